@@ -1,0 +1,1 @@
+"""Worker processes: started, kept warm, cancelled and replaced."""

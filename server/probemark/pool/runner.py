@@ -1,0 +1,120 @@
+"""Runs batches of inputs in forks of stages, side by side. A fork that dies costs only the input that it was on."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from types import TracebackType
+
+from probemark.pool.cancel import Cancel
+from probemark.pool.process import Message, Process, WorkerLost, wait_for
+from probemark.pool.stage import Stage
+
+# The worker interrupts an input itself; silence for this much longer means that it cannot.
+SILENCE_FACTOR = 4
+SILENCE_MARGIN = 1.0
+MOST_STALLS = 2
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int
+    seconds: float  # Of processor time.
+
+
+@dataclass
+class _Lane:
+    process: Process
+    deadline: float
+    replies: list[Message] = field(default_factory=list)
+    open: bool = True
+
+
+class Runners:
+    """One fork of each stage. They see the same inputs in the same order, so leaked state is the same on all."""
+
+    def __init__(self, stages: list[Stage], requests: list[Message], cancel: Cancel, shift: int = 0) -> None:
+        self._stages = stages
+        self._requests = requests
+        self._cancel = cancel
+        self._shift = shift
+        self._processes: list[Process] = []
+        self.history: list[Message] = []  # The inputs that the present forks have run.
+
+    def __enter__(self) -> Runners:
+        return self
+
+    def __exit__(self, _kind: object, _error: object, _traceback: TracebackType | None) -> None:
+        self.close()
+
+    def start(self) -> Runners:
+        if not self._processes:
+            for stage in self._stages:
+                self._processes.append(stage.fork())
+        return self
+
+    def run(self, inputs: list[Message], limits: Limits) -> list[tuple[Message, ...]]:
+        """A reply from each stage for each input. Fewer when inputs keep hanging: the rest were not run."""
+        rows: list[tuple[Message, ...]] = []
+        stalls = 0
+        while len(rows) < len(inputs) and stalls < MOST_STALLS:
+            done = self._run_until_lost(inputs[len(rows) :], limits)
+            rows += done
+            stalls += any(reply["outcome"] in ("time", "memory") for reply in done[-1])
+        return rows
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.close()
+        self._processes, self.history = [], []
+
+    def _run_until_lost(self, inputs: list[Message], limits: Limits) -> list[tuple[Message, ...]]:
+        patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
+        lanes = []
+        try:
+            for stage, process, request in zip(self._stages, self.start()._processes, self._requests, strict=True):
+                process.wait_until_ready(self._cancel)
+                shared = {"do": "run", "inputs": inputs, "shift": self._shift, "overlay": stage.overlay}
+                process.send({**request, **shared, "steps": limits.steps, "seconds": limits.seconds})
+                lanes.append(_Lane(process, time.monotonic() + patience))
+            wanted, lost = len(inputs), False
+            while waiting := [lane for lane in lanes if lane.open and not (lost and len(lane.replies) >= wanted)]:
+                wait_for([lane.process for lane in waiting], min(lane.deadline for lane in waiting), self._cancel)
+                for lane in waiting:
+                    if not self._collect(lane, lanes.index(lane), len(inputs), patience):
+                        wanted, lost = min(wanted, len(lane.replies)), True
+        except BaseException:
+            self.close()
+            raise
+        self.history += inputs
+        if lost:
+            self.close()
+        return list(zip(*(lane.replies[:wanted] for lane in lanes), strict=True))
+
+    def _collect(self, lane: _Lane, index: int, count: int, patience: float) -> bool:
+        """False when the fork is of no more use."""
+        outcome = "time"
+        try:
+            while (message := lane.process.take()) is not None:
+                lane.deadline = time.monotonic() + patience
+                if message.get("done") and len(lane.replies) == count:
+                    self._stages[index].note_libraries(message.get("libraries", []))
+                    lane.open = False
+                    return True
+                if message.get("working"):
+                    continue
+                if not isinstance(message.get("outcome"), str):
+                    raise WorkerLost
+                lane.replies.append(message)
+                for request in self._requests if "avoid" in message else ():
+                    request["avoid"] += message["avoid"]
+                if message.get("spoiled") or message["outcome"] == "time":
+                    lane.open = False
+                    return False
+            if time.monotonic() <= lane.deadline:
+                return True
+        except WorkerLost:
+            outcome = "crashed"
+        lane.replies += [{"outcome": outcome}] * (len(lane.replies) < count)
+        lane.open = False
+        return False

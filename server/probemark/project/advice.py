@@ -1,0 +1,47 @@
+"""What the user says about a target: in the settings, or in `# probemark:` comments on it."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+
+from probemark.project.errors import UserError
+from probemark.project.graph import Graph, Symbol
+from probemark.project.settings import Advice, Settings
+
+COMMENT = re.compile(r"""^(?:[^#'"]|'[^']*'|"[^"]*")*#\s*probemark:\s*(\w*)\s*(.*)$""")
+
+
+def advice_for(graph: Graph, symbol: Symbol, settings: Settings) -> Advice:
+    file = os.path.relpath(graph.version.path_of(symbol.file), settings.folder)
+    stated = settings.targets.get(f"{file}:{symbol.name}", Advice())
+    said: dict[str, list[str]] = {"example": list(stated.examples), "assume": list(stated.assume), "ignore": []}
+    for line, word, rest in _comments(graph, symbol):
+        place = f"{symbol.file}:{line}: `# probemark: {word}`"
+        if word not in said:
+            raise UserError(f"{place} is not known. Write `example CALL`, `assume CONDITION` or `ignore`.")
+        try:
+            if word != "ignore" and not (ast.parse(rest, mode="eval") if word == "assume" else ast.parse(rest)).body:
+                raise SyntaxError("nothing follows")
+        except (SyntaxError, RecursionError):
+            raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.") from None
+        said[word].append(rest)
+    ignored = stated.ignore or bool(said["ignore"]) or bool(symbol.owner and advice_for(graph, symbol.owner, settings).ignore)
+    return Advice(tuple(said["example"]), tuple(said["assume"]), ignored)
+
+
+def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
+    """From the comment lines above the definition down to its first statement."""
+    unit = graph.definition(symbol)
+    if unit is None or unit.kind not in ("function", "class"):
+        return []
+    lines, first = unit.outline.lines, unit.first_line
+    while first > 1 and lines[first - 2].lstrip().startswith("#"):
+        first -= 1
+    last = unit.node.lineno
+    if unit.kind == "function":
+        body = unit.node.body[ast.get_docstring(unit.node) is not None :]
+        last = max(last, body[0].lineno - 1 if body else last)
+    matches = ((line, COMMENT.match(lines[line - 1])) for line in range(first, last + 1) if "probemark" in lines[line - 1])
+    return [(line, match[1], match[2].strip()) for line, match in matches if match]

@@ -1,0 +1,106 @@
+"""Reads a repository's objects. Never writes to the work tree or the index."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.project.errors import UserError
+
+LARGEST_BLOB = 8 << 20
+MERGE_BASE_SUFFIX = "..."
+REGULAR_FILE_MODES = (b"100644", b"100755")
+
+
+class NoHistory(UserError):
+    """There is no repository, or no commit in it."""
+
+
+@dataclass(frozen=True)
+class Status:
+    commit: str
+    differing: frozenset[str]  # Files that may differ between that commit and the work tree.
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._commit = ""
+        self._tree: dict[str, tuple[str, int]] = {}
+        self._blobs: dict[str, bytes] = {}
+
+    def status(self, ref: str) -> Status:
+        """`main...` stands for the merge base of `main` and `HEAD`."""
+        options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
+        head, differing = "", set()
+        for entry in self._git("status", "-z", *options).split(b"\0"):
+            if entry.startswith(b"# branch.oid "):
+                head = entry.split()[2].decode()
+            elif entry[:1] in (b"1", b"u", b"?"):
+                differing.add(os.fsdecode(entry.split(b" ", {b"1": 8, b"u": 10, b"?": 1}[entry[:1]])[-1]))
+        if head == "(initial)":
+            raise NoHistory(f"{self.root} has no commit yet, so there is nothing to compare with. Commit once first.")
+        commit = head if ref == "HEAD" else self._resolve(ref)
+        if commit != head:
+            differing.update(_names(self._git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)))
+        return Status(commit, frozenset(differing))
+
+    def contents(self, commit: str, files: frozenset[str]) -> dict[str, bytes | None]:
+        """None for a file that the commit lacks. Files too large to be code or settings are left out."""
+        tree = self.files(commit)
+        present = {file: tree[file][0] for file in files if file in tree and tree[file][1] <= LARGEST_BLOB}
+        missing = sorted(set(present.values()) - self._blobs.keys())
+        output, start = self._git("cat-file", "--batch", feed="\n".join(missing)) if missing else b"", 0
+        for blob in missing:
+            body = output.index(b"\n", start) + 1
+            header = output[start:body].split()
+            if len(header) < 3:
+                raise UserError(f"git cannot read the object {blob} in {self.root}. Run `git fetch` or `git fsck`.")
+            start = body + int(header[2]) + 1
+            self._blobs[blob] = output[body : start - 1]
+        absent = {file: None for file in files if file not in tree and not (self.root / file).is_symlink()}
+        return {**absent, **{file: self._blobs[blob] for file, blob in present.items()}}
+
+    def files(self, commit: str) -> dict[str, tuple[str, int]]:
+        """The object and the size of each regular file."""
+        if commit != self._commit:
+            tree = {}
+            for entry in filter(None, self._git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
+                details, _, name = entry.partition(b"\t")
+                mode, _, blob, size = details.split()
+                if mode in REGULAR_FILE_MODES:
+                    tree[os.fsdecode(name)] = (blob.decode(), int(size) if size.isdigit() else 0)
+            self._commit, self._tree, self._blobs = commit, tree, {}
+        return self._tree
+
+    def folders(self) -> list[Path]:
+        """Where commits and branch switches are recorded: a linked work tree has two such folders."""
+        lines = self._git("rev-parse", "--git-dir", "--git-common-dir").splitlines()
+        return list(dict.fromkeys((self.root / os.fsdecode(line)).resolve() for line in lines))
+
+    def _resolve(self, ref: str) -> str:
+        name = ref.removesuffix(MERGE_BASE_SUFFIX)
+        try:
+            commit = self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
+            return commit if name == ref else self._git("merge-base", commit, "HEAD").decode().strip()
+        except UserError:
+            raise UserError(
+                f"git knows no commit {ref!r} in {self.root}. Name a branch, a tag or a commit, or fetch it first."
+            ) from None
+
+    def _git(self, *words: str, feed: str = "") -> bytes:
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+        try:
+            done = subprocess.run(command, cwd=self.root, input=feed.encode(), capture_output=True, check=False)
+        except OSError:
+            raise NoHistory("git is not installed, so there is nothing to compare with. Put it on PATH.") from None
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
+            raise UserError(f"git failed in {self.root}: {cause[0]}. Run `git status` there to see more.")
+        return done.stdout
+
+
+def _names(output: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]

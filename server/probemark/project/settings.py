@@ -1,0 +1,135 @@
+"""`[tool.probemark]` in `pyproject.toml`."""
+
+from __future__ import annotations
+
+import ast
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from probemark.project.errors import UserError
+
+FORMAT_VERSION = 1
+DEFAULT_EXCLUDE = ("test_*.py", "*_test.py", "conftest.py", "tests/*", "test/*", "setup.py", "noxfile.py", "docs/*")
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What the user says about one target."""
+
+    examples: tuple[str, ...] = ()
+    assume: tuple[str, ...] = ()
+    ignore: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    python: str | None = None
+    baseline: str = "HEAD"
+    budget: float = 3.0
+    exclude: tuple[str, ...] = DEFAULT_EXCLUDE
+    pythonpath: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    import_timeout: float = 15.0
+    memory: int = 512
+    processes: str = "auto"
+    targets: Mapping[str, Advice] = field(default_factory=dict)
+
+
+def load_settings(start: Path, root: Path) -> Settings:
+    """From the nearest `pyproject.toml` that has the table, between `start` and `root`."""
+    for folder in (start, *start.parents):
+        if not folder.is_relative_to(root):
+            break
+        table = _read_table(folder / "pyproject.toml")
+        if table is not None:
+            return _parse(table, folder / "pyproject.toml")
+    return Settings(root)
+
+
+def is_seconds(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value) and "\0" not in value
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+def _is_code(value: Any) -> bool:
+    try:
+        return _is_texts(value) and all(ast.parse(item).body for item in value)
+    except (SyntaxError, RecursionError):
+        return False
+
+
+def _is_environment(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        _is_text(name) and "=" not in name and (item == "" or _is_text(item)) for name, item in value.items()
+    )
+
+
+Rules = dict[str, tuple[Callable[[Any], bool], str]]
+RULES: Rules = {
+    "version": (lambda value: value == FORMAT_VERSION, f"{FORMAT_VERSION} (a higher one needs a newer probemark)"),
+    "python": (_is_text, 'a path or a command, such as ".venv/bin/python"'),
+    "baseline": (_is_text, 'a git ref, such as "HEAD"'),
+    "budget": (is_seconds, "a number of seconds above 0"),
+    "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
+    "pythonpath": (_is_texts, 'a list of folders, such as ["lib"]'),
+    "env": (_is_environment, 'a table of strings, such as { MODE = "test" }'),
+    "import-timeout": (is_seconds, "a number of seconds above 0"),
+    "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),
+    "processes": (lambda value: value in ("auto", "fork", "spawn"), '"auto", "fork" or "spawn"'),
+    "targets": (
+        lambda value: isinstance(value, dict) and all(":" in key and isinstance(value[key], dict) for key in value),
+        'a table for each target, such as [tool.probemark.targets."shop/tax.py:vat"]',
+    ),
+}
+ADVICE_RULES: Rules = {
+    "examples": (_is_code, 'a list of calls in Python, such as ["vat(100)"]'),
+    "assume": (_is_code, 'a list of conditions in Python, such as ["net >= 0"]'),
+    "ignore": (lambda value: isinstance(value, bool), "true or false"),
+}
+
+
+def _read_table(path: Path) -> dict[str, Any] | None:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        tools = tomllib.loads(text).get("tool") if "probemark" in text else None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None
+    table = tools.get("probemark") if isinstance(tools, dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise UserError(f"{path}: tool.probemark must be a table. Write [tool.probemark] above the settings.")
+    return table
+
+
+def _checked(table: dict[str, Any], rules: Rules, where: str) -> dict[str, Any]:
+    for key, value in table.items():
+        if key not in rules:
+            raise UserError(f"{where} has no setting {key!r}. The settings are: {', '.join(rules)}.")
+        if not rules[key][0](value):
+            raise UserError(f"{where}: {key} is {value!r}, but must be {rules[key][1]}.")
+    return {key.replace("-", "_"): tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+
+
+def _parse(table: dict[str, Any], path: Path) -> Settings:
+    values = _checked(table, RULES, f"[tool.probemark] in {path}")
+    values.pop("version", None)
+    values["targets"] = {
+        name: Advice(**_checked(advice, ADVICE_RULES, f'[tool.probemark.targets."{name}"] in {path}'))
+        for name, advice in values.get("targets", {}).items()
+    }
+    return Settings(path.parent, **values)

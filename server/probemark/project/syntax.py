@@ -1,0 +1,77 @@
+"""Parses source as Python would read it, and says when two pieces of code differ in more than their looks."""
+
+from __future__ import annotations
+
+import ast
+import io
+import tokenize
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+LARGEST_SOURCE = 2 << 20
+LOOKS = frozenset({"kind", "type_comment", "ctx"})
+HINTS = frozenset({"annotation", "returns", "type_params"})
+BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
+
+
+@dataclass
+class Unparsable(Exception):
+    line: int
+    text: str
+    past_limit: bool = False
+
+
+def parse(source: bytes) -> tuple[ast.Module, str]:
+    if len(source) > LARGEST_SOURCE:
+        raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            text = decode(source)
+            return ast.parse(text), text
+    except SyntaxError as error:
+        raise Unparsable(error.lineno or 1, error.msg) from None
+    except UnicodeDecodeError as error:
+        line = source.count(b"\n", 0, error.start) + 1
+        raise Unparsable(line, f"the file is not valid {error.encoding} and names no other encoding") from None
+    except ValueError as error:
+        raise Unparsable(1, str(error)) from None
+    except (RecursionError, MemoryError):
+        raise Unparsable(1, "the code is nested too deeply", past_limit=True) from None
+
+
+def decode(source: bytes) -> str:
+    """With line ends made plain, so that `split("\\n")` counts lines as Python does."""
+    plain = source.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return plain.decode(tokenize.detect_encoding(io.BytesIO(plain).readline)[0])
+
+
+def fingerprint(node: Any, without: frozenset[str] = LOOKS) -> Any:
+    """Equal for code that differs only in comments, docstrings and formatting."""
+    if isinstance(node, ast.Constant):
+        return hex(node.value) if type(node.value) is int else repr(node.value)
+    if isinstance(node, ast.AST):
+        parts = (fingerprint(getattr(node, name, None), without) for name in node._fields if name not in without)
+        return (type(node).__name__, *parts)
+    if isinstance(node, list):
+        return tuple(fingerprint(item, without) for item in node if not _is_docstring(item))
+    return node
+
+
+def header_fingerprint(node: ast.AST) -> Any:
+    """Of a statement without its blocks and its hints."""
+    without = LOOKS | HINTS
+    fields = (name for name in node._fields if name not in without and name not in BLOCKS and name != "simple")
+    return (type(node).__name__, *(fingerprint(getattr(node, name, None), without) for name in fields))
+
+
+def dotted_name(node: ast.AST) -> tuple[str, ...] | None:
+    if isinstance(node, ast.Name):
+        return (node.id,)
+    if isinstance(node, ast.Attribute) and (start := dotted_name(node.value)):
+        return (*start, node.attr)
+    return None
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

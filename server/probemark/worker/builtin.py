@@ -1,0 +1,17 @@
+"""Replacements for built-in functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+class Builtin:
+    """Like the built-in function that it replaces, it does not become a method when a class stores it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.__name__ = self.__qualname__ = function.__name__
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._function(*arguments, **keywords)

@@ -1,0 +1,195 @@
+"""Records the effects that code tries, and refuses those that would leave the scratch folder.
+
+The kernel does the enforcing where it can (see `kernel`); this layer says what was tried, and stands alone elsewhere.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+MOST_EFFECTS = 20
+
+# event: (verb, [(position of a path, position of the folder descriptor that it is relative to)])
+FILE_EVENTS: dict[str, tuple[str, list[tuple[int, int | None]]]] = {
+    "os.remove": ("delete", [(0, 1)]),
+    "os.rmdir": ("delete", [(0, 1)]),
+    "shutil.rmtree": ("delete", [(0, None)]),
+    "os.mkdir": ("create", [(0, 2)]),
+    "os.mknod": ("create", [(0, None)]),
+    "os.rename": ("move", [(0, 2), (1, 3)]),
+    "os.link": ("link", [(0, 2), (1, 3)]),
+    "os.symlink": ("create", [(1, 2)]),
+    "os.truncate": ("write", [(0, None)]),
+    "os.chmod": ("change the mode of", [(0, 2)]),
+    "os.chown": ("change the owner of", [(0, 3)]),
+    "os.utime": ("change the times of", [(0, 3)]),
+    "os.chflags": ("change the flags of", [(0, None)]),
+    "os.setxattr": ("change the attributes of", [(0, None)]),
+    "os.removexattr": ("change the attributes of", [(0, None)]),
+}
+# event: (verb, position of the argument that says what or where)
+REFUSED_EVENTS: dict[str, tuple[str, int | None]] = {
+    "socket.connect": ("connect to", 1),
+    "socket.bind": ("listen on", 1),
+    "socket.sendto": ("send to", 1),
+    "socket.sendmsg": ("send to", 1),
+    "socket.getaddrinfo": ("connect to", 0),
+    "socket.gethostbyname": ("look up", 0),
+    "socket.gethostbyaddr": ("look up", 0),
+    "socket.getnameinfo": ("look up", 0),
+    "socket.sethostname": ("rename the machine", None),
+    "subprocess.Popen": ("run", 1),
+    "os.system": ("run", 0),
+    "os.exec": ("run", 1),
+    "os.posix_spawn": ("run", 1),
+    "os.fork": ("start a process", None),
+    "os.forkpty": ("start a process", None),
+    "os.kill": ("send a signal", None),
+    "os.killpg": ("send a signal", None),
+    "resource.setrlimit": ("change a resource limit", None),
+    "resource.prlimit": ("change a resource limit", None),
+    "syslog.syslog": ("write to the system log", None),
+    "webbrowser.open": ("open a browser at", 0),
+}
+
+_realpath, _readlink, _getframe = os.path.realpath, os.readlink, sys._getframe
+
+
+class Guard:
+    def __init__(self, is_project_file: Callable[[str], bool]) -> None:
+        self.folder = ""
+        self.effects: list[str] = []
+        self.blocked = 0  # How many attempts were refused, or went where they cannot be followed.
+        self.wrote_files = False
+        self.changed_process = False
+        self._is_project_file = is_project_file
+        self._watching = True
+
+    def install(self) -> None:
+        handlers: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
+            **dict.fromkeys(FILE_EVENTS, self._file_event),
+            **dict.fromkeys(REFUSED_EVENTS, self._refused_event),
+            **dict.fromkeys(("ctypes.dlopen", "ctypes.dlsym", "ctypes.call_function"), self._foreign_call),
+            **dict.fromkeys(("os.putenv", "os.unsetenv", "os.chdir"), self._process_event),
+            "open": self._open,
+            "sqlite3.connect": self._database,
+        }
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers and self._watching:
+                handlers[event](event, arguments)
+
+        sys.addaudithook(hook)
+        self._cover_silent_calls()
+
+    def reset(self) -> None:
+        self.effects, self.blocked = [], 0
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """For the worker's own housekeeping."""
+        watching, self._watching = self._watching, False
+        try:
+            yield
+        finally:
+            self._watching = watching
+
+    def note(self, effect: str, blocked: bool = False) -> None:
+        # What a library does while it is first imported depends on what was warm, not on the code under test.
+        if not is_importing(_getframe()):
+            self.blocked += blocked
+            if effect not in self.effects and len(self.effects) < MOST_EFFECTS:
+                self.effects.append(effect)
+
+    def _refuse(self, effect: str) -> None:
+        self.note(effect, blocked=True)
+        raise PermissionError(1, f"probemark's sandbox does not let code {effect}")
+
+    def _open(self, _: str, arguments: tuple[Any, ...]) -> None:
+        if arguments[2] & WRITE_FLAGS and not isinstance(arguments[0], int):
+            self._check_path("write", arguments[0])
+
+    def _database(self, _: str, arguments: tuple[Any, ...]) -> None:
+        name = os.fsdecode(arguments[0])
+        if name and ":memory:" not in name and "mode=memory" not in name and "mode=ro" not in name:
+            self._check_path("open the database", name.removeprefix("file:").partition("?")[0])
+
+    def _file_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        verb, places = FILE_EVENTS[event]
+        for path, folder in places:
+            if event == "os.mkdir" and os.path.isdir(arguments[path]):
+                continue  # Nothing will be made, and `exist_ok` expects the usual error.
+            self._check_path(verb, arguments[path], None if folder is None else arguments[folder])
+
+    def _check_path(self, verb: str, path: Any, folder_descriptor: int | None = None) -> None:
+        try:
+            name = _readlink(f"/proc/self/fd/{path}") if isinstance(path, int) else os.fsdecode(path)
+            if folder_descriptor is not None and folder_descriptor >= 0:
+                name = os.path.join(_readlink(f"/proc/self/fd/{folder_descriptor}"), name)
+            place = _realpath(name)
+        except OSError:
+            place = name = "a file by its descriptor"
+        if (place + os.sep).startswith(self.folder + os.sep):
+            self.wrote_files = True
+        elif not (verb == "write" and (place == os.devnull or name in ("/dev/stdout", "/dev/stderr"))):
+            self._refuse(f"{verb} {name}")
+
+    def _refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        verb, position = REFUSED_EVENTS[event]
+        what = "" if position is None else arguments[position]
+        if isinstance(what, (list, tuple)):
+            what = (":" if event.startswith("socket") else " ").join(map(str, what))
+        self._refuse(f"{verb} {os.fsdecode(what) if isinstance(what, bytes) else what}".strip()[:200])
+
+    def _foreign_call(self, _event: str, _arguments: tuple[Any, ...]) -> None:
+        self.note("call C code through ctypes", blocked=True)
+
+    def _process_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        self.changed_process = True
+
+    def _cover_silent_calls(self) -> None:
+        """These raise no audit event."""
+
+        def audited(function: Callable[..., Any]) -> Callable[..., Any]:
+            def create(path: Any, *arguments: Any, **keywords: Any) -> Any:
+                sys.audit("os.mknod", path)
+                return function(path, *arguments, **keywords)
+
+            return create
+
+        def register(function: Any, /, *_arguments: Any, **_keywords: Any) -> Any:
+            if self._is_project_file(_getframe(1).f_code.co_filename):
+                self.note("register an exit handler")
+            return function
+
+        handlers: dict[int, Any] = {}
+
+        def handle(number: int, handler: Any) -> Any:
+            # Never really installed: the worker's own time limits are signals.
+            if self._is_project_file(_getframe(1).f_code.co_filename):
+                self.note(f"handle signal {int(number)}")
+            previous, handlers[number] = handlers.get(number, signal.SIG_DFL), handler
+            return previous
+
+        for name in ("mknod", "mkfifo"):
+            if hasattr(os, name):
+                setattr(os, name, audited(getattr(os, name)))
+        vars(atexit)["register"] = register
+        vars(signal)["signal"] = handle
+
+
+def is_importing(frame: FrameType | None) -> bool:
+    """Is an import under way below this frame, within the present request?"""
+    while frame is not None and frame.f_code.co_name != "serve_requests":
+        if frame.f_code.co_name == "_find_and_load":
+            return True
+        frame = frame.f_back
+    return False

@@ -1,0 +1,165 @@
+"""The surroundings in which users' code runs, closed before its first import and tidied after each input."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import io
+import logging
+import os
+import shutil
+import site
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from . import kernel
+from .guard import Guard
+from .loader import Importer
+from .trace import Trace
+from .world import World
+
+LONGEST_OUTPUT = 4000
+MOST_FILES = 20
+RECURSION_LIMIT = 1000
+
+
+class Sandbox:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.importer = Importer(request["code_cache"])
+        self.guard = Guard(self.importer.is_project_file)
+        self.world = World()
+        self.trace = Trace()
+        self.importer.unguarded = self.guard.paused
+        self._kept_files: dict[str, bytes | None] = {}
+        self._environment: dict[str, str] = {}
+        sys.dont_write_bytecode = True
+        sys.argv[:] = ["probemark"]
+        self.layers = kernel.contain(request["writable"])
+        self.guard.install()
+        self.world.install()
+        self.trace.install()
+        self.move_to(request["folder"])
+        self._streams = (sys.stdin, _text_stream(1), _text_stream(2))
+        sys.__stdout__, sys.__stderr__ = sys.stdout, sys.stderr = self._streams[1:]  # type: ignore[misc]
+        # Log text and warnings are not behavior, wherever a handler would send them.
+        setattr(logging.Logger, "callHandlers", lambda logger, record: None)  # noqa: B010
+        warnings.simplefilter("ignore")
+        site.main()  # Only now, because `.pth` files are code too.
+        self.importer.install()
+
+    def move_to(self, folder: str) -> None:
+        """Make this the working, home and temporary folder: the one place where code may write."""
+        with self.guard.paused():
+            os.chdir(folder)
+            os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
+        self.guard.folder = folder
+        if "tempfile" in sys.modules:
+            vars(sys.modules["tempfile"])["tempdir"] = folder
+
+    def keep_state(self) -> None:
+        """Call after imports: what is there now is what every input starts from."""
+        self._kept_files = self._files()
+        self._environment = dict(os.environ)
+        self.guard.wrote_files = self.guard.changed_process = False
+
+    def start_running(self, memory_bytes: int) -> None:
+        """This process will run inputs and never fork again."""
+        with self.guard.paused():
+            if hasattr(os, "memfd_create"):
+                capture = os.memfd_create("output")
+            else:
+                name = os.path.join(self.guard.folder, f"output-{os.getpid()}")
+                capture = os.open(name, os.O_RDWR | os.O_CREAT)
+                os.remove(name)
+            self._streams[1].flush()
+            os.dup2(capture, 1)
+            os.close(capture)
+            kernel.limit_memory(memory_bytes)
+            if self.layers:
+                kernel.forbid_forks()
+        self.guard.wrote_files = True  # A process before this one may have been killed halfway.
+        self.tidy()
+
+    def take_output(self) -> str:
+        try:
+            self._streams[1].flush()
+            size = os.lseek(1, 0, os.SEEK_CUR)
+            if not size:
+                return ""
+            data = os.pread(1, size, 0)
+            with self.guard.paused():
+                os.ftruncate(1, 0)
+            os.lseek(1, 0, os.SEEK_SET)
+        except (OSError, ValueError):
+            return "(standard output is closed or full)"
+        return data[: LONGEST_OUTPUT * 100].decode("utf-8", "replace")
+
+    def lasting_effects(self, scrub: Callable[[str], str]) -> list[str]:
+        """What the input left behind in its folder and its environment."""
+        found = []
+        if self.guard.wrote_files:
+            files = self._files()
+            for path in sorted(files.keys() | self._kept_files.keys())[:MOST_FILES]:
+                name, content = os.path.relpath(path, self.guard.folder), files.get(path)
+                if path not in files:
+                    found.append(f"delete {name}")
+                elif path not in self._kept_files or content != self._kept_files[path]:
+                    text = None if content is None else scrub(content.decode("utf-8", "backslashreplace"))
+                    found.append(f"create {name}/" if text is None else f"leave {name} holding {_shorten(text)}")
+        if self.guard.changed_process:
+            changed = set(os.environ.items()) ^ set(self._environment.items())
+            found += [f"set ${name} to {os.environ.get(name)!r}" for name in {name for name, _ in changed}]
+            with contextlib.suppress(OSError):
+                found += [f"change to the folder {os.getcwd()}"] * (os.getcwd() != self.guard.folder)
+        return found
+
+    def tidy(self) -> bool:
+        """Undo what an input did to the process. False if it is beyond repair."""
+        sys.stdin, sys.stdout, sys.stderr = self._streams
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        self.take_output()
+        if self.guard.wrote_files or self.guard.changed_process:
+            with self.guard.paused(), contextlib.suppress(OSError):
+                self._restore_files()
+                os.chdir(self.guard.folder)
+                if self.guard.changed_process:
+                    os.environ.clear()
+                    os.environ.update(self._environment)
+            self.guard.wrote_files = self.guard.changed_process = False
+        return not any(stream.closed for stream in self._streams)
+
+    def _files(self) -> dict[str, bytes | None]:
+        found: dict[str, bytes | None] = {}
+        for folder, folders, names in os.walk(self.guard.folder):
+            found.update(dict.fromkeys(os.path.join(folder, name) for name in folders))
+            for path in (os.path.join(folder, name) for name in names[: MOST_FILES * 10]):
+                found[path] = b""
+                if os.path.isfile(path) and not os.path.islink(path):
+                    with contextlib.suppress(OSError), io.FileIO(path) as file:
+                        found[path] = file.readall()
+        return found
+
+    def _restore_files(self) -> None:
+        os.makedirs(self.guard.folder, exist_ok=True)
+        for entry in list(os.scandir(self.guard.folder)):
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path, ignore_errors=True)
+            else:
+                os.remove(entry.path)
+        for path, content in self._kept_files.items():
+            if content is None:
+                os.makedirs(path, exist_ok=True)
+            else:
+                with io.FileIO(path, "w") as file:
+                    file.write(content)
+
+
+def _text_stream(descriptor: int) -> io.TextIOWrapper:
+    raw = io.FileIO(descriptor, "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", errors="backslashreplace")
+
+
+def _shorten(text: str) -> str:
+    return repr(text) if len(text) <= 80 else f"{text[:60]!r}… ({hashlib.sha1(text.encode()).hexdigest()[:8]})"

@@ -1,0 +1,40 @@
+"""Watches the public module and class variables that a target's code mentions."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from .snapshot import CODE_LIKE, Snapshot
+
+ABSENT = object()
+
+
+class Globals:
+    def __init__(self, watched: list[list[str]]) -> None:
+        """`watched` holds (module, dotted name, name to show)."""
+        self._places: list[tuple[str, Any, str]] = []
+        for module, dotted, shown in watched:
+            owner: Any = sys.modules.get(module)
+            *path, name = dotted.split(".")
+            for part in path:
+                owner = getattr(owner, "__dict__", {}).get(part)
+            if hasattr(owner, "__dict__") and not _is_machinery(vars(owner).get(name)):
+                self._places.append((shown, vars(owner), name))
+        self._before: list[Snapshot] = []
+
+    def remember(self) -> None:
+        self._before = [Snapshot(names.get(name, ABSENT)) for _, names, name in self._places]
+
+    def altered(self) -> dict[str, Any]:
+        found = {}
+        for (shown, names, name), before in zip(self._places, self._before):
+            value = names.get(name, ABSENT)
+            if before.differs_from(Snapshot(value)):
+                found[shown] = None if value is ABSENT else value
+        return found
+
+
+def _is_machinery(value: Any) -> bool:
+    library = str(type(value).__module__).partition(".")[0]
+    return issubclass(type(value), CODE_LIKE) or library in ("logging", "typing", "re", "threading", "_thread")
