@@ -33,11 +33,10 @@ class _Lane:
 class Runners:
     """One fork of each stage. They see the same inputs in the same order, so leaked state is the same on all."""
 
-    def __init__(self, stages: list[Stage], requests: list[Message], cancel: Cancel, shift: int = 0) -> None:
+    def __init__(self, stages: list[Stage], requests: list[Message], cancel: Cancel) -> None:
         self._stages = stages
         self._requests = requests
         self._cancel = cancel
-        self._shift = shift
         self._processes: list[Process] = []
         self.history: list[Message] = []  # The inputs that the present forks have run.
 
@@ -74,7 +73,7 @@ class Runners:
         try:
             for stage, process, request in zip(self._stages, self.start()._processes, self._requests, strict=True):
                 process.wait_until_ready(self._cancel)
-                shared = {"do": "run", "inputs": inputs, "shift": self._shift, "overlay": stage.overlay}
+                shared = {"do": "run", "inputs": inputs, "overlay": stage.overlay}
                 process.send({**request, **shared, "steps": limits.steps, "seconds": limits.seconds})
                 lanes.append(_Lane(process, time.monotonic() + patience))
             wanted, lost = len(inputs), False
@@ -106,8 +105,7 @@ class Runners:
                 if not isinstance(message.get("outcome"), str):
                     raise WorkerLost
                 lane.replies.append(message)
-                for request in self._requests if "avoid" in message else ():
-                    request["avoid"] += message["avoid"]
+                self._requests[index]["avoid"] += message.get("avoid", ())
                 if message.get("spoiled") or message["outcome"] == "time":
                     lane.open = False
                     return False

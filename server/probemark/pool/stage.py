@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import json
 import shutil
 from collections.abc import Iterable
@@ -13,7 +12,6 @@ from typing import Any
 from probemark.pool.cancel import Cancel, Cancelled
 from probemark.pool.host import Host
 from probemark.pool.process import Message, Process, WorkerLost
-from probemark.project.edits import Point
 from probemark.project.outline import Unit
 from probemark.project.version import Version
 
@@ -35,16 +33,10 @@ class Numbering:
 
     def __init__(self) -> None:
         self._bases: dict[tuple[str, int, int], int] = {}
-        self._starts: list[int] = []
-        self._units: list[Unit] = []
         self._next = 0
 
     def base(self, file: str, unit: Unit) -> int | None:
         return self._bases.get((file, unit.node.lineno, unit.node.col_offset))
-
-    def point(self, number: int) -> Point | None:
-        position = bisect.bisect_right(self._starts, number) - 1
-        return (self._units[position], number - self._starts[position]) if 0 <= number < self._next else None
 
     def add(self, version: Version, units: Iterable[Placed]) -> dict[str, list[Message]]:
         """Number the units that are new, and describe them for the worker, by path."""
@@ -53,9 +45,12 @@ class Numbering:
             if unit.sites and self.base(file, unit) is None:
                 node = unit.node
                 self._bases[file, node.lineno, node.col_offset] = self._next
-                self._starts.append(self._next)
-                self._units.append(unit)
-                place = {"line": node.lineno, "column": node.col_offset, "first": unit.first_line, "last": node.end_lineno}
+                place = {
+                    "line": node.lineno,
+                    "column": node.col_offset,
+                    "first": unit.first_line,
+                    "last": node.end_lineno,
+                }
                 described = {**place, "owner": unit.owner.rpartition(".")[2], "base": self._next}
                 found.setdefault(version.path_of(file), []).append(described)
                 self._next += len(unit.sites)
@@ -85,7 +80,9 @@ class Stage:
             reply = self.process.receive(seconds, self.cancel)
         except WorkerLost as lost:
             slow = f"it did not finish within {seconds:g} s"
-            self.failure = ImportFailure("Timeout" if lost.timed_out else "Crash", slow if lost.timed_out else "the interpreter ended")
+            self.failure = ImportFailure(
+                "Timeout" if lost.timed_out else "Crash", slow if lost.timed_out else "the interpreter ended"
+            )
             return
         self._note_loaded(reply)
         self.paused, self.import_hits = bool(reply.get("paused")), reply.get("hits", [])
@@ -132,6 +129,11 @@ class Stage:
                 raise
         return self._answers[key]
 
+    def prepare(self) -> None:
+        """Do ahead of time what the first comparison would wait for."""
+        self._change({"do": "instrument", "units": {}, "modules": {}, "overlay": self.overlay})
+        self.describe("hint", "builtins", "int")
+
     def fork(self) -> Process:
         if self._libraries:
             self.process.change({"do": "preload", "modules": self._libraries})
@@ -167,5 +169,7 @@ class Stage:
 
     def _note_loaded(self, reply: Message) -> None:
         self.files |= reply.get("files", {})
-        self.files |= {path: self.version.digest(path) for path in reply.get("data_files", ()) if path not in self.files}
+        self.files |= {
+            path: self.version.digest(path) for path in reply.get("data_files", ()) if path not in self.files
+        }
         self.host.note_libraries(reply.get("libraries", []))

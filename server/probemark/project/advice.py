@@ -27,7 +27,9 @@ def advice_for(graph: Graph, symbol: Symbol, settings: Settings) -> Advice:
         except (SyntaxError, RecursionError):
             raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.") from None
         said[word].append(rest)
-    ignored = stated.ignore or bool(said["ignore"]) or bool(symbol.owner and advice_for(graph, symbol.owner, settings).ignore)
+    ignored = (
+        stated.ignore or bool(said["ignore"]) or bool(symbol.owner and advice_for(graph, symbol.owner, settings).ignore)
+    )
     return Advice(tuple(said["example"]), tuple(said["assume"]), ignored)
 
 
@@ -43,5 +45,7 @@ def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
     if unit.kind == "function":
         body = unit.node.body[ast.get_docstring(unit.node) is not None :]
         last = max(last, body[0].lineno - 1 if body else last)
-    matches = ((line, COMMENT.match(lines[line - 1])) for line in range(first, last + 1) if "probemark" in lines[line - 1])
+    matches = (
+        (line, COMMENT.match(lines[line - 1])) for line in range(first, last + 1) if "probemark" in lines[line - 1]
+    )
     return [(line, match[1], match[2].strip()) for line, match in matches if match]

@@ -64,6 +64,13 @@ class Edits:
         symbols = (Symbol(file, name) for name in (outline.names if outline else ()))
         return [symbol for symbol in symbols if self.is_edited(side, symbol)]
 
+    def imports_differ(self, file: str) -> bool:
+        """`import a.b` to `import a.c` changes no name, and can still break the module."""
+        outlines = [graph.version.outline(file) for graph in self.graphs]
+        bodies = [outline.tree.body if outline else [] for outline in outlines]
+        old, new = ([fingerprint(node) for node in body if isinstance(node, ast.Import)] for body in bodies)
+        return old != new
+
     def touched(self, side: int, symbol: Symbol) -> list[Point]:
         """The places in this side's symbol that must run before its edit can be called harmless."""
         if (side, symbol) not in self._touched:

@@ -266,7 +266,9 @@ class Graph:
             defined = [item for item in ancestors if self.units(item) and item != user]
             yield from ((item, Link.BY_NAME if index else Link.SURE) for index, item in enumerate(defined))
             related = (item for item in self._named(user.file, unknown[0]) if item.owner and item not in defined)
-            yield from ((item, Link.BY_NAME) for item in related if item.owner and user.owner in self.lineage(item.owner))
+            yield from (
+                (item, Link.BY_NAME) for item in related if item.owner and user.owner in self.lineage(item.owner)
+            )
             return
         for name in unknown:
             yield from ((item, Link.BY_NAME) for item in self._named(user.file, name))

@@ -85,7 +85,9 @@ def _has_marker(folder: Path) -> bool:
 
 def search_path(placement: Placement, root: Path, settings: Settings) -> list[Path]:
     """The file's import root first, then the places from which its project is usually run."""
-    above = [folder for folder in (placement.import_root, *placement.import_root.parents) if folder.is_relative_to(root)]
+    above = [
+        folder for folder in (placement.import_root, *placement.import_root.parents) if folder.is_relative_to(root)
+    ]
     homes = [folder for folder in above if folder == root or _has_marker(folder)]
     extra = [(settings.folder / entry).resolve() for entry in settings.pythonpath]
     usual = [folder for home in homes for folder in (home / "src", home) if folder.is_dir()]

@@ -89,7 +89,9 @@ class Outline:
         kind = self.kind_of(name)
         units = [unit for unit in self.names.get(name, ()) if unit.kind == kind]
         if kind == "function":
-            return next((unit for unit in reversed(units) if not _decorated_with(unit.node, "setter", "deleter")), units[0])
+            return next(
+                (unit for unit in reversed(units) if not _decorated_with(unit.node, "setter", "deleter")), units[0]
+            )
         return units[0] if units else None
 
     def targets(self) -> list[str]:
@@ -224,10 +226,13 @@ def _is_plain_assignment(node: ast.stmt) -> bool:
 
 
 def _bound_names(node: ast.stmt) -> list[str]:
-    parts = node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else [node]
+    parts = (
+        node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else [node]
+    )
     inner = (item for part in parts for item in ast.walk(part))
     return [
         item.name if isinstance(item, (*FUNCTIONS, ast.ClassDef)) else item.id
         for item in inner
-        if isinstance(item, (*FUNCTIONS, ast.ClassDef)) or (isinstance(item, ast.Name) and isinstance(item.ctx, ast.Store))
+        if isinstance(item, (*FUNCTIONS, ast.ClassDef))
+        or (isinstance(item, ast.Name) and isinstance(item.ctx, ast.Store))
     ]

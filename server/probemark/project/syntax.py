@@ -21,6 +21,11 @@ class Unparsable(Exception):
     text: str
     past_limit: bool = False
 
+    def explain(self, file: str) -> str:
+        if self.past_limit:
+            return f"{file} is not checked: {self.text}. Split it, or list it under exclude in [tool.probemark]."
+        return f"{file} does not parse: {self.text} (line {self.line}). Correct that and save again."
+
 
 def parse(source: bytes) -> tuple[ast.Module, str]:
     if len(source) > LARGEST_SOURCE:

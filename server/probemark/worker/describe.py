@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import enum
 import functools
 import importlib
 import inspect
@@ -50,6 +51,8 @@ class Describer:
                 member = f"_{owner.__name__.lstrip('_')}{member}"
             return {**self._member(owner, member), "owner": self._hints.key(owner)}
         found = _look_up(module, name)
+        if isinstance(found, enum.EnumMeta) or not callable(found):
+            return {"role": "enum" if callable(found) else "value", "module": module, "name": name, "parameters": []}
         if isinstance(found, type):
             return {**self._constructor(found), "role": "class", "owner": self._hints.key(found)}
         # A command-line or task decorator leaves an object that keeps the function.

@@ -189,7 +189,9 @@ class Hints:
 def with_bounds(shape: Shape, notes: Any) -> Shape:
     """Limits from `annotated_types` and pydantic: a value outside them is one that no caller passes."""
     notes = [part for note in notes for part in (note, *getattr(note, "metadata", ()))]
-    bounds = {name: getattr(note, name, None) for note in notes for name in BOUNDS if getattr(note, name, None) is not None}
+    bounds = {
+        name: getattr(note, name, None) for note in notes for name in BOUNDS if getattr(note, name, None) is not None
+    }
     bounds = {name: value for name, value in bounds.items() if isinstance(value, (int, float))}
     return {**shape, "bounds": bounds} if bounds else shape
 

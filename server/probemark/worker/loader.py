@@ -76,7 +76,9 @@ class Importer:
 
     def external_modules(self) -> list[str]:
         """Libraries that a warm parent could import ahead of time."""
-        files = {name: vars(item).get("__file__") for name, item in list(sys.modules.items()) if type(item) is ModuleType}
+        files = {
+            name: vars(item).get("__file__") for name, item in list(sys.modules.items()) if type(item) is ModuleType
+        }
         own = {name.partition(".")[0] for name, file in files.items() if file and self.is_project_file(file)}
         return [name for name, file in files.items() if file and name.partition(".")[0] not in own]
 

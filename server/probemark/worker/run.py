@@ -97,7 +97,7 @@ class Runner:
                 return {"outcome": "invalid"}
         before = {name: Snapshot(names[name]) for name in given["watch"] if name in names}
         self._globals.remember()
-        value, error = self._guarded(lambda: _settle(eval(call, names)))
+        value, error = self._guarded(lambda: _settle(eval(call, names), reply))
         failure = error or (value.error if type(value) is Drained else None)
         reply["outcome"] = "raised" if failure and (error or not value.items) else "returned"
         reply["steps"] = self._request["steps"] - self._trace.steps_left
@@ -217,7 +217,11 @@ class Runner:
             found["orderings"] = orderings(comparisons)
             if given.get("operands"):
                 found["operands"] = exported_pairs(comparisons)  # type: ignore[assignment]
-        return {**found, "draws": list(world.draws), "clock": world.read_clock} if world.draws or world.read_clock else found
+        return (
+            {**found, "draws": list(world.draws), "clock": world.read_clock}
+            if world.draws or world.read_clock
+            else found
+        )
 
     def _effects(self, threads: int) -> list[str]:
         for _ in range(20):
@@ -259,7 +263,7 @@ def _names_in_scope(module: str, aliases: list[list[str]]) -> dict[str, Any]:
     return names
 
 
-def _settle(value: Any) -> Any:
+def _settle(value: Any, reply: dict[str, Any]) -> Any:
     """Await a coroutine and drain an iterator: their code has not run until then."""
     kind = type(value)
     if kind in ATOMS:
@@ -267,13 +271,16 @@ def _settle(value: Any) -> Any:
     if kind in (CoroutineType, AsyncGeneratorType):
         import asyncio
 
+        reply["lazy"] = "coroutine" if kind is CoroutineType else "async"
         loop = asyncio.new_event_loop()
         try:
-            return _settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)))
+            return _settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), {})
         finally:
             loop.close()
     if kind.__module__ in ("builtins", "itertools") and isinstance(value, Iterator):
-        return Drained().take(value)
+        drained = Drained().take(value)
+        reply["lazy"] = "finite" if drained.finished else "endless"
+        return drained
     return value
 
 

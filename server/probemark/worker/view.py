@@ -176,7 +176,9 @@ class Viewer:
     def _foreign(self, value: Any, kind: type, level: int) -> Any:
         name, library = public_name(kind), str(kind.__module__).partition(".")[0]
         if kind in (io.StringIO, io.BytesIO):
-            return "<closed stream>" if value.closed else ["bag", name, [self._atom(value.getvalue()), str(value.tell())]]
+            return (
+                "<closed stream>" if value.closed else ["bag", name, [self._atom(value.getvalue()), str(value.tell())]]
+            )
         if issubclass(kind, io.IOBase):
             return "<stream>"
         if kind is re.Match:

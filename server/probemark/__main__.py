@@ -1,0 +1,5 @@
+"""`python -m probemark`."""
+
+from probemark.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The terminal: parses arguments and presents results. It decides nothing."""

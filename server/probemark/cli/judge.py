@@ -1,0 +1,80 @@
+"""`check`, `diff` and `hash`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from probemark.cli.output import print_json, progress
+from probemark.engine.change import Change, Options
+from probemark.engine.check import Check
+from probemark.engine.pair import diff_targets, hash_target
+from probemark.engine.result import EXIT_CODES, Result, exit_code
+from probemark.engine.workspace import Workspace
+from probemark.pool.pool import Pool
+from probemark.project.errors import UserError
+from probemark.project.layout import project_root
+
+
+def check(arguments: Namespace) -> int:
+    paths = [Path(name).resolve() for name in arguments.paths]
+    start = (
+        next((folder for folder in (paths[0], *paths[0].parents) if folder.is_dir()), paths[0]) if paths else Path.cwd()
+    )
+    options = Options(arguments.python, baseline=arguments.base, budget=arguments.budget)
+    with Pool() as pool:
+        change = Workspace(project_root(start), pool).against_git(options, folder=start)
+        results = judge_files(change, _files_under(change, paths))
+    if arguments.json:
+        print_json({"baseline": change.commit, "results": [result.as_json() for result in results]})
+    else:
+        from probemark.cli.show import show_results
+
+        show_results(results, arguments.base or f"commit {(change.commit or '')[:8]}")
+    return exit_code(results, arguments.fail_on)
+
+
+def judge_files(change: Change, files: list[str]) -> list[Result]:
+    results, run = [], Check(change, files)
+    with progress("Checking") as report:
+        for result in run.run():
+            results.append(result)
+            report(run.done, run.total)
+    return results
+
+
+def diff(arguments: Namespace) -> int:
+    with Pool() as pool, progress("Comparing"):
+        result = diff_targets(arguments.old, arguments.new, pool, Options(arguments.python, budget=arguments.budget))
+    if arguments.json:
+        print_json(result.as_json())
+    else:
+        from probemark.cli.show import show_result
+
+        show_result(result)
+    return EXIT_CODES[result.verdict]
+
+
+def address(arguments: Namespace) -> int:
+    with Pool() as pool, progress("Probing"):
+        survey = hash_target(arguments.target, pool, Options(arguments.python, budget=arguments.budget))
+    if arguments.json:
+        print_json(survey.as_json())
+    else:
+        from probemark.cli.show import show_survey
+
+        show_survey(survey)
+    return 0 if survey.address else EXIT_CODES["unverified"]
+
+
+def _files_under(change: Change, paths: list[Path]) -> list[str]:
+    """A file that is named outright is judged even if the settings exclude it."""
+    root = change.versions[0].root
+    edited = {root / file: file for file in change.files}
+    for path in paths:
+        if not path.is_relative_to(root):
+            raise UserError(f"{path} is outside the project at {root}. Check one project at a time.")
+        if not path.exists() and not any(file.is_relative_to(path) for file in edited):
+            raise UserError(f"There is no file or folder {path}. Give a path from the current folder, {Path.cwd()}.")
+    inside = (path for path in edited if not paths or any(path.is_relative_to(wanted) for wanted in paths))
+    return [edited[path] for path in inside if path in paths or change.is_judged(edited[path])]

@@ -1,0 +1,51 @@
+"""JSON, errors and progress. `rich` is imported only when a person is reading."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from probemark.pool.process import WorkerLost
+from probemark.project.errors import UserError
+
+Report = Callable[[int, int], None]
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, indent=2))
+
+
+def report_failure(error: Exception, as_json: bool) -> None:
+    if isinstance(error, UserError):
+        message = str(error)
+    elif isinstance(error, WorkerLost):
+        message = "A worker process was ended from outside, perhaps for lack of memory. Try again."
+    elif os.environ.get("PROBEMARK_DEBUG"):
+        message = "".join(traceback.format_exception(error))
+    else:
+        message = (
+            f"A fault in probemark itself: {error!r}. Run it again with PROBEMARK_DEBUG=1 and report what it prints."
+        )
+    print(f"probemark: {message}", file=sys.stderr)
+    if as_json:
+        print_json({"error": message})
+
+
+@contextlib.contextmanager
+def progress(title: str) -> Iterator[Report]:
+    """A bar on a terminal's standard error, gone again when the work is done. Yields `report(done, total)`."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, description=f"{title} {done}/{total}")

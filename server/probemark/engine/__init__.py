@@ -1,0 +1,1 @@
+"""Address, search, comparison and verdict. Knows no editor and prints nothing."""

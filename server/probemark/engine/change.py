@@ -1,0 +1,97 @@
+"""Two versions of a project, with all that is needed to run either."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.pool.cancel import Cancel
+from probemark.pool.host import Launch
+from probemark.pool.pool import Load, Pool
+from probemark.pool.stage import Placed
+from probemark.project.edits import NEW, Edits
+from probemark.project.graph import Graph, Symbol
+from probemark.project.interpreter import Interpreter, find_interpreter
+from probemark.project.layout import is_excluded, search_path
+from probemark.project.settings import Settings, load_settings
+from probemark.project.version import Version
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line or the editor says, on top of the project's settings."""
+
+    python: str | None = None  # Beats the project's setting.
+    editor_python: str | None = None  # Yields to it.
+    baseline: str | None = None
+    budget: float | None = None
+
+
+class Change:
+    """A snapshot: it never sees later writes to a file that it has read."""
+
+    def __init__(
+        self,
+        old: Version,
+        new: Version,
+        pool: Pool,
+        options: Options,
+        commit: str | None = None,
+        renamed: tuple[Symbol, Symbol] | None = None,
+    ) -> None:
+        self.versions = (old, new)
+        self.pool = pool
+        self.options = options
+        self.commit = commit
+        self.cancel = Cancel()
+        self.cleared: set[Symbol] = set()  # Edited symbols whose own comparison ran all of their edit.
+        self._settings: dict[Path, Settings] = {}
+        self._interpreters: dict[tuple[int, str], Interpreter] = {}
+        graph = self._graph(old)
+        self.edits = Edits(graph, graph if new is old else self._graph(new), renamed)
+
+    @property
+    def files(self) -> list[str]:
+        """The Python files that differ between the versions, excluded ones too."""
+        old, new = self.versions
+        named = sorted(file for file in {*old.overlay, *new.overlay} if file.endswith(".py"))
+        return [file for file in named if old.read(file) != new.read(file)]
+
+    def settings(self, file: str, side: int = NEW) -> Settings:
+        version = self.versions[side]
+        return self._settings_in(Path(version.path_of(file)).parent, version.root)
+
+    def is_judged(self, file: str) -> bool:
+        """False for tests and the other files that the settings exclude."""
+        return not is_excluded(Path(self.versions[NEW].path_of(file)), self.settings(file))
+
+    def budget(self, file: str) -> float:
+        return self.options.budget or self.settings(file).budget
+
+    def interpreter(self, file: str, side: int = NEW) -> Interpreter:
+        version, key = self.versions[side], (side, os.path.dirname(file))
+        if key not in self._interpreters:
+            folder, options = Path(version.path_of(file)).parent, self.options
+            found = find_interpreter(
+                folder, version.root, self.settings(file, side), options.python, options.editor_python
+            )
+            self._interpreters[key] = found
+        return self._interpreters[key]
+
+    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> Load:
+        version, settings = self.versions[side], self.settings(file, side)
+        launch = Launch(
+            self.interpreter(file, side).executable, tuple(sorted(settings.env.items())), settings.processes
+        )
+        path = tuple(search_path(version.placement(file), version.root, settings))
+        return Load(side, launch, version, file, path, settings.import_timeout, early, volatile)
+
+    def _settings_in(self, folder: Path, root: Path) -> Settings:
+        if folder not in self._settings:
+            self._settings[folder] = load_settings(folder, root)
+        return self._settings[folder]
+
+    def _graph(self, version: Version) -> Graph:
+        settings = self._settings_in(version.root, version.root)
+        return Graph(version, [version.name_of((settings.folder / entry).resolve()) for entry in settings.pythonpath])

@@ -1,0 +1,31 @@
+"""Picks a few plain inputs that together reach all that a search did, and runs them once more to show their results."""
+
+from __future__ import annotations
+
+from probemark.engine.lab import SEARCH_LIMITS
+from probemark.engine.observation import ran
+from probemark.engine.reproduce import with_surroundings
+from probemark.engine.result import Example
+from probemark.engine.search import Search, Trial
+from probemark.engine.wording import summary
+
+
+def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
+    """Of the last side. Also returns the places that the examples, as they are written, were seen to reach."""
+    lab, own = search.lab, search.executed[-1].own
+    trials = list(dict.fromkeys(search.best.values()))
+    chosen: list[Trial] = [search.best["returned"]] if "returned" in search.best else []
+    missing = {key for key in search.best if key in own}.difference(*(trial.hits(-1) for trial in chosen))
+    while missing:
+        chosen.append(max(trials, key=lambda trial: (len(missing.intersection(trial.hits(-1))), trial.returned)))
+        missing.difference_update(chosen[-1].hits(-1))
+    inputs = [lab.render(trial.case, bind=False) for trial in chosen]
+    with lab.runners() as runners:
+        rows = runners.run([given.message(show=True) for given in inputs], SEARCH_LIMITS) if inputs else []
+    found, reached = [], set[int]()
+    for given, (*_, reply) in zip(inputs, rows, strict=False):
+        if ran(reply):
+            shown = with_surroundings(given, reply)
+            found.append(Example(shown.setup, shown.call, reply["shown"], summary(shown)))
+            reached.update(reply["hits"], reply.get("setup_hits", ()))
+    return tuple(found), reached

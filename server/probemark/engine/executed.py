@@ -1,0 +1,166 @@
+"""Which code has run: of the target itself, and of everything in its reach that the edit touched."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from probemark.engine.lab import Lab, Side
+from probemark.engine.result import Coverage
+from probemark.pool.process import Message
+from probemark.project.exclusions import excluded_lines
+from probemark.project.graph import Edge, Link, Symbol
+from probemark.project.mentions import ON_IMPORT
+from probemark.project.outline import Unit
+from probemark.worker.points import Site
+
+ENTRY = 1  # The index of a function's entry among its sites.
+
+
+class Gap(NamedTuple):
+    """A place that had to run and did not."""
+
+    side: int
+    symbol: Symbol
+    site: Site
+
+    @property
+    def line(self) -> int:
+        return int(getattr(self.site.node, "lineno", None) or self.site.node.pattern.lineno)
+
+
+class Executed:
+    """For one side."""
+
+    def __init__(self, lab: Lab, side: Side) -> None:
+        self._lab, self._side = lab, side
+        self.started: set[int] = set(side.stage.import_hits)  # By any input.
+        self.verified: set[int] = set(side.stage.import_hits)  # By inputs on which the versions were seen to agree.
+        self.own = {number: site for number, site in self._sites(side.own_symbols()) if site.deferred}
+        self.entries = {number for number, site in self.own.items() if site.kind == "entry"}
+        self._interruptible = self._statements_by_line()
+
+    def aims(self) -> set[int]:
+        """What the search should try to reach, and keep coming back to."""
+        touched = (
+            self._side.number(symbol.file, *point) for symbol in self._side.near for point in self._touched(symbol)
+        )
+        readers = (
+            self._side.number(symbol.file, edge.unit, edge.site)
+            for symbol in self._side.near
+            for edge in self._side.graph.edges(symbol)
+            if edge.unit and self._reads_an_edit(edge)
+        )
+        return {number for number in (*touched, *readers) if number is not None}
+
+    def verify(self, reply: Message) -> None:
+        """A statement that an exception cut short has not shown what it does."""
+        cut = {number for path, line in reply.get("at", ()) for number in self._interruptible.get((path, line), ())}
+        self.verified.update(set(reply["hits"]) - cut if cut else reply["hits"])
+
+    def gaps(self, hits: Set[int] | None = None) -> list[Gap]:
+        """Walks from the target through what ran, and through what might have run had the search got there."""
+        side, hits = self._side, self.verified if hits is None else hits
+        entered = [symbol for symbol in side.edited if self._entered(symbol, hits)]
+        pending = [*side.own_symbols(), *entered]
+        if side.graph.kind(side.symbol) == "class":
+            pending = [side.symbol, *entered, *(item for item in pending[1:] if not item.member.startswith("_"))]
+        found, seen = [], set(pending)
+        for symbol in pending:
+            if symbol not in self._lab.change.cleared:
+                missed = (point for point in self._touched(symbol) if not self._has_run(symbol, *point, hits))
+                found += [Gap(side.index, symbol, unit.sites[index]) for unit, index in missed]
+            for edge in side.graph.edges(symbol):
+                skipped = (
+                    edge.unit is not None
+                    and edge.site != ON_IMPORT
+                    and not self._has_run(symbol, edge.unit, edge.site, hits)
+                )
+                if (
+                    skipped
+                    and edge.unit
+                    and self._reads_an_edit(edge)
+                    and (edge.link == Link.SURE or self._entered(symbol, hits))
+                ):
+                    found.append(Gap(side.index, symbol, edge.unit.sites[edge.site]))
+                if edge.to not in seen and self._matters(symbol, edge, skipped, hits):
+                    seen.add(edge.to)
+                    pending.append(edge.to)
+        return list(dict.fromkeys(found))
+
+    def coverage(self, hits: Set[int] | None = None) -> Coverage:
+        hits = self.started if hits is None else hits
+        lines: dict[int, bool] = {}
+        branches = []
+        own = self._in_own_text()
+        for number, site in own.items():
+            if site.kind == "statement" or (site.kind == "handler" and isinstance(site.node, ast.ExceptHandler)):
+                lines[site.node.lineno] = lines.get(site.node.lineno, False) or number in hits
+            elif site.kind in ("true", "false") and not isinstance(getattr(site.node, "test", None), ast.Constant):
+                branches.append((site.node.lineno, number in hits))
+        outline = self._side.graph.version.outline(self._side.symbol.file)
+        if outline and (not all(lines.values()) or any("pragma" in outline.lines[line - 1] for line in lines)):
+            settings = self._lab.change.settings(self._side.symbol.file, self._side.index)
+            excluded = excluded_lines(outline, settings.folder)
+            lines = {line: reached for line, reached in lines.items() if line not in excluded}
+            branches = [branch for branch in branches if branch[0] not in excluded]
+        unreached = tuple(sorted(line for line, reached in lines.items() if not reached))
+        return Coverage(len(lines), unreached, len(branches), sum(reached for _, reached in branches))
+
+    def _in_own_text(self) -> dict[int, Site]:
+        written = [symbol for symbol in self._side.own_symbols() if self._side.symbol in (symbol, symbol.owner)]
+        return {number: site for number, site in self._sites(written) if site.deferred}
+
+    def _matters(self, user: Symbol, edge: Edge, skipped: bool, hits: Set[int]) -> bool:
+        kind = self._side.graph.kind(edge.to)
+        if kind == "class":
+            return edge.link != Link.BY_NAME
+        if kind != "function":
+            return edge.link != Link.IMPLIED
+        if self._entered(edge.to, hits):
+            return True
+        # A constructor or a method by that name may be behind any statement that never ran.
+        return edge.link == Link.SURE or (edge.link == Link.BY_NAME and skipped and self._entered(user, hits))
+
+    def _reads_an_edit(self, edge: Edge) -> bool:
+        graph, edits, side = self._side.graph, self._lab.edits, self._side.index
+        if edge.link == Link.IMPLIED or edge.site == ON_IMPORT or graph.kind(edge.to) == "function":
+            return False
+        behind = graph.nearest([edge.to], 12, Link.SURE) if graph.kind(edge.to) != "class" else [edge.to]
+        if graph.kind(edge.to) == "import":  # An edited function answers for itself.
+            behind = [item for item in behind[:2] if graph.kind(item) != "function"]
+        return any(edits.is_edited(side, item) for item in behind)
+
+    def _touched(self, symbol: Symbol) -> list[tuple[Unit, int]]:
+        return self._lab.edits.touched(self._side.index, symbol)
+
+    def _has_run(self, symbol: Symbol, unit: Unit, index: int, hits: Set[int]) -> bool:
+        if not unit.sites[index].deferred and (symbol.file, unit) not in self._side.early:
+            return self._side.graph.version.path_of(symbol.file) in self._side.stage.files
+        return self._side.number(symbol.file, unit, index) in hits
+
+    def _entered(self, symbol: Symbol, hits: Set[int]) -> bool:
+        units = (unit for unit in self._side.graph.units(symbol) if unit.kind == "function")
+        return any(self._side.number(symbol.file, unit, ENTRY) in hits for unit in units)
+
+    def _sites(self, symbols: list[Symbol]) -> Iterator[tuple[int, Site]]:
+        for symbol in symbols:
+            for unit in self._side.graph.units(symbol):
+                base = self._side.number(symbol.file, unit, 0) if unit.kind == "function" else None
+                yield from enumerate(unit.sites, base) if base is not None else ()
+
+    def _statements_by_line(self) -> dict[tuple[str, int], list[int]]:
+        """Edited statements that do something with the result of what they call."""
+        found: dict[tuple[str, int], list[int]] = {}
+        for symbol in self._side.edited:
+            path = self._side.graph.version.path_of(symbol.file)
+            for unit, index in self._touched(symbol):
+                node, number = unit.sites[index].node, self._side.number(symbol.file, unit, index)
+                uses_result = isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) or (
+                    isinstance(node, ast.Return) and not isinstance(node.value, ast.Call)
+                )
+                if number is not None and uses_result:
+                    for line in range(node.lineno, node.end_lineno + 1):
+                        found.setdefault((path, line), []).append(number)
+        return found

@@ -1,0 +1,238 @@
+"""Follows up the mismatches of a search: shrinks each kind, reproduces it, and checks that the target is to blame."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from probemark.engine.lab import SEARCH_LIMITS
+from probemark.engine.observation import DOUBTS, Mismatch, is_sound, mismatch, ran
+from probemark.engine.reproduce import Flaky, Reproducer, Run
+from probemark.engine.result import Difference, Reason
+from probemark.engine.search import Search, Trial
+from probemark.engine.wording import clip, summary
+from probemark.inputs.recipe import Node, Trust, trust_of
+from probemark.inputs.render import Input
+from probemark.inputs.shrink import cost, magnitude, simpler
+
+MOST_DIFFERENCES = 3
+ATTEMPTS_PER_KIND = 4
+SHRINK_BATCH = 20
+# Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
+TINY, MODEST = 9, 1000
+FEW_STEPS = 1000
+ORDER = ("value", "exception", "termination", "state", "arguments", "output", "globals", "effects", "aliasing")
+
+Kind = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: Reason
+    message: str
+
+
+class Findings:
+    def __init__(self, search: Search, shrink_seconds: float) -> None:
+        self._search, self._lab = search, search.lab
+        self._shrink_seconds = shrink_seconds
+        self._masked: set[str] = set()
+        self._reproducer = Reproducer(search.lab, self._masked)
+        self._found: dict[Kind, tuple[float, Difference]] = {}
+        self._attempts: Counter[Kind] = Counter()
+        self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
+        self._strays: dict[Kind, tuple[Trial, Mismatch]] = {}
+        self.doubt: Doubt | None = None
+        self.note = ""
+        self.agreed = 0  # Sound calls on which the versions did the same.
+        self.blocked = ""  # Something that the sandbox refused.
+
+    @property
+    def differences(self) -> tuple[Difference, ...]:
+        ranked = sorted(self._found.values(), key=lambda item: item[0] + 4 * ORDER.index(item[1].aspect))
+        return tuple({(difference.setup, difference.call): difference for _, difference in ranked}.values())
+
+    def consider(self, trials: list[Trial]) -> None:
+        for trial in trials:
+            self._consider(trial)
+        # The most telling kind first: a first answer may stop after one.
+        waiting = sorted(
+            self._waiting.values(),
+            key=lambda item: (item[1].aspect in DOUBTS, item[1].aspect == "aliasing", cost(item[0].case)),
+        )
+        for trial, found in waiting[:1] if self._found or self._shrink_seconds < 0.2 else waiting:
+            del self._waiting[found.kind]
+            self._investigate(trial, found)
+
+    def finish(self) -> None:
+        """Inputs against what is known count only if nothing that fits it ever worked."""
+        if self._search.best_trust == Trust.STRAY:
+            self._waiting |= self._strays
+        while self._waiting and not self._found:
+            self._investigate(*self._waiting.popitem()[1])
+
+    def _consider(self, trial: Trial) -> None:
+        old, new = trial.replies
+        if old.get("blocked") and not self.blocked:
+            self.blocked = next(iter(old["seen"].get("effects", ())), "")
+        alike = old["outcome"] == new["outcome"] and old.get("seen") == new.get("seen")
+        found = None if alike else mismatch(old, new, trial.trust, self._masked)
+        if found is None:
+            if is_sound(old) and is_sound(new) and (alike or old["outcome"] == new["outcome"]):
+                self.agreed += 1
+                for executed, reply in zip(self._search.executed, trial.replies, strict=True):
+                    executed.verify(reply)
+        elif self._is_worth_following(found, trial):
+            shelf = self._strays if trial.trust == Trust.STRAY else self._waiting
+            if found.kind not in shelf or cost(trial.case) < cost(shelf[found.kind][0].case):
+                shelf[found.kind] = (trial, found)
+
+    def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
+        if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
+            return self._found[found.kind][0] > 25 + cost(trial.case) and self._attempts[found.kind] < ATTEMPTS_PER_KIND
+        if len(self._found) >= MOST_DIFFERENCES or (found.aspect in DOUBTS and (self.doubt or self._found)):
+            return False
+        if found.aspect in ("stall", "termination") and self._attempts[found.kind] and magnitude(trial.case) > MODEST:
+            return False
+        return self._attempts[found.kind] < ATTEMPTS_PER_KIND
+
+    def _investigate(self, trial: Trial, found: Mismatch) -> None:
+        self._attempts[found.kind] += 1
+        try:
+            if found.aspect == "stall":
+                self._judge_stall(trial.case)
+            elif found.aspect == "termination":
+                self._judge_stall(self._shrink(trial.case, found))
+            else:
+                self._judge(trial, found)
+        except Flaky:
+            self._attempts[found.kind] = ATTEMPTS_PER_KIND
+            cause = "gives different results from one run to the next, on the same version"
+            self.doubt = Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")
+
+    def _judge(self, trial: Trial, found: Mismatch) -> None:
+        if found.aspect in DOUBTS:
+            self.doubt = Doubt(
+                "unsupported" if found.aspect == "private" else "nondeterministic",
+                f"{summary(trial.input)} {DOUBT_TEXTS[found.aspect]}",
+            )
+            return
+        case = self._shrink(trial.case, found)
+        trust, bind = trust_of(case), found.aspect in ("state", "aliasing")
+        run = self._reproducer.alone(self._lab.render(case, bind), trust)
+        if run.found is None:
+            case, run = trial.case, self._with_earlier_calls(trial)
+        if run.found is None or run.found.aspect in DOUBTS:
+            self._search.runners.close()  # State has leaked, and would keep showing.
+            cause = "differed once, after other calls, but not when run again"
+            self.doubt = self.doubt or Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")
+        elif not self._is_anothers_doing(case):
+            difference = self._reproducer.tell(run, trust)
+            if difference is not None:
+                self._found[found.kind] = (cost(case), difference)
+            elif run.found.member:
+                self._masked.add(run.found.member)
+
+    def _with_earlier_calls(self, trial: Trial) -> Run:
+        """A difference that needs leaked state: find the earlier call that leaves it."""
+        given, trust = trial.input, trial.trust
+        run = self._reproducer.alone(given, trust)
+        history = [item for item in self._search.runners.history if not item.get("operands")]
+        position = next(
+            (index for index, item in enumerate(history) if (item["setup"], item["call"]) == (given.setup, given.call)),
+            0,
+        )
+        earlier = history[:position]
+        while run.found is None and len(earlier) > 1:
+            halves = (earlier[: len(earlier) // 2], earlier[len(earlier) // 2 :])
+            earlier = next((half for half in halves if self._differs_after(half, given, trust)), [])
+        for before in [given.message(), *earlier] if run.found is None else ():
+            setup = "\n".join(filter(None, (before["setup"], before["call"], given.setup)))
+            run = self._reproducer.alone(
+                Input(setup, given.call, given.watch, given.seed, receiver=given.receiver), trust
+            )
+            if run.found:
+                break
+        return run
+
+    def _differs_after(self, earlier: list[dict[str, object]], given: Input, trust: Trust) -> bool:
+        with self._lab.runners() as runners:
+            old, new = runners.run([*earlier, given.message()], SEARCH_LIMITS)[-1]
+        return mismatch(old, new, trust, self._masked) is not None
+
+    def _is_anothers_doing(self, case: Node) -> bool:
+        """In a history, another method may be what changed. That method has a result of its own."""
+        cases, (made, *steps) = self._search.cases, case.children
+        if cases.target.role == "class":
+            return False
+        for index, step in enumerate(steps):
+            if not cases.is_target(step) and self._lab.has_other_edits(step.value):
+                alone = [item for item in steps[: index + 1] if not cases.is_target(item)]
+                control = self._reproducer.alone(
+                    self._lab.render(case.having([made, *alone])), trust_of(case), copies=1
+                )
+                if control.found:
+                    self._search.banned.add(step.value.member)
+                    self._attempts.clear()
+                    return True
+        return False
+
+    def _judge_stall(self, case: Node) -> None:
+        """One version finishes and the other does not."""
+        if magnitude(case) > MODEST:
+            self.note = f"only one version finishes {clip(summary(self._lab.render(case, False)))} in time"
+            return
+        run = self._reproducer.alone(self._lab.render(case, bind=False), trust_of(case), copies=1, patient=True)
+        if run.found is None or run.found.aspect not in ("stall", "termination"):
+            return
+        finished = run.old if ran(run.old) else run.new
+        if run.found.aspect == "termination" and magnitude(case) <= TINY and finished["steps"] < FEW_STEPS:
+            difference = self._reproducer.tell(run, trust_of(case))
+            assert difference is not None
+            self._found[run.found.kind] = (cost(case), difference)
+            return
+        outcome = (run.new if finished is run.old else run.old)["outcome"]
+        failure = {"memory": "runs out of memory", "crashed": "ends the interpreter"}.get(outcome, "does not finish")
+        result = clip(finished["shown"])
+        result = result.replace("raises", "raised", 1) if result.startswith("raises") else f"returned {result}"
+        story = f"{result}, now {failure}" if finished is run.old else f"{failure} in the baseline, and now {result}"
+        advice = "If no caller passes that, say so with `# probemark: assume CONDITION`."
+        self.doubt = Doubt(
+            "crashed" if outcome in ("memory", "crashed") else "timeout", f"{summary(run.input)} {story}. {advice}"
+        )
+        self._attempts[run.found.kind] = ATTEMPTS_PER_KIND
+
+    def _shrink(self, case: Node, found: Mismatch) -> Node:
+        """Greedy: take the simplest neighbour that still shows the same kind of mismatch."""
+        deadline, tried = time.monotonic() + self._shrink_seconds, set[tuple[str, str, int]]()
+        pending, cases = simpler(case), self._search.cases
+        with self._lab.runners() as runners:
+            while pending and time.monotonic() < deadline:
+                batch: list[tuple[Node, Input]] = []
+                while pending and len(batch) < SHRINK_BATCH:
+                    candidate = pending.pop(0)
+                    given = self._lab.render(candidate)
+                    if (given.setup, given.call, given.seed) not in tried and cases.is_about_target(candidate):
+                        tried.add((given.setup, given.call, given.seed))
+                        batch.append((candidate, given))
+                rows = runners.run([given.message() for _, given in batch], SEARCH_LIMITS) if batch else []
+                for (candidate, _), (old, new) in zip(batch, rows, strict=False):
+                    again = mismatch(old, new, trust_of(candidate), self._masked)
+                    if again and _is_same_finding(again, found):
+                        case, pending = candidate, simpler(candidate)
+                        break
+        return case
+
+
+def _is_same_finding(one: Mismatch, other: Mismatch) -> bool:
+    return one.kind == other.kind or (one.aspect == other.aspect and one.aspect in ("value", "state"))
+
+
+PIN_IT = "Pass in what varies (an id, a process number, a thread's timing), or add `# probemark: ignore`."
+DOUBT_TEXTS = {
+    "entropy": "draws random numbers in another way than before, so the results cannot be compared. "
+    "Take the generator as a parameter, or add `# probemark: ignore`.",
+    "private": "returns an object whose private state differs and which shows nothing in public. "
+    "Give its class a `__repr__`, or add `# probemark: ignore`.",
+}

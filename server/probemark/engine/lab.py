@@ -1,0 +1,243 @@
+"""One target, imported in one version or two, ready to be given inputs."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.engine.change import Change
+from probemark.inputs.catalog import Catalog
+from probemark.inputs.literals import read_value
+from probemark.inputs.palette import EDITED, NEARBY, OWN
+from probemark.inputs.recipe import Name, Node, Signature
+from probemark.inputs.render import Input, Scope, render
+from probemark.pool.process import Message
+from probemark.pool.runner import Limits, Runners
+from probemark.pool.stage import Placed, Stage
+from probemark.project.advice import advice_for
+from probemark.project.edits import NEW, OLD, Edits
+from probemark.project.graph import Graph, Link, Symbol
+from probemark.project.mentions import ON_IMPORT
+from probemark.project.outline import Unit, is_private
+
+SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
+PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0)
+NEAR_AT_FIRST = 25
+NEAR_LATER = 160
+MOST_WATCHED = 25
+MOST_CALLERS = 6
+
+
+@dataclass
+class Side:
+    index: int
+    symbol: Symbol
+    graph: Graph
+    stage: Stage
+    early: tuple[Placed, ...]
+    near: list[Symbol] = dataclasses.field(default_factory=list)
+    edited: list[Symbol] = dataclasses.field(default_factory=list)  # All that are loaded, used by the target or not.
+
+    @property
+    def module(self) -> str:
+        return self.graph.version.placement(self.symbol.file).module
+
+    def number(self, file: str, unit: Unit, site: int) -> int | None:
+        base = self.stage.numbering.base(file, unit)
+        return None if base is None else base + site
+
+    def own_symbols(self) -> list[Symbol]:
+        """Where its code is, which may be behind an import or in a base class. A class is all of its methods."""
+        home = self.graph.resolve(self.symbol.file, tuple(self.symbol.name.split("."))) or self.symbol
+        if self.graph.kind(home) != "class":
+            return [home]
+        return [home, *(item for item in self.graph.members(home) if self.graph.kind(item) == "function")]
+
+
+class Lab:
+    def __init__(self, change: Change, symbols: dict[int, Symbol], deep: bool, volatile: str | None = None) -> None:
+        """`symbols` names the target on each side. The first side is the baseline, whose interface the inputs use."""
+        self.change = change
+        graphs = change.edits.graphs
+        self.edits = change.edits if len(symbols) == 2 else Edits(graphs[NEW], graphs[NEW])
+        early = {side: self._early(side, symbol) if deep else () for side, symbol in symbols.items()}
+        loads = [
+            change.load(side, symbol.file, early[side], volatile if side == NEW else None)
+            for side, symbol in symbols.items()
+        ]
+        stages = change.pool.stages(loads, change.cancel)
+        self.sides = [
+            Side(side, symbols[side], graphs[side], stage, early[side])
+            for side, stage in zip(symbols, stages, strict=True)
+        ]
+        self.catalog = Catalog(self.edits, list(stages), change.is_judged)
+        self.scope = Scope(self.sides[0].module, frozenset())
+        self.by_position = False  # Set when a private target has renamed its parameters.
+        self._deep = deep
+        self._requests: list[Message] = []
+
+    def target(self) -> Signature | None:
+        first = self.sides[0]
+        return self.catalog.signature(Name(first.module, first.symbol.name))
+
+    def prepare(self, target: Signature, also: Iterable[Symbol] = ()) -> None:
+        """Instrument the code in play and gather what it mentions. `also` adds callers of the target."""
+        last = self.sides[-1]
+        advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
+        self.catalog.focus(self.sides[0].symbol.file, advice.examples, self._deep)
+        for side in self.sides:
+            starts = [*side.own_symbols(), *(item for item in also if side.graph.units(item))]
+            side.near = side.graph.nearest(starts, len(starts) + (NEAR_LATER if self._deep else NEAR_AT_FIRST))
+            self._instrument(side)
+        self._fill_palette()
+        outlines = filter(None, (side.graph.version.outline(side.symbol.file) for side in self.sides))
+        defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
+        self.scope = Scope(self.sides[0].module, defined, target.name, advice.assume, self.by_position)
+        avoided: list[str] = []
+        self._requests = [self._request(side, avoided) for side in self.sides]
+
+    def render(self, case: Node, bind: bool = True) -> Input:
+        return render(case, self.scope, bind)
+
+    def runners(self, copies: int = 1) -> Runners:
+        """Forks of every side. Further copies have another memory layout, so that noise shows as noise."""
+        requests = [{**request, "shift": copy} for copy in range(copies) for request in self._requests]
+        return Runners([side.stage for side in self.sides] * copies, requests, self.change.cancel)
+
+    def has_other_edits(self, signature: Signature) -> bool:
+        """Does this method or caller run edited code that the target does not?"""
+        source = self.catalog.source_of(signature)
+        for side in self.sides if source else ():
+            assert source is not None
+            own = set(side.graph.nearest([side.symbol], NEAR_LATER, Link.BY_NAME))
+            start = source[0] if side.index == OLD else self.edits.counterpart(OLD, source[0])
+            reached = side.graph.nearest([start], NEAR_LATER, Link.BY_NAME)
+            if any(self.edits.is_edited(side.index, item) for item in reached if item not in own):
+                return True
+        return False
+
+    def callers(self) -> dict[Symbol, Signature]:
+        """The functions that call a private target, up to the first public ones: they know what it is really passed."""
+        side, found = self.sides[0], {}
+        pending = [side.symbol] if self._deep and side.graph.kind(side.symbol) == "function" else []
+        for symbol in pending:
+            if is_private(symbol.name) and len(found) < MOST_CALLERS:
+                files = [
+                    symbol.file,
+                    *filter(self.change.is_judged, side.graph.version.sources_with(symbol.member)[:20]),
+                ]
+                for user, link in side.graph.users(symbol, dict.fromkeys(files)):
+                    if link != Link.IMPLIED and user not in pending and side.graph.kind(user) == "function":
+                        pending.append(user)
+                        signature = self.catalog.signature(Name(self.catalog.module_of(user.file), user.name))
+                        if signature and not (len(self.sides) == 2 and self.has_other_edits(signature)):
+                            found[user] = signature
+        return found
+
+    def _early(self, side: int, symbol: Symbol) -> tuple[Placed, ...]:
+        """Edited code that runs, or may be skipped, while the module is imported."""
+        graph, found = self.edits.graphs[side], []
+        near = graph.nearest([symbol], NEAR_LATER) if self.edits is self.change.edits else []
+        on_import = [
+            edge.to for item in near for edge in graph.edges(item) if edge.site == ON_IMPORT and edge.link == Link.SURE
+        ]
+        loaded_with = set(
+            graph.nearest([item for item in on_import if graph.kind(item) == "function"], NEAR_LATER, Link.SURE)
+        )
+        for item in near:
+            for unit in dict.fromkeys(unit for unit, _ in self.edits.touched(side, item)):
+                conditional = unit.guards or any(
+                    not site.deferred and site.kind != "compare" for site in unit.sites[1:]
+                )
+                if item in loaded_with if unit.kind == "function" else conditional:
+                    found.append((item.file, unit))
+        return tuple(found)
+
+    def _instrument(self, side: Side) -> None:
+        version, stage = side.graph.version, side.stage
+        edited_near = [item for item in side.near if self.edits.is_edited(side.index, item)]
+        late = [item.file for item in edited_near if side.graph.kind(item) == "function"]
+        if self._deep:
+            other = self.edits.graphs[1 - side.index].version
+            loaded = [version.name_of(path) for path in stage.files if path.endswith(".py")]
+            differing = [file for file in loaded if version.read(file) != other.read(file)]
+            side.edited = [item for file in differing for item in self.edits.in_file(side.index, file)]
+        side.edited = list(dict.fromkeys([*edited_near, *side.edited]))
+        units = ((item.file, unit) for item in (*side.near, *side.edited) for unit in side.graph.units(item))
+        stage.instrument((placed for placed in units if any(site.deferred for site in placed[1].sites)), late)
+
+    def _fill_palette(self) -> None:
+        palette, constants = self.catalog.palette, []
+        for side in self.sides:
+            own, wanted = set(side.own_symbols()), []
+            for rank, symbol in enumerate(side.near[: NEAR_LATER // 2]):
+                edited = self.edits.is_edited(side.index, symbol)
+                if side is not self.sides[0] and not edited:
+                    continue
+                resolve = self.catalog.miner(symbol.file).resolve
+                for unit in side.graph.units(symbol):
+                    if unit.kind in ("function", "variable"):
+                        palette.add_code(unit.node, OWN if symbol in own or rank < 4 else NEARBY, resolve)
+                for unit, index in self.edits.touched(side.index, symbol) if edited else ():
+                    site = unit.sites[index]
+                    if site.kind in ("statement", "handler", "entry") and (
+                        unit.kind == "function" or len(unit.text) < 200
+                    ):
+                        palette.add_code(site.node, EDITED, resolve, deep=False)
+                if side.graph.kind(symbol) == "variable" and (side is self.sides[0] or self._deep):
+                    wanted.append([side.graph.version.placement(symbol.file).module, symbol.name])
+            constants.append((side.stage.describe("values", side.module, wanted) if wanted else None) or [])
+        self._file_constants(constants)
+
+    def _file_constants(self, constants: list[list[Any]]) -> None:
+        """Tables and patterns as they are at run time. Entries that only one version has are what the edit is about."""
+        by_name = [{(module, name): value for module, name, value in side} for side in constants]
+        for position, values in enumerate(by_name):
+            for rank, (name, value) in enumerate(values.items()):
+                other = by_name[len(by_name) - 1 - position].get(name, value)
+                parts = [(value, OWN if rank < 4 else NEARBY), *((part, EDITED) for part in _only_in(value, other))]
+                for part, tier in parts:
+                    if (node := read_value(part)) is not None:
+                        self.catalog.palette.add_node(node, tier)
+
+    def _request(self, side: Side, avoided: list[str]) -> Message:
+        first, watched = self.sides[0], {}
+        for owner in self.sides:
+            for symbol in owner.near:
+                if (
+                    not is_private(symbol.name)
+                    and not symbol.name.endswith("__")
+                    and self._may_be_assigned(owner, symbol)
+                ):
+                    module = (
+                        side.module
+                        if symbol.file == owner.symbol.file
+                        else owner.graph.version.placement(symbol.file).module
+                    )
+                    watched[symbol.name] = [module, symbol.name, symbol.name]
+        return {
+            "module": side.module,
+            "aliases": [[first.symbol.name, side.symbol.name]] * (first.symbol.name != side.symbol.name),
+            "scrub": [[f"{side.module}.", f"{first.module}."]] * (first.module != side.module),
+            "globals": list(watched.values())[:MOST_WATCHED],
+            "avoid": avoided,
+            "memory": self.change.settings(side.symbol.file, side.index).memory << 20,
+        }
+
+    def _may_be_assigned(self, side: Side, symbol: Symbol) -> bool:
+        """A variable that only one version has is an implementation detail of that version."""
+        twin = self.edits.counterpart(side.index, symbol)
+        return (
+            side.graph.kind(symbol) == "variable" and self.edits.graphs[OLD + NEW - side.index].kind(twin) == "variable"
+        )
+
+
+def _only_in(value: Any, other: Any) -> list[Any]:
+    if value == other or not value or not other:
+        return []
+    if value[0] == other[0] and value[0] in ("list", "tuple", "set", "frozenset", "dict"):
+        missing = [item for item in value[1] if item not in other[1]]
+        return [["dict", missing]] if value[0] == "dict" else missing
+    return [value]

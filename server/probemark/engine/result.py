@@ -1,0 +1,154 @@
+"""What the engine answers with. `as_json` is the public format, written out by hand so that it cannot drift."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Verdict = Literal["same", "added", "removed", "changed", "violated", "signature", "unverified"]
+Reason = Literal[
+    "unreached", "no-inputs", "nondeterministic", "import-failed", "syntax-error", "blocked", "timeout", "crashed",
+    "untrusted", "unsupported",
+]  # fmt: skip
+
+EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "violated": 2, "signature": 2, "unverified": 3}
+GRAVEST_FIRST = (2, 1, 3)
+FORGIVEN = {"any": (), "change": (3,), "witness": (1, 3)}
+
+
+@dataclass(frozen=True)
+class Difference:
+    setup: str
+    call: str
+    aspect: str
+    old: str
+    new: str
+    story: str  # The whole difference in one line.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"setup": self.setup, "call": self.call, "aspect": self.aspect, "old": self.old, "new": self.new}
+
+
+@dataclass(frozen=True)
+class Example:
+    setup: str
+    call: str
+    result: str
+    summary: str  # The input in one line.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"setup": self.setup, "call": self.call, "result": self.result}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of the target's own statements."""
+
+    lines: int = 0
+    unreached_lines: tuple[int, ...] = ()
+    branches: int = 0
+    branches_reached: int = 0
+
+    @property
+    def lines_reached(self) -> int:
+        return self.lines - len(self.unreached_lines)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "lines": self.lines,
+            "lines_reached": self.lines_reached,
+            "unreached_lines": list(self.unreached_lines),
+            "branches": self.branches,
+            "branches_reached": self.branches_reached,
+        }
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    target: str
+    line: int
+
+    def as_json(self) -> dict[str, Any]:
+        return {"file": self.file, "target": self.target, "line": self.line}
+
+
+@dataclass(frozen=True)
+class Result:
+    """The verdict on one target. The target `<module>` stands for a whole file that does not parse or import."""
+
+    file: str
+    target: str
+    line: int
+    verdict: Verdict
+    message: str
+    reason: Reason | None = None
+    old_address: str | None = None
+    new_address: str | None = None
+    inputs_tried: int = 0
+    unreached_lines: tuple[int, ...] = ()  # Lines of this file that the edit touched and no input ran.
+    differences: tuple[Difference, ...] = ()
+    coverage: Coverage | None = None
+    examples: tuple[Example, ...] = ()
+    cause: Place | None = None  # The edited helper, constant or class, when the target's own text is as it was.
+    failure: Place | None = None  # The line at which parsing or importing failed.
+    broken: bool = False  # The edit keeps the file from parsing or importing.
+    provisional: bool = False  # From the quick pass; a final result follows.
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "target": self.target,
+            "line": self.line,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "message": self.message,
+            "old_address": self.old_address,
+            "new_address": self.new_address,
+            "inputs_tried": self.inputs_tried,
+            "unreached_lines": list(self.unreached_lines),
+            "differences": [difference.as_json() for difference in self.differences],
+            "coverage": self.coverage.as_json() if self.coverage else None,
+            "cause": self.cause.as_json() if self.cause else None,
+        }
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One version of one target."""
+
+    file: str
+    target: str
+    line: int
+    message: str
+    address: str | None = None
+    reason: Reason | None = None
+    inputs_tried: int = 0
+    coverage: Coverage = Coverage()
+    examples: tuple[Example, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "target": self.target,
+            "line": self.line,
+            "address": self.address,
+            "evidence": None,
+            "reason": self.reason,
+            "message": self.message,
+            "inputs_tried": self.inputs_tried,
+            "coverage": self.coverage.as_json(),
+            "examples": [example.as_json() for example in self.examples],
+        }
+
+
+def exit_code(results: Iterable[Result], fail_on: str = "any") -> int:
+    codes = {
+        EXIT_CODES[item.verdict] for item in results if item.broken or EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]
+    }
+    return next((code for code in GRAVEST_FIRST if code in codes), 0)
+
+
+def short_address(address: str) -> str:
+    return address[:12]

@@ -1,0 +1,18 @@
+"""Gets the workers ready for the next save of a file."""
+
+from __future__ import annotations
+
+import contextlib
+
+from probemark.engine.change import Change
+from probemark.pool.process import WorkerLost
+from probemark.project.edits import NEW, OLD
+
+
+def warm_up(change: Change, file: str) -> None:
+    """Imports the file's module in both versions, so the project must be trusted. Failures wait for a real check."""
+    if all(version.outline(file) for version in change.versions):
+        with contextlib.suppress(WorkerLost):
+            old, _ = change.pool.stages([change.load(OLD, file), change.load(NEW, file, volatile=file)], change.cancel)
+            if not old.failure:
+                old.prepare()

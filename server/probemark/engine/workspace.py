@@ -1,0 +1,63 @@
+"""A project's work tree beside its baseline."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from probemark.engine.change import Change, Options
+from probemark.pool.pool import Pool
+from probemark.project.git import LARGEST_BLOB, NoHistory, Repository
+from probemark.project.layout import NEVER_SOURCE, git_root, read_disk
+from probemark.project.settings import load_settings
+from probemark.project.version import Version
+
+MOST_DATA_FILES = 200
+
+
+class Workspace:
+    def __init__(self, root: Path, pool: Pool) -> None:
+        """`root` comes from `project.layout.project_root`. Nothing here runs the project's code."""
+        self.root = root
+        self._pool = pool
+        self.repository = Repository(root)
+
+    def against_git(self, options: Options, saved: Iterable[str] = (), folder: Path | None = None) -> Change:
+        """`saved` names files to compare even if git sees no change. `folder` is where the settings are looked for."""
+        if git_root(self.root) is None:
+            raise NoHistory(
+                f"{self.root} is not in a git repository, so there is nothing to compare with. "
+                "Run `git init` and commit, or compare two files with `probemark diff`."
+            )
+        status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
+        tracked = self.repository.files(status.commit)
+        differing = self._without_environments(status.differing, tracked)
+        code = {file for file in differing if file.endswith(".py")} | {file for file in saved if file in tracked}
+        # Code and the data that it reads change together; a new data file cannot have been read by the old code.
+        data = sorted(file for file in differing - code if file in tracked and tracked[file][1] <= LARGEST_BLOB)
+        old = self.repository.contents(status.commit, frozenset([*code, *data[:MOST_DATA_FILES]]))
+        return self._change(old, options, status.commit, [*tracked, *differing])
+
+    def against(self, originals: Mapping[str, bytes], options: Options) -> Change:
+        """For a project without history: the baseline is these contents of these files."""
+        return self._change(originals, options, None, None)
+
+    def _change(
+        self, old: Mapping[str, bytes | None], options: Options, commit: str | None, listed: list[str] | None
+    ) -> Change:
+        new = {file: read_disk(self.root / file) for file in old if file.endswith(".py")}
+        list_sources = None if listed is None else lambda: listed
+        versions = (Version(self.root, overlay, list_sources) for overlay in (old, new))
+        return Change(next(versions), next(versions), self._pool, options, commit)
+
+    def _without_environments(self, files: frozenset[str], tracked: Mapping[str, object]) -> set[str]:
+        """A virtual environment that nobody told git to ignore is still not the project."""
+        tops = {file.partition("/")[0] for file in files}
+        environments = {top for top in tops if os.path.exists(self.root / top / "pyvenv.cfg")}
+        parts = ((file, file.split("/")) for file in files)
+        return {
+            file
+            for file, names in parts
+            if file in tracked or (names[0] not in environments and NEVER_SOURCE.isdisjoint(names))
+        }

@@ -1,0 +1,1 @@
+"""Input recipes: generated, mutated, shrunk and shown as Python. Pure and seeded."""

@@ -1,0 +1,99 @@
+"""Makes whole inputs for a target: a call, with a receiver and a history where it needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from probemark.inputs.builder import Builder
+from probemark.inputs.recipe import OMIT, Node, Shape, Signature
+
+HISTORY_LENGTHS = (0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
+
+
+class Cases:
+    def __init__(self, builder: Builder, target: Signature, callers: list[Signature]) -> None:
+        self.builder, self.target, self.callers = builder, target, callers
+        self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
+        self._catalog, self._rng = builder.catalog, builder.rng
+        self._about_instances = target.needs_receiver or target.role in ("class", "constructor")
+
+    def examples(self) -> Iterator[Node]:
+        """The calls that docs, tests and callers make, with any argument that could not be read made up."""
+        target, builder = self.target, self.builder
+        if target.needs_receiver:
+            rows = [(self._catalog.adopted(made), row) for made, row in self._catalog.method_calls(target)]
+            rows += [(None, row) for row in self._catalog.calls(target)]  # type: ignore[misc]
+        else:
+            rows = [(OMIT, row) for row in self._catalog.calls(target)]
+        for made, row in rows:
+            builder.begin()
+            slots = self._catalog.slots(target)
+            call = Node(
+                "call", target, tuple(node or builder.make(slot) for node, slot in zip(row, slots, strict=True))
+            )
+            made = made or self._receiver(target)
+            past = made.children if made.kind == "object" else (made,)
+            is_made = self._about_instances and not target.needs_receiver
+            yield Node(
+                "case",
+                0,
+                (self._as_receiver(call, target),)
+                if is_made
+                else (self._as_receiver(past[0], target), *past[1:], call),
+            )
+
+    def make(self, through: Signature | None = None) -> Node:
+        """`through` is a caller of the target, to be called in its place."""
+        rng, builder, target = self._rng, self.builder, through or self.target
+        builder.begin()
+        seed = rng.randrange(1, 200) if self.varies_seed and rng.random() < 0.7 else 0
+        if not target.needs_receiver and target.role not in ("class", "constructor"):
+            repeats = 1 if rng.random() < 0.95 or through else rng.choice((2, 3))
+            return Node("case", seed, (OMIT, *(builder.call(target) for _ in range(repeats))))
+        info = self._catalog.class_info(target.owner)
+        if info is None:
+            return Node("case", seed, (OMIT,))
+        receiver = self._receiver(target)
+        made, *past = receiver.children if receiver.kind == "object" else (receiver,)
+        own = target if target.needs_receiver else None
+        can_change = self._catalog.can_change(info)
+        length = rng.choice(HISTORY_LENGTHS) if can_change or rng.random() < 0.1 else 0
+        steps = [*past, *builder.history(info, length, 1, own)]
+        if own is not None:
+            steps.append(builder.call(rng.choice((own, own, *own.accessors))))
+        readers = self._catalog.readers(info)
+        # What a call did may show only in a later one.
+        if (
+            readers
+            and not through
+            and rng.random() < (0.3 * can_change if own else 0.7 if steps or target.role == "class" else 0.3)
+        ):
+            steps.append(builder.call(rng.choice(readers)))
+        return Node("case", seed, (self._as_receiver(made, target), *steps))
+
+    def is_about_target(self, case: Node) -> bool:
+        steps = case.children[1:]
+        return not self.target.needs_receiver or any(
+            self.is_target(step) or step.value in self.callers for step in steps
+        )
+
+    def is_target(self, step: Node) -> bool:
+        signature, target = step.value, self.target
+        return bool(signature.member == target.member if target.needs_receiver else signature.name == target.name)
+
+    def _receiver(self, target: Signature) -> Node:
+        info = self._catalog.class_info(target.owner)
+        if not target.needs_receiver and info and not info.abstract and self._rng.random() < 0.85:
+            return self.builder.call(info.constructor)
+        for _ in range(10):
+            made = self.builder.instance(target.owner, 0)
+            if made.kind != "form":  # A stand-in has none of the class's code.
+                break
+        return made
+
+    def _as_receiver(self, made: Node, target: Signature) -> Node:
+        return (
+            made
+            if made.kind == "omit"
+            else Node(made.kind, made.value, made.children, Shape("instance", name=target.owner))
+        )

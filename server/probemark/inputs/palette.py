@@ -1,0 +1,147 @@
+"""The values that the code in play mentions: literals, constants, patterns, and the exceptions that it catches."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import math
+import operator
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from random import Random
+from typing import Any
+
+from probemark.inputs.literals import COMPILE, KINDS
+from probemark.inputs.patterns import LOOKS_LIKE_A_PATTERN, parse_pattern
+from probemark.inputs.recipe import Name, Node, walk
+from probemark.project.syntax import BLOCKS, HINTS, dotted_name
+
+EDITED, OWN, NEARBY = 0, 1, 2
+TIER_WEIGHTS = (4, 4, 3)
+LONGEST_TEXT = 300
+QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]{1,120})'|"([^"\n]{1,120})"|``([^`\n]{1,60})``)""")
+NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,12})?")
+LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
+FOLDED: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}  # fmt: skip
+
+
+class Palette:
+    """Values are filed by kind, and by how close to the edit they stand."""
+
+    def __init__(self) -> None:
+        self._tiers: dict[str, tuple[list[Any], ...]] = {}
+        self._known: set[tuple[str, int, Any]] = set()
+        self.words: set[str] = set()  # Names and attributes, which say what the code cares about.
+
+    def has(self, kind: str) -> bool:
+        return kind in self._tiers
+
+    def pick(self, kind: str, rng: Random) -> Any:
+        tiers = self._tiers[kind]
+        return rng.choice(rng.choices(tiers, [w if t else 0 for w, t in zip(TIER_WEIGHTS, tiers, strict=True)])[0])
+
+    def closest(self, kind: str, most: int) -> list[Any]:
+        return [value for tier in self._tiers.get(kind, ()) for value in tier][:most]
+
+    def file(self, kind: str, value: Any, tier: int, identity: Any = None) -> None:
+        key = (kind, tier, (type(value), value) if identity is None else identity)
+        if key not in self._known:
+            self._known.add(key)
+            self._tiers.setdefault(kind, ([], [], []))[tier].append(value)
+
+    def add(self, value: Any, tier: int) -> None:
+        kind = KINDS.get(type(value))
+        if kind in ("int", "float", "decimal", "fraction"):
+            if not isinstance(value, float | Decimal) or Decimal(value).is_finite():
+                self.file("number", value, tier)
+        elif kind in ("str", "bytes"):
+            self._add_text(value if kind == "str" else value.decode("latin-1"), tier)
+        elif kind in ("date", "datetime", "time", "timedelta"):
+            self.file(kind, value, tier)
+
+    def add_node(self, node: Node, tier: int) -> None:
+        """A value seen at run time."""
+        if node.kind == "form" and node.value.names == (COMPILE,):
+            flags = re.search(r", (\d+)", node.value.expression)
+            self._add_pattern(node.children[0].value, tier, int(flags[1]) if flags else 0)
+        elif node.kind == "literal":
+            self.add(node.value, tier)
+        else:
+            for child in node.children:
+                self.add_node(child, tier)
+            if node.kind in ("list", "tuple") and node.children:
+                self.add(len(node.children), NEARBY)
+
+    def add_example(self, node: Node, tier: int) -> None:
+        for _, inner in walk(node):
+            if inner.kind == "literal" and isinstance(inner.value, str) and len(inner.value) > 2:
+                self.file("sample", inner.value, tier)
+
+    def add_code(
+        self, node: Any, tier: int, resolve: Callable[[tuple[str, ...]], Name | None], deep: bool = True
+    ) -> None:
+        """Without `deep`, the blocks of a compound statement are left out."""
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            for groups in QUOTED.findall(str(node.value.value))[:60]:
+                self.file("sample", "".join(groups), max(tier, OWN))
+            return
+        if isinstance(node, ast.Constant | ast.BinOp | ast.UnaryOp) and (value := fold(node)) is not None:
+            self.add(value, tier)
+        elif isinstance(node, ast.Name | ast.Attribute):
+            self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
+        elif isinstance(node, ast.ExceptHandler) and node.type:
+            for caught in getattr(node.type, "elts", [node.type]):
+                if (chain := dotted_name(caught)) and (error := resolve(chain)):
+                    self.file("exception", error, tier)
+        elif isinstance(node, ast.Raise) or (
+            isinstance(node, ast.Call) and getattr(node.func, "attr", "") in LOG_METHODS
+        ):
+            return  # Messages are for people.
+        elif isinstance(node, ast.Call) and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
+            if isinstance(pattern := fold(node.args[0]), str):
+                self._add_pattern(pattern, tier, re.VERBOSE if "\n" in pattern else 0)
+        for name, value in ast.iter_fields(node):
+            if name not in HINTS and (deep or name not in BLOCKS or isinstance(node, ast.expr)):
+                for child in value if isinstance(value, list) else (value,):
+                    if isinstance(child, ast.AST) and child._fields:
+                        self.add_code(child, tier, resolve)
+
+    def _add_text(self, text: str, tier: int) -> None:
+        if LOOKS_LIKE_A_PATTERN.search(text):
+            self._add_pattern(text, tier, re.VERBOSE if "\n" in text else 0)
+        if len(text) > LONGEST_TEXT:
+            return
+        self.file("text", text, tier)
+        if re.search(r"%[YmdHMSyb].*%[YmdHMSyb]", text):
+            self.file("time format", text, tier)
+        elif NUMBER.fullmatch(text):
+            self.file("number", Decimal(text) if "." in text else int(text), tier)
+        elif 0 < len(text) <= 3 and not text.isalnum():
+            self.file("separator", text, tier)
+
+    def _add_pattern(self, pattern: str, tier: int, flags: int) -> None:
+        if (parsed := parse_pattern(pattern, flags)) is not None:
+            self.file("pattern", parsed, tier, identity=(pattern, flags))
+
+
+def fold(node: ast.AST) -> Any:
+    """The value of constant arithmetic such as `-1` or `1 << 20`; None for anything else."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        value = fold(node.operand)
+        return -value if isinstance(value, int | float) else None
+    if isinstance(node, ast.BinOp) and type(node.op) in FOLDED:
+        left, right = fold(node.left), fold(node.right)
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            explosive = isinstance(node.op, ast.Pow | ast.LShift) and (abs(right) > 400 or abs(left) > 1 << 20)
+            with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+                value = None if explosive else FOLDED[type(node.op)](left, right)
+                return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else None
+        elif isinstance(node.op, ast.Add) and isinstance(left, str) and isinstance(right, str):
+            return left + right
+    return None

@@ -1,0 +1,110 @@
+"""Finds the places in a project's text that can tell how something is used."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from probemark.project.graph import Graph, Symbol
+from probemark.project.outline import Outline, Unit
+from probemark.project.syntax import dotted_name
+
+MOST_FILES = 10
+MOST_PLACES = 40
+PREPARING = ("setUp", "setup_method", "setup", "setUpClass")
+CHANGES_STATE = re.compile(
+    r"\bself(\.\w+|\[)[^=\n(]*[-+*|&]?=(?!=)|\bdel self|\.(append|add|extend|insert|update|pop\w*|remove|setdefault|write|clear)\w*\("
+    r"|super\(.*\)\.__(set|del)"
+)
+
+
+class Place(NamedTuple):
+    """A docstring with examples, or a function that makes calls."""
+
+    file: str
+    code: Any
+    preparation: tuple[ast.stmt, ...] = ()
+
+
+class Sources:
+    def __init__(self, graph: Graph, is_importable: Callable[[str], bool]) -> None:
+        self._graph = graph
+        self._is_importable = is_importable
+        self.seen_calls: dict[str, list[Any]] = {}
+        self.classes = functools.cache(self._classes)
+        self.attributes = functools.cache(self._attributes)
+
+    def places(self, home: str, member: str, everywhere: bool) -> list[Place]:
+        """Docstrings first, then tests, then callers."""
+        version, word = self._graph.version, re.compile(rf"\b{re.escape(member)}\b")
+        files = [home]
+        if everywhere and not member.endswith("__"):
+            package = home.removeprefix("src/").partition("/")[0].removesuffix(".py").encode()
+            related = (file for file in version.sources_with(member) if file != home)
+            related = (file for file in related if package in file.encode() or package in (version.read(file) or b""))
+            files += sorted(
+                related,
+                key=lambda file: (f" {member}(".encode() not in (version.read(file) or b""), self._is_importable(file)),
+            )[:MOST_FILES]
+        docstrings, tests, callers = [], [], []  # type: ignore[var-annotated]
+        for file in files:
+            outline = version.outline(file)
+            if outline is None:
+                continue
+            docstrings += [Place(file, text) for text in _examples_in(outline) if word.search(text)]
+            for units in outline.names.values() if everywhere else ():
+                if (
+                    units[0].kind == "function"
+                    and member in units[0].text
+                    and word.search(units[0].text.partition("\n")[2] or units[0].text)
+                ):
+                    found = Place(file, units[0].node, _preparation(outline, units[0]))
+                    (callers if self._is_importable(file) else tests).append(found)
+        return [*docstrings[:MOST_PLACES], *tests[:MOST_PLACES], *callers[: MOST_PLACES // 2]]
+
+    def _classes(self, file: str) -> list[Symbol]:
+        found = []
+        for visible in self._graph.visible_files(file):
+            outline = self._graph.version.outline(visible)
+            found += (
+                [Symbol(visible, name) for name in outline.names if outline.kind_of(name) == "class"] if outline else []
+            )
+        return found
+
+    def _attributes(self, cls: Symbol) -> frozenset[str]:
+        found = {member.member for member in self._graph.members(cls)}
+        for ancestor in self._graph.lineage(cls):
+            for unit in self._graph.units(ancestor):
+                found.update(re.findall(r"\bself\.(\w+)\s*[=:,]", unit.text))
+                fields = (item for item in getattr(unit.node, "body", ()) if isinstance(item, ast.AnnAssign))
+                found.update(name for item in fields for name in dotted_name(item.target) or ())
+        return frozenset(found)
+
+    def functions_returning(self, file: str, class_name: str) -> list[str]:
+        outline = self._graph.version.outline(file)
+        units = ((name, outline.definition(name)) for name in outline.targets() if "." not in name) if outline else ()
+        hinted = ((name, unit.node.returns) for name, unit in units if unit and unit.kind == "function")
+        return [name for name, hint in hinted if hint and ast.unparse(hint).strip("'\"") == class_name][:4]
+
+    def changes_state(self, method: Unit) -> float:
+        """How likely a call is to change its receiver, by the look of its text."""
+        if CHANGES_STATE.search(method.text):
+            return 1.0
+        return 0.4 if re.search(r"^\s*self\.[\w.]+\(", method.text, re.MULTILINE) else 0.0
+
+
+@functools.lru_cache(maxsize=200)
+def _examples_in(outline: Outline) -> list[str]:
+    nodes = [
+        outline.tree,
+        *(unit.node for units in outline.names.values() for unit in units if unit.kind in ("function", "class")),
+    ]
+    return [text for node in nodes if (text := ast.get_docstring(node, clean=False)) and ">>>" in text]
+
+
+def _preparation(outline: Outline, test: Unit) -> tuple[ast.stmt, ...]:
+    units = (outline.definition(f"{test.owner}.{name}") for name in PREPARING)
+    return tuple(statement for unit in units if unit and unit.kind == "function" for statement in unit.node.body)
