@@ -14,7 +14,7 @@ from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothin
 from probemark.engine.executed import Gap
 from probemark.engine.findings import Doubt, Findings
 from probemark.engine.lab import Lab
-from probemark.engine.result import Place, Result
+from probemark.engine.result import Place, Reason, Result
 from probemark.engine.search import Search
 from probemark.engine.survey import IDLE_BEFORE_CALLERS, IDLE_PER_SECOND, NOT_DEFINED
 from probemark.engine.wording import plural
@@ -216,7 +216,7 @@ def syntax_result(change: Change, side: int, file: str) -> Result:
     assert error is not None
     message = error.explain(file if side == NEW else f"the baseline's {file}")
     place = Place(file, MODULE, error.line) if side == NEW else None
-    reason = "unsupported" if error.past_limit else "syntax-error"
+    reason: Reason = "unsupported" if error.past_limit else "syntax-error"
     return Result(
         file,
         MODULE,
@@ -226,7 +226,7 @@ def syntax_result(change: Change, side: int, file: str) -> Result:
         reason,
         failure=place,
         broken=side == NEW and not error.past_limit,
-    )  # type: ignore[arg-type]
+    )
 
 
 def import_result(change: Change, file: str) -> Result | None:

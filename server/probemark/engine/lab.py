@@ -120,7 +120,7 @@ class Lab:
 
     def callers(self) -> dict[Symbol, Signature]:
         """The functions that call a private target, up to the first public ones: they know what it is really passed."""
-        side, found = self.sides[0], {}
+        side, found = self.sides[0], dict[Symbol, Signature]()
         pending = [side.symbol] if self._deep and side.graph.kind(side.symbol) == "function" else []
         for symbol in pending:
             if is_private(symbol.name) and len(found) < MOST_CALLERS:

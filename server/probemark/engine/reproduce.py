@@ -63,7 +63,7 @@ class Reproducer:
         aspect, given = run.found.aspect, _with_surroundings(run)
         if aspect in ("value", "exception"):
             shown = self._follow(run, trust)
-            return shown and _outcome_difference(shown, aspect if shown is run else None)
+            return _outcome_difference(shown, aspect if shown is run else None) if shown else None
         if aspect == "state":
             return self._state_difference(run, trust)
         if aspect == "termination":

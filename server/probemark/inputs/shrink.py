@@ -47,7 +47,7 @@ def _value_cost(value: Any) -> float:
         if isinstance(value, int) and value.bit_length() > 1000:
             return ODD * 4
         text = str(value).removesuffix(".0")
-        size = math.log10(min(abs(Fraction(value)), 10**300) + 1)
+        size = math.log10(_size(value) + 1)
         return 1 + len(re.sub(r"[-0.]", "", text)) * 0.5 + len(text) * 0.25 + size * 0.3 + ("e" in text.lower()) * 6
     if isinstance(value, dt.timedelta):
         return 2 + sum(_value_cost(part) for part in (value.days, value.seconds, value.microseconds) if part)
@@ -180,5 +180,9 @@ def magnitude(node: Node) -> float:
     if node.kind != "literal":
         return max(map(magnitude, node.children), default=0)
     if isinstance(node.value, int | float | Decimal | Fraction):
-        return float(min(abs(node.value), 10**300)) if node.value == node.value else 0
+        return _size(node.value)
     return abs(node.value.days) if isinstance(node.value, dt.timedelta) else 0
+
+
+def _size(number: Any) -> float:
+    return float(min(abs(number), 10**300)) if number == number else 0  # Not for `nan`.

@@ -74,7 +74,7 @@ def read_usage(graph: Graph, symbol: Symbol, unit: Unit, parameter: str, usage: 
 
 
 @functools.lru_cache(maxsize=2000)
-def _index(unit: Unit) -> tuple[dict[int, Any], dict[str, list[ast.AST]]]:
+def _index(unit: Unit) -> tuple[dict[int, Any], dict[str, list[Any]]]:
     """Each node's parent, and the places where each name or `self.name` is read."""
     parents: dict[int, Any] = {}
     reads: dict[str, list[ast.AST]] = {}
@@ -100,7 +100,7 @@ class _Reader:
         usage.names.append(name.removeprefix("self."))
         rebound = self._rebound_at(name)
         for node in self._reads.get(name, ()):
-            if node.lineno <= rebound:  # type: ignore[attr-defined]
+            if node.lineno <= rebound:
                 self.use(node, usage)
 
     def _rebound_at(self, name: str) -> float:
@@ -111,7 +111,7 @@ class _Reader:
                 called = getattr(function, "attr", getattr(function, "id", None))
                 own = any(
                     statement.lineno <= node.lineno <= (statement.end_lineno or 0) for node in self._reads.get(name, ())
-                )  # type: ignore[attr-defined]
+                )
                 if own and called and called not in KEEPS_ITEMS | KEEPS_TYPE:
                     return statement.end_lineno or statement.lineno
         return float("inf")

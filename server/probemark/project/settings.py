@@ -51,6 +51,11 @@ def load_settings(start: Path, root: Path) -> Settings:
     return Settings(root)
 
 
+def text_encoding(data: bytes) -> str:
+    """TOML is UTF-8, but PowerShell's `>` writes UTF-16."""
+    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+
+
 def is_seconds(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf
 
@@ -106,7 +111,7 @@ def _read_table(path: Path) -> dict[str, Any] | None:
     except OSError:
         return None
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        text = data.decode(text_encoding(data), "replace").removeprefix("\ufeff")
         tools = tomllib.loads(text).get("tool") if "probemark" in text else None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None

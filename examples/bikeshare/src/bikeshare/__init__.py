@@ -1,0 +1,1 @@
+"""Fares, stations and ride logs for a small bike rental."""

@@ -1,0 +1,41 @@
+"""Adds the settings table to a `pyproject.toml`, leaving every byte that is there as it is."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+from pathlib import Path
+
+from probemark.project.errors import UserError
+from probemark.project.settings import DEFAULT_EXCLUDE, FORMAT_VERSION, text_encoding
+
+TEMPLATE = f"""\
+[tool.probemark]
+version = {FORMAT_VERSION}
+# python = ".venv/bin/python"  # Found by itself if not set.
+# baseline = "HEAD"            # "main..." is the merge base with main.
+# budget = 3                   # Seconds of search per target.
+# exclude = {json.dumps(DEFAULT_EXCLUDE)}
+"""
+
+
+def add_settings(path: Path) -> bool:
+    """False when the table is there already."""
+    try:
+        data = path.read_bytes() if path.exists() else b""
+        encoding = text_encoding(data)
+        text = data.decode(encoding, "replace").removeprefix("\ufeff")
+        if "probemark" in tomllib.loads(text).get("tool", ()):
+            return False
+        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        addition = (gap + TEMPLATE).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        tomllib.loads(text + addition)
+        with path.open("ab") as file:
+            file.write(addition.encode(encoding))
+    except (tomllib.TOMLDecodeError, TypeError) as error:
+        raise UserError(
+            f"Cannot add a table to {path}: {error}. Correct that, or add [tool.probemark] by hand."
+        ) from None
+    except OSError as error:
+        raise UserError(f"Cannot change {path}: {error.strerror}. Check its permissions.") from None
+    return True
