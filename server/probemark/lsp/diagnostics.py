@@ -1,0 +1,126 @@
+"""Which results become diagnostics, and where. One cause gives one diagnostic."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Severity
+
+from probemark.engine.result import Place, Result
+from probemark.lsp.state import DIFFERING, Finding
+from probemark.lsp.text import Buffer
+from probemark.project.outline import MODULE
+
+SOURCE = "probemark"
+MOST_RELATED = 20
+SEVERITIES = {"changed": Severity.Information, "signature": Severity.Warning, "violated": Severity.Error}
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A target's name, or else some lines, in the text that was checked."""
+
+    file: str
+    source: bytes
+    lines: tuple[int, ...]
+    target: str = MODULE
+
+    def range_in(self, buffer: Buffer) -> types.Range | None:
+        if self.target != MODULE:
+            return buffer.name_range(self.source, self.target)
+        found = [place for line in self.lines if (place := buffer.line_range(self.source, line))]
+        return types.Range(found[0].start, found[-1].end) if found else None
+
+
+@dataclass
+class Mark:
+    spot: Spot
+    code: str
+    severity: Severity
+    result: Result
+    message: str
+    related: list[tuple[Spot, str]] = field(default_factory=list)
+
+
+def marks_of(findings: list[Finding]) -> list[Mark]:
+    marks = _failure_marks([finding for finding in findings if finding.result.failure])
+    own: dict[tuple[str, str], list[Mark]] = {}
+    users: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        result = finding.result
+        if result.failure:
+            continue
+        if result.cause is None:
+            own[result.file, result.target] = list(_own_marks(finding))
+        elif result.verdict in (*DIFFERING, "unverified"):
+            users.setdefault((result.cause.file, result.cause.target), []).append(finding)
+    for cause, affected in users.items():
+        own[cause] = _with_users(own.get(cause), affected)
+    return [*marks, *itertools.chain.from_iterable(own.values())]
+
+
+def as_diagnostic(mark: Mark, place: types.Range, related: list[tuple[types.Location, str]]) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=place,
+        message=mark.message,
+        severity=mark.severity,
+        code=mark.code,
+        source=SOURCE,
+        related_information=[types.DiagnosticRelatedInformation(*entry) for entry in related] or None,
+        data=mark.result.as_json(),
+    )
+
+
+def _failure_marks(findings: list[Finding]) -> list[Mark]:
+    """Every target behind a failed import has the same story."""
+    marks: dict[tuple[str, int], Mark] = {}
+    for finding in findings:
+        result = finding.result
+        if result.failure:
+            spot = Spot(result.failure.file, finding.sources[result.failure.file], (result.failure.line,))
+            # Whoever is typing knows about the syntax error, and other tools mark it already.
+            severity = Severity.Hint if result.reason == "syntax-error" else Severity.Information
+            marks.setdefault(
+                (spot.file, result.failure.line), Mark(spot, "unverified", severity, result, result.message)
+            )
+    return list(marks.values())
+
+
+def _own_marks(finding: Finding) -> Iterator[Mark]:
+    result = finding.result
+    unreached = () if result.provisional else result.unreached_lines
+    if result.verdict in DIFFERING or (
+        result.verdict == "unverified" and not (result.reason == "unreached" and unreached)
+    ):
+        yield _verdict_mark(_name(finding, result), result)
+    message = (
+        result.message if result.reason == "unreached" else f"No input reached this edited code in {result.target}."
+    )
+    for _, run in itertools.groupby(enumerate(sorted(unreached)), key=lambda entry: entry[1] - entry[0]):
+        spot = Spot(result.file, finding.sources[result.file], tuple(line for _, line in run))
+        yield Mark(spot, "unreached", Severity.Information, result, message)
+
+
+def _with_users(own: list[Mark] | None, users: list[Finding]) -> list[Mark]:
+    """`own` is None for a cause that has no result, such as a constant."""
+    users = sorted(users, key=lambda user: user.result.verdict not in DIFFERING)
+    marks, first = own or [], users[0]
+    speaks_for_itself = any(mark.code in DIFFERING for mark in marks)
+    if first.result.cause and not speaks_for_itself and (first.result.verdict in DIFFERING or own is None):
+        carried = _verdict_mark(_name(first, first.result.cause), first.result)
+        marks = [carried, *(mark for mark in marks if mark.code == "unreached")]
+    if marks:
+        marks[0].related = [(_name(user, user.result), user.result.message) for user in users[:MOST_RELATED]]
+    return marks
+
+
+def _verdict_mark(spot: Spot, result: Result) -> Mark:
+    quiet = Severity.Information if result.reason == "untrusted" else Severity.Hint
+    return Mark(spot, result.verdict, SEVERITIES.get(result.verdict, quiet), result, result.message)
+
+
+def _name(finding: Finding, place: Place | Result) -> Spot:
+    return Spot(place.file, finding.sources[place.file], (place.line,), place.target)

@@ -1,0 +1,91 @@
+"""The hover on a target's name: its differences, and example inputs with their results."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from probemark.lsp.documents import Document
+from probemark.lsp.lenses import summary, targets_in
+from probemark.lsp.state import State
+from probemark.project.graph import Symbol
+
+MOST_ROWS = 8
+LONGEST_CELL = 160
+MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=\w):(?=/)|(?<=www)\.")
+
+Table = Sequence[Sequence[str]]  # The first row is the header.
+
+
+def hover_at(
+    state: State, document: Document, position: types.Position, encoding: str, markup: types.MarkupKind
+) -> types.Hover | None:
+    for symbol, place in targets_in(state, document, encoding):
+        if place.start <= position <= place.end:
+            render = as_markdown if markup == types.MarkupKind.Markdown else as_plain_text
+            return types.Hover(types.MarkupContent(markup, "\n\n".join(map(render, _blocks(state, symbol)))), place)
+    return None
+
+
+def _blocks(state: State, symbol: Symbol) -> list[str | Table]:
+    result, survey, saved = state.result(symbol), state.survey(symbol), state.saved_file(symbol.file)
+    blocks: list[str | Table] = [f"probemark: {summary(state, symbol)}"]
+    if result and result.differences:
+        rows = [(_input(item.setup, item.call), item.old, item.new, item.aspect) for item in result.differences]
+        blocks.append([("Input", "Was", "Now", "Differs in"), *rows[:MOST_ROWS]])
+    elif result and result.verdict not in ("same", "added"):
+        blocks.append(result.message)
+    elif survey and survey.reason:
+        blocks.append(survey.message)
+    if examples := survey.examples if survey else result.examples if result else ():
+        blocks.append([("Example", "Result"), *((item.summary, item.result) for item in examples[:MOST_ROWS])])
+    if saved and saved.interpreter:
+        blocks.append(f"Runs in {saved.interpreter.executable} ({saved.interpreter.origin}).")
+    return blocks
+
+
+def _input(setup: str, call: str) -> str:
+    """Imports say nothing that the call does not."""
+    statements = [line.strip() for line in setup.split("\n") if not line.startswith(("import ", "from "))]
+    shown = "; ".join(filter(None, [*statements, call]))
+    return shown if len(shown) <= LONGEST_CELL else "…" + shown[1 - LONGEST_CELL :]
+
+
+def as_markdown(block: str | Table) -> str:
+    if isinstance(block, str):
+        return _escaped(_one_line(block))
+    rows = _aligned([block[0], *([_code(_cell(text)) for text in row] for row in block[1:])])
+    rows.insert(1, ["-" * len(title) for title in rows[0]])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def as_plain_text(block: str | Table) -> str:
+    if isinstance(block, str):
+        return block
+    return "\n".join("  ".join(row).rstrip() for row in _aligned([list(map(_cell, row)) for row in block]))
+
+
+def _aligned(table: Table) -> list[list[str]]:
+    """Terminal editors show a table's source."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [[text.ljust(width) for text, width in zip(row, widths, strict=True)] for row in table]
+
+
+def _one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _cell(text: str) -> str:
+    text = _one_line(text)
+    return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
+
+
+def _code(text: str) -> str:
+    """Renderers disagree about a bar or a backtick in a table's code span, so such text goes without one."""
+    return _escaped(text) if not text.strip() or "|" in text or "`" in text else f"`{text}`"
+
+
+def _escaped(text: str) -> str:
+    return MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)

@@ -1,0 +1,87 @@
+"""Keeps the editor's diagnostics and result lists equal to a project's state, sending only what differs."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+
+from probemark.engine.result import Result
+from probemark.lsp.client import Client
+from probemark.lsp.diagnostics import Mark, Spot, as_diagnostic, marks_of
+from probemark.lsp.documents import Document
+from probemark.lsp.state import State
+from probemark.lsp.text import Buffer, lines_of_source
+
+
+class Publisher:
+    def __init__(self, state: State, client: Client) -> None:
+        self._state, self._client = state, client
+        self._marks: dict[str, list[Mark]] = {}  # By file.
+        self._diagnostics: dict[str, list[types.Diagnostic]] = {}  # As sent, by URI.
+        self._results: dict[str, tuple[str, list[Result]]] = {}  # As sent, by URI, with the file.
+        self._unsettled: dict[str, str] = {}  # Files by URI.
+
+    def publish(self) -> None:
+        self._marks = {}
+        for mark in marks_of(list(self._state.findings.values())):
+            self._marks.setdefault(mark.spot.file, []).append(mark)
+        wanted = {uri: self._placed(file, uri) for file in self._marks for uri in self._uris(file)}
+        for uri in dict.fromkeys([*wanted, *self._diagnostics]):
+            if wanted.get(uri, []) != self._diagnostics.get(uri, []):
+                self._client.send_diagnostics(uri, wanted.get(uri, []))
+        self._diagnostics = wanted
+
+    def follow_typing(self, document: Document) -> None:
+        """Sent even if no range moved, since the editor shifts marks by its own rules."""
+        if document.file in self._marks:
+            self._diagnostics[document.uri] = self._placed(document.file, document.uri)
+            self._client.send_diagnostics(document.uri, self._diagnostics[document.uri])
+
+    def owe_settlement(self, uri: str, file: str) -> None:
+        self._unsettled[uri] = file
+
+    def send_results(self, settled: bool) -> None:
+        if not self._client.wants_results:
+            return
+        by_file: dict[str, list[Result]] = {}
+        for finding in self._state.findings.values():
+            by_file.setdefault(finding.result.file, []).append(finding.result)
+        wanted = {uri: (file, results) for file, results in by_file.items() for uri in self._uris(file)}
+        differing = {
+            uri: file
+            for uri, (file, _) in (self._results | wanted).items()
+            if wanted.get(uri) != self._results.get(uri)
+        }
+        self._results = wanted
+        self._unsettled |= differing
+        for uri, file in (self._unsettled if settled else differing).items():
+            results = [result.as_json() for result in wanted.get(uri, (file, []))[1]]
+            self._client.send_results(uri, self._version(uri), results, settled)
+        if settled:
+            self._unsettled = {}
+
+    def _version(self, uri: str) -> int | None:
+        """Of the text that the results are about, which is not the buffer's once the user has typed on."""
+        document = self._state.documents.get(uri)
+        if document is None:
+            return None
+        saved = self._state.saved_file(document.file)
+        reloaded = saved and document.holds(saved.source)
+        return document.version if reloaded else document.saved_version
+
+    def _uris(self, file: str) -> list[str]:
+        opened = [uri for uri, document in self._state.documents.items() if document.file == file]
+        return opened or [(self._state.spelled_root / file).as_uri()]
+
+    def _placed(self, file: str, uri: str) -> list[types.Diagnostic]:
+        diagnostics = []
+        for mark in self._marks[file]:
+            if place := self._locate(mark.spot, uri):
+                related = [(self._locate(spot, self._uris(spot.file)[0]), text) for spot, text in mark.related]
+                diagnostics.append(as_diagnostic(mark, place.range, [(at, text) for at, text in related if at]))
+        return diagnostics
+
+    def _locate(self, spot: Spot, uri: str) -> types.Location | None:
+        document, saved = self._state.documents.get(uri), self._state.saved_file(spot.file)
+        lines = document.lines if document else lines_of_source((saved and saved.source) or spot.source)
+        found = spot.range_in(Buffer(lines, self._client.encoding))
+        return types.Location(uri, found) if found else None

@@ -1,0 +1,80 @@
+"""One check of one snapshot."""
+
+from __future__ import annotations
+
+import functools
+import logging
+from collections.abc import Callable, Iterator
+
+from probemark.engine.change import Change
+from probemark.engine.check import Check
+from probemark.engine.result import Reason, Result
+from probemark.lsp.client import Client
+from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.progress import Progress
+from probemark.lsp.snapshot import Snapshot
+from probemark.lsp.state import PASSING_REASONS, Finding, State
+from probemark.pool.process import WorkerLost
+from probemark.project.errors import UserError
+from probemark.project.graph import Symbol
+from probemark.project.outline import MODULE
+
+UNTRUSTED = "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it."
+FAULT = "probemark itself failed here. The editor's language server log has the details."
+
+log = logging.getLogger(__name__)
+
+
+async def run_check(
+    snapshot: Snapshot, state: State, client: Client, engine: EngineThread, publish: Callable[[], None]
+) -> bool:
+    """Adds results to `state` as they come. Returns whether they hold for as long as the files stay as they are."""
+    if not snapshot.is_trusted:
+        _mark_unverified(snapshot, state, "untrusted", UNTRUSTED)
+        return True
+    if not snapshot.to_check:
+        return True
+    try:
+        try:
+            await _collect(snapshot, state, client, engine, publish)
+        except WorkerLost:  # Something ended a warm worker; the pool starts another.
+            await _collect(snapshot, state, client, engine, publish)
+    except UserError as error:
+        client.say_once(str(error))
+        _mark_unverified(snapshot, state, "unsupported", str(error))
+        return False
+    except Exception:
+        log.exception("the check of %s failed", state.root)
+        _mark_unverified(snapshot, state, "crashed", FAULT)
+        return False
+    return all(state.findings[symbol].result.reason not in PASSING_REASONS for symbol in state.reported)
+
+
+async def _collect(
+    snapshot: Snapshot, state: State, client: Client, engine: EngineThread, publish: Callable[[], None]
+) -> None:
+    change = snapshot.fresh_change()
+    check = Check(change, snapshot.to_check)
+    step = functools.partial(_next_finding, check.run(quick=True), change)
+    with Progress(client) as progress:
+        while finding := await engine.call(step, change.cancel):
+            if state.add(finding):
+                publish()
+            progress.report(check.done, check.total)
+
+
+def _next_finding(results: Iterator[Result], change: Change) -> Finding | None:
+    result = next(results, None)
+    return Finding.of(result, change) if result else None
+
+
+def _mark_unverified(snapshot: Snapshot, state: State, reason: Reason, message: str) -> None:
+    """Silence about an edited target would read as approval."""
+    for file in snapshot.to_check:
+        saved = snapshot.files[file]
+        outline = saved.outline
+        for name in outline.names if outline else ():
+            is_target = outline and name in saved.edited and name != MODULE and outline.kind_of(name) != "import"
+            if outline and is_target and Symbol(file, name) not in state.reported:
+                result = Result(file, name, outline.name_position(name)[0], "unverified", message, reason)
+                state.add(Finding(result, {file: saved.source or b""}))

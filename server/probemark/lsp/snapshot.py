@@ -1,0 +1,93 @@
+"""A project as it is on disk at one moment. Taking one runs none of the project's code."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.engine.change import Change, Options
+from probemark.engine.workspace import Workspace
+from probemark.pool.cancel import Cancel
+from probemark.project.edits import NEW, OLD
+from probemark.project.errors import UserError
+from probemark.project.git import NoHistory
+from probemark.project.interpreter import Interpreter
+from probemark.project.outline import Outline
+from probemark.project.settings import Settings
+from probemark.project.trust import is_trusted
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Options
+    opened: list[str]
+    saved: list[str]  # The latest save first.
+    originals: Mapping[str, bytes]  # The baseline, if git has none.
+    editor_trusts: bool
+
+
+@dataclass(frozen=True)
+class SavedFile:
+    source: bytes | None
+    outline: Outline | None
+    is_judged: bool
+    edited: frozenset[str]  # Names whose code differs from the baseline's.
+    settings: Settings
+    interpreter: Interpreter | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    change: Change
+    files: Mapping[str, SavedFile]  # Those that are open or changed.
+    to_check: list[str]  # The most urgent first.
+    is_trusted: bool
+    no_history: str | None  # Why git gives no baseline.
+    identity: Any  # Equal when a run would give the same results.
+
+    def fresh_change(self) -> Change:
+        """The same versions, for work that is cancelled on its own."""
+        change = copy.copy(self.change)
+        change.cancel, change.cleared = Cancel(), set()
+        return change
+
+    def is_edited(self, file: str, name: str) -> bool:
+        return file in self.files and name in self.files[file].edited
+
+
+def take_snapshot(workspace: Workspace, request: Request) -> Snapshot:
+    try:
+        change, no_history = workspace.against_git(request.options, saved=request.saved), None
+    except NoHistory as error:
+        change, no_history = workspace.against(request.originals, request.options), str(error)
+    trusted, changed = request.editor_trusts or is_trusted(workspace.root), change.files
+    files = {file: _read(change, file, trusted) for file in dict.fromkeys([*changed, *request.opened])}
+    urgent = [file for file in request.saved if file in changed]
+    to_check = [file for file in dict.fromkeys([*urgent, *changed]) if files[file].is_judged]
+    code = {file: (files[file].source, files[file].settings, files[file].interpreter) for file in changed}
+    data = {file: _stamp(workspace, file) for file in change.versions[OLD].overlay if not file.endswith(".py")}
+    identity = (change.commit, request.options, trusted, code, data)
+    return Snapshot(change, files, to_check, trusted, no_history, identity)
+
+
+def _read(change: Change, file: str, trusted: bool) -> SavedFile:
+    version, judged, interpreter = change.versions[NEW], change.is_judged(file), None
+    if trusted and judged:  # Looking for an interpreter can start programs that the project names.
+        with contextlib.suppress(UserError):  # The run meets it again, and reports it.
+            interpreter = change.interpreter(file)
+    sides = (OLD, NEW) if judged and not version.syntax_error(file) else ()
+    edited = frozenset(symbol.name for side in sides for symbol in change.edits.in_file(side, file))
+    outline = version.outline(file) if judged else None
+    return SavedFile(version.read(file), outline, judged, edited, change.settings(file), interpreter)
+
+
+def _stamp(workspace: Workspace, file: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(workspace.root / file)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

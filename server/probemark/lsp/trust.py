@@ -1,0 +1,30 @@
+"""How the editor asks whether a project's code may run: a question, a code action and a lens."""
+
+from __future__ import annotations
+
+from lsprotocol import types
+
+from probemark.lsp.client import Client
+from probemark.lsp.state import State
+
+TRUST_COMMAND = "probemark.trust"
+YES, NO = "Trust", "Not now"
+
+
+async def user_consents(client: Client, state: State) -> bool:
+    question = f"probemark checks edits by running a project's code in a sandbox. Trust {state.root}?"
+    return await client.ask(question, [YES, NO]) == YES
+
+
+def trust_command(state: State, title: str) -> types.Command:
+    return types.Command(title=title, command=TRUST_COMMAND, arguments=[state.root.as_uri()])
+
+
+def trust_actions(
+    state: State, context: types.CodeActionContext, as_literal: bool
+) -> list[types.CodeAction | types.Command]:
+    kind = types.CodeActionKind.QuickFix
+    if state.snapshot is None or state.snapshot.is_trusted or (context.only and kind not in context.only):
+        return []
+    command = trust_command(state, f"probemark: trust {state.root.name} and run its code")
+    return [types.CodeAction(title=command.title, kind=kind, command=command) if as_literal else command]

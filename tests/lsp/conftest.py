@@ -1,0 +1,46 @@
+"""Starts real servers on scratch projects."""
+
+import asyncio
+import os
+import sys
+
+import pytest
+from lsp_editor import BARE, FEES, PATIENCE, Editor, commit
+from lsprotocol import types
+from pygls.protocol import default_converter
+
+
+@pytest.fixture
+def project(tmp_path):
+    commit(tmp_path / "shop", {"fees.py": FEES})
+    return tmp_path / "shop"
+
+
+@pytest.fixture
+def server_environment(tmp_path):
+    return os.environ | {"XDG_DATA_HOME": str(tmp_path / "data"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+
+@pytest.fixture
+async def start(server_environment):
+    editors = []
+
+    async def start_editor(root, capabilities=BARE, answer=None, refuses_requests=False, **options):
+        editor = Editor(root, answer, refuses_requests)
+        editors.append(editor)
+        await editor.client.start_io(sys.executable, "-m", "probemark", "lsp", env=server_environment)
+        params = types.InitializeParams(
+            capabilities=default_converter().structure(capabilities, types.ClientCapabilities),
+            root_uri=root.as_uri(),
+            initialization_options={"trusted": True, "results": True, "budget": 0.3, "python": sys.executable}
+            | options,
+        )
+        await asyncio.wait_for(editor.client.initialize_session(params), PATIENCE)
+        return editor
+
+    yield start_editor
+    for editor in editors:
+        if editor.client._server.returncode is None:
+            await asyncio.wait_for(editor.client.shutdown_session(), PATIENCE)
+            assert editor.client._server.returncode == 0
+        await editor.client.stop()

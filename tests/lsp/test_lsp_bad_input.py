@@ -1,0 +1,96 @@
+"""Broken code, broken settings and a vanished editor."""
+
+import asyncio
+import subprocess
+
+from lsp_editor import FEES, PATIENCE, RICH, TRIPLED, commit, until
+from lsprotocol import types
+
+COUNTDOWN = "def countdown(n: int) -> int:\n    while n > 0:\n        n -= 1\n    return 0\n"
+
+
+async def test_broken_files_raise_no_pop_up_and_the_next_good_save_recovers(start, project):
+    editor = await start(project)
+    editor.open("fees.py")
+    await editor.save("fees.py", TRIPLED)
+
+    assert await editor.save("fees.py", TRIPLED + "half = (\n") == {"<module>": "unverified"}
+    assert editor.marks("fees.py") == [("unverified", 16)]
+
+    await editor.save("fees.py", "import absent_package\n" + TRIPLED.replace("return 0", "return 1"))
+    assert editor.marks("fees.py") == [("unverified", 1)]
+    assert "absent_package" in editor.diagnostics("fees.py")[0].message
+
+    assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
+    assert editor.marks("fees.py") == [("changed", 14)]
+    assert editor.messages == []
+
+
+async def test_bad_options_are_said_once_and_can_be_put_right(start, project):
+    editor = await start(project, RICH, baseline="no-such-branch", budget="lots")
+    editor.open("fees.py")
+
+    def configure(**settings):
+        editor.client.set_configuration({"budget": 0.3, **settings}, section="probemark")
+        editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
+
+    assert await editor.save("fees.py", TRIPLED) == {}
+    assert await editor.save("fees.py", TRIPLED + "\n") == {}
+    assert "no-such-branch" in (await editor.lenses("fees.py"))[1]
+
+    configure(baseline="main", python="/no/such/python")
+    assert await editor.save("fees.py", TRIPLED) == {"double": "unverified"}
+    assert await editor.save("fees.py", TRIPLED + "\n") == {"double": "unverified"}
+
+    configure(baseline="main")
+    await until(lambda: editor.marks("fees.py") == [("changed", 14)])
+    for message, cause in zip(editor.messages, ["'lots'", "no-such-branch", "/no/such/python"], strict=True):
+        assert cause in message
+
+
+async def test_without_git_the_baseline_is_the_file_as_first_opened(start, tmp_path):
+    folder = tmp_path / "loose"
+    folder.mkdir()
+    (folder / "fees.py").write_text(FEES)
+    (folder / "notes.txt").write_text("")
+    editor = await start(folder)
+    editor.open("fees.py")
+    assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
+    assert await editor.save("fees.py", FEES) == {}
+    [message] = editor.messages
+    assert "first opened" in message
+
+    editor.open("notes.txt")
+    assert await editor.save("notes.txt", "not Python") == {}
+
+
+async def test_endless_code_holds_up_neither_requests_nor_the_next_save_nor_the_exit(start, project):
+    commit(project, {"loop.py": COUNTDOWN})
+    endless = COUNTDOWN.replace("return 0", "return sum(range(10**15))")
+    editor = await start(project, budget=600)
+    editor.open("loop.py")
+    editor.write("loop.py", endless)
+    await editor.lens_with("loop.py", 1, "checking")
+    assert await editor.save("loop.py", COUNTDOWN) == {}
+
+    server = editor.client._server
+    editor.write("loop.py", endless)
+    await editor.lens_with("loop.py", 1, "checking")
+    workers = await until(lambda: len(found := descendants(server.pid)) > 3 and found)
+    server.stdin.close()
+    await asyncio.wait_for(server.wait(), PATIENCE)
+    await until(lambda: workers.isdisjoint(parents()))
+
+
+def parents():
+    """The parent of each living process."""
+    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True).stdout
+    rows = map(str.split, listing.splitlines())
+    return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
+
+
+def descendants(pid):
+    family, table = [pid], parents()
+    for member in family:
+        family += [child for child, parent in table.items() if parent == member]
+    return set(family[1:])

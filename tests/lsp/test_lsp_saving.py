@@ -1,0 +1,127 @@
+"""A save, and what the editor shows after it."""
+
+import re
+
+from lsp_editor import FEES, RICH, TRIPLED, commit, git, until
+from lsprotocol import types
+
+
+async def test_a_change_is_shown_follows_typing_and_goes_with_the_revert(start, project):
+    editor = await start(project)
+    editor.open("fees.py")
+    assert await editor.save("fees.py", FEES) == {}
+
+    assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
+    [shown] = editor.diagnostics("fees.py")
+    assert (shown.source, shown.code, shown.severity) == ("probemark", "changed", types.DiagnosticSeverity.Information)
+    assert shown.range == types.Range(types.Position(13, 4), types.Position(13, 10))
+    number, was, now = map(int, re.fullmatch(r"double\((-?\d+)\) was (-?\d+), now (-?\d+)", shown.message).groups())
+    assert (was, now) == (number * 2, number * 3)
+    assert shown.data["target"] == "double"
+
+    editor.type("fees.py", "# one\n# two\n" + TRIPLED)
+    await until(lambda: editor.marks("fees.py") == [("changed", 16)])
+    assert list(await editor.lenses("fees.py")) == [6, 12, 16]
+
+    editor.published.clear()
+    assert await editor.save("fees.py", FEES.replace("number * 2", "number * 4")) == {"double": "changed"}
+    assert [] not in editor.published, "the mark flickered"
+
+    assert await editor.save("fees.py", FEES) == {}
+    assert editor.diagnostics("fees.py") == []
+    assert editor.messages == []
+
+
+async def test_lenses_hover_and_progress(start, project):
+    editor = await start(project, RICH)
+    editor.open("fees.py")
+    address = re.search(r"pm1:\w+", await editor.lens_with("fees.py", 14, "pm1:"))[0]
+    assert "| Example" in (await editor.hover("fees.py", 14, 5)).value
+    assert await editor.hover("fees.py", 15, 5) is None
+
+    assert await editor.save("fees.py", FEES.replace("number * 2", "number + number")) == {"double": "same"}
+    assert editor.diagnostics("fees.py") == []
+    assert re.fullmatch(rf"no difference in [\d,]+ calls · {address} · 1/1 lines", (await editor.lenses("fees.py"))[14])
+
+    await editor.save("fees.py", TRIPLED)
+    assert (await editor.lenses("fees.py"))[14].startswith(f"changed · {address} → pm1:")
+    hover = await editor.hover("fees.py", 14, 5)
+    assert hover.kind == types.MarkupKind.Markdown
+    assert re.search(r"\| Input +\| Was +\| Now .*\n.*\n\| `double\(", hover.value)
+
+    reports = editor.client.progress_reports
+    await until(lambda: len(reports) == 2 and all(steps and steps[-1].kind == "end" for steps in reports.values()))
+    assert [steps[0].kind for steps in reports.values()] == ["begin", "begin"]
+    assert editor.lens_refreshes
+
+
+async def test_one_cause_gives_one_diagnostic(start, project):
+    commit(
+        project, {"bill.py": "from fees import fee\n\n\ndef bill(amount: int) -> int:\n    return fee(amount) + 1\n"}
+    )
+    editor = await start(project)
+    editor.open("fees.py")
+
+    await editor.save("fees.py", FEES.replace("return 0", "return 1"))
+    assert editor.marks("fees.py") == [("changed", 4)]
+    related = {
+        (item.location.uri, item.location.range.start.line + 1)
+        for item in editor.diagnostics("fees.py")[0].related_information
+    }
+    assert related == {(editor.uri("fees.py"), 10), (editor.uri("bill.py"), 4)}
+    assert editor.diagnostics("bill.py") == []
+
+    await editor.save("fees.py", FEES.replace("RATE = 3", "RATE = 4"))
+    assert editor.marks("fees.py") == [("changed", 1)]
+    assert editor.diagnostics("fees.py")[0].message.startswith("fee(")
+
+
+async def test_signatures_and_unreached_lines(start, project):
+    editor = await start(project)
+    editor.open("fees.py")
+
+    await editor.save("fees.py", FEES.replace("number: int", "number: int, times: int"))
+    assert editor.marks("fees.py") == [("signature", 14)]
+    assert editor.diagnostics("fees.py")[0].severity == types.DiagnosticSeverity.Warning
+
+    never = "    if number != number + 0:\n        return 7\n    return number * 2"
+    assert await editor.save("fees.py", FEES.replace("    return number * 2", never)) == {"double": "unverified"}
+    [shown] = editor.diagnostics("fees.py")
+    assert (shown.code, shown.range.end) == ("unreached", types.Position(15, len("        return 7")))
+
+
+async def test_an_agent_and_git_count_as_saving(start, project):
+    editor = await start(project)
+    (project / "fees.py").write_text(TRIPLED)
+    await until(lambda: editor.marks("fees.py") == [("changed", 14)])
+    git(project, "checkout", "-b", "tripled")
+    commit(project, {"later/tax.py": "def tax(net: int) -> int:\n    return net // 5\n"})
+    await until(lambda: editor.marks("fees.py") == [])
+
+    (project / "later/tax.py").write_text("def tax(net: int) -> int:\n    return net // 4\n")
+    await until(lambda: editor.marks("later/tax.py") == [("changed", 1)])
+    git(project, "checkout", "--force", "main")
+    await until(lambda: editor.marks("later/tax.py") == [])
+    assert editor.marks("fees.py") == []
+
+
+async def test_a_burst_of_saves_ends_with_the_last_and_an_unchanged_save_runs_nothing(start, project):
+    editor = await start(project, RICH)
+    editor.open("fees.py")
+    versions = [editor.write("fees.py", FEES.replace("number * 2", f"number * {n}")) for n in range(3, 23)]
+    assert await editor.settled("fees.py", versions[-1]) == {"double": "changed"}
+    [difference, *_] = editor.diagnostics("fees.py")[0].data["differences"]
+    assert int(difference["new"]) == 11 * int(difference["old"])
+
+    runs = len(editor.client.progress_reports)
+    assert await editor.save("fees.py", FEES.replace("number * 2", "number * 22")) == {"double": "changed"}
+    assert len(editor.client.progress_reports) == runs
+
+
+async def test_answers_use_the_editors_way_to_the_project(start, project, tmp_path):
+    (tmp_path / "my link").symlink_to(project)
+    editor = await start(tmp_path / "my link")
+    editor.open("fees.py")
+    await editor.save("fees.py", TRIPLED)
+    assert list(editor.client.diagnostics) == [editor.uri("fees.py")]
+    assert editor.marks("fees.py") == [("changed", 14)]
