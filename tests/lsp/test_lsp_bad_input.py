@@ -1,6 +1,9 @@
 """Broken code, broken settings and a vanished editor."""
 
 import asyncio
+import contextlib
+import os
+import signal
 import subprocess
 
 from lsp_editor import FEES, PATIENCE, RICH, TRIPLED, commit, until
@@ -80,6 +83,18 @@ async def test_endless_code_holds_up_neither_requests_nor_the_next_save_nor_the_
     server.stdin.close()
     await asyncio.wait_for(server.wait(), PATIENCE)
     await until(lambda: workers.isdisjoint(parents()))
+
+
+async def test_killed_workers_are_replaced(start, project):
+    editor = await start(project)
+    editor.open("fees.py")
+    await editor.lens_with("fees.py", 14, "pm1:")
+    workers = descendants(editor.client._server.pid)
+    assert workers
+    for pid in workers:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
 
 
 def parents():

@@ -1,6 +1,7 @@
 """A save, and what the editor shows after it."""
 
 import re
+import venv
 
 from lsp_editor import FEES, RICH, TRIPLED, commit, git, until
 from lsprotocol import types
@@ -88,6 +89,42 @@ async def test_signatures_and_unreached_lines(start, project):
     assert await editor.save("fees.py", FEES.replace("    return number * 2", never)) == {"double": "unverified"}
     [shown] = editor.diagnostics("fees.py")
     assert (shown.code, shown.range.end) == ("unreached", types.Position(15, len("        return 7")))
+
+
+async def test_a_class_speaks_for_its_methods(start, project):
+    inherited = "class Base:\n    def rate(self) -> int:\n        return 1\n\n\nclass Plan(Base):\n    name = 'a'\n"
+    overridden = inherited + "\n    def rate(self) -> int:\n        return 2\n"
+    commit(project, {"plans.py": overridden})
+    editor = await start(project)
+    editor.open("plans.py")
+    before = await editor.lens_with("plans.py", 6, "not edited · pm1:")
+
+    assert (await editor.save("plans.py", inherited))["Plan.rate"] == "changed"
+    assert editor.marks("plans.py") == [("changed", 6)]
+
+    await editor.save("plans.py", overridden.replace("return 2", "return 3"))
+    after = await editor.lens_with("plans.py", 6, "members edited · pm1:")
+    assert after.split(" · ")[1] != before.split(" · ")[1]
+
+
+async def test_each_folder_runs_in_its_own_environment(start, tmp_path, server_environment):
+    server_environment.pop("VIRTUAL_ENV", None)
+    source = "import rates\n\n\ndef rate() -> int:\n    return rates.RATE\n"
+    folders = {"api": 10, "jobs": 20}
+    for name, rate in folders.items():
+        commit(tmp_path / "all" / name, {"price.py": source, ".gitignore": ".venv\n"})
+        venv.create(tmp_path / "all" / name / ".venv", symlinks=True)
+        [packages] = (tmp_path / "all" / name).glob(".venv/lib/*/site-packages")
+        (packages / "rates.py").write_text(f"RATE = {rate}\n")
+    editor = await start(tmp_path / "all", python=None)
+    for name in folders:
+        editor.open(f"{name}/price.py")
+    versions = {name: editor.write(f"{name}/price.py", source.replace("RATE", "RATE + 1")) for name in folders}
+
+    for name, rate in folders.items():
+        await editor.settled(f"{name}/price.py", versions[name])
+        assert editor.diagnostics(f"{name}/price.py")[0].message == f"rate() was {rate}, now {rate + 1}"
+        assert f"{name}/.venv/bin/python" in (await editor.hover(f"{name}/price.py", 4, 5)).value
 
 
 async def test_an_agent_and_git_count_as_saving(start, project):

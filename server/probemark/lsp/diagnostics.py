@@ -11,7 +11,7 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 
 from probemark.engine.result import Place, Result
 from probemark.lsp.state import DIFFERING, Finding
-from probemark.lsp.text import Buffer
+from probemark.lsp.text import Buffer, defines
 from probemark.project.outline import MODULE
 
 SOURCE = "probemark"
@@ -30,7 +30,9 @@ class Spot:
 
     def range_in(self, buffer: Buffer) -> types.Range | None:
         if self.target != MODULE:
-            return buffer.name_range(self.source, self.target)
+            # A method that is now inherited has no name of its own to carry the mark.
+            owner = self.target.rpartition(".")[0]
+            return buffer.name_range(self.source, self.target if defines(self.source, self.target) else owner)
         found = [place for line in self.lines if (place := buffer.line_range(self.source, line))]
         return types.Range(found[0].start, found[-1].end) if found else None
 

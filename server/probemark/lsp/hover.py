@@ -56,21 +56,23 @@ def _input(setup: str, call: str) -> str:
 def as_markdown(block: str | Table) -> str:
     if isinstance(block, str):
         return _escaped(_one_line(block))
-    rows = _aligned([block[0], *([_code(_cell(text)) for text in row] for row in block[1:])])
-    rows.insert(1, ["-" * len(title) for title in rows[0]])
+    header, *body = _padded(block)
+    rows = [[text + padding for text, padding in header], ["-" * len(text + padding) for text, padding in header]]
+    rows += [[_code(text) + padding for text, padding in row] for row in body]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def as_plain_text(block: str | Table) -> str:
     if isinstance(block, str):
         return block
-    return "\n".join("  ".join(row).rstrip() for row in _aligned([list(map(_cell, row)) for row in block]))
+    return "\n".join("  ".join(text + padding for text, padding in row).rstrip() for row in _padded(block))
 
 
-def _aligned(table: Table) -> list[list[str]]:
-    """Terminal editors show a table's source."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return [[text.ljust(width) for text, width in zip(row, widths, strict=True)] for row in table]
+def _padded(table: Table) -> list[list[tuple[str, str]]]:
+    """Terminal editors draw no tables and hide the markup, so the bare text has to line up."""
+    cells = [list(map(_cell, row)) for row in table]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [[(text, " " * (width - len(text))) for text, width in zip(row, widths, strict=True)] for row in cells]
 
 
 def _one_line(text: str) -> str:

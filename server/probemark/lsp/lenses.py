@@ -42,8 +42,7 @@ def summary(state: State, symbol: Symbol) -> str:
     if state.is_waiting(symbol):
         return CHECKING
     result, survey = state.result(symbol), state.survey(symbol)
-    is_edited = state.snapshot is not None and state.snapshot.is_edited(*symbol)
-    parts = [_verdict(result) if result else "edited, not checked" if is_edited else "not edited"]
+    parts = [_verdict(result) if result else _without_verdict(state, symbol)]
     if survey:
         parts += [short_address(survey.address) if survey.address else "no address", _coverage(survey.coverage)]
     elif result and result.provisional and state.is_running:
@@ -58,6 +57,14 @@ def _verdict(result: Result) -> str:
         return result.message
     verdict = f"unverified ({result.reason})" if result.verdict == "unverified" else result.verdict
     return f"{verdict} through {result.cause.target}" if result.cause else verdict
+
+
+def _without_verdict(state: State, symbol: Symbol) -> str:
+    saved = state.saved_file(symbol.file)
+    edited = saved.edited if saved else frozenset()
+    if symbol.name in edited:
+        return "edited, not checked"
+    return "members edited" if any(name.startswith(f"{symbol.name}.") for name in edited) else "not edited"
 
 
 def _addresses(result: Result) -> str:

@@ -74,8 +74,8 @@ class State:
             self.findings, self.surveys = {}, {}
         self.surveys = {symbol: known for symbol, known in self.surveys.items() if known.basis == self._basis(symbol)}
         if before and before.identity != snapshot.identity:
-            # An added target has a result and a survey, and any edit may be to one of its helpers.
-            self.surveys = {symbol: known for symbol, known in self.surveys.items() if symbol not in self.findings}
+            for symbol in self.findings:
+                self._forget_survey(symbol)
             self.findings = {symbol: kept for symbol, kept in self.findings.items() if _still_applies(kept, snapshot)}
 
     def lose_snapshot(self, problem: str) -> None:
@@ -93,7 +93,7 @@ class State:
         symbol = Symbol(result.file, result.target)
         self.findings[symbol] = finding
         self.reported.add(symbol)
-        self.surveys.pop(symbol, None)
+        self._forget_survey(symbol)
         return True
 
     def end_run(self) -> None:
@@ -110,6 +110,12 @@ class State:
             for symbol, known in self.surveys.items()
             if known.survey and known.survey.reason not in failed
         }
+
+    def _forget_survey(self, symbol: Symbol) -> None:
+        """A target with a result depends on edited code, and its class depends on it."""
+        self.surveys.pop(symbol, None)
+        if symbol.owner:
+            self.surveys.pop(symbol.owner, None)
 
     def _basis(self, symbol: Symbol) -> Any:
         saved = self.saved_file(symbol.file)

@@ -27,12 +27,9 @@ class Buffer:
 
     def name_range(self, source: bytes, target: str) -> types.Range | None:
         """None once the definition has been deleted or renamed."""
-        try:
-            outline = outline_of(source)
-        except Unparsable:
+        if not defines(source, target):
             return None
-        if outline.definition(target) is None:
-            return None
+        outline = outline_of(source)
         line, word = outline.name_position(target)[0], target.rpartition(".")[2]
         is_defined = outline.kind_of(target) in ("function", "class")
         pattern = re.compile((r"\b(?:def|class)\s+" if is_defined else r"\b") + rf"({re.escape(word)})\b")
@@ -61,6 +58,13 @@ class Buffer:
         elif self.encoding != "utf-32":
             column = len(before.encode("utf-16-le", "surrogatepass")) // 2
         return types.Position(index, column)
+
+
+def defines(source: bytes, name: str) -> bool:
+    try:
+        return name in outline_of(source).names
+    except Unparsable:
+        return False
 
 
 @functools.lru_cache(maxsize=64)

@@ -20,6 +20,7 @@ from probemark.project.trust import trust_folder
 MOST_FOLDERS = 4000
 QUIET_MILLISECONDS = 150  # A burst of writes has ended after this long.
 LONGEST_BURST_MILLISECONDS = 1000
+RETRY_SECONDS = 2
 GIT_POINTERS = ("HEAD", "packed-refs")
 GIT_REF_FOLDERS = ("refs", "reftable")
 
@@ -63,7 +64,9 @@ class Watcher:
                 self._watch_until_folders_change()
             except FileNotFoundError:  # A folder went between the walk and the watch.
                 self._interrupt.wait(QUIET_MILLISECONDS / 1000)
-            except (OSError, RuntimeError, ValueError) as error:
+            except RuntimeError:  # The library gives up on an event that it cannot decode.
+                self._interrupt.wait(RETRY_SECONDS)
+            except (OSError, ValueError) as error:
                 log.warning("cannot watch %s, so only saves in the editor are noticed: %s", self._root, error)
                 return
 
@@ -92,7 +95,11 @@ class Watcher:
                 return
 
     def _report(self, files: list[str] | None) -> None:
-        self._loop.call_soon_threadsafe(lambda: self._is_stopped or self._on_change(files))
+        self._loop.call_soon_threadsafe(self._deliver, files)
+
+    def _deliver(self, files: list[str] | None) -> None:
+        if not self._is_stopped:
+            self._on_change(files)
 
     def _folders(self) -> list[Path]:
         self._git_folders = []
