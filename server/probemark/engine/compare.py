@@ -94,6 +94,7 @@ def _glance(search: Search, findings: Findings) -> None:
 
 
 def _hunt(search: Search, findings: Findings, budget: float, already_found: bool) -> None:
+    findings.consider(search.step())  # The first inputs wait for the project to be read, which is not search time.
     deadline, found_at = time.monotonic() + budget, 0 if already_found else None
     complete, checked = False, -1
     while True:
@@ -159,7 +160,9 @@ def _doubt(search: Search, findings: Findings, gaps: list[Gap]) -> Doubt | None:
 
 
 def _lines(file: str, gaps: list[Gap]) -> tuple[int, ...]:
-    return tuple(sorted({gap.line for gap in gaps if gap.side == NEW and gap.symbol.file == file}))
+    """A condition that went only one way did run: its line is marked only when no whole statement can be."""
+    here = [gap for gap in gaps if gap.side == NEW and gap.symbol.file == file]
+    return tuple(sorted({gap.line for gap in [gap for gap in here if gap.site.kind not in ("true", "false")] or here}))
 
 
 def _broken_signature(lab: Lab, target: Signature) -> str | None:

@@ -6,8 +6,10 @@ from probemark.engine.lab import SEARCH_LIMITS
 from probemark.engine.observation import ran
 from probemark.engine.reproduce import with_surroundings
 from probemark.engine.result import Example
-from probemark.engine.search import Search, Trial
+from probemark.engine.search import Search
+from probemark.engine.trial import Trial
 from probemark.engine.wording import summary
+from probemark.inputs.render import Input
 
 
 def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
@@ -20,12 +22,21 @@ def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
         chosen.append(max(trials, key=lambda trial: (len(missing.intersection(trial.hits(-1))), trial.returned)))
         missing.difference_update(chosen[-1].hits(-1))
     inputs = [lab.render(trial.case, bind=False) for trial in chosen]
-    with lab.runners() as runners:
+    inputs = [
+        _entered(given) if trial.replies[-1].get("lazy") == "context" else given
+        for given, trial in zip(inputs, chosen, strict=True)
+    ]
+    with lab.runners(thorough=False) as runners:
         rows = runners.run([given.message(show=True) for given in inputs], SEARCH_LIMITS) if inputs else []
     found, reached = [], set[int]()
     for given, (*_, reply) in zip(inputs, rows, strict=False):
         if ran(reply):
             shown = with_surroundings(given, reply)
             found.append(Example(shown.setup, shown.call, reply["shown"], summary(shown)))
-            reached.update(reply["hits"], reply.get("setup_hits", ()))
+            reached.update(reply["hits"], reply.get("viewed", ()), reply.get("setup_hits", ()))
     return tuple(found), reached
+
+
+def _entered(given: Input) -> Input:
+    """A context manager's code runs only in a `with` statement."""
+    return Input(f"{given.setup}\nwith {given.call} as entered: pass".lstrip(), "entered", seed=given.seed)

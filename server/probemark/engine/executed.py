@@ -37,6 +37,7 @@ class Executed:
         self._lab, self._side = lab, side
         self.started: set[int] = set(side.stage.import_hits)  # By any input.
         self.verified: set[int] = set(side.stage.import_hits)  # By inputs on which the versions were seen to agree.
+        self.called: set[int] = set(side.stage.import_hits)  # By the target's own calls, not by what observes them.
         self.own = {number: site for number, site in self._sites(side.own_symbols()) if site.deferred}
         self.entries = {number for number, site in self.own.items() if site.kind == "entry"}
         self._interruptible = self._statements_by_line()
@@ -54,15 +55,20 @@ class Executed:
         )
         return {number for number in (*touched, *readers) if number is not None}
 
+    def focus(self) -> set[int]:
+        """The places of the target and of the edited functions near it: each path through them is worth varying."""
+        edited = [symbol for symbol in self._side.near if self._touched(symbol)]
+        return {*self.own, *(number for number, _ in self._sites(edited))}
+
     def verify(self, reply: Message) -> None:
         """A statement that an exception cut short has not shown what it does."""
         cut = {number for path, line in reply.get("at", ()) for number in self._interruptible.get((path, line), ())}
-        self.verified.update(set(reply["hits"]) - cut if cut else reply["hits"])
+        self.verified.update(set(reply["hits"]) - cut if cut else reply["hits"], reply.get("viewed", ()))
 
     def gaps(self, hits: Set[int] | None = None) -> list[Gap]:
         """Walks from the target through what ran, and through what might have run had the search got there."""
         side, hits = self._side, self.verified if hits is None else hits
-        entered = [symbol for symbol in side.edited if self._entered(symbol, hits)]
+        entered = [symbol for symbol in side.edited if self._entered(symbol)]
         pending = [*side.own_symbols(), *entered]
         if side.graph.kind(side.symbol) == "class":
             pending = [side.symbol, *entered, *(item for item in pending[1:] if not item.member.startswith("_"))]
@@ -81,10 +87,10 @@ class Executed:
                     skipped
                     and edge.unit
                     and self._reads_an_edit(edge)
-                    and (edge.link == Link.SURE or self._entered(symbol, hits))
+                    and (edge.link == Link.SURE or self._entered(symbol))
                 ):
                     found.append(Gap(side.index, symbol, edge.unit.sites[edge.site]))
-                if edge.to not in seen and self._matters(symbol, edge, skipped, hits):
+                if edge.to not in seen and self._matters(symbol, edge, skipped):
                     seen.add(edge.to)
                     pending.append(edge.to)
         return list(dict.fromkeys(found))
@@ -112,16 +118,16 @@ class Executed:
         written = [symbol for symbol in self._side.own_symbols() if self._side.symbol in (symbol, symbol.owner)]
         return {number: site for number, site in self._sites(written) if site.deferred}
 
-    def _matters(self, user: Symbol, edge: Edge, skipped: bool, hits: Set[int]) -> bool:
+    def _matters(self, user: Symbol, edge: Edge, skipped: bool) -> bool:
         kind = self._side.graph.kind(edge.to)
         if kind == "class":
             return edge.link != Link.BY_NAME
         if kind != "function":
             return edge.link != Link.IMPLIED
-        if self._entered(edge.to, hits):
+        if self._entered(edge.to):
             return True
         # A constructor or a method by that name may be behind any statement that never ran.
-        return edge.link == Link.SURE or (edge.link == Link.BY_NAME and skipped and self._entered(user, hits))
+        return edge.link == Link.SURE or (edge.link == Link.BY_NAME and skipped and self._entered(user))
 
     def _reads_an_edit(self, edge: Edge) -> bool:
         graph, edits, side = self._side.graph, self._lab.edits, self._side.index
@@ -140,9 +146,9 @@ class Executed:
             return self._side.graph.version.path_of(symbol.file) in self._side.stage.files
         return self._side.number(symbol.file, unit, index) in hits
 
-    def _entered(self, symbol: Symbol, hits: Set[int]) -> bool:
+    def _entered(self, symbol: Symbol) -> bool:
         units = (unit for unit in self._side.graph.units(symbol) if unit.kind == "function")
-        return any(self._side.number(symbol.file, unit, ENTRY) in hits for unit in units)
+        return any(self._side.number(symbol.file, unit, ENTRY) in self.called for unit in units)
 
     def _sites(self, symbols: list[Symbol]) -> Iterator[tuple[int, Site]]:
         for symbol in symbols:

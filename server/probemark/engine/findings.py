@@ -10,7 +10,8 @@ from probemark.engine.lab import SEARCH_LIMITS
 from probemark.engine.observation import DOUBTS, Mismatch, is_sound, mismatch, ran
 from probemark.engine.reproduce import Flaky, Reproducer, Run
 from probemark.engine.result import Difference, Reason
-from probemark.engine.search import Search, Trial
+from probemark.engine.search import Search
+from probemark.engine.trial import Trial
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.inputs.render import Input

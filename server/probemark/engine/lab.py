@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from probemark.pool.stage import Placed, Stage
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW, OLD, Edits
 from probemark.project.graph import Graph, Link, Symbol
-from probemark.project.mentions import ON_IMPORT
+from probemark.project.mentions import ON_IMPORT, mentions_of
 from probemark.project.outline import Unit, is_private
 
 SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
@@ -82,16 +82,21 @@ class Lab:
         first = self.sides[0]
         return self.catalog.signature(Name(first.module, first.symbol.name))
 
-    def prepare(self, target: Signature, also: Iterable[Symbol] = ()) -> None:
+    def prepare(self, target: Signature, also: Collection[Symbol] = ()) -> None:
         """Instrument the code in play and gather what it mentions. `also` adds callers of the target."""
         last = self.sides[-1]
         advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
-        self.catalog.focus(self.sides[0].symbol.file, advice.examples, self._deep)
+        subjects = {part for symbol in (self.sides[0].symbol, *also) for part in symbol.name.split(".")}
+        self.catalog.focus(self.sides[0].symbol.file, subjects, advice.examples, self._deep)
         for side in self.sides:
             starts = [*side.own_symbols(), *(item for item in also if side.graph.units(item))]
             side.near = side.graph.nearest(starts, len(starts) + (NEAR_LATER if self._deep else NEAR_AT_FIRST))
             self._instrument(side)
         self._fill_palette()
+        first = self.sides[0]
+        siblings = [item for item in first.graph.nearest([first.symbol], 8, Link.SURE) if item.owner]
+        mentions = (found for item in siblings for unit in first.graph.units(item) for found in mentions_of(unit).found)
+        self.catalog.attributes_in_play = {found.chain[0] for found in mentions if found.kind == "own"}
         outlines = filter(None, (side.graph.version.outline(side.symbol.file) for side in self.sides))
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
         self.scope = Scope(self.sides[0].module, defined, target.name, advice.assume, self.by_position)
@@ -101,9 +106,14 @@ class Lab:
     def render(self, case: Node, bind: bool = True) -> Input:
         return render(case, self.scope, bind)
 
-    def runners(self, copies: int = 1) -> Runners:
-        """Forks of every side. Further copies have another memory layout, so that noise shows as noise."""
-        requests = [{**request, "shift": copy} for copy in range(copies) for request in self._requests]
+    def runners(self, copies: int = 1, thorough: bool = True) -> Runners:
+        """Forks of every side. Further copies have another memory layout, so that noise shows as noise.
+
+        Without `thorough`, objects and arguments are not observed: enough to learn what an input reaches.
+        """
+        requests = [
+            {**request, "shift": copy, "thorough": thorough} for copy in range(copies) for request in self._requests
+        ]
         return Runners([side.stage for side in self.sides] * copies, requests, self.change.cancel)
 
     def has_other_edits(self, signature: Signature) -> bool:

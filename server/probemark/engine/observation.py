@@ -60,6 +60,13 @@ def mismatch(old: Message, new: Message, trust: Trust, masked: Container[str] = 
         return Mismatch("stall", detail=unfinished[0]) if len(unfinished) == 1 and unfinished[0] in STALLED else None
     if old["seen"] == new["seen"]:
         return None
+    if (
+        "error" in old
+        and "error" in new
+        and not (old["deliberate"] or new["deliberate"])
+        and (is_accident(old) or is_accident(new))
+    ):
+        return None  # Neither version is ready for this input, and one of them says that it is of the wrong kind.
     found = _first_difference(old, new, masked)
     return Mismatch("entropy") if found and old.get("draws", []) != new.get("draws", []) else found
 
@@ -95,7 +102,8 @@ def _view_difference(old: Any, new: Any, accessor: str, member: str, masked: Con
     if old == new or UNSEEN in (old, new) or old == REJECTED:
         return None
     if not (isinstance(old, list) and isinstance(new, list)):
-        return accessor, member
+        cut = [isinstance(view, str) and view.startswith(UNSEEN) for view in (old, new)]
+        return None if cut[0] != cut[1] else (accessor, member)
     if old[:2] != new[:2] and not (old[0] == new[0] == "obj" and {"_", "function"} & {old[1], new[1]}):
         return accessor, member
     if old[0] == "obj":

@@ -153,12 +153,14 @@ def _statement(run: Run) -> str:
         call = f"import asyncio\nasyncio.run({call})"
     elif lazy == "async":
         call = f"import asyncio\nasync def drain(): return [item async for item in {call}]\nasyncio.run(drain())"
+    elif lazy == "context":
+        call = f"with {call}: pass"
     elif lazy:
         call = f"[*{call}]" if lazy == "finite" else f"[*zip(range(200), {call})]"
     if "error" not in run.old and "error" not in run.new:
         return call
     *before, last = call.split("\n")
-    return "\n".join([*before, "import contextlib", f"with contextlib.suppress(Exception): {last}"])
+    return "\n".join([*before, "import contextlib", f"with contextlib.suppress(Exception):\n    {last}"])
 
 
 def _with_surroundings(run: Run) -> Input:

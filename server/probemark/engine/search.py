@@ -2,51 +2,31 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections import Counter, deque
-from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from probemark.engine.corpus import Corpus
 from probemark.engine.executed import Executed
 from probemark.engine.lab import SEARCH_LIMITS, Lab
-from probemark.engine.observation import STALLED, is_accident, ran
+from probemark.engine.observation import STALLED, ran
+from probemark.engine.trial import Trial
 from probemark.inputs.builder import Builder
 from probemark.inputs.cases import Cases
 from probemark.inputs.literals import read_value
 from probemark.inputs.mutate import mutate, steer
-from probemark.inputs.recipe import Node, Signature, Trust, trust_of, walk
+from probemark.inputs.recipe import Node, Signature, Trust, walk
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import magnitude
 from probemark.pool.process import Message
 
 FIRST_BATCH = 16
-LARGEST_BATCH = 128
+LARGEST_BATCH = 96
 INPUTS_PER_FORK = 1500
-MOST_STEERED = 60
+MOST_STEERED = 40
 LARGE_NUMBER = 2000
-MOST_FAVOURITES = 80
 LONGEST_INPUT = 20_000
-
-
-@dataclass(eq=False)
-class Trial:
-    case: Node
-    input: Input
-    replies: tuple[Message, ...]  # One for each side.
-
-    @functools.cached_property
-    def trust(self) -> Trust:
-        return trust_of(self.case)
-
-    @property
-    def returned(self) -> bool:
-        return bool(self.replies[0]["outcome"] == "returned")
-
-    def hits(self, side: int) -> list[int]:
-        reply = self.replies[side]
-        return [*reply.get("hits", ()), *reply.get("setup_hits", ())]
 
 
 class Search:
@@ -56,7 +36,7 @@ class Search:
         self._rng = Random(0)
         self.cases = Cases(Builder(lab.catalog, self._rng, lab.sides[0].symbol.name), target, callers)
         self.executed = [Executed(lab, side) for side in lab.sides]
-        self.runners = lab.runners().start()
+        self.runners = lab.runners(thorough=len(lab.sides) > 1).start()
         self.tried = 0
         self.calls = 0  # The inputs that really got to run the target.
         self.idle = 0  # Inputs made since the last one that reached something new.
@@ -66,16 +46,13 @@ class Search:
         self.best_trust = Trust.STRAY
         self.banned: set[str] = set()  # Methods that are left out of histories.
         self.use_callers = False
-        self._aims = [executed.aims() for executed in self.executed]
-        self._features: set[Any] = set()
-        self._corpus: list[Node] = []
-        self._weights: list[float] = []
-        self._favourites: list[Node] = []  # Plausible inputs that run the edit: the difference is likely near them.
+        self._corpus = Corpus(self.executed, self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
         self._to_trace: list[Trial] = []
         self._seen: set[tuple[str, str, int]] = set()
         self._too_large: dict[Any, float] = {}
         self._batch = FIRST_BATCH
+        self._ahead: list[tuple[Node, Input]] = []
 
     def close(self) -> None:
         self.runners.close()
@@ -85,18 +62,25 @@ class Search:
         if len(self.runners.history) > INPUTS_PER_FORK:
             self.runners.close()
         traced, self._to_trace = self._to_trace[:24], self._to_trace[24:]
-        fresh = self._next_inputs(self._batch)
+        fresh, self._ahead = self._ahead or self._next_inputs(self._batch), []
         self._batch = min(self._batch * 2, LARGEST_BATCH)
         messages = [trial.input.message(operands=True) for trial in traced] + [given.message() for _, given in fresh]
-        rows = self.runners.run(messages, SEARCH_LIMITS) if messages else []
+        rows = (
+            self.runners.run(messages, SEARCH_LIMITS, self._work_ahead if self.tried > 100 else None)
+            if messages
+            else []
+        )
         for trial, replies in zip(traced, rows, strict=False):
-            self._steer(trial.case, replies)
+            self._steer(trial, replies)
         trials = [
             Trial(case, given, replies) for (case, given), replies in zip(fresh, rows[len(traced) :], strict=False)
         ]
         for trial in trials:
             self._learn(trial)
         return trials
+
+    def _work_ahead(self) -> None:
+        self._ahead = self._next_inputs(self._batch)
 
     def _next_inputs(self, count: int) -> list[tuple[Node, Input]]:
         found: list[tuple[Node, Input]] = []
@@ -115,18 +99,17 @@ class Search:
 
     def _next_case(self) -> Node:
         rng, roll = self._rng, self._rng.random()
-        if self._queue and roll < 0.6:
+        if self._queue and roll < (0.7 if self.tried < 100 else 0.4):
             return self._queue.popleft()
         roll = rng.random()
-        if not self._corpus or roll < (0.55 if self.tried < 150 else 0.3):
+        if self._corpus.is_empty or roll < (0.55 if self.tried < 150 else 0.3):
             through = (
                 rng.choice(self.cases.callers)
                 if self.cases.callers and self.use_callers and rng.random() < 0.6
                 else None
             )
             return self.cases.make(through)
-        parent, other = rng.choices(self._corpus, cum_weights=self._weights, k=2)
-        return mutate(rng.choice(self._favourites) if self._favourites and roll > 0.7 else parent, self.cases, other)
+        return mutate(self._corpus.pick(), self.cases, self._corpus.pick())
 
     def _is_allowed(self, case: Node) -> bool:
         if len(case.children) == 1 and case.children[0].kind == "omit":
@@ -142,77 +125,64 @@ class Search:
         first = trial.replies[0]
         self.tried += 1
         self.outcomes["blocked" if first.get("blocked") else first["outcome"]] += 1
+        builder = self.cases.builder
+        builder.caution += ((first["outcome"] != "returned") - builder.caution) / 50
+        self._rate_steps(trial)
         if "error" in first:
             self.failures[first["error"], *(first.get("at") or [("", 0)])[-1]] += 1
         outcomes = {reply["outcome"] for reply in trial.replies}
         if not outcomes.isdisjoint((*STALLED, "steps")):
             self._shun_large_numbers(trial.case, slow=outcomes != {"steps"})
             return
-        features: set[Any] = set()
-        for side, reply in enumerate(trial.replies):
-            features.update(_features(reply, side))
-            self.executed[side].started.update(trial.hits(side) if reply["outcome"] != "invalid" else ())
+        is_direct = self.cases.ends_in_target(trial.case)
+        for side, (executed, reply) in enumerate(zip(self.executed, trial.replies, strict=True)):
+            if reply["outcome"] != "invalid":
+                executed.started.update(trial.hits(side))
+            if is_direct:
+                executed.called.update(reply.get("hits", ()))
             self.cases.varies_seed |= "draws" in reply
         usable = all(map(ran, trial.replies))
-        on_target = usable and self._is_on_target(trial)
-        self.calls += on_target
-        if on_target:
+        if usable and self._is_on_target(trial):
+            self.calls += 1
             self._keep_if_plainest(trial)
-        # A plausible input that gets somewhere is worth having even if an implausible one got there first.
-        quality = (trial.trust > Trust.GUESSED) + 2 * (not trial.returned)
-        is_new = any(
-            all((feature, better) not in self._features for better in range(quality + 1)) for feature in features
-        )
-        aimed = on_target and any(
-            not aims.isdisjoint(reply["hits"]) for aims, reply in zip(self._aims, trial.replies, strict=True)
-        )
-        if is_new:
-            self._features.update((feature, quality) for feature in features)
-            self._keep(trial, usable, aimed)
-        elif aimed and quality == 0 and self._rng.random() < 0.2:
-            self._favour(trial.case)
+        if self._corpus.offer(trial, is_direct and usable):
+            self.idle = 0
+            self._to_trace += [trial] * (is_direct or not usable)
+            self._follow_up(trial)
+        elif self._rng.random() > 0.2:
+            return
+        if usable and trial.trust < Trust.STRAY:
+            builder.learn(trial.case if trial.returned else trial.case.children[0])
 
     def _is_on_target(self, trial: Trial) -> bool:
         entries = self.executed[0].entries
         return not entries or not entries.isdisjoint(trial.hits(0))
 
-    def _keep(self, trial: Trial, usable: bool, aimed: bool) -> None:
-        self.idle = 0
-        weight = (3 if aimed else 1) * (1 if trial.returned else 0.1 if is_accident(trial.replies[0]) else 0.4)
-        weight *= (1, 1, 0.5, 0.15)[trial.trust] * (1 if usable else 0.3) / (1 + len(trial.input.setup) / 300)
-        self._corpus.append(trial.case)
-        self._weights.append(weight + (self._weights[-1] if self._weights else 0))
-        self._to_trace.append(trial)
-        if aimed and trial.returned:
-            self._favour(trial.case)
-        if usable:
-            for _, node in walk(trial.case):
-                if node.kind in ("call", "object", "subclass") and (trial.returned or node is trial.case.children[0]):
-                    self.cases.builder.learn(node)
-        elif trial.replies[0]["outcome"] == "invalid":
-            self._retry_without_failing_step(trial)
-
-    def _favour(self, case: Node) -> None:
-        self._favourites.append(case)
-        if len(self._favourites) > MOST_FAVOURITES:
-            del self._favourites[self._rng.randrange(MOST_FAVOURITES)]
-
-    def _retry_without_failing_step(self, trial: Trial) -> None:
+    def _follow_up(self, trial: Trial) -> None:
+        """Try it without the step that failed, or without a history that it may not need."""
         made, *steps = trial.case.children
-        line = trial.replies[0].get("line", 0)
-        failed = sum(end < line for end in trial.input.step_lines) - 1
-        if 0 <= failed < len(steps) - 1:
-            shorter = trial.case.having([made, *steps[:failed], *steps[failed + 1 :]])
-            self._queue += [shorter] * self.cases.is_about_target(shorter)
+        failed = trial.failed_step
+        broke = 0 <= failed < len(steps) - 1
+        for rest in (steps[:failed] + steps[failed + 1 :], steps[: failed + 1]) if broke else (steps[-1:],):
+            shorter = trial.case.having([made, *rest])
+            self._queue += [shorter] * (len(rest) < len(steps) and self.cases.is_about_target(shorter))
+
+    def _rate_steps(self, trial: Trial) -> None:
+        """A method that keeps failing in a history wastes the whole input."""
+        failed = trial.failed_step
+        for index, step in enumerate(trial.case.children[1:-1][: max(failed + 1, 0)]):
+            self.cases.builder.rate(step.value, worked=index < failed)
 
     def _keep_if_plainest(self, trial: Trial) -> None:
         if trial.returned:
             self.best_trust = min(self.best_trust, trial.trust)
         last = trial.replies[-1]
         if not last.get("blocked"):
-            own, rank = self.executed[-1].own, _rank(trial)
-            for key in (*(hit for hit in trial.hits(-1) if hit in own), last["outcome"]):
-                if key not in self.best or rank < _rank(self.best[key]):
+            called = [last["outcome"]] * (
+                not self.executed[-1].entries.isdisjoint(last["hits"]) or not self.executed[-1].entries
+            )
+            for key in (*self.executed[-1].own.keys() & trial.hits(-1), *called):
+                if key not in self.best or trial.rank < self.best[key].rank:
                     self.best[key] = trial
 
     def _shun_large_numbers(self, case: Node, slow: bool) -> None:
@@ -226,7 +196,7 @@ class Search:
             ):
                 self._too_large[node.slot] = min(self._too_large.get(node.slot, size), max(LARGE_NUMBER, size**0.7))
 
-    def _steer(self, case: Node, replies: tuple[Message, ...]) -> None:
+    def _steer(self, trial: Trial, replies: tuple[Message, ...]) -> None:
         compared: list[tuple[Node, Node]] = []
         known = set()
         for reply in replies:
@@ -236,41 +206,6 @@ class Search:
                     known.add(key)
                     compared.append((left, right))
         self._rng.shuffle(compared)
-        steered = list(itertools.islice(steer(case, compared), MOST_STEERED * 4))
-        self._queue += self._rng.sample(steered, min(len(steered), MOST_STEERED if len(self._queue) < 600 else 8))
-
-
-def _features(reply: Message, side: int) -> set[Any]:
-    found: set[Any] = set()
-    for family, name in enumerate(("hits", "repeats", "orderings", "setup_hits")):
-        offset = family * 2 + side
-        found.update(number * 8 + offset for number in reply.get(name, ()))
-    value = reply.get("seen", {}).get("value")
-    size = (
-        min(len(value[2]), 3)
-        if isinstance(value, list) and value[0] != "obj"
-        else value
-        if value in ("True", "False", "None", "''")
-        else 0
-    )
-    found.add(
-        (
-            side,
-            reply.get("error"),
-            *(reply.get("at") or [("", 0)])[-1][1:],
-            value[1] if isinstance(value, list) else "",
-            size,
-        )
-    )
-    return found
-
-
-def _rank(trial: Trial) -> tuple[Any, ...]:
-    accident = is_accident(trial.replies[0])
-    return (
-        accident,
-        trial.trust > Trust.GUESSED,
-        not trial.returned,
-        trial.case.value != 0,
-        len(trial.input.setup) + len(trial.input.call),
-    )
+        steered = list(itertools.islice(steer(trial.case, compared, self._rng), MOST_STEERED * 4))
+        promising = len(self._queue) < 300 and self._is_on_target(trial) and trial.trust < Trust.STRAY
+        self._queue += self._rng.sample(steered, min(len(steered), MOST_STEERED if promising else 6))

@@ -57,6 +57,7 @@ def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Surve
 
 
 def _explore(search: Search, budget: float) -> None:
+    search.step()  # The first inputs wait for the project to be read, which is not search time.
     deadline = time.monotonic() + budget
     places = {number for number, site in search.executed[0].own.items() if site.kind != "compare"}
     while True:

@@ -43,7 +43,10 @@ def outcome_story(subject: str, old: str, new: str) -> str:
             break
     else:
         before = f"{'returned' if new.startswith('does not') else 'was'} {old}"
-    return f"{subject} {before}, now {new}"
+    verb = (
+        "returns " if not before.startswith("was ") and not new.startswith(("raises ", "yields ", "does not")) else ""
+    )
+    return f"{subject} {before}, now {verb}{new}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -17,13 +17,16 @@ from probemark.inputs.recipe import (
     ClassInfo,
     Name,
     Node,
+    Parameter,
     Shape,
     Signature,
     Trust,
     class_name,
+    fixed,
     form,
     literal,
     pair,
+    walk,
 )
 from probemark.inputs.scalars import Scalars
 from probemark.inputs.shapes import ELEMENTS, HASHABLE, MIXED, OPEN_KINDS
@@ -33,6 +36,7 @@ SEQUENCE_KINDS = frozenset({"list", "tuple", "set", "sequence", "iterable", *WRA
 LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 8)
 DEEPEST = 5
 NODES_PER_CASE = 70
+MOST_REMEMBERED = 60
 BOUND_TESTS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
 
@@ -41,7 +45,10 @@ class Builder:
         self.catalog, self.rng = catalog, rng
         self.scalars = Scalars(catalog.palette, rng, subject)
         self._earlier: dict[str, list[Node]] = {}
-        self._worked: dict[str, list[Node]] = {}
+        self.caution = 0.0  # The share of recent inputs that were rejected. The higher, the more is reused.
+        self._worked: dict[str | Shape, list[Node]] = {}
+        self._success: dict[Signature, float] = {}
+        self._plain = False
         self._element = ELEMENTS[0]
         self._nodes_left = NODES_PER_CASE
 
@@ -50,21 +57,31 @@ class Builder:
         self._earlier = {}
         for node in earlier:
             self._remember(node)
+        # A plain input has small numbers and few options, so that its parts are likely to fit together.
+        self._plain = self.rng.random() < 0.2 + 0.4 * self.caution
         self._element = self.rng.choices(ELEMENTS, [shape.weight for shape in ELEMENTS])[0]
         self._nodes_left = NODES_PER_CASE
 
-    def learn(self, node: Node) -> None:
-        """An object that could be built: valid instances are hard to come by, so they are used again."""
-        if node.shape and node.shape.kind == "instance":
-            known = self._worked.setdefault(node.shape.name, [])
-            known.append(node)
-            if len(known) > 60:
-                del known[self.rng.randrange(10, len(known))]
+    def learn(self, accepted: Node) -> None:
+        """Values that the baseline took are used again in the same places: valid ones can be hard to come by."""
+        for _, node in walk(accepted):
+            is_instance = node.shape and node.shape.kind == "instance" and node.kind != "form"
+            keys = [node.slot if node.kind != "omit" else None, node.shape.name if node.shape and is_instance else None]
+            for known in (self._worked.setdefault(key, []) for key in keys if key):
+                known.append(node)
+                if len(known) > MOST_REMEMBERED:
+                    del known[self.rng.randrange(MOST_REMEMBERED // 6, len(known))]
+
+    def rate(self, step: Signature, worked: bool) -> None:
+        self._success[step] = self._success.get(step, 1.0) * 0.8 + 0.2 * (1 if worked else 0.05)
 
     def make(self, slot: Shape, depth: int = 0, topic: str = "") -> Node:
         rng, shape = self.rng, slot
         self._nodes_left -= 1
         topic = slot.topic or topic
+        if slot in self._worked and rng.random() < 0.05 + 0.7 * self.caution:
+            self._remember(known := rng.choice(self._worked[slot]))
+            return known
         while True:
             if shape.values and shape.kind != "choice" and rng.random() < 0.35:
                 return self._example(rng.choice(shape.values), topic).placed(slot)
@@ -87,20 +104,29 @@ class Builder:
         given = (
             rng.choice((0, 0.3, 0.5, 0.9)) * min(1, 4 / max(optionals, 1)) if depth < 3 and self._nodes_left > 0 else 0
         )
+        given *= (0.1 if depth else 0.6) if self._plain else 0.6 if depth else 1
         children = []
         for index, (parameter, slot) in enumerate(zip(signature.parameters, slots, strict=True)):
             if example and (known := example[index]) is not None:
                 children.append(known.placed(slot))
-            elif example is None and parameter.optional and rng.random() >= given:
+            elif example is None and self._is_left_out(parameter, given, depth):
                 children.append(OMIT.placed(slot))
             else:
                 children.append(self.make(slot, depth))
         return Node("call", signature, tuple(children))
 
+    def _is_left_out(self, parameter: Parameter, chance_given: float, depth: int) -> bool:
+        if parameter.kind == "varkw" or (parameter.kind == "varargs" and depth):
+            return self.rng.random() >= (chance_given if depth > 1 else 0.3)
+        in_play = depth <= 1 and not self.catalog.attributes_in_play.isdisjoint((parameter.name, f"_{parameter.name}"))
+        return parameter.optional and self.rng.random() >= max(chance_given, 0.4 * in_play)
+
     def history(self, info: ClassInfo, length: int, depth: int, favourite: Signature | None = None) -> list[Node]:
         """Calls that give an object a past. Those that can change it are preferred."""
         members, weights = self.catalog.steps(info)
+        weights = [weight * self._success.get(member, 1) for member, weight in zip(members, weights, strict=True)]
         chosen = self.rng.choices(members, weights, k=length) if members else []
+        favourite = favourite if favourite and self.rng.random() < self._success.get(favourite, 1) else None
         if chosen and self.rng.random() < 0.3:
             chosen = [chosen[0]] * length
         chosen = [favourite if favourite and self.rng.random() < 0.25 else item for item in chosen] or (
@@ -112,7 +138,7 @@ class Builder:
         rng, info = self.rng, self.catalog.class_info(key)
         if info is None or depth > DEEPEST:
             return literal(None) if depth > DEEPEST + 2 else standins.namespace([], [])
-        if self._worked.get(key) and rng.random() < 0.45:
+        if self._worked.get(key) and rng.random() < 0.25 + 0.5 * self.caution:
             return rng.choice(self._worked[key])
         buildable = info.reachable and not info.protocol
         factories, examples = self.catalog.factories(info), self.catalog.instances(info)
@@ -226,13 +252,18 @@ class Builder:
 
     def _scalar(self, shape: Shape, topic: str) -> Node:
         rng, earlier = self.rng, self._earlier.get(shape.kind)
+        value: Any
         for _ in range(20):
-            if earlier and rng.random() < (0.4 if shape.kind in ("str", "date", "datetime") else 0.25):
+            if shape.patterns and shape.kind in ("str", "bytes") and rng.random() < 0.6:
+                value = self.scalars.matching(rng.choice(shape.patterns), shape.kind, topic)
+            elif earlier and rng.random() < (0.4 if shape.kind in ("str", "date", "datetime") else 0.25):
                 alike = [node for node in earlier if node.slot and node.slot.topic == topic]
                 value = rng.choice(alike if alike and rng.random() < 0.7 else earlier).value
                 value = (
                     value if rng.random() < (0.75 if shape.kind == "str" else 0.5) else self.scalars.vary(value, topic)
                 )
+            elif self._plain and shape.kind == "int" and rng.random() < 0.8:
+                value = rng.choice((0, 0, 1, 1, 2, 3))
             else:
                 value = self.scalars.make(shape.kind, topic, shape.trust > Trust.STATED)
             if within_bounds(shape, value):
@@ -267,6 +298,10 @@ class Builder:
         return Node(kind, None, items)  # type: ignore[arg-type]
 
     def entry(self, mapping: Shape, depth: int) -> Node:
+        if mapping.kind == "starstar":
+            weights = [1 + 8 * (name in self.catalog.attributes_in_play) for name in mapping.keys]
+            name, values = self.rng.choices(list(zip(mapping.keys, mapping.of, strict=True)), weights)[0]
+            return pair(fixed(name), self.make(values, depth + 1, name))
         keys, values = mapping.of or (HASHABLE, MIXED)
         key = self.make(Shape("hashable", trust=keys.trust) if keys.kind in OPEN_KINDS else keys, depth + 1, "key")
         return pair(key, self.make(values, depth + 1, mapping.topic))
@@ -343,11 +378,6 @@ def element_of(shape: Shape) -> Shape:
         if "set" in shape.kind and element.kind in ("any", "object", "variable")
         else element
     )
-
-
-def fixed(value: Any) -> Node:
-    """A literal that mutation and shrinking leave alone."""
-    return Node("literal", value, (), Shape("choice", values=(literal(value),)))
 
 
 def is_free(node: Node) -> bool:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 
 from probemark.inputs.builder import Builder
-from probemark.inputs.recipe import OMIT, Node, Shape, Signature
+from probemark.inputs.recipe import OMIT, Node, Shape, Signature, Trust, form
+from probemark.inputs.shapes import shape_of
 
-HISTORY_LENGTHS = (0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
+HISTORY_LENGTHS = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
 
 
 class Cases:
     def __init__(self, builder: Builder, target: Signature, callers: list[Signature]) -> None:
         self.builder, self.target, self.callers = builder, target, callers
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
+        self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
+        self._closures = self._catalog.closures(target) if target.role == "function" else []
         self._about_instances = target.needs_receiver or target.role in ("class", "constructor")
 
     def examples(self) -> Iterator[Node]:
@@ -48,6 +52,8 @@ class Cases:
         builder.begin()
         seed = rng.randrange(1, 200) if self.varies_seed and rng.random() < 0.7 else 0
         if not target.needs_receiver and target.role not in ("class", "constructor"):
+            if self._closures and not through and rng.random() < 0.7:
+                return Node("case", seed, (self._call_result(builder.call(target)),))
             repeats = 1 if rng.random() < 0.95 or through else rng.choice((2, 3))
             return Node("case", seed, (OMIT, *(builder.call(target) for _ in range(repeats))))
         info = self._catalog.class_info(target.owner)
@@ -60,13 +66,14 @@ class Cases:
         length = rng.choice(HISTORY_LENGTHS) if can_change or rng.random() < 0.1 else 0
         steps = [*past, *builder.history(info, length, 1, own)]
         if own is not None:
-            steps.append(builder.call(rng.choice((own, own, *own.accessors))))
+            steps.append(self._own_call(own, made))
         readers = self._catalog.readers(info)
         # What a call did may show only in a later one.
         if (
             readers
             and not through
-            and rng.random() < (0.3 * can_change if own else 0.7 if steps or target.role == "class" else 0.3)
+            and rng.random()
+            < (0.3 * self._catalog.may_change_state(own) if own else 0.7 if steps or target.role == "class" else 0.3)
         ):
             steps.append(builder.call(rng.choice(readers)))
         return Node("case", seed, (self._as_receiver(made, target), *steps))
@@ -77,9 +84,32 @@ class Cases:
             self.is_target(step) or step.value in self.callers for step in steps
         )
 
+    def ends_in_target(self, case: Node) -> bool:
+        last = case.children[-1]
+        return (
+            len(case.children) == 1 or self.target.role == "class" or self.is_target(last) or last.value in self.callers
+        )
+
     def is_target(self, step: Node) -> bool:
         signature, target = step.value, self.target
         return bool(signature.member == target.member if target.needs_receiver else signature.name == target.name)
+
+    def _call_result(self, call: Node) -> Node:
+        for slots in self._rng.choice(self._closures):
+            holes = ", ".join(f"${index + 1}" for index in range(len(slots)))
+            call = form(f"$0({holes})", call, *map(self.builder.make, slots))
+        return call
+
+    def _own_call(self, method: Signature, made: Node) -> Node:
+        """On a subclass that overrides it, the method is reached as `super()` would reach it."""
+        built = shape_of(made)
+        info = self._catalog.class_info(built.name) if built and built.name != method.owner else None
+        found = next((item for item in info.members if item.member == method.member), None) if info else None
+        call = self.builder.call(self._rng.choice((method, method, *method.accessors)))
+        if found is None or found.source == method.source or method.role != "method":
+            return call
+        inherited = self._inherited.setdefault(method, dataclasses.replace(method, role="inherited"))
+        return Node("call", inherited, call.children, Shape("call", trust=Trust.BLIND))
 
     def _receiver(self, target: Signature) -> Node:
         info = self._catalog.class_info(target.owner)

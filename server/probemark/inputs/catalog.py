@@ -5,18 +5,22 @@ from __future__ import annotations
 import ast
 import dataclasses
 import functools
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
+from probemark.inputs.closures import returned_chains
 from probemark.inputs.formats import words_of
 from probemark.inputs.guess import Guesser, documented_kinds
 from probemark.inputs.literals import read_value
 from probemark.inputs.mining import Call, Miner, doctest_statements
 from probemark.inputs.palette import NEARBY, OWN, Palette
 from probemark.inputs.recipe import ClassInfo, Name, Node, Parameter, Shape, Signature, Trust, class_name
-from probemark.inputs.render import render_value
+from probemark.inputs.render import OPERATORS, render_value
 from probemark.inputs.shapes import (
     ANY,
+    ELEMENTS,
+    MIXED,
     adopt,
     options_of,
     read_class,
@@ -33,6 +37,7 @@ from probemark.project.graph import Symbol
 from probemark.project.outline import Unit
 
 MOST_EXAMPLES = 80
+MOST_MINED_CLASSES = 4
 HISTORY_DUNDERS = frozenset({"__setitem__", "__delitem__", "__next__", "__call__", "__iadd__", "__ior__", "__enter__"})
 UNCALLED_DUNDERS = frozenset(
     {"__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__hash__", "__sizeof__"}
@@ -50,27 +55,32 @@ class Catalog:
         """`runtimes` holds the baseline and, in a comparison, the edited version."""
         self.palette = Palette()
         self.edits = edits
+        self.attributes_in_play: set[str] = set()  # Those that the target's code reads.
         self._graph = edits.graphs[OLD]
         self._runtimes = runtimes
         self._is_importable = is_importable
         self._sources = Sources(self._graph, is_importable)
         self._mining = False
+        self._subjects: set[str] = set()
+        self._classes_left = MOST_MINED_CLASSES
         self._given: list[Call] = []
         self._home = ""
+        self._forwarding: set[Signature] = set()
         self._slots: dict[Signature, tuple[Shape, ...]] = {}
         self._calls: dict[Signature, list[Arguments]] = {}
         # These hold no results across targets, so they are cached per catalog.
         self.class_info = functools.cache(self._class_info)
         self.signature = functools.cache(self._signature)
+        self._changes = functools.cache(self._chance_of_change)
         self.steps = functools.cache(self._steps)
         self.factories = functools.cache(self._factories)
         self.instances = functools.cache(self._instances)
         self._mined = functools.cache(self._mine)
         self._read_place = functools.cache(self._read)
 
-    def focus(self, file: str, examples: Iterable[str], mining: bool) -> None:
+    def focus(self, file: str, subjects: set[str], examples: Iterable[str], mining: bool) -> None:
         """Name the target's file and the user's own examples. `mining` of tests and callers is too slow for a first answer."""
-        self._home, self._mining = file, mining
+        self._home, self._subjects, self._mining = file, subjects, mining
         for example in examples:
             miner = self.miner(file)
             miner.read(ast.parse(example).body)
@@ -176,7 +186,10 @@ class Catalog:
 
     def _mine(self, member: str) -> list[Call]:
         calls = [call for call in self._given if call.member == member]
-        for place in self._sources.places(self._home, member, everywhere=self._mining):
+        # Tests and callers are read for the target and for the first few classes; the rest gets by with docstrings.
+        everywhere = self._mining and (member in self._subjects or (member[:1].isupper() and self._classes_left > 0))
+        self._classes_left -= everywhere and member not in self._subjects
+        for place in self._sources.places(self._home, member, everywhere):
             calls += self._read_place(place).get(member, ())
         return calls
 
@@ -216,12 +229,13 @@ class Catalog:
 
     def _slot(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> Shape:
         source = self.source_of(signature)
+        given_keywords = examples
         if parameter.variadic:
             examples = [
                 item.children[1] if item.kind == "pair" else item for node in examples for item in node.children
             ]
         hint = parameter.hint if parameter.hint and parameter.hint.kind not in ("any", "object") else None
-        needs_usage = hint is None or _has_open_part(hint)
+        needs_usage = hint is None or parameter.kind == "varkw" or _gains_from_usage(hint)
         usage = self._usage(source, parameter.name) if needs_usage else Usage()
         guesser = Guesser(self, source[0].file if source else self._home)
         given = usage
@@ -243,6 +257,14 @@ class Catalog:
             and all(item.kind != "none" for item in options_of(hint))
         ):
             shape = union(shape, Shape("none"))
+        if hint and (signature.member, 1) in OPERATORS and signature.member not in ("__getitem__", "__contains__"):
+            shape = union(shape, with_trust(MIXED, Trust.BLIND, 0.25))  # Python tries an operator on any pair.
+        elif (
+            hint
+            and source
+            and re.search(rf"isinstance\({parameter.name}\b|except .*(Type|Attribute)Error", source[1].text)
+        ):
+            shape = union(shape, with_trust(MIXED, Trust.STRAY, 0.08))  # The code is ready for more than its hint says.
         if shape.kind == "choice":
             shape = union(shape)
         known = [*examples, *([parameter.default] if parameter.default and hint is None else [])]
@@ -250,19 +272,59 @@ class Catalog:
         if parameter.kind == "varargs":
             return Shape("star", (shape,), bounds=(("max_length", 4),))
         if parameter.kind == "varkw":
-            names = tuple(usage.keys) or self._forwarded_keywords(source) or ("a", "b")
-            keys = Shape("choice", values=tuple(Node("literal", name) for name in names))
-            return Shape("starstar", (keys, shape), bounds=(("max_length", 2),), topic="rare" if not usage.keys else "")
+            named = {name: guesser.shape(part, [], [], 1) for name, part in usage.keys.items()} | self._forwarded(usage)
+            named |= {
+                entry.children[0].value: shape
+                for node in given_keywords
+                for entry in node.children
+                if entry.children[0].value not in named
+            }
+            named = named or dict.fromkeys(("a", "b"), with_trust(shape, Trust.GUESSED))
+            return Shape(
+                "starstar",
+                tuple(named.values()),
+                keys=tuple(named),
+                optional=frozenset(named),
+                bounds=(("max_length", 3),),
+            )
         return shape
 
-    def _forwarded_keywords(self, source: tuple[Symbol, Unit] | None) -> tuple[str, ...]:
-        """`**kwargs` usually goes on to the method of the same name in a base class."""
-        owner = source[0].owner if source else None
-        for base in self._graph.lineage(owner)[1:] if owner and source else ():
-            unit = self._graph.definition(Symbol(base.file, f"{base.name}.{source[0].member}")) if source else None
-            if unit and unit.kind == "function":
-                return tuple(item.arg for item in [*unit.node.args.args[1:], *unit.node.args.kwonlyargs])
-        return ()
+    def closures(self, signature: Signature) -> list[list[list[Shape]]]:
+        """For each chain of returned functions, the positional arguments of each call."""
+        source = self.source_of(signature)
+        if source is None:
+            return []
+        guesser = Guesser(self, source[0].file)
+
+        def argument(item: ast.arg) -> Shape:
+            hint = self.hint(source[0].file, ast.unparse(item.annotation)) if item.annotation else ANY
+            usage = self._usage(source, item.arg)
+            is_open = hint.kind in ("any", "object", "variable")
+            return guesser.shape(usage, [], []) if is_open else guesser.refine(hint, usage)
+
+        def arguments(inner: ast.arguments) -> list[Shape]:
+            return [*map(argument, [*inner.posonlyargs, *inner.args]), *[ELEMENTS[0]] * (inner.vararg is not None)]
+
+        return [[arguments(inner.args) for inner in chain] for chain in returned_chains(source[1].node)]
+
+    def _forwarded(self, usage: Usage) -> dict[str, Shape]:
+        """`**kwargs` takes what the function that it goes on to takes."""
+        found: dict[str, Shape] = {}
+        for callee, positions, names in usage.forwarded[:2]:
+            signature = self.signature(Name(self.module_of(callee.file), callee.name))
+            if signature and signature not in self._forwarding:
+                self._forwarding.add(signature)  # Two functions may forward to each other.
+                for parameter, slot in list(zip(signature.parameters, self.slots(signature), strict=True))[positions:]:
+                    passable = (
+                        zip(slot.keys, slot.of, strict=True) if parameter.kind == "varkw" else [(parameter.name, slot)]
+                    )
+                    found |= {
+                        name: shape
+                        for name, shape in passable
+                        if name not in names and parameter.kind not in ("positional", "varargs")
+                    }
+                self._forwarding.remove(signature)
+        return found
 
     def _usage(self, source: tuple[Symbol, Unit] | None, name: str) -> Usage:
         usage = Usage(names=[name])
@@ -316,11 +378,17 @@ class Catalog:
         weights = [self._changes(item) * (1 if item.parameters else 0.3) + 0.03 for item in usable]
         return usable, weights
 
-    def _changes(self, signature: Signature) -> float:
+    def _chance_of_change(self, signature: Signature) -> float:
         source = self.source_of(signature)
         if source is None:
             return float(signature.member in ("append", "add", "update", "extend", "insert", "setdefault"))
-        return 0.3 if signature.role == "deleter" else self._sources.changes_state(source[1])
+        changed = self._sources.changed_attributes(source[0])
+        chance = {"property": 0.05, "setter": 0.3, "deleter": 0.2}.get(signature.role, 1.0 if changed else 0.3)
+        return chance * (0 if changed is None else 5 if changed & self.attributes_in_play else 1)
+
+    def may_change_state(self, signature: Signature) -> float:
+        """The look of its text can mislead, so the chance is never nil."""
+        return 1.0 if not signature.needs_receiver or signature.accessors or self._changes(signature) else 0.1
 
     def can_change(self, info: ClassInfo) -> bool:
         return any(weight > 0.25 for weight in self.steps(info)[1])
@@ -396,8 +464,8 @@ class Catalog:
         return library.encode() in (self._graph.version.read(file) or b"")
 
 
-def _has_open_part(shape: Shape) -> bool:
-    return shape.kind in ("any", "object", "frame") or any(map(_has_open_part, shape.of))
+def _gains_from_usage(shape: Shape) -> bool:
+    return shape.kind in ("any", "object", "frame", "str", "bytes", "int") or any(map(_gains_from_usage, shape.of))
 
 
 def _identity(node: Node) -> str:

@@ -10,10 +10,11 @@ import re
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from probemark.inputs.formats import formats_for, words_of
 from probemark.inputs.literals import KINDS
+from probemark.inputs.patterns import pattern_in
 from probemark.inputs.recipe import Node, Shape, Trust, literal
 from probemark.inputs.shapes import ANY, MIXED, OPEN_KINDS, options_of, shape_of, union, with_trust
 from probemark.inputs.usage import Usage
@@ -125,6 +126,9 @@ class Guesser:
         """Fill the parts that a hint leaves open: `list`, `dict[str, Any]`, `Callable`."""
         if shape.kind == "union":
             return dataclasses.replace(shape, of=tuple(self.refine(option, usage, depth) for option in shape.of))
+        if shape.kind in ("str", "bytes", "int", "float", "decimal") and not shape.bounds:
+            known = tuple(node for node in self._compared_values(usage) if KINDS.get(type(node.value)) == shape.kind)
+            return dataclasses.replace(shape, values=shape.values + known, patterns=self._patterns(usage))
         if shape.kind == "frame":
             return dataclasses.replace(shape, keys=tuple(usage.keys))
         is_open = not shape.of or shape.of[-1].kind in ("any", "object")
@@ -207,17 +211,25 @@ class Guesser:
     def _from_elsewhere(self, usage: Usage) -> list[Shape]:
         hinted = [self._knowledge.hint(*place) for place in dict.fromkeys(usage.passed_as)]
         found = [with_trust(shape, Trust.GUESSED) for shape in hinted if shape.kind not in OPEN_KINDS - {"number"}]
+        values = self._compared_values(usage)
+        by_kind: dict[str, list[Node]] = {}
+        for value in values:
+            by_kind.setdefault(shape.kind if (shape := shape_of(value)) else "choice", []).append(value)
+        scalars = {kind: nodes for kind, nodes in by_kind.items() if kind == "choice" or nodes[0].kind == "literal"}
+        return found + [Shape(kind, values=tuple(nodes), trust=Trust.GUESSED) for kind, nodes in scalars.items()]
+
+    def _compared_values(self, usage: Usage) -> list[Node]:
         values = [literal(value) for value in usage.literals if type(value) in KINDS and value is not None]
         values += filter(None, (self._knowledge.constant(*place) for place in dict.fromkeys(usage.alike)))
         for place in dict.fromkeys(usage.looked_up_in):
             table = self._knowledge.constant(*place)
             if table and table.kind in ("dict", "set", "list", "tuple"):
                 values += [item.children[0] if item.kind == "pair" else item for item in table.children[:40]]
-        by_kind: dict[str, list[Node]] = {}
-        for value in values:
-            by_kind.setdefault(shape.kind if (shape := shape_of(value)) else "choice", []).append(value)
-        scalars = {kind: nodes for kind, nodes in by_kind.items() if kind == "choice" or nodes[0].kind == "literal"}
-        return found + [Shape(kind, values=tuple(nodes), trust=Trust.GUESSED) for kind, nodes in scalars.items()]
+        return values
+
+    def _patterns(self, usage: Usage) -> tuple[Any, ...]:
+        constants = filter(None, (self._knowledge.constant(*place) for place in dict.fromkeys(usage.matched_by)))
+        return tuple(filter(None, (pattern_in(node) for node in (*constants, *map(literal, usage.patterns)))))
 
     def _inner(self, usage: Usage | None, depth: int, name: str = "") -> Shape:
         if usage is None or depth >= DEEPEST:
@@ -228,6 +240,8 @@ class Guesser:
 
     def _build(self, kind: str, usage: Usage, depth: int) -> Shape:
         element = usage.parts.get("element")
+        if kind in ("str", "bytes"):
+            return Shape(kind, patterns=self._patterns(usage))
         if kind == "callable":
             result = usage.parts.get("result", Usage())
             awaited, result = result.votes["awaitable"], result.parts.get("awaited", result)

@@ -7,6 +7,7 @@ import datetime as dt
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from random import Random
 from typing import Any
 
 from probemark.inputs.builder import element_of, is_free, within_bounds
@@ -45,7 +46,7 @@ def _mutate_node(case: Node, path: Path, node: Node, cases: Cases, other: Node) 
     roll = rng.random()
     if node.kind in ("case", "object"):
         return _mutate_history(node, cases, other)
-    if path == (0,) and node.kind != "omit" and roll < 0.5:
+    if path == (0,) and node.shape and roll < 0.5:
         made = (other if roll < 0.25 else cases.make()).children[0]
         return made if made.shape and node.shape and made.shape.name == node.shape.name else None
     if slot is not None and (node.kind == "omit" or roll < 0.2 or (not is_free(node) or node.kind == "name")):
@@ -62,7 +63,7 @@ def _mutate_node(case: Node, path: Path, node: Node, cases: Cases, other: Node) 
         peers = [
             item.value for _, item in walk(case) if item.kind == "literal" and type(item.value) is type(node.value)
         ]
-        base = rng.choice(peers) if roll > 0.85 else node.value
+        base = rng.choice(peers) if roll > 0.8 else node.value
         value = (
             base
             if base != node.value and rng.random() < 0.6
@@ -104,7 +105,7 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
     if node.kind == "case" and cases.varies_seed and rng.random() < 0.5:
         return node.holding(rng.randrange(200))
     info = builder.catalog.class_info(made.shape.name) if node.kind == "case" and made.shape else node.value
-    if made.kind == "omit" or not info:
+    if made.kind == "omit" or not info or not (len(steps) > 1 or builder.catalog.can_change(info)):
         return None
     way, index = rng.randrange(6), rng.randrange(len(steps)) if steps else 0
     if way < 3 or not steps:
@@ -113,17 +114,22 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
         steps.insert(index, steps[index])
     elif way == 4:
         del steps[index]
-    elif node.kind == "case" and (readers := builder.catalog.readers(info)):
+    elif (
+        node.kind == "case"
+        and rng.random() < builder.catalog.may_change_state(cases.target)
+        and (readers := builder.catalog.readers(info))
+    ):
         steps.append(builder.call(rng.choice([*readers, *(step.value for step in steps)])))
     return node.having([made, *steps]) if len(steps) <= LONGEST_HISTORY else None
 
 
-def steer(case: Node, compared: list[tuple[Node, Node]]) -> Iterator[Node]:
+def steer(case: Node, compared: list[tuple[Node, Node]], rng: Random) -> Iterator[Node]:
     """Inputs meant to make a comparison come out the other way, or to land on its boundary."""
     leaves = [(path, node) for path, node in walk(case) if node.kind == "literal" and is_free(node)][-24:]
     sized = [(path, node) for path, node in walk(case) if node.kind in ("list", "tuple") and node.children]
     for left, right in compared:
-        wanted = [item for item in right.children[:12] if item.kind == "literal"] if right.children else [right]
+        members = [item for item in right.children if item.kind == "literal"]
+        wanted = rng.sample(members, min(len(members), 8)) if right.children else [right]
         pairs = [(left, item) for item in wanted] + [(right, left)] * (not right.children)
         for seen, goal in ((a.value, b.value) for a, b in pairs if a.kind == b.kind == "literal"):
             for path, node in leaves:

@@ -13,8 +13,8 @@ from random import Random
 from typing import Any
 
 from probemark.inputs.literals import COMPILE, KINDS
-from probemark.inputs.patterns import LOOKS_LIKE_A_PATTERN, parse_pattern
-from probemark.inputs.recipe import Name, Node, walk
+from probemark.inputs.patterns import LOOKS_LIKE_A_PATTERN, pattern_in
+from probemark.inputs.recipe import Name, Node, literal, walk
 from probemark.project.syntax import BLOCKS, HINTS, dotted_name
 
 EDITED, OWN, NEARBY = 0, 1, 2
@@ -66,8 +66,7 @@ class Palette:
     def add_node(self, node: Node, tier: int) -> None:
         """A value seen at run time."""
         if node.kind == "form" and node.value.names == (COMPILE,):
-            flags = re.search(r", (\d+)", node.value.expression)
-            self._add_pattern(node.children[0].value, tier, int(flags[1]) if flags else 0)
+            self._add_pattern(node, tier)
         elif node.kind == "literal":
             self.add(node.value, tier)
         else:
@@ -103,7 +102,7 @@ class Palette:
             return  # Messages are for people.
         elif isinstance(node, ast.Call) and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
             if isinstance(pattern := fold(node.args[0]), str):
-                self._add_pattern(pattern, tier, re.VERBOSE if "\n" in pattern else 0)
+                self._add_pattern(literal(pattern), tier)
         for name, value in ast.iter_fields(node):
             if name not in HINTS and (deep or name not in BLOCKS or isinstance(node, ast.expr)):
                 for child in value if isinstance(value, list) else (value,):
@@ -112,8 +111,8 @@ class Palette:
 
     def _add_text(self, text: str, tier: int) -> None:
         if LOOKS_LIKE_A_PATTERN.search(text):
-            self._add_pattern(text, tier, re.VERBOSE if "\n" in text else 0)
-        if len(text) > LONGEST_TEXT:
+            self._add_pattern(literal(text), tier)
+        if len(text) > LONGEST_TEXT or (tier == NEARBY and text.count(" ") > 3):
             return
         self.file("text", text, tier)
         if re.search(r"%[YmdHMSyb].*%[YmdHMSyb]", text):
@@ -123,9 +122,9 @@ class Palette:
         elif 0 < len(text) <= 3 and not text.isalnum():
             self.file("separator", text, tier)
 
-    def _add_pattern(self, pattern: str, tier: int, flags: int) -> None:
-        if (parsed := parse_pattern(pattern, flags)) is not None:
-            self.file("pattern", parsed, tier, identity=(pattern, flags))
+    def _add_pattern(self, node: Node, tier: int) -> None:
+        if (parsed := pattern_in(node)) is not None:
+            self.file("pattern", parsed, tier, identity=id(parsed))
 
 
 def fold(node: ast.AST) -> Any:

@@ -10,6 +10,9 @@ import warnings
 from random import Random
 from typing import Any
 
+from probemark.inputs.literals import COMPILE
+from probemark.inputs.recipe import Node
+
 _parser: Any = importlib.import_module("re._parser")
 
 LONGEST = 200
@@ -35,6 +38,15 @@ def parse_pattern(pattern: str, flags: int = 0) -> Any:
         return None
 
 
+def pattern_in(node: Node) -> Any:
+    """The parsed pattern of a string or of `re.compile(…)`; None for any other value."""
+    if node.kind == "form" and node.value.names == (COMPILE,) and node.children:
+        flags = re.search(r", (\d+)", node.value.expression)
+        return parse_pattern(node.children[0].value, int(flags[1]) if flags else 0)
+    is_text = node.kind == "literal" and isinstance(node.value, str)
+    return parse_pattern(node.value, re.VERBOSE if "\n" in node.value.strip() else 0) if is_text else None
+
+
 def sample(parsed: Any, rng: Random) -> str:
     """Look-arounds are only approximated, which gives near misses for free."""
     text = _Sampler(rng).sequence(parsed)[:LONGEST]
@@ -49,6 +61,8 @@ class _Sampler:
         self._groups: dict[int, str] = {}
         self._eagerness = rng.choice((0.15, 0.5, 0.5, 0.85))
         self._left = LONGEST * 2
+        # A tidy sample has small numbers and no optional spaces, so two of them often agree in part.
+        self._tidy = rng.random() < 0.6
 
     def sequence(self, items: Any) -> str:
         return "".join(self._item(str(operation), argument) for operation, argument in items)
@@ -70,6 +84,8 @@ class _Sampler:
             text = self._groups[argument[0]] = self.sequence(argument[3])
             return text
         if operation.endswith("_REPEAT"):
+            if self._tidy and "CATEGORY_SPACE" in str(argument[2][:1]) and len(str(argument[2])) < 45:
+                return " " * int(argument[0])
             return "".join(self.sequence(argument[2]) for _ in range(self._count(*argument[:2])))
         if operation == "GROUPREF":
             return self._groups.get(argument, "")
@@ -82,6 +98,8 @@ class _Sampler:
     def _count(self, least: int, most: int) -> int:
         if self._rng.random() > self._eagerness:
             return min(least, LONGEST)
+        if self._tidy:
+            return min(most, LONGEST, max(least, self._rng.choice((1, 1, 2))))
         return min(most, LONGEST, least + self._rng.choice((1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 7, 12)))
 
     def _member(self, items: list[tuple[Any, Any]]) -> str:
@@ -89,6 +107,8 @@ class _Sampler:
             allowed = (char for char in self._rng.sample(ORDINARY, 30) if not _contains(items[1:], char))
             return next(allowed, "é")
         operation, argument = self._rng.choice(items)
+        if self._tidy and (argument == (ord("0"), ord("9")) or str(argument) == "CATEGORY_DIGIT"):
+            return self._rng.choice("001112")
         if str(operation) == "RANGE":
             low, high = argument
             code = self._rng.choice((low, high, self._rng.randint(low, high), self._rng.randint(low, high)))

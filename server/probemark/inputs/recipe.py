@@ -38,6 +38,7 @@ class Shape:
     bounds: tuple[tuple[str, float], ...] = ()
     trust: Trust = Trust.STATED
     weight: float = 1.0  # Among the options of a union.
+    patterns: tuple[Any, ...] = ()  # Parsed regular expressions that the code matches it against.
     topic: str = ""  # The name of the parameter, which hints at formats and ranges.
 
 
@@ -57,7 +58,7 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """`role` is function, constructor, class, method, property, setter, deleter, enum or value."""
+    """`role` is function, constructor, class, method, inherited, property, setter, deleter, enum or value."""
 
     role: str
     name: Name  # For a member of an instance, `dotted` is its bare name.
@@ -70,7 +71,7 @@ class Signature:
 
     @property
     def needs_receiver(self) -> bool:
-        return self.role in ("method", "property", "setter", "deleter")
+        return self.role in ("method", "inherited", "property", "setter", "deleter")
 
     @property
     def member(self) -> str:
@@ -139,6 +140,11 @@ OMIT = Node("omit")
 
 def literal(value: Any) -> Node:
     return Node("literal", value)
+
+
+def fixed(value: Any) -> Node:
+    """A literal that mutation and shrinking leave alone."""
+    return Node("literal", value, (), Shape("choice", values=(literal(value),)))
 
 
 def pair(key: Node, value: Node) -> Node:

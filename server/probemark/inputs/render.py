@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from probemark.inputs.literals import write_value
-from probemark.inputs.recipe import Form, Name, Node, Signature
+from probemark.inputs.recipe import Form, Name, Node, Signature, class_name
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
 NAME_HOLES = "abcdefghjklmnopqrstuvwxyz"
@@ -140,6 +140,8 @@ class _Writer:
             if role == "enum":
                 return f"{{member.name: member.value for member in {function}}}"
             return function if role == "value" else f"{function}({', '.join(positional + keywords)})"
+        if role == "inherited":
+            return f"{self.name(class_name(signature.owner))}.{member}({', '.join([receiver, *positional, *keywords])})"
         if role == "property":
             return f"{receiver}.{member}"
         if role != "method":
@@ -205,8 +207,12 @@ class _Writer:
 
     def name(self, name: Name) -> str:
         top, dot, rest = name.dotted.partition(".")
+        # A package may put its own name on a class that one of its modules defines.
+        from_here = f"{self._scope.module}.".startswith(f"{name.module}.") and top in self._scope.defined
         if top and (
-            name.module == self._scope.module or (name.module == "builtins" and top not in self._scope.defined)
+            from_here
+            or name.module == self._scope.module
+            or (name.module == "builtins" and top not in self._scope.defined)
         ):
             return name.dotted
         source = Name(name.module, top)

@@ -12,6 +12,7 @@ from typing import Any
 from probemark.inputs.formats import words_of
 from probemark.inputs.literals import KINDS
 from probemark.inputs.palette import Palette
+from probemark.inputs.patterns import sample
 from probemark.inputs.texts import Texts
 
 NUMBER_KINDS = ("int", "float", "decimal", "fraction")
@@ -75,6 +76,16 @@ class Scalars:
         clock = dt.time(*rng.choice(((0,), (12,), (9, 30), (23, 59, 59), (13, 5, 7, 250000), (0, 0, 0, 1))))
         zone = rng.choice(ZONES) if rng.random() < 0.2 else None
         return clock.replace(tzinfo=zone) if kind == "time" else dt.datetime.combine(day, clock, zone)
+
+    def matching(self, pattern: Any, kind: str, topic: str) -> str | bytes:
+        """Text that matches, nearly matches, or holds a match."""
+        rng = self._rng
+        text, roll = sample(pattern, rng), rng.random()
+        if roll < 0.15:
+            text = self.texts.vary(text, topic)
+        elif roll < 0.25:
+            text = rng.choice((f"a {text} b", text + sample(pattern, rng), f"{text} {sample(pattern, rng)}"))
+        return text if kind == "str" else _encode(text, rng)
 
     def vary(self, value: Any, topic: str = "") -> Any:
         """A neighbour of the same type."""

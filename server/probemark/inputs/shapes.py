@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any
 
 from probemark.inputs.literals import KINDS, read_value
-from probemark.inputs.recipe import ClassInfo, Name, Node, Parameter, Shape, Signature, Trust
+from probemark.inputs.recipe import ClassInfo, Name, Node, Parameter, Shape, Signature, Trust, fixed, pair
 
 OPEN_KINDS = frozenset({"any", "object", "variable", "hashable", "number"})
 ANY = Shape("any")
@@ -133,14 +133,22 @@ def adopt(node: Node, slot: Shape) -> Node:
         free = next((option for option in options if option.kind == kind), None)
         listed = next((option for option in options if option.kind == "choice"), None)
         return Node(node.kind, node.value, (), free or listed, slot)
+    if node.kind == "starstar":
+        slots = dict(zip(slot.keys, slot.of, strict=True))
+        entries = [(entry.children[0].value, entry.children[1]) for entry in node.children]
+        return Node(
+            node.kind,
+            None,
+            tuple(pair(fixed(name), adopt(item, slots.get(name, ANY))) for name, item in entries),
+            slot,
+            slot,
+        )
     own = shape_of(node) or Shape(node.kind, (ANY, ANY))
-    fitting = (
-        ("dict", "keyed", "starstar") if node.kind in ("dict", "starstar") else ("record", "star", *CONTAINER_KINDS)
-    )
+    fitting = ("dict", "keyed") if node.kind == "dict" else ("record", "star", *CONTAINER_KINDS)
     shape = next((option for option in options if option.kind in fitting and option.of), own)
     if shape.kind == "keyed" or (shape.kind == "record" and len(shape.of) != len(node.children)):
         return Node(node.kind, node.value, node.children, Shape("record"), slot)
-    if node.kind in ("dict", "starstar"):
+    if node.kind == "dict":
         children = [
             entry.having([adopt(*both) for both in zip(entry.children, shape.of, strict=True)])
             for entry in node.children

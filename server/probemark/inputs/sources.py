@@ -19,6 +19,7 @@ CHANGES_STATE = re.compile(
     r"\bself(\.\w+|\[)[^=\n(]*[-+*|&]?=(?!=)|\bdel self|\.(append|add|extend|insert|update|pop\w*|remove|setdefault|write|clear)\w*\("
     r"|super\(.*\)\.__(set|del)"
 )
+OWN_ATTRIBUTE = re.compile(r"\bself\.(\w+)")
 
 
 class Place(NamedTuple):
@@ -89,11 +90,16 @@ class Sources:
         hinted = ((name, unit.node.returns) for name, unit in units if unit and unit.kind == "function")
         return [name for name, hint in hinted if hint and ast.unparse(hint).strip("'\"") == class_name][:4]
 
-    def changes_state(self, method: Unit) -> float:
-        """How likely a call is to change its receiver, by the look of its text."""
-        if CHANGES_STATE.search(method.text):
-            return 1.0
-        return 0.4 if re.search(r"^\s*self\.[\w.]+\(", method.text, re.MULTILINE) else 0.0
+    def changed_attributes(self, method: Symbol, depth: int = 0) -> set[str] | None:
+        """By the look of its text and that of the methods that it calls. None if it seems to change nothing."""
+        text = "\n".join(unit.text.partition("\n")[2] for unit in self._graph.units(method))
+        lines = [line for line in text.split("\n") if CHANGES_STATE.search(line) and ">>>" not in line]
+        found = {name for line in lines for name in OWN_ATTRIBUTE.findall(line)} if lines else None
+        members = self._graph.members(method.owner) if method.owner and depth < 2 else []
+        for called in (member for member in members if f"self.{member.member}(" in text and member != method):
+            if (more := self.changed_attributes(called, depth + 1)) is not None:
+                found = more | (found or set())
+        return found
 
 
 @functools.lru_cache(maxsize=200)

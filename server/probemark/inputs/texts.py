@@ -75,7 +75,17 @@ class Texts:
             return (text + piece if rng.random() < 0.6 else piece + text)[:LONGEST]
         if way == 3:
             cut = rng.randint(0, len(text))
-            return rng.choice((text[:cut], text[cut:], text[:cut] + text[cut + 1 :], text[:-1], text[1:]))
+            return rng.choice(
+                (
+                    "".join(tokens[index:]),
+                    "".join(tokens[:index]),
+                    text[:cut],
+                    text[cut:],
+                    text[:cut] + text[cut + 1 :],
+                    text[:-1],
+                    text[1:],
+                )
+            )
         if way in (4, 5):
             digits = [position for position, token in enumerate(tokens) if token.isascii() and token.isdigit()]
             if digits:

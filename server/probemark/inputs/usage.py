@@ -62,7 +62,11 @@ class Usage:
     passed_as: list[tuple[str, str]] = field(default_factory=list)  # The hints of the parameters that it is passed to.
     alike: list[tuple[str, str]] = field(default_factory=list)  # Constants that it is compared with.
     looked_up_in: list[tuple[str, str]] = field(default_factory=list)
+    matched_by: list[tuple[str, str]] = field(default_factory=list)  # Constants that hold regular expressions.
+    patterns: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # What else it is called.
+    # Functions that it is spread into with `**`, and the positions and names that those calls fill themselves.
+    forwarded: list[tuple[Symbol, int, set[str]]] = field(default_factory=list)
     arity: int | None = None
 
     def part(self, name: str) -> Usage:
@@ -308,6 +312,9 @@ class _Reader:
     def _in_keyword(self, node: Any, parent: ast.keyword, usage: Usage) -> None:
         if parent.arg is None:
             usage.votes["dict"] += 2
+            call = self._parents[id(parent)]
+            if callee := self._callee(call)[0]:
+                usage.forwarded.append((callee, len(call.args), {item.arg for item in call.keywords if item.arg}))
         elif not self._passed_on(self._parents[id(parent)], parent.arg, usage):
             usage.names.append(parent.arg)
             usage.votes[KEYWORDS.get(parent.arg, "kept")] += 1
@@ -333,6 +340,11 @@ class _Reader:
         chain = dotted_name(call.func) or ("",)
         if name in REGEX_METHODS or chain[0] == "re" or (name == "join" and "path" in chain):
             usage.votes["str"] += 2
+            pattern = call.args[0] if chain[0] == "re" else getattr(call.func, "value", None)
+            if pattern and (held := dotted_name(pattern)) and (name in REGEX_METHODS or name == "split"):
+                usage.matched_by.append((self._symbol.file, self._qualified(held)))
+            elif pattern and isinstance(text := fold(pattern), str):
+                usage.patterns.append(text)
         elif name in ("get", "index", "count") and position == 0 and isinstance(call.func, ast.Attribute):
             self._looked_up(call.func.value, usage)
         elif name in ("min", "max"):
@@ -367,7 +379,7 @@ class _Reader:
             and ast.unparse(parameter.annotation).rpartition(".")[2] not in ("Any", "object")
         ):
             usage.passed_as.append((callee.file, ast.unparse(parameter.annotation)))
-        elif parameter and self._depth < MOST_CALL_DEPTH:
+        if parameter and self._depth < MOST_CALL_DEPTH:
             _Reader(self._graph, callee, unit, self._depth + 1, self._seen).variable(parameter.arg, usage)
         return True
 

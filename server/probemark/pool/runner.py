@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import TracebackType
 
@@ -14,6 +15,9 @@ from probemark.pool.stage import Stage
 SILENCE_FACTOR = 4
 SILENCE_MARGIN = 1.0
 MOST_STALLS = 2
+# Waking for each reply would cost more than a quick input does.
+MANY = 20
+GATHER_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,15 @@ class Runners:
                 self._processes.append(stage.fork())
         return self
 
-    def run(self, inputs: list[Message], limits: Limits) -> list[tuple[Message, ...]]:
-        """A reply from each stage for each input. Fewer when inputs keep hanging: the rest were not run."""
+    def run(self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None = None) -> list[tuple[Message, ...]]:
+        """A reply from each stage for each input. Fewer when inputs keep hanging: the rest were not run.
+
+        `meanwhile` is the caller's own work, done while the forks are busy.
+        """
         rows: list[tuple[Message, ...]] = []
         stalls = 0
         while len(rows) < len(inputs) and stalls < MOST_STALLS:
-            done = self._run_until_lost(inputs[len(rows) :], limits)
+            done = self._run_until_lost(inputs[len(rows) :], limits, None if rows else meanwhile)
             rows += done
             stalls += any(reply["outcome"] in ("time", "memory") for reply in done[-1])
         return rows
@@ -67,17 +74,20 @@ class Runners:
             process.close()
         self._processes, self.history = [], []
 
-    def _run_until_lost(self, inputs: list[Message], limits: Limits) -> list[tuple[Message, ...]]:
+    def _run_until_lost(self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None) -> list[tuple[Message, ...]]:
         patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
-        lanes = []
         try:
             for stage, process, request in zip(self._stages, self.start()._processes, self._requests, strict=True):
                 process.wait_until_ready(self._cancel)
                 shared = {"do": "run", "inputs": inputs, "overlay": stage.overlay}
                 process.send({**request, **shared, "steps": limits.steps, "seconds": limits.seconds})
-                lanes.append(_Lane(process, time.monotonic() + patience))
+            if meanwhile is not None:
+                meanwhile()
+            lanes = [_Lane(process, time.monotonic() + patience) for process in self._processes]
             wanted, lost = len(inputs), False
             while waiting := [lane for lane in lanes if lane.open and not (lost and len(lane.replies) >= wanted)]:
+                if any(len(inputs) - len(lane.replies) > MANY for lane in waiting):
+                    time.sleep(GATHER_SECONDS)
                 wait_for([lane.process for lane in waiting], min(lane.deadline for lane in waiting), self._cancel)
                 for lane in waiting:
                     if not self._collect(lane, lanes.index(lane), len(inputs), patience):

@@ -103,11 +103,19 @@ def _mark(site: Site, parent: Any, number: int) -> None:
     elif site.kind == "arm":
         counter = STEP if isinstance(parent, (*COMPREHENSIONS, ast.comprehension, ast.Lambda)) else HIT
         _replace(parent, node, ast.BoolOp(ast.Or(), [_call(counter, number, node), node], **_place(node)))
+    elif isinstance(node, ast.Subscript):
+        node.value, node.slice = _operands(number, [node.value, node.slice])
+    elif isinstance(node, ast.Call):
+        method: Any = node.func
+        method.value, node.args[0] = _operands(number, [method.value, node.args[0]])
     elif not any(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
-        operands = [node.left, *node.comparators]
-        for index, operand in enumerate(operands[:OPERANDS_PER_SITE]):
-            operands[index] = _call(OPERAND, number * OPERANDS_PER_SITE + index, operand, operand)
-        node.left, node.comparators = operands[0], operands[1:]
+        node.left, *node.comparators = _operands(number, [node.left, *node.comparators])
+
+
+def _operands(number: int, operands: list[ast.expr]) -> list[ast.expr]:
+    first = number * OPERANDS_PER_SITE
+    recorded = [_call(OPERAND, first + index, item, item) for index, item in enumerate(operands[:OPERANDS_PER_SITE])]
+    return [*recorded, *operands[OPERANDS_PER_SITE:]]
 
 
 def _place(node: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+LOOKUP_METHODS = frozenset({"get", "startswith", "endswith"})
 NEVER_RUN_FIELDS = frozenset({"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"})
 
 
@@ -18,7 +19,7 @@ class Site(NamedTuple):
 
     statement: `node` starts.  entry: the function `node` is entered.  true, false: the branch `node` goes that way.
     handler: the `except` or `case` clause `node` is taken.  arm: the expression `node`, which may be skipped, starts.
-    compare: the comparison `node`, whose operands guide the search.
+    compare: the comparison or look-up `node`, whose operands guide the search.
     """
 
     kind: str
@@ -43,6 +44,15 @@ def is_silent(node: ast.AST) -> bool:
     )
 
 
+def is_lookup(node: ast.AST) -> bool:
+    """`table[key]`, `table.get(key)` and `text.startswith(prefix)` compare values too."""
+    if isinstance(node, ast.Subscript):
+        return not isinstance(node.ctx, ast.Store) and isinstance(node.slice, (ast.Name, ast.Attribute, ast.Call))
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in LOOKUP_METHODS:
+        return bool(node.args) and not isinstance(node.args[0], ast.Starred)
+    return False
+
+
 def _visit(node: Any, parent: Any, statement: ast.stmt, deferred: bool, found: list[Site]) -> None:
     if isinstance(node, ast.stmt):
         if is_silent(node) and parent is not None:
@@ -55,7 +65,7 @@ def _visit(node: Any, parent: Any, statement: ast.stmt, deferred: bool, found: l
             found.append(Site("true", node, parent, statement, deferred))
             if not (isinstance(node, ast.While) and isinstance(node.test, ast.Constant)):
                 found.append(Site("false", node, parent, statement, deferred))
-    elif isinstance(node, ast.Compare):
+    elif isinstance(node, ast.Compare) or is_lookup(node):
         found.append(Site("compare", node, parent, statement, deferred))
     elif type(node).__name__ in ("ExceptHandler", "match_case"):
         found.append(Site("handler", node, parent, statement, deferred))

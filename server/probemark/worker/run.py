@@ -95,7 +95,8 @@ class Runner:
             self._trace.take_hits()
             if not holds:
                 return {"outcome": "invalid"}
-        before = {name: Snapshot(names[name]) for name in given["watch"] if name in names}
+        watched = given["watch"] if self._request["thorough"] else ()
+        before = {name: Snapshot(names[name]) for name in watched if name in names}
         self._globals.remember()
         value, error = self._guarded(lambda: _settle(eval(call, names), reply))
         failure = error or (value.error if type(value) is Drained else None)
@@ -105,23 +106,25 @@ class Runner:
         seen: dict[str, Any] = {"output": self._scrub(self._sandbox.take_output()), "effects": self._effects(threads)}
         if self._guard.blocked:
             reply["blocked"] = True
+        called = self._trace.take_hits()
         after = {name: Snapshot(names[name]) for name in before}
         altered_globals = self._globals.altered()
         if given.get("show"):
             reply["shown"] = f"raises {exception_name(error)}" if error else self._show(value)
         if error is not None:
             seen["exception"] = exception_name(error)
-        else:
+        elif self._request["thorough"] or type(value) in ATOMS or _runs_later(value):
             seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
             seen["value"] = self._viewer().view(value)
         seen["globals"] = {name: self._viewer().view(item, 1) for name, item in altered_globals.items()}
-        counts = self._trace.take_hits()
+        if viewed := self._trace.take_hits().keys() - called.keys():
+            reply["viewed"] = list(viewed)
         altered = [name for name in before if before[name].differs_from(after[name])]
         if failure:  # How far a failing call read its input is an accident of its implementation.
             altered = [name for name in altered if not isinstance(names[name], Iterator)]
         if altered and setup is not None:
             seen["state"] = self._state_changes(setup, {name: names[name] for name in altered})
-        return {**reply, **_coverage(counts), "seen": {aspect: part for aspect, part in seen.items() if part}}
+        return {**reply, **_coverage(called), "seen": {aspect: part for aspect, part in seen.items() if part}}
 
     def _state_changes(self, setup: CodeType, altered: dict[str, Any]) -> dict[str, Any]:
         """What users can see of the change: each altered value beside a twin that the call never touched."""
@@ -277,6 +280,8 @@ def _settle(value: Any, reply: dict[str, Any]) -> Any:
             return _settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), {})
         finally:
             loop.close()
+    if kind.__name__ == "_GeneratorContextManager":
+        reply["lazy"] = "context"
     if kind.__module__ in ("builtins", "itertools") and isinstance(value, Iterator):
         drained = Drained().take(value)
         reply["lazy"] = "finite" if drained.finished else "endless"
@@ -294,6 +299,10 @@ async def _drain_async(source: Any) -> Drained:
     except Exception as error:
         drained.error = error
     return drained
+
+
+def _runs_later(value: Any) -> bool:
+    return hasattr(type(value), "__next__") or type(value).__name__ == "_GeneratorContextManager"
 
 
 def _display(value: Any) -> str:

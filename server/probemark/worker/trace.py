@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -12,7 +13,7 @@ from .literals import PLAIN_TYPE_NAMES, export
 MOST_OPERANDS = 400
 MOST_PAIRS = 60
 UNLIMITED = 1 << 62
-CONTAINERS = (dict, set, frozenset, list, tuple)
+CONTAINERS: tuple[Any, ...] = (dict, set, frozenset, list, tuple)
 ORDERED_TYPE_NAMES = frozenset({"int", "float", "Decimal", "Fraction", "date", "datetime", "timedelta"})
 
 
@@ -39,7 +40,9 @@ class Trace:
             # Other objects are not kept: a reference would delay their finalizers.
             if len(operands) < MOST_OPERANDS:
                 kind = type(value)
-                operands.append((number, value if kind.__name__ in PLAIN_TYPE_NAMES or kind in CONTAINERS else ...))
+                operands.append(
+                    (number, value if kind.__name__ in PLAIN_TYPE_NAMES or issubclass(kind, CONTAINERS) else ...)
+                )
             return value
 
         vars(builtins).update({HIT: hit, STEP: step, OPERAND: operand})
@@ -82,8 +85,16 @@ def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[list[Any]]:
     pairs: list[list[Any]] = []
     for number, left, right in comparisons:
         per_site[number] += 1
+        if isinstance(left, dict):
+            left, right = right, left
         if per_site[number] <= 2 and len(pairs) < MOST_PAIRS:
-            exported = [export(left, 8), export(list(right) if isinstance(right, CONTAINERS) else right, 40)]
+            exported = [export(left, 8), export(_members(right), 40)]
             if None not in exported:
                 pairs.append([number // OPERANDS_PER_SITE, *exported])
     return pairs
+
+
+def _members(value: Any) -> Any:
+    """Past any `__iter__` that a subclass defines: no code of the user's runs here."""
+    container = next((kind for kind in CONTAINERS if issubclass(type(value), kind)), None)
+    return value if container is None else list(itertools.islice(container.__iter__(value), 40))

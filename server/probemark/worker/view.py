@@ -21,15 +21,17 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .members import members_of
-from .snapshot import ATOMS, fields
+from .snapshot import ATOMS, CODE_LIKE, contents, fields
 
-UNSEEN = "…"  # Past a limit. It differs from nothing.
+UNSEEN = "…"  # Past a limit. Alone it differs from nothing; with a digest behind it, only from another digest.
 REJECTED = "rejects the argument"
 PRIVATE = "private state of {}"
 MOST_NODES = 2500
 MOST_ITEMS = 200
 LONGEST_TEXT = 400
 DEEPEST = 12
+DEEPEST_DIGEST = 200
+MOST_DIGESTS = 5000
 VALUE_MODULES = frozenset({"decimal", "fractions", "datetime", "uuid", "ipaddress", "zoneinfo", "re", "pathlib"})
 SAMPLE_ARGUMENTS = ("2", "0", "'a'", "[1, 2]", "lambda *args, **kwargs: args")
 ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}|\b0x[0-9a-f]{12}\b")
@@ -82,6 +84,7 @@ class Viewer:
         self._attempt = attempt
         self._nodes_left = MOST_NODES
         self._path: list[int] = []
+        self._digests: dict[int, tuple[Any, str]] = {}
 
     def view(self, value: Any, level: int = 0) -> Any:
         """`level` counts the objects around this value. The deeper it lies, the less of its code is run."""
@@ -92,12 +95,26 @@ class Viewer:
         if id(value) in self._path:
             return f"the value {len(self._path) - self._path.index(id(value))} levels up"
         if self._nodes_left < 0 or len(self._path) > DEEPEST or level > 4:
-            return UNSEEN
+            return UNSEEN + self._digest(value, 0)
         self._path.append(id(value))
         try:
             return self._composite(value, kind, level)
         finally:
             self._path.pop()
+
+    def _digest(self, value: Any, depth: int) -> str:
+        """Plain data past the limits. Shared parts are hashed once, so it takes time in step with memory."""
+        kind = type(value)
+        if kind in ATOMS or str(kind.__module__).partition(".")[0] in VALUE_MODULES:
+            return self._atom(value)
+        if id(value) not in self._digests and depth < DEEPEST_DIGEST and len(self._digests) < MOST_DIGESTS:
+            self._digests[id(value)] = (value, "")
+            public = sorted(item for item in fields(value).items() if not str(item[0]).startswith("_"))
+            children = [] if issubclass(kind, CODE_LIKE) else contents(value) or [item for _, item in public]
+            parts = [self._digest(child, depth + 1) for child in children[: MOST_ITEMS * 50]]
+            text = repr(sorted(parts) if issubclass(kind, (set, frozenset)) else parts)
+            self._digests[id(value)] = (value, hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest())
+        return self._digests.get(id(value), (None, ""))[1]
 
     def _atom(self, value: Any) -> str:
         if type(value) is int and value.bit_length() > 1000:
