@@ -45,6 +45,7 @@ class Change:
         self.options = options
         self.commit = commit
         self.cancel = Cancel()
+        self.compared: set[Symbol] = set()
         self.cleared: set[Symbol] = set()  # Edited symbols whose own comparison ran all of their edit.
         self._settings: dict[Path, Settings] = {}
         self._interpreters: dict[tuple[int, str], Interpreter] = {}

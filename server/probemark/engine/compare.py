@@ -15,8 +15,8 @@ from probemark.engine.executed import Gap
 from probemark.engine.findings import Doubt, Findings
 from probemark.engine.lab import Lab
 from probemark.engine.result import Place, Reason, Result
-from probemark.engine.search import Search
-from probemark.engine.survey import IDLE_BEFORE_CALLERS, IDLE_PER_SECOND, NOT_DEFINED
+from probemark.engine.search import STALLED_AFTER, Search
+from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
 from probemark.engine.wording import plural
 from probemark.inputs.recipe import Signature
 from probemark.inputs.shapes import read_signature
@@ -32,10 +32,16 @@ SHRINK_SECONDS = 0.6
 # Once the whole edit has run, this many inputs for each second of budget may go by with nothing new.
 CALM_PER_SECOND = 900
 MORE_AFTER_A_DIFFERENCE = 250
+MOST_HELPERS = 3
 
 
 def compare(
-    change: Change, symbol: Symbol, quick: bool = False, earlier: Result | None = None, volatile: str | None = None
+    change: Change,
+    symbol: Symbol,
+    quick: bool = False,
+    earlier: Result | None = None,
+    volatile: str | None = None,
+    as_helper: bool = False,
 ) -> Result:
     """`symbol` names the target in the new version. `earlier` is the quick pass's result, whose findings stand."""
     edits = change.edits
@@ -69,17 +75,34 @@ def compare(
         if quick:
             _glance(search, findings)
         else:
-            _hunt(search, findings, change.budget(symbol.file), already_found=bool(earlier and earlier.differences))
-    result = _verdict(dataclasses.replace(blank, inputs_tried=search.tried), search, findings, earlier, quick)
+            budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
+            _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
+    blank = dataclasses.replace(blank, inputs_tried=search.tried)
     if quick:
-        return result
+        return _verdict(blank, search, findings, earlier, quick)
+    change.compared.add(symbol)
+    if not as_helper:
+        old_address, new_address = addresses(lab, target)
+        coverage, examples = search.executed[NEW].coverage(), examples_of(search)[0]
+        blank = dataclasses.replace(
+            blank, old_address=old_address, new_address=new_address, coverage=coverage, examples=examples
+        )
+        if findings.agreed and not findings.differences and not findings.doubt:
+            _try_helpers(change, _gaps(search))
+    result = _verdict(blank, search, findings, earlier, quick)
     if result.verdict == "same":
         change.cleared.update(symbols.values())
-    old_address, new_address = addresses(lab, target)
-    coverage, examples = search.executed[NEW].coverage(), examples_of(search)[0]
-    return dataclasses.replace(
-        result, old_address=old_address, new_address=new_address, coverage=coverage, examples=examples
-    )
+    return result
+
+
+def _try_helpers(change: Change, gaps: list[Gap]) -> None:
+    """Edited code that the target cannot lead to may still be cleared by calling its helper directly."""
+    edits = change.edits
+    helpers = dict.fromkeys(gap.symbol if gap.side == NEW else edits.counterpart(OLD, gap.symbol) for gap in gaps)
+    is_open = all(edits.graphs[NEW].kind(helper) == "function" and helper not in change.compared for helper in helpers)
+    for helper in helpers if is_open and len(helpers) <= MOST_HELPERS else ():
+        if compare(change, helper, as_helper=True).verdict != "same":
+            return
 
 
 def _is_inherited(change: Change, side: int, symbol: Symbol) -> bool:
@@ -107,7 +130,8 @@ def _hunt(search: Search, findings: Findings, budget: float, already_found: bool
             and search.idle > 50
         ):
             complete, checked = findings.agreed > 0 and not _gaps(search), size
-        search.use_callers |= search.idle > IDLE_BEFORE_CALLERS and not complete
+        if not complete:
+            search.note_stall()
         enough = found_at is not None and (search.tried > found_at + MORE_AFTER_A_DIFFERENCE or search.idle > 1000)
         if (
             enough
@@ -126,7 +150,7 @@ def _verdict(blank: Result, search: Search, findings: Findings, earlier: Result 
     differences = findings.differences or (earlier.differences if earlier else ())
     if differences:
         never_run = [] if quick or not search.calls else search.executed[NEW].gaps(search.executed[NEW].started)
-        lines = _lines(blank.file, never_run) if search.idle > IDLE_BEFORE_CALLERS else ()
+        lines = _lines(blank.file, never_run) if search.idle > STALLED_AFTER else ()
         return dataclasses.replace(
             blank, verdict="changed", message=differences[0].story, differences=differences, unreached_lines=lines
         )

@@ -29,6 +29,7 @@ class Corpus:
     def __init__(self, executed: list[Executed], rng: Random) -> None:
         self._rng = rng
         self._aims = [side.aims() for side in executed]
+        self._approach = [side.approach() for side in executed]
         self._focus = [side.focus() for side in executed]
         self._features: list[set[Any]] = [set() for _ in range(4)]  # By the quality of the input that reached them.
         self._cases: list[Node] = []
@@ -84,8 +85,10 @@ class Corpus:
         )
         path = self._paths.get((places, quality))
         if path is None and len(self._paths) < MOST_PATHS:
-            aimed = any(not aims.isdisjoint(numbers) for aims, numbers in zip(self._aims, hits, strict=True))
-            path = self._paths[places, quality] = _Path(weight * (4 if aimed else 1), places)
+            aims, steps = (len(numbers[-1].intersection(hits[-1])) for numbers in (self._aims, self._approach))
+            path = self._paths[places, quality] = _Path(
+                weight * (1 + 3 * bool(aims) + min(aims, 6) / 2 + min(steps, 6)), places
+            )
         if path is not None:
             path.taken += 1
             if len(path.cases) < CASES_PER_PATH:

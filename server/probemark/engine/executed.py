@@ -55,10 +55,23 @@ class Executed:
         )
         return {number for number in (*touched, *readers) if number is not None}
 
+    def approach(self) -> set[int]:
+        points = ((symbol.file, *point) for symbol, points in self._side.approach.items() for point in points)
+        return {number for point in points if (number := self._side.number(*point)) is not None}
+
+    def own_edits(self, kind: str = "statement") -> set[int]:
+        own = self._side.own_symbols()[0]
+        numbers = (
+            self._side.number(own.file, unit, index)
+            for unit, index in self._touched(own)
+            if unit.sites[index].kind == kind
+        )
+        return {number for number in numbers if number is not None}
+
     def focus(self) -> set[int]:
         """The places of the target and of the edited functions near it: each path through them is worth varying."""
         edited = [symbol for symbol in self._side.near if self._touched(symbol)]
-        return {*self.own, *(number for number, _ in self._sites(edited))}
+        return {*self.own, *self.approach(), *(number for number, _ in self._sites(edited))}
 
     def verify(self, reply: Message) -> None:
         """A statement that an exception cut short has not shown what it does."""
@@ -68,7 +81,8 @@ class Executed:
     def gaps(self, hits: Set[int] | None = None) -> list[Gap]:
         """Walks from the target through what ran, and through what might have run had the search got there."""
         side, hits = self._side, self.verified if hits is None else hits
-        entered = [symbol for symbol in side.edited if self._entered(symbol)]
+        # Calls that no name shows, such as those by `getattr`. An argument's own operators answer for themselves.
+        entered = [symbol for symbol in side.edited if self._entered(symbol) and not symbol.member.endswith("__")]
         pending = [*side.own_symbols(), *entered]
         if side.graph.kind(side.symbol) == "class":
             pending = [side.symbol, *entered, *(item for item in pending[1:] if not item.member.startswith("_"))]

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import DOUBTS, Mismatch, is_sound, mismatch, ran
+from probemark.engine.observation import DOUBTS, Mismatch, Rules, is_accident, is_sound, mismatch, ran
 from probemark.engine.reproduce import Flaky, Reproducer, Run
 from probemark.engine.result import Difference, Reason
 from probemark.engine.search import Search
@@ -16,6 +16,7 @@ from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
+from probemark.project.edits import NEW
 
 MOST_DIFFERENCES = 3
 ATTEMPTS_PER_KIND = 4
@@ -38,12 +39,13 @@ class Findings:
     def __init__(self, search: Search, shrink_seconds: float) -> None:
         self._search, self._lab = search, search.lab
         self._shrink_seconds = shrink_seconds
-        self._masked: set[str] = set()
-        self._reproducer = Reproducer(search.lab, self._masked)
+        self._rules = Rules(search.executed[NEW].own_edits("handler"))
+        self._reproducer = Reproducer(search.lab, self._rules)
         self._found: dict[Kind, tuple[float, Difference]] = {}
         self._attempts: Counter[Kind] = Counter()
         self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._strays: dict[Kind, tuple[Trial, Mismatch]] = {}
+        self._repaired: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
         self.doubt: Doubt | None = None
         self.note = ""
         self.agreed = 0  # Sound calls on which the versions did the same.
@@ -67,7 +69,11 @@ class Findings:
             self._investigate(trial, found)
 
     def finish(self) -> None:
-        """Inputs against what is known count only if nothing that fits it ever worked."""
+        """Doubtful inputs count only as a last resort: if nothing that fits ever worked, or ever ran the edit."""
+        executed = self._search.executed[NEW]
+        for trial in self._repaired.values() if not self._found else ():
+            self._rules.repairs |= executed.own_edits().intersection(trial.replies[NEW]["hits"]) - executed.verified
+            self._consider(trial)
         if self._search.best_trust == Trust.STRAY:
             self._waiting |= self._strays
         while self._waiting and not self._found:
@@ -78,14 +84,16 @@ class Findings:
         if old.get("blocked") and not self.blocked:
             self.blocked = next(iter(old["seen"].get("effects", ())), "")
         alike = old["outcome"] == new["outcome"] and old.get("seen") == new.get("seen")
-        found = None if alike else mismatch(old, new, trial.trust, self._masked)
+        found = None if alike else mismatch(old, new, trial.trust, self._rules)
         if found is None:
             if is_sound(old) and is_sound(new) and (alike or old["outcome"] == new["outcome"]):
                 self.agreed += 1
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
                     executed.verify(reply)
+            elif trial.trust == Trust.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]:
+                self._repaired.setdefault(tuple(old["at"][-1]), trial)
         elif self._is_worth_following(found, trial):
-            shelf = self._strays if trial.trust == Trust.STRAY else self._waiting
+            shelf = self._strays if self._rules.trust(trial.trust, old, new) == Trust.STRAY else self._waiting
             if found.kind not in shelf or cost(trial.case) < cost(shelf[found.kind][0].case):
                 shelf[found.kind] = (trial, found)
 
@@ -133,7 +141,7 @@ class Findings:
             if difference is not None:
                 self._found[found.kind] = (cost(case), difference)
             elif run.found.member:
-                self._masked.add(run.found.member)
+                self._rules.masked.add(run.found.member)
 
     def _with_earlier_calls(self, trial: Trial) -> Run:
         """A difference that needs leaked state: find the earlier call that leaves it."""
@@ -160,7 +168,7 @@ class Findings:
     def _differs_after(self, earlier: list[dict[str, object]], given: Input, trust: Trust) -> bool:
         with self._lab.runners() as runners:
             old, new = runners.run([*earlier, given.message()], SEARCH_LIMITS)[-1]
-        return mismatch(old, new, trust, self._masked) is not None
+        return mismatch(old, new, trust, self._rules) is not None
 
     def _is_anothers_doing(self, case: Node) -> bool:
         """In a history, another method may be what changed. That method has a result of its own."""
@@ -219,7 +227,7 @@ class Findings:
                         batch.append((candidate, given))
                 rows = runners.run([given.message() for _, given in batch], SEARCH_LIMITS) if batch else []
                 for (candidate, _), (old, new) in zip(batch, rows, strict=False):
-                    again = mismatch(old, new, trust_of(candidate), self._masked)
+                    again = mismatch(old, new, trust_of(candidate), self._rules)
                     if again and _is_same_finding(again, found):
                         case, pending = candidate, simpler(candidate)
                         break

@@ -17,9 +17,10 @@ from probemark.pool.process import Message
 from probemark.pool.runner import Limits, Runners
 from probemark.pool.stage import Placed, Stage
 from probemark.project.advice import advice_for
-from probemark.project.edits import NEW, OLD, Edits
+from probemark.project.approach import approach, conditions_before
+from probemark.project.edits import NEW, OLD, Edits, Point
 from probemark.project.graph import Graph, Link, Symbol
-from probemark.project.mentions import ON_IMPORT, mentions_of
+from probemark.project.mentions import ON_IMPORT
 from probemark.project.outline import Unit, is_private
 
 SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
@@ -28,6 +29,7 @@ NEAR_AT_FIRST = 25
 NEAR_LATER = 160
 MOST_WATCHED = 25
 MOST_CALLERS = 6
+MOST_GUARDED = 20
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Side:
     early: tuple[Placed, ...]
     near: list[Symbol] = dataclasses.field(default_factory=list)
     edited: list[Symbol] = dataclasses.field(default_factory=list)  # All that are loaded, used by the target or not.
+
+    approach: dict[Symbol, list[Point]] = dataclasses.field(default_factory=dict)
 
     @property
     def module(self) -> str:
@@ -87,16 +91,13 @@ class Lab:
         last = self.sides[-1]
         advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
         subjects = {part for symbol in (self.sides[0].symbol, *also) for part in symbol.name.split(".")}
-        self.catalog.focus(self.sides[0].symbol.file, subjects, advice.examples, self._deep)
+        self.catalog.focus(self.sides[0].own_symbols()[0], subjects, advice.examples, self._deep)
         for side in self.sides:
             starts = [*side.own_symbols(), *(item for item in also if side.graph.units(item))]
             side.near = side.graph.nearest(starts, len(starts) + (NEAR_LATER if self._deep else NEAR_AT_FIRST))
+            side.approach = approach(self.edits, side.index, side.near)
             self._instrument(side)
         self._fill_palette()
-        first = self.sides[0]
-        siblings = [item for item in first.graph.nearest([first.symbol], 8, Link.SURE) if item.owner]
-        mentions = (found for item in siblings for unit in first.graph.units(item) for found in mentions_of(unit).found)
-        self.catalog.attributes_in_play = {found.chain[0] for found in mentions if found.kind == "own"}
         outlines = filter(None, (side.graph.version.outline(side.symbol.file) for side in self.sides))
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
         self.scope = Scope(self.sides[0].module, defined, target.name, advice.assume, self.by_position)
@@ -184,9 +185,12 @@ class Lab:
             own, wanted = set(side.own_symbols()), []
             for rank, symbol in enumerate(side.near[: NEAR_LATER // 2]):
                 edited = self.edits.is_edited(side.index, symbol)
+                resolve = self.catalog.miner(symbol.file).resolve
+                for point in [*self.edits.touched(side.index, symbol), *side.approach.get(symbol, ())][:MOST_GUARDED]:
+                    for condition in conditions_before(*point)[:2]:
+                        palette.add_code(condition, EDITED, resolve)
                 if side is not self.sides[0] and not edited:
                     continue
-                resolve = self.catalog.miner(symbol.file).resolve
                 for unit in side.graph.units(symbol):
                     if unit.kind in ("function", "variable"):
                         palette.add_code(unit.node, OWN if symbol in own or rank < 4 else NEARBY, resolve)

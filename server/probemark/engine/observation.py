@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from probemark.inputs.recipe import Trust
@@ -32,6 +32,19 @@ class Mismatch:
         return (self.aspect, self.detail or self.member)
 
 
+@dataclass
+class Rules:
+    """What one comparison has learnt about which differences count."""
+
+    repairs: set[int]  # `except` clauses that the edit added, and edited code that used to fail every time.
+    masked: set[str] = field(default_factory=set)  # Members whose differences are not the target's doing.
+
+    def trust(self, trust: Trust, old: Message, new: Message) -> Trust:
+        """An edit that starts to handle an input shows that the input is meant."""
+        handled = is_accident(old) and not is_accident(new) and not self.repairs.isdisjoint(new.get("hits", ()))
+        return Trust.STATED if handled else trust
+
+
 def ran(reply: Message) -> bool:
     """Did the input get as far as the project's code, and come back?"""
     if reply["outcome"] == "raised" and not reply["at"]:
@@ -49,8 +62,8 @@ def is_sound(reply: Message) -> bool:
     return ran(reply) and not reply.get("blocked") and ("error" not in reply or reply["deliberate"])
 
 
-def mismatch(old: Message, new: Message, trust: Trust, masked: Container[str] = ()) -> Mismatch | None:
-    """`masked` holds members of objects whose differences turned out not to be the target's doing."""
+def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch | None:
+    trust, masked = rules.trust(trust, old, new), rules.masked
     if trust > Trust.STATED and (is_accident(old) or (trust > Trust.GUESSED and is_accident(new))):
         return None
     if not (ran(old) and ran(new)):

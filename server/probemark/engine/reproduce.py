@@ -5,12 +5,11 @@ from __future__ import annotations
 import dataclasses
 import datetime as dt
 import json
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
 from probemark.engine.lab import PATIENT_LIMITS, SEARCH_LIMITS, Lab
-from probemark.engine.observation import DOUBTS, Mismatch, mismatch, ran
+from probemark.engine.observation import DOUBTS, Mismatch, Rules, mismatch, ran
 from probemark.engine.result import Difference
 from probemark.engine.wording import clip, outcome_story, side_by_side, summary
 from probemark.inputs.recipe import Trust
@@ -36,17 +35,17 @@ class Run:
 
 
 class Reproducer:
-    def __init__(self, lab: Lab, masked: Container[str]) -> None:
-        self._lab, self._masked = lab, masked
+    def __init__(self, lab: Lab, rules: Rules) -> None:
+        self._lab, self._rules = lab, rules
 
     def alone(self, given: Input, trust: Trust, copies: int = COPIES, patient: bool = False) -> Run:
         with self._lab.runners(copies) as runners:
             replies = runners.run([given.message(show=True)], PATIENT_LIMITS if patient else SEARCH_LIMITS)[0]
         old, new = replies[:2]
         for first, again in zip(replies, replies[2:], strict=False):
-            if ran(first) and ran(again) and mismatch(first, again, Trust.STATED, self._masked):
+            if ran(first) and ran(again) and mismatch(first, again, Trust.STATED, self._rules):
                 raise Flaky
-        found = mismatch(old, new, trust, self._masked)
+        found = mismatch(old, new, trust, self._rules)
         if (
             found
             and 1 < copies < COPIES_FOR_ORDER

@@ -15,16 +15,18 @@ from probemark.engine.trial import Trial
 from probemark.inputs.builder import Builder
 from probemark.inputs.cases import Cases
 from probemark.inputs.literals import read_value
-from probemark.inputs.mutate import mutate, steer
+from probemark.inputs.mutate import mutate
 from probemark.inputs.recipe import Node, Signature, Trust, walk
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import magnitude
+from probemark.inputs.steer import match_patterns, steer
 from probemark.pool.process import Message
 
 FIRST_BATCH = 16
 LARGEST_BATCH = 96
 INPUTS_PER_FORK = 1500
 MOST_STEERED = 40
+STALLED_AFTER = 150
 LARGE_NUMBER = 2000
 LONGEST_INPUT = 20_000
 
@@ -45,10 +47,10 @@ class Search:
         self.best: dict[Any, Trial] = {}  # The plainest trial for each place of the target, and for each outcome.
         self.best_trust = Trust.STRAY
         self.banned: set[str] = set()  # Methods that are left out of histories.
-        self.use_callers = False
         self._corpus = Corpus(self.executed, self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
         self._to_trace: list[Trial] = []
+        self._novel: set[Trial] = set()  # Those of them that reached something new.
         self._seen: set[tuple[str, str, int]] = set()
         self._too_large: dict[Any, float] = {}
         self._batch = FIRST_BATCH
@@ -79,6 +81,12 @@ class Search:
             self._learn(trial)
         return trials
 
+    def note_stall(self) -> None:
+        """Call while code is still unreached. If the search has stopped paying, it turns to less likely inputs."""
+        self.cases.builder.stuck |= self.idle > STALLED_AFTER or self.tried > (
+            1200 if self.outcomes["returned"] else 60
+        )
+
     def _work_ahead(self) -> None:
         self._ahead = self._next_inputs(self._batch)
 
@@ -105,7 +113,7 @@ class Search:
         if self._corpus.is_empty or roll < (0.55 if self.tried < 150 else 0.3):
             through = (
                 rng.choice(self.cases.callers)
-                if self.cases.callers and self.use_callers and rng.random() < 0.6
+                if self.cases.callers and self.cases.builder.stuck and rng.random() < 0.6
                 else None
             )
             return self.cases.make(through)
@@ -147,8 +155,12 @@ class Search:
             self._keep_if_plainest(trial)
         if self._corpus.offer(trial, is_direct and usable):
             self.idle = 0
-            self._to_trace += [trial] * (is_direct or not usable)
+            if is_direct or not usable:
+                self._to_trace.append(trial)
+                self._novel.add(trial)
             self._follow_up(trial)
+        elif is_direct and len(self._to_trace) < 8 and len(self._queue) < 60 and self._rng.random() < 0.08:
+            self._to_trace.append(trial)  # Other values on a known path may be nearer to a boundary.
         elif self._rng.random() > 0.2:
             return
         if usable and trial.trust < Trust.STRAY:
@@ -206,6 +218,10 @@ class Search:
                     known.add(key)
                     compared.append((left, right))
         self._rng.shuffle(compared)
-        steered = list(itertools.islice(steer(trial.case, compared, self._rng), MOST_STEERED * 4))
-        promising = len(self._queue) < 300 and self._is_on_target(trial) and trial.trust < Trust.STRAY
-        self._queue += self._rng.sample(steered, min(len(steered), MOST_STEERED if promising else 6))
+        promising = (
+            trial in self._novel and len(self._queue) < 300 and self._is_on_target(trial) and trial.trust < Trust.STRAY
+        )
+        self._novel.discard(trial)
+        for way, most in ((match_patterns, MOST_STEERED // 2), (steer, MOST_STEERED)):
+            found = list(itertools.islice(way(trial.case, compared, self._rng), most * 4))
+            self._queue += self._rng.sample(found, min(len(found), most if promising else 3))

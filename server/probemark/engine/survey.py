@@ -17,7 +17,6 @@ from probemark.engine.wording import plural
 from probemark.project.edits import NEW
 from probemark.project.graph import Symbol
 
-IDLE_BEFORE_CALLERS = 200
 IDLE_PER_SECOND = 2500
 
 
@@ -62,7 +61,7 @@ def _explore(search: Search, budget: float) -> None:
     places = {number for number, site in search.executed[0].own.items() if site.kind != "compare"}
     while True:
         search.step()
-        search.use_callers |= search.idle > IDLE_BEFORE_CALLERS
+        search.note_stall()
         complete = "returned" in search.best and places <= search.best.keys()
         if (complete and search.tried > 100) or search.idle > IDLE_PER_SECOND * budget or time.monotonic() > deadline:
             return

@@ -37,6 +37,7 @@ LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 8)
 DEEPEST = 5
 NODES_PER_CASE = 70
 MOST_REMEMBERED = 60
+UNUSUAL = Shape("call", trust=Trust.STRAY)
 BOUND_TESTS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
 
@@ -47,6 +48,7 @@ class Builder:
         self._earlier: dict[str, list[Node]] = {}
         self.caution = 0.0  # The share of recent inputs that were rejected. The higher, the more is reused.
         self._worked: dict[str | Shape, list[Node]] = {}
+        self.stuck = False
         self._success: dict[Signature, float] = {}
         self._plain = False
         self._element = ELEMENTS[0]
@@ -133,6 +135,18 @@ class Builder:
             [favourite] * length if favourite else []
         )
         return [self.call(signature, depth) for signature in chosen]
+
+    def assignments(self, info: ClassInfo, depth: int) -> list[Node]:
+        """Public attributes set from outside, as frameworks do. It may break an invariant, so it is a last resort."""
+        if not self.stuck or self.rng.random() > 0.25 + 0.4 * self.caution:
+            return []
+        setters = self.catalog.assignable(info)
+        chance = self.rng.choice((0.9, 1.5 / max(len(setters), 2)))
+        return [
+            Node("call", setter, (self.make(self.catalog.slots(setter)[0], depth + 1),), UNUSUAL)
+            for setter in setters
+            if self.rng.random() < chance
+        ]
 
     def instance(self, key: str, depth: int) -> Node:
         rng, info = self.rng, self.catalog.class_info(key)
@@ -311,10 +325,14 @@ class Builder:
         if earlier and rng.random() < 0.2:
             return rng.choice(earlier)
         made, info = self.instance(shape.name, depth), self.catalog.class_info(shape.name)
-        if info and info.own and not info.frozen and made.kind == "call" and depth < 2 and rng.random() < 0.3:
-            past = self.history(info, rng.choice((1, 1, 2, 3)), depth + 2) if self.catalog.can_change(info) else []
-            return Node("object", info, (made, *past)) if past else made
-        return made
+        if not (info and info.own and not info.frozen and made.kind == "call" and depth < 2):
+            return made
+        lived = rng.random() < (0.12 if self._plain else 0.3) and self.catalog.can_change(info)
+        past = [
+            *(self.history(info, rng.choice((1, 1, 2, 3)), depth + 2) if lived else ()),
+            *self.assignments(info, depth),
+        ]
+        return Node("object", info, (made, *past)) if past else made
 
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
         names = [

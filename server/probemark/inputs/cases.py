@@ -64,7 +64,7 @@ class Cases:
         own = target if target.needs_receiver else None
         can_change = self._catalog.can_change(info)
         length = rng.choice(HISTORY_LENGTHS) if can_change or rng.random() < 0.1 else 0
-        steps = [*past, *builder.history(info, length, 1, own)]
+        steps = [*past, *builder.history(info, length, 1, own), *(builder.assignments(info, 0) if own else ())]
         if own is not None:
             steps.append(self._own_call(own, made))
         readers = self._catalog.readers(info)

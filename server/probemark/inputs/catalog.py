@@ -33,7 +33,8 @@ from probemark.inputs.shapes import (
 from probemark.inputs.sources import Sources
 from probemark.inputs.usage import Usage, read_usage
 from probemark.project.edits import NEW, OLD, Edits
-from probemark.project.graph import Symbol
+from probemark.project.graph import Link, Symbol
+from probemark.project.mentions import mentions_of
 from probemark.project.outline import Unit
 
 MOST_EXAMPLES = 80
@@ -55,7 +56,9 @@ class Catalog:
         """`runtimes` holds the baseline and, in a comparison, the edited version."""
         self.palette = Palette()
         self.edits = edits
-        self.attributes_in_play: set[str] = set()  # Those that the target's code reads.
+        self.attributes_in_play: set[str] = set()  # Those that the target's code reads from its receiver.
+        self.attributes_read: set[str] = set()  # From anything.
+        self.subject: tuple[Symbol, Unit] | None = None
         self._graph = edits.graphs[OLD]
         self._runtimes = runtimes
         self._is_importable = is_importable
@@ -72,17 +75,24 @@ class Catalog:
         self.class_info = functools.cache(self._class_info)
         self.signature = functools.cache(self._signature)
         self._changes = functools.cache(self._chance_of_change)
+        self.assignable = functools.cache(self._assignable)
         self.steps = functools.cache(self._steps)
         self.factories = functools.cache(self._factories)
         self.instances = functools.cache(self._instances)
         self._mined = functools.cache(self._mine)
         self._read_place = functools.cache(self._read)
 
-    def focus(self, file: str, subjects: set[str], examples: Iterable[str], mining: bool) -> None:
-        """Name the target's file and the user's own examples. `mining` of tests and callers is too slow for a first answer."""
-        self._home, self._subjects, self._mining = file, subjects, mining
+    def focus(self, target: Symbol, subjects: set[str], examples: Iterable[str], mining: bool) -> None:
+        """Name the target and the user's own examples. `mining` of tests and callers is too slow for a first answer."""
+        self._home, self._subjects, self._mining = target.file, subjects, mining
+        unit = self._graph.definition(target)
+        self.subject = (target, unit) if unit and unit.kind == "function" else None
+        units = (unit for symbol in self._graph.nearest([target], 8, Link.SURE) for unit in self._graph.units(symbol))
+        mentions = [found for unit in units if unit.kind == "function" for found in mentions_of(unit).found]
+        self.attributes_in_play = {found.chain[0] for found in mentions if found.kind == "own"}
+        self.attributes_read = {found.chain[0] for found in mentions if found.kind in ("own", "attribute")}
         for example in examples:
-            miner = self.miner(file)
+            miner = self.miner(target.file)
             miner.read(ast.parse(example).body)
             self._given += miner.calls
 
@@ -237,6 +247,8 @@ class Catalog:
         hint = parameter.hint if parameter.hint and parameter.hint.kind not in ("any", "object") else None
         needs_usage = hint is None or parameter.kind == "varkw" or _gains_from_usage(hint)
         usage = self._usage(source, parameter.name) if needs_usage else Usage()
+        if signature.role == "setter" and source is None:
+            usage = self._usage(self.subject, f"self.{parameter.name}")
         guesser = Guesser(self, source[0].file if source else self._home)
         given = usage
         if parameter.variadic:
@@ -265,6 +277,8 @@ class Catalog:
             and re.search(rf"isinstance\({parameter.name}\b|except .*(Type|Attribute)Error", source[1].text)
         ):
             shape = union(shape, with_trust(MIXED, Trust.STRAY, 0.08))  # The code is ready for more than its hint says.
+        if signature.member in ("__eq__", "__ne__"):
+            shape = union(dataclasses.replace(shape, weight=12), *map(Shape, ("none", "int", "str")))
         if shape.kind == "choice":
             shape = union(shape)
         known = [*examples, *([parameter.default] if parameter.default and hint is None else [])]
@@ -327,7 +341,7 @@ class Catalog:
         return found
 
     def _usage(self, source: tuple[Symbol, Unit] | None, name: str) -> Usage:
-        usage = Usage(names=[name])
+        usage = Usage(names=[name.removeprefix("self.")])
         if source is not None:
             read_usage(self._graph, *source, name, usage)
             twin = self.edits.counterpart(OLD, source[0])
@@ -386,6 +400,20 @@ class Catalog:
         chance = {"property": 0.05, "setter": 0.3, "deleter": 0.2}.get(signature.role, 1.0 if changed else 0.3)
         return chance * (0 if changed is None else 5 if changed & self.attributes_in_play else 1)
 
+    def _assignable(self, info: ClassInfo) -> list[Signature]:
+        """Setters for the public attributes that the target reads."""
+        home = self._graph.module_file(self._home, 0, class_name(info.key).module)
+        cls = self._graph.resolve(home, tuple(class_name(info.key).dotted.split("."))) if home else None
+        known = {*info.fields, *(self._sources.attributes(cls) if cls else ())} - {item.member for item in info.members}
+        setters = []
+        for name in sorted(known & self.attributes_read) if not info.frozen else ():
+            if name.islower() and not name.startswith("_"):
+                parameter = Parameter(name, "positional", False, info.fields.get(name))
+                setters.append(
+                    Signature("setter", Name(class_name(info.key).module, name), (parameter,), owner=info.key)
+                )
+        return setters[:8]
+
     def may_change_state(self, signature: Signature) -> float:
         """The look of its text can mislead, so the chance is never nil."""
         return 1.0 if not signature.needs_receiver or signature.accessors or self._changes(signature) else 0.1
@@ -417,7 +445,11 @@ class Catalog:
         home = self._graph.module_file(self._home, 0, class_name(info.key).module) if info.own else None
         for name in self._sources.functions_returning(home, class_name(info.key).dotted) if home else ():
             found += filter(None, [self.signature(Name(class_name(info.key).module, name))])
-        return [dataclasses.replace(signature, owner=info.key) for signature in found]
+        return [
+            dataclasses.replace(signature, owner=info.key)
+            for signature in found
+            if all(not item.hint or item.hint.name != info.key for item in signature.parameters)
+        ]
 
     def member_names(self, info: ClassInfo) -> list[str]:
         names = [*info.fields, *(member.member for member in info.members)]

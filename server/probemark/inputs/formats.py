@@ -62,9 +62,10 @@ FORMATS = {
     ),
     "template": (
         "format fmt template pattern spec",
-        r"((a |x=|)(\{(|0|name|a\.b)(!r)?(:([<>^0+]?\d?,?(\.\d)?[dfsgx%]))?\}|%(\(name\))?(\.\d)?[sdf]|\{\{|\}\})){1,2}"
-        r"|%Y-%m-%d( %H:%M(:%S)?(%z)?)?|%H:%M(%z)?",
+        r"((a |x=|)(\{(|0|name|a\.b)(!r)?(:([<>^0+]?\d?,?(\.\d)?[dfsgx%]))?\}|%(\(name\))?(\.\d)?[sdf]|\{\{|\}\})){1,2}",
     ),
+    "percent template": ("format fmt", r"(x=)?%(\.[0-3]f|d|s|0?[25]d|g)( %%)?"),
+    "time template": ("format fmt", r"(%Y-%m-%d|%d/%m/%y|%b %d|%j|%Y)?( ?(%H:%M(:%S(\.%f)?)?|%I:%M %p)(%z)?)?"),
     "regex": ("pattern regex regexp glob", r"\^?(a|\\d|\[a-z\]|\(a\|b\)|\.)[*+?]?(b|\\\.txt)?\$?|\*\.py"),
     "header": (
         "header headers mime mimetype content type accept media",

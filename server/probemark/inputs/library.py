@@ -51,6 +51,7 @@ MAKERS: dict[str, list[Maker]] = {
     "logger": [_maker("$a('app')", "logging:getLogger")],
     "textio": [_maker("$a($0)", "io:StringIO", STR, mutable=True), _maker("$a()", "io:StringIO", mutable=True)],
     "binaryio": [_maker("$a($0)", "io:BytesIO", BYTES, mutable=True), _maker("$a()", "io:BytesIO", mutable=True)],
+    "element": [_maker("$a($0)", "xml.etree.ElementTree:fromstring", one_of("<p/>", "<p>a</p>", '<div><p class="x">a</p>b</div>', "<ul><li>1</li><li><b>2</b></li></ul>"), mutable=True)],
     "ndarray": [
         _maker("$a($0)", "numpy:array", Shape("list", (FLOAT,)), mutable=True),
         _maker("$a($0)", "numpy:array", Shape("list", (one_of(0, 1, 2, 3, -1, 10),)), mutable=True),

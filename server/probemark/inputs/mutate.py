@@ -1,21 +1,12 @@
-"""Varies an input that reached something: at random, or aimed by the values that the code compared."""
+"""Varies an input that reached something, at random."""
 
 from __future__ import annotations
-
-import contextlib
-import datetime as dt
-from collections.abc import Iterator
-from decimal import Decimal
-from fractions import Fraction
-from random import Random
-from typing import Any
 
 from probemark.inputs.builder import element_of, is_free, within_bounds
 from probemark.inputs.cases import Cases
 from probemark.inputs.recipe import OMIT, Node, Path, at, replaced, walk
 from probemark.inputs.shapes import shape_of
 
-NUMBERS = (int, float, Decimal, Fraction)
 GROWING = ("list", "tuple", "set", "dict", "star", "starstar")
 LONGEST_LIST = 150
 LONGEST_HISTORY = 12
@@ -24,6 +15,9 @@ LONGEST_HISTORY = 12
 def mutate(case: Node, cases: Cases, other: Node) -> Node:
     """`other` is another good input, from which parts can be borrowed."""
     rng = cases.builder.rng
+    bare = case.having([case.children[0], case.children[-1]]) if len(case.children) > 2 else case
+    if rng.random() < (0.7 if bare.children[0].kind == "omit" else 0.15) and cases.is_about_target(bare):
+        case = bare
     for _ in range(rng.choice((1, 1, 1, 1, 2, 2, 3))):
         places = list(walk(case))
         cases.builder.begin([node for _, node in places])
@@ -121,74 +115,3 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
     ):
         steps.append(builder.call(rng.choice([*readers, *(step.value for step in steps)])))
     return node.having([made, *steps]) if len(steps) <= LONGEST_HISTORY else None
-
-
-def steer(case: Node, compared: list[tuple[Node, Node]], rng: Random) -> Iterator[Node]:
-    """Inputs meant to make a comparison come out the other way, or to land on its boundary."""
-    leaves = [(path, node) for path, node in walk(case) if node.kind == "literal" and is_free(node)][-24:]
-    sized = [(path, node) for path, node in walk(case) if node.kind in ("list", "tuple") and node.children]
-    for left, right in compared:
-        members = [item for item in right.children if item.kind == "literal"]
-        wanted = rng.sample(members, min(len(members), 8)) if right.children else [right]
-        pairs = [(left, item) for item in wanted] + [(right, left)] * (not right.children)
-        for seen, goal in ((a.value, b.value) for a, b in pairs if a.kind == b.kind == "literal"):
-            for path, node in leaves:
-                for value in _steered(node.value, seen, goal):
-                    if value != node.value and within_bounds(node.shape, value):
-                        yield replaced(case, path, node.holding(value))
-            for path, node in sized:
-                resizable = not (node.shape and (node.shape.kind == "record" or node.shape.bounds))
-                if resizable and type(goal) is int and seen == len(node.children) and 0 <= goal < LONGEST_LIST:
-                    yield from (
-                        replaced(case, path, node.having((node.children * size)[:size])) for size in (goal, goal + 1)
-                    )
-
-
-def _steered(value: Any, seen: Any, goal: Any) -> list[Any]:
-    """What `value` should be, if `seen` was computed from it and should have been `goal`."""
-    kind = type(value)
-    with contextlib.suppress(ArithmeticError, ValueError, TypeError):
-        if kind in (str, bytes) and type(seen) is kind is type(goal):
-            return _steered_text(value, seen, goal)
-        if kind is str and type(seen) is int is type(goal):
-            if len(value) == seen and 0 <= goal < 5000:
-                return [(value + (value[-1:] or "a") * size)[:size] for size in (goal, goal + 1)]
-            return [value.replace(str(seen), str(goal + step), 1) for step in (0, 1, -1)] if str(seen) in value else []
-        if kind in NUMBERS and type(seen) in NUMBERS and type(goal) in NUMBERS:
-            exact, gap = Fraction(str(value)), Fraction(str(goal)) - Fraction(str(seen))
-            if value == seen:
-                return [_as(kind, exact + gap + step) for step in (0, 1, -1)]
-            scaled = [exact * Fraction(str(goal)) / Fraction(str(seen))] if seen else []
-            return [_as(kind, number) for number in (exact + gap, exact - gap, *scaled)]
-        if kind in (dt.date, dt.datetime, dt.timedelta):
-            gap = goal - seen
-            steps = (
-                [gap] if isinstance(gap, dt.timedelta) else [dt.timedelta(float(gap)), dt.timedelta(seconds=float(gap))]
-            )
-            return [
-                value + sign * step + extra
-                for step in steps
-                for sign in (1, -1)
-                for extra in (dt.timedelta(0), sign * dt.timedelta(1))
-            ]
-    return []
-
-
-def _steered_text(value: Any, seen: Any, goal: Any) -> list[Any]:
-    if value == seen:
-        return [goal, value + goal, goal + value, value[: len(value) // 2] + goal + value[len(value) // 2 :]]
-    if not seen:
-        return [value + goal]
-    for haystack, needle in ((value, seen), (value.lower(), seen.lower())):
-        if needle in haystack:
-            starts = dict.fromkeys((haystack.index(needle), haystack.rindex(needle)))
-            return [value[:start] + goal + value[start + len(seen) :] for start in starts]
-    return []
-
-
-def _as(kind: type, number: Fraction) -> Any:
-    if abs(number) > 10**60:
-        raise OverflowError
-    if kind is Decimal:
-        return Decimal(f"{float(number):.4f}".rstrip("0").rstrip("."))
-    return round(number) if kind is int else kind(number)

@@ -13,7 +13,7 @@ from random import Random
 from typing import Any
 
 from probemark.inputs.literals import COMPILE, KINDS
-from probemark.inputs.patterns import LOOKS_LIKE_A_PATTERN, pattern_in
+from probemark.inputs.patterns import LOOKS_LIKE_A_PATTERN, TIME_FORMAT, pattern_in
 from probemark.inputs.recipe import Name, Node, literal, walk
 from probemark.project.syntax import BLOCKS, HINTS, dotted_name
 
@@ -115,7 +115,7 @@ class Palette:
         if len(text) > LONGEST_TEXT or (tier == NEARBY and text.count(" ") > 3):
             return
         self.file("text", text, tier)
-        if re.search(r"%[YmdHMSyb].*%[YmdHMSyb]", text):
+        if TIME_FORMAT.search(text):
             self.file("time format", text, tier)
         elif NUMBER.fullmatch(text):
             self.file("number", Decimal(text) if "." in text else int(text), tier)

@@ -1,7 +1,8 @@
-"""Strings that match a regular expression."""
+"""Strings that match a regular expression or a time format."""
 
 from __future__ import annotations
 
+import datetime as dt
 import functools
 import importlib
 import re
@@ -17,6 +18,7 @@ _parser: Any = importlib.import_module("re._parser")
 
 LONGEST = 200
 LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsbDWS.]|\[\^?[^\]]+\]|\(\?|\.[*+]|\)[*+?$]|\w\|\w|^\^|\w\$$")
+TIME_FORMAT = re.compile(r"%[YmdHMSybIj].*%[YmdHMSybp]|^%[YmdHybj]$")
 ORDINARY = string.ascii_lowercase * 2 + string.digits + "ABCXYZ _-./:"
 CATEGORIES = {
     "DIGIT": "0011122345678999",
@@ -44,7 +46,7 @@ def pattern_in(node: Node) -> Any:
         flags = re.search(r", (\d+)", node.value.expression)
         return parse_pattern(node.children[0].value, int(flags[1]) if flags else 0)
     is_text = node.kind == "literal" and isinstance(node.value, str)
-    return parse_pattern(node.value, re.VERBOSE if "\n" in node.value.strip() else 0) if is_text else None
+    return parse_pattern(node.value, re.VERBOSE if "\n " in node.value else 0) if is_text else None
 
 
 def sample(parsed: Any, rng: Random) -> str:
@@ -53,6 +55,16 @@ def sample(parsed: Any, rng: Random) -> str:
     if parsed.state.flags & re.IGNORECASE and rng.random() < 0.3:
         return rng.choice((text.upper(), text.lower(), text.title()))
     return text
+
+
+def moment_in(time_format: str, rng: Random) -> str:
+    day = rng.choice(((2024, 2, 29), (2025, 12, 31), (1999, 1, 1), (2024, rng.randint(1, 12), rng.randint(1, 28))))
+    zone = dt.timezone(dt.timedelta(minutes=rng.choice((0, 60, -330))))
+    moment = dt.datetime(*day, rng.choice((0, 9, 12, 23)), 30, rng.choice((0, 59)), rng.choice((0, 249)), zone)
+    try:
+        return moment.strftime(time_format)
+    except ValueError:
+        return time_format
 
 
 class _Sampler:

@@ -125,6 +125,9 @@ class _Writer:
         return f"[{inside}]" if kind == "list" else f"({inside})" if kind == "tuple" else f"{{{inside}}}"
 
     def history_step(self, step: Node, receiver: str) -> None:
+        if step.value.role == "setter" and len(step.children) == 1:
+            self.lines.append(f"{receiver}.{step.value.member} = {self.expression(step.children[0])}")
+            return
         text = self.call(step, receiver, bind=False)
         self.lines.append(f"{self.name(Name('asyncio', 'run'))}({text})" if step.value.awaited else text)
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import datetime as dt
 import re
 from random import Random
 
 from probemark.inputs.formats import FORMATS, formats_for
 from probemark.inputs.palette import Palette
-from probemark.inputs.patterns import parse_pattern, sample
+from probemark.inputs.patterns import moment_in, parse_pattern, sample
 
 PLAIN = ("", "a", "a", "b", "ab", "abc", "A", "a b", "Hello", "hello world", "0", "1", "12", " ", "x_y")
 AWKWARD = (
@@ -123,9 +121,7 @@ class Texts:
         if source == "pattern":
             return sample(palette.pick(source, rng), rng)
         if source == "time format":
-            with contextlib.suppress(ValueError):
-                moment = dt.datetime(2024, rng.randint(1, 12), rng.randint(1, 28), rng.randrange(24), 30, tzinfo=dt.UTC)
-                return moment.strftime(palette.pick(source, rng))
+            return moment_in(palette.pick(source, rng), rng)
         if source in ("text", "sample"):
             return str(palette.pick(source, rng))
         patterns = named if source == "named" else formats_for(self._subject) if source == "subject" else ALL_FORMATS

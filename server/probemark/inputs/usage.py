@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from probemark.inputs.formats import FORMATS
 from probemark.inputs.palette import fold
 from probemark.project.graph import Graph, Symbol
 from probemark.project.outline import Unit
@@ -36,6 +37,16 @@ SECOND_ARGUMENT = {
     **dict.fromkeys(("getattr", "hasattr", "setattr", "strptime", "replace"), "str"),
     **dict.fromkeys(("isinstance", "issubclass"), "type"),
 }
+# The format that a library function expects at a position.
+READS_FORMAT = {
+    **{(name, 0): "url" for name in ("urlparse", "urlsplit", "urljoin", "urldefrag", "unquote")},
+    **{(name, 0): "path" for name in ("Path", "basename", "dirname", "splitext", "normpath")},
+    **{(name, 0): "number" for name in ("int", "float", "Decimal", "Fraction")},
+    **{(name, 0): "encoding" for name in ("encode", "decode", "lookup")},
+    ("loads", 0): "json", ("fromisoformat", 0): "date", ("strptime", 1): "time template",
+    ("strftime", 0): "time template", ("ip_address", 0): "host", ("compile", 0): "regex", ("UUID", 0): "token",
+    ("parse_qs", 0): "fields", ("parse_qsl", 0): "fields", ("ZoneInfo", 0): "zone",
+}  # fmt: skip
 REGEX_METHODS = frozenset({"match", "search", "fullmatch", "findall", "finditer", "sub", "subn"})
 KEEPS_ITEMS = frozenset({"list", "tuple", "sorted", "reversed", "iter", "set", "frozenset", "deque", "dict"})
 KEEPS_TYPE = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "copy", "replace"})
@@ -144,7 +155,9 @@ class _Reader:
         self.use(parent, inner)
         if not (isinstance(call, ast.Call) and call.func is parent):
             return
-        if parent.attr in ("get", "pop", "setdefault") and call.args:
+        if parent.attr == "format":
+            usage.patterns.append(FORMATS["template"][1])
+        elif parent.attr in ("get", "pop", "setdefault") and call.args:
             self._keyed(call, call.args[0], usage)
         elif parent.attr in ("items", "values", "keys"):
             element = inner.part("result").part("element")
@@ -259,6 +272,8 @@ class _Reader:
         other, operator = right if left is node else left, type(parent.op)
         constant = fold(other)
         textual = isinstance(constant, str | bytes) or isinstance(other, ast.JoinedStr)
+        if operator is ast.Mod and left is node:
+            usage.patterns.append(FORMATS["percent template"][1])
         if operator is ast.Mod and textual:
             usage.votes["number" if any(code in str(constant) for code in ("%d", "f", "%0")) else "shown"] += 1
         elif operator is ast.Mult and (textual or isinstance(other, ast.List | ast.Tuple)):
@@ -338,6 +353,8 @@ class _Reader:
 
     def _library_call(self, call: ast.Call, name: str, position: int, usage: Usage) -> None:
         chain = dotted_name(call.func) or ("",)
+        if expected := READS_FORMAT.get((name, position)):
+            usage.patterns.append(FORMATS[expected][1])
         if name in REGEX_METHODS or chain[0] == "re" or (name == "join" and "path" in chain):
             usage.votes["str"] += 2
             pattern = call.args[0] if chain[0] == "re" else getattr(call.func, "value", None)

@@ -93,6 +93,12 @@ class Describer:
                 if base is builtin:
                     given = {"name": "value", "kind": "positional", "optional": True, "shape": {"kind": shape}}
                     return {**place, "parameters": [given]}
+        if not issubclass(cls, BaseException) and (cls.__init__, cls.__new__) != (object.__init__, object.__new__):
+            with contextlib.suppress(TypeError, ValueError):
+                inspect.signature(cls)
+                return {**self._signature(cls, cls.__module__, cls), **place}
+            # Written in C, and silent about its parameters.
+            return {**place, "parameters": [{"name": name, "kind": "positional", "optional": True} for name in "ab"]}
         message = [{"name": "message", "kind": "positional", "optional": True, "shape": {"kind": "str"}}]
         return {**place, "parameters": message if issubclass(cls, BaseException) else []}
 

@@ -40,6 +40,7 @@ SCALARS = {
     "typing": {"TextIO": "textio", "IO": "textio", "BinaryIO": "binaryio", "SupportsInt": "int", "Any": "any"}
     | {"SupportsIndex": "int", "SupportsFloat": "number", "SupportsAbs": "number", "SupportsRound": "number"},
     "collections": {"Hashable": "hashable", "Buffer": "bytes", "ByteString": "bytes"},
+    "xml": {"Element": "element"},
     "numpy": {"ndarray": "ndarray"},
     "pandas": {"DataFrame": "frame", "Series": "series"},
 }  # fmt: skip

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from .points import COMPREHENSIONS, Site, sites
+from .points import COMPREHENSIONS, Site, operand_positions, sites
 
 # Built-in names (see `trace`). The trailing underscores keep them from being mangled inside classes.
 HIT, STEP, OPERAND = "__probemark_hit__", "__probemark_step__", "__probemark_operand__"
@@ -107,7 +107,9 @@ def _mark(site: Site, parent: Any, number: int) -> None:
         node.value, node.slice = _operands(number, [node.value, node.slice])
     elif isinstance(node, ast.Call):
         method: Any = node.func
-        method.value, node.args[0] = _operands(number, [method.value, node.args[0]])
+        parts, (first, second) = [method.value, *node.args], operand_positions(node) or (0, 1)
+        parts[first], parts[second] = _operands(number, [parts[first], parts[second]])
+        method.value, *node.args = parts
     elif not any(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
         node.left, *node.comparators = _operands(number, [node.left, *node.comparators])
 

@@ -37,6 +37,7 @@ class Importer:
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache
         self._in_project: dict[str, bool] = {}
+        self._by_path: dict[str, str] = {}  # Files whose names no import can spell.
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
@@ -52,7 +53,8 @@ class Importer:
         if accessor is not None and accessor.open is _open:
             accessor.open = io.open
 
-    def enter_project(self, roots: list[str], search_path: list[str], module: str) -> None:
+    def enter_project(self, roots: list[str], search_path: list[str], module: str, path: str) -> None:
+        self._by_path = {module: path} if os.path.basename(path).count(".") > 1 else {}
         self.roots = tuple(os.path.join(root, "") for root in roots)
         self._in_project.clear()
         sys.path[:0] = search_path
@@ -89,6 +91,8 @@ class Importer:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self.roots:
             return None
+        if name in self._by_path:
+            return spec_from_file_location(name, self._by_path[name], loader=_Loader(name, self._by_path[name], self))
         tail, hidden = name.rpartition(".")[2], []
         for entry in sys.path if path is None else path:
             place = os.path.join(os.path.realpath(entry), tail) if self.overlay else ""

@@ -10,7 +10,12 @@ from typing import Any, NamedTuple
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
-LOOKUP_METHODS = frozenset({"get", "startswith", "endswith"})
+# The positions of the two operands, where 0 is the receiver and 1 the first argument.
+LOOKUP_METHODS = {
+    **dict.fromkeys(("get", "startswith", "endswith", "match", "search", "fullmatch", "findall", "finditer"), (0, 1)),
+    "sub": (0, 2),
+    "strptime": (1, 2),
+}
 NEVER_RUN_FIELDS = frozenset({"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"})
 
 
@@ -45,12 +50,20 @@ def is_silent(node: ast.AST) -> bool:
 
 
 def is_lookup(node: ast.AST) -> bool:
-    """`table[key]`, `table.get(key)` and `text.startswith(prefix)` compare values too."""
+    """`table[key]`, `table.get(key)`, `text.startswith(prefix)` and `pattern.match(text)` compare values too."""
     if isinstance(node, ast.Subscript):
         return not isinstance(node.ctx, ast.Store) and isinstance(node.slice, (ast.Name, ast.Attribute, ast.Call))
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in LOOKUP_METHODS:
-        return bool(node.args) and not isinstance(node.args[0], ast.Starred)
-    return False
+    return isinstance(node, ast.Call) and operand_positions(node) is not None
+
+
+def operand_positions(call: ast.Call) -> tuple[int, int] | None:
+    method = call.func
+    if not isinstance(method, ast.Attribute) or method.attr not in LOOKUP_METHODS:
+        return None
+    shift = isinstance(method.value, ast.Name) and method.value.id == "re"  # There the pattern is an argument.
+    first, second = (position + shift for position in LOOKUP_METHODS[method.attr])
+    plain = len(call.args) >= second and not any(isinstance(item, ast.Starred) for item in call.args)
+    return (first, second) if plain else None
 
 
 def _visit(node: Any, parent: Any, statement: ast.stmt, deferred: bool, found: list[Site]) -> None:

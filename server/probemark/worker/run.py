@@ -209,7 +209,7 @@ class Runner:
                 places.append([code.co_filename, entry.tb_lineno])
             if entry.tb_next is None:
                 ours = code.co_filename == INPUT_FILE or in_project(code.co_filename)
-                deliberate = ours and code.co_code[entry.tb_lasti] == RAISE
+                deliberate = isinstance(error, SystemExit) or (ours and code.co_code[entry.tb_lasti] == RAISE)
             entry = entry.tb_next
         return {"error": exception_name(error), "deliberate": deliberate, "at": places[:12], "line": input_line}
 

@@ -90,7 +90,7 @@ class Worker:
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
         self._pause_at = request["pause_at"]
         self.sandbox.move_to(request["folder"])
-        self._importer.enter_project(request["roots"], request["search_path"], request["module"])
+        self._importer.enter_project(request["roots"], request["search_path"], request["module"], request["path"])
         self._known_modules = set(sys.modules)
         self.sandbox.trace.reset(IMPORT_STEPS)
         with self.sandbox.guard.paused():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import itertools
+import re
 from collections import Counter
 from typing import Any
 
@@ -14,6 +15,7 @@ MOST_OPERANDS = 400
 MOST_PAIRS = 60
 UNLIMITED = 1 << 62
 CONTAINERS: tuple[Any, ...] = (dict, set, frozenset, list, tuple)
+KEPT = (*CONTAINERS, re.Pattern)
 ORDERED_TYPE_NAMES = frozenset({"int", "float", "Decimal", "Fraction", "date", "datetime", "timedelta"})
 
 
@@ -40,9 +42,7 @@ class Trace:
             # Other objects are not kept: a reference would delay their finalizers.
             if len(operands) < MOST_OPERANDS:
                 kind = type(value)
-                operands.append(
-                    (number, value if kind.__name__ in PLAIN_TYPE_NAMES or issubclass(kind, CONTAINERS) else ...)
-                )
+                operands.append((number, value if kind.__name__ in PLAIN_TYPE_NAMES or issubclass(kind, KEPT) else ...))
             return value
 
         vars(builtins).update({HIT: hit, STEP: step, OPERAND: operand})
@@ -85,9 +85,10 @@ def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[list[Any]]:
     pairs: list[list[Any]] = []
     for number, left, right in comparisons:
         per_site[number] += 1
-        if isinstance(left, dict):
+        if isinstance(left, (dict, re.Pattern)):
             left, right = right, left
-        if per_site[number] <= 2 and len(pairs) < MOST_PAIRS:
+        # A loop over a table of patterns meets each of them at one place.
+        if per_site[number] <= (12 if isinstance(right, re.Pattern) else 2) and len(pairs) < MOST_PAIRS:
             exported = [export(left, 8), export(_members(right), 40)]
             if None not in exported:
                 pairs.append([number // OPERANDS_PER_SITE, *exported])

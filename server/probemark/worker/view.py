@@ -202,6 +202,8 @@ class Viewer:
             return ["bag", name, self._items([value.span(), value.group(), value.groups()], level)]
         if library in VALUE_MODULES or kind in (bytearray, range, slice):
             return self._text(repr(value))
+        if library == "xml" and name == "Element":
+            return ["bag", name, self._items([value.tag, value.attrib, value.text, value.tail, *value], level + 1)]
         if library in ("numpy", "pandas"):
             return self._table(value, name, level)
         if issubclass(kind, Iterator):
