@@ -118,13 +118,18 @@ class Executed:
             if site.kind == "statement" or (site.kind == "handler" and isinstance(site.node, ast.ExceptHandler)):
                 lines[site.node.lineno] = lines.get(site.node.lineno, False) or number in hits
             elif site.kind in ("true", "false") and not isinstance(getattr(site.node, "test", None), ast.Constant):
-                branches.append((site.node.lineno, number in hits))
+                branches.append((site.node, number in hits))
         outline = self._side.graph.version.outline(self._side.symbol.file)
         if outline and (not all(lines.values()) or any("pragma" in outline.lines[line - 1] for line in lines)):
             settings = self._lab.change.settings(self._side.symbol.file, self._side.index)
             excluded = excluded_lines(outline, settings.folder)
             lines = {line: reached for line, reached in lines.items() if line not in excluded}
-            branches = [branch for branch in branches if branch[0] not in excluded]
+            # With one way out excluded, there is no choice left to count.
+            branches = [
+                (node, taken)
+                for node, taken in branches
+                if excluded.isdisjoint(item.lineno for item in (node, *node.body[:1], *node.orelse[:1]))
+            ]
         unreached = tuple(sorted(line for line, reached in lines.items() if not reached))
         return Coverage(len(lines), unreached, len(branches), sum(reached for _, reached in branches))
 

@@ -116,7 +116,8 @@ class _Sampler:
 
     def _member(self, items: list[tuple[Any, Any]]) -> str:
         if str(items[0][0]) == "NEGATE":
-            allowed = (char for char in self._rng.sample(ORDINARY, 30) if not _contains(items[1:], char))
+            candidates = (*self._rng.sample(ORDINARY, 30), *string.printable)
+            allowed = (char for char in candidates if not _contains(items[1:], char))
             return next(allowed, "é")
         operation, argument = self._rng.choice(items)
         if self._tidy and (argument == (ord("0"), ord("9")) or str(argument) == "CATEGORY_DIGIT"):

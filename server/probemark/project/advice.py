@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import os
 import re
+import tokenize
 
 from probemark.project.errors import UserError
 from probemark.project.graph import Graph, Symbol
-from probemark.project.settings import Advice, Settings
+from probemark.project.settings import Advice, Settings, is_code
 
-COMMENT = re.compile(r"""^(?:[^#'"]|'[^']*'|"[^"]*")*#\s*probemark:\s*(\w*)\s*(.*)$""")
+COMMENT = re.compile(r"#\s*probemark:\s*(\w*)\s*(.*)$")
 
 
 def advice_for(graph: Graph, symbol: Symbol, settings: Settings) -> Advice:
@@ -21,11 +23,8 @@ def advice_for(graph: Graph, symbol: Symbol, settings: Settings) -> Advice:
         place = f"{symbol.file}:{line}: `# probemark: {word}`"
         if word not in said:
             raise UserError(f"{place} is not known. Write `example CALL`, `assume CONDITION` or `ignore`.")
-        try:
-            if word != "ignore" and not (ast.parse(rest, mode="eval") if word == "assume" else ast.parse(rest)).body:
-                raise SyntaxError("nothing follows")
-        except (SyntaxError, RecursionError):
-            raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.") from None
+        if word != "ignore" and not is_code(rest, "eval" if word == "assume" else "exec"):
+            raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.")
         said[word].append(rest)
     ignored = (
         stated.ignore or bool(said["ignore"]) or bool(symbol.owner and advice_for(graph, symbol.owner, settings).ignore)
@@ -45,7 +44,10 @@ def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
     if unit.kind == "function":
         body = unit.node.body[ast.get_docstring(unit.node) is not None :]
         last = max(last, body[0].lineno - 1 if body else last)
-    matches = (
-        (line, COMMENT.match(lines[line - 1])) for line in range(first, last + 1) if "probemark" in lines[line - 1]
-    )
-    return [(line, match[1], match[2].strip()) for line, match in matches if match]
+    if not any("probemark" in line for line in lines[first - 1 : last]):
+        return []
+    # From the top of the file, since only the tokenizer knows a comment from a line of a string.
+    tokens = tokenize.generate_tokens((line + "\n" for line in lines).__next__)
+    above = itertools.takewhile(lambda token: token.start[0] <= last, tokens)
+    matches = ((token.start[0], COMMENT.search(token.string)) for token in above if token.type == tokenize.COMMENT)
+    return [(line, match[1], match[2].strip()) for line, match in matches if match and line >= first]

@@ -66,7 +66,7 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
 
 
 def _in_environment(folder: Path) -> str | None:
-    return shutil.which(folder / "bin" / "python")
+    return shutil.which(str(folder / "bin" / "python"))
 
 
 @functools.cache

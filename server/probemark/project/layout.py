@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -53,7 +54,8 @@ def place(path: Path, root: Path, read: Read) -> Placement:
             break
         folder = folder.parent
     folder = _namespace_root(path, folder, root, read)
-    parts = path.relative_to(folder).with_suffix("").parts
+    # No import statement can name `report.v2.py`; the worker finds it by its path.
+    parts = tuple(part.replace(".", "_") for part in path.relative_to(folder).with_suffix("").parts)
     if parts == ("__init__",):
         return Placement(folder, "__init__")
     return Placement(folder, ".".join(parts[:-1] if parts[-1] == "__init__" else parts))
@@ -95,10 +97,11 @@ def search_path(placement: Placement, root: Path, settings: Settings) -> list[Pa
 
 
 def is_excluded(path: Path, settings: Settings) -> bool:
-    """A pattern may match at any depth below the settings' folder."""
+    """A pattern may match a file, or a folder that it is in, at any depth below the settings' folder."""
     parts = (path.relative_to(settings.folder) if path.is_relative_to(settings.folder) else path).parts
     tails = ["/".join(parts[index:]) for index in range(len(parts))]
-    return any(fnmatch.fnmatch(tail, pattern) for pattern in settings.exclude for tail in tails)
+    patterns = [posixpath.normpath(pattern) + inside for pattern in settings.exclude for inside in ("", "/*")]
+    return any(fnmatch.fnmatch(tail, pattern) for pattern in patterns for tail in tails)
 
 
 def is_foreign_folder(folder: Path) -> bool:

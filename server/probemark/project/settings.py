@@ -68,11 +68,16 @@ def _is_texts(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_text, value))
 
 
-def _is_code(value: Any) -> bool:
+def is_code(text: str, mode: str) -> bool:
+    """`mode` is "exec" for statements and "eval" for one expression."""
     try:
-        return _is_texts(value) and all(ast.parse(item).body for item in value)
-    except (SyntaxError, RecursionError):
+        return bool(ast.parse(text, mode=mode).body)  # type: ignore[attr-defined]
+    except (SyntaxError, ValueError, RecursionError):
         return False
+
+
+def _is_code_list(value: Any, mode: str) -> bool:
+    return _is_texts(value) and all(is_code(item, mode) for item in value)
 
 
 def _is_environment(value: Any) -> bool:
@@ -99,8 +104,8 @@ RULES: Rules = {
     ),
 }
 ADVICE_RULES: Rules = {
-    "examples": (_is_code, 'a list of calls in Python, such as ["vat(100)"]'),
-    "assume": (_is_code, 'a list of conditions in Python, such as ["net >= 0"]'),
+    "examples": (lambda value: _is_code_list(value, "exec"), 'a list of calls in Python, such as ["vat(100)"]'),
+    "assume": (lambda value: _is_code_list(value, "eval"), 'a list of conditions in Python, such as ["net >= 0"]'),
     "ignore": (lambda value: isinstance(value, bool), "true or false"),
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import codecs
 import io
 import tokenize
 import warnings
@@ -30,6 +31,8 @@ class Unparsable(Exception):
 def parse(source: bytes) -> tuple[ast.Module, str]:
     if len(source) > LARGEST_SOURCE:
         raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
+    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Unparsable(1, "the file is saved as UTF-16 or UTF-32, which Python does not read")
     try:
         with warnings.catch_warnings(action="ignore"):
             text = decode(source)
@@ -39,7 +42,7 @@ def parse(source: bytes) -> tuple[ast.Module, str]:
     except UnicodeDecodeError as error:
         line = source.count(b"\n", 0, error.start) + 1
         raise Unparsable(line, f"the file is not valid {error.encoding} and names no other encoding") from None
-    except ValueError as error:
+    except (ValueError, LookupError) as error:
         raise Unparsable(1, str(error)) from None
     except (RecursionError, MemoryError):
         raise Unparsable(1, "the code is nested too deeply", past_limit=True) from None

@@ -44,7 +44,9 @@ class Importer:
 
         def open_version(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
             if self.roots and isinstance(file, (str, os.PathLike)) and isinstance(mode, str) and mode[:1] == "r":
-                file = self._data_file(file) if "+" not in mode else file
+                given, file = file, self._data_file(file) if "+" not in mode else file
+                if file is not given:
+                    keywords.pop("opener", None)  # Python 3.9's pathlib passes one that ignores the name.
             return _open(file, mode, *arguments, **keywords)
 
         vars(builtins)["open"] = vars(io)["open"] = Builtin(open_version)

@@ -1,0 +1,85 @@
+"""What users can say about a target, in comments and in the settings."""
+
+import zlib
+
+import pytest
+
+from harness import UNTIL_FOUND, verdicts
+
+# The search cannot work the word out from its checksum.
+LOCKED = f"def f(word: str): return «1→2» if zlib.crc32(word.encode()) == {zlib.crc32(b'open sesame')} else 0"
+SIGNS_DIFFER = "def f(n: int): return «n→abs(n)»"
+TABLE = "[tool.probemark.targets.'app.py:f']\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app.py": f"import zlib\n# probemark: example f('open sesame')\n{LOCKED}"},
+        {"app.py": f"import zlib\n# probemark: example word = 'open'; f(word + ' sesame')\n{LOCKED}"},
+        {"app.py": f"import zlib\n{LOCKED}", "pyproject.toml": TABLE + "examples = [\"f('open sesame')\"]"},
+    ],
+    ids=["comment", "with set-up", "setting"],
+)
+def test_an_example_reaches_what_the_search_cannot(repo, files):
+    repo.edit(files)
+    (difference, *_) = repo.check(budget=UNTIL_FOUND)["f"]["differences"]
+    assert (difference["old"], difference["new"]) == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    ("files", "verdict"),
+    [
+        ({"app.py": SIGNS_DIFFER}, "changed"),
+        ({"app.py": f"# probemark: assume n >= 0\n{SIGNS_DIFFER}"}, "same"),
+        ({"app.py": SIGNS_DIFFER.replace(" return", "\n    # probemark: assume n >= 0\n    return")}, "same"),
+        ({"app.py": SIGNS_DIFFER, "pyproject.toml": TABLE + "assume = ['n >= 0']"}, "same"),
+        ({"app.py": f"# probemark: assume n != 3\n{SIGNS_DIFFER}"}, "changed"),
+        ({"app.py": f"# probemark: assume False\n{SIGNS_DIFFER}"}, "unverified"),
+        ({"app.py": f"# probemark: assume misspelt >= 0\n{SIGNS_DIFFER}"}, "unverified"),
+    ],
+    ids=["none", "above", "inside", "setting", "too weak", "never true", "misspelt"],
+)
+def test_assume(repo, files, verdict):
+    repo.edit(files)
+    assert verdicts(repo.check()) == {"f": verdict}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app.py": f"# probemark: ignore\n{SIGNS_DIFFER}"},
+        {"app.py": f"{SIGNS_DIFFER}  # probemark: ignore"},
+        {"app.py": "class Box:  # probemark: ignore\n    def f(self): return «1→2»"},
+        {"app.py": SIGNS_DIFFER, "pyproject.toml": TABLE + "ignore = true"},
+        {"app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['app.py']"},
+        {"made/app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['made/*']"},
+        {"made/app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['made']"},
+        {"made/app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['./made/']"},
+    ],
+    ids=["above", "beside", "class", "setting", "file", "pattern", "folder", "folder with slashes"],
+)
+def test_ignore(repo, files):
+    repo.edit(files | {"other.py": "def g(): return «1→2»"})
+    assert list(repo.check()) == ["g"]
+
+
+def test_advice_in_a_string_is_not_advice(repo):
+    repo.edit(
+        {"app.py": "def f(text='# probemark: ignore'):\n    '''\n    # probemark: ignore\n    '''\n    return «1→2»"}
+    )
+    assert verdicts(repo.check()) == {"f": "changed"}
+
+
+def test_the_env_setting(repo):
+    text = "import os\nMODE = os.environ['MODE']\ndef f(): return «0→MODE»"
+    repo.edit({"app.py": text})
+    assert "under env" in repo.check()["f"]["message"]
+    repo.write({"pyproject.toml": "[tool.probemark]\nenv = { MODE = 'test' }"})
+    assert repo.check()["f"]["message"] == "f() was 0, now 'test'"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_as_windows_saves_them(repo, encoding):
+    repo.edit({"app.py": SIGNS_DIFFER, "pyproject.toml": (TABLE + "ignore = true\r\n").encode(encoding)})
+    assert repo.check() == {}

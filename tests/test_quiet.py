@@ -1,0 +1,51 @@
+"""Edits that change no behavior raise no alarm."""
+
+import pytest
+
+REFACTORS = {
+    "errors on ill-typed input": "def f(xs): return xs[«-1→len(xs) - 1»]",
+    "nan, sets and generators": """
+        import math
+        def f(): return [«float("nan"), {0, 8}, (c for c in "ab")→math.nan, {8, 0}, (c for c in ["a", "b"])»]
+    """,
+    "exception message": "def f(n: int):\n    if n < 0: raise ValueError('«bad→negative»')\n    return n",
+    "log text": "import logging\ndef f(n: int):\n    logging.warning('«got→saw» %s', n)\n    return n",
+    "local names": "def f(n: int):\n    «a→total» = n + 1\n    return «a→total»",
+    "new hints": "def f(text«→: str»): return text.«lower().strip()→strip().lower()»",
+    "new optional parameter": "def f(n: int«→, step: int = 1»): return n + «1→step»",
+    "speed": "import time\ndef f(n: int):\n    «→time.sleep(60); »return n",
+    "the clock": "import time\ndef f(n: int): return «time.time() + n % 9→n % 9 + time.time()»",
+    "the date": "import datetime\ndef f(): return «datetime.date.today().year→datetime.datetime.now().year»",
+    "entropy drawn alike": "import random\ndef f(): return «random.random() * 2→2 * random.random()»",
+    "identifiers": "import uuid\ndef f(): return «str(uuid.uuid4())→f'{uuid.uuid4()}'»",
+    "identity in a repr": "class Token: pass\ndef f(): return «Token()→(lambda: Token())()»",
+    "private attribute": """
+        class Tag:
+            def __init__(self, text): self.«_t→_text» = text
+            def text(self): return self.«_t→_text»
+        def f(text: str): return Tag(text)
+    """,
+    "private cache": """
+        «→_CACHE = {}»
+        def f(n: int): return «n * n→_CACHE.setdefault(n, n * n)»
+    """,
+    "generator to expression": "def f(xs: list[int]):\n    «for x in xs: yield x→yield from xs»",
+    "raw output": "import os\ndef f(n: int):\n    os.write(1, b'hi')\n    return «n + 1→1 + n»",
+    "reads its input": "def f():\n    try: return input()\n    except EOFError: return «''→str()»",
+    "exits": "import sys\ndef f(n: int):\n    if n: «sys.exit(2)→raise SystemExit(2)»",
+}
+
+
+@pytest.mark.parametrize("kind", REFACTORS)
+def test_refactor(repo, kind):
+    repo.diff(REFACTORS[kind], "same")
+
+
+def test_a_class_with_another_representation(repo):
+    marked = """
+        class Tally:
+            def __init__(self): self.«_seen = []→_count = 0»
+            def add(self, word: str): self.«_seen.append(word)→_count += 1»
+            def size(self): return «len(self._seen)→self._count»
+    """
+    repo.diff(marked, "same", "Tally")
