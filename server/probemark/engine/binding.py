@@ -22,6 +22,8 @@ def broken_call(old: Signature, new: Signature, names_matter: bool) -> str | Non
     always_given = set()
     for index, parameter in enumerate(old.parameters):
         name = parameter.name
+        if not old.takes(parameter):
+            continue
         if parameter.variadic:
             if parameter.kind not in kinds:
                 return f"it no longer takes {'*' if parameter.kind == 'varargs' else '**'}{name}"

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import DOUBTS, Mismatch, Rules, is_accident, is_sound, mismatch, ran
+from probemark.engine.observation import DOUBTS, Mismatch, Rules, is_accident, is_sound, member_name, mismatch, ran
 from probemark.engine.reproduce import Flaky, Reproducer, Run
 from probemark.engine.result import Difference, Reason
 from probemark.engine.search import Search
@@ -126,6 +126,11 @@ class Findings:
                 "unsupported" if found.aspect == "private" else "nondeterministic",
                 f"{summary(trial.input)} {DOUBT_TEXTS[found.aspect]}",
             )
+            return
+        if found.aspect == "value" and self._lab.is_edited_elsewhere(member_name(found.member)):
+            # The result may well be the same object as before, seen through a method that has its own verdict.
+            self._rules.masked.add(found.member)
+            self._consider(trial)
             return
         case = self._shrink(trial.case, found)
         trust, bind = trust_of(case), found.aspect in ("state", "aliasing")

@@ -120,14 +120,21 @@ class Lab:
     def has_other_edits(self, signature: Signature) -> bool:
         """Does this method or caller run edited code that the target does not?"""
         source = self.catalog.source_of(signature)
-        for side in self.sides if source else ():
-            assert source is not None
-            own = set(side.graph.nearest([side.symbol], NEAR_LATER, Link.BY_NAME))
-            start = source[0] if side.index == OLD else self.edits.counterpart(OLD, source[0])
-            reached = side.graph.nearest([start], NEAR_LATER, Link.BY_NAME)
-            if any(self.edits.is_edited(side.index, item) for item in reached if item not in own):
-                return True
-        return False
+        starts = (source[0], self.edits.counterpart(OLD, source[0])) if source else ()
+        return any(self._leads_to_other_edits(side, [start]) for side, start in zip(self.sides, starts, strict=False))
+
+    def is_edited_elsewhere(self, member: str) -> bool:
+        """The same for whatever methods and properties go by this name."""
+        named = ((side, side.graph.named(side.symbol.file, member)) for side in self.sides)
+        return any(
+            self._leads_to_other_edits(side, [item for item in found if side.graph.kind(item) == "function"])
+            for side, found in named
+        )
+
+    def _leads_to_other_edits(self, side: Side, starts: list[Symbol]) -> bool:
+        own = set(side.graph.nearest(side.own_symbols(), NEAR_LATER, Link.BY_NAME))
+        reached = side.graph.nearest(starts, NEAR_LATER, Link.BY_NAME)
+        return any(self.edits.is_edited(side.index, item) for item in reached if item not in own)
 
     def callers(self) -> dict[Symbol, Signature]:
         """The functions that call a private target, up to the first public ones: they know what it is really passed."""

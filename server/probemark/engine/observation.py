@@ -48,7 +48,7 @@ class Rules:
 def ran(reply: Message) -> bool:
     """Did the input get as far as the project's code, and come back?"""
     if reply["outcome"] == "raised" and not reply["at"]:
-        return bool(reply["hits"]) or reply["error"] not in (*WRONG_TYPE, "NameError")
+        return reply["error"] != "NameError" and (bool(reply["hits"]) or reply["error"] not in WRONG_TYPE)
     return reply["outcome"] in FINISHED
 
 
@@ -82,6 +82,14 @@ def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch
         return None  # Neither version is ready for this input, and one of them says that it is of the wrong kind.
     found = _first_difference(old, new, masked)
     return Mismatch("entropy") if found and old.get("draws", []) != new.get("draws", []) else found
+
+
+def member_name(accessor: str) -> str:
+    """`{}.total()` is `total`, and `repr({})` is `__repr__`."""
+    if accessor.startswith("{}."):
+        return accessor[3:].removesuffix("()")
+    function = accessor.partition("(")[0]
+    return f"__{'iter' if function in ('dict', 'set') else function}__" if function.isidentifier() else ""
 
 
 def _first_difference(old_reply: Message, new_reply: Message, masked: Container[str]) -> Mismatch | None:

@@ -53,6 +53,7 @@ class Search:
         self._novel: set[Trial] = set()  # Those of them that reached something new.
         self._seen: set[tuple[str, str, int]] = set()
         self._too_large: dict[Any, float] = {}
+        self._has_patterns = False  # Then a rejected input can often be mended to fit one.
         self._batch = FIRST_BATCH
         self._ahead: list[tuple[Node, Input]] = []
 
@@ -159,7 +160,12 @@ class Search:
                 self._to_trace.append(trial)
                 self._novel.add(trial)
             self._follow_up(trial)
-        elif is_direct and len(self._to_trace) < 8 and len(self._queue) < 60 and self._rng.random() < 0.08:
+        elif (
+            is_direct
+            and len(self._to_trace) < 8
+            and len(self._queue) < 60
+            and self._rng.random() < (0.3 if self._has_patterns and not trial.returned else 0.08)
+        ):
             self._to_trace.append(trial)  # Other values on a known path may be nearer to a boundary.
         elif self._rng.random() > 0.2:
             return
@@ -224,4 +230,5 @@ class Search:
         self._novel.discard(trial)
         for way, most in ((match_patterns, MOST_STEERED // 2), (steer, MOST_STEERED)):
             found = list(itertools.islice(way(trial.case, compared, self._rng), most * 4))
+            self._has_patterns |= bool(found) and way is match_patterns
             self._queue += self._rng.sample(found, min(len(found), most if promising else 3))

@@ -50,13 +50,13 @@ class Builder:
         self._worked: dict[str | Shape, list[Node]] = {}
         self.stuck = False
         self._success: dict[Signature, float] = {}
-        self._plain = False
+        self._plain = self._varying = False
         self._element = ELEMENTS[0]
         self._nodes_left = NODES_PER_CASE
 
     def begin(self, earlier: Sequence[Node] = ()) -> None:
         """Start a new input. Its values will often equal, or lie next to, one another and these earlier ones."""
-        self._earlier = {}
+        self._earlier, self._varying = {}, bool(earlier)
         for node in earlier:
             self._remember(node)
         # A plain input has small numbers and few options, so that its parts are likely to fit together.
@@ -81,7 +81,7 @@ class Builder:
         rng, shape = self.rng, slot
         self._nodes_left -= 1
         topic = slot.topic or topic
-        if slot in self._worked and rng.random() < 0.05 + 0.7 * self.caution:
+        if slot in self._worked and rng.random() < 0.05 + (0.1 if self._varying else 0.7) * self.caution:
             self._remember(known := rng.choice(self._worked[slot]))
             return known
         while True:
@@ -111,6 +111,8 @@ class Builder:
         for index, (parameter, slot) in enumerate(zip(signature.parameters, slots, strict=True)):
             if example and (known := example[index]) is not None:
                 children.append(known.placed(slot))
+            elif not signature.takes(parameter):
+                children.append(OMIT)
             elif example is None and self._is_left_out(parameter, given, depth):
                 children.append(OMIT.placed(slot))
             else:

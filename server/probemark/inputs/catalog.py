@@ -35,7 +35,7 @@ from probemark.inputs.usage import Usage, read_usage
 from probemark.project.edits import NEW, OLD, Edits
 from probemark.project.graph import Link, Symbol
 from probemark.project.mentions import mentions_of
-from probemark.project.outline import Unit
+from probemark.project.outline import Unit, is_private
 
 MOST_EXAMPLES = 80
 MOST_MINED_CLASSES = 4
@@ -254,6 +254,16 @@ class Catalog:
         if parameter.variadic:
             given = usage.part("value" if parameter.kind == "varkw" else "element")
             given.names.insert(0, parameter.name.removesuffix("s") if parameter.name not in ("args", "kwargs") else "")
+        if (
+            hint is None
+            and source
+            and not parameter.variadic
+            and not examples
+            and len(re.findall(rf"\b{parameter.name}\b", source[1].text)) == 1
+        ):
+            hint = (
+                Shape("none") if not self.edits.is_edited(OLD, source[0]) or usage == Usage(names=usage.names) else None
+            )  # It is never read.
         hint = hint or (self._new_hint(source, parameter.name) if source and parameter.hint is None else None)
         shape = (
             guesser.refine(hint, given)
@@ -463,7 +473,11 @@ class Catalog:
         return Shape("callable", (Shape("awaitable", (returns,)) if member.awaited else returns,), arity=0)
 
     def nearby_classes(self) -> list[Name]:
-        return [Name(self.module_of(symbol.file), symbol.name) for symbol in self._sources.classes(self._home)[:12]]
+        return [
+            Name(self.module_of(symbol.file), symbol.name)
+            for symbol in self._sources.classes(self._home)[:12]
+            if not is_private(symbol.name)
+        ]
 
     def hint(self, file: str, expression: str) -> Shape:
         described = (

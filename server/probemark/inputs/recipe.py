@@ -52,6 +52,11 @@ class Parameter:
     default_shape: Shape | None = None
 
     @property
+    def is_internal(self) -> bool:
+        """`_cache={}` and the like are not for callers."""
+        return self.optional and self.name.startswith("_")
+
+    @property
     def variadic(self) -> bool:
         return self.kind in ("varargs", "varkw")
 
@@ -72,6 +77,11 @@ class Signature:
     @property
     def needs_receiver(self) -> bool:
         return self.role in ("method", "inherited", "property", "setter", "deleter")
+
+    def takes(self, parameter: Parameter) -> bool:
+        """False for an option that no caller gives. Python itself passes none to a special method."""
+        special = self.needs_receiver and self.member.endswith("__") and self.member not in ("__call__", "__round__")
+        return not parameter.is_internal and not (special and parameter.optional)
 
     @property
     def member(self) -> str:

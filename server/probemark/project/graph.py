@@ -265,15 +265,16 @@ class Graph:
             ancestors = [Symbol(cls.file, f"{cls.name}.{unknown[0]}") for cls in self.lineage(user.owner)]
             defined = [item for item in ancestors if self.units(item) and item != user]
             yield from ((item, Link.BY_NAME if index else Link.SURE) for index, item in enumerate(defined))
-            related = (item for item in self._named(user.file, unknown[0]) if item.owner and item not in defined)
+            related = (item for item in self.named(user.file, unknown[0]) if item.owner and item not in defined)
             yield from (
                 (item, Link.BY_NAME) for item in related if item.owner and user.owner in self.lineage(item.owner)
             )
             return
         for name in unknown:
-            yield from ((item, Link.BY_NAME) for item in self._named(user.file, name))
+            yield from ((item, Link.BY_NAME) for item in self.named(user.file, name))
 
-    def _named(self, file: str, member: str) -> Iterator[Symbol]:
+    def named(self, file: str, member: str) -> Iterator[Symbol]:
+        """The members of that name, in the classes that this file can see."""
         for visible in self.visible_files(file):
             outline = self.version.outline(visible)
             yield from (Symbol(visible, name) for name in (outline.by_member_name.get(member, ()) if outline else ()))
