@@ -33,12 +33,11 @@ def test_an_example_reaches_what_the_search_cannot(repo, files):
         ({"app.py": SIGNS_DIFFER}, "changed"),
         ({"app.py": f"# probemark: assume n >= 0\n{SIGNS_DIFFER}"}, "same"),
         ({"app.py": SIGNS_DIFFER.replace(" return", "\n    # probemark: assume n >= 0\n    return")}, "same"),
-        ({"app.py": SIGNS_DIFFER, "pyproject.toml": TABLE + "assume = ['n >= 0']"}, "same"),
+        ({"app.py": SIGNS_DIFFER, "pyproject.toml": TABLE.replace("app", "./app") + "assume = ['n >= 0']"}, "same"),
         ({"app.py": f"# probemark: assume n != 3\n{SIGNS_DIFFER}"}, "changed"),
         ({"app.py": f"# probemark: assume False\n{SIGNS_DIFFER}"}, "unverified"),
-        ({"app.py": f"# probemark: assume misspelt >= 0\n{SIGNS_DIFFER}"}, "unverified"),
     ],
-    ids=["none", "above", "inside", "setting", "too weak", "never true", "misspelt"],
+    ids=["none", "above", "inside", "setting", "too weak", "never true"],
 )
 def test_assume(repo, files, verdict):
     repo.edit(files)
@@ -62,6 +61,11 @@ def test_assume(repo, files, verdict):
 def test_ignore(repo, files):
     repo.edit(files | {"other.py": "def g(): return «1→2»"})
     assert list(repo.check()) == ["g"]
+
+
+def test_an_assumption_that_nothing_meets_is_named(repo):
+    result = repo.diff(f"# probemark: assume misspelt >= 0\n{SIGNS_DIFFER}", "unverified")
+    assert "no input met the assumption `misspelt >= 0`" in result["message"]
 
 
 def test_advice_in_a_string_is_not_advice(repo):

@@ -142,6 +142,14 @@ def test_an_import_that_never_ends(repo):
     assert "did not finish within 0.5 s" in repo.check()["fee"]["message"]
 
 
+def test_syntax_that_is_newer_than_our_own_python(repo):
+    repo.edit({"app.py": "def fee[T = int](kg: T): return «1→2»"})
+    (result,) = repo.check().values()
+    ours_is_older = sys.version_info < (3, 13)
+    assert result["verdict"] == ("unverified" if ours_is_older else "changed")
+    assert ("install probemark with the newer Python" in result["message"]) == ours_is_older
+
+
 def test_a_baseline_that_does_not_parse(repo):
     repo.edit({"app.py": "def fee(kg: int): return «(→1»"})
     assert "the baseline's app.py does not parse" in repo.check()["fee"]["message"]

@@ -118,6 +118,41 @@ def test_layout(repo, layout):
     assert values(result) == ("11", "12")
 
 
+SCRIPTS = {
+    "reads a file beside it": "RATE = open('rate.txt').read()\ndef f(): return RATE.«strip→rstrip»()",
+    "changes folder": "import os\nos.chdir(os.path.dirname(__file__))\n"
+    "def f(): return open('rate.txt').read().«strip→rstrip»()",
+    "uses resources": "import importlib.resources as resources\n"
+    "def f(): return resources.files('shop').joinpath('rate.txt').read_text().«strip→rstrip»()",
+}
+
+
+@pytest.mark.parametrize("habit", SCRIPTS)
+def test_data_that_a_script_finds_its_own_way(repo, habit):
+    repo.edit({"shop/__init__.py": "", "shop/rate.txt": "«5→6»", "rate.txt": "«5→6»", "app.py": SCRIPTS[habit]})
+    assert values(repo.check()["f"]) == ("'5'", "'6'")
+
+
+@pytest.mark.parametrize("stream", ["sys.stdout.buffer", "sys.stdout.detach()"])
+def test_a_script_that_wraps_its_output(repo, stream):
+    result = repo.diff(f"import io, sys\nsys.stdout = io.TextIOWrapper({stream})\ndef f(): print(«1→2»)", "changed")
+    assert result["differences"][0]["aspect"] == "output"
+
+
+@pytest.mark.parametrize("marker", [{}, {"old/__init__.py": ""}], ids=["namespace", "package"])
+def test_the_baseline_imports_from_a_folder_that_is_gone(repo, marker):
+    repo.commit({"old/rates.py": "N = 1", "app.py": "from old.rates import N\ndef f(): return N"} | marker)
+    repo.git("rm", "-r", "old")
+    repo.write({"app.py": "def f(): return 2"})
+    assert values(repo.check()["f"]) == ("1", "2")
+
+
+def test_a_relative_pythonpath(repo, monkeypatch):
+    repo.edit({"third/party/base.py": "BASE = 10", "app.py": "from base import BASE" + USES})
+    monkeypatch.setenv("PYTHONPATH", "third/party")
+    assert values(repo.check()["f"]) == ("11", "12")
+
+
 def test_each_folder_runs_in_its_own_environment(repo):
     repo.edit({f"{name}/{name}_app.py": f"import rates\ndef {name}(): return «0→rates.N»" for name in ("api", "jobs")})
     for name, number in (("api", 1), ("jobs", 2)):
@@ -170,9 +205,15 @@ def test_how_a_file_is_saved_does_not_matter(repo, form):
     assert repo.check() == {}
 
 
-def test_a_terminal_that_cannot_show_the_text(repo, monkeypatch):
-    repo.edit({"café.py": "def f(): return '«é→📦»'"})
-    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+def test_texts_that_look_alike_are_spelt_out(repo):
+    assert repo.diff("def f(): return '«\xe9→e\u0301»'", "changed")["message"] == r"f() was '\xe9', now 'e\u0301'"
+
+
+def test_an_ascii_locale(repo, monkeypatch):
+    text = "import os\ndef f(): return «'é'→os.environ['SIGN']»"
+    repo.edit({"app.py": text, "pyproject.toml": "[tool.probemark]\nenv = { SIGN = '📦' }"})
+    for name, value in {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}.items():
+        monkeypatch.setenv(name, value)
     command = [sys.executable, "-m", "probemark", "check", "--python", sys.executable]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")

@@ -24,7 +24,7 @@ def why_not_imported(failure: ImportFailure, file: str, executable: str, in_base
         advice = "Commit a version that imports, or choose another baseline."
     elif failure.missing:
         advice = f"Install it for {executable}, or choose the project's interpreter with the python setting."
-    elif "probemark's sandbox" in failure.text:
+    elif "probemark's sandbox" in failure.text or failure.error == "PermissionError":
         advice = "Move that into a function, or under `if __name__ == '__main__':`."
     elif failure.error == "KeyError":
         advice = "If that is an environment variable, give it a value under env in [tool.probemark]."
@@ -43,6 +43,9 @@ def why_nothing_ran(search: Search, blocked: str) -> Doubt:
     if commonest in ("crashed", "memory"):
         cause = "ended the interpreter" if commonest == "crashed" else "ran out of memory (see the memory setting)"
         return Doubt("crashed", f"not checked: the inputs {cause}. {GIVE_AN_EXAMPLE}, with one that works.")
+    if not search.failures and (assumed := search.lab.scope.assumptions):
+        advice = f"Check the names in it, or a{GIVE_AN_EXAMPLE[1:]}"
+        return Doubt("no-inputs", f"not checked: no input met the assumption `{' and '.join(assumed)}`. {advice}.")
     if not search.failures:
         return Doubt("no-inputs", f"not checked: no input could be built. {GIVE_AN_EXAMPLE}.")
     (error, path, line), count = search.failures.most_common(1)[0]

@@ -90,7 +90,13 @@ class Host:
 
     def _spawn(self) -> Process:
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        environment |= {**FIXED, "PYTHONUSERBASE": site.getuserbase(), **dict(self.launch.environment)}
+        if entries := environment.get("PYTHONPATH"):  # The worker starts in another folder.
+            environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries.split(os.pathsep)))
+        environment |= {**FIXED, "PYTHONUSERBASE": site.getuserbase()}
+        # The worker reads UTF-8, whatever our own locale is.
+        environment |= {
+            os.fsdecode(name.encode()): os.fsdecode(text.encode()) for name, text in self.launch.environment
+        }
         ours, theirs = socket.socketpair()
         with theirs:
             try:

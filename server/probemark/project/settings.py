@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
+import posixpath
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -139,7 +140,9 @@ def _parse(table: dict[str, Any], path: Path) -> Settings:
     values = _checked(table, RULES, f"[tool.probemark] in {path}")
     values.pop("version", None)
     values["targets"] = {
-        name: Advice(**_checked(advice, ADVICE_RULES, f'[tool.probemark.targets."{name}"] in {path}'))
+        posixpath.normpath(name): Advice(
+            **_checked(advice, ADVICE_RULES, f'[tool.probemark.targets."{name}"] in {path}')
+        )
         for name, advice in values.get("targets", {}).items()
     }
     return Settings(path.parent, **values)

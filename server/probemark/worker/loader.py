@@ -19,6 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from .builtin import Builtin
+from .guard import is_importing
 from .instrument import compile_with_counters
 
 _open = io.open
@@ -37,6 +38,7 @@ class Importer:
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache
         self._in_project: dict[str, bool] = {}
+        self._search_path: list[str] = []
         self._by_path: dict[str, str] = {}  # Files whose names no import can spell.
 
     def install(self) -> None:
@@ -59,7 +61,7 @@ class Importer:
         self._by_path = {module: path} if os.path.basename(path).count(".") > 1 else {}
         self.roots = tuple(os.path.join(root, "") for root in roots)
         self._in_project.clear()
-        sys.path[:0] = search_path
+        sys.path[:0] = self._search_path = search_path
         # The project's `random.py` or `packaging/` wins over whatever the warm process has under that name.
         own = {name.removesuffix(".py") for name in _entries(search_path[0])} - ALWAYS_LOADED
         own = {name for name in own if self._provides(search_path[0], name)} | {module.partition(".")[0]}
@@ -109,11 +111,21 @@ class Importer:
         else:
             finders = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec is None:
+            spec = self._deleted_namespace(name, sys.path if path is None else path)
         if spec is None and hidden:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and self.is_project_file(spec.origin):
             spec.loader = _Loader(name, spec.origin, self)
         return spec
+
+    def _deleted_namespace(self, name: str, path: Sequence[str]) -> ModuleSpec | None:
+        """A package without `__init__.py` whose folder only this version has."""
+        present = [file for file, content in self.overlay.items() if content]
+        places = [os.path.join(os.path.realpath(entry), name.rpartition(".")[2]) for entry in path if present]
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [at for at in places if any(file.startswith(at + os.sep) for file in present)]
+        return spec if spec.submodule_search_locations else None
 
     def code_for(self, path: str) -> CodeType:
         source = self.read(path)
@@ -147,7 +159,13 @@ class Importer:
 
     def _data_file(self, file: Any) -> Any:
         path = os.fsdecode(file)
-        if "\0" in path or not self.is_project_file(path):
+        if "\0" in path:
+            return file
+        if not os.path.isabs(path) and not os.path.exists(path) and is_importing(sys._getframe()):
+            # A script expects to be started in its project, not in the scratch folder.
+            places = (os.path.join(folder, path) for folder in self._search_path)
+            file = path = next(filter(self._exists, map(os.path.normpath, places)), path)
+        if not self.is_project_file(os.path.abspath(path)):
             return file
         path = os.path.realpath(path)
         self.data_files.add(path)

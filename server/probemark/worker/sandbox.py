@@ -54,12 +54,17 @@ class Sandbox:
         with self.guard.paused():
             os.chdir(folder)
             os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
-        self.guard.folder = folder
+        self.guard.folder = self._current_folder = folder
         if "tempfile" in sys.modules:
             vars(sys.modules["tempfile"])["tempdir"] = folder
 
     def keep_state(self) -> None:
         """Call after imports: what is there now is what every input starts from."""
+        if (sys.stdout, sys.stderr) != self._streams[1:]:
+            # An import has wrapped them, and its wrappers close or detach what they wrap.
+            self._streams = (self._streams[0], _text_stream(1), _text_stream(2))
+        with contextlib.suppress(OSError):
+            self._current_folder = os.getcwd()
         self._kept_files = self._files()
         self._environment = dict(os.environ)
         self.guard.wrote_files = self.guard.changed_process = False
@@ -112,7 +117,7 @@ class Sandbox:
             changed = set(os.environ.items()) ^ set(self._environment.items())
             found += [f"set ${name} to {os.environ.get(name)!r}" for name in {name for name, _ in changed}]
             with contextlib.suppress(OSError):
-                found += [f"change to the folder {os.getcwd()}"] * (os.getcwd() != self.guard.folder)
+                found += [f"change to the folder {os.getcwd()}"] * (os.getcwd() != self._current_folder)
         return found
 
     def tidy(self) -> bool:
@@ -123,7 +128,7 @@ class Sandbox:
         if self.guard.wrote_files or self.guard.changed_process:
             with self.guard.paused(), contextlib.suppress(OSError):
                 self._restore_files()
-                os.chdir(self.guard.folder)
+                os.chdir(self._current_folder)
                 if self.guard.changed_process:
                     os.environ.clear()
                     os.environ.update(self._environment)
