@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
+import time
 from typing import Any
 
 from probemark.engine.lab import Lab
@@ -20,29 +21,32 @@ SCHEME = "pm1"
 LIMITS = Limits(steps=100_000, seconds=0.5)
 BATCH = 20
 MOST_UNFINISHED = 12
+MOST_SECONDS = 8.0
 
 
 def addresses(lab: Lab, target: Signature) -> list[str | None]:
-    """One for each side, all from the baseline's probes. None where no probe runs, or results do not repeat."""
+    """One for each side, all from the baseline's probes. None if no probe runs, or they are slow or do not repeat."""
     scope = dataclasses.replace(lab.scope, assumptions=())
     inputs = {
         render(case, scope): index
-        for index, case in reversed(list(enumerate(probes_for(target, lab.catalog.class_info))))
+        for index, case in reversed(list(enumerate(probes_for(target, lab.catalog.code.class_info))))
     }
     probes = sorted((index, given) for given, index in inputs.items())
     rows: list[tuple[Message, ...]] = []
-    sides = len(lab.sides)
+    sides, deadline = len(lab.sides), time.monotonic() + MOST_SECONDS
     with lab.runners(copies=2) as runners:
-        for start in [0, *range(2, len(probes), BATCH)]:
-            batch = probes[start : start + (BATCH if start else 2)]
-            rows += runners.run([given.message() for _, given in batch], LIMITS)
+        for start in range(0, len(probes), BATCH):
+            batch = [given.message() for _, given in probes[start : start + BATCH]]
+            rows += runners.run(batch, dataclasses.replace(LIMITS, total=deadline - time.monotonic()))
             outcomes = [{reply["outcome"] for reply in row} for row in rows]
+            unfinished = sum(not seen <= {*FINISHED, "invalid"} for seen in outcomes)
             if (
-                any("time" in seen for seen in outcomes)
-                or sum(not seen <= {*FINISHED, "invalid"} for seen in outcomes) > MOST_UNFINISHED
+                len(rows) < start + len(batch)
+                or unfinished > MOST_UNFINISHED
+                or any("time" in seen for seen in outcomes)
             ):
                 return [None] * sides
-    interface = interface_of(target, lab.catalog.class_info)
+    interface = interface_of(target, lab.catalog.code.class_info)
     found: list[str | None] = []
     for side in range(sides):
         first, again = (
@@ -50,7 +54,7 @@ def addresses(lab: Lab, target: Signature) -> list[str | None]:
             for lane in (side, side + sides)
         )
         leaves = [_hash(b"probe", [index, seen]) for (index, _), seen in zip(probes, first, strict=False)]
-        usable = len(rows) == len(probes) and first == again and any(is_sound(row[side]) for row in rows)
+        usable = first == again and any(is_sound(row[side]) for row in rows)
         found.append(f"{SCHEME}:{_hash(b'address', [SCHEME, interface, merkle_root(leaves)])}" if usable else None)
     return found
 

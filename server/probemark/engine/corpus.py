@@ -1,4 +1,4 @@
-"""The inputs that are worth varying: those that reached something new, and those that took a rare path through the edit."""
+"""The inputs worth varying: those that reached something new, or took a rare path through the edit."""
 
 from __future__ import annotations
 

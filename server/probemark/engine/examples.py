@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from probemark.engine.lab import SEARCH_LIMITS
+from probemark.engine.lab import PATIENT_LIMITS
 from probemark.engine.observation import ran
 from probemark.engine.reproduce import with_surroundings
 from probemark.engine.result import Example
@@ -27,7 +27,7 @@ def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
         for given, trial in zip(inputs, chosen, strict=True)
     ]
     with lab.runners(thorough=False) as runners:
-        rows = runners.run([given.message(show=True) for given in inputs], SEARCH_LIMITS) if inputs else []
+        rows = runners.run([given.message(show=True) for given in inputs], PATIENT_LIMITS) if inputs else []
     found, reached = [], set[int]()
     for given, (*_, reply) in zip(inputs, rows, strict=False):
         if ran(reply):

@@ -21,6 +21,7 @@ from probemark.project.edits import NEW
 MOST_DIFFERENCES = 3
 ATTEMPTS_PER_KIND = 4
 SHRINK_BATCH = 20
+LAST_SECONDS = 4.0
 # Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
 TINY, MODEST = 9, 1000
 FEW_STEPS = 1000
@@ -64,7 +65,7 @@ class Findings:
             self._waiting.values(),
             key=lambda item: (item[1].aspect in DOUBTS, item[1].aspect == "aliasing", cost(item[0].case)),
         )
-        for trial, found in waiting[:1] if self._found or self._shrink_seconds < 0.2 else waiting:
+        for trial, found in waiting[:1]:
             del self._waiting[found.kind]
             self._investigate(trial, found)
 
@@ -76,8 +77,12 @@ class Findings:
             self._consider(trial)
         if self._search.best_trust == Trust.STRAY:
             self._waiting |= self._strays
-        while self._waiting and not self._found:
-            self._investigate(*self._waiting.popitem()[1])
+        deadline = time.monotonic() + LAST_SECONDS
+        while self._waiting and not self._found and time.monotonic() < deadline:
+            self.consider([])
+        for trial, _ in list(self._waiting.values())[:1] if not self.doubt else ():
+            cause = "may differ, but there was no time left to reproduce that. Raise the budget."
+            self.doubt = Doubt("timeout", f"{summary(trial.input)} {cause}")
 
     def _consider(self, trial: Trial) -> None:
         old, new = trial.replies
@@ -147,6 +152,8 @@ class Findings:
                 self._found[found.kind] = (cost(case), difference)
             elif run.found.member:
                 self._rules.masked.add(run.found.member)
+            elif self.doubt is None:
+                self.doubt = Doubt("unsupported", f"{summary(run.input)} {DOUBT_TEXTS['private']}")
 
     def _with_earlier_calls(self, trial: Trial) -> Run:
         """A difference that needs leaked state: find the earlier call that leaves it."""
@@ -172,8 +179,8 @@ class Findings:
 
     def _differs_after(self, earlier: list[dict[str, object]], given: Input, trust: Trust) -> bool:
         with self._lab.runners() as runners:
-            old, new = runners.run([*earlier, given.message()], SEARCH_LIMITS)[-1]
-        return mismatch(old, new, trust, self._rules) is not None
+            rows = runners.run([*earlier, given.message()], SEARCH_LIMITS)
+        return len(rows) > len(earlier) and mismatch(rows[-1][0], rows[-1][1], trust, self._rules) is not None
 
     def _is_anothers_doing(self, case: Node) -> bool:
         """In a history, another method may be what changed. That method has a result of its own."""

@@ -24,7 +24,7 @@ from probemark.project.mentions import ON_IMPORT
 from probemark.project.outline import Unit, is_private
 
 SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
-PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0)
+PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0, total=6.0)
 NEAR_AT_FIRST = 25
 NEAR_LATER = 160
 MOST_WATCHED = 25
@@ -84,7 +84,7 @@ class Lab:
 
     def target(self) -> Signature | None:
         first = self.sides[0]
-        return self.catalog.signature(Name(first.module, first.symbol.name))
+        return self.catalog.code.signature(Name(first.module, first.symbol.name))
 
     def prepare(self, target: Signature, also: Collection[Symbol] = ()) -> None:
         """Instrument the code in play and gather what it mentions. `also` adds callers of the target."""
@@ -119,7 +119,7 @@ class Lab:
 
     def has_other_edits(self, signature: Signature) -> bool:
         """Does this method or caller run edited code that the target does not?"""
-        source = self.catalog.source_of(signature)
+        source = self.catalog.code.source_of(signature)
         starts = (source[0], self.edits.counterpart(OLD, source[0])) if source else ()
         return any(self._leads_to_other_edits(side, [start]) for side, start in zip(self.sides, starts, strict=False))
 
@@ -149,7 +149,7 @@ class Lab:
                 for user, link in side.graph.users(symbol, dict.fromkeys(files)):
                     if link != Link.IMPLIED and user not in pending and side.graph.kind(user) == "function":
                         pending.append(user)
-                        signature = self.catalog.signature(Name(self.catalog.module_of(user.file), user.name))
+                        signature = self.catalog.code.signature(Name(self.catalog.code.module_of(user.file), user.name))
                         if signature and not (len(self.sides) == 2 and self.has_other_edits(signature)):
                             found[user] = signature
         return found
@@ -192,7 +192,7 @@ class Lab:
             own, wanted = set(side.own_symbols()), []
             for rank, symbol in enumerate(side.near[: NEAR_LATER // 2]):
                 edited = self.edits.is_edited(side.index, symbol)
-                resolve = self.catalog.miner(symbol.file).resolve
+                resolve = self.catalog.mined.miner(symbol.file).resolve
                 for point in [*self.edits.touched(side.index, symbol), *side.approach.get(symbol, ())][:MOST_GUARDED]:
                     for condition in conditions_before(*point)[:2]:
                         palette.add_code(condition, EDITED, resolve)

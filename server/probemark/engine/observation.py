@@ -120,7 +120,7 @@ def _first_difference(old_reply: Message, new_reply: Message, masked: Container[
 
 def _view_difference(old: Any, new: Any, accessor: str, member: str, masked: Container[str]) -> tuple[str, str] | None:
     """The accessor of the first place where two views differ, and the last member on the way there."""
-    if old == new or UNSEEN in (old, new) or old == REJECTED:
+    if old in (new, REJECTED, UNSEEN) or new == UNSEEN:
         return None
     if not (isinstance(old, list) and isinstance(new, list)):
         cut = [isinstance(view, str) and view.startswith(UNSEEN) for view in (old, new)]

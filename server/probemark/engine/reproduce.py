@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 import datetime as dt
 import json
@@ -142,7 +143,8 @@ def _is_anonymous(run: Run) -> bool:
 def _expression(call: str, run: Run) -> str:
     if run.old.get("lazy") == "coroutine":
         return f"__import__('asyncio').run({call})"
-    return call if call.endswith((")", "]")) and " " not in call.partition("(")[0] or " " not in call else f"({call})"
+    is_primary = isinstance(ast.parse(call, mode="eval").body, ast.Call | ast.Attribute | ast.Subscript | ast.Name)
+    return call if is_primary else f"({call})"
 
 
 def _statement(run: Run) -> str:

@@ -64,7 +64,8 @@ class Search:
         """Run one batch."""
         if len(self.runners.history) > INPUTS_PER_FORK:
             self.runners.close()
-        traced, self._to_trace = self._to_trace[:24], self._to_trace[24:]
+        share = max(self._batch // 4, 2)
+        traced, self._to_trace = self._to_trace[:share], self._to_trace[share:]
         fresh, self._ahead = self._ahead or self._next_inputs(self._batch), []
         self._batch = min(self._batch * 2, LARGEST_BATCH)
         messages = [trial.input.message(operands=True) for trial in traced] + [given.message() for _, given in fresh]
@@ -73,6 +74,8 @@ class Search:
             if messages
             else []
         )
+        if len(rows) < len(messages):  # Slow code: smaller batches keep the search within its budget.
+            self._batch = max(len(rows) // 2, FIRST_BATCH // 2)
         for trial, replies in zip(traced, rows, strict=False):
             self._steer(trial, replies)
         trials = [

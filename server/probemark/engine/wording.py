@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -27,7 +26,7 @@ def side_by_side(old: str, new: str) -> tuple[str, str]:
     """Long values are cut around the place where they start to differ."""
     if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
         old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
-    start = len(os.path.commonprefix([old, new]))
+    start = next((index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     skip = start - 30 if max(len(old), len(new)) > LONGEST_VALUE and start > 50 else 0
     old, new = (clip(("…" if skip else "") + text[skip:]) for text in (old, new))
     return old, new

@@ -10,12 +10,11 @@ from typing import Any
 
 from probemark.inputs import standins
 from probemark.inputs.catalog import Catalog
-from probemark.inputs.library import AWAITABLE, ITERATOR, MAKERS, WRAPPED_DICTS, WRAPPED_LISTS
+from probemark.inputs.library import ITERATOR, WRAPPED_DICTS, WRAPPED_LISTS
 from probemark.inputs.literals import KINDS
 from probemark.inputs.recipe import (
     OMIT,
     ClassInfo,
-    Name,
     Node,
     Parameter,
     Shape,
@@ -30,6 +29,7 @@ from probemark.inputs.recipe import (
 )
 from probemark.inputs.scalars import Scalars
 from probemark.inputs.shapes import ELEMENTS, HASHABLE, MIXED, OPEN_KINDS
+from probemark.inputs.specials import Specials
 
 SCALAR_KINDS = frozenset(KINDS.values())
 SEQUENCE_KINDS = frozenset({"list", "tuple", "set", "sequence", "iterable", *WRAPPED_LISTS})
@@ -45,6 +45,7 @@ class Builder:
     def __init__(self, catalog: Catalog, rng: Random, subject: str) -> None:
         self.catalog, self.rng = catalog, rng
         self.scalars = Scalars(catalog.palette, rng, subject)
+        self._specials = Specials(catalog, rng, self.make)
         self._earlier: dict[str, list[Node]] = {}
         self.caution = 0.0  # The share of recent inputs that were rejected. The higher, the more is reused.
         self._worked: dict[str | Shape, list[Node]] = {}
@@ -99,7 +100,7 @@ class Builder:
         return node
 
     def call(self, signature: Signature, depth: int = 0) -> Node:
-        rng, slots = self.rng, self.catalog.slots(signature)
+        rng, slots = self.rng, self.catalog.slots.of(signature)
         examples = self.catalog.calls(signature)
         example = rng.choice(examples) if examples and rng.random() < 0.3 else None
         optionals = sum(parameter.optional for parameter in signature.parameters)
@@ -122,12 +123,14 @@ class Builder:
     def _is_left_out(self, parameter: Parameter, chance_given: float, depth: int) -> bool:
         if parameter.kind == "varkw" or (parameter.kind == "varargs" and depth):
             return self.rng.random() >= (chance_given if depth > 1 else 0.3)
-        in_play = depth <= 1 and not self.catalog.attributes_in_play.isdisjoint((parameter.name, f"_{parameter.name}"))
+        in_play = depth <= 1 and not self.catalog.code.attributes_in_play.isdisjoint(
+            (parameter.name, f"_{parameter.name}")
+        )
         return parameter.optional and self.rng.random() >= max(chance_given, 0.4 * in_play)
 
     def history(self, info: ClassInfo, length: int, depth: int, favourite: Signature | None = None) -> list[Node]:
         """Calls that give an object a past. Those that can change it are preferred."""
-        members, weights = self.catalog.steps(info)
+        members, weights = self.catalog.members.steps(info)
         weights = [weight * self._success.get(member, 1) for member, weight in zip(members, weights, strict=True)]
         chosen = self.rng.choices(members, weights, k=length) if members else []
         favourite = favourite if favourite and self.rng.random() < self._success.get(favourite, 1) else None
@@ -142,22 +145,22 @@ class Builder:
         """Public attributes set from outside, as frameworks do. It may break an invariant, so it is a last resort."""
         if not self.stuck or self.rng.random() > 0.25 + 0.4 * self.caution:
             return []
-        setters = self.catalog.assignable(info)
+        setters = self.catalog.members.assignable(info)
         chance = self.rng.choice((0.9, 1.5 / max(len(setters), 2)))
         return [
-            Node("call", setter, (self.make(self.catalog.slots(setter)[0], depth + 1),), UNUSUAL)
+            Node("call", setter, (self.make(self.catalog.slots.of(setter)[0], depth + 1),), UNUSUAL)
             for setter in setters
             if self.rng.random() < chance
         ]
 
     def instance(self, key: str, depth: int) -> Node:
-        rng, info = self.rng, self.catalog.class_info(key)
+        rng, info = self.rng, self.catalog.code.class_info(key)
         if info is None or depth > DEEPEST:
             return literal(None) if depth > DEEPEST + 2 else standins.namespace([], [])
         if self._worked.get(key) and rng.random() < 0.25 + 0.5 * self.caution:
             return rng.choice(self._worked[key])
         buildable = info.reachable and not info.protocol
-        factories, examples = self.catalog.factories(info), self.catalog.instances(info)
+        factories, examples = self.catalog.members.factories(info), self.catalog.instances(info)
         ways = {
             "construct": 6 * (buildable and not info.abstract),
             "subclass": (6 if info.abstract or info.protocol else 1.5) * bool(info.subclasses),
@@ -178,7 +181,7 @@ class Builder:
             return self._stand_in(info, depth)
         made = self.call(rng.choice(factories) if way == "factory" else info.constructor, depth + 1)
         if way == "implement":
-            shapes = {name: self.catalog.member_shape(info, name) for name in info.abstract}
+            shapes = {name: self.catalog.members.shape(info, name) for name in info.abstract}
             members = [(name, shape.kind == "callable") for name, shape in shapes.items()]
             values = [self.make(shape, depth + 2, name) for name, shape in shapes.items()]
             return Node("subclass", None, (standins.subclass(class_name(key), members, values), made))
@@ -240,31 +243,7 @@ class Builder:
         if kind == "namespace":
             parts = [self.make(part, depth + 1, key) for key, part in zip(shape.keys, shape.of, strict=True)]
             return standins.namespace(shape.keys, parts)
-        return self._special(shape, depth, topic)
-
-    def _special(self, shape: Shape, depth: int, topic: str) -> Node:
-        rng, kind = self.rng, shape.kind
-        if kind == "callable":
-            return self._callable(shape, depth, topic if topic.isidentifier() else "function")
-        if kind == "type":
-            return self._type(shape.of[0] if shape.of else MIXED)
-        if kind == "exception":
-            error = Name("builtins", shape.name) if "Exception" not in shape.name else self._error()
-            return form("$a('failed')", names=[error])
-        if kind == "awaitable":
-            return Node("form", AWAITABLE, (self.make(shape.of[0], depth + 1),))
-        if kind == "frame" and (columns := self._columns(shape)):
-            rows = Shape("list", (Shape("record", tuple(rng.choice(ELEMENTS[:3]) for _ in columns)),))
-            expression = f"$a($0, columns={columns!r})".replace("$", "$$").replace("$$a($$0", "$a($0", 1)
-            return form(expression, self.make(rows), names=[Name("pandas", "DataFrame")], mutable=True)
-        if kind in MAKERS:
-            written, parts = rng.choice(MAKERS[kind])
-            return Node("form", written, tuple(self.make(part, depth, topic) for part in parts))
-        return literal(None)
-
-    def _columns(self, shape: Shape) -> list[str]:
-        named = [text for text in self.catalog.palette.closest("text", 30) if text.replace(" ", "_").isidentifier()]
-        return list(dict.fromkeys([*shape.keys, *named]))[:8]
+        return self._specials.make(shape, depth, topic)
 
     def _scalar(self, shape: Shape, topic: str) -> Node:
         rng, earlier = self.rng, self._earlier.get(shape.kind)
@@ -315,7 +294,7 @@ class Builder:
 
     def entry(self, mapping: Shape, depth: int) -> Node:
         if mapping.kind == "starstar":
-            weights = [1 + 8 * (name in self.catalog.attributes_in_play) for name in mapping.keys]
+            weights = [1 + 8 * (name in self.catalog.code.attributes_in_play) for name in mapping.keys]
             name, values = self.rng.choices(list(zip(mapping.keys, mapping.of, strict=True)), weights)[0]
             return pair(fixed(name), self.make(values, depth + 1, name))
         keys, values = mapping.of or (HASHABLE, MIXED)
@@ -326,10 +305,10 @@ class Builder:
         rng, earlier = self.rng, self._earlier.get(shape.name)
         if earlier and rng.random() < 0.2:
             return rng.choice(earlier)
-        made, info = self.instance(shape.name, depth), self.catalog.class_info(shape.name)
+        made, info = self.instance(shape.name, depth), self.catalog.code.class_info(shape.name)
         if not (info and info.own and not info.frozen and made.kind == "call" and depth < 2):
             return made
-        lived = rng.random() < (0.12 if self._plain else 0.3) and self.catalog.can_change(info)
+        lived = rng.random() < (0.12 if self._plain else 0.3) and self.catalog.members.can_change(info)
         past = [
             *(self.history(info, rng.choice((1, 1, 2, 3)), depth + 2) if lived else ()),
             *self.assignments(info, depth),
@@ -338,57 +317,16 @@ class Builder:
 
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
         names = [
-            name for name in self.catalog.member_names(info) if info.protocol or name in self.catalog.palette.words
+            name for name in self.catalog.members.names(info) if info.protocol or name in self.catalog.palette.words
         ]
         names = names[:12]
         made = standins.namespace(
-            names, [self.make(self.catalog.member_shape(info, name), depth + 2, name) for name in names]
+            names, [self.make(self.catalog.members.shape(info, name), depth + 2, name) for name in names]
         )
         # Only the members that the code mentions are there, so a failure on it proves nothing.
         return form(
             "$0", Node(made.kind, made.value, made.children, Shape("stand-in", trust=Trust.BLIND)), mutable=True
         )
-
-    def _callable(self, shape: Shape, depth: int, name: str) -> Node:
-        rng, result = self.rng, shape.of[0] if shape.of else Shape("any", trust=shape.trust)
-        awaited = result.kind == "awaitable"
-        result = result.of[0] if awaited else result
-        if rng.random() < (0.25 if self.catalog.palette.has("exception") else 0.06):
-            return standins.raising(self._error(), awaited, name)
-        if result.kind == "none":
-            return standins.recording(awaited, name)
-        arity = shape.arity or 1
-        menu = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
-        menu += standins.TRANSFORMS.get(arity, ()) if result.kind in OPEN_KINDS or result.kind in ("int", "str") else ()
-        if menu and shape.arity != 0 and not awaited and rng.random() < 0.75:
-            text = rng.choice(menu)
-            made = form(text, *([self.make(Shape("variable"), depth + 1)] if "$0" in text else []))
-            return form("$0", Node(made.kind, made.value, made.children, Shape("stand-in", trust=Trust.GUESSED)))
-        return standins.returning(self.make(result, depth + 1), awaited, name)
-
-    def _error(self) -> Name:
-        palette = self.catalog.palette
-        caught = palette.pick("exception", self.rng) if palette.has("exception") and self.rng.random() < 0.6 else None
-        return caught if caught and caught.dotted != "BaseException" else self.rng.choice(standins.UNRELATED_ERRORS)
-
-    def _type(self, of: Shape) -> Node:
-        rng = self.rng
-        of = rng.choice(of.of) if of.kind == "union" and of is not MIXED else of
-        if of.kind == "instance":
-            info = self.catalog.class_info(of.name)
-            return Node("name", class_name(rng.choice([of.name, *(info.subclasses if info else ())])))
-        if of.kind == "exception":
-            return Node("name", self._error() if "Exception" in of.name else Name("builtins", of.name))
-        if of.kind == "choice" and of.values and of.values[0].kind == "name":
-            member = of.values[0].value
-            return Node("name", Name(member.module, member.dotted.rpartition(".")[0]))
-        if of.kind in ("int", "str", "float", "bytes", "bool", "list", "dict", "tuple", "set"):
-            return Node("name", Name("builtins", of.kind))
-        if rng.random() < 0.5:
-            return rng.choice(
-                [*standins.SAMPLE_CLASSES, *(Node("name", name) for name in self.catalog.nearby_classes())]
-            )
-        return Node("name", Name("builtins", rng.choice(("int", "str", "list", "dict", "float", "object"))))
 
 
 def element_of(shape: Shape) -> Shape:

@@ -18,20 +18,20 @@ class Cases:
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
-        self._closures = self._catalog.closures(target) if target.role == "function" else []
+        self._closures = self._catalog.slots.closures(target) if target.role == "function" else []
         self._about_instances = target.needs_receiver or target.role in ("class", "constructor")
 
     def examples(self) -> Iterator[Node]:
         """The calls that docs, tests and callers make, with any argument that could not be read made up."""
         target, builder = self.target, self.builder
         if target.needs_receiver:
-            rows = [(self._catalog.adopted(made), row) for made, row in self._catalog.method_calls(target)]
+            rows = [*self._catalog.method_calls(target)]
             rows += [(None, row) for row in self._catalog.calls(target)]  # type: ignore[misc]
         else:
             rows = [(OMIT, row) for row in self._catalog.calls(target)]
         for made, row in rows:
             builder.begin()
-            slots = self._catalog.slots(target)
+            slots = self._catalog.slots.of(target)
             call = Node(
                 "call", target, tuple(node or builder.make(slot) for node, slot in zip(row, slots, strict=True))
             )
@@ -56,24 +56,30 @@ class Cases:
                 return Node("case", seed, (self._call_result(builder.call(target)),))
             repeats = 1 if rng.random() < 0.95 or through else rng.choice((2, 3))
             return Node("case", seed, (OMIT, *(builder.call(target) for _ in range(repeats))))
-        info = self._catalog.class_info(target.owner)
+        info = self._catalog.code.class_info(target.owner)
         if info is None:
             return Node("case", seed, (OMIT,))
         receiver = self._receiver(target)
         made, *past = receiver.children if receiver.kind == "object" else (receiver,)
         own = target if target.needs_receiver else None
-        can_change = self._catalog.can_change(info)
+        can_change = self._catalog.members.can_change(info)
         length = rng.choice(HISTORY_LENGTHS) if can_change or rng.random() < 0.1 else 0
         steps = [*past, *builder.history(info, length, 1, own), *(builder.assignments(info, 0) if own else ())]
         if own is not None:
             steps.append(self._own_call(own, made))
-        readers = self._catalog.readers(info)
+        readers = self._catalog.members.readers(info)
         # What a call did may show only in a later one.
         if (
             readers
             and not through
             and rng.random()
-            < (0.3 * self._catalog.may_change_state(own) if own else 0.7 if steps or target.role == "class" else 0.3)
+            < (
+                0.3 * self._catalog.members.may_change_state(own)
+                if own
+                else 0.7
+                if steps or target.role == "class"
+                else 0.3
+            )
         ):
             steps.append(builder.call(rng.choice(readers)))
         return Node("case", seed, (self._as_receiver(made, target), *steps))
@@ -103,7 +109,7 @@ class Cases:
     def _own_call(self, method: Signature, made: Node) -> Node:
         """On a subclass that overrides it, the method is reached as `super()` would reach it."""
         built = shape_of(made)
-        info = self._catalog.class_info(built.name) if built and built.name != method.owner else None
+        info = self._catalog.code.class_info(built.name) if built and built.name != method.owner else None
         found = next((item for item in info.members if item.member == method.member), None) if info else None
         call = self.builder.call(self._rng.choice((method, method, *method.accessors)))
         if found is None or found.source == method.source or method.role != "method":
@@ -112,7 +118,7 @@ class Cases:
         return Node("call", inherited, call.children, Shape("call", trust=Trust.BLIND))
 
     def _receiver(self, target: Signature) -> Node:
-        info = self._catalog.class_info(target.owner)
+        info = self._catalog.code.class_info(target.owner)
         if not target.needs_receiver and info and not info.abstract and self._rng.random() < 0.85:
             return self.builder.call(info.constructor)
         for _ in range(10):

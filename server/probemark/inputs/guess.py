@@ -31,7 +31,8 @@ MEANINGS: dict[str, dict[str, float]] = {
     "container": {"list": 0.5, "dict": 0.5, "set": 0.2, "str": 0.2}, "unpacked": {"record": 3},
     "key": {"str": 0.4, "int": 0.3}, "shown": {"str": 0.2, "int": 0.1}, "moment": {"date": 0.5, "datetime": 0.7},
     "filename": {"filename": 1, "str": 0.2},
-    **{kind: {kind: 1} for kind in "int float str bytes bool list tuple set dict iterator callable type path exception".split()},  # noqa: SIM905
+    **{kind: {kind: 1} for kind in words_of("int float str bytes bool list tuple set dict iterator callable type")},
+    "path": {"path": 1}, "exception": {"exception": 1},
     "async-iterator": {"async-iterator": 2},
 }  # fmt: skip
 # A vote that only some kinds can honour.
@@ -69,7 +70,8 @@ ATTRIBUTES = {
     kind: frozenset(dir(example))
     for kind, example in {
         "str": str, "list": list, "dict": dict, "set": set, "bytes": bytes, "int": int, "float": float, "date": dt.date,
-        "datetime": dt.datetime, "timedelta": dt.timedelta, "decimal": Decimal, "pattern": re.Pattern, "match": re.Match,
+        "datetime": dt.datetime, "timedelta": dt.timedelta, "decimal": Decimal, "pattern": re.Pattern,
+        "match": re.Match,
         "path": Path, "textio": io.StringIO, "binaryio": io.BytesIO, "tzinfo": dt.tzinfo, "slice": slice,
         "callable": lambda: None, "type": type, "exception": Exception,
     }.items()
@@ -157,7 +159,7 @@ class Guesser:
         for kind in documented:
             scores.update({name: 3 * weight for name, weight in MEANINGS.get(kind, {kind: 1}).items()})
         for rank, name in enumerate(dict.fromkeys(usage.names[:4])):
-            scores.update({kind: (1.5 if rank == 0 else 0.5) for kind in _kinds_by_name(name)})
+            scores.update(dict.fromkeys(_kinds_by_name(name), 1.5 if rank == 0 else 0.5))
         if usage.votes["tested"] and not scores:
             scores["bool"] = 1
         ready = self._from_elsewhere(usage)
@@ -281,7 +283,8 @@ def documented_kinds(docstring: str, parameter: str) -> list[str]:
         re.M,
     )
     loose = re.search(
-        rf"(?:[*`]{name}[*`]+|:param {name}:|^\s*{name}:) ?(?:is |should be |must be |can be |may be )?(?:an?|the) (\w+ ?\w*)",
+        rf"(?:[*`]{name}[*`]+|:param {name}:|^\s*{name}:) ?"
+        r"(?:is |should be |must be |can be |may be )?(?:an?|the) (\w+ ?\w*)",
         docstring,
         re.M | re.I,
     )

@@ -98,8 +98,8 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
     made, *steps = node.children
     if node.kind == "case" and cases.varies_seed and rng.random() < 0.5:
         return node.holding(rng.randrange(200))
-    info = builder.catalog.class_info(made.shape.name) if node.kind == "case" and made.shape else node.value
-    if made.kind == "omit" or not info or not (len(steps) > 1 or builder.catalog.can_change(info)):
+    info = builder.catalog.code.class_info(made.shape.name) if node.kind == "case" and made.shape else node.value
+    if made.kind == "omit" or not info or not (len(steps) > 1 or builder.catalog.members.can_change(info)):
         return None
     way, index = rng.randrange(6), rng.randrange(len(steps)) if steps else 0
     if way < 3 or not steps:
@@ -110,8 +110,8 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
         del steps[index]
     elif (
         node.kind == "case"
-        and rng.random() < builder.catalog.may_change_state(cases.target)
-        and (readers := builder.catalog.readers(info))
+        and rng.random() < builder.catalog.members.may_change_state(cases.target)
+        and (readers := builder.catalog.members.readers(info))
     ):
         steps.append(builder.call(rng.choice([*readers, *(step.value for step in steps)])))
     return node.having([made, *steps]) if len(steps) <= LONGEST_HISTORY else None

@@ -101,8 +101,7 @@ class Palette:
         ):
             return  # Messages are for people.
         elif isinstance(node, ast.Call) and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
-            if isinstance(pattern := fold(node.args[0]), str):
-                self._add_pattern(literal(pattern), tier)
+            self._add_pattern(literal(fold(node.args[0])), tier)
         for name, value in ast.iter_fields(node):
             if name not in HINTS and (deep or name not in BLOCKS or isinstance(node, ast.expr)):
                 for child in value if isinstance(value, list) else (value,):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import keyword
 import re
@@ -25,7 +26,6 @@ OPERATORS = {
     **{(f"__{name}__", 0): f"{name}({{0}})" for name in "len str repr bool iter next reversed abs int float".split()},  # noqa: SIM905
     ("__neg__", 0): "-{0}", ("__getitem__", 1): "{0}[{1}]", ("__contains__", 1): "{1} in {0}",
 }  # fmt: skip
-SIMPLE_OPERAND = re.compile(r"[\w.]+(\(.*\))?|'[^']*'|\[.*\]|\{.*\}|\(.*\)")
 
 
 @dataclass(frozen=True)
@@ -253,7 +253,12 @@ def _is_free(key: Any, taken: set[str]) -> bool:
 
 
 def _as_operand(text: str) -> str:
-    return text if SIMPLE_OPERAND.fullmatch(text) else f"({text})"
+    node = None if text.isidentifier() else ast.parse(text, mode="eval").body
+    return (
+        f"({text})"
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Lambda | ast.IfExp | ast.BoolOp | ast.Compare)
+        else text
+    )
 
 
 def _is_mutable(node: Node) -> bool:

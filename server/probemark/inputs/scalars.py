@@ -40,9 +40,7 @@ RANGES = {
     "minute": (0, 59),
     "status": (200, 503),
 }
-COUNTS = frozenset(
-    "n k r count size length width height depth index idx limit step indent precision digits times".split()
-)  # noqa: SIM905
+COUNTS = frozenset(words_of("n k r count size length width height depth index idx limit step indent precision digits"))
 
 
 class Scalars:

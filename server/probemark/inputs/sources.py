@@ -16,7 +16,8 @@ MOST_FILES = 10
 MOST_PLACES = 40
 PREPARING = ("setUp", "setup_method", "setup", "setUpClass")
 CHANGES_STATE = re.compile(
-    r"\bself(\.\w+|\[)[^=\n(]*[-+*|&]?=(?!=)|\bdel self|\.(append|add|extend|insert|update|pop\w*|remove|setdefault|write|clear)\w*\("
+    r"\bself(\.\w+|\[)[^=\n(]*[-+*|&]?=(?!=)|\bdel self"
+    r"|\.(append|add|extend|insert|update|pop\w*|remove|setdefault|write|clear)\w*\("
     r"|super\(.*\)\.__(set|del)"
 )
 OWN_ATTRIBUTE = re.compile(r"\bself\.(\w+)")
@@ -34,7 +35,6 @@ class Sources:
     def __init__(self, graph: Graph, is_importable: Callable[[str], bool]) -> None:
         self._graph = graph
         self._is_importable = is_importable
-        self.seen_calls: dict[str, list[Any]] = {}
         self.classes = functools.cache(self._classes)
         self.attributes = functools.cache(self._attributes)
 

@@ -14,7 +14,8 @@ PREDICATES = {
     2: ("lambda x, y: x == y", "lambda x, y: x < y", "lambda x, y: x != y"),
 }
 TRANSFORMS = {
-    1: ("lambda x: x", "lambda x: x", "lambda x: str(x)", "lambda x: x * 2", "lambda x: -x", "lambda x: x % 2", "lambda x: int(x)", "lambda x: len(x)"),
+    1: ("lambda x: x", "lambda x: x", "lambda x: str(x)", "lambda x: x * 2", "lambda x: -x",
+        "lambda x: x % 2", "lambda x: int(x)", "lambda x: len(x)"),
     2: ("lambda x, y: x + y", "lambda x, y: x", "lambda x, y: y", "lambda x, y: (x, y)"),
     3: ("lambda x, y, z: (y, z)", "lambda x, y, z: z"),
 }  # fmt: skip

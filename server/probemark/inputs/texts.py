@@ -11,31 +11,13 @@ from probemark.inputs.patterns import moment_in, parse_pattern, sample
 
 PLAIN = ("", "a", "a", "b", "ab", "abc", "A", "a b", "Hello", "hello world", "0", "1", "12", " ", "x_y")
 AWKWARD = (
-    " a ",
-    "a\n",
-    "\n",
-    "\t",
-    "a\r\nb",
-    "ß",
-    "É",
-    "é",
-    "İ",
-    "日本",
-    "😀",
-    "²",
-    "٣",
-    "\u00a0",
-    "\x00",
-    "\\",
-    "'",
-    '"',
-    "%",
-    "-1",
-    "1.5",
-)
+    " a ", "a\n", "\n", "\t", "a\r\nb", "ß", "É", "é", "İ", "日本", "😀", "²", "Жук", "אב", "e\u0301", "\u200d",
+    "１", "ﬁ", "’", "–", "٣", "\u00a0", "\x00", "\\", "'", '"', "%", "-1", "1.5",
+)  # fmt: skip
 MARKS = " \n-_.,:;/\\?#&=+*%@!'\"()[]{}<>|~$0"
 TOKEN = re.compile(r"[A-Za-z]+|\d+|.", re.DOTALL)
-LONGEST = 2000
+DIGIT = re.compile(r"[0-9]")
+LONGEST = 5000
 ALL_FORMATS = [pattern for _, pattern in FORMATS.values()]
 
 
@@ -62,7 +44,7 @@ class Texts:
     def vary(self, text: str, topic: str = "") -> str:
         rng = self._rng
         tokens = TOKEN.findall(text) or [""]
-        index, way = rng.randrange(len(tokens)), rng.randrange(14)
+        index, way = rng.randrange(len(tokens)), rng.randrange(15)
         if way == 0:
             return rng.choice((str.upper, str.lower, str.title, str.swapcase))(text)
         if way == 1:
@@ -84,7 +66,11 @@ class Texts:
                     text[1:],
                 )
             )
-        if way in (4, 5):
+        if way in (4, 8, 10) and len(DIGIT.findall(text)) >= 6:
+            return self._other_code(text)
+        if way == 14:
+            tokens[index] = (tokens[index] * LONGEST)[: self._length()]
+        elif way in (4, 5):
             digits = [position for position, token in enumerate(tokens) if token.isascii() and token.isdigit()]
             if digits:
                 index = rng.choice(digits)
@@ -141,6 +127,14 @@ class Texts:
         options = (0, 1, number + 1, abs(number - 1), known, "0" + digits, digits + "0", same_width, same_width)
         return str(rng.choice((*options, digits + str(rng.randrange(10)), "9" * rng.choice((len(digits), 7, 12)))))
 
+    def _other_code(self, text: str) -> str:
+        """A long number often ends in a check digit. Drawing that anew too keeps one change in ten valid."""
+        rng, chars = self._rng, list(text)
+        places = [found.start() for found in DIGIT.finditer(text)]
+        for place in (rng.choice(places[:3] if rng.random() < 0.4 else places), places[-1]):
+            chars[place] = rng.choice("0123456789")
+        return "".join(chars)
+
     def _length(self) -> int:
         known = self._palette.pick("number", self._rng) if self._palette.has("number") else 100
-        return int(known) + self._rng.randint(-1, 1) if 1 <= known < LONGEST * 5 else 300
+        return int(known) + self._rng.randint(-1, 1) if 1 <= known < LONGEST else self._rng.choice((64, 300))

@@ -23,7 +23,8 @@ GATHER_SECONDS = 0.002
 @dataclass(frozen=True)
 class Limits:
     steps: int
-    seconds: float  # Of processor time.
+    seconds: float  # Of processor time, for each input.
+    total: float = 1.5  # By the wall clock, for a batch. Its first input is always waited for.
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Runners:
         self._requests = requests
         self._cancel = cancel
         self._processes: list[Process] = []
+        self._stop_at = 0.0
         self.history: list[Message] = []  # The inputs that the present forks have run.
 
     def __enter__(self) -> Runners:
@@ -56,14 +58,16 @@ class Runners:
                 self._processes.append(stage.fork())
         return self
 
-    def run(self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None = None) -> list[tuple[Message, ...]]:
-        """A reply from each stage for each input. Fewer when inputs keep hanging: the rest were not run.
+    def run(
+        self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None = None
+    ) -> list[tuple[Message, ...]]:
+        """A reply from each stage for each input. Fewer when inputs keep hanging or the time is up: the rest were not run.
 
         `meanwhile` is the caller's own work, done while the forks are busy.
         """
         rows: list[tuple[Message, ...]] = []
-        stalls = 0
-        while len(rows) < len(inputs) and stalls < MOST_STALLS:
+        stalls, self._stop_at = 0, time.monotonic() + limits.total
+        while len(rows) < len(inputs) and stalls < MOST_STALLS and not (rows and time.monotonic() > self._stop_at):
             done = self._run_until_lost(inputs[len(rows) :], limits, None if rows else meanwhile)
             rows += done
             stalls += any(reply["outcome"] in ("time", "memory") for reply in done[-1])
@@ -74,7 +78,9 @@ class Runners:
             process.close()
         self._processes, self.history = [], []
 
-    def _run_until_lost(self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None) -> list[tuple[Message, ...]]:
+    def _run_until_lost(
+        self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None
+    ) -> list[tuple[Message, ...]]:
         patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
         try:
             for stage, process, request in zip(self._stages, self.start()._processes, self._requests, strict=True):
@@ -82,7 +88,9 @@ class Runners:
                 shared = {"do": "run", "inputs": inputs, "overlay": stage.overlay}
                 process.send({**request, **shared, "steps": limits.steps, "seconds": limits.seconds})
             if meanwhile is not None:
+                started = time.monotonic()
                 meanwhile()
+                self._stop_at += time.monotonic() - started
             lanes = [_Lane(process, time.monotonic() + patience) for process in self._processes]
             wanted, lost = len(inputs), False
             while waiting := [lane for lane in lanes if lane.open and not (lost and len(lane.replies) >= wanted)]:
@@ -92,6 +100,11 @@ class Runners:
                 for lane in waiting:
                     if not self._collect(lane, lanes.index(lane), len(inputs), patience):
                         wanted, lost = min(wanted, len(lane.replies)), True
+                if (
+                    time.monotonic() > self._stop_at
+                    and 0 < (fewest := min(len(lane.replies) for lane in lanes)) < wanted
+                ):
+                    wanted, lost = fewest, True
         except BaseException:
             self.close()
             raise

@@ -22,7 +22,8 @@ ANY: Shape = {"kind": "any"}
 DEEPEST = 6
 
 SCALARS = {
-    "builtins": {name: name for name in ("bool", "int", "float", "complex", "str", "bytes", "bytearray", "range", "slice")}
+    "builtins": {name: name for name in ("bool", "int", "float", "complex", "str", "bytes", "bytearray", "range")}
+    | {"slice": "slice"}
     | {"NoneType": "none", "object": "object", "memoryview": "memoryview", "module": "module", "function": "callable"},
     "decimal": {"Decimal": "decimal"},
     "fractions": {"Fraction": "fraction"},

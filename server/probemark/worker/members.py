@@ -41,9 +41,10 @@ def members_of(cls: type) -> Members:
             code = _argument_free_code(member)
             if code is not None and _tells_something(code):
                 (found.changers if _may_change(code) else found.readers).append(f"{{}}.{name}()")
-        elif hasattr(type(member), "__get__") and not isinstance(member, (classmethod, staticmethod)):
-            if not callable(member):
-                found.properties.append(f"{{}}.{name}")
+        elif hasattr(type(member), "__get__") and not (
+            callable(member) or isinstance(member, (classmethod, staticmethod))
+        ):
+            found.properties.append(f"{{}}.{name}")
     return found
 
 
