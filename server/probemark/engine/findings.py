@@ -44,6 +44,7 @@ class Findings:
         self._reproducer = Reproducer(search.lab, self._rules)
         self._found: dict[Kind, tuple[float, Difference]] = {}
         self._attempts: Counter[Kind] = Counter()
+        self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
         self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._strays: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._repaired: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
@@ -103,6 +104,8 @@ class Findings:
                 shelf[found.kind] = (trial, found)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
+        if found.kind in self._noisy and trial.trust > Trust.GUESSED:
+            return False
         if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
             return self._found[found.kind][0] > 25 + cost(trial.case) and self._attempts[found.kind] < ATTEMPTS_PER_KIND
         if len(self._found) >= MOST_DIFFERENCES or (found.aspect in DOUBTS and (self.doubt or self._found)):
@@ -121,6 +124,9 @@ class Findings:
             else:
                 self._judge(trial, found)
         except Flaky:
+            if trial.trust > Trust.GUESSED and self._search.best_trust <= Trust.GUESSED:
+                self._noisy.add(found.kind)
+                return
             self._attempts[found.kind] = ATTEMPTS_PER_KIND
             cause = "gives different results from one run to the next, on the same version"
             self.doubt = Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")

@@ -61,7 +61,7 @@ class Runners:
     def run(
         self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None = None
     ) -> list[tuple[Message, ...]]:
-        """A reply from each stage for each input. Fewer when inputs keep hanging or the time is up: the rest were not run.
+        """A reply from each stage for each input. Fewer when inputs keep hanging or the time is up.
 
         `meanwhile` is the caller's own work, done while the forks are busy.
         """
