@@ -63,6 +63,18 @@ def test_ignore(repo, files):
     assert list(repo.check()) == ["g"]
 
 
+def test_advice_on_a_method(repo):
+    marked = f"""
+        import zlib
+        class Door:
+            def __init__(self, word: str): self.digest = zlib.crc32(word.encode())
+            # probemark: example Door("open sesame").open(1)
+            # probemark: assume turns > 0
+            def open(self, turns: int): return «turns→-turns» if self.digest == {zlib.crc32(b"open sesame")} else 0
+    """
+    assert "Door('open sesame').open(1)" in repo.changed(marked, "Door.open")["message"]
+
+
 def test_an_assumption_that_nothing_meets_is_named(repo):
     result = repo.diff(f"# probemark: assume misspelt >= 0\n{SIGNS_DIFFER}", "unverified")
     assert "no input met the assumption `misspelt >= 0`" in result["message"]

@@ -18,6 +18,7 @@ REFACTORS = {
     "the date": "import datetime\ndef f(): return «datetime.date.today().year→datetime.datetime.now().year»",
     "entropy drawn alike": "import random\ndef f(): return «random.random() * 2→2 * random.random()»",
     "identifiers": "import uuid\ndef f(): return «str(uuid.uuid4())→f'{uuid.uuid4()}'»",
+    "secrets": "import secrets\ndef f(): return «secrets.token_hex(4)→secrets.token_bytes(4).hex()»",
     "identity in a repr": "class Token: pass\ndef f(): return «Token()→(lambda: Token())()»",
     "private attribute": """
         class Tag:

@@ -71,6 +71,17 @@ def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     assert repo.judge("doctor").json["processes"] == processes
 
 
+def test_audit_hooks_stand_alone_in_a_python_without_ctypes(repo, outside, tmp_path, monkeypatch):
+    (tmp_path / "ctypes.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    before = contents(outside)
+    tried = attempts([code for code in HARM.values() if "ctypes" not in code], "")
+    repo.edit({"app.py": f"{header(outside).replace('ctypes, ', '')}{tried}def f(): return «1→2»"})
+    assert repo.judge("doctor").json["sandbox"]["level"] == "audit"
+    assert repo.check()["f"]["verdict"] == "changed"
+    assert contents(outside) == before
+
+
 def test_generated_names_do_not_become_folders_in_the_project(repo):
     statement = "os.makedirs(pathlib.Path(__file__).parent / ('made' + name[:1]))"
     repo.edit({"app.py": f"{IMPORTS}def f(name: str): «pass→{statement}»"})
@@ -139,6 +150,13 @@ def test_a_new_accident_is_named(repo, accident, reason, story):
     assert f"returned 0, now {story}" in result["message"]
 
 
+def test_the_memory_setting(repo):
+    repo.edit({"app.py": "def f(): return len(bytes(100 << 20)) «+→-» 1"})
+    assert repo.check()["f"]["verdict"] == "changed"
+    repo.write({"pyproject.toml": "[tool.probemark]\nmemory = 64"})
+    assert "ran out of memory" in repo.check()["f"]["message"]
+
+
 def workers_in(folder):
     """The processes whose current folder or arguments lie in that folder."""
     found = []
@@ -160,7 +178,7 @@ def eventually(condition):
 def test_nothing_is_left_behind(repo, tmp_path, ending):
     temporary = tmp_path / "temporary"
     temporary.mkdir()
-    text = f"import os\nos.makedirs('started/deep')\n{'10 ** 10 ** 9' if ending else ''}\ndef f(): return «1→2»"
+    text = f"import os\nos.makedirs('started/locked', 0)\n{'10 ** 10 ** 9' if ending else ''}\ndef f(): return «1→2»"
     repo.edit({"app.py": text, "pyproject.toml": f"[tool.probemark]\nimport-timeout = {PATIENCE}"})
     command = [sys.executable, "-m", "probemark", "check", "--python", sys.executable]
     with subprocess.Popen(

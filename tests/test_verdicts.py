@@ -147,6 +147,10 @@ def test_code_that_did_not_run_is_never_same(repo, body):
     assert repo.diff(f"import zlib\ndef f(key: str):\n    {body}", "unverified")["reason"] == "unreached"
 
 
+def test_code_excluded_from_coverage_must_run_too(repo):
+    repo.diff(f"import zlib\ndef f(key: str):\n    if {RARE}:  # pragma: no cover\n        return «1→2»", "unverified")
+
+
 def test_a_constant_that_was_not_read_is_never_same(repo):
     repo.diff(f"import zlib\nBONUS = «1→2»\ndef f(key: str): return BONUS if {RARE} else 0", "unverified")
 

@@ -23,7 +23,17 @@ def main(scratch: str) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
         if not os.path.exists(scratch):
             break
+        _unlock(scratch)
         time.sleep(0.05)
+
+
+def _unlock(scratch: str) -> None:
+    """Code under test can make a folder with a mode that keeps even its owner out."""
+    for folder, names, _ in os.walk(scratch):
+        for path in (os.path.join(folder, name) for name in names):
+            if not os.path.islink(path):
+                with contextlib.suppress(OSError):
+                    os.chmod(path, 0o700)
 
 
 if __name__ == "__main__":

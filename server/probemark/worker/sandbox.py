@@ -150,7 +150,7 @@ class Sandbox:
         os.makedirs(self.guard.folder, exist_ok=True)
         for entry in list(os.scandir(self.guard.folder)):
             if entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry.path, ignore_errors=True)
+                shutil.rmtree(entry.path, onerror=_remove_if_empty)
             else:
                 os.remove(entry.path)
         for path, content in self._kept_files.items():
@@ -159,6 +159,12 @@ class Sandbox:
             else:
                 with io.FileIO(path, "w") as file:
                     file.write(content)
+
+
+def _remove_if_empty(_action: object, path: str, _error: object) -> None:
+    """For a folder whose mode does not let it be listed."""
+    with contextlib.suppress(OSError):
+        os.rmdir(path)
 
 
 def _text_stream(descriptor: int) -> io.TextIOWrapper:
