@@ -1,0 +1,55 @@
+/** The extension's own commands. The client library registers the server's, so these are `probemark.client.*`. */
+
+import * as vscode from "vscode";
+import { switchBaseline } from "./baseline";
+import { compare } from "./compare";
+import { debugInput } from "./debug";
+import { showDetails } from "./details";
+import { Ledger } from "./ledger";
+import type { LedgerCommand, Target } from "./protocol";
+import type { Server } from "./server";
+import type { Store } from "./store";
+import { type DifferenceSubject, targetAtCursor, type WitnessSubject } from "./subjects";
+import { witnessInput } from "./witnessInput";
+
+export function registerCommands(
+  context: vscode.ExtensionContext,
+  server: Server,
+  store: Store,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable[] {
+  const ledger = new Ledger(server);
+  const onInput =
+    (command: LedgerCommand) =>
+    ({ uri, target, difference: { setup, call } }: DifferenceSubject) =>
+      ledger.send(command, { uri, target, setup, call });
+  const onTarget = (act: (target: Target) => Promise<void>) => async (given?: Partial<Target>) => {
+    const subject = given?.uri && given.target ? { uri: given.uri, target: given.target } : await targetAtCursor();
+    if (subject) {
+      await act(subject);
+    }
+  };
+  const commands: Record<string, (subject: never) => unknown> = {
+    witness: onInput("witness"),
+    witnessOld: onInput("witnessOld"),
+    keep: onInput("keep"),
+    invalid: onInput("invalid"),
+    accept: onTarget((subject) => ledger.send("accept", subject)),
+    reach: onTarget((subject) => ledger.send("reach", subject)),
+    show: onTarget((subject) => showDetails(store, subject)),
+    witnessInput: onTarget((subject) => witnessInput(server, ledger, subject)),
+    removeWitness: ({ uri, target, witness }: WitnessSubject) =>
+      ledger.send("removeWitness", { uri, target, id: witness.id }),
+    undo: () => ledger.undo(),
+    compare,
+    debug: (subject: DifferenceSubject) => debugInput(context, subject),
+    switchBaseline,
+    restart: () => server.restart(),
+    showLog: () => log.show(),
+    getStarted: () =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
+  };
+  return Object.entries(commands).map(([name, act]) =>
+    vscode.commands.registerCommand(`probemark.client.${name}`, act),
+  );
+}

@@ -1,0 +1,43 @@
+import * as vscode from "vscode";
+import { registerCommands } from "./commands";
+import { provideResultDocuments } from "./compare";
+import { showGutterMarks } from "./gutter";
+import { PythonExtension } from "./python";
+import { Server } from "./server";
+import { showSidebar } from "./sidebar";
+import { showStatus } from "./status";
+import { Store } from "./store";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("probemark", { log: true });
+  const store = new Store();
+  const python = new PythonExtension(log);
+  const server = new Server(context, python, store, log);
+  context.subscriptions.push(
+    log,
+    store,
+    python,
+    ...registerCommands(context, server, store, log),
+    showSidebar(store),
+    showStatus(server, store),
+    showGutterMarks(context, store),
+    provideResultDocuments(),
+    python.onDidChange(() => server.announceOptions()),
+    vscode.extensions.onDidChange(() => python.connect()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => server.announceOptions()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("probemark.serverPath")) {
+        void server.restart();
+      }
+    }),
+  );
+  running = server;
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,139 @@
+/** The rows of the sidebar's three trees. */
+
+import path from "node:path";
+import * as vscode from "vscode";
+import { GRAVEST_FIRST, newSideName, oldSideName, verdictIcon, verdictText, witnessIcon, witnessState } from "./looks";
+import { type FileResults, type Input, type Result, unreachedLines, WHOLE_MODULE, type Witness } from "./protocol";
+import type { DifferenceSubject } from "./subjects";
+import { codeBlock, inputSummary, oneLine } from "./text";
+
+/** VS Code hands a row to its menu commands, so a row carries the fields of its subject. */
+export interface Row {
+  item: vscode.TreeItem;
+  children?: Row[];
+}
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+export function changeRows(files: FileResults[]): Row[] {
+  return byFile(files, ({ uri, results }) =>
+    results
+      .filter((result) => result.verdict !== "unverified")
+      .sort((one, other) => rank(one) - rank(other) || one.line - other.line)
+      .map((result) => targetRow(uri, result)),
+  );
+}
+
+export function unverifiedRows(files: FileResults[]): Row[] {
+  return byFile(files, ({ uri, results }) =>
+    results.filter((result) => result.verdict === "unverified").map((result) => targetRow(uri, result)),
+  );
+}
+
+export function witnessRows(files: FileResults[]): Row[] {
+  return byFile(files, ({ uri, witnesses = [] }) => witnesses.map((witness) => witnessRow(uri, witness)));
+}
+
+/** Within a verdict, edited code comes before its callers. */
+function rank(result: Result): number {
+  return 2 * GRAVEST_FIRST.indexOf(result.verdict) + (result.cause ? 1 : 0);
+}
+
+function byFile(files: FileResults[], rowsOf: (file: FileResults) => Row[]): Row[] {
+  const hasOwnEdit = (file: FileResults) => Number(file.results.some((result) => !result.cause));
+  return files
+    .toSorted((one, other) => hasOwnEdit(other) - hasOwnEdit(one))
+    .flatMap((file) => {
+      const [uri, children] = [vscode.Uri.parse(file.uri), rowsOf(file)];
+      const folder = path.dirname(vscode.workspace.asRelativePath(uri));
+      const item = {
+        id: file.uri,
+        resourceUri: uri,
+        iconPath: vscode.ThemeIcon.File,
+        description: folder === "." ? undefined : folder,
+        collapsibleState: Expanded,
+      };
+      return children.length ? [{ item, children }] : [];
+    });
+}
+
+function targetRow(uri: string, result: Result): Row {
+  const subject = { uri, target: result.target };
+  const children = result.differences.map((difference, index) =>
+    differenceRow({ ...subject, result, difference }, index),
+  );
+  if (!children.length && ["unverified", "signature", "violated"].includes(result.verdict)) {
+    children.push({ item: { label: oneLine(result.message), tooltip: result.message } });
+  }
+  const abilities = [
+    result.target !== WHOLE_MODULE && result.verdict !== "removed" && "target",
+    ["changed", "signature"].includes(result.verdict) && "acceptable",
+    unreachedLines(result).length > 0 && "reachable",
+  ];
+  const item = {
+    id: `${uri} ${result.target} ${result.verdict}`,
+    label: result.target,
+    description: verdictText(result),
+    tooltip: result.message,
+    iconPath: verdictIcon(result.verdict),
+    contextValue: abilities.filter(Boolean).join(" "),
+    collapsibleState: children.length ? (result.cause ? Collapsed : Expanded) : undefined,
+    command: goTo(uri, result.line),
+  };
+  return { ...subject, item, children };
+}
+
+function differenceRow(subject: DifferenceSubject, index: number): Row {
+  const { uri, result, difference } = subject;
+  const side = (name: string, text: string, icon: string, color: string): Row => ({
+    item: {
+      label: oneLine(text),
+      description: name,
+      tooltip: new vscode.MarkdownString(codeBlock(text)),
+      iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
+      command: { title: "Compare", command: "probemark.client.compare", arguments: [subject] },
+    },
+  });
+  const item = {
+    id: JSON.stringify([uri, result.target, result.verdict, index, difference.setup, difference.call]),
+    label: inputSummary(difference),
+    description: difference.aspect === "value" ? undefined : difference.aspect,
+    tooltip: inputTooltip(difference),
+    contextValue: result.verdict === "violated" ? "difference" : "difference changedInput",
+    collapsibleState: index === 0 ? Expanded : Collapsed,
+    command: goTo(uri, result.line),
+  };
+  const children = [
+    side(oldSideName(result), difference.old, "remove", "charts.red"),
+    side(newSideName(result), difference.new, "add", "charts.green"),
+  ];
+  return { ...subject, item, children };
+}
+
+function witnessRow(uri: string, witness: Witness): Row {
+  const subject = { uri, target: witness.target, witness };
+  const [label, state] = [inputSummary(witness), witnessState(witness)];
+  const item = {
+    label,
+    description: `→ ${oneLine(witness.expected)}`,
+    tooltip: inputTooltip(witness)
+      .appendText(`Expected (${state}):`)
+      .appendMarkdown(codeBlock(witness.expected))
+      .appendText(witness.note ?? ""),
+    accessibilityInformation: { label: `${label}, expected ${witness.expected}, ${state}` },
+    iconPath: witnessIcon(witness),
+    contextValue: "witness",
+    command: goTo(uri, witness.line ?? 1),
+  };
+  return { ...subject, item };
+}
+
+function inputTooltip({ setup, call }: Input): vscode.MarkdownString {
+  return new vscode.MarkdownString(codeBlock(`${setup}\n${call}`.trim()));
+}
+
+function goTo(uri: string, line: number): vscode.Command {
+  const start = new vscode.Position(Math.max(line - 1, 0), 0);
+  const options = { selection: new vscode.Range(start, start) };
+  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.parse(uri), options] };
+}

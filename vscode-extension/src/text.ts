@@ -1,0 +1,33 @@
+/** Calls, results and git refs are the user's text. VS Code finds icons and links in some plain strings. */
+
+const ZERO_WIDTH_SPACE = "\u200b";
+
+/** For quick picks and the status bar, which draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return oneLine(text).replaceAll("$(", `$${ZERO_WIDTH_SPACE}(`);
+}
+
+/** For notifications and prompts, where `[text](command:…)` is a link that runs a command. */
+export function withoutLinks(text: string): string {
+  return withoutIcons(text).replace(/\]\((?=\w+:)/g, `]${ZERO_WIDTH_SPACE}(`);
+}
+
+export function oneLine(text: string): string {
+  return text.trim().replace(/\s*\n\s*/g, " ⏎ ");
+}
+
+/** Imports say nothing that the call does not. */
+export function inputSummary({ setup, call }: { setup: string; call: string }): string {
+  const statements = setup.split("\n").filter((line) => line.trim() && !/^(import|from) /.test(line));
+  return [...statements, call].map(oneLine).join("; ");
+}
+
+export function codeBlock(code: string): string {
+  const longestRun = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `\n${fence}python\n${code}\n${fence}\n`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
