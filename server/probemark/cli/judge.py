@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from probemark.cli.output import print_json, progress
 from probemark.engine.change import Change, Options
 from probemark.engine.check import Check
-from probemark.engine.pair import diff_targets, hash_target
+from probemark.engine.coverage_data import write_coverage
+from probemark.engine.pair import diff_targets, hash_target, locate_target
 from probemark.engine.result import EXIT_CODES, Result, exit_code
+from probemark.engine.witnesses import Witnesses
 from probemark.engine.workspace import Workspace
 from probemark.pool.pool import Pool
+from probemark.project.edits import NEW
 from probemark.project.errors import UserError
 from probemark.project.layout import project_root
 
@@ -24,7 +28,10 @@ def check(arguments: Namespace) -> int:
     options = Options(arguments.python, baseline=arguments.base, budget=arguments.budget)
     with Pool() as pool:
         change = Workspace(project_root(start), pool).against_git(options, folder=start)
-        results = judge_files(change, _files_under(change, paths))
+        results = judge_files(change, _files_under(change, paths), paths)
+    if arguments.coverage_file:
+        reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
+        write_coverage(Path(arguments.coverage_file), reached)
     if arguments.json:
         print_json({"baseline": change.commit, "results": [result.as_json() for result in results]})
     else:
@@ -34,10 +41,15 @@ def check(arguments: Namespace) -> int:
     return exit_code(results, arguments.fail_on)
 
 
-def judge_files(change: Change, files: list[str]) -> list[Result]:
+def judge_files(change: Change, files: list[str], paths: Sequence[Path] = ()) -> list[Result]:
+    """The witnesses under `paths`, or all of them, are run whether or not their targets were edited."""
+
+    def is_wanted(file: str) -> bool:
+        return not paths or any(map((change.versions[NEW].root / file).is_relative_to, paths))
+
     results, run = [], Check(change, files)
     with progress("Checking") as report:
-        for result in run.run():
+        for result in Witnesses(change).over(run.run(), is_wanted):
             results.append(result)
             report(run.done, run.total)
     return results
@@ -58,6 +70,9 @@ def diff(arguments: Namespace) -> int:
 def address(arguments: Namespace) -> int:
     with Pool() as pool, progress("Probing"):
         survey = hash_target(arguments.target, pool, Options(arguments.python, budget=arguments.budget))
+    if arguments.coverage_file:
+        source = locate_target(arguments.target)[0].path_of(survey.file)
+        write_coverage(Path(arguments.coverage_file), [(source, survey.coverage)])
     if arguments.json:
         print_json(survey.as_json())
     else:

@@ -6,12 +6,13 @@ import argparse
 import importlib
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from probemark import __version__
+from probemark.cli.ledger_parser import add_ledger_commands
 
 FAILURE = 4
-EXIT_CODES = "exit codes: 0 same, 1 changed, 2 signature changed, 3 unverified, 4 usage error or failure"
+EXIT_CODES = "exit codes: 0 same, 1 changed, 2 violated or signature, 3 unverified, 4 usage error or failure"
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -56,8 +57,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"probemark {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, handler: str, purpose: str, runs_code: bool = True) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=purpose, epilog=EXIT_CODES if runs_code else None)
+    def command(
+        name: str, handler: str, purpose: str, runs_code: bool = True, under: Any = commands
+    ) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = under.add_parser(
+            name, help=purpose, description=purpose, epilog=EXIT_CODES if runs_code else None
+        )
         added.set_defaults(handler=handler)
         if runs_code:
             added.add_argument("--python", metavar="EXE", help="the interpreter that runs the project's code")
@@ -81,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     command("hash", "cli.judge:address", "give a target's address, coverage and examples").add_argument(
         "target", metavar="FILE:TARGET"
     )
+    add_ledger_commands(commands, command)
     doctor = command(
         "doctor", "cli.doctor:doctor", "show the interpreter, the sandbox, and why a module does not import"
     )

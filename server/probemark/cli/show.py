@@ -37,7 +37,8 @@ def show_result(result: Result) -> None:
         (result.target, "bold"),
         *via,
     )
-    for story in [difference.story for difference in result.differences] or [result.message]:
+    stories = [difference.story + ", as witnessed" * difference.witnessed for difference in result.differences]
+    for story in dict.fromkeys(stories) or [result.message]:
         say(INDENT, story)
     if result.verdict == "changed" and result.unreached_lines:
         say(INDENT, (f"not reached: {line_list(result.unreached_lines)}", "magenta"))
@@ -67,6 +68,8 @@ def show_results(results: list[Result], baseline: str) -> None:
 
 def show_survey(survey: Survey) -> None:
     say((survey.address, "bold") if survey.address else (survey.message, "magenta"))
+    if survey.evidence:
+        say((f"evidence {survey.evidence}", "dim"))
     if survey.coverage.lines:
         say((f"{survey.file}:{survey.line} {survey.target} · {_coverage(survey.coverage)}", "dim"))
     if survey.coverage.unreached_lines:

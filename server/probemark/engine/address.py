@@ -12,7 +12,7 @@ from probemark.engine.lab import Lab
 from probemark.engine.observation import FINISHED, is_accident, is_sound
 from probemark.inputs.probes import interface_of, probes_for
 from probemark.inputs.recipe import Signature
-from probemark.inputs.render import render
+from probemark.inputs.render import Input, render
 from probemark.pool.process import Message
 from probemark.pool.runner import Limits
 from probemark.worker.view import PRIVATE
@@ -57,6 +57,12 @@ def addresses(lab: Lab, target: Signature) -> list[str | None]:
         usable = first == again and any(is_sound(row[side]) for row in rows)
         found.append(f"{SCHEME}:{_hash(b'address', [SCHEME, interface, merkle_root(leaves)])}" if usable else None)
     return found
+
+
+def digest_of(runs: list[tuple[Input, Message]]) -> str:
+    """The same kind of hash over inputs that are written out."""
+    leaves = [_hash(b"input", [given.setup, given.call, _canonical(reply, given.watch)]) for given, reply in runs]
+    return f"{SCHEME}:{_hash(b'evidence', [SCHEME, merkle_root(leaves)])}"
 
 
 def merkle_root(leaves: list[str]) -> str:

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark.engine.book import Book
 from probemark.pool.cancel import Cancel
 from probemark.pool.host import Launch
 from probemark.pool.pool import Load, Pool
@@ -51,6 +52,7 @@ class Change:
         self._interpreters: dict[tuple[int, str], Interpreter] = {}
         graph = self._graph(old)
         self.edits = Edits(graph, graph if new is old else self._graph(new), renamed)
+        self.book = Book(self.edits)
 
     @property
     def files(self) -> list[str]:

@@ -8,6 +8,7 @@ import time
 
 from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
+from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
 from probemark.engine.examples import examples_of
 from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothing_ran, why_unreached
@@ -68,10 +69,10 @@ def compare(
         return dataclasses.replace(
             blank, verdict="signature", message=f"old calls of {symbol.name} no longer work: {broken}"
         )
-    callers = lab.callers()
-    lab.prepare(target, callers)
-    with contextlib.closing(Search(lab, target, list(callers.values()))) as search:
+    lab.prepare(target)
+    with contextlib.closing(Search(lab, target)) as search:
         findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS)
+        findings.consider_written([entry.input for entry in change.book.entries(symbol, *RUNNABLE)])
         if quick:
             _glance(search, findings)
         else:

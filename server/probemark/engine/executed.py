@@ -131,7 +131,8 @@ class Executed:
                 if excluded.isdisjoint(item.lineno for item in (node, *node.body[:1], *node.orelse[:1]))
             ]
         unreached = tuple(sorted(line for line, reached in lines.items() if not reached))
-        return Coverage(len(lines), unreached, len(branches), sum(reached for _, reached in branches))
+        done = tuple(sorted(line for line, reached in lines.items() if reached))
+        return Coverage(len(lines), unreached, len(branches), sum(reached for _, reached in branches), done)
 
     def _in_own_text(self) -> dict[int, Site]:
         written = [symbol for symbol in self._side.own_symbols() if self._side.symbol in (symbol, symbol.owner)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -48,6 +49,7 @@ class Findings:
         self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._strays: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._repaired: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
+        self._worked_before: set[int] = set()  # Places that likely inputs got through in both versions.
         self.doubt: Doubt | None = None
         self.note = ""
         self.agreed = 0  # Sound calls on which the versions did the same.
@@ -70,11 +72,31 @@ class Findings:
             del self._waiting[found.kind]
             self._investigate(trial, found)
 
+    def consider_written(self, inputs: list[Input]) -> None:
+        """The ledger's inputs, as they are: not every one can be read into a recipe."""
+        search = self._search
+        for given in inputs:
+            with self._lab.runners() as runners:
+                replies = old, new = runners.run([given.message()], SEARCH_LIMITS)[0]
+            if mismatch(old, new, Trust.STATED, self._rules):
+                with contextlib.suppress(Flaky):
+                    run = self._reproducer.alone(given, Trust.STATED, patient=True)
+                    is_news = run.found and run.found.aspect not in DOUBTS and run.found.kind not in self._found
+                    if run.found and is_news and (difference := self._reproducer.tell(run, Trust.STATED)):
+                        self._found[run.found.kind] = (0, difference)
+            elif is_sound(old) and is_sound(new):
+                self.agreed, search.calls = self.agreed + 1, search.calls + 1
+                search.outcomes[old["outcome"]] += 1
+                for executed, reply in zip(search.executed, replies, strict=True):
+                    executed.started.update(reply["hits"])
+                    executed.called.update(reply["hits"])
+                    executed.verify(reply)
+
     def finish(self) -> None:
         """Doubtful inputs count only as a last resort: if nothing that fits ever worked, or ever ran the edit."""
         executed = self._search.executed[NEW]
         for trial in self._repaired.values() if not self._found else ():
-            self._rules.repairs |= executed.own_edits().intersection(trial.replies[NEW]["hits"]) - executed.verified
+            self._rules.repairs |= executed.own_edits().intersection(trial.replies[NEW]["hits"]) - self._worked_before
             self._consider(trial)
         if self._search.best_trust == Trust.STRAY:
             self._waiting |= self._strays
@@ -94,6 +116,7 @@ class Findings:
         if found is None:
             if is_sound(old) and is_sound(new) and (alike or old["outcome"] == new["outcome"]):
                 self.agreed += 1
+                self._worked_before.update(new["hits"] if trial.trust <= Trust.GUESSED else ())
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
                     executed.verify(reply)
             elif trial.trust == Trust.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]:

@@ -7,7 +7,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
+from probemark.engine.written import is_among
 from probemark.inputs.catalog import Catalog
 from probemark.inputs.literals import read_value
 from probemark.inputs.palette import EDITED, NEARBY, OWN
@@ -28,7 +30,7 @@ PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0, total=6.0)
 NEAR_AT_FIRST = 25
 NEAR_LATER = 160
 MOST_WATCHED = 25
-MOST_CALLERS = 6
+MOST_CALLERS = 10
 MOST_GUARDED = 20
 
 
@@ -80,6 +82,8 @@ class Lab:
         self.scope = Scope(self.sides[0].module, frozenset())
         self.by_position = False  # Set when a private target has renamed its parameters.
         self._deep = deep
+        marked = change.book.entries(self.sides[-1].symbol, "invalid")
+        self._invalid = [(entry.record.setup, entry.record.call) for entry in marked]
         self._requests: list[Message] = []
 
     def target(self) -> Signature | None:
@@ -91,7 +95,9 @@ class Lab:
         last = self.sides[-1]
         advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
         subjects = {part for symbol in (self.sides[0].symbol, *also) for part in symbol.name.split(".")}
-        self.catalog.focus(self.sides[0].own_symbols()[0], subjects, advice.examples, self._deep)
+        stored = (entry.input for entry in self.change.book.entries(last.symbol, *RUNNABLE))
+        examples = [*advice.examples, *(f"{given.setup}\n{given.call}" for given in stored)]
+        self.catalog.focus(self.sides[0].own_symbols()[0], subjects, examples, self._deep)
         for side in self.sides:
             starts = [*side.own_symbols(), *(item for item in also if side.graph.units(item))]
             side.near = side.graph.nearest(starts, len(starts) + (NEAR_LATER if self._deep else NEAR_AT_FIRST))
@@ -102,10 +108,17 @@ class Lab:
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
         self.scope = Scope(self.sides[0].module, defined, target.name, advice.assume, self.by_position)
         avoided: list[str] = []
-        self._requests = [self._request(side, avoided) for side in self.sides]
+        self._requests = self._requests or [self._request(side, avoided) for side in self.sides]
 
     def render(self, case: Node, bind: bool = True) -> Input:
-        return render(case, self.scope, bind)
+        given = render(case, self.scope, bind)
+        if self._invalid and any(self.is_ruled_out(render(case, self.scope, way)) for way in (True, False)):
+            return dataclasses.replace(given, assume="False")
+        return given
+
+    def is_ruled_out(self, given: Input) -> bool:
+        """Has the user said that no caller passes this?"""
+        return is_among(given, self._invalid)
 
     def runners(self, copies: int = 1, thorough: bool = True) -> Runners:
         """Forks of every side. Further copies have another memory layout, so that noise shows as noise.
@@ -116,6 +129,18 @@ class Lab:
             {**request, "shift": copy, "thorough": thorough} for copy in range(copies) for request in self._requests
         ]
         return Runners([side.stage for side in self.sides] * copies, requests, self.change.cancel)
+
+    def shared_places(self) -> dict[int, int]:
+        """For code that is the same in both versions, the new side's number for each of the old side's."""
+        old, new = self.sides[0], self.sides[-1]
+        found: dict[int, int] = {}
+        for symbol in (item for item in old.near if old is not new and not self.edits.is_edited(OLD, item)):
+            twin = self.edits.counterpart(OLD, symbol)
+            for ours, theirs in zip(old.graph.units(symbol), new.graph.units(twin), strict=False):
+                first, other = old.number(symbol.file, ours, 0), new.number(twin.file, theirs, 0)
+                if first is not None and other is not None:
+                    found.update((first + index, other + index) for index in range(len(ours.sites)))
+        return found
 
     def has_other_edits(self, signature: Signature) -> bool:
         """Does this method or caller run edited code that the target does not?"""
@@ -137,21 +162,21 @@ class Lab:
         return any(self.edits.is_edited(side.index, item) for item in reached if item not in own)
 
     def callers(self) -> dict[Symbol, Signature]:
-        """The functions that call a private target, up to the first public ones: they know what it is really passed."""
+        """The functions that lead to the target, the nearest first: they know what it is really passed."""
         side, found = self.sides[0], dict[Symbol, Signature]()
         pending = [side.symbol] if self._deep and side.graph.kind(side.symbol) == "function" else []
         for symbol in pending:
-            if is_private(symbol.name) and len(found) < MOST_CALLERS:
-                files = [
-                    symbol.file,
-                    *filter(self.change.is_judged, side.graph.version.sources_with(symbol.member)[:20]),
-                ]
-                for user, link in side.graph.users(symbol, dict.fromkeys(files)):
-                    if link != Link.IMPLIED and user not in pending and side.graph.kind(user) == "function":
-                        pending.append(user)
-                        signature = self.catalog.code.signature(Name(self.catalog.code.module_of(user.file), user.name))
-                        if signature and not (len(self.sides) == 2 and self.has_other_edits(signature)):
-                            found[user] = signature
+            if len(pending) > MOST_CALLERS or symbol.member.endswith("__"):
+                continue
+            mentioning = filter(self.change.is_judged, side.graph.version.sources_with(symbol.member))
+            for user, link in side.graph.users(symbol, dict.fromkeys([symbol.file, *list(mentioning)[:8]]))[:4]:
+                if link != Link.IMPLIED and user not in pending:
+                    pending.append(user)
+                    is_function = side.graph.kind(user) == "function"
+                    name = Name(self.catalog.code.module_of(user.file), user.name)
+                    signature = self.catalog.code.signature(name) if is_function else None
+                    if signature and not (len(self.sides) == 2 and self.has_other_edits(signature)):
+                        found[user] = signature
         return found
 
     def _early(self, side: int, symbol: Symbol) -> tuple[Placed, ...]:

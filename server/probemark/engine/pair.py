@@ -9,6 +9,7 @@ from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, through_callers
 from probemark.engine.result import Result, Survey
 from probemark.engine.survey import survey
+from probemark.engine.witnesses import Witnesses
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
@@ -21,9 +22,14 @@ MOST_CALLERS = 4
 
 
 def hash_target(text: str, pool: Pool, options: Options) -> Survey:
+    version, symbol = locate_target(text)
+    return survey(Change(version, version, pool, options), symbol)
+
+
+def locate_target(text: str) -> tuple[Version, Symbol]:
     version, symbol = _locate(text)
     _require(symbol, version)
-    return survey(Change(version, version, pool, options), symbol)
+    return version, symbol
 
 
 def diff_targets(old_text: str, new_text: str, pool: Pool, options: Options) -> Result:
@@ -34,6 +40,10 @@ def diff_targets(old_text: str, new_text: str, pool: Pool, options: Options) -> 
     elif not _exists(old_symbol, old):
         _require(new_symbol, new)
     change = Change(old, new, pool, options, renamed=(old_symbol, new_symbol) if old_symbol != new_symbol else None)
+    return Witnesses(change).applied(_compare_named(change, new_symbol))
+
+
+def _compare_named(change: Change, new_symbol: Symbol) -> Result:
     result = compare(change, new_symbol)
     if result.verdict != "signature" or not is_private(new_symbol.name):
         return result

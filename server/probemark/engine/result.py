@@ -25,9 +25,13 @@ class Difference:
     old: str
     new: str
     story: str  # The whole difference in one line.
+    witnessed: bool = False  # A witness says that the new result is right.
 
     def as_json(self) -> dict[str, Any]:
-        return {"setup": self.setup, "call": self.call, "aspect": self.aspect, "old": self.old, "new": self.new}
+        given = {"setup": self.setup, "call": self.call}
+        return {**given, "aspect": self.aspect, "old": self.old, "new": self.new} | (
+            {"witnessed": True} if self.witnessed else {}
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Coverage:
     unreached_lines: tuple[int, ...] = ()
     branches: int = 0
     branches_reached: int = 0
+    reached_lines: tuple[int, ...] = ()
 
     @property
     def lines_reached(self) -> int:
@@ -123,6 +128,7 @@ class Survey:
     line: int
     message: str
     address: str | None = None
+    evidence: str | None = None
     reason: Reason | None = None
     inputs_tried: int = 0
     coverage: Coverage = Coverage()
@@ -134,7 +140,7 @@ class Survey:
             "target": self.target,
             "line": self.line,
             "address": self.address,
-            "evidence": None,
+            "evidence": self.evidence,
             "reason": self.reason,
             "message": self.message,
             "inputs_tried": self.inputs_tried,

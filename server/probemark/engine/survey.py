@@ -8,6 +8,7 @@ import time
 
 from probemark.engine.address import addresses
 from probemark.engine.change import Change
+from probemark.engine.evidence import evidence
 from probemark.engine.examples import examples_of
 from probemark.engine.excuses import why_not_imported, why_nothing_ran
 from probemark.engine.lab import Lab
@@ -33,15 +34,15 @@ def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Surve
     target = lab.target()
     if target is None:
         return dataclasses.replace(blank, reason="unsupported", message=NOT_DEFINED)
-    callers = lab.callers()
-    lab.prepare(target, callers)
-    with contextlib.closing(Search(lab, target, list(callers.values()))) as search:
-        _explore(search, budget or change.budget(symbol.file))
+    lab.prepare(target)
+    with contextlib.closing(Search(lab, target)) as search:
+        explore(search, budget or change.budget(symbol.file))
     examples, reached = examples_of(search)
     (address,) = addresses(lab, target)
     found = dataclasses.replace(
         blank,
         address=address,
+        evidence=evidence(lab),
         inputs_tried=search.tried,
         coverage=search.executed[0].coverage(reached),
         examples=examples,
@@ -55,7 +56,7 @@ def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Surve
     return dataclasses.replace(found, message=f"tried {plural(search.tried, 'input')}")
 
 
-def _explore(search: Search, budget: float) -> None:
+def explore(search: Search, budget: float) -> None:
     search.step()  # The first inputs wait for the project to be read, which is not search time.
     deadline = time.monotonic() + budget
     places = {number for number, site in search.executed[0].own.items() if site.kind != "compare"}

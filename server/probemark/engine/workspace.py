@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from probemark.engine.change import Change, Options
+from probemark.ledger.accepted import accepted_sources
+from probemark.ledger.files import HOME
 from probemark.pool.pool import Pool
 from probemark.project.git import LARGEST_BLOB, NoHistory, Repository
 from probemark.project.layout import NEVER_SOURCE, git_root, read_disk
@@ -33,10 +35,12 @@ class Workspace:
         status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
         tracked = self.repository.files(status.commit)
         differing = self._without_environments(status.differing, tracked)
+        differing -= {file for file in differing if file.startswith(f"{HOME}/")}
         code = {file for file in differing if file.endswith(".py")} | {file for file in saved if file in tracked}
         # Code and the data that it reads change together; a new data file cannot have been read by the old code.
         data = sorted(file for file in differing - code if file in tracked and tracked[file][1] <= LARGEST_BLOB)
         old = self.repository.contents(status.commit, frozenset([*code, *data[:MOST_DATA_FILES]]))
+        old |= accepted_sources(self.root, status.commit)
         return self._change(old, options, status.commit, [*tracked, *differing])
 
     def against(self, originals: Mapping[str, bytes], options: Options) -> Change:

@@ -44,6 +44,9 @@ class Client:
         self._startup = params.initialization_options
         self.trusts_its_folders = is_switched_on(self._startup, "trusted")
         self.wants_results = is_switched_on(self._startup, "results")
+        self.has_input_prompt = is_switched_on(self._startup, "inputPrompt")
+        self.has_lenses = has("text_document.code_lens") is not None
+        self.has_hint_refresh = bool(has("workspace.inlay_hint.refresh_support"))
         self.encoding = str(getattr(encoding := self.server.workspace.position_encoding, "value", encoding))
         self.has_progress = bool(has("window.work_done_progress"))
         self.has_action_literals = has("text_document.code_action.code_action_literal_support") is not None
@@ -96,10 +99,13 @@ class Client:
                 return chosen.title if chosen else None
         return None
 
+    def say(self, text: str, kind: types.MessageType) -> None:
+        self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {text}"))
+
     def say_once(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
         if text not in self._said:
             self._said.add(text)
-            self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {text}"))
+            self.say(text, kind)
 
     def log_once(self, text: str) -> None:
         if text not in self._said:
@@ -109,15 +115,13 @@ class Client:
     def send_diagnostics(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
         self.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
 
-    def send_results(self, uri: str, version: int | None, results: list[dict[str, Any]], settled: bool) -> None:
+    def send_results(self, uri: str, version: int | None, lists: dict[str, list[Any]], settled: bool) -> None:
         if self.wants_results:
-            self.server.protocol.notify(
-                RESULTS, {"uri": uri, "version": version, "results": results, "settled": settled}
-            )
+            self.server.protocol.notify(RESULTS, {"uri": uri, "version": version, **lists, "settled": settled})
 
     def refresh_lenses(self) -> None:
         """A burst of results makes one request."""
-        if self._has_lens_refresh and not self._lenses_are_stale:
+        if (self._has_lens_refresh or self.has_hint_refresh) and not self._lenses_are_stale:
             self._lenses_are_stale = True
             self.spawn(self._refresh_lenses_soon())
 
@@ -125,7 +129,10 @@ class Client:
         await asyncio.sleep(LENS_REFRESH_SECONDS)
         self._lenses_are_stale = False
         with contextlib.suppress(JsonRpcException):
-            await self.server.workspace_code_lens_refresh_async(None)
+            if self.has_hint_refresh and not self.has_lenses:
+                await self.server.workspace_inlay_hint_refresh_async(None)
+            elif self._has_lens_refresh:
+                await self.server.workspace_code_lens_refresh_async(None)
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)

@@ -28,12 +28,18 @@ class Spot:
     lines: tuple[int, ...]
     target: str = MODULE
 
+    @property
+    def is_anchored(self) -> bool:
+        """False for a target that is gone, whose witnesses are marked at the top of the file."""
+        return defines(self.source, self.target) or defines(self.source, self.target.rpartition(".")[0])
+
     def range_in(self, buffer: Buffer) -> types.Range | None:
-        if self.target != MODULE:
+        if self.target != MODULE and self.is_anchored:
             # A method that is now inherited has no name of its own to carry the mark.
             owner = self.target.rpartition(".")[0]
             return buffer.name_range(self.source, self.target if defines(self.source, self.target) else owner)
-        found = [place for line in self.lines if (place := buffer.line_range(self.source, line))]
+        lines = self.lines if self.target == MODULE else (1,)
+        found = [place for line in lines if (place := buffer.line_range(self.source, line))]
         return types.Range(found[0].start, found[-1].end) if found else None
 
 
@@ -53,9 +59,11 @@ def marks_of(findings: list[Finding]) -> list[Mark]:
     users: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         result = finding.result
-        if result.failure:
+        if result.failure and result.verdict != "violated":
             continue
-        if result.cause is None:
+        if result.verdict == "violated" and result.cause:
+            marks.append(_verdict_mark(_name(finding, result), result))
+        elif result.cause is None:
             own[result.file, result.target] = list(_own_marks(finding))
         elif result.verdict in (*DIFFERING, "unverified"):
             users.setdefault((result.cause.file, result.cause.target), []).append(finding)
@@ -121,7 +129,10 @@ def _with_users(own: list[Mark] | None, users: list[Finding]) -> list[Mark]:
 
 def _verdict_mark(spot: Spot, result: Result) -> Mark:
     quiet = Severity.Information if result.reason == "untrusted" else Severity.Hint
-    return Mark(spot, result.verdict, SEVERITIES.get(result.verdict, quiet), result, result.message)
+    is_answered = bool(result.differences) and all(difference.witnessed for difference in result.differences)
+    return Mark(
+        spot, result.verdict, quiet if is_answered else SEVERITIES.get(result.verdict, quiet), result, result.message
+    )
 
 
 def _name(finding: Finding, place: Place | Result) -> Spot:

@@ -14,6 +14,7 @@ from probemark.project.graph import Symbol
 
 MOST_ROWS = 8
 LONGEST_CELL = 160
+HOLDS = {True: "holds", False: "violated", None: "not run"}
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=\w):(?=/)|(?<=www)\.")
 
 Table = Sequence[Sequence[str]]  # The first row is the header.
@@ -34,11 +35,19 @@ def _blocks(state: State, symbol: Symbol) -> list[str | Table]:
     blocks: list[str | Table] = [f"probemark: {summary(state, symbol)}"]
     if result and result.differences:
         rows = [(_input(item.setup, item.call), item.old, item.new, item.aspect) for item in result.differences]
-        blocks.append([("Input", "Was", "Now", "Differs in"), *rows[:MOST_ROWS]])
+        before = "Witnessed" if result.verdict == "violated" else "Was"
+        blocks.append([("Input", before, "Now", "Differs in"), *rows[:MOST_ROWS]])
     elif result and result.verdict not in ("same", "added"):
         blocks.append(result.message)
     elif survey and survey.reason:
         blocks.append(survey.message)
+    witnesses = [
+        (entry.summary, entry.record.expected.shown, HOLDS[outcome.holds if outcome else None], entry.record.note)
+        for entry, outcome in state.witnesses_of(symbol)
+        if entry.record.expected
+    ]
+    if witnesses:
+        blocks.append([("Witness", "Expected", "State", "Note"), *witnesses[:MOST_ROWS]])
     if examples := survey.examples if survey else result.examples if result else ():
         blocks.append([("Example", "Result"), *((item.summary, item.result) for item in examples[:MOST_ROWS])])
     if saved and saved.interpreter:

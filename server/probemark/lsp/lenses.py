@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from probemark.engine.result import Coverage, Result, short_address
+from probemark.lsp.client import Client
 from probemark.lsp.documents import Document
 from probemark.lsp.state import State
 from probemark.lsp.text import Buffer
@@ -14,18 +15,25 @@ from probemark.lsp.trust import trust_command
 from probemark.project.graph import Symbol
 
 SEPARATOR = " · "
+SHOW = "probemark.client.show"
 CHECKING = "checking…"
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
-def lenses_of(state: State, document: Document, encoding: str) -> list[types.CodeLens]:
+def lenses_of(state: State, document: Document, client: Client) -> list[types.CodeLens]:
     if state.problem:
         return [types.CodeLens(TOP, types.Command(title=f"probemark: {state.problem}", command=""))]
-    targets = list(targets_in(state, document, encoding))
+    targets = list(targets_in(state, document, client.encoding))
     if state.snapshot and not state.snapshot.is_trusted:
         command = trust_command(state, "not run: trust this project")
         return [types.CodeLens(place, command) for _, place in targets]
-    return [types.CodeLens(place, types.Command(title=summary(state, symbol), command="")) for symbol, place in targets]
+    lenses = [
+        types.CodeLens(place, types.Command(title=summary(state, symbol), command="")) for symbol, place in targets
+    ]
+    for lens, (symbol, _) in zip(lenses, targets, strict=True):
+        if lens.command and client.has_input_prompt:
+            lens.command.command, lens.command.arguments = SHOW, [{"uri": document.uri, "target": symbol.name}]
+    return lenses
 
 
 def targets_in(state: State, document: Document, encoding: str) -> Iterator[tuple[Symbol, types.Range]]:
@@ -38,18 +46,25 @@ def targets_in(state: State, document: Document, encoding: str) -> Iterator[tupl
                 yield Symbol(document.file, name), place
 
 
-def summary(state: State, symbol: Symbol) -> str:
+def summary(state: State, symbol: Symbol, brief: bool = False) -> str:
     if state.is_waiting(symbol):
         return CHECKING
     result, survey = state.result(symbol), state.survey(symbol)
     parts = [_verdict(result) if result else _without_verdict(state, symbol)]
-    if survey:
+    if survey and not brief:
         parts += [short_address(survey.address) if survey.address else "no address", _coverage(survey.coverage)]
     elif result and result.provisional and state.is_running:
         parts.append(CHECKING)
-    elif result:
+    elif result and not brief:
         parts += [_addresses(result), _coverage(result.coverage)]
-    return SEPARATOR.join(filter(None, parts))
+    return SEPARATOR.join(filter(None, [*parts, _witnesses(state, symbol)]))
+
+
+def _witnesses(state: State, symbol: Symbol) -> str:
+    states = [outcome and outcome.holds for _, outcome in state.witnesses_of(symbol)]
+    if len(states) == 1 and states[0]:
+        return "1 witness holds"
+    return f"{states.count(True)}/{len(states)} witnesses hold" if states else ""
 
 
 def _verdict(result: Result) -> str:

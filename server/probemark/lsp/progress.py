@@ -12,12 +12,12 @@ from probemark.lsp.client import Client
 
 
 class Progress:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, message: str = "checking") -> None:
         self._client = client
         self._channel = client.server.work_done_progress
         self._token = f"probemark-{uuid.uuid4()}"
         self._has_begun = self._is_over = False
-        self._message, self._percentage = "checking", 0
+        self._message, self._percentage = message, 0
 
     def __enter__(self) -> Progress:
         if self._client.has_progress:

@@ -10,15 +10,19 @@ from lsprotocol import types
 
 from probemark.engine.change import Options
 from probemark.engine.workspace import Workspace
+from probemark.ledger.accepted import accept
+from probemark.ledger.files import Write
 from probemark.lsp.client import Client
 from probemark.lsp.documents import Document
 from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.progress import Progress
 from probemark.lsp.publisher import Publisher
 from probemark.lsp.run import FAULT, run_check
 from probemark.lsp.snapshot import Request, Snapshot, take_snapshot
-from probemark.lsp.state import State
+from probemark.lsp.state import Action, State
 from probemark.lsp.trust import user_consents
 from probemark.lsp.watch import Watcher
+from probemark.project.edits import NEW
 from probemark.project.errors import UserError
 from probemark.project.layout import read_disk
 from probemark.project.trust import grant_trust
@@ -38,6 +42,8 @@ class Project:
         self._watcher = Watcher(self._workspace, self._disk_changed)
         self._options: Options | None = None
         self._originals: dict[str, bytes] = {}
+        self._answered: set[str] = set()
+        self._published = asyncio.Event()
         self._saved: list[str] = []  # Since the last snapshot, the latest first.
         self._is_stale = self._has_asked = self._may_reuse = False
         self._reading: asyncio.Task[None] | None = None
@@ -72,10 +78,43 @@ class Project:
         self.refresh()
 
     def trust(self) -> None:
-        try:
-            grant_trust(self.state.root)
-        except UserError as error:
-            self._client.say_once(str(error))
+        grant_trust(self.state.root)
+        self.refresh()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._published.wait()
+
+    async def current_snapshot(self) -> Snapshot:
+        """Of the disk as it is now."""
+        self.refresh()
+        await self.until(lambda: self._reading is None)
+        if self.state.snapshot is None:
+            raise UserError(self.state.problem or FAULT)
+        return self.state.snapshot
+
+    def progress(self, message: str) -> Progress:
+        return Progress(self._client, message)
+
+    def did(self, title: str, file: str, writes: list[Write], original: tuple[str, bytes] | None = None) -> None:
+        versions = {uri: document.version for uri, document in self.state.documents.items()}
+        self.state.actions.append(Action(title, writes, versions, original))
+        self._answered.add(file)
+        self.refresh()
+
+    async def accept_changes(self, file: str) -> None:
+        change, title = (await self.current_snapshot()).change, f"accepting the changes in {file}"
+        source = change.versions[NEW].read(file)
+        if source is None or file not in change.files or change.versions[NEW].syntax_error(file):
+            raise UserError(f"{file} has no saved changes that parse, so there is nothing to accept. Save it first.")
+        if change.commit:
+            self.did(title, file, await asyncio.to_thread(accept, self.state.root, change.commit, file, source))
+        else:
+            original, self._originals[file] = self._originals[file], source
+            self.did(title, file, [], (file, original))
+
+    def take_back(self, action: Action) -> None:
+        self._originals.update([action.original] if action.original else [])
         self.refresh()
 
     def refresh(self) -> None:
@@ -113,7 +152,14 @@ class Project:
         saved, before = list(self._saved), self.state.snapshot
         editor_trusts = self._client.trusts_its_folders and (self.is_in_workspace or not self._client.folders)
         urgent = [*saved, *(before.to_check if before else ())]
-        request = Request(self._options, self.state.open_files, urgent, dict(self._originals), editor_trusts)
+        request = Request(
+            self._options,
+            self.state.open_files,
+            urgent,
+            dict(self._originals),
+            editor_trusts,
+            frozenset(self._answered),
+        )
         try:
             snapshot = await asyncio.to_thread(take_snapshot, self._workspace, request)
         except UserError as error:
@@ -155,6 +201,8 @@ class Project:
         self.publisher.publish()
         self.publisher.send_results(settled=not self.is_busy)
         self._client.refresh_lenses()
+        self._published.set()
+        self._published = asyncio.Event()
         self._on_activity()
 
     def _introduce(self, snapshot: Snapshot) -> None:
@@ -173,4 +221,7 @@ class Project:
 
     async def _ask_for_trust(self) -> None:
         if await user_consents(self._client, self.state):
-            self.trust()
+            try:
+                self.trust()
+            except UserError as error:
+                self._client.say_once(str(error))

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lsprotocol import types
 
 from probemark.engine.result import Result
+from probemark.engine.witnesses import witness_json
 from probemark.lsp.client import Client
 from probemark.lsp.diagnostics import Mark, Spot, as_diagnostic, marks_of
 from probemark.lsp.documents import Document
 from probemark.lsp.state import State
 from probemark.lsp.text import Buffer, lines_of_source
+from probemark.project.edits import NEW
+
+Lists = dict[str, list[Any]]
+NOTHING: Lists = {"results": [], "witnesses": []}
 
 
 class Publisher:
@@ -17,14 +24,14 @@ class Publisher:
         self._state, self._client = state, client
         self._marks: dict[str, list[Mark]] = {}  # By file.
         self._diagnostics: dict[str, list[types.Diagnostic]] = {}  # As sent, by URI.
-        self._results: dict[str, tuple[str, list[Result]]] = {}  # As sent, by URI, with the file.
+        self._results: dict[str, tuple[str, Lists]] = {}  # As sent, by URI, with the file.
         self._unsettled: dict[str, str] = {}  # Files by URI.
 
     def publish(self) -> None:
         self._marks = {}
         for mark in marks_of(list(self._state.findings.values())):
             self._marks.setdefault(mark.spot.file, []).append(mark)
-        wanted = {uri: self._placed(file, uri) for file in self._marks for uri in self._uris(file)}
+        wanted = {uri: self._placed(file, uri) for file in self._marks for uri in self.uris(file)}
         for uri in dict.fromkeys([*wanted, *self._diagnostics]):
             if wanted.get(uri, []) != self._diagnostics.get(uri, []):
                 self._client.send_diagnostics(uri, wanted.get(uri, []))
@@ -42,10 +49,7 @@ class Publisher:
     def send_results(self, settled: bool) -> None:
         if not self._client.wants_results:
             return
-        by_file: dict[str, list[Result]] = {}
-        for finding in self._state.findings.values():
-            by_file.setdefault(finding.result.file, []).append(finding.result)
-        wanted = {uri: (file, results) for file, results in by_file.items() for uri in self._uris(file)}
+        wanted = {uri: (file, lists) for file, lists in self._lists().items() for uri in self.uris(file)}
         differing = {
             uri: file
             for uri, (file, _) in (self._results | wanted).items()
@@ -54,10 +58,34 @@ class Publisher:
         self._results = wanted
         self._unsettled |= differing
         for uri, file in (self._unsettled if settled else differing).items():
-            results = [result.as_json() for result in wanted.get(uri, (file, []))[1]]
-            self._client.send_results(uri, self._version(uri), results, settled)
+            self._client.send_results(uri, self._version(uri), wanted.get(uri, (file, NOTHING))[1], settled)
         if settled:
             self._unsettled = {}
+
+    def results_at(self, document: Document, line: int) -> list[Result]:
+        """Of the diagnostics on this line of the buffer, counted from 1."""
+        places = ((mark, self._locate(mark.spot, document.uri)) for mark in self._marks.get(document.file, ()))
+        return [mark.result for mark, at in places if at and at.range.start.line < line <= at.range.end.line + 1]
+
+    def _lists(self) -> dict[str, Lists]:
+        """By file."""
+        state, found = self._state, dict[str, Lists]()
+        if state.snapshot is None:
+            return found
+        change = state.snapshot.change
+        for finding in state.findings.values():
+            result = finding.result
+            placement = change.versions[NEW].placement(result.file)
+            entry = {**result.as_json(), "module": placement.module, "import_root": str(placement.import_root)}
+            found.setdefault(result.file, {"results": [], "witnesses": []})["results"].append(entry)
+        for symbol in change.book.witnessed():
+            unit = change.edits.graphs[NEW].definition(symbol)
+            entries = [
+                {**witness_json(*witness), "line": unit.node.lineno if unit else 1}
+                for witness in state.witnesses_of(symbol)
+            ]
+            found.setdefault(symbol.file, {"results": [], "witnesses": []})["witnesses"] += entries
+        return found
 
     def _version(self, uri: str) -> int | None:
         """Of the text that the results are about, which is not the buffer's once the user has typed on."""
@@ -68,7 +96,7 @@ class Publisher:
         reloaded = saved and document.holds(saved.source)
         return document.version if reloaded else document.saved_version
 
-    def _uris(self, file: str) -> list[str]:
+    def uris(self, file: str) -> list[str]:
         opened = [uri for uri, document in self._state.documents.items() if document.file == file]
         return opened or [(self._state.spelled_root / file).as_uri()]
 
@@ -76,7 +104,7 @@ class Publisher:
         diagnostics = []
         for mark in self._marks[file]:
             if place := self._locate(mark.spot, uri):
-                related = [(self._locate(spot, self._uris(spot.file)[0]), text) for spot, text in mark.related]
+                related = [(self._locate(spot, self.uris(spot.file)[0]), text) for spot, text in mark.related]
                 diagnostics.append(as_diagnostic(mark, place.range, [(at, text) for at, text in related if at]))
         return diagnostics
 

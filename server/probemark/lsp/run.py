@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from probemark.engine.change import Change
 from probemark.engine.check import Check
 from probemark.engine.result import Reason, Result
+from probemark.engine.witnesses import Witnesses
 from probemark.lsp.client import Client
 from probemark.lsp.engine_thread import EngineThread
 from probemark.lsp.progress import Progress
@@ -32,7 +33,10 @@ async def run_check(
     if not snapshot.is_trusted:
         _mark_unverified(snapshot, state, "untrusted", UNTRUSTED)
         return True
-    if not snapshot.to_check:
+    for error in snapshot.change.book.contents.damaged:
+        client.say_once(str(error))
+    if not (snapshot.to_check or snapshot.witnessed or snapshot.change.book.contents.damaged):
+        state.outcomes = {}
         return True
     try:
         try:
@@ -55,12 +59,16 @@ async def _collect(
 ) -> None:
     change = snapshot.fresh_change()
     check = Check(change, snapshot.to_check)
-    step = functools.partial(_next_finding, check.run(quick=True), change)
+    witnesses = Witnesses(change)
+    results = witnesses.over(check.run(quick=True) if snapshot.to_check else (), snapshot.witnessed.__contains__)
+    step = functools.partial(_next_finding, results, change)
     with Progress(client) as progress:
         while finding := await engine.call(step, change.cancel):
+            state.outcomes |= witnesses.outcomes
             if state.add(finding):
                 publish()
             progress.report(check.done, check.total)
+    state.outcomes = witnesses.outcomes
 
 
 def _next_finding(results: Iterator[Result], change: Change) -> Finding | None:

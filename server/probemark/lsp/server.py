@@ -11,12 +11,14 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from probemark import __version__
+from probemark.lsp.actions import actions_at
 from probemark.lsp.client import Client
+from probemark.lsp.commands import Commands
 from probemark.lsp.diagnostics import SOURCE
+from probemark.lsp.hints import hints_in
 from probemark.lsp.hover import hover_at
 from probemark.lsp.lenses import lenses_of
 from probemark.lsp.session import Session
-from probemark.lsp.trust import TRUST_COMMAND, trust_actions
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +33,15 @@ def serve() -> int:
     session = Session(Client(server))
     _route_lifecycle(server, session)
     _route_documents(server, session)
-    _route_requests(server, session)
+    commands = Commands(session)
+    _route_requests(server, session, commands)
+    for name in commands.handlers:
+        _route_command(server, commands, name)
     gc.freeze()  # Or a full collection walks the protocol's thousands of classes in the middle of a save.
     try:
         server.start_io(stdin, stdout)
     finally:
+        commands.close()
         session.close()
     return 0 if session.is_shut_down else 1
 
@@ -96,24 +102,31 @@ def _route_documents(server: LanguageServer, session: Session) -> None:
         session.forget(params.text_document.uri)
 
 
-def _route_requests(server: LanguageServer, session: Session) -> None:
-    """These only read what is already known, so running code never holds them up."""
+def _route_requests(server: LanguageServer, session: Session, commands: Commands) -> None:
+    """None of these waits for a check, but for the hints of an editor that cannot refresh them."""
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         found = session.find(params.text_document.uri)
-        return lenses_of(found[0].state, found[1], session.client.encoding) if found else []
+        return lenses_of(found[0].state, found[1], session.client) if found else []
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:
         found, client = session.find(params.text_document.uri), session.client
         return found and hover_at(found[0].state, found[1], params.position, client.encoding, client.hover_markup)
 
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=["quickfix"]))
-    def code_actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+    @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
+    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
         found = session.find(params.text_document.uri)
-        return trust_actions(found[0].state, params.context, session.client.has_action_literals) if found else []
+        return await hints_in(*found, params.range, session.client) if found else []
 
-    @server.command(TRUST_COMMAND)
-    def trust(*arguments: Any) -> None:
-        session.trust(arguments[0] if arguments else None)
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=["quickfix"]))
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+        found = session.find(params.text_document.uri)
+        return await actions_at(*found, params, session.client, commands) if found else []
+
+
+def _route_command(server: LanguageServer, commands: Commands, name: str) -> None:
+    @server.command(name)
+    async def command(*arguments: Any) -> dict[str, Any]:
+        return await commands.run(name, arguments[0] if arguments else None)

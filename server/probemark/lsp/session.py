@@ -5,14 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from pygls.exceptions import JsonRpcInvalidParams
-
 from probemark.lsp.client import Client
 from probemark.lsp.documents import Document, path_of, root_as_spelled, source_path
 from probemark.lsp.engine_thread import EngineThread
 from probemark.lsp.idle import IdleWork
 from probemark.lsp.project import Project
+from probemark.lsp.publisher import NOTHING
 from probemark.lsp.state import State
+from probemark.project.errors import UserError
 from probemark.project.layout import git_root, project_root
 
 
@@ -64,22 +64,22 @@ class Session:
         if found:
             self._use(found[0].state.root, found[0].state.spelled_root).save(found[1])
         else:
-            self.client.send_results(uri, self.client.server.workspace.get_text_document(uri).version, [], True)
+            self.client.send_results(uri, self.client.server.workspace.get_text_document(uri).version, NOTHING, True)
 
     def forget(self, uri: str) -> None:
         if found := self.find(uri):
             del found[0].state.documents[uri]
             found[0].publisher.publish()
 
-    def trust(self, uri: Any) -> None:
+    def project_at(self, uri: Any) -> Project:
         """Without an argument, the project that was used last."""
         roots = list(self._projects)[-1:]
         if uri is not None:
             path = path_of(uri) if isinstance(uri, str) else None
             roots = [root for root in self._projects if path and path.resolve().is_relative_to(root)]
         if not roots:
-            raise JsonRpcInvalidParams("There is no such project to trust. Open one of its Python files first.")
-        self._projects[max(roots, key=lambda root: len(root.parts))].trust()
+            raise UserError(f"{uri or 'That'} is in no project that is open here. Open one of its Python files first.")
+        return self._projects[max(roots, key=lambda root: len(root.parts))]
 
     def shut_down(self) -> None:
         self.is_shut_down = True

@@ -28,6 +28,7 @@ class Request:
     saved: list[str]  # The latest save first.
     originals: Mapping[str, bytes]  # The baseline, if git has none.
     editor_trusts: bool
+    answered: frozenset[str]  # Files in whose ledger the user has done something.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Snapshot:
     change: Change
     files: Mapping[str, SavedFile]  # Those that are open or changed.
     to_check: list[str]  # The most urgent first.
+    witnessed: frozenset[str]  # Files whose witnesses are run, edited or not.
     is_trusted: bool
     no_history: str | None  # Why git gives no baseline.
     identity: Any  # Equal when a run would give the same results.
@@ -65,13 +67,19 @@ def take_snapshot(workspace: Workspace, request: Request) -> Snapshot:
     except NoHistory as error:
         change, no_history = workspace.against(request.originals, request.options), str(error)
     trusted, changed = request.editor_trusts or is_trusted(workspace.root), change.files
-    files = {file: _read(change, file, trusted) for file in dict.fromkeys([*changed, *request.opened])}
+    book, in_use = change.book, {*changed, *request.opened, *request.answered}
+    witnessed = frozenset(item.file for item in book.witnessed() if item.file in in_use or not book.exists(item))
+    files = {file: _read(change, file, trusted) for file in dict.fromkeys([*changed, *request.opened, *witnessed])}
     urgent = [file for file in request.saved if file in changed]
     to_check = [file for file in dict.fromkeys([*urgent, *changed]) if files[file].is_judged]
-    code = {file: (files[file].source, files[file].settings, files[file].interpreter) for file in changed}
+    code = {
+        file: (change.versions[OLD].read(file), files[file].source, files[file].settings, files[file].interpreter)
+        for file in (*changed, *witnessed)
+    }
+    ledger = (book.contents.records, [str(error) for error in book.contents.damaged])
     data = {file: _stamp(workspace, file) for file in change.versions[OLD].overlay if not file.endswith(".py")}
-    identity = (change.commit, request.options, trusted, code, data)
-    return Snapshot(change, files, to_check, trusted, no_history, identity)
+    identity = (change.commit, request.options, trusted, code, data, ledger)
+    return Snapshot(change, files, to_check, witnessed, trusted, no_history, identity)
 
 
 def _read(change: Change, file: str, trusted: bool) -> SavedFile:

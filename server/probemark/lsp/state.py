@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from probemark.engine.book import Entry
 from probemark.engine.change import Change
 from probemark.engine.result import Result, Survey
+from probemark.engine.witnesses import Outcome
+from probemark.ledger.files import Write
 from probemark.lsp.documents import Document
 from probemark.lsp.snapshot import SavedFile, Snapshot
 from probemark.project.edits import NEW
@@ -36,6 +39,16 @@ class Surveyed:
     basis: Any
 
 
+@dataclass(frozen=True)
+class Action:
+    """Something that the user did, and can undo."""
+
+    title: str
+    writes: list[Write]
+    versions: dict[str, int]  # Of the open documents at that time, by URI.
+    original: tuple[str, bytes] | None = None  # The baseline that it replaced, where git has none.
+
+
 @dataclass
 class State:
     root: Path
@@ -47,6 +60,8 @@ class State:
     surveys: dict[Symbol, Surveyed] = field(default_factory=dict)
     is_running: bool = False
     reported: set[Symbol] = field(default_factory=set)  # By the latest run.
+    outcomes: dict[Entry, Outcome] = field(default_factory=dict)
+    actions: list[Action] = field(default_factory=list)
 
     @property
     def open_files(self) -> list[str]:
@@ -62,6 +77,10 @@ class State:
     def survey(self, symbol: Symbol) -> Survey | None:
         return self.surveys[symbol].survey if symbol in self.surveys else None
 
+    def witnesses_of(self, symbol: Symbol) -> list[tuple[Entry, Outcome | None]]:
+        entries = self.snapshot.change.book.entries(symbol, "witness") if self.snapshot else []
+        return [(entry, self.outcomes.get(entry)) for entry in entries]
+
     def is_waiting(self, symbol: Symbol) -> bool:
         """Whether the run still owes this target a verdict."""
         is_due = symbol in self.findings or (self.snapshot is not None and self.snapshot.is_edited(*symbol))
@@ -71,7 +90,7 @@ class State:
         """Marks of what is still edited stay until the next run replaces them, so that they do not flicker."""
         before, self.snapshot, self.problem = self.snapshot, snapshot, None
         if before is None or _footing(before) != _footing(snapshot):
-            self.findings, self.surveys = {}, {}
+            self.findings, self.surveys, self.outcomes = {}, {}, {}
         self.surveys = {symbol: known for symbol, known in self.surveys.items() if known.basis == self._basis(symbol)}
         if before and before.identity != snapshot.identity:
             for symbol in self.findings:
@@ -133,5 +152,7 @@ def _still_applies(finding: Finding, snapshot: Snapshot) -> bool:
     saved = snapshot.files.get(result.file)
     if result.target == MODULE:
         return saved is not None and result.file in snapshot.to_check and saved.source == finding.sources[result.file]
+    if result.verdict == "violated":
+        return bool(snapshot.change.book.entries(Symbol(result.file, result.target), "witness"))
     edited = result.cause or result
     return (saved is None or saved.outline is not None) and snapshot.is_edited(edited.file, edited.target)

@@ -51,6 +51,9 @@ class Buffer:
         text = self.lines[index]
         return types.Range(self._position(index, len(text) - len(text.lstrip())), self._position(index, len(text)))
 
+    def end_of(self, index: int) -> types.Position:
+        return self._position(index, len(self.lines[index]))
+
     def _position(self, index: int, column: int) -> types.Position:
         before = self.lines[index][:column]
         if self.encoding == "utf-8":

@@ -17,14 +17,4 @@ async def user_consents(client: Client, state: State) -> bool:
 
 
 def trust_command(state: State, title: str) -> types.Command:
-    return types.Command(title=title, command=TRUST_COMMAND, arguments=[state.root.as_uri()])
-
-
-def trust_actions(
-    state: State, context: types.CodeActionContext, as_literal: bool
-) -> list[types.CodeAction | types.Command]:
-    kind = types.CodeActionKind.QuickFix
-    if state.snapshot is None or state.snapshot.is_trusted or (context.only and kind not in context.only):
-        return []
-    command = trust_command(state, f"probemark: trust {state.root.name} and run its code")
-    return [types.CodeAction(title=command.title, kind=kind, command=command) if as_literal else command]
+    return types.Command(title=title, command=TRUST_COMMAND, arguments=[{"uri": state.root.as_uri()}])

@@ -13,6 +13,7 @@ from pathlib import Path
 import watchfiles
 
 from probemark.engine.workspace import Workspace
+from probemark.ledger.files import HOME
 from probemark.project.errors import UserError
 from probemark.project.layout import is_foreign_folder
 from probemark.project.trust import trust_folder
@@ -110,7 +111,7 @@ class Watcher:
         refs = [below for git in self._git_folders for name in GIT_REF_FOLDERS for below in _walk(git / name)]
         # Without git only open files have a baseline, and the root may be a whole home folder.
         sources = _walk(self._root) if self._git_folders else [self._root]
-        folders = [*sources, *self._open_folders, *self._git_folders, *refs, trust_folder()]
+        folders = [*sources, *_walk(self._root / HOME), *self._open_folders, *self._git_folders, *refs, trust_folder()]
         return [folder for folder in folders if os.path.isdir(folder) and _is_valid_text(str(folder))]
 
     def _is_new_or_gone(self, change: watchfiles.Change, path: Path) -> bool:
@@ -118,10 +119,11 @@ class Watcher:
             return change == watchfiles.Change.deleted
         if change != watchfiles.Change.added or path.parent in self._git_folders or not os.path.isdir(path):
             return False
-        return path == self._root / ".git" or (bool(self._git_folders) and not is_foreign_folder(path))
+        is_ours = path == self._root / ".git" or path.is_relative_to(self._root / HOME)
+        return is_ours or (bool(self._git_folders) and not is_foreign_folder(path))
 
     def _moves_the_footing(self, path: Path) -> bool:
-        if path.name == "pyproject.toml" or path.parent == trust_folder():
+        if path.name == "pyproject.toml" or path.parent == trust_folder() or path.is_relative_to(self._root / HOME):
             return True
         inside = [path.relative_to(git).parts for git in self._git_folders if git in path.parents]
         return path.suffix != ".lock" and any(parts[0] in (*GIT_POINTERS, *GIT_REF_FOLDERS) for parts in inside)

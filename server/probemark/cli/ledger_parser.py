@@ -1,0 +1,50 @@
+"""The arguments of `witness` and `reach`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+# Makes a command's parser from its name, handler and purpose; `under` is the group of a subcommand.
+AddCommand = Callable[..., ArgumentParser]
+
+
+def add_ledger_commands(commands: Any, command: AddCommand) -> None:
+    purpose = "pin what calls must give, in a ledger that is committed with the code"
+    witness = commands.add_parser("witness", help=purpose, description=purpose)
+    actions = witness.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, function: str, purpose: str) -> ArgumentParser:
+        return command(name, f"cli.witness:{function}", purpose, under=actions)
+
+    add = action("add", "add", "pin the result of one call")
+    add.add_argument("target", metavar="FILE:TARGET")
+    add.add_argument("--call", metavar="EXPR", required=True, help="run with the names of the target's module in scope")
+    add.add_argument("--setup", metavar="CODE", default="", help="statements to run before the call")
+    add.add_argument("--note", metavar="TEXT", default="", help="why this result is right")
+    result = add.add_mutually_exclusive_group(required=True)
+    result.add_argument("--expect", metavar="EXPR", help="the value that it must give")
+    result.add_argument("--raises", metavar="NAME", help="the exception that it must raise")
+    result.add_argument("--run", action="store_true", help="whatever it does now")
+    result.add_argument("--old", action="store_true", help="whatever it does in the baseline")
+    listing = action("list", "show_all", "run the witnesses, and show them with the other stored inputs")
+    listing.add_argument("target", nargs="?", metavar="FILE[:TARGET]", help="default: the whole project")
+    remove = action("remove", "remove", "take records out of the ledger")
+    remove.add_argument("target", metavar="FILE:TARGET")
+    remove.add_argument("ids", nargs="*", metavar="ID", help="as `list` shows it, or its first characters")
+    remove.add_argument("--all", action="store_true", help="every record of the target")
+    move = action("move", "move", "file a target's records under its new name")
+    move.add_argument("old", metavar="OLD:TARGET")
+    move.add_argument("new", metavar="NEW:TARGET")
+    export = action("export", "export_tests", "write the witnesses as a plain pytest file")
+    export.add_argument("target", nargs="?", metavar="FILE[:TARGET]", help="default: the whole project")
+    export.add_argument("--out", metavar="FILE", help="default: standard output")
+    reach = command(
+        "reach", "cli.reach:reach_target", "search longer for inputs that run unreached code, and keep them"
+    )
+    reach.add_argument("target", metavar="FILE:TARGET")
+    for name in ("check", "hash", "reach"):
+        commands.choices[name].add_argument(
+            "--coverage-file", metavar="FILE", help="write the lines that were reached as a coverage.py data file"
+        )

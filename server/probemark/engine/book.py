@@ -1,0 +1,134 @@
+"""The ledger as it applies to one version of a project: each record with the target that it is about now."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import functools
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.engine.wording import summary
+from probemark.engine.written import as_input, renamed
+from probemark.inputs.render import Input
+from probemark.ledger.history import source_before_removal
+from probemark.ledger.record import Kind, Record
+from probemark.ledger.store import Contents, read_ledger
+from probemark.project.edits import NEW, OLD, Edits
+from probemark.project.graph import Graph, Symbol
+from probemark.project.outline import Outline, outline_of
+from probemark.project.syntax import Unparsable
+
+RUNNABLE: tuple[Kind, ...] = ("witness", "suggested")
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: str  # Of its file, which may still be under the target's former name.
+    record: Record
+
+    @property
+    def symbol(self) -> Symbol:
+        return Symbol(self.record.file, self.record.target)
+
+    @functools.cached_property
+    def input(self) -> Input:
+        return as_input(self.record.setup, self.record.call)
+
+    @property
+    def summary(self) -> str:
+        return summary(self.input)
+
+
+class Book:
+    """Read once, when it is first needed."""
+
+    def __init__(self, edits: Edits) -> None:
+        self._old, self._new = edits.graphs[OLD], edits.graphs[NEW]
+
+    @functools.cached_property
+    def contents(self) -> Contents:
+        return read_ledger(self._new.version.root)
+
+    @functools.cached_property
+    def by_target(self) -> dict[Symbol, list[Entry]]:
+        filed: dict[Symbol, list[Entry]] = {}
+        for place, record in self.contents.records.items():
+            filed.setdefault(Symbol(record.file, record.target), []).append(Entry(place, record))
+        found: dict[Symbol, list[Entry]] = {}
+        for symbol, entries in filed.items():
+            home = symbol if self.exists(symbol) else self._successor(symbol, entries) or symbol
+            found.setdefault(home, []).extend(rehomed(entry, home) for entry in entries)
+        return found
+
+    def entries(self, symbol: Symbol, *kinds: Kind) -> list[Entry]:
+        return [entry for entry in self.by_target.get(symbol, ()) if not kinds or entry.record.kind in kinds]
+
+    def witnessed(self) -> list[Symbol]:
+        return [symbol for symbol in self.by_target if self.entries(symbol, "witness")]
+
+    def exists(self, symbol: Symbol) -> bool:
+        """A file that does not parse has lost nothing yet."""
+        return bool(self._new.version.syntax_error(symbol.file)) or is_defined(self._new, symbol)
+
+    def _successor(self, symbol: Symbol, entries: list[Entry]) -> Symbol | None:
+        """The one target that has its body under another name, or its name in another file."""
+        version, before = self._new.version, self._last_seen(symbol)
+        bodies = {body_digest(before, symbol.name), *(entry.record.code for entry in entries)} - {""}
+        is_committed = not is_defined(self._old, symbol)
+        files = dict.fromkeys([symbol.file, *version.overlay, *version.sources_with(symbol.member)])
+        outlines = {file: version.outline(file) for file in files if file.endswith(".py")}
+        candidates = [
+            Symbol(file, name)
+            for file, outline in outlines.items()
+            for name in (outline.targets() if outline else ())
+            if name.count(".") == symbol.name.count(".")
+            and not (file == symbol.file and before and name in before.names)
+            and (is_committed or not self._old.units(Symbol(file, name)))
+        ]
+        alike = [item for item in candidates if body_digest(outlines[item.file], item.name) in bodies]
+        # Without a baseline to say that it is new there, a namesake may be a stranger.
+        namesakes = [item for item in candidates if item.name == symbol.name and not is_committed]
+        choices = ([item for item in alike if item.member == symbol.member], alike, namesakes)
+        return next((found[0] for found in choices if len(found) == 1), None)
+
+    def _last_seen(self, symbol: Symbol) -> Outline | None:
+        if self._old.units(symbol):
+            return self._old.version.outline(symbol.file)
+        for name in reversed(symbol.name.split(".")):
+            try:
+                outline = outline_of(source_before_removal(self._new.version.root, symbol.file, name))
+            except Unparsable:
+                continue
+            if symbol.name in outline.names:
+                return outline
+        return None
+
+
+def is_defined(graph: Graph, symbol: Symbol) -> bool:
+    """Also by an import, or by a base class."""
+    return bool(graph.units(symbol)) or graph.resolve(symbol.file, tuple(symbol.name.split("."))) is not None
+
+
+def body_digest(outline: Outline | None, name: str) -> str:
+    """The same whatever the target is called, also where it calls itself."""
+    unit = outline.definition(name) if outline else None
+    if unit is None or unit.kind not in ("function", "class"):
+        return ""
+    body: Any = unit.node.body[ast.get_docstring(unit.node) is not None :]
+    text = "\n".join(map(ast.unparse, body))
+    return hashlib.sha256(renamed(text, name, "_" + "._" * name.count(".")).encode(errors="replace")).hexdigest()[:12]
+
+
+def rehomed(entry: Entry, home: Symbol) -> Entry:
+    record = entry.record
+    if home == entry.symbol:
+        return entry
+    setup, call = (renamed(code, record.target, home.name) for code in (record.setup, record.call))
+    expected = record.expected
+    if expected and expected.expression:
+        expression = renamed(expected.expression, record.target, home.name)
+        expected = dataclasses.replace(expected, shown=expression, expression=expression)
+    moved = dataclasses.replace(record, file=home.file, target=home.name, setup=setup, call=call, expected=expected)
+    return Entry(entry.place, moved)

@@ -1,0 +1,196 @@
+"""Writes witnesses as a pytest file that needs nothing of probemark's. It runs no code, and builds with `ast`."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from probemark.engine.book import Entry
+from probemark.engine.pins import UNCHANGED
+from probemark.engine.written import CLOCK, imports_for
+from probemark.ledger.record import Expected
+from probemark.project.layout import search_path
+from probemark.project.settings import load_settings
+from probemark.project.version import Version
+from probemark.worker.view import MOST_ITEMS, PRIVATE, REJECTED, UNSEEN
+
+HEADER = f'''\
+"""Witnesses, as `probemark witness export` wrote them."""
+
+import asyncio
+import importlib
+import inspect
+import itertools
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path[:0] = [str((Path(__file__).parent / _folder).resolve()) for _folder in FOLDERS]
+
+
+def _settled(value):
+    """Awaits a coroutine, and lists the first items of an iterator."""
+    if inspect.iscoroutine(value):
+        return _settled(asyncio.run(value))
+    if inspect.isasyncgen(value):
+        return asyncio.run(_listed(value))
+    return list(itertools.islice(value, {MOST_ITEMS})) if hasattr(value, "__next__") else value
+
+
+async def _listed(source):
+    items = []
+    async for item in source:
+        items.append(item)
+        if len(items) == {MOST_ITEMS}:
+            break
+    return items
+
+
+def _raised(action):
+    """The name of the exception, which need not be one that can be imported."""
+    try:
+        _settled(action())
+    except (Exception, SystemExit) as error:
+        return next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
+    return None
+'''
+MEMBER_OF_ENUM = re.compile(r"[^\W\d]\w*\.([^\W\d]\w*)")
+OPAQUE = re.compile(rf"^<|^the value \d|^absent$|^{REJECTED}$|{UNSEEN}|<project>|<scratch>")
+BRACKETS = {"list": "[{}]", "tuple": "({})", "dict": "{{{}}}"}
+
+
+def export(version: Version, entries: list[Entry], folder: Path) -> str:
+    """`folder` is where the file will be."""
+    roots: dict[Path, None] = {}
+    for file in dict.fromkeys(entry.record.file for entry in entries):
+        settings = load_settings(Path(version.path_of(file)).parent, version.root)
+        roots |= dict.fromkeys(search_path(version.placement(file), version.root, settings))
+    folders = [Path(os.path.relpath(root, folder)).as_posix() for root in roots]
+    tests = {(*entry.symbol, entry.record.id): _test(version, entry) for entry in entries}
+    return "\n\n".join([HEADER.replace("FOLDERS", repr(folders)), *tests.values()])
+
+
+def _test(version: Version, entry: Entry) -> str:
+    record, expected = entry.record, entry.record.expected
+    assert expected is not None
+    module = version.placement(record.file).module
+    call = ast.unparse(ast.parse(record.call, mode="eval"))
+    checks = list(_checks(call, expected, module))
+    body = [*ast.parse(record.setup).body, *ast.parse("\n".join(checks)).body]
+    body[:0] = ast.parse(_imports(version, record.file, body)).body
+    name = re.sub(r"\W", "_", f"test_{module}_{record.target}_{record.id}")
+    skip = f"@pytest.mark.skip(reason={reason!r})\n" if (reason := _why_skipped(entry, checks)) else ""
+    fixtures = "capsys" * ("output" in (expected.observed or ()))
+    function: Any = ast.parse(f"{skip}def {name}({fixtures}): pass").body[0]
+    function.body = [ast.Expr(ast.Constant(record.note))] * bool(record.note) + body
+    return ast.unparse(function) + "\n"
+
+
+def _why_skipped(entry: Entry, checks: list[str]) -> str | None:
+    observed = (entry.record.expected and entry.record.expected.observed) or {}
+    if "effects" in observed:
+        return "it pins effects, which only probemark's sandbox can watch safely"
+    if CLOCK.search(entry.record.setup):
+        return "it needs probemark's fixed clock"
+    if not any(line.startswith("assert") for line in checks):
+        return "what it pins has no plain assertion"
+    return None
+
+
+def _imports(version: Version, file: str, body: list[ast.stmt]) -> str:
+    """An input runs with its module's names in scope."""
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    outline, module = version.outline(file), version.placement(file).module
+    names = used.intersection(outline.names if outline else ())
+    if outline is None or "*" in outline.names:  # Then any name that nothing else explains comes from there.
+        bound = {getattr(node, "name", None) or getattr(node, "arg", None) for node in nodes}
+        bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        names |= used - bound - {*dir(builtins), "_settled", "_raised", "importlib", "capsys"}
+    ordered = sorted(names - imported)
+    if all(part.isidentifier() for part in module.split(".")):
+        return f"from {module} import {', '.join(ordered)}" * bool(ordered)
+    return "\n".join(f"{name} = importlib.import_module({module!r}).{name}" for name in ordered)
+
+
+def _checks(call: str, expected: Expected, module: str) -> Iterator[str]:
+    if expected.expression:
+        wanted = ast.unparse(ast.parse(expected.expression, mode="eval"))
+        yield f"_result = _settled({call})"
+        yield from imports_for(wanted)
+        yield f"assert repr(_result) == repr({wanted})" if "nan" in wanted.lower() else f"assert _result == ({wanted})"
+        return
+    observed = expected.observed or {"exception": expected.raises}
+    variables = {
+        f"importlib.import_module({module!r}).{key}": view for key, view in observed.get("globals", {}).items()
+    }
+    # A method that is called to look at the state may change it.
+    state = {name: view for name, view in observed.get("state", {}).items() if view != UNCHANGED or "(" not in name}
+    untouched = [name for name, view in (state | variables).items() if view == UNCHANGED]
+    yield from [f"_before = repr([{', '.join(untouched)}])"] * bool(untouched)
+    yield from ["capsys.readouterr()"] * ("output" in observed)
+    error = observed.get("exception") or _error_of(observed.get("value"))
+    yield f"assert _raised(lambda: ({call})) == {error!r}" if error else f"_result = _settled({call})"
+    if "output" in observed:
+        yield f"assert ''.join(capsys.readouterr()) == {observed['output']!r}"
+    yield from [f"assert repr([{', '.join(untouched)}]) == _before"] * bool(untouched)
+    subjects = {"_result": observed["value"]} if "value" in observed and not error else {}
+    for subject, view in (subjects | state | variables).items():
+        if view != UNCHANGED:
+            yield from _assertions(subject, view)
+
+
+def _assertions(subject: str, view: Any, depth: int = 0) -> Iterator[str]:
+    """Follows a view down to the parts whose `repr` says all."""
+    if error := _error_of(view):
+        yield f"assert _raised(lambda: {subject}) == {error!r}"
+    elif (text := _as_repr(view)) is not None:
+        yield f"assert repr({subject}) == {text!r}"
+    elif isinstance(view, str):
+        if member := MEMBER_OF_ENUM.fullmatch(view):
+            yield f"assert {subject}.name == {member[1]!r}"
+    elif view[0] == "obj":
+        for accessor in (accessor for accessor in view[2] if accessor != PRIVATE):
+            yield from _assertions(accessor.replace("{}", subject, 1), view[2][accessor], depth)
+    elif view[1] == "iterator":
+        yield from _assertions(f"_settled({subject})", ["seq", "list", view[2]], depth)
+    elif view[0] == "map":
+        pairs = [["seq", "tuple", pair] for pair in view[2]]
+        yield from _assertions(f"list({subject}.items())", ["seq", "list", pairs], depth)
+    elif view[0] == "seq" and len(view[2]) <= MOST_ITEMS:
+        name = f"_items{depth}"  # Read once: reading may use something up.
+        yield f"{name} = {subject}"
+        yield f"assert len({name}) == {len(view[2])}"
+        for index, item in enumerate(view[2]):
+            yield from _assertions(f"{name}[{index}]", item, depth + 1)
+    elif view[1] in ("set", "frozenset") and None not in (texts := [_as_repr(item) for item in view[2]]):
+        yield f"assert sorted(map(repr, {subject})) == {sorted(map(str, texts))!r}"
+
+
+def _error_of(view: Any) -> str | None:
+    match view:
+        case ["bag", "iterator", [*_, last]]:
+            return _error_of(last) if isinstance(last, str) else None
+        case str() if view.startswith("raises "):
+            return view.removeprefix("raises ")
+    return None
+
+
+def _as_repr(view: Any) -> str | None:
+    if isinstance(view, str):
+        return None if OPAQUE.search(view) or MEMBER_OF_ENUM.fullmatch(view) else view
+    form, name, content = view
+    if form == "obj" or name not in BRACKETS or len(content) > MOST_ITEMS:
+        return None
+    rows = [[_as_repr(part) for part in (item if form == "map" else [item])] for item in content]
+    if any(None in row for row in rows):
+        return None
+    inside = ", ".join(": ".join(map(str, row)) for row in rows)
+    return BRACKETS[name].format(inside + "," * (name == "tuple" and len(rows) == 1))

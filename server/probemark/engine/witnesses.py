@@ -1,0 +1,185 @@
+"""Runs witnesses, and lets them have their say in a target's result."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.engine.bench import NotRunnable, failure_of, open_lab, run_alone
+from probemark.engine.book import Entry
+from probemark.engine.change import Change
+from probemark.engine.lab import Lab
+from probemark.engine.pins import departure, describe, equals, present
+from probemark.engine.result import Difference, Place, Reason, Result
+from probemark.engine.wording import side_by_side
+from probemark.engine.written import expectation_input
+from probemark.ledger.record import Damaged, Expected
+from probemark.pool.process import Message
+from probemark.project.edits import NEW
+from probemark.project.graph import Symbol
+from probemark.project.outline import MODULE
+
+# What the machine did to a call says nothing about the code.
+UNDECIDED: dict[str, Reason] = {"time": "timeout", "memory": "crashed", "unobservable": "unsupported"}
+ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    holds: bool | None  # None when it could not be decided, for `reason`.
+    actual: str
+    aspect: str = "value"
+    reason: Reason | None = None
+
+
+class Witnesses:
+    def __init__(self, change: Change) -> None:
+        self._change, self._book = change, change.book
+        self.outcomes: dict[Entry, Outcome] = {}
+
+    def over(self, results: Iterable[Result], is_wanted: Callable[[str], bool]) -> Iterator[Result]:
+        """The results of a check, then what is wrong with the witnesses of other targets in the wanted files."""
+        judged = set()
+        for result in results:
+            judged.add(Symbol(result.file, result.target))
+            yield self.applied(result)
+        yield from map(_damage_result, self._book.contents.damaged)
+        for symbol in self._book.witnessed():
+            if symbol not in judged and Symbol(symbol.file, MODULE) not in judged and is_wanted(symbol.file):
+                unit = self._change.edits.graphs[NEW].definition(symbol)
+                result = self.applied(Result(*symbol, unit.node.lineno if unit else 1, "same", ""))
+                if result.verdict != "same":
+                    yield result
+
+    def applied(self, result: Result) -> Result:
+        symbol = Symbol(result.file, result.target)
+        outcomes = self.run(symbol)
+        broken = [_difference(entry, outcome) for entry, outcome in outcomes.items() if outcome.holds is False]
+        if broken:
+            message = broken[0].story + f" (and {len(broken) - 1} more)" * (len(broken) > 1)
+            if not self._book.exists(symbol):
+                message = _orphaned(symbol, len(broken))
+                broken = [dataclasses.replace(item, story=message) for item in broken]
+            return dataclasses.replace(result, verdict="violated", reason=None, message=message, differences=(*broken,))
+        for entry, outcome in outcomes.items():
+            if outcome.holds is None and result.verdict in ("same", "added"):
+                message = f"the witness {entry.summary} was not checked: {outcome.actual}"
+                return dataclasses.replace(result, verdict="unverified", reason=outcome.reason, message=message)
+        return self._with_answers(result, [entry for entry, outcome in outcomes.items() if outcome.holds])
+
+    def run(self, symbol: Symbol) -> dict[Entry, Outcome]:
+        entries = self._book.entries(symbol, "witness")
+        pending = [entry for entry in entries if entry not in self.outcomes]
+        if pending and not self._book.exists(symbol):
+            self.outcomes |= dict.fromkeys(pending, Outcome(False, f"nothing, since {symbol.name} is gone"))
+        elif pending:
+            try:
+                lab = open_lab(self._change, symbol)
+                self.outcomes |= {entry: judge(lab, entry) for entry in pending}
+            except NotRunnable as error:
+                self.outcomes |= dict.fromkeys(pending, Outcome(None, str(error), reason=error.reason))
+        return {entry: self.outcomes[entry] for entry in entries}
+
+    def _with_answers(self, result: Result, holding: list[Entry]) -> Result:
+        """Differences that the user has answered for go last, and those on invalid inputs go."""
+        if result.verdict != "changed":
+            return result
+        invalid = self._book.entries(Symbol(result.file, result.target), "invalid")
+        answered, unmeant = ({(item.record.setup, item.record.call) for item in kind} for kind in (holding, invalid))
+        differences = [
+            dataclasses.replace(item, witnessed=(item.setup, item.call) in answered)
+            for item in result.differences
+            if (item.setup, item.call) not in unmeant
+        ]
+        if not differences:
+            return dataclasses.replace(
+                result, verdict="unverified", reason="no-inputs", message=ONLY_INVALID, differences=()
+            )
+        differences.sort(key=lambda item: item.witnessed)
+        message = differences[0].story + ", as witnessed" * differences[0].witnessed
+        return dataclasses.replace(result, message=message, differences=tuple(differences))
+
+
+def judge(lab: Lab, entry: Entry) -> Outcome:
+    expected, reply = entry.record.expected, run_alone(lab, entry.input)[-1]
+    assert expected is not None
+    if failure := failure_of(reply):
+        reason = UNDECIDED.get(reply["outcome"])
+        aspect = "exception" if reply["outcome"] == "invalid" else "termination"
+        return Outcome(None if reason else False, failure, aspect, reason)
+    if reply.get("blocked") and "effects" not in (expected.observed or ()):
+        effects = " and ".join(reply["seen"].get("effects", ())) or "leave the sandbox"
+        return Outcome(None, f"it tries to {effects}, which the sandbox refuses", reason="blocked")
+    if expected.observed:
+        return _against_observation(expected, expected.observed, reply)
+    aspect = "exception" if expected.raises or "error" in reply else "value"
+    if expected.expression is None:
+        return Outcome(reply.get("error") == expected.raises, reply["shown"], aspect)
+    wanted = run_alone(lab, expectation_input(entry.input, expected.expression))[-1]
+    if wanted["outcome"] != "returned":
+        return Outcome(False, f"{reply['shown']}, and the expected value {failure_of(wanted) or wanted['shown']}")
+    holds = "error" not in reply and equals(wanted["seen"]["value"], reply["seen"]["value"])
+    return Outcome(holds, reply["shown"], aspect)
+
+
+def witness_json(entry: Entry, outcome: Outcome | None) -> dict[str, Any]:
+    record = entry.record
+    return {
+        "id": record.id,
+        "file": record.file,
+        "target": record.target,
+        "setup": record.setup,
+        "call": record.call,
+        "expected": record.expected.shown if record.expected else None,
+        "note": record.note,
+        "holds": outcome.holds if outcome else None,
+        "actual": outcome.actual if outcome else None,
+        "rejected": list(record.rejected),
+        "by": record.by,
+        "at": record.at,
+        "path": entry.place,
+    }
+
+
+def _against_observation(expected: Expected, observed: dict[str, Any], reply: Message) -> Outcome:
+    now = present(reply, observed)
+    found, actual = departure(observed, now), describe(reply["shown"], now)
+    if found is None:
+        return Outcome(True, actual)
+    if actual == expected.shown:  # Alike in print.
+        where = found.accessor.replace("{}", "result", 1)
+        actual += f", but {where} differs"
+    return Outcome(False, actual, found.aspect)
+
+
+def _difference(entry: Entry, outcome: Outcome) -> Difference:
+    assert entry.record.expected is not None
+    expected, record = entry.record.expected.shown, entry.record
+    wanted, actual = side_by_side(expected, outcome.actual)
+    story = f"{entry.summary} should {_as_verb(wanted, 'be')}, but {_as_verb(actual, 'is', third_person=True)}"
+    story += f" ({' '.join(record.note.split())})" if record.note else ""
+    return Difference(record.setup, record.call, outcome.aspect, expected, outcome.actual, story)
+
+
+def _as_verb(shown: str, copula: str, third_person: bool = False) -> str:
+    verbs = {"raises": "raise", "yields": "yield", "tries": "try", "has": "have", "does": "", "fails": "", "ends": ""}
+    first, _, rest = shown.partition(" ")
+    if first not in verbs or not rest:
+        return f"{copula} {shown}"
+    return shown if third_person else f"{verbs[first]} {rest}"
+
+
+def _orphaned(symbol: Symbol, count: int) -> str:
+    name = f"{symbol.file}:{symbol.name}"
+    return (
+        f"{symbol.name} is gone, but has {count} witness{'es' * (count > 1)}. Restore it, or run "
+        f"`probemark witness move {name} FILE:TARGET` or `probemark witness remove {name} --all`."
+    )
+
+
+def _damage_result(error: Damaged) -> Result:
+    """It may have held a witness that fails, so no gate lets it pass."""
+    place = Place(error.file, MODULE, error.line)
+    return Result(error.file, MODULE, error.line, "unverified", str(error), "unsupported", failure=place, broken=True)

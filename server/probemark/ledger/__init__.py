@@ -1,0 +1,1 @@
+"""What users store about their code. Storage only: nothing here runs it."""

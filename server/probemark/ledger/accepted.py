@@ -1,0 +1,39 @@
+"""Files whose changes the user has accepted. Each stands in for its baseline until the next commit."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from probemark.ledger.files import LOCAL, Write, writing
+from probemark.ledger.history import head
+
+FOLDER = f"{LOCAL}/accepted"
+FORMAT_VERSION = 1
+
+
+def accept(root: Path, baseline: str, file: str, source: bytes) -> list[Write]:
+    record = {**_footing(root, baseline), "file": file, "source": base64.b64encode(source).decode()}
+    with writing(root) as writer:
+        writer.put(f"{FOLDER}/{hashlib.sha256(os.fsencode(file)).hexdigest()[:16]}.json", json.dumps(record).encode())
+        return writer.done
+
+
+def accepted_sources(root: Path, baseline: str) -> dict[str, bytes]:
+    """A record that cannot be read accepts nothing, so its file's changes show again."""
+    paths, found = sorted((root / FOLDER).glob("*.json")), {}
+    footing = _footing(root, baseline) if paths else {}
+    for path in paths:
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            record = json.loads(path.read_bytes())
+            if all(record[key] == value for key, value in footing.items()):
+                found[str(record["file"])] = base64.b64decode(record["source"])
+    return found
+
+
+def _footing(root: Path, baseline: str) -> dict[str, object]:
+    return {"version": FORMAT_VERSION, "head": head(root), "baseline": baseline}

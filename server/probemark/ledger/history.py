@@ -1,0 +1,33 @@
+"""The little that the ledger asks of git. Without git, each answer is simply missing."""
+
+from __future__ import annotations
+
+import contextlib
+import getpass
+import subprocess
+from pathlib import Path
+
+
+def user_name(root: Path) -> str:
+    with contextlib.suppress(OSError, KeyError):
+        return _git(root, "config", "user.name").decode(errors="replace").strip() or getpass.getuser()
+    return ""
+
+
+def head(root: Path) -> str:
+    return _git(root, "rev-parse", "--verify", "HEAD").decode().strip()
+
+
+def source_before_removal(root: Path, file: str, name: str) -> bytes:
+    """The file as it was before the last commit that took out a definition of this name."""
+    pattern = f"-G(def|class) +{name}[ (:[]"
+    commit = _git(root, "log", "-1", "--format=%H", "--no-textconv", "--no-show-signature", pattern, "--", file).strip()
+    return _git(root, "cat-file", "blob", f"{commit.decode()}^:{file}") if commit else b""
+
+
+def _git(root: Path, *words: str) -> bytes:
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *words]
+    try:
+        return subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return b""

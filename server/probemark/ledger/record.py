@@ -1,0 +1,160 @@
+"""One entry of the ledger, and its file format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from probemark.project.errors import UserError
+from probemark.project.settings import is_code
+
+FORMAT_VERSION = 1
+ASPECTS: dict[str, tuple[type, ...]] = {
+    "value": (str, list), "exception": (str,), "output": (str,), "state": (dict,), "globals": (dict,),
+    "effects": (list,), "aliasing": (list,),
+}  # fmt: skip
+
+Kind = Literal["witness", "suggested", "invalid"]
+
+
+class Damaged(UserError):
+    """A file of the ledger that cannot be used."""
+
+    def __init__(self, file: str, cause: str, line: int = 1, way_out: str = "Correct it or delete it") -> None:
+        super().__init__(f"{file}:{line}: {cause}. {way_out}; probemark leaves it as it is.")
+        self.file, self.line = file, line
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Exactly one of `expression`, `raises` and `observed` is set."""
+
+    shown: str
+    expression: str | None = None
+    raises: str | None = None
+    observed: dict[str, Any] | None = field(default=None, hash=False)  # Views, by aspect.
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: Kind
+    file: str
+    target: str
+    setup: str
+    call: str
+    expected: Expected | None = None
+    rejected: tuple[str, ...] = ()  # Results that were seen and turned down.
+    note: str = ""
+    by: str = ""
+    at: str = ""
+    code: str = ""  # A digest of the target's body, by which it is recognised under another name.
+
+    @property
+    def id(self) -> str:
+        """From the input alone, so that branches which add different inputs add different files."""
+        return hashlib.sha256(json.dumps([self.setup, self.call]).encode()).hexdigest()[:12]
+
+
+def encode(record: Record) -> bytes:
+    expected = record.expected and {key: part for key, part in vars(record.expected).items() if part is not None}
+    content = {
+        "version": FORMAT_VERSION,
+        "kind": record.kind,
+        "target": record.target,
+        "setup": record.setup.split("\n") if record.setup else [],
+        "call": record.call,
+        "expected": expected,
+        "rejected": record.rejected,
+        "note": record.note,
+        "by": record.by,
+        "at": record.at,
+        "code": record.code,
+    }
+    # A line for each field keeps a review short, however deep the observed value is.
+    lines = [f'  "{key}": {json.dumps(part, ensure_ascii=False)}' for key, part in content.items() if part]
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace")
+
+
+def decode(content: bytes, file: str, place: str) -> Record:
+    """`file` is the source file that the record is about, and `place` the record's own."""
+    try:
+        found = json.loads(content)
+    except json.JSONDecodeError as error:
+        cause = "it holds a merge conflict" if b"<<<<<<<" in content else f"it is not JSON ({error.msg})"
+        raise Damaged(place, cause, error.lineno) from None
+    except (ValueError, RecursionError):
+        raise Damaged(place, "it is not JSON in UTF-8") from None
+    version = found.get("version") if isinstance(found, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        cause = f"it is in format {version}, and this probemark reads format {FORMAT_VERSION}"
+        raise Damaged(place, cause, way_out="Upgrade probemark")
+    try:
+        _require(version == FORMAT_VERSION, "version", f"the number {FORMAT_VERSION}")
+        return _record(found, file)
+    except _BadField as error:
+        key, wanted = error.args
+        line = content[: max(content.find(f'"{key}"'.encode()), 0)].count(b"\n") + 1
+        raise Damaged(place, f'"{key}" must be {wanted}', line) from None
+
+
+class _BadField(Exception):
+    pass
+
+
+def _require(condition: object, key: str, wanted: str) -> None:
+    if not condition:
+        raise _BadField(key, wanted)
+
+
+def _record(found: dict[str, Any], file: str) -> Record:
+    texts = {key: found.get(key, "") for key in ("target", "call", "note", "by", "at", "code")}
+    lists = {key: found.get(key, []) for key in ("setup", "rejected")}
+    for key, text in texts.items():
+        _require(isinstance(text, str), key, "text")
+    for key, items in lists.items():
+        _require(isinstance(items, list) and all(isinstance(item, str) for item in items), key, "a list of texts")
+    kind, setup = found.get("kind", ""), "\n".join(lists["setup"])
+    _require(kind in get_args(Kind), "kind", "witness, suggested or invalid")
+    _require(all(part.isidentifier() for part in texts["target"].split(".")), "target", "a target's name")
+    _require(is_code(texts["call"], "eval"), "call", "a Python expression")
+    _require(not setup or is_code(setup, "exec"), "setup", "Python statements")
+    expected = _expected(found.get("expected")) if kind == "witness" else None
+    return Record(kind, file, setup=setup, expected=expected, rejected=tuple(lists["rejected"]), **texts)
+
+
+def _expected(found: Any) -> Expected:
+    ways = [key for key in ("expression", "raises", "observed") if isinstance(found, dict) and key in found]
+    _require(len(ways) == 1, "expected", 'an object with one of "expression", "raises" and "observed"')
+    part = found[ways[0]]
+    if ways == ["expression"]:
+        _require(isinstance(part, str) and is_code(part, "eval"), "expression", "a Python expression")
+        return Expected(part, expression=part)
+    if ways == ["raises"]:
+        _require(isinstance(part, str) and part.isidentifier(), "raises", "the name of an exception")
+        return Expected(f"raises {part}", raises=part)
+    _require(isinstance(found.get("shown"), str), "shown", "text")
+    _require(
+        isinstance(part, dict) and part and all(map(_is_aspect, part.items())), "observed", "as probemark wrote it"
+    )
+    return Expected(found["shown"], observed=part)
+
+
+def _is_aspect(entry: tuple[str, Any]) -> bool:
+    aspect, part = entry
+    if not isinstance(part, ASPECTS.get(aspect, ())):
+        return False
+    views: Any = [part] if str in ASPECTS[aspect] else part.values() if isinstance(part, dict) else part
+    return all(map(_is_view, views))
+
+
+def _is_view(view: Any) -> bool:
+    match view:
+        case ["obj", str(), dict() as members]:
+            return all(map(_is_view, members.values()))
+        case ["map", str(), list() as pairs]:
+            return all(isinstance(pair, list) and len(pair) == 2 and all(map(_is_view, pair)) for pair in pairs)
+        case ["seq" | "bag", str(), list() as items]:
+            return all(map(_is_view, items))
+    return isinstance(view, str)

@@ -1,0 +1,101 @@
+"""The ledger on disk: `.probemark/witnesses/FILE/TARGET/ID.json`, one file for each input."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime as dt
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.ledger.files import HOME, Write, writing
+from probemark.ledger.history import user_name
+from probemark.ledger.record import Damaged, Record, decode, encode
+from probemark.project.errors import UserError
+
+FOLDER = f"{HOME}/witnesses"
+
+
+@dataclass(frozen=True)
+class Contents:
+    records: dict[str, Record]  # By their place below the root.
+    damaged: list[Damaged]
+
+
+def read_ledger(root: Path) -> Contents:
+    found = Contents({}, [])
+    paths = (Path(folder, name) for folder, _, names in os.walk(root / FOLDER) for name in names)
+    for path in sorted(path for path in paths if path.suffix == ".json" and not path.name.startswith(".")):
+        place = path.relative_to(root).as_posix()
+        try:
+            if record := _read(root, place):
+                found.records[place] = record
+        except Damaged as error:
+            found.damaged.append(error)
+    return found
+
+
+def place_of(record: Record) -> str:
+    return f"{FOLDER}/{record.file}/{record.target}/{record.id}.json"
+
+
+def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record, list[Write]]:
+    """An input has one record: a new answer replaces the old one, which is remembered as rejected.
+
+    `replaces` is the place of that record, when it is still filed under the target's former name.
+    """
+    now = dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    record = dataclasses.replace(record, by=user_name(root), at=now)
+    with writing(root) as writer:
+        place = place_of(record)
+        earlier = _read(root, place) or (_read(root, replaces) if replaces else None)
+        if earlier and earlier.expected and not record.expected:
+            raise UserError(f"That input is already a witness ({earlier.id}). Remove the witness first.")
+        if earlier and earlier.expected and record.expected:
+            results = dict.fromkeys([*earlier.rejected, earlier.expected.shown, *record.rejected])
+            rejected = tuple(shown for shown in results if shown != record.expected.shown)
+            record = dataclasses.replace(record, rejected=rejected, note=record.note or earlier.note)
+        writer.put(place, encode(record))
+        if replaces not in (None, place):
+            writer.put(str(replaces), None)
+        return record, writer.done
+
+
+def remove(root: Path, place: str) -> list[Write]:
+    with writing(root) as writer:
+        writer.put(place, None)
+        return writer.done
+
+
+def move(root: Path, records: dict[str, Record]) -> list[Write]:
+    """Files each record where it now belongs. The copy comes first, so that an interruption loses nothing."""
+    with writing(root) as writer:
+        moving = {place: record for place, record in records.items() if place != place_of(record)}
+        for place, record in moving.items():
+            if _read(root, place_of(record)) not in (None, record):
+                raise UserError(f"{place} and {place_of(record)} are about the same input. Remove one of them first.")
+        for place, record in moving.items():
+            writer.put(place_of(record), encode(record))
+            writer.put(place, None)
+        return writer.done
+
+
+def _read(root: Path, place: str) -> Record | None:
+    path = root / place
+    try:
+        if path.exists() and not path.is_file():
+            raise Damaged(place, "it is not a plain file")
+        return _decoded(path.read_bytes(), place)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Damaged(place, f"it cannot be read ({error.strerror})") from None
+
+
+@functools.lru_cache(maxsize=10_000)
+def _decoded(content: bytes, place: str) -> Record:
+    file = "/".join(place.removeprefix(f"{FOLDER}/").split("/")[:-2])
+    if not file.endswith(".py"):
+        raise Damaged(place, f"it is not in a folder {FOLDER}/FILE.py/TARGET", way_out="Move it there")
+    return decode(content, file, place)
