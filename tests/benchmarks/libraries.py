@@ -8,6 +8,7 @@ them all; each of probemark's catches is replayed in plain Python. A refactor ne
 
 import argparse
 import ast
+import difflib
 import json
 import os
 import random
@@ -64,6 +65,7 @@ def main():
                         counts[name][kind, answer] += 1
                         if name == "probemark" and answer != {"mutant": "changed", "refactor": "same"}[kind]:
                             print(f"{kind} {file}:{target}: {answer}: {detail}", flush=True)
+                            print(*changed_lines(old / file, new / file), sep="\n")
                     shutil.copyfile(old / file, new / file)
     print_table(counts)
 
@@ -86,6 +88,11 @@ def draw_edits(root, package, each, rng):
             range(each), (item for item in edits if item[-1]), strict=False
         ):
             yield rewrite.__name__, file, target, spliced(source, node, edited)
+
+
+def changed_lines(old, new):
+    texts = (ast.unparse(ast.parse(path.read_bytes())).splitlines() for path in (old, new))
+    return [f"    {line[0]} {line[1:].strip()[:150]}" for line in list(difflib.unified_diff(*texts, n=0))[3:5]]
 
 
 def probemark(old, new, file, target):

@@ -18,7 +18,7 @@ def picture(value, depth=0):
         value = items
     if depth < 4 and isinstance(value, list | tuple):
         return [type(value).__name__, *(picture(item, depth + 1) for item in value)]
-    attributes = getattr(value, "__dict__", {}) if depth < 2 else {}
+    attributes = getattr(value, "__dict__", {}) if depth < 4 else {}
     public = {name: picture(item, depth + 1) for name, item in attributes.items() if not name.startswith("_")}
     return re.sub(r"0x[0-9a-fA-F]{6,}", "", repr(value)), public
 

@@ -14,7 +14,7 @@ from probemark.pool.process import Message
 
 MOST_PATHS = 300
 CASES_PER_PATH = 8
-TRUST_WEIGHTS = (1, 1, 0.5, 0.15)
+TRUST_WEIGHTS = (1, 1, 0.4, 0.06)
 
 
 @dataclass
@@ -26,8 +26,9 @@ class _Path:
 
 
 class Corpus:
-    def __init__(self, executed: list[Executed], rng: Random) -> None:
+    def __init__(self, executed: list[Executed], shared: dict[int, int], rng: Random) -> None:
         self._rng = rng
+        self._shared, self._shared_new = shared, set(shared.values())
         self._aims = [side.aims() for side in executed]
         self._approach = [side.approach() for side in executed]
         self._focus = [side.focus() for side in executed]
@@ -37,6 +38,7 @@ class Corpus:
         self._paths: dict[Any, _Path] = {}
         self._path_weights: list[float] = []
         self._offers = 0
+        self.has_run_edit = False
 
     @property
     def is_empty(self) -> bool:
@@ -61,7 +63,7 @@ class Corpus:
 
     def pick(self) -> Node:
         rng = self._rng
-        if not self._paths or rng.random() < 0.4:
+        if not self._paths or rng.random() < (0.3 if self.has_run_edit else 0.45):
             return rng.choices(self._cases, cum_weights=self._weights)[0]
         paths = list(self._paths.values())
         if len(self._path_weights) != len(paths) or self._offers > 100:
@@ -83,10 +85,16 @@ class Corpus:
         places = frozenset(
             number * 2 + side for side, focus in enumerate(self._focus) for number in focus.intersection(hits[side])
         )
-        path = self._paths.get((places, quality))
+        # Unedited code that goes another way means that the edit has had an effect, though none shows yet.
+        diverged = {self._shared[number] for number in self._shared.keys() & hits[0]} != self._shared_new.intersection(
+            hits[-1]
+        )
+        weight *= 3 if diverged else 1
+        path = self._paths.get((places, quality, diverged))
         if path is None and len(self._paths) < MOST_PATHS:
             aims, steps = (len(numbers[-1].intersection(hits[-1])) for numbers in (self._aims, self._approach))
-            path = self._paths[places, quality] = _Path(
+            self.has_run_edit |= bool(aims) and trial.returned
+            path = self._paths[places, quality, diverged] = _Path(
                 weight * (1 + 3 * bool(aims) + min(aims, 6) / 2 + min(steps, 6)), places
             )
         if path is not None:

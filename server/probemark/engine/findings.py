@@ -14,7 +14,7 @@ from probemark.engine.result import Difference, Reason
 from probemark.engine.search import Search
 from probemark.engine.trial import Trial
 from probemark.engine.wording import clip, summary
-from probemark.inputs.recipe import Node, Trust, trust_of
+from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
 from probemark.project.edits import NEW
@@ -127,6 +127,8 @@ class Findings:
                 shelf[found.kind] = (trial, found)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
+        if trial.trust > Trust.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
+            return False  # Which of `5` and `5.0` comes back matters only to callers who mix them.
         if found.kind in self._noisy and trial.trust > Trust.GUESSED:
             return False
         if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
@@ -273,6 +275,13 @@ class Findings:
                         case, pending = candidate, simpler(candidate)
                         break
         return case
+
+
+def _has_int_float_tie(case: Node) -> bool:
+    numbers = [
+        node.value for _, node in walk(case) if node.kind == "literal" and type(node.value) in (bool, int, float)
+    ]
+    return len(set(numbers)) < len({(type(number), number) for number in numbers})
 
 
 def _is_same_finding(one: Mismatch, other: Mismatch) -> bool:

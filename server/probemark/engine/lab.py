@@ -112,9 +112,14 @@ class Lab:
 
     def render(self, case: Node, bind: bool = True) -> Input:
         given = render(case, self.scope, bind)
-        if self._invalid and any(self.is_ruled_out(render(case, self.scope, way)) for way in (True, False)):
-            return dataclasses.replace(given, assume="False")
-        return given
+        if not self._invalid:
+            return given
+        # A call that nobody makes is no step of a longer input either.
+        made, *steps = case.children
+        parts = [case, *(case.having([made, step]) for step in steps)]
+        parts += [case.having([made, *steps[:end]]) for end in range(2, len(steps))]
+        is_out = any(self.is_ruled_out(render(part, self.scope, way)) for part in parts for way in (True, False))
+        return dataclasses.replace(given, assume="False") if is_out else given
 
     def is_ruled_out(self, given: Input) -> bool:
         """Has the user said that no caller passes this?"""
@@ -249,7 +254,7 @@ class Lab:
                         self.catalog.palette.add_node(node, tier)
 
     def _request(self, side: Side, avoided: list[str]) -> Message:
-        first, watched = self.sides[0], {}
+        first, last, watched = self.sides[0], self.sides[-1], {}
         for owner in self.sides:
             for symbol in owner.near:
                 if (
@@ -266,7 +271,8 @@ class Lab:
         return {
             "module": side.module,
             "aliases": [[first.symbol.name, side.symbol.name]] * (first.symbol.name != side.symbol.name),
-            "scrub": [[f"{side.module}.", f"{first.module}."]] * (first.module != side.module),
+            # Files of different names: the module's name shows in the default `repr` of its classes and objects.
+            "scrub": [[f"{lead}{last.module}.", f"{lead}{first.module}."] for lead in ("<", "<class '")],
             "globals": list(watched.values())[:MOST_WATCHED],
             "avoid": avoided,
             "memory": self.change.settings(side.symbol.file, side.index).memory << 20,

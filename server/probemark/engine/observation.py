@@ -66,6 +66,8 @@ def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch
     trust, masked = rules.trust(trust, old, new), rules.masked
     if trust > Trust.STATED and (is_accident(old) or (trust > Trust.GUESSED and is_accident(new))):
         return None
+    if trust > Trust.GUESSED and "error" in old and not old["deliberate"]:
+        return None
     if not (ran(old) and ran(new)):
         unfinished = [reply["outcome"] for reply in (old, new) if not ran(reply)]
         if unfinished == ["steps"]:

@@ -112,9 +112,14 @@ class Reproducer:
         if "(" in later.input.call:
             return _outcome_difference(later, aspect)
         old, new = (reply["shown"] for reply in (later.old, later.new))
-        was, now = (text.replace("yields", "with the items") for text in side_by_side(old, new))
+        was, now = (
+            f"{text.removeprefix('yields ')} still to come" if text.startswith("yields ") else text
+            for text in side_by_side(old, new)
+        )
         given = _with_surroundings(run)
-        story = f"{summary(given)} left {later.input.call} as {was}, now {now}"
+        story = (
+            f"{summary(given)} left {later.input.call} {'with' if old.startswith('yields ') else 'as'} {was}, now {now}"
+        )
         return Difference(given.setup, given.call, aspect, old, new, story)
 
 

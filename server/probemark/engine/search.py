@@ -10,7 +10,7 @@ from typing import Any
 from probemark.engine.corpus import Corpus
 from probemark.engine.executed import Executed
 from probemark.engine.lab import SEARCH_LIMITS, Lab
-from probemark.engine.observation import STALLED, ran
+from probemark.engine.observation import STALLED, is_accident, ran
 from probemark.engine.trial import Trial
 from probemark.inputs.builder import Builder
 from probemark.inputs.cases import Cases
@@ -32,11 +32,11 @@ LONGEST_INPUT = 20_000
 
 
 class Search:
-    def __init__(self, lab: Lab, target: Signature, callers: list[Signature]) -> None:
-        """`callers` are another way in, used once calling the target directly stops paying."""
+    def __init__(self, lab: Lab, target: Signature) -> None:
         self.lab = lab
         self._rng = Random(0)
-        self.cases = Cases(Builder(lab.catalog, self._rng, lab.sides[0].symbol.name), target, callers)
+        self.cases = Cases(Builder(lab.catalog, self._rng, lab.sides[0].symbol.name), target)
+        self._experience = self.cases.builder.experience
         self.executed = [Executed(lab, side) for side in lab.sides]
         self.runners = lab.runners(thorough=len(lab.sides) > 1).start()
         self.tried = 0
@@ -47,7 +47,7 @@ class Search:
         self.best: dict[Any, Trial] = {}  # The plainest trial for each place of the target, and for each outcome.
         self.best_trust = Trust.STRAY
         self.banned: set[str] = set()  # Methods that are left out of histories.
-        self._corpus = Corpus(self.executed, self._rng)
+        self._corpus = Corpus(self.executed, lab.shared_places(), self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
         self._to_trace: list[Trial] = []
         self._novel: set[Trial] = set()  # Those of them that reached something new.
@@ -87,9 +87,14 @@ class Search:
 
     def note_stall(self) -> None:
         """Call while code is still unreached. If the search has stopped paying, it turns to less likely inputs."""
-        self.cases.builder.stuck |= self.idle > STALLED_AFTER or self.tried > (
-            1200 if self.outcomes["returned"] else 60
-        )
+        patience = 1200 if self.outcomes["returned"] else 60
+        if self._experience.stuck or (self.idle <= STALLED_AFTER and self.tried <= patience):
+            return
+        self._experience.stuck = True
+        if callers := self.lab.callers():
+            self.lab.prepare(self.cases.target, callers)
+            self.cases.callers += callers.values()
+            self.runners.close()  # New forks have the callers' counters too.
 
     def _work_ahead(self) -> None:
         self._ahead = self._next_inputs(self._batch)
@@ -114,10 +119,10 @@ class Search:
         if self._queue and roll < (0.7 if self.tried < 100 else 0.4):
             return self._queue.popleft()
         roll = rng.random()
-        if self._corpus.is_empty or roll < (0.55 if self.tried < 150 else 0.3):
+        if self._corpus.is_empty or roll < (0.55 if self.tried < 150 else 0.2 if self._corpus.has_run_edit else 0.3):
             through = (
                 rng.choice(self.cases.callers)
-                if self.cases.callers and self.cases.builder.stuck and rng.random() < 0.6
+                if self.cases.callers and self._experience.stuck and rng.random() < 0.6
                 else None
             )
             return self.cases.make(through)
@@ -137,8 +142,7 @@ class Search:
         first = trial.replies[0]
         self.tried += 1
         self.outcomes["blocked" if first.get("blocked") else first["outcome"]] += 1
-        builder = self.cases.builder
-        builder.caution += ((first["outcome"] != "returned") - builder.caution) / 50
+        self._experience.note_outcome(trial.case, trial.returned, is_accident(first))
         self._rate_steps(trial)
         if "error" in first:
             self.failures[first["error"], *(first.get("at") or [("", 0)])[-1]] += 1
@@ -173,7 +177,7 @@ class Search:
         elif self._rng.random() > 0.2:
             return
         if usable and trial.trust < Trust.STRAY:
-            builder.learn(trial.case if trial.returned else trial.case.children[0])
+            self._experience.keep(trial.case if trial.returned else trial.case.children[0])
 
     def _is_on_target(self, trial: Trial) -> bool:
         entries = self.executed[0].entries
@@ -192,7 +196,7 @@ class Search:
         """A method that keeps failing in a history wastes the whole input."""
         failed = trial.failed_step
         for index, step in enumerate(trial.case.children[1:-1][: max(failed + 1, 0)]):
-            self.cases.builder.rate(step.value, worked=index < failed)
+            self._experience.note_step(step.value, worked=index < failed)
 
     def _keep_if_plainest(self, trial: Trial) -> None:
         if trial.returned:

@@ -10,6 +10,7 @@ from typing import Any
 
 from probemark.inputs import standins
 from probemark.inputs.catalog import Catalog
+from probemark.inputs.experience import Experience
 from probemark.inputs.library import ITERATOR, WRAPPED_DICTS, WRAPPED_LISTS
 from probemark.inputs.literals import KINDS
 from probemark.inputs.recipe import (
@@ -25,7 +26,6 @@ from probemark.inputs.recipe import (
     form,
     literal,
     pair,
-    walk,
 )
 from probemark.inputs.scalars import Scalars
 from probemark.inputs.shapes import ELEMENTS, HASHABLE, MIXED, OPEN_KINDS
@@ -36,7 +36,6 @@ SEQUENCE_KINDS = frozenset({"list", "tuple", "set", "sequence", "iterable", *WRA
 LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 8)
 DEEPEST = 5
 NODES_PER_CASE = 70
-MOST_REMEMBERED = 60
 UNUSUAL = Shape("call", trust=Trust.STRAY)
 BOUND_TESTS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
@@ -47,10 +46,7 @@ class Builder:
         self.scalars = Scalars(catalog.palette, rng, subject)
         self._specials = Specials(catalog, rng, self.make)
         self._earlier: dict[str, list[Node]] = {}
-        self.caution = 0.0  # The share of recent inputs that were rejected. The higher, the more is reused.
-        self._worked: dict[str | Shape, list[Node]] = {}
-        self.stuck = False
-        self._success: dict[Signature, float] = {}
+        self.experience = Experience(rng)
         self._plain = self._varying = False
         self._element = ELEMENTS[0]
         self._nodes_left = NODES_PER_CASE
@@ -61,35 +57,22 @@ class Builder:
         for node in earlier:
             self._remember(node)
         # A plain input has small numbers and few options, so that its parts are likely to fit together.
-        self._plain = self.rng.random() < 0.2 + 0.4 * self.caution
+        self._plain = self.rng.random() < 0.2 + 0.4 * self.experience.caution
         self._element = self.rng.choices(ELEMENTS, [shape.weight for shape in ELEMENTS])[0]
         self._nodes_left = NODES_PER_CASE
-
-    def learn(self, accepted: Node) -> None:
-        """Values that the baseline took are used again in the same places: valid ones can be hard to come by."""
-        for _, node in walk(accepted):
-            is_instance = node.shape and node.shape.kind == "instance" and node.kind != "form"
-            keys = [node.slot if node.kind != "omit" else None, node.shape.name if node.shape and is_instance else None]
-            for known in (self._worked.setdefault(key, []) for key in keys if key):
-                known.append(node)
-                if len(known) > MOST_REMEMBERED:
-                    del known[self.rng.randrange(MOST_REMEMBERED // 6, len(known))]
-
-    def rate(self, step: Signature, worked: bool) -> None:
-        self._success[step] = self._success.get(step, 1.0) * 0.8 + 0.2 * (1 if worked else 0.05)
 
     def make(self, slot: Shape, depth: int = 0, topic: str = "") -> Node:
         rng, shape = self.rng, slot
         self._nodes_left -= 1
         topic = slot.topic or topic
-        if slot in self._worked and rng.random() < 0.05 + (0.1 if self._varying else 0.7) * self.caution:
-            self._remember(known := rng.choice(self._worked[slot]))
+        if known := self.experience.reuse(slot, 0.05 + (0.1 if self._varying else 0.7) * self.experience.caution):
+            self._remember(known)
             return known
         while True:
             if shape.values and shape.kind != "choice" and rng.random() < 0.35:
                 return self._example(rng.choice(shape.values), topic).placed(slot)
             if shape.kind == "union":
-                shape = self._option(shape, depth)
+                shape = self._option(shape, slot, depth)
             elif shape.kind in OPEN_KINDS:
                 shape = self._open(shape, depth)
             else:
@@ -131,9 +114,11 @@ class Builder:
     def history(self, info: ClassInfo, length: int, depth: int, favourite: Signature | None = None) -> list[Node]:
         """Calls that give an object a past. Those that can change it are preferred."""
         members, weights = self.catalog.members.steps(info)
-        weights = [weight * self._success.get(member, 1) for member, weight in zip(members, weights, strict=True)]
+        weights = [
+            weight * self.experience.step_chance(member) for member, weight in zip(members, weights, strict=True)
+        ]
         chosen = self.rng.choices(members, weights, k=length) if members else []
-        favourite = favourite if favourite and self.rng.random() < self._success.get(favourite, 1) else None
+        favourite = favourite if favourite and self.rng.random() < self.experience.step_chance(favourite) else None
         if chosen and self.rng.random() < 0.3:
             chosen = [chosen[0]] * length
         chosen = [favourite if favourite and self.rng.random() < 0.25 else item for item in chosen] or (
@@ -143,7 +128,7 @@ class Builder:
 
     def assignments(self, info: ClassInfo, depth: int) -> list[Node]:
         """Public attributes set from outside, as frameworks do. It may break an invariant, so it is a last resort."""
-        if not self.stuck or self.rng.random() > 0.25 + 0.4 * self.caution:
+        if not self.experience.stuck or self.rng.random() > 0.25 + 0.4 * self.experience.caution:
             return []
         setters = self.catalog.members.assignable(info)
         chance = self.rng.choice((0.9, 1.5 / max(len(setters), 2)))
@@ -157,8 +142,8 @@ class Builder:
         rng, info = self.rng, self.catalog.code.class_info(key)
         if info is None or depth > DEEPEST:
             return literal(None) if depth > DEEPEST + 2 else standins.namespace([], [])
-        if self._worked.get(key) and rng.random() < 0.25 + 0.5 * self.caution:
-            return rng.choice(self._worked[key])
+        if known := self.experience.reuse(key, 0.25 + 0.5 * self.experience.caution):
+            return known
         buildable = info.reachable and not info.protocol
         factories, examples = self.catalog.members.factories(info), self.catalog.instances(info)
         ways = {
@@ -198,12 +183,12 @@ class Builder:
             return node.holding(self.scalars.vary(node.value, topic))
         return node
 
-    def _option(self, union: Shape, depth: int) -> Shape:
-        options = union.of
+    def _option(self, union: Shape, slot: Shape, depth: int) -> Shape:
+        options = self.experience.leaves(union)
         if depth >= 3 or self._nodes_left < 0:  # Recursive types end here.
-            options = tuple(option for option in options if option.kind in SCALAR_KINDS) or options
-        weights = [option.weight * (0.4 if option.kind == "none" else 1) for option in options]
-        return self.rng.choices(options, weights)[0]
+            options = [option for option in options if option[0].kind in SCALAR_KINDS] or options
+        weights = [share * self.experience.weight(slot, option) for option, share in options]
+        return self.rng.choices(options, weights)[0][0]
 
     def _open(self, shape: Shape, depth: int) -> Shape:
         """Inside a container, or for a type variable, one input mostly keeps to one type."""
@@ -211,7 +196,7 @@ class Builder:
             return dataclasses.replace(shape, kind=self.rng.choice(("int", "float")))
         alike = (depth or shape.kind == "variable") and self.rng.random() < 0.85
         chosen = self._element if alike else HASHABLE if shape.kind == "hashable" or depth > 2 else MIXED
-        chosen = self._option(chosen, depth) if chosen.kind == "union" else chosen
+        chosen = self._option(chosen, shape, depth) if chosen.kind == "union" else chosen
         return chosen if chosen.trust >= shape.trust else dataclasses.replace(chosen, trust=shape.trust)
 
     def _concrete(self, shape: Shape, depth: int, topic: str) -> Node:

@@ -13,8 +13,9 @@ HISTORY_LENGTHS = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
 
 
 class Cases:
-    def __init__(self, builder: Builder, target: Signature, callers: list[Signature]) -> None:
-        self.builder, self.target, self.callers = builder, target, callers
+    def __init__(self, builder: Builder, target: Signature) -> None:
+        self.builder, self.target = builder, target
+        self.callers: list[Signature] = []  # Another way in, once calling the target directly stops paying.
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng

@@ -90,12 +90,16 @@ class Codebase:
             else None
         )
 
-    def constant(self, file: str, dotted: str) -> Node | None:
+    def constants(self, file: str, dotted: str) -> list[Node]:
+        """Its value in the baseline and, if it was edited, in the new version."""
+        symbol = self.graph.resolve(file, tuple(dotted.split("."))) or Symbol(file, dotted)
         if not self.graph.units(Symbol(file, dotted.partition(".")[0])):
-            return None
-        module = self.module_of(file)
-        values = self._runtimes[OLD].describe("values", module, [[module, dotted]])
-        return read_value(values[0][2]) if values else None
+            return []
+        found, new_file = [], self.edits.counterpart(OLD, Symbol(file, "")).file
+        for side, runtime in enumerate(self._runtimes[: 1 + self.edits.is_edited(OLD, symbol)]):
+            module = self.edits.graphs[side].version.placement((file, new_file)[side]).module
+            found += [read_value(value) for *_, value in runtime.describe("values", module, [[module, dotted]]) or ()]
+        return list(filter(None, found))
 
     def classes_like(self, file: str, attributes: frozenset[str], names: list[str]) -> list[str]:
         """The project's classes that have these attributes, or that such a parameter is named after."""

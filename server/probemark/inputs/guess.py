@@ -85,7 +85,7 @@ LESS_COMMON = {"bytes": 0.2, "binaryio": 0.4, "set": 0.5, "path": 0.5, "decimal"
 
 class Knowledge(Protocol):
     def hint(self, file: str, expression: str) -> Shape: ...
-    def constant(self, file: str, dotted: str) -> Node | None: ...
+    def constants(self, file: str, dotted: str) -> list[Node]: ...
     def classes_like(self, file: str, attributes: frozenset[str], names: list[str]) -> list[str]: ...
     def imports(self, file: str, library: str) -> bool: ...
 
@@ -222,15 +222,17 @@ class Guesser:
 
     def _compared_values(self, usage: Usage) -> list[Node]:
         values = [literal(value) for value in usage.literals if type(value) in KINDS and value is not None]
-        values += filter(None, (self._knowledge.constant(*place) for place in dict.fromkeys(usage.alike)))
-        for place in dict.fromkeys(usage.looked_up_in):
-            table = self._knowledge.constant(*place)
-            if table and table.kind in ("dict", "set", "list", "tuple"):
+        values += self._constants(usage.alike)
+        for table in self._constants(usage.looked_up_in):
+            if table.kind in ("dict", "set", "list", "tuple"):
                 values += [item.children[0] if item.kind == "pair" else item for item in table.children[:40]]
         return values
 
+    def _constants(self, places: list[tuple[str, str]]) -> list[Node]:
+        return [node for place in dict.fromkeys(places) for node in self._knowledge.constants(*place)]
+
     def _patterns(self, usage: Usage) -> tuple[Any, ...]:
-        constants = filter(None, (self._knowledge.constant(*place) for place in dict.fromkeys(usage.matched_by)))
+        constants = self._constants(usage.matched_by)
         return tuple(filter(None, (pattern_in(node) for node in (*constants, *map(literal, usage.patterns)))))
 
     def _inner(self, usage: Usage | None, depth: int, name: str = "") -> Shape:

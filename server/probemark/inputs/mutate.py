@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from probemark.inputs.builder import element_of, is_free, within_bounds
 from probemark.inputs.cases import Cases
-from probemark.inputs.recipe import OMIT, Node, Path, at, replaced, walk
+from probemark.inputs.recipe import OMIT, Node, Path, Trust, at, replaced, walk
 from probemark.inputs.shapes import shape_of
 
 GROWING = ("list", "tuple", "set", "dict", "star", "starstar")
@@ -27,6 +27,13 @@ def mutate(case: Node, cases: Cases, other: Node) -> Node:
             (2 if path[:1] == (last,) else 1) * (0.3 if node.kind in ("omit", "pair", "call") else 1)
             for path, node in places
         ]
+        unlikely = [
+            place for place in places if place[1].slot and place[1].shape and place[1].shape.trust > Trust.GUESSED
+        ]
+        if unlikely and rng.random() < 0.3:  # It may have got where it did without its odd part.
+            path, node = unlikely[0]
+            case = replaced(case, path, cases.builder.make(node.slot)) if node.slot else case
+            continue
         for path, node in rng.choices(places, weights, k=4):
             new = _mutate_node(case, path, node, cases, other)
             if new is not None and cases.is_about_target(changed := replaced(case, path, new)):

@@ -71,7 +71,10 @@ class Slots:
             return Shape("star", (shape,), bounds=(("max_length", 4),))
         named = {item.children[0].value: shape for item in items}
         named |= {name: self._guesser(source).shape(part, [], [], 1) for name, part in usage.keys.items()}
-        named = named | self._forwarded(usage) or dict.fromkeys(("a", "b"), with_trust(shape, Trust.GUESSED))
+        named |= self._forwarded(usage)
+        named |= dict.fromkeys(
+            ("other",) if named else ("a", "b"), with_trust(shape, Trust.BLIND if named else Trust.GUESSED)
+        )
         return Shape(
             "starstar", tuple(named.values()), keys=tuple(named), optional=frozenset(named), bounds=(("max_length", 3),)
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -146,11 +147,21 @@ class _Reader:
             usage.votes["sized"] += 2
             self.use(parent, usage.part("element"))
             usage.positions.setdefault(index, usage.part("element"))
+        elif self._is_position(parent.slice):
+            usage.votes["sized"] += 2
+            self.use(parent, usage.part("element"))
         else:
             usage.votes["dict" if isinstance(index, str) else "indexed"] += 2
             self._keyed(parent, parent.slice, usage)
         if parent.value is node and not isinstance(parent.ctx, ast.Load):
             usage.votes["mutable"] += 1
+
+    def _is_position(self, index: ast.expr) -> bool:
+        """Arithmetic, or a variable that counts."""
+        counting = (
+            rf"for {index.id}\b.* in (range|enumerate)\(|\b{index.id} [-+]= " if isinstance(index, ast.Name) else None
+        )
+        return bool(re.search(counting, self._unit.text)) if counting else isinstance(index, ast.BinOp | ast.UnaryOp)
 
     def _looked_up(self, container: Any, usage: Usage) -> None:
         usage.votes["key"] += 1
@@ -321,7 +332,8 @@ class _Reader:
         chain = dotted_name(call.func) or ("",)
         if expected := READS_FORMAT.get((name, position)):
             usage.patterns.append(FORMATS[expected][1])
-        if name in REGEX_METHODS or chain[0] == "re" or (name == "join" and "path" in chain):
+        is_split = name == "split" and position == 0 and self._graph.resolve(self._symbol.file, chain[:-1] or ("",))
+        if name in REGEX_METHODS or chain[0] == "re" or is_split or (name == "join" and "path" in chain):
             usage.votes["str"] += 2
             pattern = call.args[0] if chain[0] == "re" else getattr(call.func, "value", None)
             if pattern and (held := dotted_name(pattern)) and (name in REGEX_METHODS or name == "split"):

@@ -247,7 +247,16 @@ class Viewer:
         count = sum(item.default is item.empty and item.kind <= item.POSITIONAL_OR_KEYWORD for item in parameters)
         counts = [count] if count or not parameters else [0, 1]
         calls = [f"{{}}({', '.join([sample] * number)})" for number in counts for sample in SAMPLE_ARGUMENTS]
-        return list(dict.fromkeys(calls + ["{}(2, 3)"] * (count == 2)))
+        # A closure can keep state, and hand out functions that read it. Each accessor must show that by itself.
+        first = calls[0].replace("{}", "it", 1) if count or not parameters else "it(2)"
+        readers = [
+            name for name, item in sorted(fields(function).items()) if name[:1] != "_" and type(item) is FunctionType
+        ]
+        later = [
+            f"(lambda it: [{first}, {first}, {then}])({{}})"
+            for then in (first, *(f"it.{name}()" for name in readers[:4]))
+        ]
+        return list(dict.fromkeys(calls + ["{}(2, 3)"] * (count == 2) + later))
 
 
 @functools.cache
