@@ -34,7 +34,7 @@ export function registerCommands(
     witnessOld: onInput("witnessOld"),
     keep: onInput("keep"),
     invalid: onInput("invalid"),
-    accept: onTarget((subject) => ledger.send("accept", subject)),
+    accept: ({ uri }: { uri: string }) => ledger.send("accept", { uri }),
     reach: onTarget((subject) => ledger.send("reach", subject)),
     show: onTarget((subject) => showDetails(store, subject)),
     witnessInput: onTarget((subject) => witnessInput(server, ledger, subject)),

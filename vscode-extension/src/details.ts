@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { newSideName, oldSideName, verdictText, witnessIcon, witnessState } from "./looks";
 import { type Choice, choose, separator } from "./prompt";
-import { type Difference, type Result, type Target, unreachedLines } from "./protocol";
+import { type Difference, isAcceptable, type Result, type Target, unreachedLines } from "./protocol";
 import type { Store } from "./store";
 import type { DifferenceSubject, WitnessSubject } from "./subjects";
 import { inputSummary, oneLine, withoutIcons } from "./text";
@@ -11,7 +11,6 @@ import { inputSummary, oneLine, withoutIcons } from "./text";
 export function showDetails(store: Store, { uri, target }: Target): Promise<void> {
   const subject = { uri, target };
   const result = store.resultOf(subject);
-  const isAcceptable = result && ["changed", "signature"].includes(result.verdict);
   const isFullyReached = result?.coverage && !unreachedLines(result).length;
   const title = result ? `${target}: ${verdictText(result)}` : target;
   return choose(title, oneLine(result?.message ?? "No edit to report."), [
@@ -20,7 +19,9 @@ export function showDetails(store: Store, { uri, target }: Target): Promise<void
     separator("witnesses"),
     ...store.witnessesOf(subject).map((witness) => witnessChoice({ ...subject, witness })),
     separator("actions"),
-    ...(isAcceptable ? [action("$(check-all) Accept these changes", "accept", subject)] : []),
+    ...(result && isAcceptable(result)
+      ? [action("$(check-all) Accept these changes", "accept", subject, "in the whole file")]
+      : []),
     action("$(add) Witness an input…", "witnessInput", subject),
     ...(isFullyReached ? [] : [action("$(search) Reach unreached lines", "reach", subject)]),
     action("$(git-compare) Switch the baseline…", "switchBaseline", subject),

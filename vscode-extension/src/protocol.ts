@@ -13,6 +13,8 @@ export interface Difference extends Input {
   aspect: string;
   old: string;
   new: string;
+  /** A witness says that the new result is right. */
+  witnessed?: true;
 }
 
 export interface Coverage {
@@ -22,6 +24,7 @@ export interface Coverage {
 }
 
 export interface Result {
+  file: string;
   target: string;
   line: number;
   verdict: Verdict;
@@ -30,7 +33,7 @@ export interface Result {
   unreached_lines: number[];
   differences: Difference[];
   coverage: Coverage | null;
-  cause: { target: string } | null;
+  cause: { file: string; target: string } | null;
   module: string;
   import_root: string;
 }
@@ -38,7 +41,7 @@ export interface Result {
 export interface Witness extends Input {
   id: string;
   target: string;
-  line: number | null;
+  line: number;
   expected: string;
   note: string | null;
   holds: boolean | null;
@@ -47,7 +50,7 @@ export interface Witness extends Input {
 export interface FileResults {
   uri: string;
   results: Result[];
-  witnesses?: Witness[];
+  witnesses: Witness[];
   settled: boolean;
 }
 
@@ -77,8 +80,18 @@ export type LedgerCommand =
 /** The name of a result that is about a whole file. */
 export const WHOLE_MODULE = "<module>";
 
-export function differs(result: Result): boolean {
-  return ["violated", "signature", "changed"].includes(result.verdict);
+export function needsAnswer({ verdict, differences }: Result): boolean {
+  const isAnswered = differences.length > 0 && differences.every((difference) => difference.witnessed);
+  return ["violated", "signature", "changed"].includes(verdict) && !isAnswered;
+}
+
+export function isEditedInItsFile({ file, cause }: Result): boolean {
+  return !cause || cause.file === file;
+}
+
+/** Accepting makes a whole file its own baseline, which does nothing for a caller of another file's edit. */
+export function isAcceptable(result: Result): boolean {
+  return ["changed", "signature", "unverified"].includes(result.verdict) && isEditedInItsFile(result);
 }
 
 export function unreachedLines(result: Result): number[] {

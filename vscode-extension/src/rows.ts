@@ -3,7 +3,16 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { GRAVEST_FIRST, newSideName, oldSideName, verdictIcon, verdictText, witnessIcon, witnessState } from "./looks";
-import { type FileResults, type Input, type Result, unreachedLines, WHOLE_MODULE, type Witness } from "./protocol";
+import {
+  type FileResults,
+  type Input,
+  isAcceptable,
+  isEditedInItsFile,
+  type Result,
+  unreachedLines,
+  WHOLE_MODULE,
+  type Witness,
+} from "./protocol";
 import type { DifferenceSubject } from "./subjects";
 import { codeBlock, inputSummary, oneLine } from "./text";
 
@@ -31,7 +40,7 @@ export function unverifiedRows(files: FileResults[]): Row[] {
 }
 
 export function witnessRows(files: FileResults[]): Row[] {
-  return byFile(files, ({ uri, witnesses = [] }) => witnesses.map((witness) => witnessRow(uri, witness)));
+  return byFile(files, ({ uri, witnesses }) => witnesses.map((witness) => witnessRow(uri, witness)));
 }
 
 /** Within a verdict, edited code comes before its callers. */
@@ -40,7 +49,7 @@ function rank(result: Result): number {
 }
 
 function byFile(files: FileResults[], rowsOf: (file: FileResults) => Row[]): Row[] {
-  const hasOwnEdit = (file: FileResults) => Number(file.results.some((result) => !result.cause));
+  const hasOwnEdit = (file: FileResults) => Number(file.results.some(isEditedInItsFile));
   return files
     .toSorted((one, other) => hasOwnEdit(other) - hasOwnEdit(one))
     .flatMap((file) => {
@@ -52,8 +61,9 @@ function byFile(files: FileResults[], rowsOf: (file: FileResults) => Row[]): Row
         iconPath: vscode.ThemeIcon.File,
         description: folder === "." ? undefined : folder,
         collapsibleState: Expanded,
+        contextValue: file.results.some(isAcceptable) ? "acceptable" : undefined,
       };
-      return children.length ? [{ item, children }] : [];
+      return children.length ? [{ uri: file.uri, item, children }] : [];
     });
 }
 
@@ -67,11 +77,10 @@ function targetRow(uri: string, result: Result): Row {
   }
   const abilities = [
     result.target !== WHOLE_MODULE && result.verdict !== "removed" && "target",
-    ["changed", "signature"].includes(result.verdict) && "acceptable",
     unreachedLines(result).length > 0 && "reachable",
   ];
   const item = {
-    id: `${uri} ${result.target} ${result.verdict}`,
+    id: JSON.stringify([uri, result.target, result.verdict, Boolean(result.cause)]),
     label: result.target,
     description: verdictText(result),
     tooltip: result.message,
@@ -94,12 +103,19 @@ function differenceRow(subject: DifferenceSubject, index: number): Row {
       command: { title: "Compare", command: "probemark.client.compare", arguments: [subject] },
     },
   });
+  const remarks = [difference.witnessed && "witnessed", difference.aspect !== "value" && difference.aspect];
+  const abilities = [
+    "difference",
+    !difference.witnessed && "unwitnessed",
+    result.verdict !== "violated" && "changedInput",
+  ];
   const item = {
     id: JSON.stringify([uri, result.target, result.verdict, index, difference.setup, difference.call]),
     label: inputSummary(difference),
-    description: difference.aspect === "value" ? undefined : difference.aspect,
+    description: remarks.filter(Boolean).join(", "),
     tooltip: inputTooltip(difference),
-    contextValue: result.verdict === "violated" ? "difference" : "difference changedInput",
+    iconPath: difference.witnessed ? verdictIcon("same") : new vscode.ThemeIcon("symbol-method"),
+    contextValue: abilities.filter(Boolean).join(" "),
     collapsibleState: index === 0 ? Expanded : Collapsed,
     command: goTo(uri, result.line),
   };
@@ -123,7 +139,7 @@ function witnessRow(uri: string, witness: Witness): Row {
     accessibilityInformation: { label: `${label}, expected ${witness.expected}, ${state}` },
     iconPath: witnessIcon(witness),
     contextValue: "witness",
-    command: goTo(uri, witness.line ?? 1),
+    command: goTo(uri, witness.line),
   };
   return { ...subject, item };
 }

@@ -1,7 +1,7 @@
 /** The views in the activity bar, and their badge. */
 
 import * as vscode from "vscode";
-import { differs, type FileResults } from "./protocol";
+import { type FileResults, needsAnswer } from "./protocol";
 import { changeRows, type Row, unverifiedRows, witnessRows } from "./rows";
 import type { Store } from "./store";
 
@@ -12,9 +12,9 @@ export function showSidebar(store: Store): vscode.Disposable {
     treeView("probemark.witnesses", store, witnessRows),
     treeView("probemark.unverified", store, unverifiedRows),
     store.onDidChange(() => {
-      const value = store.results.filter(differs).length;
+      const value = store.results.filter(needsAnswer).length;
       changes.badge = { value, tooltip: value === 1 ? "1 target differs" : `${value} targets differ` };
-      const hasWitnesses = store.files.some((file) => file.witnesses?.length);
+      const hasWitnesses = store.files.some((file) => file.witnesses.length);
       void vscode.commands.executeCommand("setContext", "probemark.hasWitnesses", hasWitnesses);
     }),
   );

@@ -9,7 +9,9 @@ export class Store implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
 
   get files(): FileResults[] {
-    return [...this.byUri.values()].sort((one, other) => one.uri.localeCompare(other.uri));
+    return [...this.byUri.values()]
+      .filter((file) => file.results.length || file.witnesses.length)
+      .sort((one, other) => one.uri.localeCompare(other.uri));
   }
 
   get results(): Result[] {
@@ -17,11 +19,11 @@ export class Store implements vscode.Disposable {
   }
 
   get isChecking(): boolean {
-    return this.files.some((file) => !file.settled);
+    return [...this.byUri.values()].some((file) => !file.settled);
   }
 
   resultsIn(uri: string): Result[] {
-    return this.byUri.get(canonical(uri))?.results ?? [];
+    return this.file(uri)?.results ?? [];
   }
 
   resultOf({ uri, target }: Target): Result | undefined {
@@ -29,12 +31,11 @@ export class Store implements vscode.Disposable {
   }
 
   witnessesOf({ uri, target }: Target): Witness[] {
-    return this.byUri.get(canonical(uri))?.witnesses?.filter((witness) => witness.target === target) ?? [];
+    return this.file(uri)?.witnesses.filter((witness) => witness.target === target) ?? [];
   }
 
   update(file: FileResults): void {
-    const uri = canonical(file.uri);
-    this.byUri.set(uri, { ...file, uri });
+    this.byUri.set(file.uri, file);
     this.changed.fire();
   }
 
@@ -46,9 +47,10 @@ export class Store implements vscode.Disposable {
   dispose(): void {
     this.changed.dispose();
   }
-}
 
-/** The server and VS Code escape different characters. */
-function canonical(uri: string): string {
-  return vscode.Uri.parse(uri).toString();
+  /** The server and VS Code escape different characters in a URI. */
+  private file(uri: string): FileResults | undefined {
+    const wanted = vscode.Uri.parse(uri).path;
+    return this.files.find((file) => vscode.Uri.parse(file.uri).path === wanted);
+  }
 }

@@ -29,7 +29,6 @@ const QUIET_EDITOR = {
   "security.workspace.trust.startupPrompt": "never",
   "window.title": "${rootName}",
   "window.autoDetectColorScheme": true,
-  "workbench.editor.useModal": "off",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,

@@ -60,6 +60,7 @@ describe("one folder", () => {
     await ui.trust();
     await appears(ui.lens("not edited"));
     await appears(ui.view("Changes").getByText("No changes to show"));
+    await ui.widenSidebar(90);
     await ui.photograph("welcome");
   });
 
@@ -98,6 +99,8 @@ describe("one folder", () => {
 
   step("turns the old result into an error from the light bulb", async () => {
     await ui.goTo(ROUNDING_LINE - 1, 8);
+    await ui.openLightBulb("The old result was right");
+    await ui.photographInBothThemes("light-bulb");
     await ui.fromLightBulb("The old result was right", ui.row("Witnesses", "whole_cents("));
     await appears(ui.find(".squiggly-error"));
     await appears(ui.lens("violated"));
@@ -236,5 +239,12 @@ describe("two folders of one repository", () => {
   step("witnesses the new result from the sidebar", async () => {
     await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Witness This Input");
     await appears(ui.row("Witnesses", "701").locator(".codicon-pass"));
+    await appears(ui.row("Changes", /^price\(\)\s*witnessed/));
+    await appears(ui.find(".activitybar a[aria-label^='probemark'][aria-label*='1 target differs']"));
+  });
+
+  step("accepts the changes of a file", async () => {
+    await ui.pressInRow(ui.row("Changes", /^price\.py\s*jobs/), "Accept These Changes");
+    await disappears(ui.row("Changes", /^702\s*after/));
   });
 });

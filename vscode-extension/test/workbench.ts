@@ -1,5 +1,6 @@
 /** What a user does in the editor's window. */
 
+import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 
@@ -31,7 +32,7 @@ export class Workbench {
   }
 
   lens(text: string): Locator {
-    return this.find(".codelens-decoration a", text);
+    return this.find(".codelens-decoration > *", text);
   }
 
   status(text: string): Locator {
@@ -62,6 +63,15 @@ export class Workbench {
     await this.page.locator(".activitybar a[aria-label^='probemark']").first().click();
   }
 
+  async widenSidebar(pixels: number): Promise<void> {
+    const box = await this.find(".part.sidebar").boundingBox();
+    assert.ok(box);
+    await this.page.mouse.move(box.x + box.width, box.y + 100);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + box.width + pixels, box.y + 100);
+    await this.page.mouse.up();
+  }
+
   async trust(): Promise<void> {
     await this.find(".sidebar").getByRole("button", { name: "Manage Workspace Trust" }).click();
     await this.find(".workspace-trust-editor")
@@ -69,7 +79,7 @@ export class Workbench {
       .first()
       .click();
     await disappears(this.status("off"));
-    await this.closeTab("Workspace Trust");
+    await this.page.getByRole("button", { name: "Close Modal Editor" }).click();
   }
 
   async closeTab(title: string): Promise<void> {
@@ -108,22 +118,31 @@ export class Workbench {
     await disappears(this.find(".tab.dirty"));
   }
 
-  /** A menu that was opened while results were still coming in is out of date, so this tries again. */
+  /** Returns the menu's row. The bulb comes when the cursor moves, and holds the actions of that moment. */
+  openLightBulb(title: string): Promise<Locator> {
+    return eventually(async () => {
+      for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
+        await this.page.keyboard.press(key);
+      }
+      await this.find(".lightBulbWidget").click({ timeout: ATTEMPT_MS });
+      const row = this.find(".action-widget .monaco-list-row.action", title).first();
+      await row.hover({ force: true, timeout: ATTEMPT_MS }); // An overlay swallows clicks until the mouse moves.
+      return row;
+    });
+  }
+
+  /** VS Code drops an open menu's commands when it fetches actions again, so this tries until there is an outcome. */
   async fromLightBulb(title: string, outcome: Locator): Promise<void> {
     await eventually(async () => {
       if (!(await outcome.count())) {
-        await this.page.keyboard.press("Escape");
-        await this.find(".lightBulbWidget, .glyph-margin-widgets [class*='lightbulb']").click({ timeout: ATTEMPT_MS });
-        const row = this.find(".action-widget .monaco-list-row.action", title).first();
-        await row.hover({ force: true, timeout: ATTEMPT_MS }); // An overlay swallows clicks until the mouse moves.
-        await row.click({ timeout: ATTEMPT_MS });
+        await (await this.openLightBulb(title)).click({ timeout: ATTEMPT_MS });
         await outcome.first().waitFor({ timeout: 5 * ATTEMPT_MS });
       }
     });
   }
 
   async photograph(name: string): Promise<void> {
-    await this.page.screenshot({ path: `out/screenshots/${name}.png` });
+    await this.page.screenshot({ path: `out/screenshots/${name}.png`, animations: "disabled" });
   }
 
   async photographInBothThemes(name: string): Promise<void> {
