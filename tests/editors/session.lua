@@ -1,6 +1,6 @@
--- A user's first minute: trust the project, edit, save, undo, save. Prints what was seen as JSON.
+-- A user's first minute: trust the project, edit, witness the old result, fix, witness a typed call. Prints what was seen as JSON.
 
-local seen = {}
+local seen = { chosen = {} }
 
 local function wait_for(what, condition)
   local found
@@ -16,9 +16,34 @@ local function lens_with(text)
   end)
 end
 
-vim.ui.select = function(answers, options, choose)
-  seen.question = options.prompt
-  choose(answers[1], 1)
+local function diagnostic(code)
+  return wait_for('a diagnostic "' .. code .. '"', function()
+    local found = vim.diagnostic.get(0)[1]
+    return found and found.code == code
+      and { line = found.lnum + 1, severity = vim.diagnostic.severity[found.severity], message = found.message }
+  end)
+end
+
+local wanted
+vim.ui.select = function(items, options, choose)
+  if options.kind ~= 'codeaction' then
+    seen.question = options.prompt
+    return choose(items[1], 1)
+  end
+  for index, item in ipairs(items) do
+    if vim.startswith(item.action.title, wanted) then
+      table.insert(seen.chosen, item.action.title)
+      return choose(item, index)
+    end
+  end
+end
+
+local function code_action(title)
+  local count = #seen.chosen
+  wanted = title
+  vim.api.nvim_win_set_cursor(0, { 1, 0 })
+  vim.lsp.buf.code_action()
+  wait_for('the action "' .. title .. '"', function() return #seen.chosen > count end)
 end
 
 dofile(arg[1])
@@ -26,12 +51,20 @@ vim.cmd.edit('tax.py')
 seen.lens_before = lens_with('pm1:')
 
 vim.cmd('silent %substitute/net >= 100/net > 100/ | silent write')
-local diagnostic = wait_for('a diagnostic', function() return vim.diagnostic.get(0)[1] end)
-seen.diagnostic = { line = diagnostic.lnum + 1, code = diagnostic.code, message = diagnostic.message }
+seen.changed = diagnostic('changed')
 seen.lens_after = lens_with('changed · pm1:')
+
+code_action('The old result was right')
+seen.violated = diagnostic('violated')
 
 vim.cmd('silent undo | silent write')
 wait_for('the diagnostic go', function() return #vim.diagnostic.get(0) == 0 end)
-seen.lens_undone = lens_with('not edited · pm1:')
+seen.lens_fixed = lens_with('not edited · pm1:')
+
+code_action('Witness an input')
+wait_for('the comment', function() return vim.fn.getline(1) == '# probemark: example tax(net)' end)
+vim.cmd('silent 1substitute/net/250/')
+code_action('Witness this call')
+lens_with('2/2 witnesses hold')
 
 io.stdout:write(vim.json.encode(seen))

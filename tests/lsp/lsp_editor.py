@@ -149,10 +149,31 @@ class Editor:
         hover = await self.client.text_document_hover_async(params)
         return hover and hover.contents
 
-    async def actions(self, name):
-        top = types.Range(types.Position(0, 0), types.Position(0, 0))
-        params = types.CodeActionParams(self._identifier(name), top, types.CodeActionContext([]))
+    async def actions(self, name, line=1):
+        cursor = types.Range(types.Position(line - 1, 0), types.Position(line - 1, 0))
+        params = types.CodeActionParams(self._identifier(name), cursor, types.CodeActionContext([]))
         return list(await self.client.text_document_code_action_async(params))
+
+    async def choose(self, name, line, title):
+        """Runs the first code action whose title starts so, and gives its answer."""
+        actions = await self.actions(name, line)
+        chosen = [action for action in actions if action.title.startswith(title)]
+        assert chosen, [action.title for action in actions]
+        command = chosen[0].command if isinstance(chosen[0], types.CodeAction) else chosen[0]
+        return await self.command(command.command, *command.arguments)
+
+    async def command(self, name, *arguments):
+        request = self.client.workspace_execute_command_async(types.ExecuteCommandParams(name, list(arguments)))
+        return await asyncio.wait_for(request, PATIENCE)
+
+    async def shows(self, name, *marks):
+        await until(lambda: self.marks(name) == list(marks))
+        return self.diagnostics(name)
+
+    async def hints(self, name):
+        whole = types.Range(types.Position(0, 0), types.Position(999, 0))
+        hints = await self.client.text_document_inlay_hint_async(types.InlayHintParams(self._identifier(name), whole))
+        return {hint.position.line + 1: hint.label for hint in hints}
 
     def _identifier(self, name):
         return types.TextDocumentIdentifier(self.uri(name))

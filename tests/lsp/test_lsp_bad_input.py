@@ -3,9 +3,13 @@
 import asyncio
 import contextlib
 import os
+import re
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
+import pytest
 from lsp_editor import FEES, PATIENCE, RICH, TRIPLED, commit, until
 from lsprotocol import types
 
@@ -95,6 +99,53 @@ async def test_killed_workers_are_replaced(start, project):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
+
+
+async def test_code_that_reads_standard_input_cannot_read_the_editors_pipe(start, project):
+    asking = "import os\n\n\ndef ask():\n    return os.read(0, 99) + input().encode()\n"
+    commit(project, {"ask.py": asking})
+    editor = await start(project)
+    editor.open("fees.py")
+    trial = editor.command("probemark.tryInput", {"uri": editor.uri("ask.py"), "target": "ask", "call": "ask()"})
+    reply, verdicts = await asyncio.gather(trial, editor.save("fees.py", TRIPLED))
+    assert (reply, verdicts) == ({"result": "raises EOFError"}, {"double": "changed"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+async def test_an_environment_is_not_watched_and_an_idle_server_is_still(start, project):
+    packages = [project / ".venv" / "lib" / f"package{number}" for number in range(200)]
+    for package in packages:
+        package.mkdir(parents=True)
+        (package / "__init__.py").write_text("def double(number): return (\n")
+    (project / ".venv" / "pyvenv.cfg").touch()
+    editor = await start(project)
+    editor.open("fees.py")
+    versions = [editor.write("fees.py", FEES.replace("number * 2", f"number * {n}")) for n in range(3, 23)]
+    assert await editor.settled("fees.py", versions[-1]) == {"double": "changed"}
+    assert list(editor.client.diagnostics) == [editor.uri("fees.py")]
+
+    server = editor.client._server.pid
+
+    async def is_still():
+        before = processor_ticks(server)
+        await asyncio.sleep(0.5)
+        return processor_ticks(server) == before
+
+    await until(is_still)
+    assert len(descendants(server)) < len(versions)
+    descriptors = "".join(path.read_text() for path in Path(f"/proc/{server}/fdinfo").iterdir())
+    watched = {int(inode, 16) for inode in re.findall(r"inotify wd:\w+ ino:(\w+)", descriptors)}
+    assert project.stat().st_ino in watched
+    assert watched.isdisjoint(package.stat().st_ino for package in packages)
+
+
+def processor_ticks(pid):
+    """Of each process in a family."""
+    ticks = {}
+    for member in (pid, *descendants(pid)):
+        with contextlib.suppress(OSError):
+            ticks[member] = Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return ticks
 
 
 def parents():

@@ -14,6 +14,7 @@ from probemark.engine.pair import diff_targets, hash_target, locate_target
 from probemark.engine.result import EXIT_CODES, Result, exit_code
 from probemark.engine.witnesses import Witnesses
 from probemark.engine.workspace import Workspace
+from probemark.ledger.accepted import accepted_sources
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW
 from probemark.project.errors import UserError
@@ -32,12 +33,15 @@ def check(arguments: Namespace) -> int:
     if arguments.coverage_file:
         reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
         write_coverage(Path(arguments.coverage_file), reached)
+    accepted = sorted(accepted_sources(change.versions[NEW].root, change.commit or ""))
     if arguments.json:
-        print_json({"baseline": change.commit, "results": [result.as_json() for result in results]})
+        found = [result.as_json() for result in results]
+        print_json({"baseline": change.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
     else:
         from probemark.cli.show import show_results
 
-        show_results(results, arguments.base or f"commit {(change.commit or '')[:8]}")
+        baseline = arguments.base or f"commit {(change.commit or '')[:8]}"
+        show_results(results, baseline + f" and the accepted changes in {', '.join(accepted)}" * bool(accepted))
     return exit_code(results, arguments.fail_on)
 
 

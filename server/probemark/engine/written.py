@@ -29,7 +29,7 @@ AS_REPR_PRINTS = {
 
 def checked(text: str, what: str, mode: str = "eval") -> str:
     text = text.replace("\r\n", "\n").strip()
-    if (text or mode == "eval") and not is_code(text, mode):
+    if not is_code(text if mode == "eval" else f"{text}\npass", mode):
         wanted = "one Python expression" if mode == "eval" else "Python statements"
         raise UserError(f"{what} must be {wanted}, and {text!r} is not. Correct it and try again.")
     return text

@@ -119,7 +119,7 @@ def _record(found: dict[str, Any], file: str) -> Record:
     _require(kind in get_args(Kind), "kind", "witness, suggested or invalid")
     _require(all(part.isidentifier() for part in texts["target"].split(".")), "target", "a target's name")
     _require(is_code(texts["call"], "eval"), "call", "a Python expression")
-    _require(not setup or is_code(setup, "exec"), "setup", "Python statements")
+    _require(is_code(f"{setup}\npass", "exec"), "setup", "Python statements")
     expected = _expected(found.get("expected")) if kind == "witness" else None
     return Record(kind, file, setup=setup, expected=expected, rejected=tuple(lists["rejected"]), **texts)
 

@@ -31,6 +31,7 @@ class Client:
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
         self.pushed_settings: Any = None  # From an editor that cannot be asked for them.
+        self.last_answer: str | None = None  # To a command, until the user types again.
         self._said: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._lenses_are_stale = False

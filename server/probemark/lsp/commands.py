@@ -94,6 +94,7 @@ class Commands:
             reply = {"error": FAULT}
         client, text = self._session.client, reply.get("error") or reply.get("message")
         if text and aloud and not client.has_input_prompt:  # Editors without a plug-in drop a command's answer.
+            client.last_answer = text
             client.say(text, types.MessageType.Warning if "error" in reply else types.MessageType.Info)
         return reply
 

@@ -49,4 +49,5 @@ class Progress:
 
     def _end(self) -> None:
         with contextlib.suppress(OSError, ValueError):  # The editor may be gone.
-            self._channel.end(self._token, types.WorkDoneProgressEnd())
+            # Helix shows this in place of the answer to the command that caused the run.
+            self._channel.end(self._token, types.WorkDoneProgressEnd(message=self._client.last_answer))

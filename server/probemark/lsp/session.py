@@ -51,6 +51,7 @@ class Session:
             self._use(root, path_of(uri) or path).open(document)
 
     def edit(self, uri: str, text: str, version: int) -> None:
+        self.client.last_answer = None
         if found := self.find(uri):
             project, document = found
             document.text, document.version = text, version
