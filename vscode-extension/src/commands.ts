@@ -46,10 +46,15 @@ export function registerCommands(
     switchBaseline,
     restart: () => server.restart(),
     showLog: () => log.show(),
-    getStarted: () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
+    getStarted: () => openWalkthrough(`${context.extension.id}#tour`),
   };
   return Object.entries(commands).map(([name, act]) =>
     vscode.commands.registerCommand(`probemark.client.${name}`, act),
   );
+}
+
+/** VS Code reads walkthroughs only when it is first asked for one, and meanwhile opens its own. So ask twice. */
+async function openWalkthrough(id: string): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }

@@ -1,7 +1,7 @@
 /** What a click on a lens opens: the target's differences and witnesses, and what can be done about them. */
 
 import * as vscode from "vscode";
-import { newSideName, oldSideName, verdictText, witnessIcon, witnessState } from "./looks";
+import { newSideName, oldSideName, witnessIcon, witnessState } from "./looks";
 import { type Choice, choose, separator } from "./prompt";
 import { type Difference, isAcceptable, type Result, type Target, unreachedLines } from "./protocol";
 import type { Store } from "./store";
@@ -12,8 +12,7 @@ export function showDetails(store: Store, { uri, target }: Target): Promise<void
   const subject = { uri, target };
   const result = store.resultOf(subject);
   const isFullyReached = result?.coverage && !unreachedLines(result).length;
-  const title = result ? `${target}: ${verdictText(result)}` : target;
-  return choose(title, oneLine(result?.message ?? "No edit to report."), [
+  return choose(result ? `${target}: ${result.verdict}` : target, oneLine(result?.message ?? "No edit to report."), [
     separator("differences"),
     ...(result?.differences.map((difference) => differenceChoice({ ...subject, result, difference })) ?? []),
     separator("witnesses"),

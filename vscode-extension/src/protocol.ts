@@ -51,7 +51,6 @@ export interface FileResults {
   uri: string;
   results: Result[];
   witnesses: Witness[];
-  settled: boolean;
 }
 
 export interface Target {

@@ -14,7 +14,7 @@ import {
   type Witness,
 } from "./protocol";
 import type { DifferenceSubject } from "./subjects";
-import { codeBlock, inputSummary, oneLine } from "./text";
+import { codeBlock, inputSummary, oneLine, wrapped } from "./text";
 
 /** VS Code hands a row to its menu commands, so a row carries the fields of its subject. */
 export interface Row {
@@ -73,7 +73,8 @@ function targetRow(uri: string, result: Result): Row {
     differenceRow({ ...subject, result, difference }, index),
   );
   if (!children.length && ["unverified", "signature", "violated"].includes(result.verdict)) {
-    children.push({ item: { label: oneLine(result.message), tooltip: result.message } });
+    const command = goTo(uri, result.unreached_lines[0] ?? result.line);
+    children.push(...wrapped(result.message).map((label) => ({ item: { label, tooltip: result.message, command } })));
   }
   const abilities = [
     result.target !== WHOLE_MODULE && result.verdict !== "removed" && "target",
@@ -119,10 +120,11 @@ function differenceRow(subject: DifferenceSubject, index: number): Row {
     collapsibleState: index === 0 ? Expanded : Collapsed,
     command: goTo(uri, result.line),
   };
-  const children = [
-    side(oldSideName(result), difference.old, "remove", "charts.red"),
-    side(newSideName(result), difference.new, "add", "charts.green"),
-  ];
+  const [before, after] = [oldSideName(result), newSideName(result)];
+  const children =
+    result.verdict === "violated"
+      ? [side(before, difference.old, "check", "charts.green"), side(after, difference.new, "close", "charts.red")]
+      : [side(before, difference.old, "remove", "charts.red"), side(after, difference.new, "add", "charts.green")];
   return { ...subject, item, children };
 }
 

@@ -36,7 +36,7 @@ function summary(store: Store): [text: string, tooltip: string, command: string]
   const verdicts = store.results.map((result) => result.verdict);
   const present = GRAVEST_FIRST.filter((verdict) => verdicts.includes(verdict));
   const counts = present.map((verdict) => `${verdicts.filter((each) => each === verdict).length} ${verdict}`);
-  const icon = store.isChecking ? "loading~spin" : present[0] ? verdictIcon(present[0]).id : "git-compare";
+  const icon = present[0] ? verdictIcon(present[0]).id : "git-compare";
   const baseline = settingsOf(activeFolder()).get<string>("baseline", "");
   const text = `$(${icon}) probemark${counts[0] ? `: ${counts[0]}` : ""}`;
   const against = baseline || "the project's baseline (HEAD, unless it names another)";

@@ -18,10 +18,6 @@ export class Store implements vscode.Disposable {
     return this.files.flatMap((file) => file.results);
   }
 
-  get isChecking(): boolean {
-    return [...this.byUri.values()].some((file) => !file.settled);
-  }
-
   resultsIn(uri: string): Result[] {
     return this.file(uri)?.results ?? [];
   }

@@ -16,6 +16,11 @@ export function oneLine(text: string): string {
   return text.trim().replace(/\s*\n\s*/g, " ⏎ ");
 }
 
+/** A tree's rows do not wrap, so a sentence takes several, each as wide as the sidebar usually is. */
+export function wrapped(text: string): string[] {
+  return oneLine(text).match(/\S.{0,35}(?=\s|$)|\S+/g) ?? [];
+}
+
 /** Imports say nothing that the call does not. */
 export function inputSummary({ setup, call }: { setup: string; call: string }): string {
   const statements = setup.split("\n").filter((line) => line.trim() && !/^(import|from) /.test(line));

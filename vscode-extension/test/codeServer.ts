@@ -4,7 +4,7 @@ import { createVSIX } from "@vscode/vsce";
 import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -88,6 +88,14 @@ export class CodeServer {
     const payload = JSON.stringify([["openFile", `vscode-remote://${new URL(this.address).host}${file}`]]);
     await page.goto(`${this.address}/?${new URLSearchParams({ [kind]: place, payload }).toString()}`);
     return new Workbench(page);
+  }
+
+  extensionLog(): string {
+    const folder = path.join(this.userData, "logs");
+    const logs = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
+      file.endsWith("probemark.log"),
+    );
+    return logs.map((file) => readFileSync(path.join(folder, file), "utf8")).join("\n");
   }
 
   async stop(): Promise<void> {

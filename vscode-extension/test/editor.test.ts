@@ -22,6 +22,7 @@ function step(name: string, body: () => Promise<void>): void {
     await body().catch(async (error: unknown) => {
       hasFailed = true;
       await ui.photograph("failure");
+      console.error(editor.extensionLog());
       throw error;
     });
   });
@@ -73,13 +74,13 @@ describe("one folder", () => {
     await appears(ui.row("Changes", /^Decimal\(.*after$/));
     await appears(ui.row("Changes", "changed through whole_cents"));
     await appears(ui.find(".activitybar .badge-content", /^[1-9]$/));
-    await appears(ui.status("changed").locator(".codicon-diff-modified"));
-    await ui.goTo(ROUNDING_LINE - 1, 8);
-    await ui
-      .row("Changes", /^whole_cents\(Decimal/)
-      .first()
-      .hover();
+    await appears(ui.status("3 changed"));
+    await ui.settled();
+    await ui.goTo(ROUNDING_LINE, 5);
+    await ui.page.keyboard.press("Control+.");
+    await appears(ui.find(".action-widget .monaco-list-row.action", "No caller passes this"));
     await ui.photographInBothThemes("changed");
+    await ui.page.keyboard.press("Escape");
   });
 
   step("shows the two results side by side", async () => {
@@ -99,13 +100,12 @@ describe("one folder", () => {
 
   step("turns the old result into an error from the light bulb", async () => {
     await ui.goTo(ROUNDING_LINE - 1, 8);
-    await ui.openLightBulb("The old result was right");
-    await ui.photographInBothThemes("light-bulb");
     await ui.fromLightBulb("The old result was right", ui.row("Witnesses", "whole_cents("));
     await appears(ui.find(".squiggly-error"));
     await appears(ui.lens("violated"));
     await appears(ui.row("Witnesses", "whole_cents(").locator(".codicon-error"));
-    await appears(ui.status("violated").locator(".codicon-error"));
+    await appears(ui.status("1 violated"));
+    await ui.settled();
     assert.match(ledgerText(), /whole_cents\(Decimal/);
     await ui.photographInBothThemes("violated");
   });
@@ -115,6 +115,7 @@ describe("one folder", () => {
     await disappears(ui.find(".squiggly-error"));
     await appears(ui.lens("no difference in"));
     await appears(ui.row("Witnesses", "whole_cents(").locator(".codicon-pass"));
+    await ui.settled();
     await disappears(ui.find(".squiggly-info"));
   });
 
@@ -153,6 +154,7 @@ describe("one folder", () => {
       const images = await marks.evaluateAll((all) => all.map((mark) => getComputedStyle(mark).backgroundImage));
       assert.equal(images.filter((image) => image.includes("unreached")).length, 1);
     });
+    await ui.settled();
     await ui.photograph("unreached");
   });
 
@@ -176,7 +178,8 @@ describe("one folder", () => {
   step("has a walkthrough", async () => {
     await ui.run("probemark: Get Started");
     await appears(ui.find(".getting-started-step", "Say which result is right"));
-    await ui.closeTab("probemark");
+    await ui.photograph("walkthrough");
+    await ui.closeTab("Walkthrough");
   });
 
   step("says that a server is missing, and sets up its own", async () => {
@@ -234,6 +237,13 @@ describe("two folders of one repository", () => {
     select(api, jobs);
     await appears(ui.row("Changes", /^701\s*after/));
     await disappears(ui.row("Changes", /^101\s*after/));
+  });
+
+  step("answers a difference from a lens", async () => {
+    await ui.lens("changed").click();
+    await ui.pick("before 700, after 701");
+    await ui.pick("Keep this input");
+    await appears(ui.toast("Kept price()"));
   });
 
   step("witnesses the new result from the sidebar", async () => {

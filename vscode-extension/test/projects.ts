@@ -20,7 +20,7 @@ export function replaceIn(file: string, before: string, after: string): void {
 export function commitAll(root: string): void {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
   const git = (...args: string[]) => execFileSync("git", args, { cwd: root, env });
-  git("init", "--quiet", "--initial-branch=main");
+  git("-c", "init.defaultBranch=main", "init", "--quiet");
   git("config", "user.name", "probemark");
   git("config", "user.email", "test@example.com");
   git("add", "--all");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { laidOut } from "../src/layout";
-import { codeBlock, inputSummary, withoutIcons, withoutLinks } from "../src/text";
+import { codeBlock, inputSummary, withoutIcons, withoutLinks, wrapped } from "../src/text";
 
 it("keeps icons and links in a result as text", () => {
   assert.doesNotMatch(withoutIcons("'$(check)'"), /\$\(/);
@@ -21,4 +21,14 @@ it("spreads both results over lines when one is long, and leaves strings whole",
   const text = `'${"a, (b".repeat(20)}'`;
   assert.deepEqual(laidOut([`[${text}, []]`, "[1]"]), [`[\n    ${text},\n    []\n]`, "[\n    1\n]"]);
   assert.deepEqual(laidOut(["[1, 2]", "[1]"]), ["[1, 2]", "[1]"]);
+});
+
+it("wraps a message at spaces, and loses no word", () => {
+  const longWord = "x".repeat(50);
+  assert.deepEqual(wrapped(`no difference in 3,686 calls, but none reached ${longWord} here`), [
+    "no difference in 3,686 calls, but",
+    "none reached",
+    longWord,
+    "here",
+  ]);
 });

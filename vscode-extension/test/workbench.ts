@@ -59,6 +59,11 @@ export class Workbench {
     });
   }
 
+  /** The server shows progress for as long as a check runs. */
+  async settled(): Promise<void> {
+    await disappears(this.find(".statusbar-item", /probemark:\scheck/));
+  }
+
   async openSidebar(): Promise<void> {
     await this.page.locator(".activitybar a[aria-label^='probemark']").first().click();
   }
@@ -119,7 +124,7 @@ export class Workbench {
   }
 
   /** Returns the menu's row. The bulb comes when the cursor moves, and holds the actions of that moment. */
-  openLightBulb(title: string): Promise<Locator> {
+  private openLightBulb(title: string): Promise<Locator> {
     return eventually(async () => {
       for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
         await this.page.keyboard.press(key);
