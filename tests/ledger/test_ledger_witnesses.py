@@ -51,6 +51,16 @@ ASPECTS = {
     "effects": ("import os\ndef f(): «pass→os.mkdir('made')»", "", "f()"),
     "termination": ("def f():\n    while «False→True»: pass", "", "f()"),
 }
+STORIES = {
+    "value": "f() should be 1, but is 1.0",
+    "exception": "f() should raise KeyError, but raises IndexError",
+    "output": r"f() should print nothing, but prints 'x\n'",
+    "state": "f(xs) should leave xs as it was, but leaves xs as [1, 2]",
+    "globals": "f() should leave seen as [1], but leaves seen as it was",
+    "aliasing": "f(xs) should share nothing, but has sharing (",
+    "effects": "f() should have no effects, but tries to ",
+    "termination": "f() should be None, but does not finish",
+}
 
 
 @pytest.mark.parametrize("aspect", ASPECTS)
@@ -60,7 +70,7 @@ def test_any_aspect_can_be_pinned(repo, ledger, aspect):
     ledger.add("mod.py:f", call, "--old", setup=setup)
     result = repo.check(budget=0.1)["f"]
     assert (result["verdict"], result["differences"][0]["aspect"]) == ("violated", aspect)
-    assert result["differences"][0]["old"] != result["differences"][0]["new"]
+    assert STORIES[aspect] in result["message"]
     repo.write({"mod.py": versions(marked)[0]})
     assert ledger.holds() == {call: True}
 

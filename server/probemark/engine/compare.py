@@ -72,10 +72,10 @@ def compare(
     lab.prepare(target)
     with contextlib.closing(Search(lab, target)) as search:
         findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS)
-        findings.consider_written([entry.input for entry in change.book.entries(symbol, *RUNNABLE)])
         if quick:
             _glance(search, findings)
         else:
+            findings.consider_written([entry.input for entry in change.book.entries(symbol, *RUNNABLE)])
             budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
             _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
     blank = dataclasses.replace(blank, inputs_tried=search.tried)

@@ -67,7 +67,8 @@ def describe(shown: str, observed: dict[str, Any]) -> str:
     if "effects" in observed:
         parts.append(f"tries to {' and '.join(observed['effects'])}" if observed["effects"] else "has no effects")
     if "aliasing" in observed:
-        parts.append(" and ".join(observed["aliasing"][:3]) or "shares nothing")
+        shared = " and ".join(observed["aliasing"][:3])
+        parts.append(f"has sharing ({shared})" if shared else "shares nothing")
     return ", ".join(parts)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.bench import NotRunnable, failure_of, open_lab, run_alone
+from probemark.engine.bench import FAILURES, NotRunnable, failure_of, open_lab, run_alone
 from probemark.engine.book import Entry
 from probemark.engine.change import Change
 from probemark.engine.lab import Lab
@@ -23,6 +23,10 @@ from probemark.project.outline import MODULE
 
 # What the machine did to a call says nothing about the code.
 UNDECIDED: dict[str, Reason] = {"time": "timeout", "memory": "crashed", "unobservable": "unsupported"}
+VERBS = {
+    "raises": "raise", "yields": "yield", "prints": "print", "leaves": "leave", "tries": "try", "has": "have",
+    "shares": "share",
+}  # fmt: skip
 ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
 
 
@@ -32,6 +36,7 @@ class Outcome:
     actual: str
     aspect: str = "value"
     reason: Reason | None = None
+    contrast: tuple[str, str] | None = None  # Only the part that differs, as expected and as it is.
 
 
 class Witnesses:
@@ -148,27 +153,36 @@ def _against_observation(expected: Expected, observed: dict[str, Any], reply: Me
     found, actual = departure(observed, now), describe(reply["shown"], now)
     if found is None:
         return Outcome(True, actual)
-    if actual == expected.shown:  # Alike in print.
-        where = found.accessor.replace("{}", "result", 1)
-        actual += f", but {where} differs"
-    return Outcome(False, actual, found.aspect)
+    if found.aspect in ("value", "exception"):
+        besides = describe("", observed)
+        wanted, got = expected.shown.removesuffix(besides), reply["shown"]
+    else:
+        parts = [side[found.aspect] for side in (observed, now)]
+        parts = [{found.member: part[found.member]} if isinstance(part, dict) else part for part in parts]
+        wanted, got = (describe("", {found.aspect: part}) for part in parts)
+    if wanted == got:  # Alike in print.
+        remark = f" with another {found.accessor.replace('{}', 'result', 1)}"
+        got, actual = got + remark, actual + remark * (actual == expected.shown)
+    return Outcome(False, actual, found.aspect, contrast=(wanted, got))
 
 
 def _difference(entry: Entry, outcome: Outcome) -> Difference:
     assert entry.record.expected is not None
     expected, record = entry.record.expected.shown, entry.record
-    wanted, actual = side_by_side(expected, outcome.actual)
-    story = f"{entry.summary} should {_as_verb(wanted, 'be')}, but {_as_verb(actual, 'is', third_person=True)}"
+    wanted, actual = side_by_side(*outcome.contrast or (expected, outcome.actual))
+    story = f"{entry.summary} should {_should(wanted)}, but {_does(actual)}"
     story += f" ({' '.join(record.note.split())})" if record.note else ""
     return Difference(record.setup, record.call, outcome.aspect, expected, outcome.actual, story)
 
 
-def _as_verb(shown: str, copula: str, third_person: bool = False) -> str:
-    verbs = {"raises": "raise", "yields": "yield", "tries": "try", "has": "have", "does": "", "fails": "", "ends": ""}
-    first, _, rest = shown.partition(" ")
-    if first not in verbs or not rest:
-        return f"{copula} {shown}"
-    return shown if third_person else f"{verbs[first]} {rest}"
+def _should(shown: str) -> str:
+    verb, _, rest = shown.partition(" ")
+    return f"{VERBS[verb]} {rest}" if verb in VERBS and rest else f"be {shown}"
+
+
+def _does(shown: str) -> str:
+    verb, _, rest = shown.partition(" ")
+    return shown if rest and (verb in VERBS or shown in FAILURES.values() or verb == "fails") else f"is {shown}"
 
 
 def _orphaned(symbol: Symbol, count: int) -> str:
