@@ -166,3 +166,37 @@ def test_tests_are_judged_only_when_named(repo):
     repo.edit({"tests/test_app.py": "def helper(): return «1→2»"})
     assert repo.check() == {}
     assert verdicts(repo.check("tests/test_app.py")) == {"helper": "changed"}
+
+
+QUEUE = """
+    class Queue:
+        def __init__(self, room: int): self._room, self._items = room, []
+        def put(self, item: int):
+            if len(self._items) «>=→>» self._room:
+                raise OverflowError
+            self._items.append(item)
+        def take(self): return %s if self._items else None
+"""
+
+
+@pytest.mark.parametrize(
+    ("taken", "verdict"), [("self._items.pop(«0→»)", "changed"), ("self._items.pop(«0→1 - 1»)", "same")]
+)
+def test_each_of_two_edited_methods_answers_for_itself(repo, taken, verdict):
+    repo.edit({"app.py": QUEUE % taken})
+    found = verdicts(repo.check(budget=UNTIL_FOUND if verdict == "changed" else 2))
+    assert found == {"Queue.put": "changed", "Queue.take": verdict}
+
+
+PURSE = """
+    class Purse:
+        def __init__(self, cents): self._cents = cents
+        def total(self): return self._cents«→ + %s»
+    def f(n: int): return Purse(n«→ + %s»)
+"""
+
+
+@pytest.mark.parametrize(("in_method", "in_function"), [(0, 1), (1, 0)])
+def test_a_result_seen_through_an_edited_method(repo, in_method, in_function):
+    repo.edit({"app.py": PURSE % (in_method, in_function)})
+    assert verdicts(repo.check(budget=2))["f"] == ("changed" if in_function else "same")

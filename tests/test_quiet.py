@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import run
+
 REFACTORS = {
     "errors on ill-typed input": "def f(xs): return xs[«-1→len(xs) - 1»]",
     "nan, sets and generators": """
@@ -50,3 +52,14 @@ def test_a_class_with_another_representation(repo):
             def size(self): return «len(self._seen)→self._count»
     """
     repo.diff(marked, "same", "Tally")
+
+
+def test_text_that_holds_the_name_of_a_compared_file(tmp_path):
+    (tmp_path / "a.py").write_text("def f(): return 'Bob. a. b.'\n")
+    (tmp_path / "b.py").write_text("def f(): return 'Bob.' + ' a. b.'\n")
+    done = run("diff", f"{tmp_path / 'a.py'}:f", f"{tmp_path / 'b.py'}:f", "--json", "--budget", 1)
+    assert done.json["verdict"] == "same"
+
+
+def test_a_tie_between_an_int_and_a_float_is_no_evidence_for_untyped_code(repo):
+    repo.diff("def f(a, b): return «a if a > b else b→max(a, b)»", "same")

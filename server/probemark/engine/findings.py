@@ -7,8 +7,19 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+from probemark.engine.blame import Blame
 from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import DOUBTS, Mismatch, Rules, is_accident, is_sound, member_name, mismatch, ran
+from probemark.engine.observation import (
+    DOUBTS,
+    Mismatch,
+    Rules,
+    holds_the_same,
+    is_accident,
+    is_sound,
+    member_name,
+    mismatch,
+    ran,
+)
 from probemark.engine.reproduce import Flaky, Reproducer, Run
 from probemark.engine.result import Difference, Reason
 from probemark.engine.search import Search
@@ -43,6 +54,7 @@ class Findings:
         self._shrink_seconds = shrink_seconds
         self._rules = Rules(search.executed[NEW].own_edits("handler"))
         self._reproducer = Reproducer(search.lab, self._rules)
+        self._blame = Blame(search, self._rules)
         self._found: dict[Kind, tuple[float, Difference]] = {}
         self._attempts: Counter[Kind] = Counter()
         self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
@@ -61,8 +73,12 @@ class Findings:
         return tuple({(difference.setup, difference.call): difference for _, difference in ranked}.values())
 
     def consider(self, trials: list[Trial]) -> None:
+        differing = [trial for trial in trials if self._is_news(trial)]
+        blamed = self._blame.is_anothers([trial.case for trial in differing], self._search.runners)
+        excused = {trial for trial, is_anothers in zip(differing, blamed, strict=True) if is_anothers}
         for trial in trials:
-            self._consider(trial)
+            if trial not in excused:
+                self._consider(trial)
         # The most telling kind first: a first answer may stop after one.
         waiting = sorted(
             self._waiting.values(),
@@ -126,6 +142,11 @@ class Findings:
             if found.kind not in shelf or cost(trial.case) < cost(shelf[found.kind][0].case):
                 shelf[found.kind] = (trial, found)
 
+    def _is_news(self, trial: Trial) -> bool:
+        old, new = trial.replies
+        found = None if old.get("seen") == new.get("seen") else mismatch(old, new, trial.trust, self._rules)
+        return found is not None and self._is_worth_following(found, trial)
+
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
         if trial.trust > Trust.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
             return False  # Which of `5` and `5.0` comes back matters only to callers who mix them.
@@ -163,9 +184,13 @@ class Findings:
                 f"{summary(trial.input)} {DOUBT_TEXTS[found.aspect]}",
             )
             return
-        if found.aspect == "value" and self._lab.is_edited_elsewhere(member_name(found.member)):
-            # The result may well be the same object as before, seen through a method that has its own verdict.
-            self._rules.masked.add(found.member)
+        is_same_object = found.aspect == "value" and holds_the_same(*trial.replies)
+        if (
+            is_same_object
+            and found.member not in self._rules.edited
+            and self._lab.is_edited_elsewhere(member_name(found.member))
+        ):
+            self._rules.edited.add(found.member)
             self._consider(trial)
             return
         case = self._shrink(trial.case, found)
@@ -177,7 +202,7 @@ class Findings:
             self._search.runners.close()  # State has leaked, and would keep showing.
             cause = "differed once, after other calls, but not when run again"
             self.doubt = self.doubt or Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")
-        elif not self._is_anothers_doing(case):
+        else:
             difference = self._reproducer.tell(run, trust)
             if difference is not None:
                 self._found[found.kind] = (cost(case), difference)
@@ -212,23 +237,6 @@ class Findings:
         with self._lab.runners() as runners:
             rows = runners.run([*earlier, given.message()], SEARCH_LIMITS)
         return len(rows) > len(earlier) and mismatch(rows[-1][0], rows[-1][1], trust, self._rules) is not None
-
-    def _is_anothers_doing(self, case: Node) -> bool:
-        """In a history, another method may be what changed. That method has a result of its own."""
-        cases, (made, *steps) = self._search.cases, case.children
-        if cases.target.role == "class":
-            return False
-        for index, step in enumerate(steps):
-            if not cases.is_target(step) and self._lab.has_other_edits(step.value):
-                alone = [item for item in steps[: index + 1] if not cases.is_target(item)]
-                control = self._reproducer.alone(
-                    self._lab.render(case.having([made, *alone])), trust_of(case), copies=1
-                )
-                if control.found:
-                    self._search.banned.add(step.value.member)
-                    self._attempts.clear()
-                    return True
-        return False
 
     def _judge_stall(self, case: Node) -> None:
         """One version finishes and the other does not."""
@@ -271,7 +279,11 @@ class Findings:
                 rows = runners.run([given.message() for _, given in batch], SEARCH_LIMITS) if batch else []
                 for (candidate, _), (old, new) in zip(batch, rows, strict=False):
                     again = mismatch(old, new, trust_of(candidate), self._rules)
-                    if again and _is_same_finding(again, found):
+                    if (
+                        again
+                        and _is_same_finding(again, found)
+                        and not self._blame.is_anothers([candidate], runners)[0]
+                    ):
                         case, pending = candidate, simpler(candidate)
                         break
         return case

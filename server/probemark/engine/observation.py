@@ -38,6 +38,7 @@ class Rules:
 
     repairs: set[int]  # `except` clauses that the edit added, and edited code that used to fail every time.
     masked: set[str] = field(default_factory=set)  # Members whose differences are not the target's doing.
+    edited: set[str] = field(default_factory=set)  # Members with a verdict of their own.
 
     def trust(self, trust: Trust, old: Message, new: Message) -> Trust:
         """An edit that starts to handle an input shows that the input is meant."""
@@ -52,6 +53,11 @@ def ran(reply: Message) -> bool:
     return reply["outcome"] in FINISHED
 
 
+def holds_the_same(old: Message, new: Message) -> bool:
+    """Are the results alike down to their private state? Then only a method of theirs can show a difference."""
+    return "inside" in old and old["inside"] == new.get("inside")
+
+
 def is_accident(reply: Message) -> bool:
     """A failure that says "wrong type", from no `raise` of the project's."""
     return reply.get("error") in WRONG_TYPE and not reply["deliberate"]
@@ -63,7 +69,8 @@ def is_sound(reply: Message) -> bool:
 
 
 def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch | None:
-    trust, masked = rules.trust(trust, old, new), rules.masked
+    trust = rules.trust(trust, old, new)
+    masked = rules.masked | rules.edited if rules.edited and holds_the_same(old, new) else rules.masked
     if trust > Trust.STATED and (is_accident(old) or (trust > Trust.GUESSED and is_accident(new))):
         return None
     if trust > Trust.GUESSED and "error" in old and not old["deliberate"]:

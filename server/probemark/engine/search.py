@@ -46,7 +46,6 @@ class Search:
         self.failures: Counter[tuple[str, str, int]] = Counter()  # The error, and where it was raised.
         self.best: dict[Any, Trial] = {}  # The plainest trial for each place of the target, and for each outcome.
         self.best_trust = Trust.STRAY
-        self.banned: set[str] = set()  # Methods that are left out of histories.
         self._corpus = Corpus(self.executed, lab.shared_places(), self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
         self._to_trace: list[Trial] = []
@@ -130,8 +129,6 @@ class Search:
 
     def _is_allowed(self, case: Node) -> bool:
         if len(case.children) == 1 and case.children[0].kind == "omit":
-            return False
-        if self.banned and any(step.value.member in self.banned for step in case.children[1:]):
             return False
         limits = self._too_large
         return not limits or all(

@@ -92,7 +92,7 @@ class Sources:
 
     def changed_attributes(self, method: Symbol, depth: int = 0) -> set[str] | None:
         """By the look of its text and that of the methods that it calls. None if it seems to change nothing."""
-        text = "\n".join(unit.text.partition("\n")[2] for unit in self._graph.units(method))
+        text = "\n".join(unit.text.partition(":")[2] for unit in self._graph.units(method))
         lines = [line for line in text.split("\n") if CHANGES_STATE.search(line) and ">>>" not in line]
         found = {name for line in lines for name in OWN_ATTRIBUTE.findall(line)} if lines else None
         members = self._graph.members(method.owner) if method.owner and depth < 2 else []

@@ -115,6 +115,8 @@ class Runner:
             seen["exception"] = exception_name(error)
         elif self._request["thorough"] or type(value) in ATOMS or _runs_later(value):
             seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
+            if type(value) not in ATOMS:
+                reply["inside"] = self._viewer().digest(value, private=True)
             seen["value"] = self._viewer().view(value)
         seen["globals"] = {name: self._viewer().view(item, 1) for name, item in altered_globals.items()}
         if viewed := self._trace.take_hits().keys() - called.keys():

@@ -95,23 +95,23 @@ class Viewer:
         if id(value) in self._path:
             return f"the value {len(self._path) - self._path.index(id(value))} levels up"
         if self._nodes_left < 0 or len(self._path) > DEEPEST or level > 4:
-            return UNSEEN + self._digest(value, 0)
+            return UNSEEN + self.digest(value, private=False)
         self._path.append(id(value))
         try:
             return self._composite(value, kind, level)
         finally:
             self._path.pop()
 
-    def _digest(self, value: Any, depth: int) -> str:
-        """Plain data past the limits. Shared parts are hashed once, so it takes time in step with memory."""
+    def digest(self, value: Any, private: bool, depth: int = 0) -> str:
+        """Of the data alone, with no code run. Shared parts are hashed once, so it takes time in step with memory."""
         kind = type(value)
         if kind in ATOMS or str(kind.__module__).partition(".")[0] in VALUE_MODULES:
             return self._atom(value)
         if id(value) not in self._digests and depth < DEEPEST_DIGEST and len(self._digests) < MOST_DIGESTS:
             self._digests[id(value)] = (value, "")
-            public = sorted(item for item in fields(value).items() if not str(item[0]).startswith("_"))
+            public = sorted(item for item in fields(value).items() if private or not str(item[0]).startswith("_"))
             children = [] if issubclass(kind, CODE_LIKE) else contents(value) or [item for _, item in public]
-            parts = [self._digest(child, depth + 1) for child in children[: MOST_ITEMS * 50]]
+            parts = [self.digest(child, private, depth + 1) for child in children[: MOST_ITEMS * 50]]
             text = repr(sorted(parts) if issubclass(kind, (set, frozenset)) else parts)
             self._digests[id(value)] = (value, hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest())
         return self._digests.get(id(value), (None, ""))[1]
