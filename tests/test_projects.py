@@ -218,3 +218,15 @@ def test_an_ascii_locale(repo, monkeypatch):
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "")
     assert r"f() was '\xe9', now '\U0001f4e6'" in done.stdout
+
+
+def test_a_module_that_puts_a_proxy_in_its_own_place(repo):
+    marked = """
+        import sys, types
+        def f(n: int): return n «+→-» 1
+        class Proxy(types.ModuleType):
+            def __getattr__(self, name): return getattr(real, name)
+        real, sys.modules[__name__] = sys.modules[__name__], Proxy(__name__)
+    """
+    repo.edit({"app.py": marked})
+    assert repo.check()["f"]["verdict"] == "changed"

@@ -149,7 +149,9 @@ def _simpler_numbers(value: Any, kind: type) -> Iterator[Any]:
     digits, sign = len(str(abs(whole))), -1 if whole < 0 else 1
     rounded = (round(whole, kept - digits) for kept in (1, 2, 3))
     powers = (sign * 10**exponent for exponent in (digits - 1, digits // 2))
-    yield from map(kind, (whole, *powers, *rounded, whole // 2, whole // 10, whole - sign, whole * 3 // 4))
+    yield from map(
+        kind, (whole, *powers, *rounded, whole // 2, whole // 10, whole // 1024, whole - sign, whole * 3 // 4)
+    )
     text = str(value)
     for position in (index for index, char in enumerate(text[:16]) if char in "123456789" and "/" not in text):
         yield from (kind(text[:position] + digit + text[position + 1 :]) for digit in ("0", "1"))

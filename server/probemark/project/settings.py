@@ -14,7 +14,17 @@ from typing import Any
 from probemark.project.errors import UserError
 
 FORMAT_VERSION = 1
-DEFAULT_EXCLUDE = ("test_*.py", "*_test.py", "conftest.py", "tests/*", "test/*", "setup.py", "noxfile.py", "docs/*")
+DEFAULT_EXCLUDE = (
+    "test_*.py",
+    "*_test.py",
+    "tests.py",
+    "conftest.py",
+    "tests/*",
+    "test/*",
+    "setup.py",
+    "noxfile.py",
+    "docs/*",
+)
 
 
 @dataclass(frozen=True)

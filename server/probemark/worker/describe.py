@@ -14,6 +14,7 @@ from typing import Any
 from .hints import ANY, Hints, Shape, with_bounds
 from .literals import export
 from .loader import Importer
+from .namespaces import namespace_of
 
 PARAMETER_KINDS = ("positional", "either", "varargs", "keyword", "varkw")
 MOST_SUBCLASSES = 8
@@ -236,7 +237,8 @@ class Describer:
 
 
 def _look_up(module: str, dotted: str) -> Any:
-    return functools.reduce(getattr, dotted.split("."), sys.modules[module])
+    names, (top, *rest) = namespace_of(module), dotted.split(".")
+    return functools.reduce(getattr, rest, names[top] if top in names else getattr(sys.modules[module], top))
 
 
 def _is_reachable(cls: type) -> bool:

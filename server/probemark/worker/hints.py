@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .literals import export
+from .namespaces import namespace_of
 
 Shape = dict[str, Any]
 ANY: Shape = {"kind": "any"}
@@ -82,7 +83,7 @@ class Hints:
     def scope(self, module: str) -> dict[str, Any]:
         """The module's names, with those that it defines only for type checkers."""
         if module not in self._scopes:
-            names = self._scopes[module] = {**vars(typing), **vars(builtins), **vars(sys.modules[module])}
+            names = self._scopes[module] = {**vars(typing), **vars(builtins), **namespace_of(module)}
             with contextlib.suppress(Exception):
                 for statement in _checker_only_statements(ast.parse(self._source_of(names["__file__"]))):
                     self._define(statement, names)

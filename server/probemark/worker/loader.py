@@ -21,6 +21,7 @@ from typing import Any
 from .builtin import Builtin
 from .guard import is_importing
 from .instrument import compile_with_counters
+from .namespaces import EXECUTED
 
 _open = io.open
 
@@ -191,6 +192,7 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         path = os.path.realpath(self.path)
+        EXECUTED[self.name] = vars(module)
         self._importer.before_module(module, path)
         exec(self._importer.code_for(path), vars(module))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dis
 import os
 import signal
-import sys
 from _thread import _count as running_threads
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, Traceb
 from typing import Any
 
 from .guard import is_importing
+from .namespaces import namespace_of
 from .sandbox import Sandbox
 from .snapshot import ATOMS, Snapshot, shared_parts
 from .state import Globals
@@ -258,7 +258,7 @@ class Runner:
 
 def _names_in_scope(module: str, aliases: list[list[str]]) -> dict[str, Any]:
     """`aliases` lets inputs written for the old target call a new one of another name."""
-    names = dict(vars(sys.modules[module]))
+    names = dict(namespace_of(module))
     for old, new in aliases:
         (old_top, *old_rest), (new_top, *new_rest) = old.split("."), new.split(".")
         names[old_top] = names[new_top]

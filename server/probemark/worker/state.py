@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
+from .namespaces import namespace_of
 from .snapshot import CODE_LIKE, Snapshot
 
 ABSENT = object()
@@ -15,12 +15,11 @@ class Globals:
         """`watched` holds (module, dotted name, name to show)."""
         self._places: list[tuple[str, Any, str]] = []
         for module, dotted, shown in watched:
-            owner: Any = sys.modules.get(module)
-            *path, name = dotted.split(".")
+            names, (*path, name) = namespace_of(module), dotted.split(".")
             for part in path:
-                owner = getattr(owner, "__dict__", {}).get(part)
-            if hasattr(owner, "__dict__") and not _is_machinery(vars(owner).get(name)):
-                self._places.append((shown, vars(owner), name))
+                names = getattr(names.get(part), "__dict__", {})
+            if not _is_machinery(names.get(name)):
+                self._places.append((shown, names, name))
         self._before: list[Snapshot] = []
 
     def remember(self) -> None:
