@@ -17,9 +17,10 @@ TABLE = "[tool.probemark.targets.'app.py:f']\n"
     [
         {"app.py": f"import zlib\n# probemark: example f('open sesame')\n{LOCKED}"},
         {"app.py": f"import zlib\n# probemark: example word = 'open'; f(word + ' sesame')\n{LOCKED}"},
+        {"app.py": f"import zlib\n# probemark: example f('open sesame!'.strip('!'))\n{LOCKED}"},
         {"app.py": f"import zlib\n{LOCKED}", "pyproject.toml": TABLE + "examples = [\"f('open sesame')\"]"},
     ],
-    ids=["comment", "with set-up", "setting"],
+    ids=["comment", "with set-up", "computed", "setting"],
 )
 def test_an_example_reaches_what_the_search_cannot(repo, files):
     repo.edit(files)

@@ -19,6 +19,7 @@ from probemark.engine.result import Place, Reason, Result
 from probemark.engine.search import STALLED_AFTER, Search
 from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
 from probemark.engine.wording import plural
+from probemark.engine.written import example_input
 from probemark.inputs.recipe import Signature
 from probemark.inputs.shapes import read_signature
 from probemark.pool.stage import Stage
@@ -75,7 +76,8 @@ def compare(
         if quick:
             _glance(search, findings)
         else:
-            findings.consider_written([entry.input for entry in change.book.entries(symbol, *RUNNABLE)])
+            stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
+            findings.consider_written([*stored, *map(example_input, lab.examples)])
             budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
             _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
     blank = dataclasses.replace(blank, inputs_tried=search.tried)

@@ -89,7 +89,7 @@ class Findings:
             self._investigate(trial, found)
 
     def consider_written(self, inputs: list[Input]) -> None:
-        """The ledger's inputs, as they are: not every one can be read into a recipe."""
+        """The user's inputs, as they are: not every one can be read into a recipe."""
         search = self._search
         for given in inputs:
             with self._lab.runners() as runners:

@@ -81,6 +81,7 @@ class Lab:
         self.catalog = Catalog(self.edits, list(stages), change.is_judged)
         self.scope = Scope(self.sides[0].module, frozenset())
         self.by_position = False  # Set when a private target has renamed its parameters.
+        self.examples: tuple[str, ...] = ()  # The user's own.
         self._deep = deep
         marked = change.book.entries(self.sides[-1].symbol, "invalid")
         self._invalid = [(entry.record.setup, entry.record.call) for entry in marked]
@@ -96,6 +97,7 @@ class Lab:
         advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
         subjects = {part for symbol in (self.sides[0].symbol, *also) for part in symbol.name.split(".")}
         stored = (entry.input for entry in self.change.book.entries(last.symbol, *RUNNABLE))
+        self.examples = advice.examples
         examples = [*advice.examples, *(f"{given.setup}\n{given.call}" for given in stored)]
         self.catalog.focus(self.sides[0].own_symbols()[0], subjects, examples, self._deep)
         for side in self.sides:

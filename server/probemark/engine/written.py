@@ -43,6 +43,15 @@ def as_input(setup: str, call: str) -> Input:
     return Input(setup, call, tuple(watch), _seed(setup))
 
 
+def example_input(example: str) -> Input:
+    """`word = 'a'; f(word)`: the last expression is the call."""
+    *before, last = ast.parse(example).body
+    is_call = isinstance(last, ast.Expr)
+    return as_input(
+        "\n".join(map(ast.unparse, before if is_call else [*before, last])), ast.unparse(last) if is_call else "None"
+    )
+
+
 def expectation_input(given: Input, expression: str) -> Input:
     setup = "\n".join([given.setup, *imports_for(expression)])
     return dataclasses.replace(given, setup=setup, call=expression, watch=())
