@@ -63,3 +63,14 @@ def test_text_that_holds_the_name_of_a_compared_file(tmp_path):
 
 def test_a_tie_between_an_int_and_a_float_is_no_evidence_for_untyped_code(repo):
     repo.diff("def f(a, b): return «a if a > b else b→max(a, b)»", "same")
+
+
+def test_a_result_that_fails_when_it_is_read(repo):
+    marked = """
+        from collections.abc import KeysView
+        class Shut:
+            def __len__(self): return 1
+            def __iter__(self): raise OSError
+        def f(n: int): return KeysView(Shut()) if «n > 0→0 < n» else n
+    """
+    repo.diff(marked, "same")

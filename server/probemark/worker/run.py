@@ -67,7 +67,7 @@ class Runner:
         except MemoryError:
             reply = {"outcome": "memory"}
         except Exception as error:  # The observer failed, which says nothing about the code.
-            reply = {"outcome": "unobservable", "error": type(error).__name__}
+            reply = {"outcome": "unobservable", "cause": repr(error)[:200]}
         if reply["outcome"] in ("steps", "time"):
             reply["hits"] = list(set(self._trace.hits))
         self._trace.reset(UNLIMITED)

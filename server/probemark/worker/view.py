@@ -209,9 +209,10 @@ class Viewer:
         if issubclass(kind, Iterator):
             return self._attempt(lambda: self.view(Drained().take(value), level), "")
         if issubclass(kind, Mapping):
-            return self._mapping(value, level)
+            return self._attempt(lambda: self._mapping(value, level), "")
         if issubclass(kind, (list, tuple, deque, MappingView)):
-            return ["bag" if issubclass(kind, MappingView) else "seq", name, self._items(list(value), level)]
+            form = "bag" if issubclass(kind, MappingView) else "seq"
+            return self._attempt(lambda: [form, name, self._items(list(value), level)], "")
         if issubclass(kind, contextlib.ContextDecorator) and hasattr(value, "gen"):
             return ["obj", "context manager", {"{}.__enter__()": self._attempt(lambda: self._enter(value, level), "")}]
         if callable(value):
@@ -242,7 +243,7 @@ class Viewer:
     def _sample_calls(self, function: Any) -> list[str]:
         try:
             parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
-        except (TypeError, ValueError):
+        except Exception:  # It reads attributes, which a proxy may refuse in any way.
             return ["{}(2)"]
         count = sum(item.default is item.empty and item.kind <= item.POSITIONAL_OR_KEYWORD for item in parameters)
         counts = [count] if count or not parameters else [0, 1]
