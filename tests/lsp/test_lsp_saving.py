@@ -162,3 +162,23 @@ async def test_answers_use_the_editors_way_to_the_project(start, project, tmp_pa
     await editor.save("fees.py", TRIPLED)
     assert list(editor.client.diagnostics) == [editor.uri("fees.py")]
     assert editor.marks("fees.py") == [("changed", 14)]
+
+
+async def test_two_quick_saves_of_one_size_are_told_apart(start, project):
+    commit(project, {"limits.py": "LIMIT = 2\n", "quota.py": "from limits import LIMIT\ndef left(): return LIMIT\n"})
+    editor = await start(project)
+    editor.open("limits.py")
+    for limit in (3, 4):
+        await editor.save("limits.py", f"LIMIT = {limit}\n")
+        assert [shown.message for shown in editor.diagnostics("limits.py")] == [f"left() was 2, now {limit}"]
+
+
+async def test_a_loop_that_no_longer_ends_is_shown_and_then_cleared(start, project):
+    ending = "def drain(n: int):\n    while n > 0:\n        n -= 1\n    return 0\n"
+    commit(project, {"tank.py": ending})
+    editor = await start(project, budget=10)
+    editor.open("tank.py")
+    assert await editor.save("tank.py", ending.replace("n -= 1", "pass")) == {"drain": "changed"}
+    assert re.fullmatch(r"drain\(\d\) returned 0, now does not finish", editor.diagnostics("tank.py")[0].message)
+    assert await editor.save("tank.py", ending) == {}
+    assert editor.diagnostics("tank.py") == []
