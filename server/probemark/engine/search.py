@@ -119,11 +119,7 @@ class Search:
             return self._queue.popleft()
         roll = rng.random()
         if self._corpus.is_empty or roll < (0.55 if self.tried < 150 else 0.2 if self._corpus.has_run_edit else 0.3):
-            through = (
-                rng.choice(self.cases.callers)
-                if self.cases.callers and self._experience.stuck and rng.random() < 0.6
-                else None
-            )
+            through = rng.choice(self.cases.callers) if self.cases.callers and rng.random() < 0.6 else None
             return self.cases.make(through)
         return mutate(self._corpus.pick(), self.cases, self._corpus.pick())
 

@@ -21,7 +21,7 @@ EPOCH = 1_749_637_815.25
 SEED_STEP = 37 * 86_400 + 5 * 3_600 + 431
 MOST_DRAWS = 50
 
-real_sleep, real_monotonic = time.sleep, time.monotonic
+real_sleep = time.sleep
 
 
 def clock_at(seed: int) -> float:
