@@ -16,6 +16,7 @@ from probemark.lsp.calls import Written, example_at, example_template, literal_c
 from probemark.lsp.client import Client
 from probemark.lsp.commands import Commands
 from probemark.lsp.documents import Document
+from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.project import Project
 from probemark.lsp.snapshot import Snapshot
 from probemark.lsp.trust import trust_command
@@ -27,8 +28,6 @@ WITNESS_AN_INPUT = "Witness an input…"
 PREVIEW_SECONDS = 8
 MOST_ANSWERED = 2
 
-Action = types.CodeAction | types.Command
-
 
 async def actions_at(
     project: Project, document: Document, params: types.CodeActionParams, client: Client, commands: Commands
@@ -37,8 +36,9 @@ async def actions_at(
     if state.snapshot is None or (only and KIND not in only):
         return []
     if state.snapshot.is_trusted:
-        line = min(params.range.start.line + 1, len(document.lines))
-        found = await _Menu(project, state.snapshot, document, line, client).actions(commands)
+        cursor = Cursor(project, document, params.range.start)
+        found = await _Menu(project, state.snapshot, document, cursor.line, client).actions(commands)
+        found += [action for feature in commands.features for action in feature.actions(cursor)]
     else:
         found = [trust_command(state, f"probemark: trust {state.root.name} and run its code")]
     if not client.has_action_literals:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
@@ -16,6 +17,8 @@ from probemark.lsp.text import Buffer, lines_of_source
 from probemark.project.edits import NEW
 
 Lists = dict[str, list[Any]]
+# Gives diagnostics by URI, placed in the buffers as they are now.
+Source = Callable[[], dict[str, list[types.Diagnostic]]]
 NOTHING: Lists = {"results": [], "witnesses": []}
 
 
@@ -26,12 +29,21 @@ class Publisher:
         self._diagnostics: dict[str, list[types.Diagnostic]] = {}  # As sent, by URI.
         self._results: dict[str, tuple[str, Lists]] = {}  # As sent, by URI, with the file.
         self._unsettled: dict[str, str] = {}  # Files by URI.
+        self._sources: dict[str, Source] = {}
+
+    def show(self, name: str, source: Source) -> None:
+        """A feature's diagnostics, in place of those that it showed before under this name."""
+        self._sources[name] = source
+        self.publish()
 
     def publish(self) -> None:
         self._marks = {}
         for mark in marks_of(list(self._state.findings.values())):
             self._marks.setdefault(mark.spot.file, []).append(mark)
         wanted = {uri: self._placed(file, uri) for file in self._marks for uri in self.uris(file)}
+        for source in self._sources.values():
+            for uri, diagnostics in source().items():
+                wanted.setdefault(uri, []).extend(diagnostics)
         for uri in dict.fromkeys([*wanted, *self._diagnostics]):
             if wanted.get(uri, []) != self._diagnostics.get(uri, []):
                 self._client.send_diagnostics(uri, wanted.get(uri, []))
@@ -39,8 +51,10 @@ class Publisher:
 
     def follow_typing(self, document: Document) -> None:
         """Sent even if no range moved, since the editor shifts marks by its own rules."""
-        if document.file in self._marks:
-            self._diagnostics[document.uri] = self._placed(document.file, document.uri)
+        if document.uri in self._diagnostics:
+            own = self._placed(document.file, document.uri) if document.file in self._marks else []
+            others = (item for source in self._sources.values() for item in source().get(document.uri, ()))
+            self._diagnostics[document.uri] = [*own, *others]
             self._client.send_diagnostics(document.uri, self._diagnostics[document.uri])
 
     def owe_settlement(self, uri: str, file: str) -> None:

@@ -32,8 +32,8 @@ def serve() -> int:
     server = QuietServer(SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
     session = Session(Client(server))
     _route_lifecycle(server, session)
-    _route_documents(server, session)
     commands = Commands(session)
+    _route_documents(server, session, commands)
     _route_requests(server, session, commands)
     for name in commands.handlers:
         _route_command(server, commands, name)
@@ -83,7 +83,7 @@ def _route_lifecycle(server: LanguageServer, session: Session) -> None:
         session.shut_down()
 
 
-def _route_documents(server: LanguageServer, session: Session) -> None:
+def _route_documents(server: LanguageServer, session: Session, commands: Commands) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         session.open(params.text_document.uri, params.text_document.text, params.text_document.version)
@@ -96,6 +96,8 @@ def _route_documents(server: LanguageServer, session: Session) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def saved(params: types.DidSaveTextDocumentParams) -> None:
         session.save(params.text_document.uri)
+        for feature in commands.features:
+            feature.saved(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
@@ -108,7 +110,10 @@ def _route_requests(server: LanguageServer, session: Session, commands: Commands
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         found = session.find(params.text_document.uri)
-        return lenses_of(found[0].state, found[1], session.client) if found else []
+        if found is None:
+            return []
+        offered = [lens for feature in commands.features for lens in feature.lenses(*found)]
+        return [*lenses_of(found[0].state, found[1], session.client), *offered]
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ class Session:
     def __init__(self, client: Client) -> None:
         self.client = client
         self.is_shut_down = False
+        self.followers: list[Callable[[list[Project]], None]] = []  # Told when a check may have begun or ended.
         self._engine = EngineThread()
         self._idle = IdleWork(client, self._engine)
         self._projects: dict[Path, Project] = {}  # The latest used last.
@@ -108,3 +110,5 @@ class Session:
             self._idle.pause(projects[0].state)
         else:
             self._idle.resume([project.state for project in projects])
+        for follower in self.followers:
+            follower(projects)

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from collections.abc import Callable
-from typing import Any
 
-# Makes a command's parser from its name, handler and purpose; `under` is the group of a subcommand.
-AddCommand = Callable[..., ArgumentParser]
+from probemark.cli.arguments.commands import Commands
 
 
-def add_ledger_commands(commands: Any, command: AddCommand) -> None:
-    purpose = "pin what calls must give, in a ledger that is committed with the code"
-    witness = commands.add_parser("witness", help=purpose, description=purpose)
-    actions = witness.add_subparsers(dest="action", metavar="ACTION", required=True)
+def add_commands(commands: Commands) -> None:
+    actions = commands.group("witness", "pin what calls must give, in a ledger that is committed with the code")
 
     def action(name: str, function: str, purpose: str) -> ArgumentParser:
-        return command(name, f"cli.witness:{function}", purpose, under=actions)
+        return actions.add(name, f"cli.witness:{function}", purpose)
 
     add = action("add", "add", "pin the result of one call")
     add.add_argument("target", metavar="FILE:TARGET")
@@ -40,11 +35,11 @@ def add_ledger_commands(commands: Any, command: AddCommand) -> None:
     export = action("export", "export_tests", "write the witnesses as a plain pytest file")
     export.add_argument("target", nargs="?", metavar="FILE[:TARGET]", help="default: the whole project")
     export.add_argument("--out", metavar="FILE", help="default: standard output")
-    reach = command(
+    reach = commands.add(
         "reach", "cli.reach:reach_target", "search longer for inputs that run unreached code, and keep them"
     )
     reach.add_argument("target", metavar="FILE:TARGET")
     for name in ("check", "hash", "reach"):
-        commands.choices[name].add_argument(
+        commands[name].add_argument(
             "--coverage-file", metavar="FILE", help="write the lines that were reached as a coverage.py data file"
         )

@@ -1,0 +1,23 @@
+"""The arguments of `check`, `diff` and `hash`."""
+
+from __future__ import annotations
+
+from probemark.cli.arguments.commands import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    check = commands.add("check", "cli.judge:check", "judge every target that the work tree's edits can affect")
+    check.add_argument("paths", nargs="*", metavar="PATH", help="only the edits in these files or folders")
+    check.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
+    check.add_argument(
+        "--fail-on",
+        choices=("any", "change", "witness"),
+        default="any",
+        help="`change` passes unverified targets; `witness` passes changed ones too",
+    )
+    diff = commands.add("diff", "cli.judge:diff", "compare two versions of a function, method or class")
+    diff.add_argument("old", metavar="OLD:TARGET")
+    diff.add_argument("new", metavar="NEW:TARGET")
+    commands.add("hash", "cli.judge:address", "give a target's address, coverage and examples").add_argument(
+        "target", metavar="FILE:TARGET"
+    )

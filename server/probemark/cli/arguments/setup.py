@@ -1,0 +1,27 @@
+"""The arguments of `doctor`, `demo`, `init`, `trust` and `lsp`."""
+
+from __future__ import annotations
+
+from probemark.cli.arguments.commands import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    doctor = commands.add(
+        "doctor", "cli.doctor:doctor", "show the interpreter, the sandbox, and why a module does not import"
+    )
+    doctor.add_argument("files", nargs="*", metavar="FILE", help="modules to import (default: the edited ones)")
+    commands.add("demo", "cli.demo:demo", "edit a scratch copy of the example project, and show the verdicts")
+    commands.add("init", "cli.setup:init", "add [tool.probemark] to pyproject.toml", runs_code=False).add_argument(
+        "path", nargs="?", default=".", metavar="FOLDER"
+    )
+    trust = commands.add("trust", "cli.setup:trust", "let the language server run this project's code", runs_code=False)
+    trust.add_argument("path", nargs="?", default=".", metavar="FOLDER")
+    trust.add_argument("--revoke", action="store_true", help="take that back")
+    lsp = commands.add(
+        "lsp",
+        "cli.main:serve",
+        "start the language server on standard input and output",
+        runs_code=False,
+        has_json=False,
+    )
+    lsp.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")

@@ -1,0 +1,1 @@
+"""What the server offers beside verdicts, one module for each feature."""
