@@ -18,6 +18,7 @@ from probemark.ledger.accepted import accepted_sources
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW
 from probemark.project.errors import UserError
+from probemark.project.git import STAGED
 from probemark.project.layout import project_root
 
 
@@ -28,12 +29,16 @@ def check(arguments: Namespace) -> int:
     )
     options = Options(arguments.python, baseline=arguments.base, budget=arguments.budget)
     with Pool() as pool:
-        change = Workspace(project_root(start), pool).against_git(options, folder=start)
+        workspace = Workspace(project_root(start), pool)
+        if head := STAGED if arguments.staged else arguments.head:
+            change = workspace.between(arguments.base or "HEAD", head, options)
+        else:
+            change = workspace.against_git(options, folder=start)
         results = judge_files(change, _files_under(change, paths), paths)
     if arguments.coverage_file:
         reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
         write_coverage(Path(arguments.coverage_file), reached)
-    accepted = sorted(accepted_sources(change.versions[NEW].root, change.commit or ""))
+    accepted = sorted(accepted_sources(change.versions[NEW].root, change.commit or "")) if not arguments.head else []
     if arguments.json:
         found = [result.as_json() for result in results]
         print_json({"baseline": change.commit, "results": found} | ({"accepted": accepted} if accepted else {}))

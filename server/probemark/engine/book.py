@@ -49,7 +49,7 @@ class Book:
 
     @functools.cached_property
     def contents(self) -> Contents:
-        return read_ledger(self._new.version.root)
+        return read_ledger(self._new.version.root, self._new.version.overlay)
 
     @functools.cached_property
     def by_target(self) -> dict[Symbol, list[Entry]]:

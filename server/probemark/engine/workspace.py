@@ -9,13 +9,15 @@ from pathlib import Path
 from probemark.engine.change import Change, Options
 from probemark.ledger.accepted import accepted_sources
 from probemark.ledger.files import HOME
+from probemark.ledger.store import FOLDER
 from probemark.pool.pool import Pool
-from probemark.project.git import LARGEST_BLOB, NoHistory, Repository
+from probemark.project.git import LARGEST_BLOB, STAGED, NoHistory, Repository
 from probemark.project.layout import NEVER_SOURCE, git_root, read_disk
 from probemark.project.settings import load_settings
 from probemark.project.version import Version
 
 MOST_DATA_FILES = 200
+LEDGERS = (f"{FOLDER}/",)
 
 
 class Workspace:
@@ -27,11 +29,7 @@ class Workspace:
 
     def against_git(self, options: Options, saved: Iterable[str] = (), folder: Path | None = None) -> Change:
         """`saved` names files to compare even if git sees no change. `folder` is where the settings are looked for."""
-        if git_root(self.root) is None:
-            raise NoHistory(
-                f"{self.root} is not in a git repository, so there is nothing to compare with. "
-                "Run `git init` and commit, or compare two files with `probemark diff`."
-            )
+        self._require_git()
         status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
         tracked = self.repository.files(status.commit)
         differing = self._without_environments(status.differing, tracked)
@@ -42,6 +40,36 @@ class Workspace:
         old = self.repository.contents(status.commit, frozenset([*code, *data[:MOST_DATA_FILES]]))
         old |= accepted_sources(self.root, status.commit)
         return self._change(old, options, status.commit, [*tracked, *differing])
+
+    def between(self, base: str, head: str, options: Options) -> Change:
+        """Two refs, whatever the work tree holds. `head` may be `STAGED`, and `base` may end in `...`."""
+        self._require_git()
+        self.repository.status("HEAD")  # Says so if there is no commit yet.
+        tip = self.repository.resolve("HEAD" if head == STAGED else head)
+        commit = self.repository.resolve(base, tip)
+        old, new = self.versions_of([commit, head if head == STAGED else tip])
+        if head == STAGED:
+            old = Version(self.root, old.overlay | accepted_sources(self.root, commit), lambda: new.sources)
+        return Change(old, new, self._pool, options, commit)
+
+    def versions_of(self, commits: list[str]) -> list[Version]:
+        """Each as an overlay on the work tree, which still gives the files that git ignores."""
+        repository, status = self.repository, self.repository.status("HEAD")
+        checked_out, *trees = (repository.files(commit) for commit in (status.commit, *commits))
+        tracked = {file: entry for tree in trees for file, entry in tree.items()}
+        differing = self._without_environments(status.differing, tracked)
+        differing |= {file for tree in trees for file, _ in tree.items() ^ checked_out.items()}
+        code = {file for file in differing if file.endswith(".py") or file.startswith(LEDGERS)}
+        data = sorted(file for file in differing - code if file in tracked)
+        files = frozenset([*code, *data[:MOST_DATA_FILES]])
+        return [Version(self.root, repository.contents(commit, files), tracked.keys) for commit in commits]
+
+    def _require_git(self) -> None:
+        if git_root(self.root) is None:
+            raise NoHistory(
+                f"{self.root} is not in a git repository, so there is nothing to compare with. "
+                "Run `git init` and commit, or compare two files with `probemark diff`."
+            )
 
     def against(self, originals: Mapping[str, bytes], options: Options) -> Change:
         """For a project without history: the baseline is these contents of these files."""

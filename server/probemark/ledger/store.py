@@ -6,6 +6,7 @@ import dataclasses
 import datetime as dt
 import functools
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,13 +24,20 @@ class Contents:
     damaged: list[Damaged]
 
 
-def read_ledger(root: Path) -> Contents:
+def read_ledger(root: Path, overlay: Mapping[str, bytes | None]) -> Contents:
+    """`overlay` has the files in which a commit, or the index, differs from the work tree."""
     found = Contents({}, [])
-    paths = (Path(folder, name) for folder, _, names in os.walk(root / FOLDER) for name in names)
+    on_disk = (Path(folder, name) for folder, _, names in os.walk(root / FOLDER) for name in names)
+    paths = {*on_disk, *(root / place for place in overlay if place.startswith(f"{FOLDER}/"))}
     for path in sorted(path for path in paths if path.suffix == ".json" and not path.name.startswith(".")):
         place = path.relative_to(root).as_posix()
+        content = overlay.get(place)
         try:
-            if record := _read(root, place):
+            if (
+                record := _read(root, place)
+                if place not in overlay
+                else content is not None and _decoded(content, place)
+            ):
                 found.records[place] = record
         except Damaged as error:
             found.damaged.append(error)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from probemark.project.errors import UserError
 
 LARGEST_BLOB = 8 << 20
 MERGE_BASE_SUFFIX = "..."
+STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
 
 
@@ -25,8 +27,9 @@ class Status:
 
 
 class Repository:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, environment: Mapping[str, str] | None = None) -> None:
         self.root = root
+        self._environment = environment and {**os.environ, **environment}
         self._commit = ""
         self._tree: dict[str, tuple[str, int]] = {}
         self._blobs: dict[str, bytes] = {}
@@ -35,16 +38,16 @@ class Repository:
         """`main...` stands for the merge base of `main` and `HEAD`."""
         options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
         head, differing = "", set()
-        for entry in self._git("status", "-z", *options).split(b"\0"):
+        for entry in self.git("status", "-z", *options).split(b"\0"):
             if entry.startswith(b"# branch.oid "):
                 head = entry.split()[2].decode()
             elif entry[:1] in (b"1", b"u", b"?"):
                 differing.add(os.fsdecode(entry.split(b" ", {b"1": 8, b"u": 10, b"?": 1}[entry[:1]])[-1]))
         if head == "(initial)":
             raise NoHistory(f"{self.root} has no commit yet, so there is nothing to compare with. Commit once first.")
-        commit = head if ref == "HEAD" else self._resolve(ref)
+        commit = head if ref == "HEAD" else self.resolve(ref)
         if commit != head:
-            differing.update(_names(self._git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)))
+            differing.update(_names(self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)))
         return Status(commit, frozenset(differing))
 
     def contents(self, commit: str, files: frozenset[str]) -> dict[str, bytes | None]:
@@ -52,7 +55,7 @@ class Repository:
         tree = self.files(commit)
         present = {file: tree[file][0] for file in files if file in tree and tree[file][1] <= LARGEST_BLOB}
         missing = sorted(set(present.values()) - self._blobs.keys())
-        output, start = self._git("cat-file", "--batch", feed="\n".join(missing)) if missing else b"", 0
+        output, start = self.git("cat-file", "--batch", feed="\n".join(missing)) if missing else b"", 0
         for blob in missing:
             body = output.index(b"\n", start) + 1
             header = output[start:body].split()
@@ -65,9 +68,11 @@ class Repository:
 
     def files(self, commit: str) -> dict[str, tuple[str, int]]:
         """The object and the size of each regular file."""
+        if commit == STAGED:
+            return self._staged_files()
         if commit != self._commit:
             tree = {}
-            for entry in filter(None, self._git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
+            for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
                 details, _, name = entry.partition(b"\t")
                 mode, _, blob, size = details.split()
                 if mode in REGULAR_FILE_MODES:
@@ -77,26 +82,35 @@ class Repository:
 
     def folders(self) -> list[Path]:
         """Where commits and branch switches are recorded: a linked work tree has two such folders."""
-        lines = self._git("rev-parse", "--git-dir", "--git-common-dir").splitlines()
+        lines = self.git("rev-parse", "--git-dir", "--git-common-dir").splitlines()
         return list(dict.fromkeys((self.root / os.fsdecode(line)).resolve() for line in lines))
 
-    def _resolve(self, ref: str) -> str:
+    def _staged_files(self) -> dict[str, tuple[str, int]]:
+        entries = (entry.partition(b"\t") for entry in self.git("ls-files", "-z", "--stage").split(b"\0") if entry)
+        blobs = {name: details.split()[1].decode() for details, _, name in entries if details[:6] in REGULAR_FILE_MODES}
+        sizes = self.git("cat-file", "--batch-check=%(objectsize)", feed="\n".join(blobs.values())).splitlines()
+        pairs = zip(blobs.items(), sizes, strict=True)
+        return {os.fsdecode(name): (blob, int(size) if size.isdigit() else 0) for (name, blob), size in pairs}
+
+    def resolve(self, ref: str, head: str = "HEAD") -> str:
         name = ref.removesuffix(MERGE_BASE_SUFFIX)
         try:
-            commit = self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
-            return commit if name == ref else self._git("merge-base", commit, "HEAD").decode().strip()
+            commit = self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
+            return commit if name == ref else self.git("merge-base", commit, head).decode().strip()
         except UserError:
             raise UserError(
                 f"git knows no commit {ref!r} in {self.root}. Name a branch, a tag or a commit, or fetch it first."
             ) from None
 
-    def _git(self, *words: str, feed: str = "") -> bytes:
+    def git(self, *words: str, feed: str = "", fine: tuple[int, ...] = (0,)) -> bytes:
         command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
         try:
-            done = subprocess.run(command, cwd=self.root, input=feed.encode(), capture_output=True, check=False)
+            done = subprocess.run(
+                command, cwd=self.root, env=self._environment, input=feed.encode(), capture_output=True, check=False
+            )
         except OSError:
             raise NoHistory("git is not installed, so there is nothing to compare with. Put it on PATH.") from None
-        if done.returncode:
+        if done.returncode not in fine:
             cause = done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
             raise UserError(f"git failed in {self.root}: {cause[0]}. Run `git status` there to see more.")
         return done.stdout

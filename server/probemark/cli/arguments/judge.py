@@ -9,6 +9,9 @@ def add_commands(commands: Commands) -> None:
     check = commands.add("check", "cli.judge:check", "judge every target that the work tree's edits can affect")
     check.add_argument("paths", nargs="*", metavar="PATH", help="only the edits in these files or folders")
     check.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
+    head = check.add_mutually_exclusive_group()
+    head.add_argument("--head", metavar="REF", help="judge this commit, and not the work tree")
+    head.add_argument("--staged", action="store_true", help="judge what is staged, and not the work tree")
     check.add_argument(
         "--fail-on",
         choices=("any", "change", "witness"),
