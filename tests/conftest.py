@@ -24,3 +24,19 @@ def repo(tmp_path, monkeypatch):
     root.mkdir()
     monkeypatch.chdir(root)
     return Repo(root)
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path_factory, monkeypatch):
+    """The first folder on PATH. Its `claude` hides any real one, and no key or setting leads to a real model."""
+    home = tmp_path_factory.mktemp("user")
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "PROBEMARK_MODEL"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
+    (home / "bin").mkdir()
+    (home / "bin" / "claude").write_text("#!/bin/sh\necho 'The test did not expect this call.' >&2\nexit 1\n")
+    (home / "bin" / "claude").chmod(0o755)
+    return home / "bin"

@@ -42,10 +42,10 @@ class Client:
         def has(name: str) -> Any:
             return functools.reduce(lambda part, key: getattr(part, key, None), name.split("."), capabilities)
 
-        self._startup = params.initialization_options
-        self.trusts_its_folders = is_switched_on(self._startup, "trusted")
-        self.wants_results = is_switched_on(self._startup, "results")
-        self.has_input_prompt = is_switched_on(self._startup, "inputPrompt")
+        self.loop, self.startup = asyncio.get_running_loop(), params.initialization_options
+        self.trusts_its_folders = is_switched_on(self.startup, "trusted")
+        self.wants_results = is_switched_on(self.startup, "results")
+        self.has_input_prompt = is_switched_on(self.startup, "inputPrompt")
         self.has_lenses = has("text_document.code_lens") is not None
         self.has_hint_refresh = bool(has("workspace.inlay_hint.refresh_support"))
         self.encoding = str(getattr(encoding := self.server.workspace.position_encoding, "value", encoding))
@@ -82,7 +82,7 @@ class Client:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 request = self.server.workspace_configuration_async(types.ConfigurationParams([item]))
                 section = next(iter(await asyncio.wait_for(request, CONFIGURATION_SECONDS) or ()), None)
-        return with_options(with_options(Options(), self._startup, self.say_once), section, self.say_once)
+        return with_options(with_options(Options(), self.startup, self.say_once), section, self.say_once)
 
     async def subscribe_to_configuration(self) -> None:
         if self._has_registration:

@@ -1,0 +1,17 @@
+"""The flags that choose a language model."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+
+# The back end of each `--client`. `sdk` and `claude-code` are bisim's names.
+CLIENTS = {"auto": "auto", "sdk": "anthropic", "claude-code": "claude", "command": "command"}
+
+
+def add_model_flags(parser: ArgumentParser) -> None:
+    flags = parser.add_argument_group("model")
+    flags.add_argument("--client", choices=CLIENTS, help="the Messages API, `claude -p`, or --model-command")
+    flags.add_argument("--model", metavar="NAME", help="the model's name")
+    flags.add_argument("--base-url", metavar="URL", help="a server that speaks the Messages API, such as llama.cpp")
+    flags.add_argument("--model-command", metavar="COMMAND", help="a program that reads a prompt and prints a reply")
+    flags.add_argument("--fresh", action="store_true", help="ask again, even if a reply is cached")

@@ -1,0 +1,41 @@
+"""The model that a command's flags choose."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import sys
+from argparse import Namespace
+
+from probemark.cli.arguments.models import CLIENTS
+from probemark.models.backends import OFFER, backend_for, offered
+from probemark.models.choice import choose
+from probemark.models.model import Model
+
+
+def model_from(arguments: Namespace) -> Model:
+    """Sends nothing, but fails where no model is set up, and may ask a question on the terminal."""
+    given = {
+        "backend": CLIENTS.get(arguments.client),
+        "name": arguments.model,
+        "base-url": arguments.base_url,
+        "command": arguments.model_command,
+    }
+    choice = choose(given, "The flags")
+    if arguments.model_command and choice.command:
+        choice = dataclasses.replace(choice, command=tuple(map(_from_here, choice.command)))
+    if (offer := offered(choice)) and not arguments.json and _agrees():
+        choice = offer
+    return Model(backend_for(choice), choice.timeout, arguments.fresh)
+
+
+def _from_here(word: str) -> str:
+    """The command runs in an empty folder, but whoever types `./ask.sh` means the one that is here."""
+    return os.path.abspath(word) if word.startswith(("./", "../")) else word
+
+
+def _agrees() -> bool:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    print(f"{OFFER} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

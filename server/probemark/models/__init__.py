@@ -1,0 +1,1 @@
+"""Language models behind one interface. They write text; nothing here runs it."""

@@ -1,0 +1,123 @@
+"""Which model the user chose. No file of a project is read here: a clone must not pick a command or a URL."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tomllib
+import urllib.parse
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from probemark.models.model import TIMEOUT_SECONDS
+from probemark.project.errors import UserError
+from probemark.project.settings import is_seconds, text_encoding
+
+FORMAT_VERSION = 1
+BACKENDS = ("auto", "anthropic", "command", "claude", "editor")
+VARIABLES = {
+    "backend": "PROBEMARK_MODEL_BACKEND",
+    "name": "PROBEMARK_MODEL",
+    "base-url": "PROBEMARK_MODEL_URL",
+    "command": "PROBEMARK_MODEL_COMMAND",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    backend: str = "auto"
+    name: str | None = None
+    base_url: str | None = None
+    command: tuple[str, ...] = ()
+    timeout: float = TIMEOUT_SECONDS
+    max_tokens: int = 16_000
+
+
+def choose(given: Mapping[str, Any], origin: str) -> Choice:
+    """What is `given` wins over the environment, and that over the user's file."""
+    sources = [
+        _checked(given, origin),
+        _checked({key: os.environ.get(name) for key, name in VARIABLES.items()}, "The PROBEMARK_MODEL variables"),
+        _checked(_read(config_file()), f"[model] in {config_file()}"),
+    ]
+    backend = next((source["backend"] for source in sources if "backend" in source), "auto")
+    values: dict[str, Any] = {}
+    for source in reversed(sources):
+        if source.get("backend", backend) == backend:  # A name or a limit meant for another back end is left out.
+            values |= source
+    return Choice(**values)
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path("probemark") / "config.toml"
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    try:
+        words = shlex.split(value) if isinstance(value, str) else value
+    except ValueError:
+        return ()
+    return tuple(words) if isinstance(words, list) and all(map(_is_word, words)) else ()
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+def _is_url(value: Any) -> bool:
+    if not isinstance(value, str) or not value.isprintable() or " " in value:
+        return False
+    try:
+        parts = urllib.parse.urlsplit(value)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "backend": (lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"),
+    "name": (lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"),
+    "base-url": (_is_url, 'a URL, such as "http://127.0.0.1:8080"'),
+    "command": (lambda value: bool(_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
+    "timeout": (is_seconds, "a number of seconds above 0"),
+    "max-tokens": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
+}
+
+
+def _checked(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        if key not in RULES:
+            raise UserError(f"{origin}: there is no setting {key!r}. The settings are: {', '.join(RULES)}.")
+        if value in (None, "", []) or (key, value) == ("backend", "auto"):  # How editors spell "not set".
+            continue
+        if not RULES[key][0](value):
+            raise UserError(f"{origin}: {key} is {value!r}, but must be {RULES[key][1]}.")
+        values[key.replace("-", "_")] = _words(value) if key == "command" else value
+    if values.keys() & {"command", "base_url"}:
+        values.setdefault("backend", "command" if "command" in values else "anthropic")
+    return values
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_absolute():  # It would be looked for in the current folder, which is a project's.
+        return {}
+    try:
+        data = path.read_bytes()
+        content = tomllib.loads(data.decode(text_encoding(data), "replace").removeprefix("\ufeff"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Make it a readable file.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None
+    if content.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise UserError(f"{path}: version must be {FORMAT_VERSION}. A higher one needs a newer probemark.")
+    table = content.pop("model", {})
+    if content or not isinstance(table, dict):
+        raise UserError(f"{path} may hold `version` and a [model] table. Write [model] above the settings.")
+    return table

@@ -1,0 +1,118 @@
+"""The Messages API through the `anthropic` SDK: the hosted service, or any server that speaks it."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import urllib.parse
+from typing import TYPE_CHECKING, Any
+
+from probemark.models.choice import Choice
+from probemark.models.model import excerpt
+from probemark.project.errors import UserError
+from probemark.project.extras import require_extra
+
+if TYPE_CHECKING:
+    from anthropic import APIStatusError, AsyncAnthropic
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+HOSTED = "https://api.anthropic.com"
+KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+PAUSES = (1.0, 3.0)  # Before each retry, unless the server names one.
+LONGEST_PAUSE = 20.0  # The SDK's own retries would obey a Retry-After of weeks.
+ADVICE = {
+    400: "refused the request. Check the model's name and `max-tokens`",
+    401: "did not accept the key. Check ANTHROPIC_API_KEY",
+    402: "wants payment. Check the account's credit",
+    403: "does not allow this with your key. Check its permissions",
+    404: "does not know this model or path. Check the model's name and the base URL",
+    413: "found the prompt too large. Ask about less code",
+    429: "is limiting your rate. Try again {when}",
+    503: "is overloaded. Try again {when}",
+    529: "is overloaded. Try again {when}",
+}
+STOPS = {
+    "max_tokens": "was cut off at {limit:,} tokens. Raise `max-tokens`, or ask for less",
+    "model_context_window_exceeded": "was cut off, as the model's context is full. Ask about less code",
+    "refusal": "is a refusal. Reword the request",
+}
+
+
+class MessagesApi:
+    def __init__(self, choice: Choice) -> None:
+        require_extra("anthropic", "Asking a model through the Messages API")
+        url = choice.base_url or os.environ.get("ANTHROPIC_BASE_URL") or HOSTED
+        self._url = url.rstrip("/").removesuffix("/v1")  # The SDK adds its own.
+        self._host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
+        self._name, self._limit = choice.name or DEFAULT_MODEL, choice.max_tokens
+        if self._url == HOSTED and not has_key():
+            raise UserError(f"No key is set for {self._host}. Set ANTHROPIC_API_KEY, or choose another back end.")
+        is_named = choice.name or self._url == HOSTED
+        self.label = f"{self._name if is_named else 'the model'} at {self._host}"
+        self.identity = json.dumps([self._url, self._name])
+
+    async def reply(self, prompt: str) -> str:
+        import anthropic
+
+        # A local server needs no key, but without one the SDK would look for a profile on disk and send that.
+        key = None if has_key() else "none"
+        try:
+            async with anthropic.AsyncAnthropic(base_url=self._url, api_key=key, max_retries=0) as client:
+                return self._text(await self._send(client, prompt))
+        except anthropic.APIStatusError as error:
+            raise UserError(self._explain(error)) from None
+        except anthropic.APIConnectionError:
+            raise UserError(f"Cannot reach {self._host}, or it hung up. Check the network and the base URL.") from None
+        except (anthropic.AnthropicError, ValueError) as error:
+            raise UserError(f"The request to {self._host} failed: {excerpt(str(error))} Check the base URL.") from None
+
+    async def _send(self, client: AsyncAnthropic, prompt: str) -> object:
+        from anthropic import APIStatusError, Timeout
+
+        pauses = list(PAUSES)
+        while True:
+            try:
+                return await client.messages.create(
+                    model=self._name,
+                    max_tokens=self._limit,
+                    messages=[{"role": "user", "content": prompt}],
+                    timeout=Timeout(None, connect=10),  # `Model` keeps the deadline.
+                )
+            except APIStatusError as error:
+                wished = _retry_after(error)
+                is_passing = error.status_code in (408, 409, 429) or error.status_code >= 500
+                if not is_passing or not pauses or (wished or 0) > LONGEST_PAUSE:
+                    raise
+                usual = pauses.pop(0)
+                await asyncio.sleep(usual if wished is None else wished)
+
+    def _text(self, message: Any) -> str:
+        """The SDK validates nothing: a web page comes back as a string, and any JSON as a message."""
+        blocks, stop = getattr(message, "content", None), getattr(message, "stop_reason", None)
+        if not isinstance(blocks, list):
+            raise UserError(f"What {self._host} sent is not a reply of the Messages API. Check the base URL.")
+        if stop not in ("end_turn", "stop_sequence"):
+            problem = STOPS.get(str(stop), "ended early. Try again").format(limit=self._limit)
+            raise UserError(f"The reply from {self.label} {problem}.")
+        texts = (getattr(block, "text", None) for block in blocks if getattr(block, "type", None) == "text")
+        return "".join(text for text in texts if isinstance(text, str))
+
+    def _explain(self, error: APIStatusError) -> str:
+        wait = _retry_after(error)
+        advice = ADVICE.get(error.status_code, "failed. Try again {when}")
+        detail = error.body.get("error") if isinstance(error.body, dict) else None
+        said = f": {excerpt(str(detail['message']))}" if isinstance(detail, dict) and "message" in detail else ""
+        when = f"in {wait:.0f} s" if wait else "later"
+        return f"{self._host} {advice.format(when=when)}. (HTTP {error.status_code}{said})"
+
+
+def has_key() -> bool:
+    return any(map(os.environ.get, KEYS))
+
+
+def _retry_after(error: APIStatusError) -> float | None:
+    try:
+        return max(0.0, float(error.response.headers.get("retry-after", "")))
+    except ValueError:
+        return None

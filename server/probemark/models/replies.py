@@ -1,0 +1,95 @@
+"""Code out of a reply, whether it comes as JSON, in fences or bare, and whatever is said around it."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})[ \t]*(?P<language>[\w+-]*)[^`]*")
+PYTHON = ("", "py", "python", "python3")
+CODE_KEYS = ("source", "code")
+JSON_START = re.compile(r'\{\s*"|\[\s*[{"]')
+JSON_TRIES = 20
+DEFINITION = re.compile(r"^(async def|def|class) \w", re.MULTILINE)
+CODE_START = re.compile(r"^(async def |def |class |import \w|from [\w.]+ import |@\w)", re.MULTILINE)
+TRIMS = 200
+
+
+def code_in(reply: str) -> list[str]:
+    """Each piece once, in order. A piece that is fenced or in JSON is given even if it does not parse."""
+    text = re.sub(r"\r\n?", "\n", reply).removeprefix("\ufeff")
+    text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    pieces = [piece for language, body in _fenced(text) for piece in _in_block(language, body)]
+    pieces = pieces or _in_json(text) or _bare(text)
+    return list(dict.fromkeys(textwrap.dedent(piece).strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
+
+
+def parsed(code: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _fenced(text: str) -> Iterator[tuple[str, str]]:
+    """A fence that is indented further than the opening one belongs to the code, as in a docstring."""
+    opening: re.Match[str] | None = None
+    body: list[str] = []
+    for line in text.split("\n"):
+        fence = FENCE.fullmatch(line)
+        if opening is None:
+            opening, body = fence, []
+        elif fence and fence["marks"].startswith(opening["marks"]) and len(fence["indent"]) <= len(opening["indent"]):
+            yield opening["language"].lower(), "\n".join(body)
+            opening, body = fence if fence["language"] else None, []
+        else:
+            body.append(line)
+    if opening and parsed(textwrap.dedent("\n".join(body))):
+        yield opening["language"].lower(), "\n".join(body)
+
+
+def _in_block(language: str, body: str) -> list[str]:
+    if language == "json" or (not language and JSON_START.match(body.lstrip())):
+        return _in_json(body)
+    return [body] if language in PYTHON and body.strip() else []
+
+
+def _in_json(text: str) -> list[str]:
+    for _, start in zip(range(JSON_TRIES), JSON_START.finditer(text), strict=False):
+        try:
+            found = list(_sources(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]))
+        except (ValueError, RecursionError):
+            continue
+        if found:
+            return [inner for piece in found for inner in ([body for _, body in _fenced(piece)] or [piece])]
+    return []
+
+
+def _sources(value: Any, is_code: bool = False) -> Iterator[str]:
+    if isinstance(value, str) and (is_code or DEFINITION.search(value)):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _sources(item, is_code)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _sources(item, key in CODE_KEYS)
+
+
+def _bare(text: str) -> list[str]:
+    """From the first line that looks like code, as far as it parses."""
+    if parsed(text):
+        return [text] if DEFINITION.search(text) else []
+    start = CODE_START.search(text)
+    lines = text[start.start() :].split("\n") if start else []
+    margins = [number for number, line in enumerate(lines) if line[:1].strip()]
+    for end in reversed([*margins[1:TRIMS], len(lines)]):
+        if DEFINITION.search(code := "\n".join(lines[:end])) and parsed(code):
+            return [code]
+    return []
