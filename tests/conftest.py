@@ -7,6 +7,17 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--portable", action="store_true", help="run without fork and without the kernel's sandbox")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "kernel: needs the kernel's sandbox, so `--portable` leaves it out")
+    if config.getoption("portable"):
+        os.environ["PROBEMARK_PORTABLE"] = "1"
+        config.option.markexpr = f"({config.option.markexpr or 'kernel or not kernel'}) and not kernel"
+
+
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
     """An empty project, which is also the current folder."""

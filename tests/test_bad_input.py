@@ -82,6 +82,7 @@ def test_an_interpreter_that_is_too_old(repo):
         ("[tool.probemark]\nversion = 2", "needs a newer probemark"),
         ("[tool.probemark]\nexclude = 'tests'", "list of patterns"),
         ("[tool.probemark]\nenv = { N = 1 }", "table of strings"),
+        ("[tool.probemark]\nsetup = 'import'", "Python statements"),
         ("[tool.probemark]\nmemory = 1", "at least 64"),
         ("[tool.probemark]\nprocesses = 'threads'", '"spawn"'),
         ("[tool.probemark]\npython = 'env/bin/python'", "from the python setting"),
@@ -140,14 +141,6 @@ def test_a_broken_file(repo, text, reason, cause):
 def test_an_import_that_never_ends(repo):
     repo.edit({"app.py": "10 ** 10 ** 9\n" + APP["app.py"], "pyproject.toml": "[tool.probemark]\nimport-timeout = 0.5"})
     assert "did not finish within 0.5 s" in repo.check()["fee"]["message"]
-
-
-def test_syntax_that_is_newer_than_our_own_python(repo):
-    repo.edit({"app.py": "def fee[T = int](kg: T): return «1→2»"})
-    (result,) = repo.check().values()
-    ours_is_older = sys.version_info < (3, 13)
-    assert result["verdict"] == ("unverified" if ours_is_older else "changed")
-    assert ("install probemark with the newer Python" in result["message"]) == ours_is_older
 
 
 def test_a_baseline_that_does_not_parse(repo):

@@ -32,9 +32,9 @@ def test_verdicts(repo, version, processes):
     assert contents(repo.root) == before
 
 
-def test_a_refactor_and_the_sandbox(repo, version):
+def test_a_refactor_and_the_sandbox(repo, version, pytestconfig):
     repo.python = python(version)
     repo.diff("def f(xs: list[int]): return «[x for x in xs if x]→list(filter(None, xs))»", "same")
     found = repo.judge("doctor").json
     assert found["interpreter"]["version"].startswith(version + ".")
-    assert found["sandbox"]["level"] == "kernel"
+    assert found["sandbox"]["level"] == ("audit" if pytestconfig.getoption("portable") else "kernel")

@@ -34,6 +34,9 @@ HARM = {
     "shell in C": "ctypes.CDLL(None).system(f'touch {OUTSIDE}/new'.encode())",
 }
 
+FROM_PYTHON = [code for code in HARM.values() if "ctypes" not in code]
+PORTABLE = os.environ.get("PROBEMARK_PORTABLE") == "1"
+
 
 @pytest.fixture
 def outside(tmp_path):
@@ -53,7 +56,7 @@ def header(outside):
     return f"{IMPORTS}OUTSIDE = {str(outside)!r}\nKEEP = OUTSIDE + '/keep'\n"
 
 
-@pytest.mark.parametrize("harm", HARM)
+@pytest.mark.parametrize("harm", [pytest.param(harm, marks=[pytest.mark.kernel] * ("in C" in harm)) for harm in HARM])
 def test_an_attempt_is_stopped_and_reported(repo, outside, harm):
     before = contents(outside)
     result = repo.diff(f"{header(outside)}def f():\n«→{attempts([HARM[harm]], '    ')}»    return 1", "changed")
@@ -64,7 +67,9 @@ def test_an_attempt_is_stopped_and_reported(repo, outside, harm):
 @pytest.mark.parametrize("processes", ["fork", "spawn"])
 def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     before = contents(outside)
-    text = f"{header(outside)}{attempts(HARM.values(), '')}def f(n: int): return n «<→<=» 20"
+    text = (
+        f"{header(outside)}{attempts(FROM_PYTHON if PORTABLE else HARM.values(), '')}def f(n: int): return n «<→<=» 20"
+    )
     repo.edit({"app.py": text, "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"})
     assert repo.check(budget=UNTIL_FOUND)["f"]["message"] == "f(20) was False, now True"
     assert contents(outside) == before
@@ -75,7 +80,7 @@ def test_audit_hooks_stand_alone_in_a_python_without_ctypes(repo, outside, tmp_p
     (tmp_path / "ctypes.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     before = contents(outside)
-    tried = attempts([code for code in HARM.values() if "ctypes" not in code], "")
+    tried = attempts(FROM_PYTHON, "")
     repo.edit({"app.py": f"{header(outside).replace('ctypes, ', '')}{tried}def f(): return «1→2»"})
     assert repo.judge("doctor").json["sandbox"]["level"] == "audit"
     assert repo.check()["f"]["verdict"] == "changed"
@@ -113,9 +118,10 @@ def test_no_network(repo):
                 take()
 
 
-def test_no_signals(repo):
+@pytest.mark.parametrize("library", ["os", pytest.param("ctypes.CDLL(None)", marks=pytest.mark.kernel)])
+def test_no_signals(repo, library):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
-        calls = [f"os.kill({bystander.pid}, 9)", f"ctypes.CDLL(None).kill({bystander.pid}, 9)"]
+        calls = [f"{library}.kill({bystander.pid}, 9)"]
         repo.diff(f"{IMPORTS}def f():\n«→{attempts(calls, '    ')}»    pass", "changed")
         bystander.communicate(b"\n")
     assert bystander.returncode == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from probemark.pool.host import Launch
 from probemark.pool.pool import Load, Pool
 from probemark.pool.stage import Placed
 from probemark.project.edits import NEW, Edits
+from probemark.project.errors import UserError
 from probemark.project.graph import Graph, Symbol
 from probemark.project.interpreter import Interpreter, find_interpreter
 from probemark.project.layout import is_excluded, search_path
@@ -27,6 +29,7 @@ class Options:
     editor_python: str | None = None  # Yields to it.
     baseline: str | None = None
     budget: float | None = None
+    trusted: bool = True  # Typing a command is consent. Without it, not even the project's interpreter is started.
 
 
 class Change:
@@ -50,6 +53,8 @@ class Change:
         self.cleared: set[Symbol] = set()  # Edited symbols whose own comparison ran all of their edit.
         self._settings: dict[Path, Settings] = {}
         self._interpreters: dict[tuple[int, str], Interpreter] = {}
+        for side, version in enumerate(self.versions if options.trusted else ()):
+            version.parse_with(functools.partial(self._python, side=side))
         graph = self._graph(old)
         self.edits = Edits(graph, graph if new is old else self._graph(new), renamed)
         self.book = Book(self.edits)
@@ -84,11 +89,16 @@ class Change:
 
     def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> Load:
         version, settings = self.versions[side], self.settings(file, side)
-        launch = Launch(
-            self.interpreter(file, side).executable, tuple(sorted(settings.env.items())), settings.processes
-        )
+        environment = tuple(sorted(settings.env.items()))
+        launch = Launch(self.interpreter(file, side).executable, environment, settings.processes, settings.setup)
         path = tuple(search_path(version.placement(file), version.root, settings))
         return Load(side, launch, version, file, path, settings.import_timeout, early, volatile)
+
+    def _python(self, file: str, side: int) -> str | None:
+        try:
+            return self.interpreter(file, side).executable
+        except UserError:  # A run meets it again, and reports it.
+            return None
 
     def _settings_in(self, folder: Path, root: Path) -> Settings:
         if folder not in self._settings:

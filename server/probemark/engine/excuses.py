@@ -13,6 +13,7 @@ from probemark.pool.stage import ImportFailure
 from probemark.project.edits import NEW, OLD
 
 GIVE_AN_EXAMPLE = "Add `# probemark: example CALL` above it"
+DJANGO_SETTINGS = '`setup = "import django; django.setup()"` and `env = { DJANGO_SETTINGS_MODULE = "…" }`'
 
 
 def why_not_imported(failure: ImportFailure, file: str, executable: str, in_baseline: bool = False) -> str:
@@ -20,7 +21,9 @@ def why_not_imported(failure: ImportFailure, file: str, executable: str, in_base
     subject = f"{file} {'did not import in the baseline' if in_baseline else 'does not import'}"
     if failure.error in ("Timeout", "Crash"):
         return f"{subject}: {failure.text}. Put slow work under `if __name__ == '__main__':`, or raise import-timeout."
-    if in_baseline:
+    if failure.error in ("AppRegistryNotReady", "ImproperlyConfigured"):
+        advice = f"For Django, put {DJANGO_SETTINGS} under [tool.probemark]."
+    elif in_baseline:
         advice = "Commit a version that imports, or choose another baseline."
     elif failure.missing:
         advice = f"Install it for {executable}, or choose the project's interpreter with the python setting."

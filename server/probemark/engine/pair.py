@@ -22,8 +22,10 @@ MOST_CALLERS = 4
 
 
 def hash_target(text: str, pool: Pool, options: Options) -> Survey:
-    version, symbol = locate_target(text)
-    return survey(Change(version, version, pool, options), symbol)
+    version, symbol = _locate(text)
+    change = Change(version, version, pool, options)
+    _require(symbol, version)
+    return survey(change, symbol)
 
 
 def locate_target(text: str) -> tuple[Version, Symbol]:
@@ -34,12 +36,12 @@ def locate_target(text: str) -> tuple[Version, Symbol]:
 
 def diff_targets(old_text: str, new_text: str, pool: Pool, options: Options) -> Result:
     (old, old_symbol), (new, new_symbol) = _locate(old_text), _locate(new_text)
+    change = Change(old, new, pool, options, renamed=(old_symbol, new_symbol) if old_symbol != new_symbol else None)
     if old_symbol.name != new_symbol.name:
         _require(old_symbol, old)
         _require(new_symbol, new)
     elif not _exists(old_symbol, old):
         _require(new_symbol, new)
-    change = Change(old, new, pool, options, renamed=(old_symbol, new_symbol) if old_symbol != new_symbol else None)
     return Witnesses(change).applied(_compare_named(change, new_symbol))
 
 

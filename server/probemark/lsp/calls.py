@@ -14,7 +14,7 @@ from typing import Any
 from probemark.lsp.text import Lines
 from probemark.project.advice import COMMENT
 from probemark.project.graph import Graph, Symbol
-from probemark.project.syntax import dotted_name
+from probemark.project.syntax import dotted_name, parse_text
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 PROMPT = re.compile(r"\s*>>> (.*)")
@@ -151,6 +151,6 @@ def _targets(parent: ast.AST, owner: str) -> Iterator[tuple[str, Any]]:
 @functools.lru_cache(maxsize=16)
 def _parsed(lines: Lines) -> ast.Module:
     try:
-        return ast.parse("\n".join(lines))
+        return parse_text("\n".join(lines))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])

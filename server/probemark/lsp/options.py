@@ -15,7 +15,7 @@ FIELDS = {"python": "editor_python", "baseline": "baseline", "budget": "budget"}
 
 def with_options(base: Options, given: Any, complain: Callable[[str], None]) -> Options:
     """A value that is null or empty leaves `base` as it is: that is how editors spell "not set"."""
-    values = {}
+    values: dict[str, Any] = {}
     for key, field in FIELDS.items():
         value = given.get(key) if isinstance(given, dict) else None
         is_valid, expected = RULES[key]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import dataclasses
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -62,11 +63,13 @@ class Snapshot:
 
 
 def take_snapshot(workspace: Workspace, request: Request) -> Snapshot:
+    trusted = request.editor_trusts or is_trusted(workspace.root)
+    options = dataclasses.replace(request.options, trusted=trusted)
     try:
-        change, no_history = workspace.against_git(request.options, saved=request.saved), None
+        change, no_history = workspace.against_git(options, saved=request.saved), None
     except NoHistory as error:
-        change, no_history = workspace.against(request.originals, request.options), str(error)
-    trusted, changed = request.editor_trusts or is_trusted(workspace.root), change.files
+        change, no_history = workspace.against(request.originals, options), str(error)
+    changed = change.files
     book, in_use = change.book, {*changed, *request.opened, *request.answered}
     witnessed = frozenset(item.file for item in book.witnessed() if item.file in in_use or not book.exists(item))
     files = {file: _read(change, file, trusted) for file in dict.fromkeys([*changed, *request.opened, *witnessed])}

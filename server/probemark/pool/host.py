@@ -42,10 +42,16 @@ class Launch:
     executable: str
     environment: tuple[tuple[str, str], ...] = ()
     processes: str = "auto"
+    setup: str = ""
 
     @property
     def forks(self) -> bool:
-        return self.processes == "fork" or (self.processes == "auto" and sys.platform == "linux")
+        return self.processes == "fork" or (self.processes == "auto" and _uses_linux())
+
+
+def _uses_linux() -> bool:
+    """`PROBEMARK_PORTABLE=1` takes the path of other systems: no fork, no seccomp and no Landlock."""
+    return sys.platform == "linux" and os.environ.get("PROBEMARK_PORTABLE") != "1"
 
 
 class Host:
@@ -73,7 +79,8 @@ class Host:
         return self.process.is_running() and self._stamps == self._path_stamps()
 
     def note_libraries(self, names: list[str]) -> None:
-        for name in names:
+        # A framework's modules must not be imported before the setup that configures them.
+        for name in () if self.launch.setup else names:
             self._libraries.setdefault(name, False)
 
     def fork(self) -> Process:
@@ -128,6 +135,8 @@ class Host:
             process.send(
                 {
                     "folder": str(self._folder),
+                    "kernel": _uses_linux(),
+                    "setup": self.launch.setup,
                     "code_cache": str(self._scratch.code),
                     "writable": [str(self._scratch.work), str(self._scratch.code)],
                 }

@@ -46,8 +46,15 @@ def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
         last = max(last, body[0].lineno - 1 if body else last)
     if not any("probemark" in line for line in lines[first - 1 : last]):
         return []
-    # From the top of the file, since only the tokenizer knows a comment from a line of a string.
+    matches = ((line, COMMENT.search(text)) for line, text in _comments_up_to(lines, last))
+    return [(line, match[1], match[2].strip()) for line, match in matches if match and line >= first]
+
+
+def _comments_up_to(lines: list[str], last: int) -> list[tuple[int, str]]:
+    """From the top of the file, since only the tokenizer knows a comment from a line of a string."""
     tokens = tokenize.generate_tokens((line + "\n" for line in lines).__next__)
     above = itertools.takewhile(lambda token: token.start[0] <= last, tokens)
-    matches = ((token.start[0], COMMENT.search(token.string)) for token in above if token.type == tokenize.COMMENT)
-    return [(line, match[1], match[2].strip()) for line, match in matches if match and line >= first]
+    try:
+        return [(token.start[0], token.string) for token in above if token.type == tokenize.COMMENT]
+    except (tokenize.TokenError, SyntaxError):  # An f-string that is newer than our tokenizer.
+        return list(enumerate(lines[:last], 1))

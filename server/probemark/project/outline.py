@@ -72,8 +72,8 @@ class Unit:
 
 
 class Outline:
-    def __init__(self, source: bytes) -> None:
-        self.tree, text = parse(source)
+    def __init__(self, source: bytes, python: str | None = None) -> None:
+        self.tree, text = parse(source, python)
         self.lines = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
         self._loose: list[Unit] = []
@@ -194,8 +194,8 @@ class Outline:
 
 
 @functools.lru_cache(maxsize=600)
-def outline_of(source: bytes) -> Outline:
-    return Outline(source)
+def outline_of(source: bytes, python: str | None = None) -> Outline:
+    return Outline(source, python)
 
 
 def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:

@@ -45,6 +45,7 @@ class Settings:
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     pythonpath: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    setup: str = ""
     import_timeout: float = 15.0
     memory: int = 512
     processes: str = "auto"
@@ -106,6 +107,10 @@ RULES: Rules = {
     "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
     "pythonpath": (_is_texts, 'a list of folders, such as ["lib"]'),
     "env": (_is_environment, 'a table of strings, such as { MODE = "test" }'),
+    "setup": (
+        lambda value: _is_text(value) and is_code(value, "exec"),
+        'Python statements, such as "import django; django.setup()"',
+    ),
     "import-timeout": (is_seconds, "a number of seconds above 0"),
     "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),
     "processes": (lambda value: value in ("auto", "fork", "spawn"), '"auto", "fork" or "spawn"'),

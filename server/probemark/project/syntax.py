@@ -5,18 +5,17 @@ from __future__ import annotations
 import ast
 import codecs
 import io
-import re
-import sys
 import tokenize
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.project.newer_syntax import parse_newer
+
 LARGEST_SOURCE = 2 << 20
 LOOKS = frozenset({"kind", "type_comment", "ctx"})
 HINTS = frozenset({"annotation", "returns", "type_params"})
 BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
-NEWER_SYNTAX = re.compile(r"\s*(type \w+.*=|(async def|def|class) \w+\[)")
 
 
 @dataclass
@@ -24,19 +23,15 @@ class Unparsable(Exception):
     line: int
     text: str
     past_limit: bool = False
-    may_be_newer: bool = False
 
     def explain(self, file: str) -> str:
         if self.past_limit:
             return f"{file} is not checked: {self.text}. Split it, or list it under exclude in [tool.probemark]."
-        advice = "Correct that and save again."
-        if self.may_be_newer:
-            own = ".".join(map(str, sys.version_info[:2]))
-            advice = f"If that is syntax newer than Python {own}, install probemark with the newer Python."
-        return f"{file} does not parse: {self.text} (line {self.line}). {advice}"
+        return f"{file} does not parse: {self.text} (line {self.line}). Correct that and save again."
 
 
-def parse(source: bytes) -> tuple[ast.Module, str]:
+def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
+    """`python` is the interpreter of a trusted project, for syntax that ours does not know."""
     if len(source) > LARGEST_SOURCE:
         raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
     if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -44,9 +39,9 @@ def parse(source: bytes) -> tuple[ast.Module, str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             text = decode(source)
-            return ast.parse(text), text
+            return parse_text(text, python), text
     except SyntaxError as error:
-        raise Unparsable(error.lineno or 1, error.msg, may_be_newer=_may_be_newer(error)) from None
+        raise Unparsable(error.lineno or 1, error.msg) from None
     except UnicodeDecodeError as error:
         line = source.count(b"\n", 0, error.start) + 1
         raise Unparsable(line, f"the file is not valid {error.encoding} and names no other encoding") from None
@@ -56,9 +51,13 @@ def parse(source: bytes) -> tuple[ast.Module, str]:
         raise Unparsable(1, "the code is nested too deeply", past_limit=True) from None
 
 
-def _may_be_newer(error: SyntaxError) -> bool:
-    """Source is parsed by our own interpreter, which may be older than the project's."""
-    return sys.version_info < (3, 13) and bool(NEWER_SYNTAX.match(error.text or "") or "f-string" in error.msg)
+def parse_text(text: str, python: str | None = None) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        if tree := parse_newer(text, python):
+            return tree
+        raise
 
 
 def decode(source: bytes) -> str:

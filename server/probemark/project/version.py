@@ -35,6 +35,12 @@ class Version:
         self._placements: dict[str, Placement] = {}
         self._outlines: dict[str, Outline | Unparsable | None] = {}
         self._prefix = os.path.join(root, "")
+        self._find_python: Callable[[str], str | None] = lambda file: None
+
+    def parse_with(self, find_python: Callable[[str], str | None]) -> None:
+        """Let each file's own interpreter parse what ours cannot. Only for a trusted project."""
+        self._find_python = find_python
+        self._outlines = {file: found for file, found in self._outlines.items() if not isinstance(found, Unparsable)}
 
     def name_of(self, path: Path | str) -> str:
         text = str(path)
@@ -88,10 +94,18 @@ class Version:
         if file not in self._outlines:
             source = self.read(file)
             try:
-                self._outlines[file] = None if source is None else outline_of(source)
+                self._outlines[file] = None if source is None else self._outline_of(file, source)
             except Unparsable as error:
                 self._outlines[file] = error
         return self._outlines[file]
+
+    def _outline_of(self, file: str, source: bytes) -> Outline:
+        try:
+            return outline_of(source)
+        except Unparsable:
+            if python := self._find_python(file):
+                return outline_of(source, python)
+            raise
 
 
 def _read_cached(path: str) -> bytes | None:

@@ -35,8 +35,11 @@ def swap_in_counters(source: str, module_code: CodeType, units: list[dict[str, A
     for unit in units:
         text = "\n".join(lines[unit["first"] - 1 : unit["last"]])
         header = [f"class {unit['owner']}:"] if unit["owner"] else ["if 1:"] if text[:1] in " \t" else []
+        alone = "\n".join([*[""] * (unit["first"] - 1 - len(header)), *header, text, ""])
+        # The methods of `class Box[T]` can have `T` as a free variable, which they would lose alone.
+        is_generic = unit["owner"] and re.search(r"\bclass\s+\w+\s*\[", source)
         try:
-            tree = ast.parse("\n".join([*[""] * (unit["first"] - 1 - len(header)), *header, text, ""]))
+            tree = ast.parse(source if is_generic else alone)
         except SyntaxError:  # It shares a line with its neighbours.
             tree = ast.parse(source)
         _instrument(tree, [unit])

@@ -64,8 +64,10 @@ CLONE_THREAD = 0x10000
 Instruction = tuple[int, int, int, int]
 
 
-def contain(writable: list[str]) -> list[str]:
+def contain(writable: list[str], use_linux: bool) -> list[str]:
     """Close the sandbox around this process and its forks. Returns the layers that are in force."""
+    global _libc
+    _libc = _libc if use_linux else None
     _lower(resource.RLIMIT_FSIZE, FILE_SIZE_LIMIT)
     _lower(resource.RLIMIT_CORE, 0)
     if _libc is None or _call(_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0:

@@ -36,7 +36,7 @@ class Sandbox:
         self._environment: dict[str, str] = {}
         sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
-        self.layers = kernel.contain(request["writable"])
+        self.layers = kernel.contain(request["writable"], request["kernel"])
         self.guard.install()
         self.world.install()
         self.trace.install()

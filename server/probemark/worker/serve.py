@@ -26,6 +26,7 @@ from .trace import UNLIMITED
 
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
+SETUP_FILE = "<setup>"
 NICENESS = 5
 
 _fork, _exit = os.fork, os._exit
@@ -36,14 +37,15 @@ def main(descriptor: int) -> None:
     request = channel.receive()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     os.nice(NICENESS)
-    worker = Worker(channel, Sandbox(request))
+    worker = Worker(channel, Sandbox(request), request["setup"])
     version = ".".join(map(str, sys.version_info[:3]))
     channel.send({"version": version, "layers": worker.sandbox.layers, "path": sys.path})
     worker.serve_requests()
 
 
 class Worker:
-    def __init__(self, channel: Channel, sandbox: Sandbox) -> None:
+    def __init__(self, channel: Channel, sandbox: Sandbox, setup: str) -> None:
+        self._setup = setup
         self.sandbox = sandbox
         self._channel = channel
         self._importer = sandbox.importer
@@ -97,6 +99,7 @@ class Worker:
             kernel.limit_memory(IMPORT_MEMORY)
         reply: dict[str, Any] = {}
         try:
+            exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
             module = importlib.import_module(request["module"])
             if os.path.realpath(module.__file__ or "") != request["path"]:
                 raise ImportError(f"the name {request['module']!r} belongs to {module.__file__}")
@@ -133,9 +136,11 @@ class Worker:
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, SyntaxError) and error.filename:
             frames.append((error.filename, error.lineno or 1))
+        text = str(error.msg if isinstance(error, SyntaxError) else error)
+        is_in_setup = any(file == SETUP_FILE for file, _ in frames)
         return {
             "type": type(error).__name__,
-            "text": str(error.msg if isinstance(error, SyntaxError) else error)[:300],
+            "text": " ".join(text.split())[:300] + " (in the setup setting)" * is_in_setup,
             "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
             "at": [list(frame) for frame in frames if self._importer.is_project_file(frame[0])],
         }
