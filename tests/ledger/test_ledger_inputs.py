@@ -75,8 +75,8 @@ def test_proposals_are_kept_only_when_they_are_seen_to_reach(repo):
     repo.commit({"mod.py": versions(LOCKED)[0]})
     version, symbol = locate_target("mod.py:f")
 
-    def propose(_symbol, so_far):
-        assert so_far.unreached_lines == (5,)
+    def propose(_symbol, unreached):
+        assert [site.node.lineno for site in unreached() if site.kind == "statement"] == [5]
         return [("", call) for call in ("f(", "f('sesame')", "g()", "f('open sesame')", "f('open ' + 'sesame')")]
 
     with Pool() as pool:

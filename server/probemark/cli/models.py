@@ -29,6 +29,10 @@ def model_from(arguments: Namespace) -> Model:
     return Model(backend_for(choice), choice.timeout, arguments.fresh)
 
 
+def names_a_model(arguments: Namespace) -> bool:
+    return any((arguments.client, arguments.model, arguments.base_url, arguments.model_command))
+
+
 def _from_here(word: str) -> str:
     """The command runs in an empty folder, but whoever types `./ask.sh` means the one that is here."""
     return os.path.abspath(word) if word.startswith(("./", "../")) else word

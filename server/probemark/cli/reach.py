@@ -5,27 +5,38 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from probemark.cli.output import print_json, progress
+from probemark.cli.main import FAILURE
+from probemark.cli.models import model_from, names_a_model
+from probemark.cli.output import print_json, progress, report_failure
 from probemark.cli.show import say
 from probemark.engine.change import Change, Options
 from probemark.engine.coverage_data import write_coverage
 from probemark.engine.pair import locate_target
+from probemark.engine.proposals import ModelProposer
 from probemark.engine.reach import reach
 from probemark.pool.pool import Pool
+from probemark.project.errors import UserError
 
 
 def reach_target(arguments: Namespace) -> int:
     version, symbol = locate_target(arguments.target)
+    model = model_from(arguments) if arguments.ask_model or names_a_model(arguments) else None
     with Pool() as pool, progress("Searching"):
-        reached = reach(Change(version, version, pool, Options(arguments.python)), symbol, arguments.budget)
+        change = Change(version, version, pool, Options(arguments.python))
+        proposer = ModelProposer(change, model, arguments.rounds, arguments.max_inputs) if model else None
+        reached = reach(change, symbol, arguments.budget, proposer)
     if arguments.coverage_file:
         write_coverage(Path(arguments.coverage_file), [(version.path_of(symbol.file), reached.coverage)])
     if arguments.json:
         records = [stored.entry.record for stored in reached.kept]
         kept = [{"id": record.id, "setup": record.setup, "call": record.call} for record in records]
-        print_json({"kept": kept, "coverage": reached.coverage.as_json()})
+        asked = {"proposed": len(proposer.proposed), "error": reached.problem} if proposer else {}
+        print_json({"kept": kept, "coverage": reached.coverage.as_json(), **asked})
     else:
         for stored in reached.kept:
             say((f"{'kept':<11}", "green"), stored.entry.summary)
-        say(reached.message)
+        say(reached.message, proposer.remark if proposer else "")
+    if reached.problem:
+        report_failure(UserError(reached.problem), as_json=False)
+        return FAILURE
     return 0

@@ -25,17 +25,19 @@ from probemark.inputs.render import render
 from probemark.pool.process import Message
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
+from probemark.worker.points import Site
 
 LONGER = 5  # Times the usual budget, unless one is given.
 
-# Given a target and what is still unreached in it, proposes inputs as (setup, call). Each is run to be believed.
-Proposer = Callable[[Symbol, Coverage], Iterable[tuple[str, str]]]
+# Proposes inputs as (setup, call), and may ask between them what is still unreached. Each is run to be believed.
+Proposer = Callable[[Symbol, Callable[[], list[Site]]], Iterable[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
 class Reached:
     kept: list[Stored]
     coverage: Coverage  # By the probes and the ledger together.
+    problem: str | None = None  # Why the proposer gave up. What was kept before stays.
 
     @property
     def message(self) -> str:
@@ -57,6 +59,9 @@ def reach(change: Change, symbol: Symbol, budget: float | None = None, propose: 
     stored = (run_alone(lab, entry.input)[0] for entry in change.book.entries(symbol, *RUNNABLE))
     covered = set[int]().union(*map(_hits, [*_probe(lab, target), *stored]))
 
+    def unreached() -> list[Site]:
+        return [executed.own[number] for number in sorted(places - covered)]
+
     def keep_if_new(setup: str, call: str) -> None:
         try:
             question = Question(change, symbol, setup, call)
@@ -69,8 +74,11 @@ def reach(change: Change, symbol: Symbol, budget: float | None = None, propose: 
 
     for example in examples_of(search)[0]:
         keep_if_new(example.setup, example.call)
-    for setup, call in propose(symbol, executed.coverage(covered)) if propose and places - covered else ():
-        keep_if_new(setup, call)
+    try:
+        for setup, call in propose(symbol, unreached) if propose else ():
+            keep_if_new(setup, call)
+    except UserError as error:
+        return Reached(kept, executed.coverage(covered), str(error))
     return Reached(kept, executed.coverage(covered))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 
 from probemark.cli.arguments.commands import Commands
+from probemark.cli.arguments.models import add_proposal_flags
 
 
 def add_commands(commands: Commands) -> None:
@@ -39,6 +40,7 @@ def add_commands(commands: Commands) -> None:
         "reach", "cli.reach:reach_target", "search longer for inputs that run unreached code, and keep them"
     )
     reach.add_argument("target", metavar="FILE:TARGET")
+    add_proposal_flags(reach)
     for name in ("check", "hash", "reach"):
         commands[name].add_argument(
             "--coverage-file", metavar="FILE", help="write the lines that were reached as a coverage.py data file"

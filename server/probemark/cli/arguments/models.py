@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 
 # The back end of each `--client`. `sdk` and `claude-code` are bisim's names.
 CLIENTS = {"auto": "auto", "sdk": "anthropic", "claude-code": "claude", "command": "command"}
+MOST = 50
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
@@ -15,3 +16,18 @@ def add_model_flags(parser: ArgumentParser) -> None:
     flags.add_argument("--base-url", metavar="URL", help="a server that speaks the Messages API, such as llama.cpp")
     flags.add_argument("--model-command", metavar="COMMAND", help="a program that reads a prompt and prints a reply")
     flags.add_argument("--fresh", action="store_true", help="ask again, even if a reply is cached")
+
+
+def add_proposal_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ask-model", action="store_true", help="send the target to a model, for inputs; naming a model implies it"
+    )
+    parser.add_argument("--rounds", metavar="N", type=count, default=2, help="requests at most (default: 2)")
+    parser.add_argument("--max-inputs", metavar="N", type=count, default=6, help="inputs from each reply (default: 6)")
+    add_model_flags(parser)
+
+
+def count(text: str) -> int:
+    if text.isascii() and text.isdigit() and 1 <= float(text) <= MOST:
+        return int(text)
+    raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MOST}")

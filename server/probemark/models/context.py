@@ -1,0 +1,48 @@
+"""The code that a prompt shows: a target, and the project's definitions that it uses."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+
+from probemark.project.graph import Graph, Link, Symbol
+from probemark.project.outline import MODULE, Unit
+
+MOST_DEFINITIONS = 16
+MOST_CONTEXT = 8000  # Characters, beside the target itself.
+
+
+def shown(graph: Graph, symbol: Symbol) -> str:
+    """What does not fit is left out whole."""
+    parts, room = list[str](), MOST_CONTEXT
+    for other in _used_by(graph, symbol):
+        text = "\n".join(dict.fromkeys(map(_outlined, graph.units(other))))
+        text = f"# In class {other.owner.name}:\n{text}" if other.owner else text
+        if text and text not in parts and len(text) <= room:
+            parts.append(text)
+            room -= len(text)
+    own = "\n\n".join(textwrap.dedent(unit.text) for unit in graph.units(symbol))
+    context = "For reference, it can use these definitions:\n\n" + fenced("\n\n".join(parts)) + "\n\n"
+    return f"This is `{symbol.name}`:\n\n{fenced(own)}\n\n{context * bool(parts)}"
+
+
+def fenced(code: str) -> str:
+    marks = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{marks}python\n{code.rstrip()}\n{marks}"
+
+
+def _used_by(graph: Graph, symbol: Symbol) -> list[Symbol]:
+    starts = [symbol, *(graph.members(symbol) if graph.kind(symbol) == "class" else ())]
+    near = graph.nearest(starts, len(starts) + MOST_DEFINITIONS, Link.SURE)
+    owner = [symbol.owner, Symbol(symbol.file, f"{symbol.owner.name}.__init__")] if symbol.owner else []
+    return [item for item in dict.fromkeys([*owner, *near]) if item.name != MODULE and symbol not in (item, item.owner)]
+
+
+def _outlined(unit: Unit) -> str:
+    """A class's methods are shown only where they are used."""
+    lines = unit.text.split("\n")
+    if unit.kind == "class":
+        methods = (item for item in unit.node.body if hasattr(item, "decorator_list"))
+        starts = (min(part.lineno for part in (item, *item.decorator_list)) for item in methods)
+        lines = lines[: next(starts, unit.first_line + len(lines)) - unit.first_line]
+    return textwrap.dedent("\n".join(lines)).rstrip()
