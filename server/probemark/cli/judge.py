@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from probemark.cli.output import print_json, progress
+from probemark.cli.reports import append_summary, print_report
 from probemark.engine.change import Change, Options
-from probemark.engine.check import Check
+from probemark.engine.check import Check, Share, everything
 from probemark.engine.coverage_data import write_coverage
 from probemark.engine.pair import diff_targets, hash_target, locate_target
 from probemark.engine.result import EXIT_CODES, Result, exit_code
@@ -19,10 +20,15 @@ from probemark.pool.pool import Pool
 from probemark.project.edits import NEW
 from probemark.project.errors import UserError
 from probemark.project.git import STAGED
+from probemark.project.graph import Symbol
 from probemark.project.layout import project_root
+from probemark.team.shards import share_of
 
 
 def check(arguments: Namespace) -> int:
+    if arguments.json and arguments.format != "text":
+        raise UserError(f"--json and --format {arguments.format} both want standard output. Give one of them.")
+    share = share_of(*arguments.shard) if arguments.shard else everything
     paths = [Path(name).resolve() for name in arguments.paths]
     start = (
         next((folder for folder in (paths[0], *paths[0].parents) if folder.is_dir()), paths[0]) if paths else Path.cwd()
@@ -34,32 +40,35 @@ def check(arguments: Namespace) -> int:
             change = workspace.between(arguments.base or "HEAD", head, options)
         else:
             change = workspace.against_git(options, folder=start)
-        results = judge_files(change, _files_under(change, paths), paths)
+        results = judge_files(change, files_under(change, paths), paths, share)
     if arguments.coverage_file:
         reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
         write_coverage(Path(arguments.coverage_file), reached)
     accepted = sorted(accepted_sources(change.versions[NEW].root, change.commit or "")) if not arguments.head else []
+    baseline = arguments.base or f"commit {(change.commit or '')[:8]}"
+    baseline += f" and the accepted changes in {', '.join(accepted)}" * bool(accepted)
+    if arguments.summary:
+        append_summary(Path(arguments.summary), results, baseline)
     if arguments.json:
         found = [result.as_json() for result in results]
         print_json({"baseline": change.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
     else:
-        from probemark.cli.show import show_results
-
-        baseline = arguments.base or f"commit {(change.commit or '')[:8]}"
-        show_results(results, baseline + f" and the accepted changes in {', '.join(accepted)}" * bool(accepted))
+        print_report(arguments.format, results, baseline, arguments.fail_on)
     return exit_code(results, arguments.fail_on)
 
 
-def judge_files(change: Change, files: list[str], paths: Sequence[Path] = ()) -> list[Result]:
+def judge_files(
+    change: Change, files: list[str], paths: Sequence[Path] = (), share: Share = everything
+) -> list[Result]:
     """The witnesses under `paths`, or all of them, are run whether or not their targets were edited."""
 
     def is_wanted(file: str) -> bool:
         return not paths or any(map((change.versions[NEW].root / file).is_relative_to, paths))
 
-    results, run = [], Check(change, files)
+    results, run = [], Check(change, files, share)
     with progress("Checking") as report:
         for result in Witnesses(change).over(run.run(), is_wanted):
-            results.append(result)
+            results += [result] * share(Symbol(result.file, result.target))
             report(run.done, run.total)
     return results
 
@@ -91,7 +100,7 @@ def address(arguments: Namespace) -> int:
     return 0 if survey.address else EXIT_CODES["unverified"]
 
 
-def _files_under(change: Change, paths: list[Path]) -> list[str]:
+def files_under(change: Change, paths: list[Path]) -> list[str]:
     """A file that is named outright is judged even if the settings exclude it."""
     root = change.versions[0].root
     edited = {root / file: file for file in change.files}

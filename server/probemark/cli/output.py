@@ -20,17 +20,18 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, indent=2))
 
 
-def report_failure(error: Exception, as_json: bool) -> None:
+def describe_failure(error: Exception) -> str:
     if isinstance(error, UserError):
-        message = str(error)
-    elif isinstance(error, WorkerLost):
-        message = "A worker process was ended from outside, perhaps for lack of memory. Try again."
-    elif os.environ.get("PROBEMARK_DEBUG"):
-        message = "".join(traceback.format_exception(error))
-    else:
-        message = (
-            f"A fault in probemark itself: {error!r}. Run it again with PROBEMARK_DEBUG=1 and report what it prints."
-        )
+        return str(error)
+    if isinstance(error, WorkerLost):
+        return "A worker process was ended from outside, perhaps for lack of memory. Try again."
+    if os.environ.get("PROBEMARK_DEBUG"):
+        return "".join(traceback.format_exception(error))
+    return f"A fault in probemark itself: {error!r}. Run it again with PROBEMARK_DEBUG=1 and report what it prints."
+
+
+def report_failure(error: Exception, as_json: bool) -> None:
+    message = describe_failure(error)
     print(f"probemark: {message}", file=sys.stderr)
     if as_json:
         print_json({"error": message})

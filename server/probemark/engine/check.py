@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from probemark.engine.change import Change
 from probemark.engine.compare import compare, import_result, syntax_result, through_callers
@@ -15,10 +15,17 @@ from probemark.project.outline import is_private
 
 MOST_QUICK = 12
 
+Share = Callable[[Symbol], bool]  # Which targets one of several machines judges.
+
+
+def everything(_: Symbol) -> bool:
+    return True
+
 
 class Check:
-    def __init__(self, change: Change, files: list[str]) -> None:
+    def __init__(self, change: Change, files: list[str], share: Share = everything) -> None:
         """`files` are the edited files to start from, the most urgent first. Their users may be anywhere."""
+        self._share = share
         self._change = change
         self._files = files
         self._final: dict[Symbol, Result] = {}
@@ -34,11 +41,13 @@ class Check:
         files = [file for file in self._files if not change.versions[NEW].syntax_error(file)]
         yield from (syntax_result(change, NEW, file) for file in self._files if file not in files)
         own = [item for file in files for item in change.edits.own_targets(file) if self._is_wanted(item)]
+        own = [item for item in own if self._share(item.symbol)]
         self.total = len(own)
         first: dict[Symbol, Result] = {}
         yield from self._quick_pass(own if quick else [], first)
         users = list(filter(self._is_wanted, change.edits.users(files, change.is_judged)))
         users += self._unread_constants(files, users)
+        users = [item for item in users if self._share(item.symbol)]
         self.total += len(users)
         yield from self._quick_pass(users if quick else [], first)
         # Helpers before their users, which can then count on them; private ones wait for their callers' verdicts.
@@ -53,6 +62,7 @@ class Check:
                 yield result
         for symbol in waiting:
             callers = [self._final[caller] for caller in self._callers(symbol) if caller in self._final]
+            callers += [compare(change, caller) for caller in self._callers(symbol) if not self._share(caller)]
             self._final[symbol] = through_callers(self._final[symbol], callers)
             yield self._final[symbol]
         yield from self._import_checks(files)

@@ -29,7 +29,7 @@ class Workspace:
 
     def against_git(self, options: Options, saved: Iterable[str] = (), folder: Path | None = None) -> Change:
         """`saved` names files to compare even if git sees no change. `folder` is where the settings are looked for."""
-        self._require_git()
+        self.require_git()
         status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
         tracked = self.repository.files(status.commit)
         differing = self._without_environments(status.differing, tracked)
@@ -43,7 +43,7 @@ class Workspace:
 
     def between(self, base: str, head: str, options: Options) -> Change:
         """Two refs, whatever the work tree holds. `head` may be `STAGED`, and `base` may end in `...`."""
-        self._require_git()
+        self.require_git()
         self.repository.status("HEAD")  # Says so if there is no commit yet.
         tip = self.repository.resolve("HEAD" if head == STAGED else head)
         commit = self.repository.resolve(base, tip)
@@ -64,7 +64,7 @@ class Workspace:
         files = frozenset([*code, *data[:MOST_DATA_FILES]])
         return [Version(self.root, repository.contents(commit, files), tracked.keys) for commit in commits]
 
-    def _require_git(self) -> None:
+    def require_git(self) -> None:
         if git_root(self.root) is None:
             raise NoHistory(
                 f"{self.root} is not in a git repository, so there is nothing to compare with. "

@@ -48,7 +48,11 @@ def _locate(given: str, base: Path, origin: str) -> str:
 
 
 def _discover(folders: list[Path]) -> Iterator[Interpreter]:
-    active = os.environ.get("VIRTUAL_ENV")
+    active, path = os.environ.get("VIRTUAL_ENV"), os.get_exec_path()
+    if active and "PRE_COMMIT" in os.environ and any(Path(active).glob(".install_state_*")):
+        # pre-commit has put the hook's own environment before the project's.
+        path = [folder for folder in path if not Path(folder).is_relative_to(active)]
+        active = None
     local = [folder / name for folder in folders for name in (".venv", "venv")]
     # The active environment may be ours, or that of a sibling folder; then the file's own is the better guess.
     borrowed = active and (Path(active) == Path(sys.prefix) or any(Path(active).is_relative_to(f) for f in folders))
@@ -60,7 +64,7 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
     for folder in folders:
         if (folder / "poetry.lock").exists() and (found := _poetry_interpreter(folder)):
             yield Interpreter(found, "Poetry")
-    if found := shutil.which("python3"):
+    if found := shutil.which("python3", path=os.pathsep.join(path)):
         yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
     yield Interpreter(getattr(sys, "_base_executable", sys.executable), "probemark's own")
 

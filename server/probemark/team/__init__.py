@@ -1,0 +1,1 @@
+"""The same verdicts in review: merges, hooks, and reports for CI systems."""
