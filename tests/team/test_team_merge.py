@@ -72,6 +72,7 @@ def test_each_status(repo):
         "signature.py:f": "signature",
         "bag.py:Bag.__init__": "ours-only",
         "bag.py:Bag.put": "ours-only",
+        "bag.py:Bag.name": "ours-only",
         "bag.py:Bag.size": "conflict",
         "helper.py:old": "ours-only",
         "helper.py:new": "ours-only",
