@@ -104,10 +104,15 @@ def files_under(change: Change, paths: list[Path]) -> list[str]:
     """A file that is named outright is judged even if the settings exclude it."""
     root = change.versions[0].root
     edited = {root / file: file for file in change.files}
+    data = {file: [root / name for name in change.edits.data.named_in(file)] for file in edited.values()}
     for path in paths:
         if not path.is_relative_to(root):
             raise UserError(f"{path} is outside the project at {root}. Check one project at a time.")
         if not path.exists() and not any(file.is_relative_to(path) for file in edited):
             raise UserError(f"There is no file or folder {path}. Give a path from the current folder, {Path.cwd()}.")
-    inside = (path for path in edited if not paths or any(path.is_relative_to(wanted) for wanted in paths))
+    inside = (
+        path
+        for path, file in edited.items()
+        if not paths or any(item.is_relative_to(wanted) for wanted in paths for item in (path, *data[file]))
+    )
     return [edited[path] for path in inside if path in paths or change.is_judged(edited[path])]

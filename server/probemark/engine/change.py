@@ -61,10 +61,10 @@ class Change:
 
     @property
     def files(self) -> list[str]:
-        """The Python files that differ between the versions, excluded ones too."""
+        """The Python files that differ between the versions, or name a data file that does. Excluded ones too."""
         old, new = self.versions
         named = sorted(file for file in {*old.overlay, *new.overlay} if file.endswith(".py"))
-        return [file for file in named if old.read(file) != new.read(file)]
+        return sorted({*(file for file in named if old.read(file) != new.read(file)), *self.edits.data.readers()})
 
     def settings(self, file: str, side: int = NEW) -> Settings:
         version = self.versions[side]

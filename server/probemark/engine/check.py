@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from probemark.engine.change import Change
 from probemark.engine.compare import compare, import_result, syntax_result, through_callers
 from probemark.engine.result import Place, Result
+from probemark.engine.scripts import script_results
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW, OLD, Affected
 from probemark.project.graph import Symbol
-from probemark.project.outline import is_private
+from probemark.project.outline import MODULE, is_private
 
 MOST_QUICK = 12
 
@@ -66,6 +67,10 @@ class Check:
             self._final[symbol] = through_callers(self._final[symbol], callers)
             yield self._final[symbol]
         yield from self._import_checks(files)
+        modules = [file for file in files if self._share(Symbol(file, MODULE))]
+        yield from script_results(change, modules, self._final.values())
+        for file in filter(change.edits.moved[OLD].__contains__, modules):
+            yield Result(file, MODULE, 1, "removed", f"moved to {change.edits.moved[OLD][file]}")
 
     def _quick_pass(self, targets: list[Affected], first: dict[Symbol, Result]) -> Iterator[Result]:
         for item in targets[:MOST_QUICK]:
@@ -82,7 +87,7 @@ class Check:
         if change.versions[NEW].syntax_error(symbol.file):
             return False
         # The members of a class that came or went are not news of their own.
-        if symbol.owner and not all(graph.units(symbol.owner) for graph in change.edits.graphs):
+        if symbol.owner and not all(change.edits.kinds(change.edits.counterpart(OLD, symbol.owner))):
             return False
         return not advice_for(change.edits.graphs[NEW], symbol, change.settings(symbol.file)).ignore
 
@@ -91,7 +96,7 @@ class Check:
         edits, read = self._change.edits, {item.cause for item in users}
         symbols = (symbol for file in files for symbol in edits.in_file(NEW, file) if symbol not in read)
         plain = (symbol for symbol in symbols if symbol.name.isidentifier() and not symbol.name.startswith("_"))
-        constants = (symbol for symbol in plain if all(graph.kind(symbol) == "variable" for graph in edits.graphs))
+        constants = (symbol for symbol in plain if edits.kinds(symbol) == ("variable", "variable"))
         return [Affected(symbol, symbol, 0) for symbol in constants if not edits.graphs[NEW].users(symbol)]
 
     def _callers(self, symbol: Symbol) -> list[Symbol]:
@@ -107,6 +112,9 @@ class Check:
         return bool(callers) and all(edits.is_edited(NEW, caller) for caller in callers)
 
     def _with_cause(self, result: Result, item: Affected) -> Result:
+        data = self._change.edits.data_named_by(item.cause)
+        if data and result.verdict == "changed":
+            result = dataclasses.replace(result, message=f"{result.message} ({data[0]} was edited)")
         if item.cause == item.symbol:
             return result
         unit = self._change.edits.graphs[NEW].definition(item.cause)
@@ -120,6 +128,12 @@ class Check:
             edited = (
                 change.edits.in_file(NEW, file) or change.edits.in_file(OLD, file) or change.edits.imports_differ(file)
             )
-            exists = all(version.read(file) is not None for version in change.versions)
-            if edited and exists and file not in ran and (result := import_result(change, file)):
+            names = change.edits.names_of(file)
+            exists = all(change.versions[side].read(name) is not None for side, name in enumerate(names))
+            if (
+                (edited or names[OLD] != file)
+                and exists
+                and file not in ran
+                and (result := import_result(change, file))
+            ):
                 yield result

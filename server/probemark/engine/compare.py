@@ -261,10 +261,9 @@ def syntax_result(change: Change, side: int, file: str) -> Result:
 
 def import_result(change: Change, file: str) -> Result | None:
     """A result only if the file imported before the edit and no longer does."""
-    stages = change.pool.stages([change.load(side, file) for side in (OLD, NEW)], change.cancel)
-    found = _import_failure(
-        change, Result(file, MODULE, 1, "unverified", ""), stages, dict.fromkeys((OLD, NEW), Symbol(file, MODULE))
-    )
+    symbols = {side: Symbol(name, MODULE) for side, name in enumerate(change.edits.names_of(file))}
+    stages = change.pool.stages([change.load(side, symbols[side].file) for side in (OLD, NEW)], change.cancel)
+    found = _import_failure(change, Result(file, MODULE, 1, "unverified", ""), stages, symbols)
     return found if found and found.broken else None
 
 

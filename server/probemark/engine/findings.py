@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -95,11 +94,10 @@ class Findings:
             with self._lab.runners() as runners:
                 replies = old, new = runners.run([given.message()], SEARCH_LIMITS)[0]
             if mismatch(old, new, Trust.STATED, self._rules):
-                with contextlib.suppress(Flaky):
-                    run = self._reproducer.alone(given, Trust.STATED, patient=True)
-                    is_news = run.found and run.found.aspect not in DOUBTS and run.found.kind not in self._found
-                    if run.found and is_news and (difference := self._reproducer.tell(run, Trust.STATED)):
-                        self._found[run.found.kind] = (0, difference)
+                try:
+                    self._judge_written(given)
+                except Flaky:
+                    self._doubt_flaky(given)
             elif is_sound(old) and is_sound(new):
                 self.agreed, search.calls = self.agreed + 1, search.calls + 1
                 search.outcomes[old["outcome"]] += 1
@@ -107,6 +105,25 @@ class Findings:
                     executed.started.update(reply["hits"])
                     executed.called.update(reply["hits"])
                     executed.verify(reply)
+
+    def _judge_written(self, given: Input) -> None:
+        run = self._reproducer.alone(given, Trust.STATED, patient=True)
+        if run.found is None or run.found.kind in self._found:
+            return
+        if run.found.aspect == "stall":
+            self.doubt = Doubt("timeout", f"{summary(given)} runs to its end in only one version. Try it by hand.")
+        elif run.found.aspect in DOUBTS:
+            self._doubt_aspect(given, run.found.aspect)
+        elif difference := self._reproducer.tell(run, Trust.STATED):
+            self._found[run.found.kind] = (0, difference)
+
+    def _doubt_flaky(self, given: Input) -> None:
+        cause = "gives different results from one run to the next, on the same version"
+        self.doubt = Doubt("nondeterministic", f"{summary(given)} {cause}. {PIN_IT}")
+
+    def _doubt_aspect(self, given: Input, aspect: str) -> None:
+        reason: Reason = "unsupported" if aspect == "private" else "nondeterministic"
+        self.doubt = Doubt(reason, f"{summary(given)} {DOUBT_TEXTS[aspect]}")
 
     def finish(self) -> None:
         """Doubtful inputs count only as a last resort: if nothing that fits ever worked, or ever ran the edit."""
@@ -174,15 +191,11 @@ class Findings:
                 self._noisy.add(found.kind)
                 return
             self._attempts[found.kind] = ATTEMPTS_PER_KIND
-            cause = "gives different results from one run to the next, on the same version"
-            self.doubt = Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")
+            self._doubt_flaky(trial.input)
 
     def _judge(self, trial: Trial, found: Mismatch) -> None:
         if found.aspect in DOUBTS:
-            self.doubt = Doubt(
-                "unsupported" if found.aspect == "private" else "nondeterministic",
-                f"{summary(trial.input)} {DOUBT_TEXTS[found.aspect]}",
-            )
+            self._doubt_aspect(trial.input, found.aspect)
             return
         is_same_object = found.aspect == "value" and holds_the_same(*trial.replies)
         if (

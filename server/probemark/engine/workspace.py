@@ -11,7 +11,8 @@ from probemark.ledger.accepted import accepted_sources
 from probemark.ledger.files import HOME
 from probemark.ledger.store import FOLDER
 from probemark.pool.pool import Pool
-from probemark.project.git import LARGEST_BLOB, STAGED, NoHistory, Repository
+from probemark.project.errors import UserError
+from probemark.project.git import LARGEST_BLOB, STAGED, NoHistory, Repository, Status
 from probemark.project.layout import NEVER_SOURCE, git_root, read_disk
 from probemark.project.settings import load_settings
 from probemark.project.version import Version
@@ -31,15 +32,29 @@ class Workspace:
         """`saved` names files to compare even if git sees no change. `folder` is where the settings are looked for."""
         self.require_git()
         status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
-        tracked = self.repository.files(status.commit)
+        old, listed = self._baseline(self.repository, status, saved)
+        return self._change(old | accepted_sources(self.root, status.commit), options, status.commit, listed)
+
+    def _baseline(
+        self, repository: Repository, status: Status, saved: Iterable[str] = ()
+    ) -> tuple[dict[str, bytes | None], list[str]]:
+        """The old contents of the files that differ, and the names of all files; those of submodules too."""
+        tracked = repository.files(status.commit)
         differing = self._without_environments(status.differing, tracked)
         differing -= {file for file in differing if file.startswith(f"{HOME}/")}
         code = {file for file in differing if file.endswith(".py")} | {file for file in saved if file in tracked}
         # Code and the data that it reads change together; a new data file cannot have been read by the old code.
         data = sorted(file for file in differing - code if file in tracked and tracked[file][1] <= LARGEST_BLOB)
-        old = self.repository.contents(status.commit, frozenset([*code, *data[:MOST_DATA_FILES]]))
-        old |= accepted_sources(self.root, status.commit)
-        return self._change(old, options, status.commit, [*tracked, *differing])
+        old = repository.contents(status.commit, frozenset([*code, *data[:MOST_DATA_FILES]]))
+        listed = [*tracked, *differing]
+        for name, inner, commit in repository.submodules(status.commit):
+            try:
+                contents, files = self._baseline(inner, inner.status(commit))
+            except UserError:  # That commit was never fetched.
+                contents, files = self._baseline(inner, inner.status("HEAD"))
+            old |= {f"{name}/{file}": content for file, content in contents.items()}
+            listed += [f"{name}/{file}" for file in files]
+        return old, listed
 
     def between(self, base: str, head: str, options: Options) -> Change:
         """Two refs, whatever the work tree holds. `head` may be `STAGED`, and `base` may end in `...`."""

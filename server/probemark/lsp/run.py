@@ -81,6 +81,8 @@ def _mark_unverified(snapshot: Snapshot, state: State, reason: Reason, message: 
     for file in snapshot.to_check:
         saved = snapshot.files[file]
         outline = saved.outline
+        if outline is None and saved.source is not None:  # Its syntax may be newer than ours.
+            state.add(Finding(Result(file, MODULE, 1, "unverified", message, reason), {file: saved.source}))
         for name in outline.names if outline else ():
             is_target = outline and name in saved.edited and name != MODULE and outline.kind_of(name) != "import"
             if outline and is_target and Symbol(file, name) not in state.reported:

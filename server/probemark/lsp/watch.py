@@ -32,7 +32,7 @@ class Watcher:
     """Folders are watched one by one, because a recursive watch would walk virtual environments."""
 
     def __init__(self, workspace: Workspace, on_change: Callable[[list[str] | None], None]) -> None:
-        """`on_change` runs on the event loop, with the Python files that were written, or None for anything else."""
+        """`on_change` runs on the event loop, with the code and data that were written, or None for anything else."""
         self._workspace, self._root, self._on_change = workspace, workspace.root, on_change
         self._loop = asyncio.get_running_loop()
         self._open_folders: frozenset[Path] = frozenset()
@@ -90,10 +90,15 @@ class Watcher:
             # The first batch also stands for whatever happened before the watch began.
             if count == 0 or rearranged or any(map(self._moves_the_footing, paths)):
                 self._report(None)
-            elif sources := [path for path in paths if path.suffix == ".py" and path.is_relative_to(self._root)]:
-                self._report([path.relative_to(self._root).as_posix() for path in sources])
+            elif files := self._code_and_data(paths):
+                self._report(files)
             if rearranged:
                 return
+
+    def _code_and_data(self, paths: set[Path]) -> list[str]:
+        """Only a tracked data file has a baseline. The others are logs and the like, which are written all day."""
+        files = (path.relative_to(self._root).as_posix() for path in paths if path.is_relative_to(self._root))
+        return [file for file in files if file.endswith(".py") or self._workspace.repository.tracks(file)]
 
     def _report(self, files: list[str] | None) -> None:
         self._loop.call_soon_threadsafe(self._deliver, files)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import difflib
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.project.data_files import DataEdits
 from probemark.project.graph import CONSTRUCTORS, Graph, Link, Symbol
-from probemark.project.outline import MODULE, STAR, Unit
+from probemark.project.moves import moved_files
+from probemark.project.outline import MODULE, STAR, Kind, Unit
 from probemark.project.syntax import BLOCKS, fingerprint, header_fingerprint
 
 OLD, NEW = 0, 1
@@ -34,7 +37,27 @@ class Edits:
         self._edited: dict[tuple[int, Symbol], bool] = {}
         self._touched: dict[tuple[int, Symbol], list[Point]] = {}
 
+    @functools.cached_property
+    def data(self) -> DataEdits:
+        return DataEdits(self.graphs[OLD].version, self.graphs[NEW].version)
+
+    @functools.cached_property
+    def moved(self) -> tuple[dict[str, str], dict[str, str]]:
+        """For each side, the other side's name for each renamed file."""
+        found = moved_files(self.graphs[OLD].version, self.graphs[NEW].version)
+        return found, {new: old for old, new in found.items()}
+
+    def names_of(self, file: str) -> tuple[str, str]:
+        """A file of the new version, as each side names it."""
+        return self.moved[NEW].get(file, file), file
+
+    def kinds(self, symbol: Symbol) -> tuple[Kind | None, Kind | None]:
+        """A symbol of the new version, as each side has it."""
+        return self.graphs[OLD].kind(self.counterpart(NEW, symbol)), self.graphs[NEW].kind(symbol)
+
     def counterpart(self, side: int, symbol: Symbol) -> Symbol:
+        if symbol.file in self.moved[side]:
+            return Symbol(self.moved[side][symbol.file], symbol.name)
         if self._renamed is None or symbol.file != self._renamed[side].file:
             return symbol
         here, there = self._renamed[side], self._renamed[1 - side]
@@ -48,7 +71,9 @@ class Edits:
         if (side, symbol) not in self._edited:
             other = self.counterpart(side, symbol)
             here, there = self.graphs[side], self.graphs[1 - side]
-            if other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
+            if self._naming_data(side, symbol):
+                self._edited[side, symbol] = True
+            elif other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
                 self._edited[side, symbol] = False
             else:
                 ours, theirs = here.units(symbol), there.units(other)
@@ -58,7 +83,8 @@ class Edits:
     def in_file(self, side: int, file: str) -> list[Symbol]:
         """The edited symbols that this side has in the file."""
         version, other = self.graphs[side].version, self.counterpart(side, Symbol(file, ""))
-        if self._renamed is None and version.read(file) == self.graphs[1 - side].version.read(other.file):
+        is_alike = version.read(file) == self.graphs[1 - side].version.read(other.file)
+        if self._renamed is None and is_alike and not self.data.named_in(file if side == NEW else other.file):
             return []
         outline = version.outline(file)
         symbols = (Symbol(file, name) for name in (outline.names if outline else ()))
@@ -76,8 +102,18 @@ class Edits:
         if (side, symbol) not in self._touched:
             ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
             theirs = self._predecessors(side, symbol) if ours else []
-            self._touched[side, symbol] = _touched_points(ours, theirs)
+            self._touched[side, symbol] = _touched_points(ours, theirs, self._naming_data(side, symbol))
         return self._touched[side, symbol]
+
+    def data_named_by(self, symbol: Symbol) -> list[str]:
+        """The edited data files that this symbol of the new version names."""
+        units = self.graphs[NEW].units(symbol)
+        return [data for unit in units for _, data in self.data.mentions(symbol.file, unit)]
+
+    def _naming_data(self, side: int, symbol: Symbol) -> list[ast.stmt]:
+        file = symbol.file if side == NEW else self.counterpart(OLD, symbol).file
+        units = self.graphs[side].units(symbol) if self.data.named_in(file) else []
+        return [statement for unit in units for statement, _ in self.data.mentions(file, unit)]
 
     def _predecessors(self, side: int, symbol: Symbol) -> list[Unit]:
         """The same code on the other side, also when it was moved to another file or renamed."""
@@ -101,7 +137,9 @@ class Edits:
         found: dict[Symbol, Affected] = {}
         for side in (NEW, OLD):
             for symbol in self.in_file(side, file):
-                if self.graphs[side].kind(symbol) in ("function", "class"):
+                # What a renamed file still holds is judged under the new name.
+                has_moved = file in self.moved[OLD] and self.graphs[NEW].units(self.counterpart(OLD, symbol))
+                if self.graphs[side].kind(symbol) in ("function", "class") and not has_moved:
                     found.setdefault(symbol, Affected(symbol, symbol, 0))
         return list(found.values())
 
@@ -113,6 +151,7 @@ class Edits:
             # The old side adds only the users of what is gone, or of what a name used to mean.
             starts = [symbol for file in files for symbol in self.in_file(side, file)]
             starts = [symbol for symbol in starts if side == NEW or not self.graphs[NEW].units(symbol)]
+            starts += self._left_behind(files) if side == OLD else []
             queue, seen = [Affected(symbol, symbol, 0) for symbol in starts], set(starts)
             for entry in queue:
                 for user, link in self._direct_users(graph, entry.symbol, wanted):
@@ -124,6 +163,11 @@ class Edits:
                     if user not in seen and not (inherits and link == Link.BY_NAME):
                         seen.add(user)
                         queue.append(found)
+
+    def _left_behind(self, files: list[str]) -> list[Symbol]:
+        """All that a renamed file held: an import may still look for it under the old name."""
+        outlines = {file: self.graphs[OLD].version.outline(file) for file in files if file in self.moved[OLD]}
+        return [Symbol(file, name) for file, outline in outlines.items() if outline for name in outline.names]
 
     def _direct_users(self, graph: Graph, symbol: Symbol, wanted: Callable[[str], bool]) -> list[tuple[Symbol, Link]]:
         if symbol.name == STAR:
@@ -140,7 +184,7 @@ class Edits:
         return found
 
     def _is_judged(self, user: Affected, used: Symbol, link: Link) -> bool:
-        kinds = [graph.kind(user.symbol) for graph in self.graphs]
+        kinds = self.kinds(user.symbol)
         if kinds[OLD] != kinds[NEW] or self.is_edited(NEW, user.symbol):
             return False
         if kinds[NEW] == "class":
@@ -152,7 +196,7 @@ class Edits:
         return kinds[NEW] == "function"
 
 
-def _touched_points(ours: list[Unit], theirs: list[Unit]) -> list[Point]:
+def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.stmt]) -> list[Point]:
     statements, others = _statements(ours), _statements(theirs)
     keys = [[key for key, _, _ in side] for side in (statements, others)]
     blocks = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_matching_blocks()
@@ -160,7 +204,7 @@ def _touched_points(ours: list[Unit], theirs: list[Unit]) -> list[Point]:
     headers = {key[-1] for key in keys[1]}
     points: list[Point] = []
     for position, (key, unit, node) in enumerate(statements):
-        if position not in kept:
+        if position not in kept or node in naming_data:
             points += [(unit, index) for index in _sites_to_run(unit, node, only_moved=key[-1] in headers)]
     if not points:  # Only hints changed, or code was only taken out: it must still have been called.
         points = [(unit, 1) for unit in ours if unit.kind == "function"][:1]

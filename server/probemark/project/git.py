@@ -14,6 +14,9 @@ LARGEST_BLOB = 8 << 20
 MERGE_BASE_SUFFIX = "..."
 STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
+SUBMODULE_MODE = b"160000"
+# In a hook these name the outer repository.
+LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
 class NoHistory(UserError):
@@ -33,6 +36,8 @@ class Repository:
         self._commit = ""
         self._tree: dict[str, tuple[str, int]] = {}
         self._blobs: dict[str, bytes] = {}
+        self._links: dict[str, str] = {}
+        self._submodules: dict[str, Repository] = {}
 
     def status(self, ref: str) -> Status:
         """`main...` stands for the merge base of `main` and `HEAD`."""
@@ -71,14 +76,30 @@ class Repository:
         if commit == STAGED:
             return self._staged_files()
         if commit != self._commit:
-            tree = {}
+            tree, links = {}, {}
             for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
                 details, _, name = entry.partition(b"\t")
                 mode, _, blob, size = details.split()
                 if mode in REGULAR_FILE_MODES:
                     tree[os.fsdecode(name)] = (blob.decode(), int(size) if size.isdigit() else 0)
-            self._commit, self._tree, self._blobs = commit, tree, {}
+                elif mode == SUBMODULE_MODE:
+                    links[os.fsdecode(name)] = blob.decode()
+            self._commit, self._tree, self._links, self._blobs = commit, tree, links, {}
         return self._tree
+
+    def submodules(self, commit: str) -> list[tuple[str, Repository, str]]:
+        """The folder of each that is checked out, its repository, and the commit that ours names for it."""
+        self.files(commit)
+        for name in self._links.keys() - self._submodules.keys():
+            inner = self._submodules[name] = Repository(self.root / name)
+            inner._environment = {key: text for key, text in os.environ.items() if key not in LOCATING_VARIABLES}
+        present = (name for name in self._links if os.path.exists(self.root / name / ".git"))
+        return [(name, self._submodules[name], self._links[name]) for name in present]
+
+    def tracks(self, file: str) -> bool:
+        """Is it in the commit that was last read?"""
+        inside = ((inner, file.removeprefix(f"{name}/")) for name, inner in list(self._submodules.items()))
+        return file in self._tree or any(rest != file and inner.tracks(rest) for inner, rest in inside)
 
     def folders(self) -> list[Path]:
         """Where commits and branch switches are recorded: a linked work tree has two such folders."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -158,10 +159,16 @@ class Graph:
                 bases = [own, *self._extra_roots, "src", "."]
             stems = [posixpath.normpath(posixpath.join(base, *module.split("."))) for base in bases]
             files = (file for stem in stems for file in (posixpath.normpath(stem + "/__init__.py"), stem + ".py"))
-            self._modules[key] = next((file for file in files if self.version.read(file) is not None), None)
+            found = next((file for file in files if self.version.read(file) is not None), None)
+            self._modules[key] = found and self._past_links(found)
             if self._modules[key] is None and not level:
                 self._modules[key] = self._in_sibling_package(module)
         return self._modules[key]
+
+    def _past_links(self, file: str) -> str:
+        """A link to a module of the project, or to a folder of it, stands for that module."""
+        real = self.version.name_of(os.path.realpath(self.version.path_of(file)))
+        return file if real.startswith("..") or self.version.read(real) is None else real
 
     def _in_sibling_package(self, module: str) -> str | None:
         """In a monorepo, packages with roots of their own are installed side by side."""

@@ -156,7 +156,7 @@ class Outline:
                 for name, imported in imported_names(node):
                     self._add(name, Unit(self, "import", node, owner, guards, imported))
             elif isinstance(node, ast.If):
-                if not _is_main_guard(node.test):
+                if not is_main_guard(node.test):
                     self._collect(node.body, owner, (*guards, node.test, "true"))
                 self._collect(node.orelse, owner, (*guards, node.test, "false"))
             elif isinstance(node, ast.Try):
@@ -215,7 +215,7 @@ def _decorated_with(node: Any, *names: str) -> bool:
     return any((dotted_name(decorator) or ("",))[-1] in names for decorator in node.decorator_list)
 
 
-def _is_main_guard(test: ast.expr) -> bool:
+def is_main_guard(test: ast.expr) -> bool:
     return isinstance(test, ast.Compare) and ast.unparse(test) in ("__name__ == '__main__'", "'__main__' == __name__")
 
 

@@ -190,6 +190,10 @@ class _Loader(SourceFileLoader):
         with open(path, "rb") as file:
             return file.read()
 
+    def get_code(self, fullname: str) -> CodeType:
+        """For `runpy`, which would otherwise take the work tree's `.pyc` in both versions."""
+        return self._importer.code_for(os.path.realpath(self.path))
+
     def exec_module(self, module: ModuleType) -> None:
         path = os.path.realpath(self.path)
         EXECUTED[self.name] = vars(module)
