@@ -25,7 +25,7 @@ def code_in(reply: str) -> list[str]:
     text = re.sub(r"\r\n?", "\n", reply).removeprefix("\ufeff")
     text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
     pieces = [piece for language, body in _fenced(text) for piece in _in_block(language, body)]
-    pieces = pieces or _in_json(text) or _bare(text)
+    pieces = pieces or _bare(text) or _in_json(text)
     return list(dict.fromkeys(textwrap.dedent(piece).strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
 
 
