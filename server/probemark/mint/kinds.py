@@ -1,0 +1,108 @@
+"""What kind of input something is, in the terms that people use: empty, negative, tied, spaced, far-fetched."""
+
+from __future__ import annotations
+
+import calendar
+import datetime as dt
+import itertools
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from probemark.inputs.recipe import Node, Trust, trust_of, walk
+from probemark.inputs.render import render_value
+
+EVERYDAY, RARE, FAR_FETCHED = range(3)
+# The traits for which a user may call an input invalid.
+ODD = frozenset({"zero", "negative", "empty", "none", "descending", "foreign", "not finite"})
+NUMBERS = (int, float, Decimal, Fraction)
+CONTAINERS = ("list", "tuple", "set", "dict")
+
+Trait = tuple[str, str]  # A parameter, and what is notable about its value.
+
+
+def rarity(case: Node) -> int:
+    found = [_rarity(node.value) for _, node in walk(case) if node.kind == "literal"]
+    return max([FAR_FETCHED * (trust_of(case) > Trust.BLIND), RARE * (trust_of(case) > Trust.GUESSED), *found])
+
+
+def traits(case: Node) -> frozenset[Trait]:
+    found: set[Trait] = set()
+    calls = [node for node in case.children if node.kind == "call"]
+    for call in calls:
+        member = call.value.member
+        for parameter, node in zip(call.value.parameters, call.children, strict=True):
+            found.update((f"{member} {parameter.name}", trait) for trait in _of_node(node))
+        found.update((member, trait) for trait in _of_order(call.children, len(call.children) == 2))
+    found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])
+    return frozenset(found)
+
+
+def text_traits(text: str) -> set[str]:
+    """Which classes of character stand next to a space or a mark, or at an end."""
+    classes = ["edge", *map(_class_of, text), "edge"]
+    pairs = {" ".join(pair) for pair in itertools.pairwise(classes) if "letter" not in pair}
+    return pairs | set(classes) - {"edge"} | {f"{min(len(text.split()), 3)} words"} if text else {"empty"}
+
+
+def _class_of(char: str) -> str:
+    if char.isalpha():
+        return "letter" if char.isascii() else "foreign"
+    return "digit" if char.isdigit() else "space" if char.isspace() else "mark"
+
+
+def _of_node(node: Node) -> Iterator[str]:
+    if node.kind == "literal":
+        yield from _of_value(node.value)
+    elif node.kind in CONTAINERS:
+        items = list(map(render_value, node.children))
+        yield ("empty", "single", "pair", "several")[min(len(items), 3)]
+        yield from ["repeats"] * (len(set(items)) < len(items))
+        yield from _of_order(node.children, node.kind == "tuple" and len(items) == 2)
+    elif node.kind == "omit":
+        yield "left out"
+    for child in node.children:
+        yield from (trait if trait in ODD - {"empty"} else f"inner {trait}" for trait in _of_node(child))
+
+
+def _of_order(nodes: tuple[Node, ...], is_span: bool) -> Iterator[str]:
+    values = [node.value for node in nodes if node.kind == "literal"]
+    for first, second in itertools.pairwise(values):
+        if type(first) is type(second) and type(first) in (int, float, dt.date):
+            falling = "descending" if is_span else "unsorted"
+            yield "equal" if first == second else "ascending" if first < second else falling
+
+
+def _of_value(value: Any) -> Iterator[str]:
+    if value is None or isinstance(value, bool):
+        yield str(value).lower()
+    elif isinstance(value, str):
+        yield from text_traits(value)
+        yield from ["capitals"] * (value != value.lower())
+    elif isinstance(value, float | Decimal) and not math.isfinite(value):
+        yield "not finite"
+    elif isinstance(value, NUMBERS):
+        yield "zero" if not value else "negative" if value < 0 else "positive"
+        yield from ["fraction"] * (value != int(value)) + ["large"] * (not -100 < value < 100)
+    elif isinstance(value, dt.date):
+        yield from ["leap day"] * ((value.month, value.day) == (2, 29)) + ["weekend"] * (value.weekday() > 4)
+        yield from ["end of month"] * (value.day == calendar.monthrange(value.year, value.month)[1])
+
+
+def _rarity(value: Any) -> int:
+    if isinstance(value, str):
+        if len(value) > 60 or not all(char.isascii() or char.isalpha() for char in value):
+            return FAR_FETCHED
+        is_printable = all(char.isprintable() or char in "\n\t" for char in value)
+        return FAR_FETCHED if not is_printable else RARE * (not value.isascii())
+    if isinstance(value, float | Decimal) and not math.isfinite(value):
+        return FAR_FETCHED
+    if isinstance(value, NUMBERS):
+        if not -(10**13) < value < 10**13 or str(value) == "-0.0":
+            return FAR_FETCHED
+        return RARE * (len(str(value)) > 6)
+    if isinstance(value, dt.date):
+        return FAR_FETCHED if not 1800 < value.year < 2300 else RARE * (not 1950 < value.year < 2050)
+    return EVERYDAY
