@@ -13,11 +13,12 @@ from probemark.engine.wording import summary
 from probemark.engine.written import as_input, renamed
 from probemark.inputs.render import Input
 from probemark.ledger.history import source_before_removal
-from probemark.ledger.record import Kind, Record
+from probemark.ledger.record import UNWRITTEN, Kind, Record
 from probemark.ledger.store import Contents, read_ledger
 from probemark.project.edits import NEW, OLD, Edits
 from probemark.project.graph import Graph, Symbol
 from probemark.project.outline import Outline, outline_of
+from probemark.project.placeholders import is_unwritten
 from probemark.project.syntax import Unparsable
 
 RUNNABLE: tuple[Kind, ...] = ("witness", "suggested")
@@ -58,12 +59,15 @@ class Book:
             filed.setdefault(Symbol(record.file, record.target), []).append(Entry(place, record))
         found: dict[Symbol, list[Entry]] = {}
         for symbol, entries in filed.items():
-            home = symbol if self.exists(symbol) else self._successor(symbol, entries) or symbol
+            stays = self.exists(symbol) or all(map(self._is_waiting, entries))
+            home = symbol if stays else self._successor(symbol, entries) or symbol
             found.setdefault(home, []).extend(rehomed(entry, home) for entry in entries)
         return found
 
     def entries(self, symbol: Symbol, *kinds: Kind) -> list[Entry]:
-        return [entry for entry in self.by_target.get(symbol, ()) if not kinds or entry.record.kind in kinds]
+        """Without `kinds`, all that is filed, even what still waits for its target to be written."""
+        filed = self.by_target.get(symbol, ())
+        return [item for item in filed if not kinds or (item.record.kind in kinds and not self._is_waiting(item))]
 
     def witnessed(self) -> list[Symbol]:
         return [symbol for symbol in self.by_target if self.entries(symbol, "witness")]
@@ -71,6 +75,11 @@ class Book:
     def exists(self, symbol: Symbol) -> bool:
         """A file that does not parse has lost nothing yet."""
         return bool(self._new.version.syntax_error(symbol.file)) or is_defined(self._new, symbol)
+
+    def _is_waiting(self, entry: Entry) -> bool:
+        """A target that is being minted breaks no witness, as long as neither version has its code."""
+        units = (graph.definition(entry.symbol) for graph in (self._old, self._new))
+        return entry.record.code == UNWRITTEN and all(unit is None or is_unwritten(unit.node) for unit in units)
 
     def _successor(self, symbol: Symbol, entries: list[Entry]) -> Symbol | None:
         """The one target that has its body under another name, or its name in another file."""

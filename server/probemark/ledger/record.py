@@ -11,6 +11,7 @@ from probemark.project.errors import UserError
 from probemark.project.settings import is_code
 
 FORMAT_VERSION = 1
+UNWRITTEN = "unwritten"  # As `code`: the record was made before its target was.
 ASPECTS: dict[str, tuple[type, ...]] = {
     "value": (str, list), "exception": (str,), "output": (str,), "state": (dict,), "globals": (dict,),
     "effects": (list,), "aliasing": (list,),

@@ -93,7 +93,7 @@ class Candidate:
 
     def _visible(self, view: Any) -> Any:
         if isinstance(view, dict):
-            return {key: self._visible(part) for key, part in view.items() if not key.endswith(PRIVATE)}
+            return {key: self._visible(part) for key, part in view.items() if not key.startswith(PRIVATE.format(""))}
         match view:
             case ["obj", name, members] if name == self._site.stub.name:
                 declared = {key: part for key, part in members.items() if member_name(key) in self._site.members}

@@ -25,7 +25,9 @@ class Chooser:
 
     def behaviors(self) -> list[list[Candidate]]:
         """The living candidates, in groups that no open input tells apart. The largest comes first."""
-        splits = list(filter(any, {sample.split(self.alive) for sample in self.contest.samples if self._is_open(sample)}))
+        splits = list(
+            filter(any, {sample.split(self.alive) for sample in self.contest.samples if self._is_open(sample)})
+        )
         groups: dict[tuple[int, ...], list[Candidate]] = {}
         for position, candidate in enumerate(self.alive):
             groups.setdefault(tuple(split[position] for split in splits), []).append(candidate)
@@ -71,7 +73,7 @@ class Chooser:
         return best and self.contest.shrunk(best, lambda other: self._is_open(other) and worth(other) >= worth(best))
 
     def _is_open(self, sample: Sample) -> bool:
-        if not sample.is_askable(self.alive) or sample in self.spent or sample in self.answered:
+        if not sample.is_askable(self.alive) or sample in self.spent:
             return False
         split = sample.split(self.alive)
         # An answer that left these candidates alive would not part them the second time either.
@@ -90,4 +92,8 @@ def _traits_for(sample: Sample, survivor: Candidate) -> set[Trait]:
     reply = sample.replies[survivor]
     value = reply.get("seen", {}).get("value")
     shape = text_traits(value[1:-1]) if isinstance(value, str) and value[:1] in "'\"" else {reply.get("error", "")}
-    return {*sample.traits, *(("result", trait) for trait in shape), *(("at", str(hit)) for hit in reply.get("hits", ()))}
+    return {
+        *sample.traits,
+        *(("result", trait) for trait in shape),
+        *(("at", str(hit)) for hit in reply.get("hits", ())),
+    }

@@ -11,7 +11,7 @@ from random import Random
 
 from probemark.engine.search import Search
 from probemark.inputs.mutate import mutate
-from probemark.inputs.recipe import Node
+from probemark.inputs.recipe import OMIT, Node
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
 from probemark.mint.candidates import ENDLESS, Candidate, behavior
@@ -71,6 +71,7 @@ class Contest:
         self.candidates: list[Candidate] = []
         self._members = members
         self._samples: dict[tuple[str, str], Sample] = {}
+        self._written: dict[Input, Sample] = {}
         self._rng = Random(0)
 
     @property
@@ -119,6 +120,13 @@ class Contest:
             found.append(self._samples[key])
         self._run(fresh, self.candidates)
         return found
+
+    def written(self, given: Input, known_traits: frozenset[Trait]) -> Sample:
+        """For an input of the ledger, which has no recipe."""
+        sample = self._written.setdefault(given, Sample(OMIT, given))
+        sample.traits = known_traits
+        self._run([sample], [item for item in self.candidates if item not in sample.replies])
+        return sample
 
     def shrunk(self, sample: Sample, serves: Callable[[Sample], bool]) -> Sample:
         for _ in range(MOST_SHRINKS):

@@ -30,6 +30,7 @@ from probemark.project.errors import UserError
 from probemark.project.layout import read_disk
 from probemark.project.settings import is_code
 
+CONFIRMATIONS = 3
 ENOUGH_QUESTIONS = 5
 
 
@@ -38,7 +39,7 @@ class Task:
     path: Path  # It need not exist.
     stub: Stub
     text: str | None = None  # An unsaved buffer, in place of what is on disk.
-    confirm: int = 3
+    confirm: int | None = None  # None is up to three, while the dialogue is short and they are of use.
     most_questions: int = 12
     options: Options = field(default_factory=Options)
 
@@ -57,7 +58,6 @@ class Dialogue:
         self._journal = Journal(self._site, rounds.origin)
         self._contest = Contest(self._site.members)
         self._played: list[list[Candidate]] = []  # By round.
-        self._samples: dict[tuple[str, str], Sample] = {}  # By the text in which they were asked.
         self._spent: set[Sample] = set()
         self._asking: Asking | None = None
         self._survivor: Candidate | None = None
@@ -108,8 +108,7 @@ class Dialogue:
         else:
             question, expected = self._asking.question, self._asking.expected(answer)
             rejected = tuple(item.shown for item in question.options if expected and item.shown != expected.shown)
-            said = Said(question.setup, question.call, question.is_confirmation, len(self._played))
-            self._samples[said.setup, said.call] = self._asking.sample
+            said = Said(question.setup, question.call, question.is_confirmation, self._asking.sample.traits)
             self._journal.add(said, expected, rejected)
         self._asking = None
 
@@ -182,14 +181,18 @@ class Dialogue:
 
     def _chooser(self, alive: list[Candidate]) -> Chooser:
         found: dict[str, list[Sample]] = {"witness": [], "invalid": []}
+        traits = {(said.setup, said.call): said.traits for said in self._journal.said}
         for entry in self._journal.entries():
-            if sample := self._samples.get((entry.record.setup, entry.record.call)):
-                found[entry.record.kind].append(sample)
+            known = traits.get((entry.record.setup, entry.record.call), frozenset())
+            found[entry.record.kind].append(self._contest.written(entry.input, known))
         return Chooser(self._contest, alive, found["witness"], found["invalid"], self._spent)
 
     def _may_confirm(self) -> bool:
         said = self._journal.said
-        return sum(item.is_confirmation for item in said) < self._task.confirm and len(said) < ENOUGH_QUESTIONS
+        confirmed = sum(item.is_confirmation for item in said)
+        if self._task.confirm is not None:
+            return confirmed < self._task.confirm
+        return confirmed < CONFIRMATIONS and len(said) < ENOUGH_QUESTIONS
 
     def _end(self, behaviors: list[list[Candidate]]) -> End:
         count = len(self._journal.said)

@@ -12,6 +12,7 @@ from probemark.engine.book import Entry, body_digest
 from probemark.ledger import store
 from probemark.ledger.files import LOCAL, writing
 from probemark.ledger.record import UNWRITTEN, Expected, Record, encode
+from probemark.mint.kinds import Trait
 from probemark.mint.site import Site
 from probemark.project.errors import UserError
 from probemark.project.layout import read_disk
@@ -26,7 +27,7 @@ class Said:
     setup: str
     call: str
     is_confirmation: bool
-    rounds: int  # How many there were by then.
+    traits: frozenset[Trait]
 
 
 class Journal:
@@ -41,7 +42,7 @@ class Journal:
 
     def entries(self) -> list[Entry]:
         """The target's witnesses and invalid inputs, whoever wrote them."""
-        entries = (Entry(*item) for item in store.read_ledger(self._root).records.items())
+        entries = (Entry(*item) for item in store.read_ledger(self._root, {}).records.items())
         return [item for item in entries if item.symbol == self._site.symbol and item.record.kind != "suggested"]
 
     def add_round(self, sources: list[str]) -> None:
@@ -58,11 +59,10 @@ class Journal:
         self.said.append(said)
         self._save()
 
-    def take_back(self) -> Said:
+    def take_back(self) -> None:
         said = self.said.pop()
         store.remove(self._root, store.place_of(self._record(said)))
         self._save()
-        return said
 
     def finish(self) -> None:
         """Once the file holds the code, its witnesses wait no longer."""
@@ -82,7 +82,7 @@ class Journal:
         return Record(kind, file, name, said.setup, said.call, expected, rejected, code=UNWRITTEN)
 
     def _save(self) -> None:
-        answers = [[said.setup, said.call, said.is_confirmation, said.rounds] for said in self.said]
+        answers = [[said.setup, said.call, said.is_confirmation, sorted(said.traits)] for said in self.said]
         content = {"version": FORMAT_VERSION, "origin": self._origin, "rounds": self.rounds, "answers": answers}
         with writing(self._root) as writer:
             writer.put(self._place, json.dumps(content, indent=1).encode())
@@ -93,7 +93,7 @@ class Journal:
             found = json.loads(content)
             if found["version"] == FORMAT_VERSION:
                 rounds = [list(map(str, sources)) for sources in found["rounds"]]
-                said = [Said(str(a), str(b), bool(c), int(d)) for a, b, c, d in found["answers"]]
+                said = [Said(str(a), str(b), bool(c), frozenset(map(tuple, d))) for a, b, c, d in found["answers"]]
                 self.rounds = rounds if found["origin"] == self._origin else []
                 kept = {entry.record.id for entry in self.entries()}
                 self.said = [item for item in said if self._record(item).id in kept]

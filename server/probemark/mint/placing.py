@@ -248,6 +248,6 @@ def _with_imports(lines: list[str], wanted: list[Import]) -> list[str]:
 def _spliced(lines: list[str], splices: list[Splice]) -> list[str]:
     """Insertions at one place keep their order."""
     result = list(lines)
-    for start, end, new in reversed(sorted(splices, key=lambda splice: splice[:2])):
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
         result[start:end] = new
     return result

@@ -39,10 +39,21 @@ def find_stubs(text: str) -> list[Stub]:
     return list(_stubs_in(parsed, parsed.tree, ""))
 
 
+def stub_named(text: str, name: str) -> Stub:
+    parsed = Text(text)
+    stubs = {stub.name: stub for stub in _stubs_in(parsed, parsed.tree, "")}
+    if name not in stubs:
+        raise UserError(
+            f"The file has no stub {name}. A stub has a docstring, and `...` for its code. "
+            f"Its stubs: {', '.join(stubs) or 'none'}."
+        )
+    return stubs[name]
+
+
 def stub_from(signature: str, intent: str) -> Stub:
-    """`signature` is a `def` or `class` line, or a whole stub with its imports. Its docstring may stand for `intent`."""
+    """`signature` is a `def` or `class` line, or a whole stub with its imports. `intent` may be its docstring."""
     parsed = _parsed_signature(textwrap.dedent(LINE_END.sub("\n", signature.removeprefix(BOM))).strip())
-    *imports, node = parsed.tree.body or [None]
+    *imports, node = parsed.tree.body or [ast.Pass()]
     if not isinstance(node, DEFINITIONS) or not all(isinstance(item, ast.Import | ast.ImportFrom) for item in imports):
         raise UserError("The signature must be one function or one class, such as `def area(r: float) -> float`.")
     for item in ast.walk(node):

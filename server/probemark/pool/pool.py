@@ -37,7 +37,8 @@ class Load:
 class Pool:
     """Used from one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_stages: int = MOST_STAGES) -> None:
+        self._most_stages = most_stages
         self._scratch: Scratch | None = None
         self._hosts: dict[Launch, Host] = {}
         self._stages: list[Stage] = []  # The most recently used last.
@@ -84,7 +85,7 @@ class Pool:
                 if importing:
                     self._drop(stage)
             raise
-        while len(self._stages) > MOST_STAGES:
+        while len(self._stages) > self._most_stages:
             self._drop(self._stages[0])
         return [stage for stage, _ in started]
 

@@ -1,0 +1,38 @@
+"""The arguments of `mint`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from probemark.cli.arguments.commands import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    purpose = "write a function or a class by answering only where candidate implementations disagree"
+    mint = commands.add("mint", "cli.mint:mint", purpose)
+    mint.epilog = "exit codes: 0 written, 3 no code was written, 4 usage error or failure"
+    mint.add_argument("--intent", metavar="TEXT", default="", help="what it should do (default: the stub's docstring)")
+    stub = mint.add_mutually_exclusive_group(required=True)
+    stub.add_argument("--sig", metavar="SIG", help="such as 'def median(xs: list[float]) -> float'")
+    stub.add_argument("--sig-file", metavar="FILE", help="a file that holds one function stub or class stub")
+    stub.add_argument("--stub", metavar="TARGET", help="a stub with a docstring that is in --out, such as Cart.total")
+    mint.add_argument("--out", metavar="FILE", required=True, help="the module that gets the code; it need not exist")
+    mint.add_argument(
+        "--candidates", metavar="DIR", action="append", help="its *.py files in place of a model; repeat for each round"
+    )
+    mint.add_argument("--k", metavar="N", type=_count(2, 16), default=6, help="candidates in a round (default: 6)")
+    mint.add_argument(
+        "--confirm", metavar="N", type=_count(0, 20), help="confirmations at the end (default: up to 3, where useful)"
+    )
+    mint.add_argument("--max-questions", metavar="N", type=_count(1, 100), default=12, help="default: 12")
+    mint.add_argument("--tests-dir", metavar="DIR", help="for the pytest file (default: tests/, or beside --out)")
+
+
+def _count(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if text.isdecimal() and least <= int(text) <= most:
+            return int(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
+
+    return read
