@@ -2,9 +2,10 @@
 
 vim.lsp.config('probemark', {
   cmd = { 'probemark', 'lsp' },
-  filetypes = { 'python' },
+  filetypes = { 'python', 'toml' }, -- TOML is for policies.
   root_markers = { '.git', 'pyproject.toml' },
   -- settings = { probemark = { baseline = 'main...', budget = 5 } },
+  -- init_options = { model = { backend = 'claude' } },
   handlers = {
     -- Neovim 0.12.2 ignores lens refreshes after the first edit. Switching lenses off and on fetches them.
     ['workspace/codeLens/refresh'] = function(_, _, context)

@@ -39,6 +39,8 @@ async def actions_at(
         cursor = Cursor(project, document, params.range.start)
         found = await _Menu(project, state.snapshot, document, cursor.line, client).actions(commands)
         found += [action for feature in commands.features for action in feature.actions(cursor)]
+        for feature in commands.features:
+            found = feature.arranged(cursor, found)
     else:
         found = [trust_command(state, f"probemark: trust {state.root.name} and run its code")]
     if not client.has_action_literals:

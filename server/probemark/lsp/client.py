@@ -51,6 +51,8 @@ class Client:
         self.encoding = str(getattr(encoding := self.server.workspace.position_encoding, "value", encoding))
         self.has_progress = bool(has("window.work_done_progress"))
         self.has_action_literals = has("text_document.code_action.code_action_literal_support") is not None
+        edits = "workspace.workspace_edit"
+        self.has_versioned_edits = bool(has(f"{edits}.document_changes") or has(f"{edits}.resource_operations"))
         self._has_questions = has("window.show_message") is not None
         self._has_configuration = bool(has("workspace.configuration"))
         self._has_registration = bool(has("workspace.did_change_configuration.dynamic_registration"))
@@ -102,6 +104,12 @@ class Client:
 
     def say(self, text: str, kind: types.MessageType) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {text}"))
+
+    def tell(self, reply: dict[str, Any]) -> None:
+        """Editors without a plug-in drop a command's answer."""
+        if (text := reply.get("error") or reply.get("message")) and not self.has_input_prompt:
+            self.last_answer = text
+            self.say(text, types.MessageType.Warning if "error" in reply else types.MessageType.Info)
 
     def say_once(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
         if text not in self._said:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,11 +12,14 @@ from probemark.engine.answers import Question
 from probemark.engine.change import Change
 from probemark.lsp.engine_thread import EngineThread
 from probemark.lsp.project import Project
-from probemark.lsp.run import UNTRUSTED
+from probemark.lsp.run import FAULT, UNTRUSTED
+from probemark.pool.process import WorkerLost
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
 
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,19 @@ class Order:
 
 Reply = dict[str, Any]
 Handler = Callable[[Order], Awaitable[Reply]]
+
+
+async def replied(work: Awaitable[Reply]) -> Reply:
+    """A failure is a reply too."""
+    try:
+        return await work
+    except UserError as error:
+        return {"error": str(error)}
+    except WorkerLost:
+        return {"error": "A worker process was ended from outside. Try again."}
+    except Exception:
+        log.exception("a command failed")
+        return {"error": FAULT}
 
 
 class Errands:

@@ -33,10 +33,14 @@ class Progress:
         message = f"checked {done} of {total}"
         if total and message != self._message:
             # The total grows once, and the protocol wants a percentage that never falls.
-            self._message, self._percentage = message, max(self._percentage, 100 * done // total)
-            if self._has_begun:
-                report = types.WorkDoneProgressReport(message=message, percentage=self._percentage)
-                self._channel.report(self._token, report)
+            self._percentage = max(self._percentage, 100 * done // total)
+            self.tell(message)
+
+    def tell(self, message: str) -> None:
+        self._message = message
+        if self._has_begun:
+            report = types.WorkDoneProgressReport(message=message, percentage=self._percentage)
+            self._channel.report(self._token, report)
 
     async def _begin(self) -> None:
         with contextlib.suppress(JsonRpcException):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 HOSTED = "https://api.anthropic.com"
-KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+OWN_KEY = "PROBEMARK_API_KEY"  # A name that no other program, such as a project's tests, would pick up.
+KEYS = (OWN_KEY, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 PAUSES = (1.0, 3.0)  # Before each retry, unless the server names one.
 LONGEST_PAUSE = 20.0  # The SDK's own retries would obey a Retry-After of weeks.
 ADVICE = {
@@ -56,7 +57,7 @@ class MessagesApi:
         import anthropic
 
         # A local server needs no key, but without one the SDK would look for a profile on disk and send that.
-        key = None if has_key() else "none"
+        key = os.environ.get(OWN_KEY) or (None if has_key() else "none")
         try:
             async with anthropic.AsyncAnthropic(base_url=self._url, api_key=key, max_retries=0) as client:
                 return self._text(await self._send(client, prompt))

@@ -41,6 +41,10 @@ class Feature:
     def actions(self, cursor: Cursor) -> list[Action]:
         return []
 
+    def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
+        """The whole menu, for a feature whose actions come first, or replace the others."""
+        return actions
+
     def lenses(self, project: Project, document: Document) -> list[types.CodeLens]:
         return []
 
