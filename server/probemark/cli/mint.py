@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from probemark.cli.models import model_from
 from probemark.cli.show import say
 from probemark.engine.change import Options
 from probemark.engine.result import EXIT_CODES, short_address
 from probemark.engine.wording import plural
 from probemark.mint.dialogue import Dialogue, Task
+from probemark.mint.prompts import ModelRounds
 from probemark.mint.rounds import FolderRounds, Rounds
 from probemark.mint.site import read_source
 from probemark.mint.steps import Answer, End, Question
@@ -73,7 +75,9 @@ def _stub(arguments: Namespace, out: Path) -> Stub:
 
 
 def _rounds(arguments: Namespace) -> Rounds:
-    return FolderRounds([Path(folder).expanduser() for folder in arguments.candidates or ()])
+    if arguments.candidates:
+        return FolderRounds([Path(folder).expanduser() for folder in arguments.candidates])
+    return ModelRounds(model_from(arguments), arguments.k)
 
 
 def _talk(dialogue: Dialogue, status: _Status, as_json: bool) -> End:

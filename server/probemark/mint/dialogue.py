@@ -209,6 +209,7 @@ class Dialogue:
         if self._is_stopped:
             return End(None, "Stopped. Mint again to go on from here.", count)
         self._journal.forget_rounds()
+        self._rounds.forget()
         if not self._contest.candidates:
             return End(None, " ".join(["No candidate could be run, so no code was written.", *self.dropped[:3]]), count)
         return End(

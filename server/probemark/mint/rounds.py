@@ -33,6 +33,9 @@ class Rounds(Protocol):
     def candidates(self, request: Request) -> list[str] | None:
         """The source of each. None when there is no further round."""
 
+    def forget(self) -> None:
+        """No candidate fitted, so the next mint should not get the same ones from a cache."""
+
 
 class FolderRounds:
     """Each folder is one round: its `*.py` files, in name order."""
@@ -43,6 +46,9 @@ class FolderRounds:
 
     def candidates(self, request: Request) -> list[str] | None:
         return self._rounds[request.number] if request.number < len(self._rounds) else None
+
+    def forget(self) -> None:
+        """The folders are the user's to change."""
 
 
 def _sources_in(folder: Path) -> list[str]:

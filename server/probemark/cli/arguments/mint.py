@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Callable
 
 from probemark.cli.arguments.commands import Commands
+from probemark.cli.arguments.models import add_model_flags
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,6 +28,7 @@ def add_commands(commands: Commands) -> None:
     )
     mint.add_argument("--max-questions", metavar="N", type=_count(1, 100), default=12, help="default: 12")
     mint.add_argument("--tests-dir", metavar="DIR", help="for the pytest file (default: tests/, or beside --out)")
+    add_model_flags(mint)
 
 
 def _count(least: int, most: int) -> Callable[[str], int]:
