@@ -28,7 +28,7 @@ def place(text: str, stub: Stub, source: str) -> list[LineEdit]:
     """
     file = Text(with_stub(text, stub))
     candidate = _fitted(file, stub.name, Text(textwrap.dedent(source) if source[:1] in " \t" else source, "It"))
-    node, theirs, top = file.find(stub.name), _counterpart(candidate, stub.name), file.find(_top(stub.name))
+    node, theirs, top = file.find(stub.name), counterpart(candidate, stub.name), file.find(_top(stub.name))
     splices = [*_filled(file, node, candidate, theirs), *_sibling_helpers(file, stub.name, candidate)]
     lines = _spliced(file.lines, splices)
     used = names_used(Text("\n".join(lines), "It").find(top.name))
@@ -74,7 +74,7 @@ def _top(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _counterpart(candidate: Text, name: str) -> Any:
+def counterpart(candidate: Text, name: str) -> Any:
     """A method may come with its class or alone."""
     parts = name.split(".")
     found = next(filter(None, (candidate.find(".".join(parts[start:])) for start in range(len(parts)))), None)
@@ -85,7 +85,7 @@ def _counterpart(candidate: Text, name: str) -> Any:
 
 def _fitted(file: Text, name: str, candidate: Text) -> Text:
     """With the stub's parameter names, and other names for what would clash with the file's."""
-    theirs, changed = _counterpart(candidate, name), False
+    theirs, changed = counterpart(candidate, name), False
     for ours, other in _function_pairs(file.find(name), theirs):
         wanted, given = ([item.arg for item in (*node.args.posonlyargs, *node.args.args)] for node in (ours, other))
         if len(wanted) == len(given) and set(wanted) != set(given):
@@ -195,7 +195,7 @@ def _sibling_helpers(file: Text, name: str, candidate: Text) -> Iterator[Splice]
     """What a method needs from the candidate's version of its class, and the file's class lacks."""
     owner = name.rpartition(".")[0]
     if owner and (their_class := candidate.find(owner)):
-        node, needed = file.find(name), [_counterpart(candidate, name)]
+        node, needed = file.find(name), [counterpart(candidate, name)]
         own = set().union(*map(names_bound, file.find(owner).body))
         for user in needed:
             mentioned = {item.attr for item in ast.walk(user) if isinstance(item, ast.Attribute)} - own
@@ -205,7 +205,7 @@ def _sibling_helpers(file: Text, name: str, candidate: Text) -> Iterator[Splice]
 
 def _new_statements(file: Text, name: str, candidate: Text) -> list[Any]:
     """Without the target, and without the file's own classes and whatever else the candidate only repeats."""
-    theirs, repeated = _counterpart(candidate, name), set(map(fingerprint, file.tree.body))
+    theirs, repeated = counterpart(candidate, name), set(map(fingerprint, file.tree.body))
     return [
         item
         for item in candidate.tree.body

@@ -37,12 +37,16 @@ class Site:
         self.pool = Pool(most_stages=MOST_CANDIDATES * MOST_ROUNDS)
 
     def encoded(self, text: str) -> bytes:
-        """As the text itself says that it is encoded."""
-        head = "\n".join(LINE_END.split(text.removeprefix(BOM), 2)[:2]).encode(errors="replace")
-        try:
-            return text.encode(tokenize.detect_encoding(io.BytesIO(head).readline)[0])
-        except (SyntaxError, UnicodeError) as error:
-            raise UserError(f"The code does not fit the encoding of {self.path.name} ({error}). Use UTF-8.") from None
+        return encoded(text, self.path)
+
+
+def encoded(text: str, path: Path) -> bytes:
+    """As the text itself says that it is encoded."""
+    head = "\n".join(LINE_END.split(text.removeprefix(BOM), 2)[:2]).encode(errors="replace")
+    try:
+        return text.encode(tokenize.detect_encoding(io.BytesIO(head).readline)[0])
+    except (SyntaxError, UnicodeError) as error:
+        raise UserError(f"The code does not fit the encoding of {path.name} ({error}). Use UTF-8.") from None
 
 
 def read_source(path: Path) -> str:
@@ -74,4 +78,4 @@ def write_file(path: Path, content: bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}. Make it writable, then mint again.") from None
+        raise UserError(f"Cannot write {path}: {error.strerror}. Make it writable, then try again.") from None

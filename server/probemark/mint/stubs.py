@@ -66,7 +66,7 @@ def stub_from(signature: str, intent: str) -> Stub:
         raise UserError(f"Nothing says what {node.name} should do. Give an intent, or a docstring.")
     if ast.get_docstring(node) is None:
         node.body.insert(0, ast.Expr(ast.Constant(intent)))
-    return Stub(node.name, intent, _header(node), ast.unparse(parsed.tree) + "\n")
+    return Stub(node.name, intent, header_of(node), ast.unparse(parsed.tree) + "\n")
 
 
 def _parsed_signature(text: str) -> Text:
@@ -86,7 +86,7 @@ def _stubs_in(parsed: Text, scope: Any, prefix: str) -> Iterator[Stub]:
         name = prefix + node.name
         if (intent := ast.get_docstring(node)) and is_unwritten(node) and parsed.find(name) is node:
             source = "\n".join(parsed.block([node], "", parsed.step)) + "\n"
-            yield Stub(name, intent, _header(node), source, node.lineno, node.end_lineno or node.lineno)
+            yield Stub(name, intent, header_of(node), source, node.lineno, node.end_lineno or node.lineno)
         elif isinstance(node, ast.ClassDef):
             yield from _stubs_in(parsed, node, f"{name}.")
 
@@ -100,7 +100,7 @@ def _is_empty_on_purpose(node: Any) -> bool:
     return any((dotted_name(item) or ("",))[-1] in DECLARING for item in node.decorator_list)
 
 
-def _header(node: Any) -> str:
+def header_of(node: Any) -> str:
     bare = copy.copy(node)
     bare.body, bare.decorator_list = [ast.Pass()], []
     return ast.unparse(bare).strip().rpartition(":")[0]
