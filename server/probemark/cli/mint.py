@@ -17,7 +17,7 @@ from probemark.engine.change import Options
 from probemark.engine.result import EXIT_CODES, short_address
 from probemark.engine.wording import plural
 from probemark.mint.dialogue import Dialogue, Task
-from probemark.mint.prompts import ModelRounds
+from probemark.mint.generation import ModelRounds
 from probemark.mint.rounds import FolderRounds, Rounds
 from probemark.mint.site import read_source
 from probemark.mint.steps import Answer, End, Question
