@@ -113,8 +113,9 @@ class Check:
 
     def _with_cause(self, result: Result, item: Affected) -> Result:
         data = self._change.edits.data_named_by(item.cause)
-        if data and result.verdict == "changed":
-            result = dataclasses.replace(result, message=f"{result.message} ({data[0]} was edited)")
+        if data and result.differences and not result.message.endswith(" was edited)"):
+            told = [dataclasses.replace(one, story=f"{one.story} ({data[0]} was edited)") for one in result.differences]
+            result = dataclasses.replace(result, message=told[0].story, differences=tuple(told))
         if item.cause == item.symbol:
             return result
         unit = self._change.edits.graphs[NEW].definition(item.cause)

@@ -41,10 +41,12 @@ def read_value(exported: Any) -> Node | None:
         if kind in READERS:
             return literal(READERS[kind](payload))
         if kind == "name":
-            return Node("name", Name(*payload))
+            module, dotted = payload
+            is_spelt = all(part.isidentifier() for part in f"{module.replace('-', '_')}.{dotted.strip()}".split("."))
+            return Node("name", Name(module, dotted)) if is_spelt else None
         if kind == "pattern":
             flags = payload[1] & ~re.UNICODE
-            return form(f"$a($0, {flags:d})" if flags else "$a($0)", literal(payload[0]), names=[COMPILE])
+            return form(f"$a($0, {flags:d})" if flags else "$a($0)", literal(str(payload[0])), names=[COMPILE])
         if kind == "dict":
             pairs = [(read_value(key), read_value(value)) for key, value in payload]
             return Node("dict", None, tuple(pair(key, value) for key, value in pairs if key and value))

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import probemark.worker
 from probemark.pool.cancel import Cancel
+from probemark.pool.messages import is_hello
 from probemark.pool.process import Process, WorkerLost
 from probemark.pool.scratch import Scratch
 from probemark.project.errors import UserError
@@ -64,7 +65,10 @@ class Host:
         self.process.replies_to_skip = 0
         try:
             hello = self.process.receive(START_SECONDS, cancel)
+            if not is_hello(hello):
+                raise WorkerLost
         except WorkerLost:
+            self.process.close()
             raise UserError(self._why_it_failed()) from None
         except BaseException:
             self.process.close()

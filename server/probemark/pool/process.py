@@ -35,6 +35,7 @@ class Process:
     def __init__(self, connection: socket.socket, pid: int | None, stop: Callable[[], None] | None = None) -> None:
         self.connection = connection
         self.pid = pid
+        self.group = pid  # Of the interpreter that it was forked from.
         self.alive = True
         self.history: list[Message] = []
         self.replies_to_skip = 0
@@ -114,6 +115,7 @@ class Process:
             ours, theirs = socket.socketpair()
             with theirs:
                 copy = Process(ours, None)
+                copy.group = self.group
                 try:
                     self.send({"do": "fork"}, [theirs.fileno()])
                 except WorkerLost:
@@ -150,8 +152,9 @@ class Process:
         if self._stop is not None:
             self._stop()
         elif self.pid is not None and not self._has_ended():
-            with contextlib.suppress(OSError):
-                os.kill(self.pid, signal.SIGKILL)
+            with contextlib.suppress(OSError, OverflowError):
+                if os.getpgid(self.pid) == self.group != self.pid:  # It reported that id itself.
+                    os.kill(self.pid, signal.SIGKILL)
         self.connection.close()
 
     def _has_ended(self) -> bool:

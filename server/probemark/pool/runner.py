@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from types import TracebackType
 
 from probemark.pool.cancel import Cancel
+from probemark.pool.messages import is_run_reply, libraries_in
 from probemark.pool.process import Message, Process, WorkerLost, wait_for
 from probemark.pool.stage import Stage
 
@@ -98,7 +99,7 @@ class Runners:
                     time.sleep(GATHER_SECONDS)
                 wait_for([lane.process for lane in waiting], min(lane.deadline for lane in waiting), self._cancel)
                 for lane in waiting:
-                    if not self._collect(lane, lanes.index(lane), len(inputs), patience):
+                    if not self._collect(lane, lanes.index(lane), inputs, patience):
                         wanted, lost = min(wanted, len(lane.replies)), True
                 if (
                     time.monotonic() > self._stop_at
@@ -113,19 +114,19 @@ class Runners:
             self.close()
         return list(zip(*(lane.replies[:wanted] for lane in lanes), strict=True))
 
-    def _collect(self, lane: _Lane, index: int, count: int, patience: float) -> bool:
+    def _collect(self, lane: _Lane, index: int, inputs: list[Message], patience: float) -> bool:
         """False when the fork is of no more use."""
-        outcome = "time"
+        outcome, count = "time", len(inputs)
         try:
             while (message := lane.process.take()) is not None:
                 lane.deadline = time.monotonic() + patience
                 if message.get("done") and len(lane.replies) == count:
-                    self._stages[index].note_libraries(message.get("libraries", []))
+                    self._stages[index].note_libraries(libraries_in(message))
                     lane.open = False
                     return True
                 if message.get("working"):
                     continue
-                if not isinstance(message.get("outcome"), str):
+                if len(lane.replies) == count or not is_run_reply(message, bool(inputs[len(lane.replies)].get("show"))):
                     raise WorkerLost
                 lane.replies.append(message)
                 self._requests[index]["avoid"] += message.get("avoid", ())

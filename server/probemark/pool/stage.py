@@ -11,6 +11,7 @@ from typing import Any
 
 from probemark.pool.cancel import Cancel, Cancelled
 from probemark.pool.host import Host
+from probemark.pool.messages import description_in, is_load_reply
 from probemark.pool.process import Message, Process, WorkerLost
 from probemark.project.outline import Unit
 from probemark.project.version import Version
@@ -77,7 +78,7 @@ class Stage:
 
     def finish_import(self, seconds: float) -> None:
         try:
-            reply = self.process.receive(seconds, self.cancel)
+            reply = self._load_reply(seconds)
         except WorkerLost as lost:
             slow = f"it did not finish within {seconds:g} s"
             self.failure = ImportFailure(
@@ -119,7 +120,7 @@ class Stage:
                     self._describer = self.process.fork()
                     self._describer.wait_until_ready(self.cancel)
                 self._describer.send({**request, "overlay": self.overlay})
-                self._answers[key] = self._describer.receive(DESCRIBE_SECONDS, self.cancel).get("answer")
+                self._answers[key] = description_in(self._describer.receive(DESCRIBE_SECONDS, self.cancel), about)
             except WorkerLost:
                 if not self.process.is_running():
                     raise
@@ -159,13 +160,20 @@ class Stage:
     def _change(self, request: Message) -> None:
         self.process.change(request)
         try:
-            reply = self.process.receive(DESCRIBE_SECONDS * 3, self.cancel)
+            reply = self._load_reply(DESCRIBE_SECONDS * 3)
         except Cancelled:
             if request["modules"]:
                 self.process.close()
             self.process.replies_to_skip += 1
             raise
         self._note_loaded(reply)
+
+    def _load_reply(self, seconds: float) -> Message:
+        reply = self.process.receive(seconds, self.cancel)
+        if not is_load_reply(reply):
+            self.process.close()
+            raise WorkerLost
+        return reply
 
     def _note_loaded(self, reply: Message) -> None:
         self.files |= reply.get("files", {})

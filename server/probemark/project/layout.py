@@ -40,9 +40,10 @@ def project_root(path: Path) -> Path:
 
 
 def read_disk(path: Path) -> bytes | None:
+    """None for a pipe or a device too, which may never end."""
     try:
-        return path.read_bytes()
-    except OSError:
+        return path.read_bytes() if path.is_file() else None
+    except (OSError, ValueError):
         return None
 
 
