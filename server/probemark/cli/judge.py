@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ from probemark.project.errors import UserError
 from probemark.project.git import STAGED
 from probemark.project.graph import Symbol
 from probemark.project.layout import project_root
+from probemark.project.requirement import unsupported
 from probemark.team.shards import share_of
 
 
@@ -40,7 +42,10 @@ def check(arguments: Namespace) -> int:
             change = workspace.between(arguments.base or "HEAD", head, options)
         else:
             change = workspace.against_git(options, folder=start)
-        results = judge_files(change, files_under(change, paths), paths, share)
+        files = files_under(change, paths)
+        results = judge_files(change, files, paths, share)
+    for problem in _unsupported_pythons(change, files):
+        print(f"probemark: {problem}", file=sys.stderr)
     if arguments.coverage_file:
         reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
         write_coverage(Path(arguments.coverage_file), reached)
@@ -55,6 +60,13 @@ def check(arguments: Namespace) -> int:
     else:
         print_report(arguments.format, results, baseline, arguments.fail_on)
     return exit_code(results, arguments.fail_on)
+
+
+def _unsupported_pythons(change: Change, files: list[str]) -> list[str]:
+    root = change.versions[NEW].root
+    folders = {(root / file).parent: file for file in files if not change.versions[NEW].syntax_error(file)}
+    problems = (unsupported(change.interpreter(file).executable, folder, root) for folder, file in folders.items())
+    return sorted(set(filter(None, problems)))
 
 
 def judge_files(

@@ -16,6 +16,7 @@ FAILURE = 4
 FEATURES = (
     "judge",
     "ledger",
+    "capture",
     "mint",
     "team",
     "setup",

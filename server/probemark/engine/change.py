@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.engine.book import Book
+from probemark.ledger.recorded import Recordings
 from probemark.pool.cancel import Cancel
 from probemark.pool.host import Launch
 from probemark.pool.pool import Load, Pool
@@ -58,6 +59,7 @@ class Change:
         graph = self._graph(old)
         self.edits = Edits(graph, graph if new is old else self._graph(new), renamed)
         self.book = Book(self.edits)
+        self.recordings = Recordings(new.root)
 
     @property
     def files(self) -> list[str]:

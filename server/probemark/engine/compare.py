@@ -15,6 +15,7 @@ from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothin
 from probemark.engine.executed import Gap
 from probemark.engine.findings import Doubt, Findings
 from probemark.engine.lab import Lab
+from probemark.engine.recorded import Recorded
 from probemark.engine.result import Place, Reason, Result
 from probemark.engine.search import STALLED_AFTER, Search
 from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
@@ -31,6 +32,7 @@ from probemark.project.syntax import header_fingerprint
 QUICK_SECONDS = 0.12
 QUICK_SHRINK_SECONDS = 0.03
 SHRINK_SECONDS = 0.6
+REPLAY_SECONDS = 3.0
 # Once the whole edit has run, this many inputs for each second of budget may go by with nothing new.
 CALM_PER_SECOND = 900
 MORE_AFTER_A_DIFFERENCE = 250
@@ -71,14 +73,16 @@ def compare(
             blank, verdict="signature", message=f"old calls of {symbol.name} no longer work: {broken}"
         )
     lab.prepare(target)
+    recorded = None if quick else Recorded(lab, target)
     with contextlib.closing(Search(lab, target)) as search:
         findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS)
-        if quick:
+        if recorded is None:
             _glance(search, findings)
         else:
             stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
             findings.consider_written([*stored, *map(example_input, lab.examples)])
             budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
+            _replay(search, findings, recorded, budget)
             _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
     blank = dataclasses.replace(blank, inputs_tried=search.tried)
     if quick:
@@ -116,6 +120,15 @@ def _is_inherited(change: Change, side: int, symbol: Symbol) -> bool:
 def _glance(search: Search, findings: Findings) -> None:
     deadline = time.monotonic() + QUICK_SECONDS
     while not findings.differences and not findings.doubt and time.monotonic() < deadline and search.idle < 300:
+        findings.consider(search.step())
+
+
+def _replay(search: Search, findings: Findings, recorded: Recorded, budget: float) -> None:
+    """Real calls come before the search's clock starts, so that a small budget still tries them."""
+    search.recorded += recorded.cases
+    search.cases.entries |= recorded.entries
+    deadline = time.monotonic() + max(budget, REPLAY_SECONDS)
+    while search.recorded and time.monotonic() < deadline:
         findings.consider(search.step())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ class Executed:
         self.own = {number: site for number, site in self._sites(side.own_symbols()) if site.deferred}
         self.entries = {number for number, site in self.own.items() if site.kind == "entry"}
         self._interruptible = self._statements_by_line()
+
+    @functools.cached_property
+    def nearby(self) -> set[int]:
+        """The places of the code that the target leads to."""
+        return {number for number, _ in self._sites(self._side.near)}
 
     def aims(self) -> set[int]:
         """What the search should try to reach, and keep coming back to."""

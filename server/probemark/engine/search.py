@@ -48,6 +48,7 @@ class Search:
         self.best_trust = Trust.STRAY
         self._corpus = Corpus(self.executed, lab.shared_places(), self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
+        self.recorded: deque[Node] = deque()  # Real calls, which go before all else.
         self._to_trace: list[Trial] = []
         self._novel: set[Trial] = set()  # Those of them that reached something new.
         self._seen: set[tuple[str, str, int]] = set()
@@ -114,6 +115,8 @@ class Search:
         return found
 
     def _next_case(self) -> Node:
+        if self.recorded:
+            return self.recorded.popleft()
         rng, roll = self._rng, self._rng.random()
         if self._queue and roll < (0.7 if self.tried < 100 else 0.4):
             return self._queue.popleft()
@@ -147,7 +150,10 @@ class Search:
         for side, (executed, reply) in enumerate(zip(self.executed, trial.replies, strict=True)):
             if reply["outcome"] != "invalid":
                 executed.started.update(trial.hits(side))
-            if is_direct:
+            if trial.case.children[-1].kind == "call" and trial.case.children[-1].value in self.cases.entries:
+                # The other edits that a recorded caller runs are not the target's to answer for.
+                executed.called.update(executed.nearby.intersection(reply.get("hits", ())))
+            elif is_direct:
                 executed.called.update(reply.get("hits", ()))
             self.cases.varies_seed |= "draws" in reply
         usable = all(map(ran, trial.replies))

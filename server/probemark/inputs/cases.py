@@ -16,6 +16,7 @@ class Cases:
     def __init__(self, builder: Builder, target: Signature) -> None:
         self.builder, self.target = builder, target
         self.callers: list[Signature] = []  # Another way in, once calling the target directly stops paying.
+        self.entries: set[Signature] = set()  # Ways in that recorded calls took.
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
@@ -87,19 +88,18 @@ class Cases:
 
     def is_about_target(self, case: Node) -> bool:
         steps = case.children[1:]
-        return not self.target.needs_receiver or any(
-            self.is_target(step) or step.value in self.callers for step in steps
-        )
+        return not self.target.needs_receiver or any(self.is_target(step) or self._is_way_in(step) for step in steps)
 
     def ends_in_target(self, case: Node) -> bool:
         last = case.children[-1]
-        return (
-            len(case.children) == 1 or self.target.role == "class" or self.is_target(last) or last.value in self.callers
-        )
+        return len(case.children) == 1 or self.target.role == "class" or self.is_target(last) or self._is_way_in(last)
 
     def is_target(self, step: Node) -> bool:
         signature, target = step.value, self.target
         return bool(signature.member == target.member if target.needs_receiver else signature.name == target.name)
+
+    def _is_way_in(self, step: Node) -> bool:
+        return step.value in self.callers or step.value in self.entries
 
     def _call_result(self, call: Node) -> Node:
         for slots in self._rng.choice(self._closures):

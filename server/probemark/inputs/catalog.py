@@ -40,17 +40,17 @@ class Catalog:
         return [self._placed(row, signature) for row in self.mined.calls(signature)]
 
     def method_calls(self, signature: Signature) -> list[tuple[Node, Arguments]]:
-        return [(self._adopted(made), self._placed(row, signature)) for made, row in self.mined.method_calls(signature)]
+        return [(self.adopted(made), self._placed(row, signature)) for made, row in self.mined.method_calls(signature)]
 
     def _instances(self, info: ClassInfo) -> list[Node]:
-        return [self._adopted(node) for node in self.mined.instances(info)]
+        return [self.adopted(node) for node in self.mined.instances(info)]
 
     def _placed(self, row: Arguments, signature: Signature) -> Arguments:
         return tuple(node and adopt(node, slot) for node, slot in zip(row, self.slots.of(signature), strict=True))
 
-    def _adopted(self, node: Node) -> Node:
+    def adopted(self, node: Node) -> Node:
         if node.kind == "object":
             made = shape_of(node)
             info = self.code.class_info(made.name) if made else None
-            return Node("object", info, tuple(map(self._adopted, node.children)))
+            return Node("object", info, tuple(map(self.adopted, node.children)))
         return node.having([*filter(None, self._placed(node.children, node.value))]) if node.kind == "call" else node

@@ -30,6 +30,7 @@ class Mined:
         self._mining = False
         self._subjects: set[str] = set()
         self._classes_left = MOST_MINED_CLASSES
+        self.recorded: dict[Signature, list[tuple[Node, ...]]] = {}
         self._given: list[Call] = []
         self._seen: dict[str, list[Call]] = {}
         self._mined = functools.cache(self._mine)
@@ -46,7 +47,7 @@ class Mined:
         return Miner(self._code.graph, file, self._code.is_importable, self._bind)
 
     def calls(self, signature: Signature) -> list[Arguments]:
-        found: dict[Any, Arguments] = {}
+        found: dict[Any, Arguments] = dict(enumerate(self.recorded.get(signature, ())))
         for call in self._mined(signature.member) if signature.parameters else ():
             if signature.needs_receiver:
                 meant = call.callee is None and (call.receiver is None or self._is_a(call.receiver, signature.owner))

@@ -112,6 +112,8 @@ class Form:
     statements: str = ""
     variable: str = "value"
     mutable: bool = False
+    once: bool = False  # However often it occurs in an input, its statements are written once.
+    fixed: tuple[Node, ...] = ()  # Further children, which mutation and shrinking do not see.
 
 
 Kind = Literal[

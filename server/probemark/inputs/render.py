@@ -93,6 +93,7 @@ class _Writer:
         self.assumption = ""
         self._scope = scope
         self._taken: dict[str, Name | None] = {}
+        self._defined: dict[tuple[str, ...], str] = {}
         self._imported: dict[Name, str] = {}
 
     def line_count(self) -> int:
@@ -192,10 +193,13 @@ class _Writer:
         return positional, keywords, given
 
     def _form(self, shape: Form, children: tuple[Node, ...]) -> str:
-        holes = {str(index): self.expression(child) for index, child in enumerate(children)}
+        holes = {str(index): self.expression(child) for index, child in enumerate((*children, *shape.fixed))}
         holes.update(zip(NAME_HOLES, map(self.name, shape.names), strict=False), **{"$": "$"})
-        if shape.statements:
-            holes["it"] = self._fresh(shape.variable, None)
+        key = (shape.statements, *holes.values())
+        if shape.once and key in self._defined:
+            holes["it"] = self._defined[key]
+        elif shape.statements:
+            holes["it"] = self._defined[key] = self._fresh(shape.variable, None)
             self.lines.append(HOLE.sub(lambda hole: holes[hole[1]], shape.statements))
             self.watched += [holes["it"]] * shape.mutable
         return HOLE.sub(lambda hole: holes[hole[1]], shape.expression)

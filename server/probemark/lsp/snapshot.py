@@ -81,7 +81,7 @@ def take_snapshot(workspace: Workspace, request: Request) -> Snapshot:
     }
     ledger = (book.contents.records, [str(error) for error in book.contents.damaged])
     data = {file: _stamp(workspace, file) for file in change.versions[OLD].overlay if not file.endswith(".py")}
-    identity = (change.commit, request.options, trusted, code, data, ledger)
+    identity = (change.commit, request.options, trusted, code, data, ledger, change.recordings.stamp)
     return Snapshot(change, files, to_check, witnessed, trusted, no_history, identity)
 
 

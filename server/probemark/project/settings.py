@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import posixpath
+import shlex
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,7 @@ class Settings:
     pythonpath: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     setup: str = ""
+    test_command: str = ""
     import_timeout: float = 15.0
     memory: int = 512
     processes: str = "auto"
@@ -80,6 +82,13 @@ def _is_texts(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_text, value))
 
 
+def _is_command(value: Any) -> bool:
+    try:
+        return _is_text(value) and bool(shlex.split(value))
+    except ValueError:
+        return False
+
+
 def is_code(text: str, mode: str) -> bool:
     """`mode` is "exec" for statements and "eval" for one expression."""
     try:
@@ -107,6 +116,7 @@ RULES: Rules = {
     "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
     "pythonpath": (_is_texts, 'a list of folders, such as ["lib"]'),
     "env": (_is_environment, 'a table of strings, such as { MODE = "test" }'),
+    "test-command": (_is_command, 'a command line, such as "pytest -q tests/unit"'),
     "setup": (
         lambda value: _is_text(value) and is_code(value, "exec"),
         'Python statements, such as "import django; django.setup()"',

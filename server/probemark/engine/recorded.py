@@ -1,0 +1,114 @@
+"""Turns a target's recorded calls into inputs for a comparison. No other search sees their secrets."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import dataclasses
+import functools
+from typing import Any
+
+from probemark.engine.lab import Lab
+from probemark.inputs.recipe import OMIT, ClassInfo, Name, Node, Shape, Signature, Trust
+from probemark.inputs.recorded import MALFORMED, Reader, fitted
+from probemark.inputs.sources import CHANGES_STATE
+from probemark.project.edits import NEW, OLD
+from probemark.project.graph import Symbol
+
+MOST_EXAMPLES = 24
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+LATE = Shape("call", trust=Trust.BLIND)  # Read in the middle of the call, when a parameter may have been assigned to.
+
+
+class Recorded:
+    """Made before the search, since the calls also tell what each parameter takes."""
+
+    def __init__(self, lab: Lab, target: Signature) -> None:
+        self._lab, self._code, self._target = lab, lab.catalog.code, target
+        self._keeps_layout = functools.cache(self._has_same_layout)
+        self.entries: set[Signature] = set()  # The functions through which recorded calls reach the target.
+        symbol = lab.sides[-1].symbol
+        name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
+        direct, copied, through = list[Node](), list[Node](), list[Node]()
+        for entry in lab.change.recordings.of(symbol.file, name):
+            call = entry["call"]
+            if "through" not in entry:
+                direct += self._case(target, call, call)
+                copied += self._case(target, call, call["copied"]) if "copied" in call else []
+            elif target.role != "class" and (outer := self._signature(*entry["through"])):
+                self.entries.add(outer)
+                through += self._case(outer, call, call)
+        calls = (case.children[-1] for case in direct)
+        rows = [call.children for call in calls if call.value is target and call.shape is not LATE]
+        lab.catalog.mined.recorded[target] = rows[:MOST_EXAMPLES]
+        self.cases = [self._placed(case) for case in (*direct, *through, *copied)]
+
+    def _case(self, signature: Signature, call: dict[str, Any], account: Any) -> list[Node]:
+        """One, or none if the recording does not fit this version."""
+        with contextlib.suppress(*MALFORMED):
+            objects = account.get("objects", ())
+            if not all(self._keeps_layout(Name(*cls[1])) for cls, _, _ in objects if cls[0] == "name"):
+                return []
+            reader = Reader(self._class_info, objects)
+            way = next((item for item in signature.accessors if item.role == call["role"]), signature)
+            if call.get("overridden") and way.role == "method":
+                way = dataclasses.replace(way, role="inherited")
+            made = fitted(way, reader.arguments(account["arguments"]))
+            if made is None or (way.needs_receiver and "receiver" not in account):
+                return []
+            made = Node("call", way, made.children, LATE if call.get("late") else None)
+            if way is self._target and way.role in ("class", "constructor"):
+                case = Node("case", 0, (made,))
+            else:
+                receiver = reader.value(account["receiver"]) if way.needs_receiver else OMIT
+                case = Node("case", 0, (*(receiver.children if receiver.kind == "object" else [receiver]), made))
+            given = self._lab.render(case)
+            compile(f"{given.setup}\n{given.call}", "<recorded>", "exec", ast.PyCF_ONLY_AST)
+            return [case]
+        return []
+
+    def _placed(self, case: Node) -> Node:
+        """Each value learns its slot, so that it can be varied."""
+        parts = [self._lab.catalog.adopted(node) if self._is_known(node) else node for node in case.children]
+        first = parts[0]
+        if first.kind == "call" and first.shape is None:
+            parts[0] = Node("call", first.value, first.children, Shape("instance", name=first.value.owner))
+        return case.having(parts)
+
+    def _is_known(self, node: Node) -> bool:
+        return node.kind == "call" and node.value.role != "inherited"
+
+    def _signature(self, file: str, name: str) -> Signature | None:
+        exists = all(graph.units(Symbol(file, name)) for graph in self._lab.edits.graphs)
+        return self._code.signature(Name(self._code.module_of(file), name)) if exists else None
+
+    def _class_info(self, name: Name) -> ClassInfo | None:
+        return self._code.class_info(":".join(name)) if self._class_symbol(name, OLD) else None
+
+    def _class_symbol(self, name: Name, side: int) -> Symbol | None:
+        graph = self._lab.edits.graphs[side]
+        file = graph.module_file(self._lab.sides[side].symbol.file, 0, name.module)
+        symbol = graph.resolve(file, tuple(name.dotted.split("."))) if file else None
+        return symbol if symbol and graph.kind(symbol) == "class" else None
+
+    def _has_same_layout(self, name: Name) -> bool:
+        """A copy of an object's attributes suits both versions only if they are written in the same way in both."""
+        return self._writes(name, OLD) == self._writes(name, NEW)
+
+    def _writes(self, name: Name, side: int) -> set[str] | None:
+        graph, cls = self._lab.edits.graphs[side], self._class_symbol(name, side)
+        if cls is None:
+            return None
+        found = set()
+        for ancestor in graph.lineage(cls):
+            for unit in graph.units(ancestor):
+                for node in getattr(unit.node, "body", ()):
+                    member = getattr(node, "name", None)
+                    if Symbol(ancestor.file, f"{ancestor.name}.{member}") == self._lab.sides[side].symbol and (
+                        member not in CONSTRUCTORS
+                    ):
+                        continue  # What the target writes is what is being compared.
+                    if not isinstance(node, ast.Expr):
+                        lines = (line.strip() for line in ast.unparse(node).split("\n") if ">>>" not in line)
+                        found |= {line for line in lines if member is None or CHANGES_STATE.search(line)}
+        return found

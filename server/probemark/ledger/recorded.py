@@ -1,0 +1,124 @@
+"""Real calls, under `.probemark/recorded/`. They may hold secrets, so they are hidden from git and other users."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from probemark.ledger.files import HOME
+from probemark.project.errors import UserError
+
+FOLDER = f"{HOME}/recorded"
+FORMAT_VERSION = 1
+MOST_DIRECT, MOST_THROUGH = 96, 24
+LARGEST_FILE = 64 << 20
+
+# `call` is the recorder's recipe, `branches` those that it was the first to take, and `run` the capture that saw it.
+# With `through`, a file and a target, it is a call of that target which led to this one.
+Entry = dict[str, Any]
+
+
+class Recordings:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._targets = functools.cache(lambda file: _read(_path(root, file)))
+
+    @functools.cached_property
+    def stamp(self) -> str:
+        """Changes whenever the recordings do, and tells nothing about them. Empty when there are none."""
+        found = []
+        with contextlib.suppress(OSError), os.scandir(self._root / FOLDER) as entries:
+            files = ((entry.name, entry.stat()) for entry in entries if entry.name.endswith(".json"))
+            found = sorted((name, status.st_mtime_ns, status.st_size, status.st_ino) for name, status in files)
+        return hashlib.sha256(repr(found).encode()).hexdigest() if found else ""
+
+    def of(self, file: str, target: str) -> list[Entry]:
+        return self._targets(file).get(target, []) if self.stamp else []
+
+
+def add(root: Path, new: Mapping[str, Mapping[str, list[Entry]]]) -> None:
+    """`new` holds entries by file and target. Adding the same ones again changes nothing."""
+    with private_folder(root) as folder:
+        for file, targets in new.items():
+            before = _read(path := _path(root, file))
+            after = before | {name: _sample([*found, *before.get(name, ())]) for name, found in targets.items()}
+            if after != before:
+                partial = folder / "partial"
+                partial.unlink(missing_ok=True)
+                partial.touch(0o600)
+                partial.write_bytes(json.dumps({"version": FORMAT_VERSION, "file": file, "targets": after}).encode())
+                partial.replace(path)
+
+
+@contextlib.contextmanager
+def private_folder(root: Path) -> Iterator[Path]:
+    """Made, closed to other users, hidden from git, and locked."""
+    folder = root / FOLDER
+    if (folder / ".gitignore").resolve() != root.resolve() / FOLDER / ".gitignore":
+        raise UserError(f"{folder} leads through a link, so nothing was recorded. Make it a plain folder.")
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+        with (folder / ".gitignore").open("ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if (folder / ".gitignore").read_bytes() != b"*\n":
+                lock.truncate(0)
+                lock.write(b"*\n")
+                lock.flush()
+            yield folder
+    except OSError as error:
+        raise UserError(f"Cannot write {error.filename or folder}: {error.strerror}. Make it writable.") from None
+
+
+def _sample(entries: list[Entry]) -> list[Entry]:
+    """The latest capture's calls first; among them one for each branch, then an even draw that ignores their order."""
+    latest, distinct = entries[0].get("run"), dict[str, Entry]()
+    for entry in entries:
+        known = distinct.setdefault(json.dumps([entry["call"], entry.get("through")]), entry)
+        if known is not entry and known.get("run") == entry.get("run"):
+            known["branches"] = sorted({*known["branches"], *entry["branches"]})
+    texts = sorted(
+        distinct, key=lambda text: (distinct[text].get("run") != latest, hashlib.sha1(text.encode()).digest())
+    )
+    kept = []
+    for is_through, most in ((False, MOST_DIRECT), (True, MOST_THROUGH)):
+        taken: set[int] = set()
+        novel, others = list[Entry](), list[Entry]()
+        for entry in (distinct[text] for text in texts if ("through" in distinct[text]) == is_through):
+            (others if taken.issuperset(entry["branches"]) else novel).append(entry)
+            taken.update(entry["branches"])
+        kept += [*novel, *others][:most]
+    return kept
+
+
+def _path(root: Path, file: str) -> Path:
+    return root / FOLDER / f"{hashlib.sha1(os.fsencode(file)).hexdigest()[:20]}.json"
+
+
+def _read(path: Path) -> dict[str, list[Entry]]:
+    """A damaged file counts as empty: the next capture makes it again."""
+    try:
+        content = json.loads(path.read_bytes()) if path.stat().st_size <= LARGEST_FILE else {}
+        if content["version"] > FORMAT_VERSION:
+            raise UserError(f"{path} was recorded by a newer probemark. Upgrade, or delete {path.parent}.")
+        return {name: list(filter(_is_entry, entries)) for name, entries in content["targets"].items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _is_entry(entry: Any) -> bool:
+    if not (
+        isinstance(entry, dict) and isinstance(entry.get("call"), dict) and isinstance(entry.get("branches"), list)
+    ):
+        return False
+    through = entry.get("through", ["", ""])
+    is_place = isinstance(through, list) and [*map(type, through)] == [str, str]
+    return is_place and all(type(number) is int for number in entry["branches"])

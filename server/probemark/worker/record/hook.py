@@ -1,0 +1,192 @@
+"""Has the project's modules, and a script that is one of them, run with the recorder's marks in them."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import gc
+import marshal
+import sys
+import warnings
+from _imp import source_hash
+from collections.abc import Callable, Iterator
+from importlib.machinery import SourceFileLoader
+from io import FileIO
+from json import loads
+from os import getpid, replace, stat
+from os.path import realpath
+from re import compile as compile_pattern
+from types import CodeType, FrameType, FunctionType
+from typing import Any
+
+from .definitions import Definitions
+from .marks import DUE, ENTER, REACH, UNSEEN, mark
+from .recorder import Recorder
+from .values import World
+
+CALLS_BEFORE_A_SCRIPT = 50_000
+FOREIGN = compile_pattern(r"(^|/)(site-packages|dist-packages|node_modules|lib/python\d[.\d]*|\.[^/]+)/")
+
+
+def install(spool: str) -> None:
+    hook = Hook(spool, loads(_read(f"{spool}/plan.json")))
+    recorder, original = hook.recorder, SourceFileLoader.get_code
+    vars(builtins).update({DUE: recorder.due, ENTER: recorder.enter, UNSEEN: recorder.unseen, REACH: recorder.reach})
+
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        try:
+            code = original(loader, name)  # Writes the usual bytecode file, and gives the usual warnings.
+        except BaseException as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
+        is_plain = type(loader).source_to_code is SourceFileLoader.source_to_code
+        return (hook.marked(code.co_filename, name) if code and is_plain else None) or code
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    recorder.note({"python": sys.executable, "version": sys.version_info[:3]})
+    arguments = getattr(sys, "argv", None) or [""]
+    runs_script = arguments[0][:1] not in ("", "-") and hook.world.origin_of(arguments[0]) == "project"
+    if (runs_script or "--multiprocessing-fork" in arguments) and sys.gettrace() is None:
+        sys.settrace(Script(hook).called)
+
+
+class Hook:
+    def __init__(self, spool: str, plan: dict[str, Any]) -> None:
+        self._root, self._cache, self._stamp = plan["root"].rstrip("/") + "/", plan["cache"], plan["stamp"]
+        self._excluded, self._modules = compile_pattern(plan["excluded"]), tuple(f"{name}." for name in plan["modules"])
+        self._origins: dict[str, str] = {}
+        self.world = World(self._origin_of, Definitions(lambda path: _quietly(ast.parse, _read(path), path)))
+        self.recorder = Recorder(spool, self.world)
+
+    def marked(self, path: str, module: str) -> CodeType | None:
+        """None for a file that is not to be recorded, or cannot be."""
+        if self._origin_of(path) != "project":
+            return None
+        file = realpath(path)[len(self._root) :]
+        self.world.constants.modules[module] = 0
+        dotted = "." + file.removesuffix(".py").replace("/", ".") + "."
+        if self._modules and not any(f".{name}" in dotted for name in self._modules):
+            return None
+        try:
+            code, functions = self._compiled(path, file)
+        except (OSError, SyntaxError, ValueError, RecursionError):
+            self.recorder.note(
+                {"file": file, "target": "<module>", "missed": "a file that cannot be marked", "count": 1}
+            )
+            return None
+        self.recorder.add(file, functions)
+        return code  # type: ignore[no-any-return]
+
+    def _compiled(self, path: str, file: str) -> Any:
+        source = _read(path)
+        stamp = source_hash(0, source + self._stamp.encode())
+        name = source_hash(0, ascii((path, sys.version, sys.flags.optimize)).encode()).hex()
+        cached = f"{self._cache}/{name}"
+        try:
+            content = _read(cached)
+            if content.startswith(stamp):
+                return marshal.loads(content[len(stamp) :])
+        except (OSError, ValueError, EOFError):
+            pass
+        tree = _quietly(ast.parse, source, path)
+        functions = mark(tree, file)
+        made = _quietly(lambda code, name: compile(code, name, "exec", dont_inherit=True), tree, path), functions
+        try:
+            with FileIO(partial := f"{cached}.{getpid()}", "w") as stream:
+                stream.write(stamp + marshal.dumps(made))
+            replace(partial, cached)
+        except OSError:
+            pass
+        return made
+
+    def _origin_of(self, path: str) -> str:
+        if path not in self._origins:
+            real = "" if path.startswith("<") else realpath(path)
+            file = real[len(self._root) :]
+            if not real.startswith(self._root) or FOREIGN.search(file) or not _exists(real):
+                self._origins[path] = "library"
+            else:
+                self._origins[path] = "test" if self._excluded.search(file) or not file.endswith(".py") else "project"
+        return self._origins[path]
+
+
+class Script:
+    """No loader reads a script. So its top level is traced until its last `def`, and the functions get new code."""
+
+    def __init__(self, hook: Hook) -> None:
+        self._hook = hook
+        self._patience = CALLS_BEFORE_A_SCRIPT
+        self._waiting: list[tuple[CodeType, CodeType]] | None = None
+        self._defining: set[int] = set()
+
+    def called(self, frame: FrameType, *_: Any) -> Any:
+        if self._waiting is not None:
+            return None
+        self._patience -= 1
+        code, module = frame.f_code, frame.f_globals.get("__name__")
+        if code.co_name == "<module>" and module in ("__main__", "__mp_main__") and code.co_filename[0] != "<":
+            marked = self._hook.marked(code.co_filename, module)
+            self._waiting = list(_twins(code, marked)) if marked else []
+            self._defining = {old.co_firstlineno for old, _ in self._waiting}
+            return self._line
+        if self._patience < 0:
+            sys.settrace(None)
+        return None
+
+    def _line(self, frame: FrameType, *_: Any) -> Any:
+        waiting, line = self._waiting or [], frame.f_lineno
+        passed = {id(old): new for old, new in waiting if old.co_firstlineno < line}
+        if passed and line not in self._defining:
+            for holder in gc.get_referrers(*(old for old, _ in waiting if id(old) in passed)):
+                if type(holder) is FunctionType and id(holder.__code__) in passed:
+                    new = passed[id(holder.__code__)]
+                    waiting = [pair for pair in waiting if pair[1] is not new]
+                    holder.__code__ = new
+            # Between a decorator and its `def` a function is yet to come. One whose `def` was skipped is not.
+            waiting = self._waiting = [pair for pair in waiting if _first_statement(pair[0]) >= line]
+        if waiting:
+            return self._line
+        if sys.gettrace() == self.called:
+            sys.settrace(None)
+        frame.f_trace = None
+        return None
+
+
+def _first_statement(code: CodeType) -> int:
+    from_table = (line for _, _, line in code.co_lines()) if hasattr(code, "co_lines") else ()
+    lines = [line for line in from_table if line] or [code.co_firstlineno + sum(code.co_lnotab[1:2])]
+    return min((line for line in lines if line > code.co_firstlineno), default=code.co_firstlineno)
+
+
+def _twins(plain: CodeType, marked: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    """The functions of a module or a class, each beside its marked self."""
+    others = {(item.co_name, item.co_firstlineno): item for item in marked.co_consts if type(item) is CodeType}
+    for item in plain.co_consts:
+        if type(item) is CodeType and (other := others.get((item.co_name, item.co_firstlineno))):
+            if DUE in other.co_names:
+                yield item, other
+            else:
+                yield from _twins(item, other)
+
+
+def _quietly(action: Callable[[Any, str], Any], source: Any, path: str) -> Any:
+    """The compiler has said already what it has to say about this file."""
+    entry: Any = ("ignore", None, Warning, path.removesuffix(".py"), 0)
+    filters: Any = warnings.filters
+    filters.insert(0, entry)
+    try:
+        return action(source, path)
+    finally:
+        filters.remove(entry)
+
+
+def _read(path: str) -> bytes:
+    with FileIO(path) as stream:
+        return stream.readall()
+
+
+def _exists(path: str) -> bool:
+    try:
+        return bool(stat(path))
+    except OSError:
+        return False
