@@ -41,7 +41,7 @@ def repo(tmp_path, monkeypatch):
 def programs(tmp_path_factory, monkeypatch):
     """The first folder on PATH. Its `claude` hides any real one, and no key or setting leads to a real model."""
     home = tmp_path_factory.mktemp("user")
-    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "PROBEMARK_MODEL"))]:
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "PROBEMARK_MODEL", "PROBEMARK_API"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))

@@ -18,6 +18,7 @@ FEATURES = (
     "ledger",
     "capture",
     "mint",
+    "rewrite",
     "team",
     "setup",
 )
