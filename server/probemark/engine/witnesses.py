@@ -15,6 +15,7 @@ from probemark.engine.pins import departure, describe, equals, present
 from probemark.engine.result import Difference, Place, Reason, Result
 from probemark.engine.wording import side_by_side
 from probemark.engine.written import expectation_input
+from probemark.inputs.render import Input
 from probemark.ledger.record import Damaged, Expected
 from probemark.pool.process import Message
 from probemark.project.edits import NEW
@@ -108,7 +109,12 @@ class Witnesses:
 
 
 def judge(lab: Lab, entry: Entry) -> Outcome:
-    expected, reply = entry.record.expected, run_alone(lab, entry.input)[-1]
+    return judge_reply(entry, run_alone(lab, entry.input)[-1], lambda given: run_alone(lab, given)[-1])
+
+
+def judge_reply(entry: Entry, reply: Message, evaluate: Callable[[Input], Message]) -> Outcome:
+    """`evaluate` runs the expression of an expected value."""
+    expected = entry.record.expected
     assert expected is not None
     if failure := failure_of(reply):
         reason = UNDECIDED.get(reply["outcome"])
@@ -122,7 +128,7 @@ def judge(lab: Lab, entry: Entry) -> Outcome:
     aspect = "exception" if expected.raises or "error" in reply else "value"
     if expected.expression is None:
         return Outcome(reply.get("error") == expected.raises, reply["shown"], aspect)
-    wanted = run_alone(lab, expectation_input(entry.input, expected.expression))[-1]
+    wanted = evaluate(expectation_input(entry.input, expected.expression))
     if wanted["outcome"] != "returned":
         return Outcome(False, f"{reply['shown']}, and the expected value {failure_of(wanted) or wanted['shown']}")
     holds = "error" not in reply and equals(wanted["seen"]["value"], reply["seen"]["value"])

@@ -12,6 +12,7 @@ from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, Traceb
 from typing import Any
 
 from .guard import is_importing
+from .journey import Journey
 from .namespaces import namespace_of
 from .sandbox import Sandbox
 from .snapshot import ATOMS, Snapshot, shared_parts
@@ -98,9 +99,12 @@ class Runner:
         watched = given["watch"] if self._request["thorough"] else ()
         before = {name: Snapshot(names[name]) for name in watched if name in names}
         self._globals.remember()
-        value, error = self._guarded(lambda: _settle(eval(call, names), reply))
+        journey = Journey(self._sandbox.importer.is_project_file) if given.get("journey") else None
+        value, error = self._guarded(lambda: _settle(eval(call, names), reply), journey)
         failure = error or (value.error if type(value) is Drained else None)
         reply["outcome"] = "raised" if failure and (error or not value.items) else "returned"
+        if journey:
+            reply["journey"] = journey.told(failure)
         reply["steps"] = self._request["steps"] - self._trace.steps_left
         reply.update(self._failure(failure) if failure else {}, **self._feedback(given))
         seen: dict[str, Any] = {"output": self._scrub(self._sandbox.take_output()), "effects": self._effects(threads)}
@@ -142,10 +146,10 @@ class Runner:
                 found[accessor.replace("{}", name, 1)] = part
         return found
 
-    def _guarded(self, action: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+    def _guarded(self, action: Callable[[], Any], journey: Journey | None = None) -> tuple[Any, BaseException | None]:
         value, error = None, None
         try:
-            value = action()
+            value = journey.follow(action) if journey else action()
         except BaseException as caught:
             error = caught
         # Checked here as well, since code may swallow the interruption.
@@ -201,7 +205,7 @@ class Runner:
     def _failure(self, error: BaseException) -> dict[str, Any]:
         """Where it was raised, and whether a `raise` in the project or in a stand-in did it."""
         in_project, places = self._sandbox.importer.is_project_file, []
-        deliberate, input_line = False, 0
+        deliberate, input_line, offset = False, 0, None
         entry: TracebackType | None = error.__traceback__
         while entry is not None:
             code = entry.tb_frame.f_code
@@ -211,9 +215,14 @@ class Runner:
                 places.append([code.co_filename, entry.tb_lineno])
             if entry.tb_next is None:
                 ours = code.co_filename == INPUT_FILE or in_project(code.co_filename)
-                deliberate = isinstance(error, SystemExit) or (ours and code.co_code[entry.tb_lasti] == RAISE)
+                is_raise = code.co_code[entry.tb_lasti] == RAISE
+                deliberate = isinstance(error, SystemExit) or (ours and is_raise)
+                offset = None if is_raise else entry.tb_lasti
             entry = entry.tb_next
-        return {"error": exception_name(error), "deliberate": deliberate, "at": places[:12], "line": input_line}
+        found = {"error": exception_name(error), "deliberate": deliberate, "at": places[:12], "line": input_line}
+        # `offset` tells failures on one line apart. It is None for any `raise`, a library's too.
+        words = BaseException.args.__get__(error)[:1]  # type: ignore[attr-defined]
+        return {**found, "offset": offset, "text": words[0][:200] if words and type(words[0]) is str else ""}
 
     def _feedback(self, given: dict[str, Any]) -> dict[str, Any]:
         world, found = self._sandbox.world, {}

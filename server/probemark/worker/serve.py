@@ -23,6 +23,7 @@ from .instrument import LiveFunctions, swap_in_counters
 from .run import Runner
 from .sandbox import Sandbox
 from .trace import UNLIMITED
+from .variant import Swapper
 
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
@@ -170,7 +171,9 @@ class Worker:
             self.sandbox.start_running(request["memory"])
         ballast = _shift_addresses(request["shift"])
         runner = Runner(self.sandbox, request, lambda: self._channel.send({"working": True}))
+        swapper = Swapper(self._importer, self._live)
         for given in request["inputs"]:
+            swapper.use(given.get("variant"))
             reply = runner.run(given)
             self._channel.send(reply)
             if reply.get("spoiled"):
