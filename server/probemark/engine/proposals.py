@@ -11,7 +11,7 @@ from typing import Any
 from probemark.engine.change import Change
 from probemark.engine.wording import clip, plural
 from probemark.models.context import fenced, shown
-from probemark.models.model import Model
+from probemark.models.model import Model, excerpt
 from probemark.models.replies import code_in, parsed
 from probemark.project.edits import NEW
 from probemark.project.errors import UserError
@@ -53,7 +53,8 @@ class ModelProposer:
         if unreached():
             self._model.forget()
             if not self.proposed:
-                raise UserError(f"The reply from {self._model.label} holds no call of {symbol.name}. Try again.")
+                cause = f"holds no call of {symbol.name}: {excerpt(reply)}"
+                raise UserError(f"The reply from {self._model.label} {cause} Try again, or choose another model.")
 
     @property
     def remark(self) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.engine.bench import open_lab
+from probemark.engine.book import is_defined
 from probemark.engine.change import Change
 from probemark.engine.compare import compare
 from probemark.engine.result import Result
@@ -19,7 +20,7 @@ from probemark.models.context import fenced, shown
 from probemark.models.model import Model
 from probemark.models.replies import code_in
 from probemark.project.advice import advice_for
-from probemark.project.edits import NEW
+from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
 from probemark.project.version import Version
@@ -103,9 +104,7 @@ class Rewriter:
             if text == self._text:
                 raise UserError("It is the code as it was.")
             change = self._against(self._version(text))
-            settings = change.settings(self._symbol.file)
-            if len({advice_for(graph, self._symbol, settings) for graph in change.edits.graphs}) > 1:
-                raise UserError("It changes the `# probemark:` comments, which say what is compared.")
+            _require_comparable(change, self._symbol)
         except UserError as error:
             return Attempt(code, str(error))
         result = self._judge(change, self._symbol)
@@ -143,6 +142,17 @@ class Rewriter:
         change = Change(self._old, new, self._change.pool, self._change.options)
         change.cancel = self._change.cancel
         return change
+
+
+def _require_comparable(change: Change, symbol: Symbol) -> None:
+    """The verdict is on the target alone, and on the inputs that the user's advice allows."""
+    graphs, settings = change.edits.graphs, change.settings(symbol.file)
+    if len({advice_for(graph, symbol, settings) for graph in graphs}) > 1:
+        raise UserError("It changes the `# probemark:` comments, which say what is compared.")
+    for other in change.edits.in_file(NEW, symbol.file):
+        is_inside = f"{other.name}.".startswith(f"{symbol.name}.")
+        if not is_inside and graphs[NEW].kind(other) != "import" and is_defined(graphs[OLD], other):
+            raise UserError(f"It redefines {other.name}, which other code may use.")
 
 
 def _objected(attempt: Attempt) -> str:

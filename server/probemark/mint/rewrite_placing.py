@@ -27,7 +27,10 @@ def rewritten(text: str, name: str, code: str) -> str:
     hollow = "\n".join([*file.lines[:first], *kept, *file.lines[ours.end_lineno :]]) + "\n"
     result = Text(placed(hollow, Stub(name, "", "", ""), code), "It")
     _require_no_shadowing(file, result, ours)
-    return apply_edits(text, edits_between(text, result.lines))
+    lines, node = list(result.lines), result.find(name)
+    if not lines[above := result.start_of(node.body[0]) - 1].strip():  # A class's first method needs no gap.
+        del lines[above]
+    return apply_edits(text, edits_between(text, lines))
 
 
 def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
