@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import keyword
 import math
 import re
 from collections.abc import Callable
@@ -42,7 +43,7 @@ def read_value(exported: Any) -> Node | None:
             return literal(READERS[kind](payload))
         if kind == "name":
             module, dotted = payload
-            is_spelt = all(part.isidentifier() for part in f"{module.replace('-', '_')}.{dotted.strip()}".split("."))
+            is_spelt = all(map(_is_name, [*module.replace("-", "_").split("."), *dotted.split(".")]))
             return Node("name", Name(module, dotted)) if is_spelt else None
         if kind == "pattern":
             flags = payload[1] & ~re.UNICODE
@@ -52,8 +53,12 @@ def read_value(exported: Any) -> Node | None:
             return Node("dict", None, tuple(pair(key, value) for key, value in pairs if key and value))
         items = tuple(filter(None, map(read_value, payload)))
         return Node({"list": "list", "tuple": "tuple", "set": "set", "frozenset": "set"}[kind], None, items)  # type: ignore[arg-type]
-    except (TypeError, ValueError, KeyError, ArithmeticError, AttributeError, RecursionError):
+    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RecursionError):
         return None
+
+
+def _is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
 
 
 def write_value(value: Any, name: Callable[[Name], str]) -> str:
