@@ -77,6 +77,13 @@ class Rewrite:
         lines = difflib.unified_diff(old, new, next(names), next(names), lineterm="") if self.after else ()
         return "".join(f"{line}\n" for line in lines)
 
+    def carried_over(self, change: Change, text: str) -> Rewrite:
+        """Compared again in a file that was edited meanwhile: the edit may be to something that the target uses."""
+        name = self.symbol.name
+        if _definition(text, name) != _definition(self.before, name):
+            raise UserError(f"{name} was edited meanwhile, so it is left as it is. Ask again.")
+        return Rewrite(self.symbol, text, [Rewriter(change, self.symbol, text).attempt(self.attempts[-1].code)])
+
 
 class Rewriter:
     def __init__(self, change: Change, symbol: Symbol, text: str, judge: Judge = compare) -> None:
@@ -142,6 +149,12 @@ class Rewriter:
         change = Change(self._old, new, self._change.pool, self._change.options)
         change.cancel = self._change.cancel
         return change
+
+
+def _definition(text: str, name: str) -> list[str] | None:
+    file = Text(text)
+    node = file.find(name)
+    return file.lines[node.lineno - 1 : node.end_lineno] if node else None
 
 
 def _require_comparable(change: Change, symbol: Symbol) -> None:

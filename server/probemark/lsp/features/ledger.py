@@ -6,7 +6,7 @@ import asyncio
 
 from probemark.engine.answers import Stored, find_entry
 from probemark.engine.change import Change
-from probemark.engine.reach import reach
+from probemark.engine.reach import Reached, reach
 from probemark.engine.wording import clip
 from probemark.ledger import store
 from probemark.ledger.files import undo
@@ -59,11 +59,20 @@ class Ledger(Feature):
         return _done(order, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
 
     async def _reach(self, order: Order) -> Reply:
+        def work(change: Change) -> Reached:
+            if order.fields.get("model") is not True:
+                return reach(change, order.symbol)
+            from probemark.engine.proposals import ModelProposer
+            from probemark.lsp.models import model_for
+
+            return reach(change, order.symbol, propose=ModelProposer(change, model_for(self.client)))
+
         with order.project.progress(f"searching {order.symbol.name}"):
-            reached = await self.errands.run(order.project, lambda change: reach(change, order.symbol), is_long=True)
+            reached = await self.errands.run(order.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:
             order.project.did(f"the inputs kept for {order.symbol.name}", order.file, writes)
-        return {"message": reached.message, "kept": [stored.entry.record.id for stored in reached.kept]}
+        said = {"error": f"{reached.problem} {reached.message}"} if reached.problem else {"message": reached.message}
+        return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}
 
     async def _remove(self, order: Order) -> Reply:
         change = (await order.project.current_snapshot()).change
