@@ -8,10 +8,11 @@ from probemark.lsp.documents import source_path
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
+from probemark.lsp.features.mint import Mint
 from probemark.lsp.orders import Errands, Order, Reply, replied
 from probemark.lsp.session import Session
 
-FEATURES: tuple[type[Feature], ...] = (Ledger, Learn)
+FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint)
 
 
 class Commands:

@@ -1,0 +1,74 @@
+"""A step of the mint dialogue in words, with its answers. Every editor shows the same ones."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+
+from probemark.engine.wording import plural
+from probemark.mint.steps import Question
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    answer: Fields  # For `probemark.mintAnswer`.
+    detail: str = ""
+
+    @property
+    def line(self) -> str:
+        return f"{self.title}  ({self.detail})" if self.detail else self.title
+
+
+@dataclass(frozen=True)
+class Prompt:
+    heading: str
+    text: str
+    choices: tuple[Choice, ...]
+    call: str = ""  # The input on one line, when a result may be typed.
+    tally: str = ""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def line(self) -> str:
+        return f"{self.heading}: {self.text}" + f" ({self.tally})" * bool(self.tally)
+
+    def as_json(self) -> Fields:
+        choices = [{"title": item.title, "detail": item.detail, "answer": item.answer} for item in self.choices]
+        words = {"heading": self.heading, "text": self.text, "tally": self.tally}
+        return {"id": self.id, **words, "choices": choices, "takesText": bool(self.call)}
+
+
+BACK = Choice("Back to the last question", {"back": True})
+CLOSE = Choice("Stop for now", {"cancel": True}, "the answers are kept")
+
+
+def prompt_for(question: Question) -> Prompt:
+    shown = [" ".join(option.shown.splitlines()) for option in question.options]
+    choices = [
+        Choice(
+            text + f" #{index + 1}" * (shown.count(text) > 1),  # A protocol's prompt is answered by title.
+            {"choose": index},
+            plural(option.candidates, "candidate"),
+        )
+        for index, (text, option) in enumerate(zip(shown, question.options, strict=True))
+    ]
+    choices.append(Choice("No caller passes this", {"invalid": True}))
+    choices += [BACK] * (question.number > 1)
+    choices.append(Choice("Write the code now", {"stop": True}) if question.behaviors == 1 else CLOSE)
+    left = f"{plural(question.candidates, 'candidate')} left"
+    tally = f"{left}, {plural(question.behaviors, 'behavior')}" if question.behaviors > 1 else f"{left}; to confirm"
+    text = f"What should {question.summary} give?"
+    return Prompt(f"Mint, question {question.number}", text, tuple(choices), question.summary, tally)
+
+
+def dead_end(reason: str) -> Prompt:
+    """A slip in an answer is the usual cause, so the way back stays open."""
+    return Prompt("Mint", reason, (BACK, CLOSE))
+
+
+def not_placed(reason: str) -> Prompt:
+    return Prompt("Mint", f"The code is ready, but not written. {reason}", (Choice("Try again", {"stop": True}), CLOSE))

@@ -1,0 +1,149 @@
+"""One mint in one buffer: the dialogue on a thread of its own, from the first question to the edit."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from probemark.engine.change import Options
+from probemark.engine.result import short_address
+from probemark.lsp.client import Client
+from probemark.lsp.documents import Document
+from probemark.lsp.engine_thread import IDLE_SECONDS
+from probemark.lsp.features.mint_buffer import edit_buffer, remove_comment
+from probemark.lsp.features.mint_prompts import Prompt, dead_end, not_placed, prompt_for
+from probemark.lsp.models import model_for
+from probemark.lsp.orders import Reply
+from probemark.lsp.progress import Progress
+from probemark.lsp.project import Project
+from probemark.mint.dialogue import Dialogue, Task
+from probemark.mint.generation import ModelRounds
+from probemark.mint.placing import place
+from probemark.mint.steps import Answer, End, Question
+from probemark.mint.stubs import Stub
+from probemark.pool.cancel import Cancel, Cancelled
+from probemark.project.errors import UserError
+
+PROGRESS = "probemark/mintProgress"
+
+T = TypeVar("T")
+
+
+class Wizard:
+    """Used from the event loop only."""
+
+    def __init__(
+        self,
+        client: Client,
+        project: Project,
+        document: Document,
+        stub: Stub,
+        options: Options,
+        on_change: Callable[[Project], None],
+    ) -> None:
+        self.project, self.uri, self.stub = project, document.uri, stub
+        self.prompt: Prompt | None = None  # None while it works.
+        self.is_over = False
+        self._client, self._on_change = client, on_change
+        self._task = Task(project.state.root / document.file, stub, document.text, options=options)
+        self._cancel, self._thread = Cancel(), ThreadPoolExecutor(1, "mint")
+        self._dialogue: Dialogue | None = None
+        self._progress: Progress | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def document(self) -> Document | None:
+        return self.project.state.documents.get(self.uri)
+
+    async def turn(self, answer: Answer | None) -> Reply:
+        """`{question}`, `{message}` at the end, or `{error, question}` for an answer that must be corrected."""
+        asked = self.prompt
+        self._show(None)
+        try:
+            with self.project.progress(f"minting {self.stub.name}") as self._progress:
+                if answer and asked:
+                    try:
+                        await self._run(lambda dialogue: dialogue.answer(answer))
+                    except UserError as error:
+                        return {"error": str(error), **self._show(asked)}
+                    if self.document:
+                        await remove_comment(self._client, self.document)
+                return await self._follow(await self._run(Dialogue.next))
+        except Cancelled:
+            return {}
+        finally:
+            if self.prompt is None:
+                self.end()
+
+    def end(self) -> None:
+        if not self.is_over:
+            self.is_over = True
+            self.close()
+            self._show(None)
+
+    def close(self) -> None:
+        self._cancel.set()
+        self._thread.submit(self._let_workers_go)
+        self._thread.shutdown(wait=False)
+
+    async def _follow(self, step: Question | End) -> Reply:
+        if isinstance(step, Question):
+            return self._show(prompt_for(step))
+        source = step.source
+        if source is None:
+            return self._show(dead_end(step.message)) if step.questions else {"error": step.message}
+        try:
+            if self.document is None:
+                raise UserError("Its file was closed. Open it again.")
+            label = f"Mint {self.stub.name}"
+            await edit_buffer(self._client, self.document, label, lambda text: place(text, self.stub, source))
+        except UserError as error:
+            return self._show(not_placed(str(error)))
+        address = f" ({short_address(step.address)})" if step.address else ""
+        message = f"Minted {self.stub.name}{address}. {step.message}"
+        try:
+            if tests := await self._run(Dialogue.write_evidence):
+                message += f" Its tests are in {tests.relative_to(self.project.state.root)}."
+        except UserError as error:
+            message += f" No tests were written. {error}"
+        self.project.refresh()
+        return {"message": message}
+
+    def _show(self, prompt: Prompt | None) -> Reply:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self.prompt = None if self.is_over else prompt
+        self._on_change(self.project)
+        if self.prompt is None:
+            return {}
+        self._idle_timer = self._client.loop.call_later(IDLE_SECONDS, self._thread.submit, self._let_workers_go)
+        return {"question": self.prompt.as_json()}
+
+    async def _run(self, work: Callable[[Dialogue], T]) -> T:
+        def step() -> T:
+            if self._dialogue is None:
+                self._dialogue = Dialogue(self._task, ModelRounds(model_for(self._client)), self._report, self._cancel)
+            return work(self._dialogue)
+
+        self._cancel.check()
+        result = await self._client.loop.run_in_executor(self._thread, step)
+        self._cancel.check()
+        return result
+
+    def _let_workers_go(self) -> None:
+        if self._dialogue:
+            self._dialogue.close()
+
+    def _report(self, message: str) -> None:
+        """From the dialogue's thread."""
+        with contextlib.suppress(RuntimeError):  # The event loop has ended.
+            self._client.loop.call_soon_threadsafe(self._tell, message)
+
+    def _tell(self, message: str) -> None:
+        if self._progress and self.prompt is None and not self.is_over:
+            self._progress.tell(message)
+            if self._client.has_input_prompt:
+                self._client.server.protocol.notify(PROGRESS, {"uri": self.uri, "message": message})
