@@ -100,15 +100,22 @@ def diff(arguments: Namespace) -> int:
 def address(arguments: Namespace) -> int:
     with Pool() as pool, progress("Probing"):
         survey = hash_target(arguments.target, pool, Options(arguments.python, budget=arguments.budget))
+        pushed = None
+        if arguments.push and survey.address:
+            from probemark.cli.registry import push
+
+            pushed = push(arguments, pool, survey.address)
     if arguments.coverage_file:
         source = locate_target(arguments.target)[0].path_of(survey.file)
         write_coverage(Path(arguments.coverage_file), [(source, survey.coverage)])
     if arguments.json:
-        print_json(survey.as_json())
+        print_json(survey.as_json() | ({"pushed": pushed} if arguments.push else {}))
     else:
-        from probemark.cli.show import show_survey
+        from probemark.cli.show import say, show_survey
 
         show_survey(survey)
+        if arguments.push:
+            say(f"Pushed to {pushed}." if pushed else "Without an address, nothing was pushed.")
     return 0 if survey.address else EXIT_CODES["unverified"]
 
 

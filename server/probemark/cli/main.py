@@ -21,6 +21,8 @@ FEATURES = (
     "rewrite",
     "team",
     "setup",
+    "registry",
+    "bisim",
 )
 
 

@@ -44,7 +44,9 @@ def mint(arguments: Namespace) -> int:
 
 def _mint(arguments: Namespace) -> int:
     out, options = Path(arguments.out).expanduser(), Options(arguments.python, budget=arguments.budget)
-    task = Task(out, _stub(arguments, out), None, arguments.confirm, arguments.max_questions, options)
+    task = Task(
+        out, _stub(arguments, out), None, arguments.confirm, arguments.max_questions, options, arguments.registry
+    )
     status = _Status(is_shown=sys.stderr.isatty() and not arguments.json)
     with contextlib.closing(Dialogue(task, _rounds(arguments), status.update)) as dialogue:
         end, tests = _talk(dialogue, status, arguments.json), None

@@ -9,7 +9,7 @@ from probemark.cli.output import print_json
 from probemark.cli.show import say
 from probemark.project.errors import UserError
 from probemark.project.layout import project_root
-from probemark.project.template import add_settings
+from probemark.project.template import add_settings, set_registry
 from probemark.project.trust import grant_trust, revoke_trust
 
 
@@ -18,13 +18,21 @@ def init(arguments: Namespace) -> int:
     root = project_root(folder)
     above = (place for place in (folder, *folder.parents) if place.is_relative_to(root))
     path = next((place for place in above if (place / "pyproject.toml").exists()), root) / "pyproject.toml"
+    if arguments.registry is not None:
+        from probemark.registry.client import require_url
+
+        require_url(arguments.registry)
     added = add_settings(path)
+    if arguments.registry:
+        set_registry(path, arguments.registry)
     if arguments.json:
         print_json({"file": str(path), "added": added})
     else:
         say(
             f"Added [tool.probemark] to {path}."
             if added
+            else f"Set the registry in {path}."
+            if arguments.registry
             else f"{path} already has [tool.probemark]; nothing was changed."
         )
         say("Next: `probemark trust` lets your editor run this project, and `probemark doctor` checks the set-up.")

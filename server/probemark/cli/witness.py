@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from probemark.cli.bisim import spelled_inputs, spelled_value
 from probemark.cli.output import print_json, progress
 from probemark.cli.show import say
 from probemark.engine.answers import Question, find_entry
@@ -32,17 +34,32 @@ STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("und
 def add(arguments: Namespace) -> int:
     version, symbol = locate_target(arguments.target)
     with opened(version.root, arguments) as change, progress("Running"):
-        question = Question(change, symbol, arguments.setup, arguments.call, arguments.note)
-        if arguments.run or arguments.old:
-            stored = question.witness(OLD if arguments.old else NEW)
-        else:
-            stored = question.witness_as(arguments.expect, arguments.raises)
+        for setup, call in _inputs(arguments, change, symbol):
+            question = Question(change, symbol, setup, call, arguments.note)
+            if arguments.run or arguments.old:
+                stored = question.witness(OLD if arguments.old else NEW)
+            elif arguments.raises is not None:
+                stored = question.witness_as(raises=arguments.raises)
+            else:
+                stored = question.witness_as(arguments.expect if arguments.call else spelled_value(arguments.expect))
     if arguments.json:
         print_json(witness_json(stored.entry, stored.outcome))
     else:
         _show(stored.entry, stored.outcome)
         say((f"Stored in {stored.entry.place}. Commit it with the code.", "dim"))
     return 0
+
+
+def _inputs(arguments: Namespace, change: Change, symbol: Symbol) -> list[tuple[str, str]]:
+    is_bisim = any(text is not None for text in (arguments.input, arguments.init, arguments.calls))
+    results = [arguments.run, arguments.old, arguments.expect is not None, arguments.raises is not None].count(True)
+    if not results or (results > 1 and not is_bisim):
+        raise UserError("Say what the call must give, with one of --expect, --raises, --run and --old.")
+    if is_bisim == (arguments.call is not None):
+        raise UserError(f"Give the input once, as in --call '{symbol.name}(1, 2)'.")
+    if arguments.call is not None:
+        return [(arguments.setup, arguments.call)]
+    return spelled_inputs(arguments, symbol.name, functools.partial(change.book.is_attribute, symbol.file))
 
 
 def show_all(arguments: Namespace) -> int:
@@ -75,6 +92,7 @@ def remove(arguments: Namespace) -> int:
     root, symbol = _named(arguments.target, needs_target=True)
     with opened(root, arguments) as change:
         entries = [find_entry(change, symbol, wanted) for wanted in arguments.ids] or _entries(change, symbol)
+    store.require_own(entry.place for entry in entries)
     for entry in entries:
         store.remove(root, entry.place)
     return _report(arguments, "removed", entries)

@@ -12,6 +12,7 @@ from typing import Any
 from probemark.engine.wording import summary
 from probemark.engine.written import as_input, renamed
 from probemark.inputs.render import Input
+from probemark.ledger.bisim import read_bisim
 from probemark.ledger.history import source_before_removal
 from probemark.ledger.record import UNWRITTEN, Kind, Record
 from probemark.ledger.store import Contents, read_ledger
@@ -50,7 +51,21 @@ class Book:
 
     @functools.cached_property
     def contents(self) -> Contents:
-        return read_ledger(self._new.version.root, self._new.version.overlay)
+        own = read_ledger(self._new.version.root, self._new.version.overlay)
+        foreign, damaged = read_bisim(self._new.version, self.is_attribute)
+        answered = {(item.file, item.target, item.id): item.kind for item in own.records.values()}
+        for place, record in foreign.items():
+            answer = answered.get((record.file, record.target, record.id))
+            if answer is None or (record.kind == "witness" and answer != "witness"):
+                own.records[place] = record
+        return Contents(own.records, own.damaged + damaged)
+
+    def is_attribute(self, file: str, name: str) -> bool:
+        """Is this member read without a call?"""
+        found = self._new.resolve(file, tuple(name.split(".")))
+        unit = self._new.definition(found) if found else None
+        marks = map(ast.unparse, unit.node.decorator_list) if unit and unit.kind == "function" else ()
+        return bool(unit and unit.kind == "variable") or any(mark.endswith("property") for mark in marks)
 
     @functools.cached_property
     def by_target(self) -> dict[Symbol, list[Entry]]:

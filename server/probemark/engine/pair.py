@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from pathlib import Path
 
+from probemark.engine.book import rehomed
 from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, through_callers
 from probemark.engine.result import Result, Survey
@@ -42,6 +43,9 @@ def diff_targets(old_text: str, new_text: str, pool: Pool, options: Options) -> 
         _require(new_symbol, new)
     elif not _exists(old_symbol, old):
         _require(new_symbol, new)
+    if (old.root, old_symbol) != (new.root, new_symbol):  # What was pinned of the old target binds its successor.
+        inherited = Change(old, old, pool, options).book.entries(old_symbol)
+        change.book.by_target.setdefault(new_symbol, []).extend(rehomed(entry, new_symbol) for entry in inherited)
     return Witnesses(change).applied(_compare_named(change, new_symbol))
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.engine import bisim
 from probemark.engine.bench import FAILURES, NotRunnable, failure_of, open_lab, run_alone
 from probemark.engine.book import Entry
 from probemark.engine.change import Change
@@ -16,9 +18,10 @@ from probemark.engine.result import Difference, Place, Reason, Result
 from probemark.engine.wording import side_by_side
 from probemark.engine.written import expectation_input
 from probemark.inputs.render import Input
+from probemark.ledger.bisim import is_bisim
 from probemark.ledger.record import Damaged, Expected
 from probemark.pool.process import Message
-from probemark.project.edits import NEW
+from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
 from probemark.project.outline import MODULE
 
@@ -62,7 +65,11 @@ class Witnesses:
     def applied(self, result: Result) -> Result:
         symbol = Symbol(result.file, result.target)
         outcomes = self.run(symbol)
-        broken = [_difference(entry, outcome) for entry, outcome in outcomes.items() if outcome.holds is False]
+        failing = {entry: outcome for entry, outcome in outcomes.items() if outcome.holds is False}
+        before = self._failing_at_base(symbol, list(failing))
+        broken = [
+            _difference(entry, failing[entry], entry in before) for entry in sorted(failing, key=before.__contains__)
+        ]
         if broken:
             message = broken[0].story + f" (and {len(broken) - 1} more)" * (len(broken) > 1)
             if not self._book.exists(symbol):
@@ -87,6 +94,14 @@ class Witnesses:
             except NotRunnable as error:
                 self.outcomes |= dict.fromkeys(pending, Outcome(None, str(error), reason=error.reason))
         return {entry: self.outcomes[entry] for entry in entries}
+
+    def _failing_at_base(self, symbol: Symbol, failing: list[Entry]) -> list[Entry]:
+        """bisim never ran its witnesses, so the edit may not be to blame."""
+        if foreign := [entry for entry in failing if is_bisim(entry.place)]:
+            with contextlib.suppress(NotRunnable):
+                lab = open_lab(self._change, self._change.edits.counterpart(NEW, symbol), (OLD,))
+                return [entry for entry in foreign if judge(lab, entry).holds is False]
+        return []
 
     def _with_answers(self, result: Result, holding: list[Entry]) -> Result:
         """Differences that the user has answered for go last, and those on invalid inputs go."""
@@ -113,9 +128,10 @@ def judge(lab: Lab, entry: Entry) -> Outcome:
 
 
 def judge_reply(entry: Entry, reply: Message, evaluate: Callable[[Input], Message]) -> Outcome:
-    """`evaluate` runs the expression of an expected value."""
+    """`evaluate` runs the expression of an expected value, or the replay of a witness of bisim's."""
     expected = entry.record.expected
     assert expected is not None
+    reply = evaluate(bisim.replay_of(entry.record, expected.bisim)) if expected.bisim else reply
     if failure := failure_of(reply):
         reason = UNDECIDED.get(reply["outcome"])
         aspect = "exception" if reply["outcome"] == "invalid" else "termination"
@@ -123,6 +139,9 @@ def judge_reply(entry: Entry, reply: Message, evaluate: Callable[[Input], Messag
     if reply.get("blocked") and "effects" not in (expected.observed or ()):
         effects = " and ".join(reply["seen"].get("effects", ())) or "leave the sandbox"
         return Outcome(None, f"it tries to {effects}, which the sandbox refuses", reason="blocked")
+    if expected.bisim:
+        found = bisim.contrast(expected.bisim, reply)
+        return Outcome(False, found[2], found[0], contrast=found[1:]) if found else Outcome(True, expected.shown)
     if expected.observed:
         return _against_observation(expected, expected.observed, reply)
     aspect = "exception" if expected.raises or "error" in reply else "value"
@@ -172,12 +191,13 @@ def _against_observation(expected: Expected, observed: dict[str, Any], reply: Me
     return Outcome(False, actual, found.aspect, contrast=(wanted, got))
 
 
-def _difference(entry: Entry, outcome: Outcome) -> Difference:
+def _difference(entry: Entry, outcome: Outcome, failed_before: bool) -> Difference:
     assert entry.record.expected is not None
     expected, record = entry.record.expected.shown, entry.record
     wanted, actual = side_by_side(*outcome.contrast or (expected, outcome.actual))
     story = f"{entry.summary} should {_should(wanted)}, but {_does(actual)}"
     story += f" ({' '.join(record.note.split())})" if record.note else ""
+    story += " (already failing at the base)" * failed_before
     return Difference(record.setup, record.call, outcome.aspect, expected, outcome.actual, story)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from probemark.engine.change import Change, Options
 from probemark.ledger.accepted import accepted_sources
+from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME
 from probemark.ledger.store import FOLDER
 from probemark.pool.pool import Pool
@@ -18,7 +19,6 @@ from probemark.project.settings import load_settings
 from probemark.project.version import Version
 
 MOST_DATA_FILES = 200
-LEDGERS = (f"{FOLDER}/",)
 
 
 class Workspace:
@@ -74,7 +74,7 @@ class Workspace:
         tracked = {file: entry for tree in trees for file, entry in tree.items()}
         differing = self._without_environments(status.differing, tracked)
         differing |= {file for tree in trees for file, _ in tree.items() ^ checked_out.items()}
-        code = {file for file in differing if file.endswith(".py") or file.startswith(LEDGERS)}
+        code = {file for file in differing if file.endswith(".py") or file.startswith(f"{FOLDER}/") or is_bisim(file)}
         data = sorted(file for file in differing - code if file in tracked)
         files = frozenset([*code, *data[:MOST_DATA_FILES]])
         return [Version(self.root, repository.contents(commit, files), tracked.keys) for commit in commits]

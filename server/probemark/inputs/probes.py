@@ -117,14 +117,14 @@ def probes_for(target: Signature, classes: Classes) -> list[Node]:
 def interface_of(signature: Signature, classes: Classes) -> Any:
     """Parameter kinds and the meaning of their hints. Names count only where a call must spell them."""
     parameters = [
-        [item.kind, item.name if item.kind == "keyword" else "", item.optional, _meaning(item.hint)]
+        [item.kind, item.name if item.kind == "keyword" else "", item.optional, meaning_of(item.hint)]
         for item in signature.parameters
     ]
     info = classes(signature.owner) if signature.needs_receiver else None
     return [signature.role, parameters, interface_of(info.constructor, classes) if info else None]
 
 
-def _meaning(shape: Shape | None) -> Any:
+def meaning_of(shape: Shape | None) -> Any:
     if shape is None or shape.kind in OPEN:
         return "any"
     values = [node.value.dotted if node.kind == "name" else repr(node.value) for node in shape.values]
@@ -135,7 +135,7 @@ def _meaning(shape: Shape | None) -> Any:
         shape.keys,
         shape.arity,
         shape.bounds,
-        *map(_meaning, shape.of),
+        *map(meaning_of, shape.of),
     ]
 
 

@@ -36,6 +36,7 @@ class Expected:
     expression: str | None = None
     raises: str | None = None
     observed: dict[str, Any] | None = field(default=None, hash=False)  # Views, by aspect.
+    bisim: str | None = None  # bisim's own JSON, which then decides. It is only ever read.
 
 
 @dataclass(frozen=True)

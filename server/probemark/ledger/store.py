@@ -6,10 +6,11 @@ import dataclasses
 import datetime as dt
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME, Write, writing
 from probemark.ledger.history import user_name
 from probemark.ledger.record import Damaged, Record, decode, encode
@@ -53,6 +54,7 @@ def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record
 
     `replaces` is the place of that record, when it is still filed under the target's former name.
     """
+    replaces = None if is_bisim(replaces or "") else replaces
     now = dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     record = dataclasses.replace(record, by=user_name(root), at=now)
     with writing(root) as writer:
@@ -70,7 +72,15 @@ def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record
         return record, writer.done
 
 
+def require_own(places: Iterable[str]) -> None:
+    if place := next(filter(is_bisim, places), None):
+        raise UserError(
+            f"{place} is in bisim's ledger, which probemark never changes. Edit that file, or witness the input anew."
+        )
+
+
 def remove(root: Path, place: str) -> list[Write]:
+    require_own([place])
     with writing(root) as writer:
         writer.put(place, None)
         return writer.done
@@ -78,6 +88,7 @@ def remove(root: Path, place: str) -> list[Write]:
 
 def move(root: Path, records: dict[str, Record]) -> list[Write]:
     """Files each record where it now belongs. The copy comes first, so that an interruption loses nothing."""
+    require_own(records)
     with writing(root) as writer:
         moving = {place: record for place, record in records.items() if place != place_of(record)}
         for place, record in moving.items():

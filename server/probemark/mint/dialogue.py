@@ -22,6 +22,7 @@ from probemark.mint.contest import Contest, Sample
 from probemark.mint.journal import Journal, Said
 from probemark.mint.placing import placed
 from probemark.mint.rounds import Request, Rounds
+from probemark.mint.shared import shared_candidates
 from probemark.mint.site import MOST_CANDIDATES, MOST_ROUNDS, Site, read_source, write_file
 from probemark.mint.steps import Answer, End, Question
 from probemark.mint.stubs import Stub
@@ -42,6 +43,7 @@ class Task:
     confirm: int | None = None  # None is up to three, while the dialogue is short and they are of use.
     most_questions: int = 12
     options: Options = field(default_factory=Options)
+    registry: str | None = None  # In place of the project's.
 
 
 class Dialogue:
@@ -154,7 +156,9 @@ class Dialogue:
             sources = self._rounds.candidates(self._request()) if number < MOST_ROUNDS else None
             if sources is None:
                 return False
-            journal.add_round(sources[:MOST_CANDIDATES])
+            shared, problems = shared_candidates(self._site, self._task.registry) if not number else ([], [])
+            self.dropped += problems
+            journal.add_round([*sources, *shared][:MOST_CANDIDATES])
         contest, sources, known = self._contest, journal.rounds[number], len(self._contest.candidates)
         first = sum(map(len, journal.rounds[:number])) + 1
         for count, source in enumerate(sources, first):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from probemark.project.settings import Settings
 
-MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
+MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".bisim")
 NEVER_SOURCE = frozenset({"site-packages", "node_modules", "__pycache__"})
 RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]+(\.+)", re.MULTILINE)
 ABSOLUTE_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)[. ]", re.MULTILINE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import posixpath
+import re
 import shlex
 import tomllib
 from collections.abc import Callable, Mapping
@@ -50,6 +51,7 @@ class Settings:
     test_command: str = ""
     import_timeout: float = 15.0
     memory: int = 512
+    registry: str | None = None
     processes: str = "auto"
     targets: Mapping[str, Advice] = field(default_factory=dict)
 
@@ -124,6 +126,12 @@ RULES: Rules = {
     "import-timeout": (is_seconds, "a number of seconds above 0"),
     "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),
     "processes": (lambda value: value in ("auto", "fork", "spawn"), '"auto", "fork" or "spawn"'),
+    "registry": (
+        lambda value: (
+            isinstance(value, str) and bool(re.fullmatch(r"https?://[\w.:\[\]-]+[\w./~%-]*", value, re.ASCII))
+        ),
+        'a URL such as "http://127.0.0.1:8765"',
+    ),
     "targets": (
         lambda value: isinstance(value, dict) and all(":" in key and isinstance(value[key], dict) for key in value),
         'a table for each target, such as [tool.probemark.targets."shop/tax.py:vat"]',

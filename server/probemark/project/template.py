@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -17,6 +19,8 @@ version = {FORMAT_VERSION}
 # budget = 3                   # Seconds of search per target.
 # exclude = {json.dumps(DEFAULT_EXCLUDE)}
 """
+HEADING = re.compile(r"\[\s*tool\.probemark\s*\][^\r\n]*")
+REGISTRY = re.compile(r"""\bregistry\s*=\s*(["']).*?\1""")
 
 
 def add_settings(path: Path) -> bool:
@@ -39,3 +43,24 @@ def add_settings(path: Path) -> bool:
     except OSError as error:
         raise UserError(f"Cannot change {path}: {error.strerror}. Check its permissions.") from None
     return True
+
+
+def set_registry(path: Path, url: str) -> None:
+    """In the table that is there. The result is parsed before it is written, so an odd layout loses nothing."""
+    try:
+        data = path.read_bytes()
+        encoding = text_encoding(data)
+        text = data.decode(encoding, "surrogateescape")
+        wanted = tomllib.loads(text.removeprefix("\ufeff"))
+        wanted["tool"]["probemark"]["registry"] = url
+        line = f"registry = {json.dumps(url)}"
+        replaced = (text[: found.start()] + line + text[found.end() :] for found in REGISTRY.finditer(text))
+        added = HEADING.sub(lambda found: found[0] + ("\r\n" if "\r\n" in text else "\n") + line, text, count=1)
+        for candidate in (*replaced, added):
+            with contextlib.suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(candidate.removeprefix("\ufeff")) == wanted:
+                    path.write_bytes(candidate.encode(encoding, "surrogateescape"))
+                    return
+    except OSError as error:
+        raise UserError(f"Cannot change {path}: {error.strerror}. Check its permissions.") from None
+    raise UserError(f"Cannot find the place for the setting in {path}. Add {line} to [tool.probemark] by hand.")

@@ -73,8 +73,13 @@ class Version:
         return self._placements[file]
 
     @functools.cached_property
+    def listed(self) -> set[str]:
+        """The sources, and any other files that came with them."""
+        return {*self._list_sources(), *self.overlay}
+
+    @functools.cached_property
     def sources(self) -> list[str]:
-        names = {*self._list_sources(), *self.overlay}
+        names = self.listed
         return sorted(name for name in names if name.endswith(".py") and self.overlay.get(name, b"") is not None)
 
     @functools.cached_property

@@ -10,9 +10,11 @@ EXIT_CODES = "exit codes: 0 same, 1 changed, 2 violated or signature, 3 unverifi
 class Commands:
     def __init__(self, parser: argparse.ArgumentParser, dest: str = "command", required: bool = False) -> None:
         self._choices = parser.add_subparsers(dest=dest, metavar=dest.upper(), required=required)
+        self._groups: dict[str, Commands] = {}
 
     def __getitem__(self, name: str) -> argparse.ArgumentParser:
-        return self._choices.choices[name]
+        group, _, action = name.rpartition(" ")
+        return self._groups[group][action] if group else self._choices.choices[name]
 
     def add(
         self, name: str, handler: str, purpose: str, runs_code: bool = True, has_json: bool = True
@@ -29,7 +31,9 @@ class Commands:
         return added
 
     def group(self, name: str, purpose: str) -> Commands:
-        return Commands(self._choices.add_parser(name, help=purpose, description=purpose), "action", required=True)
+        parser = self._choices.add_parser(name, help=purpose, description=purpose)
+        self._groups[name] = Commands(parser, "action", required=True)
+        return self._groups[name]
 
 
 def seconds(text: str) -> float:

@@ -16,10 +16,10 @@ def add_commands(commands: Commands) -> None:
 
     add = action("add", "add", "pin the result of one call")
     add.add_argument("target", metavar="FILE:TARGET")
-    add.add_argument("--call", metavar="EXPR", required=True, help="run with the names of the target's module in scope")
+    add.add_argument("--call", metavar="EXPR", help="run with the names of the target's module in scope")
     add.add_argument("--setup", metavar="CODE", default="", help="statements to run before the call")
     add.add_argument("--note", metavar="TEXT", default="", help="why this result is right")
-    result = add.add_mutually_exclusive_group(required=True)
+    result = add.add_argument_group("the result, one of")
     result.add_argument("--expect", metavar="EXPR", help="the value that it must give")
     result.add_argument("--raises", metavar="NAME", help="the exception that it must raise")
     result.add_argument("--run", action="store_true", help="whatever it does now")

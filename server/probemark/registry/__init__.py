@@ -1,0 +1,1 @@
+"""Implementations by behavioral address, shared through a server that stores them and never runs them."""

@@ -1,0 +1,66 @@
+"""One implementation, as it is stored and sent. Whoever reads one has only the sender's word for it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+FORMAT_VERSION = 1
+LARGEST = 512 << 10
+MOST_FILES = 100
+ADDRESS = re.compile(r"pm\d{1,3}:[0-9a-f]{64}")
+INTERFACE = re.compile(r"[0-9a-f]{64}")
+FILE = re.compile(r"(?:[^\W\d]\w{0,99}/){0,20}\w[\w.-]{0,99}\.py")
+TARGET = re.compile(r"[^\W\d]\w{0,99}(?:\.[^\W\d]\w{0,99}){0,5}")
+
+
+class BadEntry(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Entry:
+    address: str
+    interface: str
+    file: str
+    target: str
+    files: dict[str, str] = field(hash=False)  # Its module and those that it needs, from the import root.
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.encode()).hexdigest()
+
+    def as_json(self) -> dict[str, Any]:
+        return {"version": FORMAT_VERSION, **vars(self)}
+
+    def encode(self) -> bytes:
+        return json.dumps(self.as_json(), sort_keys=True).encode()
+
+
+def entry_of(found: Any) -> Entry:
+    if not isinstance(found, dict) or found.get("version") != FORMAT_VERSION:
+        raise BadEntry(f"an entry must be an object with version {FORMAT_VERSION}")
+    for key, pattern in (("address", ADDRESS), ("interface", INTERFACE), ("file", FILE), ("target", TARGET)):
+        if not isinstance(found.get(key), str) or not pattern.fullmatch(found[key]):
+            raise BadEntry(f"{key} must match {pattern.pattern}")
+    files = found.get("files")
+    if not isinstance(files, dict) or found["file"] not in files or len(files) > MOST_FILES:
+        raise BadEntry(f"files must hold the entry's own file, and at most {MOST_FILES} in all")
+    if not all(FILE.fullmatch(name) and isinstance(text, str) for name, text in files.items()):
+        raise BadEntry("files must map relative paths of Python modules to their text")
+    entry = Entry(found["address"], found["interface"], found["file"], found["target"], files)
+    if len(entry.encode()) > LARGEST:
+        raise BadEntry(f"an entry may have at most {LARGEST >> 10} KB")
+    return entry
+
+
+def decode(content: bytes) -> Entry:
+    try:
+        return entry_of(json.loads(content))
+    except BadEntry:
+        raise
+    except (ValueError, RecursionError):
+        raise BadEntry("an entry must be JSON") from None
