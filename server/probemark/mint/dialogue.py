@@ -151,7 +151,7 @@ class Dialogue:
 
     def _play_round(self) -> bool:
         number, journal = len(self._played), self._journal
-        if number == len(journal.rounds):
+        if number >= len(journal.rounds):  # It holds fewer after a dead end.
             self._report("Getting candidates" if not number else "No candidate fits; getting new ones")
             sources = self._rounds.candidates(self._request()) if number < MOST_ROUNDS else None
             if sources is None:
