@@ -155,7 +155,7 @@ def _expected(outcome: Any) -> Expected:
     state = python_of(outcome["state"]) if "state" in outcome else ""
     if not isinstance(outcome.get("out", ""), str) or not all(map(len, outcome.get("effects", ()))):
         raise ValueError("unknown output or effects")
-    last = steps[-1] if steps else {}
+    last = steps[-1] if steps and not outcome.get("effects") else {}  # An export runs outside the sandbox.
     is_plain = "value" in last and is_code(python_of(last["value"]), "eval")
     text = shown[-1] + f", prints {outcome.get('out')!r}" * ("out" in outcome) + f", leaves {state}" * bool(state)
     return Expected(text, shown[-1] if is_plain else None, last.get("exc"), bisim=json.dumps(outcome))
