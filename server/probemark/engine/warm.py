@@ -13,6 +13,9 @@ def warm_up(change: Change, file: str) -> None:
     """Imports the file's module in both versions, so the project must be trusted. Failures wait for a real check."""
     if all(version.outline(file) for version in change.versions):
         with contextlib.suppress(WorkerLost):
-            old, _ = change.pool.stages([change.load(OLD, file), change.load(NEW, file, volatile=file)], change.cancel)
-            if not old.failure:
+            # One after the other: the second then finds the libraries of the first in the host.
+            (old,) = change.pool.stages([change.load(OLD, file)], change.cancel)
+            (new,) = change.pool.stages([change.load(NEW, file, volatile=file)], change.cancel)
+            if not old.failure and not new.failure:
                 old.prepare()
+                change.pool.keep_ready([old, new])

@@ -19,7 +19,7 @@ class EngineThread:
     """Work comes in small steps, first come first served, so that projects take turns."""
 
     def __init__(self) -> None:
-        self.pool = Pool()
+        self.pool = Pool(follows_saves=True)
         self._thread = ThreadPoolExecutor(1, "engine")
         self._idle_timer: asyncio.TimerHandle | None = None
 

@@ -18,6 +18,7 @@ from probemark.pool.messages import is_hello
 from probemark.pool.process import Process, WorkerLost
 from probemark.pool.scratch import Scratch
 from probemark.project.errors import UserError
+from probemark.worker.channel import NICENESS
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
 START_SECONDS = 30.0
@@ -125,6 +126,9 @@ class Host:
                 ours.close()
                 raise UserError(f"Cannot start {self.launch.executable}: {error.strerror}. {CHOOSE}") from None
         self._scratch.adopt(child.pid)
+        # Linux weighs each session as a whole, so the worker's own `nice` would count only against its forks.
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{child.pid}/autogroup").write_text(str(NICENESS))
 
         def stop() -> None:
             with contextlib.suppress(OSError):

@@ -138,7 +138,8 @@ HELLO = _record("version layers path", version=TEXT, layers=TEXTS, path=TEXTS)
 LOAD_REPLY = _record(
     "",
     error=_record("type text missing at", type=TEXT, text=TEXT, missing=_maybe(TEXT), at=PLACES),
-    failed=TEXT, hits=NUMBERS, libraries=TEXTS, data_files=_list(_is_path),
+    failed=TEXT, hits=NUMBERS, libraries=TEXTS, data_files=_list(_is_path), patchable=_maybe(NUMBERS),
+    reads=_table(TEXT),
     files=lambda files: _table(TEXT)(files) and all(map(_is_path, files)),
 )  # fmt: skip
 SEEN = _record(
@@ -151,6 +152,7 @@ RUN_REPLY = _record(
     outcome=TEXT, seen=SEEN, steps=NUMBER, shown=TEXT, inside=TEXT, lazy=TEXT, avoid=TEXTS, draws=_of(list),
     hits=NUMBERS, setup_hits=NUMBERS, repeats=NUMBERS, viewed=NUMBERS, orderings=NUMBERS,
     operands=_list(_row(NUMBER, VALUE, VALUE)), error=TEXT, deliberate=FLAG, at=PLACES, line=_maybe(NUMBER),
+    news=LOAD_REPLY,
 )  # fmt: skip
 
 

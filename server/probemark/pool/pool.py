@@ -2,46 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+import contextlib
+from collections.abc import Generator, Iterator
 from types import TracebackType
-from typing import Any
 
+from probemark.pool.bodies import edited_bodies
 from probemark.pool.cancel import Cancel
 from probemark.pool.host import Host, Launch
-from probemark.pool.process import WorkerLost
+from probemark.pool.load import Load as Load
+from probemark.pool.process import Message, WorkerLost
 from probemark.pool.scratch import Scratch
-from probemark.pool.stage import Numbering, Placed, Stage
-from probemark.project.syntax import fingerprint
-from probemark.project.version import Version
-from probemark.worker.imports import leading_imports
+from probemark.pool.stage import Numbering, Stage
+from probemark.pool.stock import Stock
 
 MOST_STAGES = 8
 MOST_HOSTS = 3
 
-
-@dataclass(frozen=True)
-class Load:
-    """A request for a module of one version."""
-
-    side: int
-    launch: Launch
-    version: Version
-    file: str
-    search_path: tuple[Path, ...]
-    seconds: float
-    early: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
-    volatile: str | None = None  # The file that is likely to be edited next.
+# Yields whenever a worker has been set to work, so that another can be started meanwhile.
+Steps = Generator[None, None, Stage]
 
 
 class Pool:
     """Used from one thread at a time."""
 
-    def __init__(self, most_stages: int = MOST_STAGES) -> None:
-        self._most_stages = most_stages
+    def __init__(self, most_stages: int = MOST_STAGES, follows_saves: bool = False) -> None:
+        """`follows_saves` keeps finished imports for patching, which pays from the second edit of a file."""
+        self._follows_saves = follows_saves
         self._scratch: Scratch | None = None
         self._hosts: dict[Launch, Host] = {}
-        self._stages: list[Stage] = []  # The most recently used last.
+        self._stock = Stock(most_stages)
+        self._noted: list[tuple[int, Stage]] | None = None
 
     def __enter__(self) -> Pool:
         return self
@@ -69,25 +59,49 @@ class Pool:
 
     def stages(self, loads: list[Load], cancel: Cancel) -> list[Stage]:
         """The imports run side by side."""
-        started: list[tuple[Stage, bool]] = []
+        found: dict[int, Stage] = {}
+        with contextlib.ExitStack() as stack:
+            pending = [stack.enter_context(contextlib.closing(self._provide(load, cancel))) for load in loads]
+            while len(found) < len(loads):
+                for index, steps in enumerate(pending):
+                    try:
+                        if index not in found:
+                            next(steps)
+                    except StopIteration as done:
+                        found[index] = done.value
+        stages = [found[index] for index in range(len(loads))]
+        self._stock.trim(stages)
+        if self._noted is not None:
+            self._noted += zip((load.side for load in loads), stages, strict=True)
+        return stages
+
+    def keep_ready(self, stages: list[Stage]) -> None:
+        """For the file that is being edited: the work on its callers does not push these out."""
+        lineage = [item for stage in stages for item in (stage, *stage.ancestors)]
+        self._stock.pin(lineage)
+        for stage in lineage:
+            stage.preload()
+
+    @contextlib.contextmanager
+    def noting_stages(self) -> Iterator[list[tuple[int, Stage]]]:
+        """Those that are handed out meanwhile, each with its side."""
+        self._noted = []
         try:
-            for load in loads:
-                started.append(self._start(load, cancel))
-            for index, (load, (stage, importing)) in enumerate(zip(loads, started, strict=True)):
-                if importing:
-                    stage.finish_import(load.seconds)
-                if stage.paused:
-                    started[index] = (stage := self._resume(stage, load, cancel), True)
-                    stage.finish_import(load.seconds)
-                started[index] = (stage, False)
-        except BaseException:
-            for stage, importing in started:
-                if importing:
-                    self._drop(stage)
-            raise
-        while len(self._stages) > self._most_stages:
-            self._drop(self._stages[0])
-        return [stage for stage, _ in started]
+            yield self._noted
+        finally:
+            self._noted = None
+
+    @contextlib.contextmanager
+    def in_haste(self) -> Iterator[None]:
+        """For a provisional answer, which stands only if `confirm` says so later."""
+        self._stock.is_in_haste = True
+        try:
+            yield
+        finally:
+            self._stock.is_in_haste = False
+
+    def confirm(self) -> bool:
+        return self._stock.confirm()
 
     def close(self) -> None:
         """The pool can be used again afterwards, from cold."""
@@ -97,87 +111,99 @@ class Pool:
             self._scratch.close()
             self._scratch = None
 
-    def _start(self, load: Load, cancel: Cancel) -> tuple[Stage, bool]:
-        """A stage, and whether it has an import to finish."""
+    def _provide(self, load: Load, cancel: Cancel) -> Steps:
+        """The cheapest way first: as it is, patched, resumed from the top of the edited file, or imported."""
         host = self.host(load.launch, cancel)
-        pause = self._pause_key(load) if load.launch.forks else None
-        ready, parent = self._find(self._key(load), load, cancel), pause and self._find(pause, load, cancel)
-        if ready:
-            return ready, False
-        if parent:
-            return self._resume(parent, load, cancel), True
-        folder, numbering, version = self.scratch.new_work_folder(), Numbering(), load.version
-        stage = Stage(host, host.fork(), folder, numbering, self._key(load))
-        self._enter(stage, load, cancel)
-        request = {
-            "do": "load",
-            "module": version.placement(load.file).module,
-            "path": version.path_of(load.file),
-            "roots": [str(version.root)],
-            "search_path": list(map(str, load.search_path)),
-            "folder": str(folder),
-            "pause_at": version.path_of(load.volatile) if pause and load.volatile else None,
-            "early": numbering.add(version, _in_stable_order(load)),
-        }
-        self._send(stage, request, cancel)
-        return stage, True
+        if ready := self._stock.find(load.key, load):
+            return self._use(ready, load, cancel)
+        pattern = self._stock.find(load.pattern_key, load)
+        if pattern and (patched := self._patched(pattern, load, cancel)):
+            return patched
+        stage = self._stock.find(load.pause_key, load) or (yield from self._import(host, load, cancel))
+        if stage.paused:
+            stage = yield from self._resume(self._use(stage, load, cancel), load, cancel)
+        if not (load.volatile and stage.may_become_pattern(load.volatile)):
+            return stage
+        self._stock.rename(stage, load.pattern_key)
+        stage.become_pattern(load.volatile)
+        return self._fork(stage, load, cancel)
 
-    def _resume(self, parent: Stage, load: Load, cancel: Cancel) -> Stage:
-        """A fork of the parent goes on with the import, from the top of the edited file."""
-        if parent.key == self._key(load):
-            parent.key = self._pause_key(load)
-        stage = Stage(parent.host, parent.fork(), None, Numbering(), self._key(load))
-        self._enter(stage, load, cancel)
-        self._stages.append(self._stages.pop(self._stages.index(parent)))
-        early = stage.numbering.add(load.version, _in_stable_order(load))
-        self._send(stage, {"do": "resume", "early": early}, cancel)
+    def _import(self, host: Host, load: Load, cancel: Cancel) -> Steps:
+        version, prelude = load.version, load.prelude
+        request: Message = {
+            "do": "load",
+            "module": load.module,
+            "path": version.path_of(load.file),
+            "pause_at": version.path_of(load.volatile) if load.pause_key and load.volatile else None,
+        }
+        if prelude:
+            parent = yield from self._provide(prelude, cancel)
+            if parent.failure:
+                return parent
+            stage = self._fork(parent, load, cancel)
+        else:
+            folder = self.scratch.new_work_folder()
+            stage = self._use(Stage(host, host.fork(), folder, Numbering(), load.key), load, cancel)
+            search_path = list(map(str, load.search_path))
+            request |= {"roots": [str(version.root)], "search_path": search_path, "folder": str(folder)}
+        yield from self._run_import(stage, request, load)
+        if stage.paused:
+            self._stock.rename(stage, load.pause_key)
         return stage
 
-    def _send(self, stage: Stage, request: dict[str, Any], cancel: Cancel) -> None:
-        try:
+    def _resume(self, parent: Stage, load: Load, cancel: Cancel) -> Steps:
+        stage = self._fork(parent, load, cancel)
+        yield from self._run_import(stage, {"do": "resume"}, load)
+        return stage
+
+    def _run_import(self, stage: Stage, request: Message, load: Load) -> Generator[None, None, None]:
+        marked = load.volatile if self._follows_saves and load.pattern_key else None
+        early = stage.numbering.add(load.version, load.early_in_order)
+        with self._losing(stage):
+            stage.process.wait_until_ready(stage.cancel)
+            details = {"early": early, "mark": marked and load.version.path_of(marked), "overlay": stage.overlay}
+            stage.process.change(request | details)
+            yield
+            stage.finish_import(load.seconds)
+
+    def _patched(self, pattern: Stage, load: Load, cancel: Cancel) -> Stage | None:
+        assert load.volatile and pattern.outline and pattern.patchable is not None
+        self._use(pattern, load, cancel)
+        outline = load.version.outline(load.volatile)
+        edited = edited_bodies(pattern.outline, outline) if outline else None
+        if edited is None or not pattern.patchable.issuperset(edited):
+            return None
+        stage = self._fork(pattern, load, cancel)
+        with self._losing(stage):
+            if stage.patch(load.volatile, edited):
+                return stage
+        self._stock.drop(stage)
+        return None
+
+    def _fork(self, parent: Stage, load: Load, cancel: Cancel) -> Stage:
+        stage = self._use(parent.child(load.key), load, cancel)
+        with self._losing(stage):
             stage.process.wait_until_ready(cancel)
-            stage.process.change({**request, "overlay": stage.overlay})
+        return stage
+
+    @contextlib.contextmanager
+    def _losing(self, stage: Stage) -> Iterator[None]:
+        """A stage that is interrupted while it is being made is of no use."""
+        try:
+            yield
         except WorkerLost:
-            self._drop_host(self._hosts.pop(stage.host.launch))
+            self._hosts.pop(stage.host.launch, None)
+            self._drop_host(stage.host)
             raise
         except BaseException:
-            self._drop(stage)
+            self._stock.drop(stage)
             raise
 
-    def _key(self, load: Load, without: str | None = None) -> Any:
-        early = frozenset((file, unit.node.lineno, len(unit.sites)) for file, unit in load.early if file != without)
-        absent = frozenset(file for file, content in load.version.overlay.items() if content is None)
-        return (load.side, load.launch, load.version.path_of(load.file), load.search_path, early, absent)
-
-    def _pause_key(self, load: Load) -> Any:
-        outline = load.version.outline(load.volatile) if load.volatile else None
-        return outline and (self._key(load, load.volatile), load.volatile, fingerprint(leading_imports(outline.tree)))
-
-    def _find(self, key: Any, load: Load, cancel: Cancel) -> Stage | None:
-        stage = next((stage for stage in self._stages if stage.key == key), None)
-        if stage is not None and not stage.holds(load.version):
-            self._drop(stage)
-            return None
-        if stage is not None:
-            self._stages.remove(stage)
-            self._enter(stage, load, cancel)
+    def _use(self, stage: Stage, load: Load, cancel: Cancel) -> Stage:
+        stage.version, stage.cancel, stage.overlay = load.version, cancel, self.scratch.overlay(load.version)
+        self._stock.use(stage, load)
         return stage
 
-    def _enter(self, stage: Stage, load: Load, cancel: Cancel) -> None:
-        stage.version, stage.cancel, stage.overlay = load.version, cancel, self.scratch.overlay(load.version)
-        self._stages.append(stage)
-
-    def _drop(self, stage: Stage) -> None:
-        stage.close()
-        if stage in self._stages:
-            self._stages.remove(stage)
-
     def _drop_host(self, host: Host) -> None:
-        for stage in [stage for stage in self._stages if stage.host is host]:
-            self._drop(stage)
+        self._stock.drop_where(lambda stage: stage.host is host)
         host.process.close()
-
-
-def _in_stable_order(load: Load) -> list[Placed]:
-    """The volatile file last, so that a warm parent's numbers stay right whatever is edited in it."""
-    return sorted(load.early, key=lambda placed: (placed[0] == load.volatile, placed[0], placed[1].node.lineno))

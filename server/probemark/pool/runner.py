@@ -128,6 +128,8 @@ class Runners:
                     continue
                 if len(lane.replies) == count or not is_run_reply(message, bool(inputs[len(lane.replies)].get("show"))):
                     raise WorkerLost
+                if "news" in message:
+                    self._stages[index].seen.note(message.pop("news"), by_fork=True)
                 lane.replies.append(message)
                 self._requests[index]["avoid"] += message.get("avoid", ())
                 if message.get("spoiled") or message["outcome"] == "time":

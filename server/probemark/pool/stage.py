@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from probemark.pool.cancel import Cancel, Cancelled
 from probemark.pool.host import Host
 from probemark.pool.messages import description_in, is_load_reply
 from probemark.pool.process import Message, Process, WorkerLost
-from probemark.project.outline import Unit
+from probemark.pool.seen import Seen
+from probemark.project.outline import Outline, Unit
 from probemark.project.version import Version
 
 DESCRIBE_SECONDS = 10.0
@@ -38,6 +40,13 @@ class Numbering:
 
     def base(self, file: str, unit: Unit) -> int | None:
         return self._bases.get((file, unit.node.lineno, unit.node.col_offset))
+
+    def only(self, is_kept: Callable[[str], bool]) -> Numbering:
+        """A copy with the units of some files."""
+        copy = Numbering()
+        copy._bases = {place: base for place, base in self._bases.items() if is_kept(place[0])}
+        copy._next = self._next
+        return copy
 
     def add(self, version: Version, units: Iterable[Placed]) -> dict[str, list[Message]]:
         """Number the units that are new, and describe them for the worker, by path."""
@@ -68,13 +77,45 @@ class Stage:
         self.paused = False
         self.import_hits: list[int] = []
         self.files: dict[str, str | None] = {}  # Path and digest of all that the import read.
+        self.seen = Seen()
+        self.ancestors: tuple[Stage, ...] = ()
+        self.patchable: frozenset[int] | None = None  # The volatile file's functions that the import did not run.
+        self.outline: Outline | None = None  # In a pattern: the volatile file as it was imported.
         self.version: Version
         self.overlay: dict[str, str | None] = {}
         self.cancel = Cancel()
         self._folder = folder
         self._describer: Process | None = None
         self._answers: dict[str, Any] = {}
-        self._libraries: list[str] = []
+        self._libraries: dict[str, bool] = {}  # Whether each has been asked for yet.
+        self._is_parent = False
+        self._held: Version | None = None
+        self._volatile: str | None = None
+
+    def child(self, key: Any) -> Stage:
+        """A fork that goes on importing, or is patched."""
+        self._is_parent = True
+        numbering = self.numbering.only(lambda file: self.version.path_of(file) in self.files)
+        child = Stage(self.host, self.fork(), None, numbering, key)
+        child.files, child.seen, child.import_hits = dict(self.files), self.seen.copy(), self.import_hits
+        child.ancestors = (self, *self.ancestors)
+        return child
+
+    def may_become_pattern(self, file: str) -> bool:
+        path = self.version.path_of(file)
+        is_as_parsed = self.files.get(path) == self.version.digest(path) and path not in self.seen.data_files
+        return self.patchable is not None and is_as_parsed and not self.failure and bool(self.version.outline(file))
+
+    def become_pattern(self, file: str) -> None:
+        """From now on it holds a version whatever that file says there. Its forks must be patched."""
+        self.outline, self._volatile = self.version.outline(file), self.version.path_of(file)
+
+    def patch(self, file: str, edited: list[int]) -> bool:
+        """After False it is of no use."""
+        path = self.version.path_of(file)
+        if self.files[path] != self.version.digest(path):
+            self._change({"do": "patch", "edited": edited, "modules": {}, "overlay": self.overlay})
+        return self.files[path] == self.version.digest(path)
 
     def finish_import(self, seconds: float) -> None:
         try:
@@ -86,18 +127,25 @@ class Stage:
             )
             return
         self._note_loaded(reply)
-        self.paused, self.import_hits = bool(reply.get("paused")), reply.get("hits", [])
+        self.paused, self.import_hits = bool(reply.get("paused")), [*self.import_hits, *reply.get("hits", ())]
+        self.patchable = None if reply.get("patchable") is None else frozenset(reply["patchable"])
         if error := reply.get("error"):
             frames = tuple((self.version.name_of(path), line) for path, line in error["at"])
             self.failure = ImportFailure(error["type"], error["text"], error["missing"], frames)
         elif "failed" in reply:
             self.failure = ImportFailure("Crash", reply["failed"])
 
-    def holds(self, version: Version) -> bool:
-        """Is what it imported the same in that version?"""
+    def holds(self, version: Version, suspects: Iterable[str] | None = None) -> bool:
+        """Is what it imported the same in that version? `suspects` are the only modules that can differ."""
         if self.failure or not self.process.is_running():
             return False
-        return all(version.digest(path) == digest for path, digest in self.files.items())
+        if version is self._held:
+            return True
+        paths = self.files if suspects is None else [*map(version.path_of, suspects), *self.seen.data_files]
+        known = (path for path in paths if path in self.files and path != self._volatile)
+        holds = all(version.digest(path) == self.files[path] for path in known)
+        self._held = version if holds and suspects is None else None
+        return holds
 
     def instrument(self, units: Iterable[Placed], imported_late: Iterable[str] = ()) -> None:
         """`imported_late` names files that may be imported only inside a function; other such files are passed over."""
@@ -120,7 +168,9 @@ class Stage:
                     self._describer = self.process.fork()
                     self._describer.wait_until_ready(self.cancel)
                 self._describer.send({**request, "overlay": self.overlay})
-                self._answers[key] = description_in(self._describer.receive(DESCRIBE_SECONDS, self.cancel), about)
+                reply = self._describer.receive(DESCRIBE_SECONDS, self.cancel)
+                self._answers[key] = description_in(reply, about)
+                self.seen.note(reply if is_load_reply(reply) else {}, by_fork=True)
             except WorkerLost:
                 if not self.process.is_running():
                     raise
@@ -136,15 +186,19 @@ class Stage:
         self.describe("hint", "builtins", "int")
 
     def fork(self) -> Process:
-        if self._libraries:
-            self.process.change({"do": "preload", "modules": self._libraries})
-            self.process.replies_to_skip += 1
-            self._libraries = []
+        self.preload()
         return self.process.fork()
 
+    def preload(self) -> None:
+        """What its forks had to import."""
+        if missing := [name for name, asked in self._libraries.items() if not asked]:
+            self.process.change({"do": "preload", "modules": missing, "carefully": self._is_parent})
+            self.process.replies_to_skip += 1
+            self._libraries |= dict.fromkeys(missing, True)
+
     def note_libraries(self, names: list[str]) -> None:
-        """Libraries that inputs imported: later forks need not import them again."""
-        self._libraries += [name for name in names if name not in self._libraries]
+        """Libraries that a fork imported: later forks need not import them again."""
+        self._libraries = dict.fromkeys(names, False) | self._libraries
         self.host.note_libraries(names)
 
     def close(self) -> None:
@@ -180,4 +234,9 @@ class Stage:
         self.files |= {
             path: self.version.digest(path) for path in reply.get("data_files", ()) if path not in self.files
         }
-        self.host.note_libraries(reply.get("libraries", []))
+        self.seen.note(reply)
+        self.host.note_libraries(libraries := reply.get("libraries", []))
+        # Not the framework that the setup configures: the order of its modules matters.
+        configured = re.findall(r"\w+", self.host.launch.setup)
+        for parent in self.ancestors[:1]:
+            parent.note_libraries([name for name in libraries if name.partition(".")[0] not in configured])

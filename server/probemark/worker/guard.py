@@ -73,7 +73,8 @@ class Guard:
         self._is_project_file = is_project_file
         self._watching = True
 
-    def install(self) -> None:
+    def install(self, readers: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
+        """`readers` hear of events too. They share the hook, since each one slows every event."""
         handlers: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
             **dict.fromkeys(FILE_EVENTS, self._file_event),
             **dict.fromkeys(REFUSED_EVENTS, self._refused_event),
@@ -86,6 +87,8 @@ class Guard:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in handlers and self._watching:
                 handlers[event](event, arguments)
+            if event in readers and self._watching:
+                readers[event](event, arguments)
 
         sys.addaudithook(hook)
         self._cover_silent_calls()

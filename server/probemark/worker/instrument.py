@@ -54,13 +54,29 @@ class LiveFunctions:
     """Every function object, by its code. Decorators and registries hide many from any walk over names."""
 
     def __init__(self) -> None:
-        self._by_code: dict[int, list[FunctionType]] = {}
-        for item in gc.get_objects():
+        self._by_code: dict[int, tuple[CodeType, list[FunctionType]]] = {}
+
+    def update(self) -> list[Any]:
+        """Returns the objects that are new. They are frozen: no later walk or collection, in any fork, meets them."""
+        objects = gc.get_objects()
+        for item in objects:
             if type(item) is FunctionType:
-                self._by_code.setdefault(id(item.__code__), []).append(item)
+                code = item.__code__
+                self._by_code.setdefault(id(code), (code, []))[1].append(item)
+        gc.freeze()
+        return objects
 
     def made_from(self, code: CodeType) -> list[FunctionType]:
-        return self._by_code.get(id(code), [])
+        return self._by_code.get(id(code), (code, []))[1]
+
+    def code_in(self, path: str) -> list[CodeType]:
+        return [code for code, _ in self._by_code.values() if code.co_filename == path]
+
+    def replace(self, old: CodeType, new: CodeType) -> None:
+        _, functions = self._by_code.pop(id(old), (old, []))
+        self._by_code.setdefault(id(new), (new, []))[1].extend(functions)
+        for function in functions:
+            function.__code__ = new
 
 
 def _keyed_code(top: CodeType) -> Iterator[tuple[CodeKey, CodeType]]:

@@ -22,6 +22,7 @@ from .builtin import Builtin
 from .guard import is_importing
 from .instrument import compile_with_counters
 from .namespaces import EXECUTED
+from .patch import Patcher
 
 _open = io.open
 
@@ -34,7 +35,9 @@ class Importer:
         self.overlay: dict[str, str | None] = {}  # A path, and the file that holds its content; None if it is absent.
         self.early: dict[str, list[dict[str, Any]]] = {}
         self.loaded: dict[str, tuple[bytes, CodeType]] = {}
+        self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
         self.data_files: set[str] = set()
+        self.patcher: Patcher | None = None
         self.before_module: Callable[[ModuleType, str], None] = lambda module, path: None
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache
@@ -132,10 +135,16 @@ class Importer:
         source = self.read(path)
         if path in self.early:
             code = compile_with_counters(decode_source(source), path, self.early[path])
+        elif self.patcher and self.patcher.path == path:
+            code = self.patcher.compile_marked(source)
         else:
             code = self._compile_cached(source, path)
-        self.loaded[path] = (source, code)
+        self.note(path, source, code)
         return code
+
+    def note(self, path: str, source: bytes, code: CodeType) -> None:
+        self.loaded[path] = (source, code)
+        self.unreported.add(path)
 
     def _compile_cached(self, source: bytes, path: str) -> CodeType:
         # Keyed on content: a `.pyc` trusts size and time, which two quick saves can share.

@@ -17,6 +17,7 @@ from typing import Any
 from . import kernel
 from .guard import Guard
 from .loader import Importer
+from .reads import Reads
 from .trace import Trace
 from .world import World
 
@@ -29,6 +30,7 @@ class Sandbox:
     def __init__(self, request: dict[str, Any]) -> None:
         self.importer = Importer(request["code_cache"])
         self.guard = Guard(self.importer.is_project_file)
+        self.reads = Reads(os.path.dirname(request["code_cache"]))
         self.world = World()
         self.trace = Trace()
         self.importer.unguarded = self.guard.paused
@@ -37,7 +39,7 @@ class Sandbox:
         sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
         self.layers = kernel.contain(request["writable"], request["kernel"])
-        self.guard.install()
+        self.guard.install(self.reads.install())
         self.world.install()
         self.trace.install()
         self.move_to(request["folder"])

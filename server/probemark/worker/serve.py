@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import contextlib
 import gc
-import hashlib
 import importlib
 import os
 import signal
@@ -16,10 +15,13 @@ from types import ModuleType
 from typing import Any
 
 from . import kernel
-from .channel import Channel
+from .channel import NICENESS, Channel
 from .describe import Describer
 from .imports import leading_imports
 from .instrument import LiveFunctions, swap_in_counters
+from .news import News
+from .patch import Patcher
+from .preload import preload, preload_harmless
 from .run import Runner
 from .sandbox import Sandbox
 from .trace import UNLIMITED
@@ -28,7 +30,6 @@ from .variant import Swapper
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
 SETUP_FILE = "<setup>"
-NICENESS = 5
 
 _fork, _exit = os.fork, os._exit
 
@@ -41,6 +42,7 @@ def main(descriptor: int) -> None:
     worker = Worker(channel, Sandbox(request), request["setup"])
     version = ".".join(map(str, sys.version_info[:3]))
     channel.send({"version": version, "layers": worker.sandbox.layers, "path": sys.path})
+    gc.freeze()  # No function of the project exists yet, so forks need never look at these objects.
     worker.serve_requests()
 
 
@@ -51,10 +53,11 @@ class Worker:
         self._channel = channel
         self._importer = sandbox.importer
         self._describer = Describer(sandbox.importer)
-        self._live: LiveFunctions | None = None
+        self._live = LiveFunctions()
+        self._news = News(sandbox.importer, sandbox.reads)
         self._running = False
         self._pause_at: str | None = None
-        self._known_modules: set[str] = set()
+        self._patcher: Patcher | None = None
         self._importer.before_module = self._before_module
 
     def serve_requests(self) -> None:
@@ -63,6 +66,8 @@ class Worker:
             request = self._channel.receive()
             self._importer.overlay = request.get("overlay", self._importer.overlay)
             self._importer.early = request.get("early", self._importer.early)
+            if "mark" in request:
+                self._importer.patcher = Patcher(request["mark"]) if request["mark"] else None
             if request["do"] == "resume":
                 return
             try:
@@ -84,32 +89,49 @@ class Worker:
         return {"pid": os.getpid()}
 
     def _preload(self, request: dict[str, Any]) -> dict[str, Any]:
-        for name in request["modules"]:
-            if name not in sys.modules:
-                with contextlib.suppress(BaseException):
-                    importlib.import_module(name)
+        if request.get("carefully"):
+            preload_harmless(request["modules"], self.sandbox)
+        else:
+            preload(request["modules"])
+        self._live.update()
         return {}
 
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
-        self._pause_at = request["pause_at"]
-        self.sandbox.move_to(request["folder"])
-        self._importer.enter_project(request["roots"], request["search_path"], request["module"], request["path"])
-        self._known_modules = set(sys.modules)
+        """Without a folder, it goes on from an earlier load: that of the module's package, or of the setup alone."""
+        self._pause_at, name, is_first = request["pause_at"], request["module"], "folder" in request
+        if is_first:
+            self.sandbox.move_to(request["folder"])
+            self._importer.enter_project(request["roots"], request["search_path"], name, request["path"])
+        self._news.skip_libraries()
         self.sandbox.trace.reset(IMPORT_STEPS)
         with self.sandbox.guard.paused():
             kernel.limit_memory(IMPORT_MEMORY)
         reply: dict[str, Any] = {}
         try:
-            exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
-            module = importlib.import_module(request["module"])
-            if os.path.realpath(module.__file__ or "") != request["path"]:
-                raise ImportError(f"the name {request['module']!r} belongs to {module.__file__}")
+            if is_first:
+                exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
+            module = importlib.import_module(name) if name else None
+            if module is not None and os.path.realpath(module.__file__ or "") != request["path"]:
+                raise ImportError(f"the name {name!r} belongs to {module.__file__}")
         except BaseException as error:
             reply["error"] = self._import_failure(error)
         reply.update(self._loaded(), hits=list(self.sandbox.trace.take_hits()))
         self.sandbox.trace.reset(UNLIMITED)
         self.sandbox.keep_state()
+        objects, patcher = self._live.update(), self._importer.patcher
+        if patcher and patcher.path in self._importer.loaded:
+            reply["patchable"] = patcher.patchable(self._importer.loaded[patcher.path][1], self._live, objects)
+        self._pause_at, self._importer.patcher, self._patcher = None, None, patcher
         return reply
+
+    def _patch(self, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._patcher is not None
+        path, importer = self._patcher.path, self._importer
+        source = importer.read(path)
+        importer.note(
+            path, source, self._patcher.patch(importer.loaded[path][1], source, request["edited"], self._live)
+        )
+        return self._loaded()
 
     def _before_module(self, module: ModuleType, path: str) -> None:
         if path == self._pause_at:
@@ -117,21 +139,14 @@ class Worker:
             self._pause_at = None
             for statement in leading_imports(ast.parse(self._importer.read(path))):
                 exec(compile(ast.Module([statement], []), path, "exec", dont_inherit=True), vars(module))
+            self._live.update()
             self._channel.send({"paused": True, **self._loaded()})
             self.serve_requests()
         if not self._running:
             self.sandbox.world.reset(0)
 
     def _loaded(self) -> dict[str, Any]:
-        digests = {path: hashlib.sha1(source).hexdigest() for path, (source, _) in self._importer.loaded.items()}
-        return {"files": digests, "data_files": sorted(self._importer.data_files), "libraries": self._new_libraries()}
-
-    def _new_libraries(self) -> list[str]:
-        if len(sys.modules) == len(self._known_modules):
-            return []
-        found = [name for name in self._importer.external_modules() if name not in self._known_modules]
-        self._known_modules = set(sys.modules)
-        return found
+        return {**self._news.files(), "libraries": self._news.libraries()}
 
     def _import_failure(self, error: BaseException) -> dict[str, Any]:
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
@@ -152,8 +167,7 @@ class Worker:
                 # Imported inside a function: bring it in now, so that its code can be followed too.
                 with contextlib.suppress(BaseException):
                     importlib.import_module(module)
-                self._live = None
-        self._live = self._live or LiveFunctions()
+        self._live.update()
         for path, units in request["units"].items():
             if path in self._importer.loaded:
                 source, code = self._importer.loaded[path]
@@ -161,12 +175,12 @@ class Worker:
         return self._loaded()
 
     def _describe(self, request: dict[str, Any]) -> dict[str, Any]:
-        return {"answer": self._describer.answer(request)}
+        return {"answer": self._describer.answer(request), **self._news.files()}
 
     def _run(self, request: dict[str, Any]) -> dict[str, Any]:
         if not self._running:
             self._running = True
-            self._known_modules = set(sys.modules)
+            self._news.skip_libraries()
             gc.freeze()  # Collections would otherwise copy every page of the parent.
             self.sandbox.start_running(request["memory"])
         ballast = _shift_addresses(request["shift"])
@@ -175,11 +189,12 @@ class Worker:
         for given in request["inputs"]:
             swapper.use(given.get("variant"))
             reply = runner.run(given)
-            self._channel.send(reply)
+            news = self._news.files()
+            self._channel.send({**reply, "news": news} if news else reply)
             if reply.get("spoiled"):
                 _exit(0)
         del ballast
-        return {"done": True, "libraries": self._new_libraries()}
+        return {"done": True, "libraries": self._news.libraries()}
 
 
 def _shift_addresses(amount: int) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from typing import Any
 
 from .instrument import LiveFunctions, swap_in_counters
@@ -12,7 +11,7 @@ from .loader import Importer
 class Swapper:
     """For a process that runs inputs: the function stays swapped until the process ends."""
 
-    def __init__(self, importer: Importer, live: LiveFunctions | None) -> None:
+    def __init__(self, importer: Importer, live: LiveFunctions) -> None:
         self._importer, self._live = importer, live
         self._present: dict[str, Any] | None = None
 
@@ -20,9 +19,6 @@ class Swapper:
         """`variant` holds the function's `path`, its new `text`, and its `unit` as for instrumenting."""
         if variant is None or variant == self._present:
             return
-        if self._live is None:
-            gc.unfreeze()  # Frozen objects are not listed.
-            self._live = LiveFunctions()
         self._present, unit = variant, variant["unit"]
         source = "\n" * (unit["first"] - 1) + variant["text"]
         swap_in_counters(source, self._importer.loaded[variant["path"]][1], [unit], self._live)

@@ -1,0 +1,55 @@
+"""Imports libraries ahead of time, so that forks need not."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+from typing import Any
+
+from .sandbox import Sandbox
+
+_fork, _exit = os.fork, os._exit
+
+
+def preload(names: list[str]) -> None:
+    for name in names:
+        if name not in sys.modules:
+            with contextlib.suppress(BaseException):
+                importlib.import_module(name)
+
+
+def preload_harmless(names: list[str], sandbox: Sandbox) -> None:
+    """In the middle of a project's import. A package that fails here, or imports the project, must wait its turn."""
+    packages: dict[str, list[str]] = {}
+    for name in names:
+        if name not in sys.modules:
+            packages.setdefault(name.partition(".")[0], []).append(name)
+    pending = list(packages.values())
+    while pending:
+        harmless = _rehearse(pending, sandbox)
+        preload([name for package in pending[:harmless] for name in package])
+        del pending[: harmless + 1]
+
+
+def _rehearse(packages: list[list[str]], sandbox: Sandbox) -> int:
+    """How many of them a fork gets through."""
+    ours, theirs = os.pipe()
+    with sandbox.guard.paused():
+        is_parent = _fork()
+    if not is_parent:
+        sandbox.importer.before_module = _give_up
+        with contextlib.suppress(BaseException):
+            for package in packages:
+                for name in package:
+                    importlib.import_module(name)
+                os.write(theirs, b".")
+        _exit(0)
+    os.close(theirs)
+    with os.fdopen(ours, "rb") as marks:
+        return len(marks.read())
+
+
+def _give_up(*_: Any) -> None:
+    _exit(0)
