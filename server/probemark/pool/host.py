@@ -18,7 +18,6 @@ from probemark.pool.messages import is_hello
 from probemark.pool.process import Process, WorkerLost
 from probemark.pool.scratch import Scratch
 from probemark.project.errors import UserError
-from probemark.worker.channel import NICENESS
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
 START_SECONDS = 30.0
@@ -60,6 +59,7 @@ class Host:
     def __init__(self, launch: Launch, scratch: Scratch, cancel: Cancel) -> None:
         self.launch = launch
         self._scratch = scratch
+        self._niceness = 0
         self._folder = scratch.new_work_folder()
         self._libraries: dict[str, bool] = {}  # Whether each is loaded yet.
         self.process = self._spawn()
@@ -82,6 +82,13 @@ class Host:
     def is_current(self) -> bool:
         """False once a package has been installed or removed."""
         return self.process.is_running() and self._stamps == self._path_stamps()
+
+    def set_niceness(self, niceness: int) -> None:
+        """Linux weighs each session as a whole, so a worker's own `nice` counts only against the other workers."""
+        if niceness != self._niceness:
+            with contextlib.suppress(OSError):  # The kernel takes ten such changes a second; the next call tries again.
+                Path(f"/proc/{self.process.pid}/autogroup").write_text(str(niceness))
+                self._niceness = niceness
 
     def note_libraries(self, names: list[str]) -> None:
         # A framework's modules must not be imported before the setup that configures them.
@@ -126,9 +133,6 @@ class Host:
                 ours.close()
                 raise UserError(f"Cannot start {self.launch.executable}: {error.strerror}. {CHOOSE}") from None
         self._scratch.adopt(child.pid)
-        # Linux weighs each session as a whole, so the worker's own `nice` would count only against its forks.
-        with contextlib.suppress(OSError):
-            Path(f"/proc/{child.pid}/autogroup").write_text(str(NICENESS))
 
         def stop() -> None:
             with contextlib.suppress(OSError):

@@ -17,6 +17,7 @@ from probemark.pool.stock import Stock
 
 MOST_STAGES = 8
 MOST_HOSTS = 3
+BACKGROUND_NICENESS = 5
 
 # Yields whenever a worker has been set to work, so that another can be started meanwhile.
 Steps = Generator[None, None, Stage]
@@ -55,6 +56,8 @@ class Pool:
         self._hosts[launch] = host or Host(launch, scratch, cancel)
         while len(self._hosts) > MOST_HOSTS:
             self._drop_host(self._hosts.pop(next(iter(self._hosts))))
+        if self._follows_saves:  # Only a save's first answer is waited for.
+            self._hosts[launch].set_niceness(0 if self._stock.is_in_haste else BACKGROUND_NICENESS)
         return self._hosts[launch]
 
     def stages(self, loads: list[Load], cancel: Cancel) -> list[Stage]:

@@ -11,7 +11,6 @@ from typing import Any
 
 # Out of the way of code that closes "all" low descriptors.
 LOWEST_DESCRIPTOR = 200
-NICENESS = 5
 
 _write, _exit = os.write, os._exit
 _encode, _decode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode, json.JSONDecoder().decode

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from . import kernel
-from .channel import NICENESS, Channel
+from .channel import Channel
 from .describe import Describer
 from .imports import leading_imports
 from .instrument import LiveFunctions, swap_in_counters
@@ -30,6 +30,7 @@ from .variant import Swapper
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
 SETUP_FILE = "<setup>"
+NICENESS = 5
 
 _fork, _exit = os.fork, os._exit
 
