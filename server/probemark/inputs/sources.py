@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from probemark.project.graph import Graph, Symbol
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Outline, Unit
 from probemark.project.syntax import dotted_name
 
@@ -102,7 +103,7 @@ class Sources:
         return found
 
 
-@functools.lru_cache(maxsize=200)
+@kept_on_owner
 def _examples_in(outline: Outline) -> list[str]:
     nodes = [
         outline.tree,

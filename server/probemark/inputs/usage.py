@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,6 +21,7 @@ from probemark.inputs.expectations import (
 from probemark.inputs.formats import FORMATS
 from probemark.inputs.palette import fold
 from probemark.project.graph import Graph, Symbol
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Unit
 from probemark.project.syntax import dotted_name
 
@@ -55,7 +55,7 @@ def read_usage(graph: Graph, symbol: Symbol, unit: Unit, parameter: str, usage: 
     _Reader(graph, symbol, unit, 0, set()).variable(parameter, usage)
 
 
-@functools.lru_cache(maxsize=2000)
+@kept_on_owner
 def _index(unit: Unit) -> tuple[dict[int, Any], dict[str, list[Any]]]:
     """Each node's parent, and the places where each name or `self.name` is read."""
     parents: dict[int, Any] = {}

@@ -75,7 +75,7 @@ def lines_of(text: str) -> Lines:
     return tuple(LINE_END.split(text.removeprefix("\ufeff")))
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=64)
 def lines_of_source(source: bytes) -> Lines:
     try:
         return lines_of(decode(source))

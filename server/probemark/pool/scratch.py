@@ -13,7 +13,7 @@ from pathlib import Path
 from probemark.project.errors import UserError
 from probemark.project.version import Version
 
-MOST_BLOBS = 500
+MOST_BLOBS = 100
 
 
 class Scratch:

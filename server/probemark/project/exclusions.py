@@ -18,7 +18,7 @@ def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:
     return _excluded(outline, None, b"")
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=8)
 def _excluded(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
     # Imported late: it takes longer than a whole quick pass.
     import coverage

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import functools
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Import, Unit, imported_names
 from probemark.project.syntax import BLOCKS, HINTS, dotted_name
 from probemark.worker.points import FUNCTIONS
@@ -31,7 +31,7 @@ class Mentions:
     imports: dict[str, Import] = field(default_factory=dict)  # Made inside the function.
 
 
-@functools.lru_cache(maxsize=20_000)
+@kept_on_owner
 def mentions_of(unit: Unit) -> Mentions:
     reader = _Reader(unit)
     for guard in unit.guards:

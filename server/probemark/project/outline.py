@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import re
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -193,9 +194,13 @@ class Outline:
         return list(dict.fromkeys(found))
 
 
-@functools.lru_cache(maxsize=600)
+_in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictionary()
+
+
+@functools.lru_cache(maxsize=8)
 def outline_of(source: bytes, python: str | None = None) -> Outline:
-    return Outline(source, python)
+    """One text has one outline for as long as anything holds it. `project.version` holds those that are still of use."""
+    return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
 
 
 def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:

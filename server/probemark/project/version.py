@@ -10,12 +10,17 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from probemark.project.layout import Placement, place, read_disk, walk_sources
+from probemark.project.memo import ByFile
 from probemark.project.outline import Outline, outline_of
 from probemark.project.syntax import Unparsable
 
 # A file written this recently can change again and keep its time stamp.
 SETTLED_NANOSECONDS = 2_000_000_000
 LARGEST_REMEMBERED = 1 << 20
+
+_contents = ByFile[bytes | None](10_000, each=1)
+_digests = ByFile[str](10_000, each=3)
+_outlines = ByFile[Outline](600, each=4)
 
 
 class Version:
@@ -57,7 +62,7 @@ class Version:
 
     def digest(self, path: str) -> str | None:
         content = self.read(self.name_of(path))
-        return None if content is None else _digest(content)
+        return None if content is None else _digests.get(path, content, lambda: hashlib.sha1(content).hexdigest())
 
     def outline(self, file: str) -> Outline | None:
         found = self._parsed(file)
@@ -106,10 +111,10 @@ class Version:
 
     def _outline_of(self, file: str, source: bytes) -> Outline:
         try:
-            return outline_of(source)
+            return _outlines.get(self.path_of(file), source, lambda: outline_of(source))
         except Unparsable:
             if python := self._find_python(file):
-                return outline_of(source, python)
+                return _outlines.get(self.path_of(file), source, lambda: outline_of(source, python))
             raise
 
 
@@ -120,14 +125,4 @@ def _read_cached(path: str) -> bytes | None:
         return None
     if time.time_ns() - status.st_ctime_ns < SETTLED_NANOSECONDS or status.st_size > LARGEST_REMEMBERED:
         return read_disk(Path(path))
-    return _read_settled(path, status.st_ctime_ns, status.st_size, status.st_ino)
-
-
-@functools.lru_cache(maxsize=10_000)
-def _read_settled(path: str, *_stamp: int) -> bytes | None:
-    return read_disk(Path(path))
-
-
-@functools.lru_cache(maxsize=4000)
-def _digest(content: bytes) -> str:
-    return hashlib.sha1(content).hexdigest()
+    return _contents.get(path, (status.st_ctime_ns, status.st_size, status.st_ino), lambda: read_disk(Path(path)))

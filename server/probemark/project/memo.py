@@ -1,0 +1,52 @@
+"""Caches whose size follows the project and not the number of saves."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+Owner = TypeVar("Owner")
+T = TypeVar("T")
+
+
+def kept_on_owner(function: Callable[[Owner], T]) -> Callable[[Owner], T]:
+    """The answer goes when its argument does. An `lru_cache` would keep the syntax tree of every save alive."""
+    key = f"{function.__module__}.{function.__name__}"
+
+    @functools.wraps(function)
+    def remembering(owner: Owner) -> T:
+        known: dict[str, T] = vars(owner)
+        if key not in known:
+            known[key] = function(owner)
+        return known[key]
+
+    return remembering
+
+
+class ByFile(Generic[T]):
+    """The latest few answers for each of the latest files."""
+
+    def __init__(self, most_files: int, each: int) -> None:
+        self._most_files, self._each = most_files, each
+        self._files: dict[str, dict[Hashable, T]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, path: str, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            answers = self._files[path] = self._files.pop(path, {})
+            _trim(self._files, self._most_files)
+            if key in answers:
+                found = answers[key] = answers.pop(key)
+                return found
+        found = make()
+        with self._lock:
+            answers[key] = found
+            _trim(answers, self._each)
+        return found
+
+
+def _trim(latest_last: dict[Any, Any], most: int) -> None:
+    while len(latest_last) > most:
+        del latest_last[next(iter(latest_last))]
