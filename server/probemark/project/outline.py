@@ -199,7 +199,7 @@ _in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictiona
 
 @functools.lru_cache(maxsize=8)
 def outline_of(source: bytes, python: str | None = None) -> Outline:
-    """One text has one outline for as long as anything holds it. `project.version` holds those that are still of use."""
+    """One text has one outline for as long as anything holds it. `project.version` holds the useful ones."""
     return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
 
 

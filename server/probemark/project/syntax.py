@@ -13,6 +13,9 @@ from typing import Any
 from probemark.project.newer_syntax import parse_newer
 
 LARGEST_SOURCE = 2 << 20
+# Walks over a tree recurse, a few frames for each level. Each `elif` and each `+` is a level.
+DEEPEST_CODE = 150
+TOO_DEEP = f"the code is nested more than {DEEPEST_CODE} levels deep"
 LOOKS = frozenset({"kind", "type_comment", "ctx"})
 HINTS = frozenset({"annotation", "returns", "type_params"})
 BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
@@ -39,7 +42,7 @@ def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             text = decode(source)
-            return parse_text(text, python), text
+            tree = parse_text(text, python)
     except SyntaxError as error:
         raise Unparsable(error.lineno or 1, error.msg) from None
     except UnicodeDecodeError as error:
@@ -48,7 +51,27 @@ def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
     except (ValueError, LookupError) as error:
         raise Unparsable(1, str(error)) from None
     except (RecursionError, MemoryError):
-        raise Unparsable(1, "the code is nested too deeply", past_limit=True) from None
+        raise Unparsable(1, TOO_DEEP, past_limit=True) from None
+    if deepest := _line_past_the_limit(tree):
+        raise Unparsable(deepest, TOO_DEEP, past_limit=True)
+    return tree, text
+
+
+def _line_past_the_limit(tree: ast.Module) -> int | None:
+    """A level takes at least a character, so what fits on a short line need not be walked."""
+    level: list[Any] = [tree]
+    for left in range(DEEPEST_CODE, -1, -1):
+        children: list[Any] = [child for node in level for child in ast.iter_child_nodes(node)]
+        level = [
+            node
+            for node in children
+            if not hasattr(node, "lineno")
+            or node.lineno < node.end_lineno
+            or node.end_col_offset - node.col_offset > left
+        ]
+        if not level:
+            return None
+    return next((node.lineno for node in level if hasattr(node, "lineno")), 1)
 
 
 def parse_text(text: str, python: str | None = None) -> ast.Module:
