@@ -6,13 +6,14 @@ import itertools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from probemark.mint.candidates import Candidate
 from probemark.mint.contest import Contest, Sample
-from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, text_traits
+from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, result_traits
+from probemark.pool.process import Message
 
-MOST_NEW_TRAITS = 4
-WORTH_ASKING = 3.0
+WORTH_CONFIRMING = 2.0
 
 
 @dataclass
@@ -34,36 +35,42 @@ class Chooser:
         return sorted(groups.values(), key=len, reverse=True)
 
     def splitting(self) -> Sample | None:
-        """The one that leaves the fewest behaviors, whatever the answer is."""
+        """The one that leaves the fewest behaviors, whatever the answer is, unless a plainer one is nearly as good."""
         rivals = [group[0] for group in self.behaviors()]
-        if len(rivals) < 2:
-            return None
 
         def worth(sample: Sample) -> float:
             sizes = Counter(sample.split(rivals)).values()
             left = sum(size * size for size in sizes) / len(rivals)
-            return 0 if len(sizes) < 2 else 1 / (left + 0.4 * sample.rarity + 100 * (sample.rarity == FAR_FETCHED))
+            return 0 if len(sizes) < 2 else 1 / (left + 0.3 * sample.oddity + 100 * (sample.rarity == FAR_FETCHED))
 
-        return self._best(worth, lambda sample: worth(sample) / (1 + sample.cost / 100))
+        return self._best(worth, lambda sample: worth(sample) / (1 + sample.cost / 100)) if rivals[1:] else None
 
-    def confirming(self) -> Sample | None:
-        """One of a kind that was not asked about, above all if it parts candidates that no answer has parted."""
+    def confirming(self, at_any_rate: bool) -> Sample | None:
+        """Where the survivor is most likely to be wrong, though it fits every answer.
+
+        That is where other candidates contradict it in a way that no answer has settled, or where it takes a new path
+        or gives a new kind of result. Without `at_any_rate`, there is none if little is new.
+        """
         everyone, survivor = self.contest.candidates, self.alive[0]
         asked = [sample.split(everyone) for sample in self.answered]
         pairs = itertools.combinations(range(len(everyone)), 2)
         together = [(a, b) for a, b in pairs if all(split[a] == split[b] for split in asked)]
-        covered = set[Trait]().union(*(_traits_for(sample, survivor) for sample in self.answered))
+        covered = set[Trait]().union(*(sample.traits | _conduct(sample, survivor) for sample in self.answered))
+        exits = [_exit(sample, survivor) for sample in self.answered]
+        calls = [sample.traits for sample in self.answered]
 
         def worth(sample: Sample) -> float:
-            if sample.rarity == FAR_FETCHED:
+            if sample.rarity == FAR_FETCHED or (sample.traits in calls and _exit(sample, survivor) in exits):
                 return 0
-            split, new = sample.split(everyone), _traits_for(sample, survivor) - covered
-            known = [sample.behaviors[item] is not None for item in everyone]
-            is_fresh = any(split[a] != split[b] and known[a] and known[b] for a, b in together)
-            is_contested = len(set(itertools.compress(split, known))) > 1
-            novelty = min(len(new), MOST_NEW_TRAITS) / MOST_NEW_TRAITS
-            score = 3 * is_fresh + is_contested * (1 + (split not in asked)) + 2 * novelty - sample.rarity
-            return score if score >= WORTH_ASKING or not asked else 0
+            split, known = sample.split(everyone), [sample.behaviors[item] is not None for item in everyone]
+            dissent = sum(sample.behaviors[item] not in (None, sample.behaviors[survivor]) for item in everyone)
+            new = Counter(owner for owner, _ in _conduct(sample, survivor) - covered)
+            score = 2 * any(split[a] != split[b] and known[a] and known[b] for a, b in together)
+            novelty = bool(dissent) + (split not in asked) * (bool(dissent) + dissent / len(everyone))
+            novelty += 3 * new["dissent"] / len(everyone) + bool(new["path"]) + 0.6 * min(new["result"], 3)
+            novelty += 0.25 * min(len(sample.traits - covered), 4)
+            total = score + novelty * (0.5 if _exit(sample, survivor) in exits else 1) - 0.25 * sample.oddity
+            return max(total, 0.01) if total >= WORTH_CONFIRMING or at_any_rate or not asked else 0
 
         return self._best(worth, lambda sample: worth(sample) - sample.cost / 20)
 
@@ -87,13 +94,22 @@ class Chooser:
         return True
 
 
-def _traits_for(sample: Sample, survivor: Candidate) -> set[Trait]:
-    """With the path that the survivor takes and the kind of result that it gives."""
-    reply = sample.replies[survivor]
-    value = reply.get("seen", {}).get("value")
-    shape = text_traits(value[1:-1]) if isinstance(value, str) and value[:1] in "'\"" else {reply.get("error", "")}
-    return {
-        *sample.traits,
-        *(("result", trait) for trait in shape),
-        *(("at", str(hit)) for hit in reply.get("hits", ())),
-    }
+def _conduct(sample: Sample, survivor: Candidate) -> set[Trait]:
+    """The path that the survivor takes, the kind of result that it gives, and how each other candidate's differs."""
+    reply, own = sample.replies[survivor], sample.behaviors[survivor]
+    value = _value(reply)
+    found = {("result", trait) for trait in (reply.get("error", ""), *result_traits(value))}
+    found.update(("path", str(hit)) for hit in reply.get("hits", ()))
+    for other, theirs in sample.replies.items():
+        if sample.behaviors[other] not in (None, own):
+            how = (reply.get("error"), theirs.get("error"), gap(value, _value(theirs)))
+            found.add(("dissent", f"{other.number} {how}"))
+    return found
+
+
+def _exit(sample: Sample, survivor: Candidate) -> Any:
+    return sample.behaviors[survivor], sorted(sample.replies[survivor].get("hits", ()))
+
+
+def _value(reply: Message) -> Any:
+    return reply.get("seen", {}).get("value")

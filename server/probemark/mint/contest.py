@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
+import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from random import Random
 
+from probemark.engine.observation import STALLED, is_accident
 from probemark.engine.search import Search
+from probemark.engine.trial import Trial
 from probemark.inputs.mutate import mutate
-from probemark.inputs.recipe import OMIT, Node
+from probemark.inputs.recipe import OMIT, Node, Trust, trust_of
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
 from probemark.mint.candidates import ENDLESS, Candidate, behavior
-from probemark.mint.edges import at_an_edge, crossed
-from probemark.mint.kinds import Trait, rarity, traits
+from probemark.mint.edges import at_an_edge, crossed, with_long_history
+from probemark.mint.kinds import Trait, oddity, rarity, traits
 from probemark.pool.process import Message
 
-FEWEST_TURNS = 3  # Whatever the budget, so that a busy machine asks the same questions.
+FEWEST_TURNS = 2  # Whatever the budget, so that a busy machine misses little that an idle one finds.
 MOST_CROSSED = 400
 VARIED = 120
 MOST_COST = 90
@@ -47,13 +51,22 @@ class Sample:
         return rarity(self.case)
 
     @functools.cached_property
+    def oddity(self) -> float:
+        return oddity(self.case)
+
+    @functools.cached_property
+    def magnitude(self) -> float:
+        return magnitude(self.case)
+
+    @functools.cached_property
     def traits(self) -> frozenset[Trait]:
         return traits(self.case)
 
     def note(self, candidate: Candidate, reply: Message) -> None:
         found = behavior(reply)
-        is_slow = found == ENDLESS and magnitude(self.case) > PATIENT_UP_TO
-        self.behaviors[candidate] = None if is_slow or reply.get("error") in NEVER_MEANT else found
+        is_slow = found == ENDLESS and self.magnitude > PATIENT_UP_TO
+        is_ill_typed = is_accident(reply) and trust_of(self.case) > Trust.STATED
+        self.behaviors[candidate] = None if is_slow or is_ill_typed or reply.get("error") in NEVER_MEANT else found
         self.replies[candidate] = reply
 
     def is_askable(self, candidates: list[Candidate]) -> bool:
@@ -72,6 +85,9 @@ class Contest:
         self._members = members
         self._samples: dict[tuple[str, str], Sample] = {}
         self._written: dict[Input, Sample] = {}
+        self._too_large = math.inf
+        self._searches: dict[Candidate, Search] = {}
+        self._waiting: list[Trial] = []  # What newcomers' searches have found so far.
         self._rng = Random(0)
 
     @property
@@ -82,11 +98,13 @@ class Contest:
         """The reason, if it is turned away."""
         with contextlib.closing(Search(candidate.lab, candidate.target)) as search:
             trials = [trial for _ in range(2) for trial in search.step()]
-        inputs = [trial.input for trial in trials if cost(trial.case) < MOST_COST]
+        inputs = [trial.input for trial in trials if trial.replies[0]["outcome"] not in STALLED]
         if flaw := candidate.flaw(list(zip(inputs, candidate.run(inputs), strict=True))):
             return flaw
         self.candidates.append(candidate)
+        self._searches[candidate] = search
         self._run(self.samples, [candidate])
+        self._waiting += trials
         return None
 
     def drop_flawed(self, newcomers: list[Candidate]) -> dict[Candidate, str]:
@@ -100,10 +118,10 @@ class Contest:
         """Each candidate's own search supplies the inputs that reach its branches, and all candidates get them."""
         deadline = time.monotonic() + seconds
         with contextlib.ExitStack() as stack:
-            searches = [stack.enter_context(contextlib.closing(Search(item.lab, item.target))) for item in among]
+            searches = [stack.enter_context(contextlib.closing(self._searches[item])) for item in among]
             for turn in range(1, 1000):
                 known = len(self._by_split(among))
-                trials = [trial for search in searches for trial in search.step()]
+                trials, self._waiting = self._waiting or [trial for item in searches for trial in item.step()], []
                 self.add(trial.case for trial in trials if behavior(trial.replies[0]) not in (None, ENDLESS))
                 self.add(self._varied(searches, among, is_first=turn == 1))
                 report(len(self._samples))
@@ -149,24 +167,34 @@ class Contest:
         for _ in range(VARIED):
             case, other = (rng.choice(rng.choice(groups)).case for _ in range(2))
             found += [at_an_edge(case, rng), mutate(case, rng.choice(searches).cases, other)]
+        everything = (sample.case for group in groups for sample in group)
+        sequences = [case for case in everything if case.children[0].kind != "omit" and case.children[1:]]
+        if sequences:
+            found += (with_long_history(rng.choices(sequences, k=12), rng) for _ in range(2 * VARIED))
         return found
 
     def _by_split(self, among: list[Candidate]) -> dict[Split, list[Sample]]:
         found: dict[Split, list[Sample]] = {}
         for sample in self._samples.values():
-            if sample.is_askable(among) and magnitude(sample.case) < 10**6:
+            if any(sample.behaviors[item] not in (None, ENDLESS) for item in among) and sample.magnitude < 10**6:
                 found.setdefault(sample.split(among), []).append(sample)
         return found
 
     def _is_wanted(self, case: Node) -> bool:
         made, *steps = case.children
+        if case.value or cost(case) >= MOST_COST or trust_of(case) == Trust.STRAY or magnitude(case) >= self._too_large:
+            return False
         if self.candidates[0].target.role == "class":
             is_declared = not self._members or all(step.value.member in self._members for step in steps)
-            return is_declared and made.kind == "call" and not case.value and cost(case) < MOST_COST
-        is_one_call = len(steps) == 1 if made.kind == "omit" else bool(steps)
-        return is_one_call and not case.value and cost(case) < MOST_COST
+            return is_declared and made.kind == "call"
+        return len(steps) == 1 if made.kind == "omit" else bool(steps)
 
     def _run(self, samples: list[Sample], candidates: list[Candidate]) -> None:
+        """Large numbers go last, since they can use up a fork's time. Once they have, no more are tried."""
+        ordered = sorted(samples, key=lambda sample: sample.magnitude)
         for candidate in candidates:
-            for sample, reply in zip(samples, candidate.run([item.input for item in samples]), strict=True):
-                sample.note(candidate, reply)
+            replies = candidate.run([item.input for item in ordered if item.magnitude < self._too_large])
+            for sample, reply in itertools.zip_longest(ordered, replies):
+                sample.note(candidate, reply or {"outcome": "time"})
+                if reply and reply["outcome"] in STALLED and sample.magnitude > PATIENT_UP_TO:
+                    self._too_large = min(self._too_large, max(sample.magnitude**0.7, PATIENT_UP_TO))

@@ -60,6 +60,7 @@ class Dialogue:
         self._journal = Journal(self._site, rounds.origin)
         self._contest = Contest(self._site.members)
         self._played: list[list[Candidate]] = []  # By round.
+        self._searched: list[set[Candidate]] = []
         self._spent: set[Sample] = set()
         self._asking: Asking | None = None
         self._survivor: Candidate | None = None
@@ -82,8 +83,13 @@ class Dialogue:
             if may_ask:
                 self._report("Choosing a question")
             sample = chooser.splitting() if may_ask else None
+            if may_ask and sample is None and set(alive) not in self._searched:
+                self._search(alive)  # What is left to find is rare, and now gets all the effort.
+                continue
             is_confirmation = sample is None
-            sample = sample or (chooser.confirming() if may_ask and self._may_confirm() else None)
+            sample = sample or (
+                chooser.confirming(self._task.confirm is not None) if may_ask and self._may_confirm() else None
+            )
             if sample is None:
                 return self._end(chooser.behaviors())
             asking = Asking(sample, alive, is_confirmation, len(self._journal.said) + 1, len(chooser.behaviors()))
@@ -169,12 +175,16 @@ class Dialogue:
                 flaw = str(error)
             self.dropped += [f"Candidate {count} was dropped. {flaw}"] * bool(flaw)
         if newcomers := contest.candidates[known:]:
-            budget = newcomers[0].lab.change.budget(self._site.symbol.file)
-            contest.search(newcomers, budget, lambda count: self._report(f"Compared on {plural(count, 'input')}"))
+            self._search(newcomers)
             flaws = contest.drop_flawed(newcomers)
             self.dropped += [f"Candidate {item.number} was dropped. {flaw}" for item, flaw in flaws.items()]
         self._played.append(contest.candidates[known:])
         return True
+
+    def _search(self, among: list[Candidate]) -> None:
+        seconds = among[0].lab.change.budget(self._site.symbol.file) / 2
+        self._contest.search(among, seconds, lambda count: self._report(f"Tried {plural(count, 'input')}"))
+        self._searched.append(set(among))
 
     def _request(self) -> Request:
         site, witnesses = self._site, self._witnesses()

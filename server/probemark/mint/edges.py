@@ -58,6 +58,18 @@ def at_an_edge(case: Node, rng: Random) -> Node:
     return _holding(case, values)
 
 
+def with_long_history(cases: list[Node], rng: Random) -> Node:
+    """Many calls with few values, so that an object fills up and meets what it has seen. Each case has a call."""
+    made, steps = rng.choice(cases).children[0], [step for case in cases for step in case.children[1:]]
+    names = dict.fromkeys(step.value.member for step in steps)
+    kinds = [[step for step in steps if step.value.member == name] for name in names]
+    history = [rng.choice(rng.choice(kinds)) for _ in range(rng.randint(3, 10))]
+    case, size = cases[0].having([made, *history, rng.choice(cases).children[-1]]), rng.randint(2, 4)
+    few: dict[type, Any] = {int: range(1, size + 1), float: (1.0, 2.0, 0.5, 3.0)[:size], str: "abcd"[:size]}
+    places = (path for path in _places(case) if type(at(case, path).value) in few)
+    return _holding(case, {path: rng.choice(few[type(at(case, path).value)]) for path in places})
+
+
 def _places(case: Node) -> list[Path]:
     return [path for path, node in walk(case) if node.kind == "literal" and type(node.value) in EDGES and is_free(node)]
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import calendar
+import contextlib
 import datetime as dt
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +19,10 @@ from probemark.inputs.render import render_value
 EVERYDAY, RARE, FAR_FETCHED = range(3)
 # The traits for which a user may call an input invalid.
 ODD = frozenset({"zero", "negative", "empty", "none", "descending", "foreign", "not finite"})
+UNTIDY = frozenset(
+    {"no letter", "digit", "edge space", "space edge", "edge mark", "mark edge", "space space", "mark mark"}
+    | {"space mark", "mark space"}
+)
 NUMBERS = (int, float, Decimal, Fraction)
 CONTAINERS = ("list", "tuple", "set", "dict")
 
@@ -25,7 +31,7 @@ Trait = tuple[str, str]  # A parameter, and what is notable about its value.
 
 def rarity(case: Node) -> int:
     found = [_rarity(node.value) for _, node in walk(case) if node.kind == "literal"]
-    return max([FAR_FETCHED * (trust_of(case) > Trust.BLIND), RARE * (trust_of(case) > Trust.GUESSED), *found])
+    return max([RARE * (trust_of(case) > Trust.GUESSED), *found])
 
 
 def traits(case: Node) -> frozenset[Trait]:
@@ -36,15 +42,46 @@ def traits(case: Node) -> frozenset[Trait]:
         for parameter, node in zip(call.value.parameters, call.children, strict=True):
             found.update((f"{member} {parameter.name}", trait) for trait in _of_node(node))
         found.update((member, trait) for trait in _of_order(call.children, len(call.children) == 2))
+    if len(calls) > 1:  # What an object is asked to do matters more than the spelling of what it holds.
+        found = {trait for trait in found if trait[1] in ODD}
     found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])
     return frozenset(found)
+
+
+def oddity(case: Node) -> float:
+    """How far it is from what someone would write as a first example."""
+    found = {trait.removeprefix("inner ") for trait in (*_of_node(case), *(trait for _, trait in traits(case)))}
+    return len(found & ODD) + len(found & UNTIDY) / 2 + 1.5 * rarity(case)
+
+
+def result_traits(view: Any) -> set[str]:
+    """Of an observed value."""
+    match view:
+        case str() if view[:1] in ("'", '"'):
+            return text_traits(view[1:-1])
+        case str():
+            return {re.sub(r"[1-9]\d*", "1", view)}
+        case [_, _, list(items)]:
+            return {f"{min(len(items), 3)} items", f"{min(len(set(map(repr, items))), 3)} distinct"}
+    return set()
+
+
+def gap(ours: Any, theirs: Any) -> tuple[int, ...]:
+    """Roughly how two observed values differ: which is longer, and in how many places or by how much."""
+    with contextlib.suppress(TypeError, ValueError):
+        distance = float(ours) - float(theirs)
+        return (distance > 0, abs(distance) > 1)
+    first, second = (view[2] if isinstance(view, list) else view or "" for view in (ours, theirs))
+    places = sum(a != b for a, b in zip(first, second, strict=False))
+    return (max(-1, min(len(first) - len(second), 1)), min(places, 3 if isinstance(ours, list) else 1))
 
 
 def text_traits(text: str) -> set[str]:
     """Which classes of character stand next to a space or a mark, or at an end."""
     classes = ["edge", *map(_class_of, text), "edge"]
     pairs = {" ".join(pair) for pair in itertools.pairwise(classes) if "letter" not in pair}
-    return pairs | set(classes) - {"edge"} | {f"{min(len(text.split()), 3)} words"} if text else {"empty"}
+    pairs |= {f"{min(len(text.split()), 3)} words", *["no letter"] * (not any(map(str.isalpha, text)))}
+    return pairs | set(classes) - {"edge"} if text else {"empty"}
 
 
 def _class_of(char: str) -> str:
@@ -85,7 +122,7 @@ def _of_value(value: Any) -> Iterator[str]:
         yield "not finite"
     elif isinstance(value, NUMBERS):
         yield "zero" if not value else "negative" if value < 0 else "positive"
-        yield from ["fraction"] * (value != int(value)) + ["large"] * (not -100 < value < 100)
+        yield from ["fraction"] * (value != int(value)) + ["large"] * (not -1000 < value < 1000)
     elif isinstance(value, dt.date):
         yield from ["leap day"] * ((value.month, value.day) == (2, 29)) + ["weekend"] * (value.weekday() > 4)
         yield from ["end of month"] * (value.day == calendar.monthrange(value.year, value.month)[1])

@@ -1,0 +1,2 @@
+def median(xs: list[float]) -> float:
+    return sorted(xs)[len(xs) // 2]
