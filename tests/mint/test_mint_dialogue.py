@@ -169,12 +169,12 @@ def test_a_model_writes_a_method_with_the_names_of_its_file(mint, repo, monkeypa
     money = "import dataclasses\n@dataclasses.dataclass\nclass Money:\n    cents: int"
     saved = source(text).replace("\n", "\r\n").encode("latin-1")
     repo.write({"shop/__init__.py": "", "shop/money.py": money, "shop/bill.py": saved})
-    down, even, up = (
+    down, floor, up = (
         f"def half(self):\n    return Money({cents})\n"
-        for cents in ("self.cents // 2", "round(self.cents / 2)", "(self.cents + 1) // 2")
+        for cents in ("self.cents // 2", "int(self.cents / 2)", "(self.cents + 1) // 2")
     )
     mind = f"{money}\nclass Bill:\n    def __init__(self, cents): self.cents = cents\n    half = None\n{up}Bill.half = half"
-    with ModelServer([fenced(down + even), fenced(up, down)]) as server:
+    with ModelServer([fenced(down + floor), fenced(up, down)]) as server:
         words = ("--stub", "Bill.half", "--out", "shop/bill.py", "--k", 2, "--base-url", server.url, "--model", "any")
         done = mint(*words, mind=mind)
     first, second = server.prompts

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
 from probemark.mint.candidates import Candidate
 from probemark.mint.contest import Contest, Sample
-from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, result_traits
+from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, is_untidy, result_traits
 from probemark.pool.process import Message
 
+NEARLY = 0.95  # A smaller input may be worth this much less.
 WORTH_CONFIRMING = 2.0
 
 
@@ -43,7 +45,9 @@ class Chooser:
             left = sum(size * size for size in sizes) / len(rivals)
             return 0 if len(sizes) < 2 else 1 / (left + 0.3 * sample.oddity + 100 * (sample.rarity == FAR_FETCHED))
 
-        return self._best(worth, lambda sample: worth(sample) / (1 + sample.cost / 100)) if rivals[1:] else None
+        shortlist = self._cheapest(lambda sample: (sample.split(rivals), sample.rarity), 20) if rivals[1:] else []
+        best = max(filter(worth, shortlist), key=lambda sample: worth(sample) / (1 + sample.cost / 100), default=None)
+        return best and self._shrunk(best, worth)
 
     def confirming(self, at_any_rate: bool) -> Sample | None:
         """Where the survivor is most likely to be wrong, though it fits every answer.
@@ -55,29 +59,39 @@ class Chooser:
         asked = [sample.split(everyone) for sample in self.answered]
         pairs = itertools.combinations(range(len(everyone)), 2)
         together = [(a, b) for a, b in pairs if all(split[a] == split[b] for split in asked)]
-        covered = set[Trait]().union(*(sample.traits | _conduct(sample, survivor) for sample in self.answered))
+        conduct = functools.cache(lambda sample: frozenset(_conduct(sample, survivor)))
+        covered = set[Trait]().union(*(sample.traits | conduct(sample) for sample in self.answered))
         exits = [_exit(sample, survivor) for sample in self.answered]
         calls = [sample.traits for sample in self.answered]
 
+        @functools.cache
         def worth(sample: Sample) -> float:
             if sample.rarity == FAR_FETCHED or (sample.traits in calls and _exit(sample, survivor) in exits):
                 return 0
             split, known = sample.split(everyone), [sample.behaviors[item] is not None for item in everyone]
             dissent = sum(sample.behaviors[item] not in (None, sample.behaviors[survivor]) for item in everyone)
-            new = Counter(owner for owner, _ in _conduct(sample, survivor) - covered)
+            new = Counter(owner for owner, _ in conduct(sample) - covered)
             score = 2 * any(split[a] != split[b] and known[a] and known[b] for a, b in together)
             novelty = bool(dissent) + (split not in asked) * (bool(dissent) + dissent / len(everyone))
             novelty += 3 * new["dissent"] / len(everyone) + bool(new["path"]) + 0.6 * min(new["result"], 3)
-            novelty += 0.25 * min(len(sample.traits - covered), 4)
-            total = score + novelty * (0.5 if _exit(sample, survivor) in exits else 1) - 0.25 * sample.oddity
+            novelty += 0.25 * min(sum(not is_untidy(trait) for _, trait in sample.traits - covered), 4)
+            total = score + novelty * (0.5 if _exit(sample, survivor) in exits else 1) - 0.3 * sample.oddity
             return max(total, 0.01) if total >= WORTH_CONFIRMING or at_any_rate or not asked else 0
 
-        return self._best(worth, lambda sample: worth(sample) - sample.cost / 20)
+        shortlist = self._cheapest(lambda sample: (sample.split(everyone), conduct(sample) - covered, sample.rarity), 4)
+        best = max(filter(worth, shortlist), key=lambda sample: worth(sample) - sample.cost / 20, default=None)
+        return best and self._shrunk(best, worth)
 
-    def _best(self, worth: Callable[[Sample], float], rank: Callable[[Sample], float]) -> Sample | None:
-        useful = (sample for sample in self.contest.samples if self._is_open(sample) and worth(sample) > 0)
-        best = max(useful, key=rank, default=None)
-        return best and self.contest.shrunk(best, lambda other: self._is_open(other) and worth(other) >= worth(best))
+    def _cheapest(self, kind: Callable[[Sample], Hashable], count: int) -> list[Sample]:
+        """The shortest few open inputs of each kind."""
+        kinds: dict[Hashable, list[Sample]] = {}
+        for sample in sorted(filter(self._is_open, self.contest.samples), key=lambda sample: sample.cost):
+            kinds.setdefault(kind(sample), []).append(sample)
+        return [sample for samples in kinds.values() for sample in samples[:count]]
+
+    def _shrunk(self, best: Sample, worth: Callable[[Sample], float]) -> Sample:
+        least = worth(best) * NEARLY
+        return self.contest.shrunk(best, lambda other: self._is_open(other) and worth(other) >= least)
 
     def _is_open(self, sample: Sample) -> bool:
         if not sample.is_askable(self.alive) or sample in self.spent:

@@ -20,15 +20,17 @@ from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
 from probemark.mint.candidates import ENDLESS, Candidate, behavior
 from probemark.mint.edges import at_an_edge, crossed, with_long_history
-from probemark.mint.kinds import Trait, oddity, rarity, traits
+from probemark.mint.kinds import FAR_FETCHED, Trait, oddity, rarity, traits
 from probemark.pool.process import Message
 
 FEWEST_TURNS = 2  # Whatever the budget, so that a busy machine misses little that an idle one finds.
 MOST_CROSSED = 400
-VARIED = 120
-MOST_COST = 90
+VARIED = 80
+MOST_COST = 70
+LONGEST_RESULT = 1000
 PATIENT_UP_TO = 1000  # With larger numbers, a loop that is cut off is only slow.
-SHRINK_BATCH = 48
+SHRINK_BATCH = 32
+MOST_SIMPLER = 96
 MOST_SHRINKS = 30
 NEVER_MEANT = ("OverflowError", "RecursionError")
 
@@ -48,11 +50,11 @@ class Sample:
 
     @functools.cached_property
     def rarity(self) -> int:
-        return rarity(self.case)
+        return FAR_FETCHED if any(map(_is_long, self.behaviors.values())) else rarity(self.case)
 
     @functools.cached_property
     def oddity(self) -> float:
-        return oddity(self.case)
+        return oddity(self.traits) + 1.5 * self.rarity
 
     @functools.cached_property
     def magnitude(self) -> float:
@@ -96,8 +98,8 @@ class Contest:
 
     def admit(self, candidate: Candidate) -> str | None:
         """The reason, if it is turned away."""
-        with contextlib.closing(Search(candidate.lab, candidate.target)) as search:
-            trials = [trial for _ in range(2) for trial in search.step()]
+        with contextlib.closing(_Search(candidate, self._is_small)) as search:
+            trials = self._step(search) + self._step(search)
         inputs = [trial.input for trial in trials if trial.replies[0]["outcome"] not in STALLED]
         if flaw := candidate.flaw(list(zip(inputs, candidate.run(inputs), strict=True))):
             return flaw
@@ -116,23 +118,25 @@ class Contest:
 
     def search(self, among: list[Candidate], seconds: float, report: Callable[[int], None]) -> None:
         """Each candidate's own search supplies the inputs that reach its branches, and all candidates get them."""
-        deadline = time.monotonic() + seconds
+        deadline, has_newcomers = time.monotonic() + seconds, bool(self._waiting)
         with contextlib.ExitStack() as stack:
             searches = [stack.enter_context(contextlib.closing(self._searches[item])) for item in among]
             for turn in range(1, 1000):
                 known = len(self._by_split(among))
-                trials, self._waiting = self._waiting or [trial for item in searches for trial in item.step()], []
+                trials, self._waiting = self._waiting or [trial for item in searches for trial in self._step(item)], []
                 self.add(trial.case for trial in trials if behavior(trial.replies[0]) not in (None, ENDLESS))
-                self.add(self._varied(searches, among, is_first=turn == 1))
+                self.add(self._varied(searches, among, crosses=has_newcomers and turn == 1))
                 report(len(self._samples))
                 if turn >= FEWEST_TURNS and (len(self._by_split(among)) == known or time.monotonic() > deadline):
                     return
 
     def add(self, cases: Iterable[Node]) -> list[Sample]:
         found, fresh = [], []
-        for case in filter(self._is_wanted, cases):
+        for case in cases:
             given = self.candidates[0].lab.render(case)
             if (key := (given.setup, given.call)) not in self._samples:
+                if not self._is_wanted(case):
+                    continue
                 self._samples[key] = Sample(case, given)
                 fresh.append(self._samples[key])
             found.append(self._samples[key])
@@ -148,7 +152,7 @@ class Contest:
 
     def shrunk(self, sample: Sample, serves: Callable[[Sample], bool]) -> Sample:
         for _ in range(MOST_SHRINKS):
-            cases = simpler(sample.case)
+            cases = simpler(sample.case)[:MOST_SIMPLER]
             batches = (self.add(cases[start : start + SHRINK_BATCH]) for start in range(0, len(cases), SHRINK_BATCH))
             fitting = (item for batch in batches for item in batch if item.rarity <= sample.rarity and serves(item))
             smaller = next((item for item in fitting if item.cost < sample.cost), None)
@@ -157,20 +161,34 @@ class Contest:
             sample = smaller
         return sample
 
-    def _varied(self, searches: list[Search], among: list[Candidate], is_first: bool) -> list[Node]:
+    def _step(self, search: Search) -> list[Trial]:
+        trials = search.step()
+        for trial in trials:
+            self._note_effort(magnitude(trial.case), trial.replies[0])
+        return trials
+
+    def _note_effort(self, size: float, reply: Message) -> None:
+        """Once a large number has cost a candidate dearly, no candidate gets its like."""
+        if size > PATIENT_UP_TO and (reply["outcome"] in (*STALLED, "steps") or _is_long(behavior(reply))):
+            self._too_large = min(self._too_large, max(size**0.7, PATIENT_UP_TO))
+
+    def _is_small(self, case: Node) -> bool:
+        return cost(case) < MOST_COST and magnitude(case) < self._too_large and trust_of(case) < Trust.STRAY
+
+    def _varied(self, searches: list[Search], among: list[Candidate], crosses: bool) -> list[Node]:
         """Each way of splitting is varied as often as any other, so the rare ones get their turn."""
         rng, groups = self._rng, list(self._by_split(among).values())
         if not groups:
             return []
-        plainest = min((sample for group in groups for sample in group), key=lambda item: (not item.traits, item.cost))
-        found = list(crossed(plainest.case, rng, MOST_CROSSED)) if is_first else []
+        plainest = min((sample for group in groups for sample in group), key=lambda item: item.cost)
+        found = list(crossed(plainest.case, rng, MOST_CROSSED)) if crosses else []
         for _ in range(VARIED):
             case, other = (rng.choice(rng.choice(groups)).case for _ in range(2))
             found += [at_an_edge(case, rng), mutate(case, rng.choice(searches).cases, other)]
         everything = (sample.case for group in groups for sample in group)
         sequences = [case for case in everything if case.children[0].kind != "omit" and case.children[1:]]
         if sequences:
-            found += (with_long_history(rng.choices(sequences, k=12), rng) for _ in range(2 * VARIED))
+            found += (with_long_history(rng.choices(sequences, k=12), rng) for _ in range(3 * VARIED))
         return found
 
     def _by_split(self, among: list[Candidate]) -> dict[Split, list[Sample]]:
@@ -182,7 +200,7 @@ class Contest:
 
     def _is_wanted(self, case: Node) -> bool:
         made, *steps = case.children
-        if case.value or cost(case) >= MOST_COST or trust_of(case) == Trust.STRAY or magnitude(case) >= self._too_large:
+        if case.value or not self._is_small(case):
             return False
         if self.candidates[0].target.role == "class":
             is_declared = not self._members or all(step.value.member in self._members for step in steps)
@@ -190,11 +208,26 @@ class Contest:
         return len(steps) == 1 if made.kind == "omit" else bool(steps)
 
     def _run(self, samples: list[Sample], candidates: list[Candidate]) -> None:
-        """Large numbers go last, since they can use up a fork's time. Once they have, no more are tried."""
+        """Large numbers go last, since they can use up a fork's time."""
         ordered = sorted(samples, key=lambda sample: sample.magnitude)
         for candidate in candidates:
             replies = candidate.run([item.input for item in ordered if item.magnitude < self._too_large])
             for sample, reply in itertools.zip_longest(ordered, replies):
                 sample.note(candidate, reply or {"outcome": "time"})
-                if reply and reply["outcome"] in STALLED and sample.magnitude > PATIENT_UP_TO:
-                    self._too_large = min(self._too_large, max(sample.magnitude**0.7, PATIENT_UP_TO))
+                if reply:
+                    self._note_effort(sample.magnitude, reply)
+
+
+class _Search(Search):
+    """Spends nothing on inputs that nobody could be asked about."""
+
+    def __init__(self, candidate: Candidate, is_small: Callable[[Node], bool]) -> None:
+        super().__init__(candidate.lab, candidate.target)
+        self._is_small = is_small
+
+    def _is_allowed(self, case: Node) -> bool:
+        return super()._is_allowed(case) and self._is_small(case)
+
+
+def _is_long(found: str | None) -> bool:
+    return len(found or "") > LONGEST_RESULT

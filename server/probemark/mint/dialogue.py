@@ -83,7 +83,7 @@ class Dialogue:
             if may_ask:
                 self._report("Choosing a question")
             sample = chooser.splitting() if may_ask else None
-            if may_ask and sample is None and set(alive) not in self._searched:
+            if may_ask and sample is None and alive[1:] and set(alive) not in self._searched:
                 self._search(alive)  # What is left to find is rare, and now gets all the effort.
                 continue
             is_confirmation = sample is None

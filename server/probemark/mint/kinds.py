@@ -8,7 +8,7 @@ import datetime as dt
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -21,7 +21,7 @@ EVERYDAY, RARE, FAR_FETCHED = range(3)
 ODD = frozenset({"zero", "negative", "empty", "none", "descending", "foreign", "not finite"})
 UNTIDY = frozenset(
     {"no letter", "digit", "edge space", "space edge", "edge mark", "mark edge", "space space", "mark mark"}
-    | {"space mark", "mark space"}
+    | {"space mark", "mark space", "large", "line break"}
 )
 NUMBERS = (int, float, Decimal, Fraction)
 CONTAINERS = ("list", "tuple", "set", "dict")
@@ -42,16 +42,20 @@ def traits(case: Node) -> frozenset[Trait]:
         for parameter, node in zip(call.value.parameters, call.children, strict=True):
             found.update((f"{member} {parameter.name}", trait) for trait in _of_node(node))
         found.update((member, trait) for trait in _of_order(call.children, len(call.children) == 2))
-    if len(calls) > 1:  # What an object is asked to do matters more than the spelling of what it holds.
-        found = {trait for trait in found if trait[1] in ODD}
+    if len(calls) > 1:  # What an object is asked to do matters more than what it holds.
+        found = {trait for trait in found if trait[1] in ODD or is_untidy(trait[1])}
     found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])
     return frozenset(found)
 
 
-def oddity(case: Node) -> float:
-    """How far it is from what someone would write as a first example."""
-    found = {trait.removeprefix("inner ") for trait in (*_of_node(case), *(trait for _, trait in traits(case)))}
-    return len(found & ODD) + len(found & UNTIDY) / 2 + 1.5 * rarity(case)
+def oddity(found: Iterable[Trait]) -> float:
+    """How far an input is from what someone would write as a first example."""
+    names = {trait.removeprefix("inner ") for _, trait in found}
+    return len(names & ODD) + len(names & UNTIDY) / 2
+
+
+def is_untidy(trait: str) -> bool:
+    return trait.replace("inner ", "") in UNTIDY
 
 
 def result_traits(view: Any) -> set[str]:
@@ -117,7 +121,7 @@ def _of_value(value: Any) -> Iterator[str]:
         yield str(value).lower()
     elif isinstance(value, str):
         yield from text_traits(value)
-        yield from ["capitals"] * (value != value.lower())
+        yield from ["capitals"] * (value != value.lower()) + ["line break"] * (not value.isprintable())
     elif isinstance(value, float | Decimal) and not math.isfinite(value):
         yield "not finite"
     elif isinstance(value, NUMBERS):
