@@ -8,6 +8,7 @@ import types
 from pathlib import Path
 
 import pytest
+
 from harness import contents, run, source, verdicts
 from model_server import ModelServer, fenced
 
@@ -173,7 +174,7 @@ def test_a_model_writes_a_method_with_the_names_of_its_file(mint, repo, monkeypa
         f"def half(self):\n    return Money({cents})\n"
         for cents in ("self.cents // 2", "int(self.cents / 2)", "(self.cents + 1) // 2")
     )
-    mind = f"{money}\nclass Bill:\n    def __init__(self, cents): self.cents = cents\n    half = None\n{up}Bill.half = half"
+    mind = f"{money}\n{up}class Bill:\n    def __init__(self, cents): self.cents = cents\n    half = half"
     with ModelServer([fenced(down + floor), fenced(up, down)]) as server:
         words = ("--stub", "Bill.half", "--out", "shop/bill.py", "--k", 2, "--base-url", server.url, "--model", "any")
         done = mint(*words, mind=mind)
@@ -189,6 +190,7 @@ def test_a_model_writes_a_method_with_the_names_of_its_file(mint, repo, monkeypa
     ("files", "words", "message"),
     [
         ({"maths.py": "def sign(x):\n    return 1"}, SIGN, "sign is already written"),
+        ({"maths.py": "import no_such_library"}, SIGN, "Install it for"),
         ({"maths.py": "def (:"}, SIGN, "does not parse"),
         ({"maths.py": b"x = '\xe9'"}, SIGN, "not valid UTF-8"),
         ({}, (*SIGN, "--sig", "def f(x: int"), "The signature does not parse"),

@@ -4,8 +4,8 @@ import ast
 import itertools
 
 import pytest
-from harness import source
 
+from harness import source
 from probemark.mint.placing import place, placed
 from probemark.mint.stubs import find_stubs, stub_from
 from probemark.project.errors import UserError

@@ -63,7 +63,7 @@ def _mint(arguments: Namespace) -> int:
             say((f"Wrote {task.stub.name} to {arguments.out}.", "green"), (address, "dim"))
         if tests:
             shown = tests.relative_to(Path.cwd()) if tests.is_relative_to(Path.cwd()) else tests
-            say(f"The answers are witnesses in .probemark/, and tests in {shown}.")
+            say(f"The answers are in the ledger, and are tests in {shown}.")
     return EXIT_CODES["same" if end.source else "unverified"]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.mint.candidates import Candidate
+from probemark.mint.candidates import ENDLESS, Candidate
 from probemark.mint.contest import Contest, Sample
 from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, is_untidy, result_traits
 from probemark.pool.process import Message
@@ -96,6 +96,8 @@ class Chooser:
     def _is_open(self, sample: Sample) -> bool:
         if not sample.is_askable(self.alive) or sample in self.spent:
             return False
+        if any(all(ENDLESS in map(item.behaviors.get, self.alive) for item in (sample, other)) for other in self.spent):
+            return False  # One that seemed endless was only slow.
         split = sample.split(self.alive)
         # An answer that left these candidates alive would not part them the second time either.
         if any(split) and any(split == other.split(self.alive) for other in self.answered):

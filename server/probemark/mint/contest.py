@@ -17,10 +17,10 @@ from probemark.engine.trial import Trial
 from probemark.inputs.mutate import mutate
 from probemark.inputs.recipe import OMIT, Node, Trust, trust_of
 from probemark.inputs.render import Input
-from probemark.inputs.shrink import cost, magnitude, simpler
+from probemark.inputs.shrink import cost, simpler
 from probemark.mint.candidates import ENDLESS, Candidate, behavior
 from probemark.mint.edges import at_an_edge, crossed, with_long_history
-from probemark.mint.kinds import FAR_FETCHED, Trait, oddity, rarity, traits
+from probemark.mint.kinds import FAR_FETCHED, Trait, oddity, rarity, size, traits
 from probemark.pool.process import Message
 
 FEWEST_TURNS = 2  # Whatever the budget, so that a busy machine misses little that an idle one finds.
@@ -57,8 +57,8 @@ class Sample:
         return oddity(self.traits) + 1.5 * self.rarity
 
     @functools.cached_property
-    def magnitude(self) -> float:
-        return magnitude(self.case)
+    def size(self) -> float:
+        return size(self.case)
 
     @functools.cached_property
     def traits(self) -> frozenset[Trait]:
@@ -66,7 +66,7 @@ class Sample:
 
     def note(self, candidate: Candidate, reply: Message) -> None:
         found = behavior(reply)
-        is_slow = found == ENDLESS and self.magnitude > PATIENT_UP_TO
+        is_slow = found == ENDLESS and self.size > PATIENT_UP_TO
         is_ill_typed = is_accident(reply) and trust_of(self.case) > Trust.STATED
         self.behaviors[candidate] = None if is_slow or is_ill_typed or reply.get("error") in NEVER_MEANT else found
         self.replies[candidate] = reply
@@ -164,16 +164,16 @@ class Contest:
     def _step(self, search: Search) -> list[Trial]:
         trials = search.step()
         for trial in trials:
-            self._note_effort(magnitude(trial.case), trial.replies[0])
+            self._note_effort(size(trial.case), trial.replies[0])
         return trials
 
-    def _note_effort(self, size: float, reply: Message) -> None:
+    def _note_effort(self, largest: float, reply: Message) -> None:
         """Once a large number has cost a candidate dearly, no candidate gets its like."""
-        if size > PATIENT_UP_TO and (reply["outcome"] in (*STALLED, "steps") or _is_long(behavior(reply))):
-            self._too_large = min(self._too_large, max(size**0.7, PATIENT_UP_TO))
+        if largest > PATIENT_UP_TO and (reply["outcome"] in (*STALLED, "steps") or _is_long(behavior(reply))):
+            self._too_large = min(self._too_large, max(largest**0.7, PATIENT_UP_TO))
 
     def _is_small(self, case: Node) -> bool:
-        return cost(case) < MOST_COST and magnitude(case) < self._too_large and trust_of(case) < Trust.STRAY
+        return cost(case) < MOST_COST and size(case) < self._too_large and trust_of(case) < Trust.STRAY
 
     def _varied(self, searches: list[Search], among: list[Candidate], crosses: bool) -> list[Node]:
         """Each way of splitting is varied as often as any other, so the rare ones get their turn."""
@@ -194,7 +194,7 @@ class Contest:
     def _by_split(self, among: list[Candidate]) -> dict[Split, list[Sample]]:
         found: dict[Split, list[Sample]] = {}
         for sample in self._samples.values():
-            if any(sample.behaviors[item] not in (None, ENDLESS) for item in among) and sample.magnitude < 10**6:
+            if any(sample.behaviors[item] not in (None, ENDLESS) for item in among) and sample.size < 10**6:
                 found.setdefault(sample.split(among), []).append(sample)
         return found
 
@@ -209,13 +209,13 @@ class Contest:
 
     def _run(self, samples: list[Sample], candidates: list[Candidate]) -> None:
         """Large numbers go last, since they can use up a fork's time."""
-        ordered = sorted(samples, key=lambda sample: sample.magnitude)
+        ordered = sorted(samples, key=lambda sample: sample.size)
         for candidate in candidates:
-            replies = candidate.run([item.input for item in ordered if item.magnitude < self._too_large])
+            replies = candidate.run([item.input for item in ordered if item.size < self._too_large])
             for sample, reply in itertools.zip_longest(ordered, replies):
                 sample.note(candidate, reply or {"outcome": "time"})
                 if reply:
-                    self._note_effort(sample.magnitude, reply)
+                    self._note_effort(sample.size, reply)
 
 
 class _Search(Search):

@@ -29,7 +29,6 @@ from probemark.mint.stubs import Stub
 from probemark.pool.cancel import Cancel
 from probemark.project.errors import UserError
 from probemark.project.layout import read_disk
-from probemark.project.settings import is_code
 
 CONFIRMATIONS = 3
 ENOUGH_QUESTIONS = 5
@@ -58,6 +57,7 @@ class Dialogue:
         self._task, self._rounds, self._report = task, rounds, report
         self._site = Site(task.path, task.stub, task.text, task.options, cancel or Cancel())
         self._journal = Journal(self._site, rounds.origin)
+        self._most_answers = len(self._journal.said) + task.most_questions
         self._contest = Contest(self._site.members)
         self._played: list[list[Candidate]] = []  # By round.
         self._searched: list[set[Candidate]] = []
@@ -79,7 +79,7 @@ class Dialogue:
                     return self._nothing_fits()
                 continue
             chooser = self._chooser(alive)
-            may_ask = not self._is_stopped and len(self._journal.said) < self._task.most_questions
+            may_ask = not self._is_stopped and len(self._journal.said) < self._most_answers
             if may_ask:
                 self._report("Choosing a question")
             sample = chooser.splitting() if may_ask else None
@@ -93,7 +93,8 @@ class Dialogue:
             if sample is None:
                 return self._end(chooser.behaviors())
             asking = Asking(sample, alive, is_confirmation, len(self._journal.said) + 1, len(chooser.behaviors()))
-            if asking.is_sound:
+            settled = {(entry.record.setup, entry.record.call) for entry in self._journal.entries()}
+            if asking.is_sound and (asking.question.setup, asking.question.call) not in settled:
                 self._asking = asking
             else:
                 self._spent.add(sample)
@@ -150,13 +151,15 @@ class Dialogue:
         alive = next(filter(None, fitting), [])
         for entry in witnesses if len(alive) > 1 else ():
             expression = entry.record.expected and entry.record.expected.expression
-            if expression and is_code(expression, "eval"):
+            if expression:
                 wanted = ast.unparse(ast.parse(expression, mode="eval"))
                 alive = [item for item in alive if pin(item.show(entry.input)).shown == wanted] or alive
         return alive
 
     def _play_round(self) -> bool:
         number, journal = len(self._played), self._journal
+        if not number:
+            self._site.require_libraries()
         if number >= len(journal.rounds):  # It holds fewer after a dead end.
             self._report("Getting candidates" if not number else "No candidate fits; getting new ones")
             sources = self._rounds.candidates(self._request()) if number < MOST_ROUNDS else None
@@ -215,7 +218,7 @@ class Dialogue:
         self._survivor = survivor = behaviors[0][0]
         message = f"Candidate {survivor.number} fits {plural(len(self._witnesses()), 'answer')}."
         if len(behaviors) > 1:
-            message += f" So do candidates that differ from it, but the limit of {count} questions was reached."
+            message += " So do candidates that differ from it, but the limit on questions was reached."
         return End(survivor.source, message, count, addresses(survivor.lab, survivor.target)[0])
 
     def _nothing_fits(self) -> End:

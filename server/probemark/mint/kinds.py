@@ -15,6 +15,7 @@ from typing import Any
 
 from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import render_value
+from probemark.inputs.shrink import magnitude
 
 EVERYDAY, RARE, FAR_FETCHED = range(3)
 # The traits for which a user may call an input invalid.
@@ -32,6 +33,12 @@ Trait = tuple[str, str]  # A parameter, and what is notable about its value.
 def rarity(case: Node) -> int:
     found = [_rarity(node.value) for _, node in walk(case) if node.kind == "literal"]
     return max([RARE * (trust_of(case) > Trust.GUESSED), *found])
+
+
+def size(case: Node) -> float:
+    """Its largest number, or the days between its dates: a guide to how long honest code may take."""
+    days = [node.value.toordinal() for _, node in walk(case) if isinstance(node.value, dt.date)]
+    return max(magnitude(case), max(days) - min(days) if days else 0)
 
 
 def traits(case: Node) -> frozenset[Trait]:

@@ -8,16 +8,19 @@ import shutil
 import tokenize
 from pathlib import Path
 
-from probemark.engine.change import Options
+from probemark.engine.change import Change, Options
+from probemark.engine.excuses import why_not_imported
 from probemark.mint.imports import names_bound
 from probemark.mint.placing import with_stub
 from probemark.mint.stubs import Stub
 from probemark.mint.text import BOM, LINE_END, Text
 from probemark.pool.cancel import Cancel
 from probemark.pool.pool import Pool
+from probemark.project.edits import OLD
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
 from probemark.project.layout import project_root
+from probemark.project.version import Version
 
 MOST_CANDIDATES = 16  # In one round.
 MOST_ROUNDS = 3
@@ -34,7 +37,16 @@ class Site:
         self.root = project_root(self.path)
         self.symbol = Symbol(self.path.relative_to(self.root).as_posix(), stub.name)
         self.members: set[str] = set().union(*map(names_bound, Text(self.with_stub).find(stub.name).body))
-        self.pool = Pool(most_stages=MOST_CANDIDATES * MOST_ROUNDS)
+        self.pool = Pool(most_stages=1 + MOST_CANDIDATES * MOST_ROUNDS)
+
+    def require_libraries(self) -> None:
+        """If the file's own imports fail, so would every candidate, and a model would be asked in vain."""
+        file = self.symbol.file
+        version = Version(self.root, {file: self.encoded(self.text)})
+        change = Change(version, version, self.pool, self.options)
+        failure = self.pool.stages([change.load(OLD, file)], self.cancel)[0].failure if self.text.strip() else None
+        if failure and failure.missing:
+            raise UserError(why_not_imported(failure, file, change.interpreter(file).executable))
 
     def encoded(self, text: str) -> bytes:
         return encoded(text, self.path)
