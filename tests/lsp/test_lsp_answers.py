@@ -106,7 +106,7 @@ async def test_a_typed_input_shows_its_result_and_can_be_corrected(start, projec
     editor = await start(project, RICH)
     editor.open("fees.py")
     await editor.lens_with("fees.py", 14, "not edited")
-    [action] = await editor.actions("fees.py", 14)
+    action, _rewrite = await editor.actions("fees.py", 14)
     [edit] = action.edit.changes[editor.uri("fees.py")]
     assert (edit.range.start.line, edit.new_text) == (13, "# probemark: example double(number)\n")
 
@@ -138,7 +138,7 @@ async def test_an_editor_with_a_plug_in_gets_its_own_commands(start, project):
     editor.open("fees.py")
     await editor.save("fees.py", TRIPLED)
     double = {"uri": editor.uri("fees.py"), "target": "double"}
-    prompt = (await editor.actions("fees.py", 14))[-1].command
+    prompt = (await editor.actions("fees.py", 14))[-2].command
     assert (prompt.command, list(prompt.arguments)) == ("probemark.client.witnessInput", [double])
     [result] = editor.notices[-1].results
     assert (result.module, result.import_root) == ("fees", str(project.resolve()))

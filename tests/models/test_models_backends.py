@@ -235,7 +235,7 @@ def test_a_project_chooses_nothing(repo, monkeypatch):
     monkeypatch.setenv("PATH", f".{os.pathsep}")
     monkeypatch.setenv("XDG_CONFIG_HOME", ".")
     monkeypatch.setenv("HOME", str(repo.root.parent))
-    with pytest.raises(UserError, match=r"No model is set up.*can hold these\.$"):
+    with pytest.raises(UserError, match=r"No model is set up.*config\.toml\.$"):
         model()
     monkeypatch.setenv("PROBEMARK_MODEL_COMMAND", "./claude")
     with pytest.raises(UserError, match="was not found"):

@@ -1,5 +1,7 @@
 """`rewrite` against a stand-in model: only what is judged `same` is offered, and only `--write` changes a file."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import contents, run, source
@@ -180,3 +182,9 @@ def test_a_method_may_not_override_what_its_neighbours_inherit(repo, rewrite):
     proposal = method.format("net * self._rate()") + "    def _rate(self):\n        return 3"
     done, _ = rewrite([fenced(proposal)], "--rounds", 1, target="Till.due")
     assert (done.code, "It redefines Till._rate" in done.out) == (3, True)
+
+
+def test_the_example_needs_no_key(repo, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2] / "examples" / "rewrite")
+    done = run("rewrite", "parcel.py:postage", "--model-command", "./scripted-model.sh", "--python", repo.python)
+    assert (done.code, done.out.partition("\n")[0]) == (0, "rejected   postage(500) was 690, now 350")

@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException
 
 from probemark.lsp.client import Client
 from probemark.lsp.options import is_switched_on
-from probemark.models.backends import OFFER, backend_for, is_open, no_model, offered
+from probemark.models.backends import OFFER, backend_for, claude_hint, is_open, no_model, offered
 from probemark.models.choice import Choice, choose
 from probemark.models.model import Backend, Model, excerpt
 from probemark.project.errors import UserError
@@ -21,6 +21,7 @@ from probemark.project.errors import UserError
 REQUEST = "probemark/languageModel"
 SETTINGS = {"backend": "backend", "name": "name", "baseUrl": "base-url", "command": "command"}
 FIELDS = ("text", "error")
+LONGEST_ERROR = 600
 YES = "Use claude -p"
 
 T = TypeVar("T")
@@ -52,8 +53,8 @@ class _EditorModel:
         text, error = (answer.get(key) if isinstance(answer, dict) else getattr(answer, key, None) for key in FIELDS)
         if isinstance(text, str) and not error:
             return text
-        other = f" {no_model()}" if is_open(self._choice) else " Try again, or choose another back end."
-        raise UserError(f"The editor's language model gave no reply: {excerpt(str(error or 'no text'))}{other}")
+        cause = excerpt(str(error or "It sent no text. Try again."), LONGEST_ERROR)
+        raise UserError(f"The editor's language model gave no reply: {cause}{claude_hint() * is_open(self._choice)}")
 
     async def _request(self, prompt: str) -> Any:
         protocol, number = self._client.server.protocol, str(uuid.uuid4())

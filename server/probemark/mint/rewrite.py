@@ -82,7 +82,10 @@ class Rewrite:
         name = self.symbol.name
         if _definition(text, name) != _definition(self.before, name):
             raise UserError(f"{name} was edited meanwhile, so it is left as it is. Ask again.")
-        return Rewrite(self.symbol, text, [Rewriter(change, self.symbol, text).attempt(self.attempts[-1].code)])
+        attempt = Rewriter(change, self.symbol, text).attempt(self.attempts[-1].code)
+        if attempt.objection:
+            raise UserError(f"Ask again: the rewrite of {name} does not fit what you typed since. {attempt.objection}")
+        return Rewrite(self.symbol, text, [attempt])
 
 
 class Rewriter:

@@ -37,6 +37,10 @@ def offered(choice: Choice) -> Choice | None:
 
 
 def no_model() -> str:
-    ways = "Set ANTHROPIC_API_KEY, or name a server (--base-url) or a command (--model-command)"
-    claude = ' `claude` is installed: --client claude-code, or backend = "claude" in that file, uses it.'
-    return f"No model is set up. {ways}; {config_file()} can hold these.{claude * bool(find_program(CLAUDE))}"
+    places = f"with --base-url or --model-command, in the editor's option `model`, or in {config_file()}"
+    return f"No model is set up. Set ANTHROPIC_API_KEY, or name a server or a command {places}.{claude_hint()}"
+
+
+def claude_hint() -> str:
+    hint = ' `claude` is installed: --client claude-code, or the setting backend = "claude", uses it.'
+    return hint * bool(find_program(CLAUDE))

@@ -1,0 +1,103 @@
+"""The verified rewrite, and the offer to let a model try where `reach` has not got."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from probemark.engine.change import Change
+from probemark.lsp.calls import target_at
+from probemark.lsp.documents import Document
+from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.features.mint_buffer import edit_buffer
+from probemark.lsp.orders import Handler, Order, Reply
+from probemark.lsp.text import lines_of
+from probemark.mint.text import LineEdit, Text, edits_between
+from probemark.project.errors import UserError
+from probemark.project.placeholders import is_unwritten
+
+if TYPE_CHECKING:
+    from probemark.mint.rewrite import Rewrite
+
+MOST_COMPARISONS = 5
+PAUSE_SECONDS = 0.5
+MOST_PAUSES = 60
+
+
+class Rewriting(Feature):
+    def handlers(self) -> dict[str, Handler]:
+        return {"probemark.rewrite": self._rewrite}
+
+    def actions(self, cursor: Cursor) -> list[Action]:
+        name, node = target_at(cursor.document.lines, cursor.line) or ("", None)
+        saved = cursor.project.state.saved_file(cursor.document.file)
+        if not (node and cursor.line == node.lineno and saved and saved.is_judged) or is_unwritten(node):
+            return []
+        title, command = f"Simplify {name} with a language model", "probemark.rewrite"
+        if self.client.has_input_prompt:
+            title, command = f"Rewrite {name} with a language model…", "probemark.client.rewrite"
+        return [types.Command(title, command, arguments=[{"uri": cursor.document.uri, "target": name}])]
+
+    def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
+        commands = (item for item in actions if isinstance(item, types.Command) and item.command == "probemark.reach")
+        fields = [{**argument, "model": True} for item in commands for argument in item.arguments or () if argument]
+        title = "Ask a language model to reach the rest of {target}"
+        return [
+            *actions,
+            *(types.Command(title.format(**item), "probemark.reach", arguments=[item]) for item in fields),
+        ]
+
+    async def _rewrite(self, order: Order) -> Reply:
+        symbol, goal, text = order.symbol, order.text("goal", ""), self._document(order).text
+
+        def propose(change: Change) -> Rewrite:
+            from probemark.lsp.models import model_for
+            from probemark.mint.rewrite import Rewriter
+
+            return Rewriter(change, symbol, text).run(model_for(self.client), goal)
+
+        with order.project.progress(f"rewriting {symbol.name}"):
+            rewrite = await self.errands.run(order.project, propose, is_long=True)
+            for _ in range(MOST_COMPARISONS):
+                if rewrite.after is None:
+                    return {"error": rewrite.message}
+                with contextlib.suppress(_Outdated):
+                    plan = functools.partial(_edits, rewrite)
+                    await edit_buffer(self.client, self._document(order), f"Rewrite {symbol.name}", plan)
+                    return {"message": f"{rewrite.message} It is not saved yet; undo takes it back."}
+                carry = functools.partial(rewrite.carried_over, text=await self._text_at_rest(order))
+                rewrite = await self.errands.run(order.project, carry, is_long=True)
+        raise UserError(f"{order.file} kept changing, so it is left as it is. Ask again; the reply is cached.")
+
+    async def _text_at_rest(self, order: Order) -> str:
+        """Half a typed line does not parse."""
+        for _ in range(MOST_PAUSES):
+            text = self._document(order).text
+            await asyncio.sleep(PAUSE_SECONDS)
+            with contextlib.suppress(UserError):
+                if Text(text) and text == self._document(order).text:
+                    break
+        return text
+
+    def _document(self, order: Order) -> Document:
+        documents = order.project.state.documents
+        found = documents.get(order.text("uri"))
+        found = found or next((item for item in documents.values() if item.file == order.file), None)
+        if found is None:
+            raise UserError(f"{order.file} is not open, and a rewrite is an edit to its buffer. Open it first.")
+        return found
+
+
+class _Outdated(Exception):
+    """The user has typed since the comparison."""
+
+
+def _edits(rewrite: Rewrite, text: str) -> list[LineEdit]:
+    after = rewrite.after or ""
+    if lines_of(text) not in (lines_of(rewrite.before), lines_of(after)):
+        raise _Outdated
+    return edits_between(text, Text(after).lines)
