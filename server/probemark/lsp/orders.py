@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import logging
 from collections.abc import Awaitable, Callable
@@ -72,6 +73,7 @@ class Errands:
 
     def __init__(self) -> None:
         self._short, self._long = EngineThread(), EngineThread()
+        self.stoppable: dict[asyncio.Future[Reply], str] = {}  # With what each is doing.
 
     async def run(self, project: Project, work: Callable[[Change], T], is_long: bool = False) -> T:
         """`work` gets the project as it is on disk now. Long work keeps no short work waiting."""
@@ -81,6 +83,18 @@ class Errands:
         change = snapshot.fresh_change()
         change.pool = engine.pool
         return await engine.call(functools.partial(work, change), change.cancel)
+
+    async def until_stopped(self, project: Project, doing: str, work: Awaitable[Reply]) -> Reply:
+        """Shows progress, and lets a code action end the work: few editors can cancel a command."""
+        task = asyncio.ensure_future(work)
+        self.stoppable[task] = doing
+        try:
+            with project.progress(doing):
+                await asyncio.wait([task])
+            return {"message": f"Stopped {doing}."} if task.cancelled() else task.result()
+        finally:
+            task.cancel()
+            del self.stoppable[task]
 
     def close(self) -> None:
         self._short.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import logging
 import os
@@ -134,4 +135,8 @@ def _route_requests(server: LanguageServer, session: Session, commands: Commands
 def _route_command(server: LanguageServer, commands: Commands, name: str) -> None:
     @server.command(name)
     async def command(*arguments: Any) -> dict[str, Any]:
+        # On `$/cancelRequest` pygls answers for a command, but lets it run on.
+        task, request = asyncio.current_task(), server.protocol._request_futures.get(server.protocol.msg_id or 0)
+        if task and request:
+            request.add_done_callback(lambda done: done.cancelled() and task.cancel())
         return await commands.run(name, arguments[0] if arguments else None)

@@ -59,6 +59,9 @@ class Ledger(Feature):
         return _done(order, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
 
     async def _reach(self, order: Order) -> Reply:
+        return await self.errands.until_stopped(order.project, f"searching {order.symbol.name}", self._search(order))
+
+    async def _search(self, order: Order) -> Reply:
         def work(change: Change) -> Reached:
             if order.fields.get("model") is not True:
                 return reach(change, order.symbol)
@@ -67,8 +70,7 @@ class Ledger(Feature):
 
             return reach(change, order.symbol, propose=ModelProposer(change, model_for(self.client)))
 
-        with order.project.progress(f"searching {order.symbol.name}"):
-            reached = await self.errands.run(order.project, work, is_long=True)
+        reached = await self.errands.run(order.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:
             order.project.did(f"the inputs kept for {order.symbol.name}", order.file, writes)
         said = {"error": f"{reached.problem} {reached.message}"} if reached.problem else {"message": reached.message}

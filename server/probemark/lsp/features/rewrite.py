@@ -1,4 +1,4 @@
-"""The verified rewrite, and the offer to let a model try where `reach` has not got."""
+"""The verified rewrite, and the actions that let a model try where `reach` has not got, and stop either."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from probemark.project.placeholders import is_unwritten
 if TYPE_CHECKING:
     from probemark.mint.rewrite import Rewrite
 
+STOP = "probemark.stop"
 MOST_COMPARISONS = 5
 PAUSE_SECONDS = 0.5
 MOST_PAUSES = 60
@@ -30,7 +31,7 @@ MOST_PAUSES = 60
 
 class Rewriting(Feature):
     def handlers(self) -> dict[str, Handler]:
-        return {"probemark.rewrite": self._rewrite}
+        return {"probemark.rewrite": self._rewrite, STOP: self._stop}
 
     def actions(self, cursor: Cursor) -> list[Action]:
         name, node = target_at(cursor.document.lines, cursor.line) or ("", None)
@@ -43,15 +44,26 @@ class Rewriting(Feature):
         return [types.Command(title, command, arguments=[{"uri": cursor.document.uri, "target": name}])]
 
     def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
-        commands = (item for item in actions if isinstance(item, types.Command) and item.command == "probemark.reach")
-        fields = [{**argument, "model": True} for item in commands for argument in item.arguments or () if argument]
-        title = "Ask a language model to reach the rest of {target}"
-        return [
-            *actions,
-            *(types.Command(title.format(**item), "probemark.reach", arguments=[item]) for item in fields),
-        ]
+        found = list(actions)
+        for action in actions:
+            if isinstance(action, types.Command) and action.command == "probemark.reach":
+                fields = dict(*action.arguments or (), model=True)
+                title = f"Ask a language model to reach the rest of {fields['target']}"
+                found.append(types.Command(title, action.command, arguments=[fields]))
+        for doing in dict.fromkeys(self.errands.stoppable.values()):
+            found.append(types.Command(f"Stop {doing}", STOP, arguments=[{"uri": cursor.document.uri, "doing": doing}]))
+        return found
+
+    async def _stop(self, order: Order) -> Reply:
+        for task, doing in self.errands.stoppable.items():
+            if order.text("doing", doing) == doing:
+                task.cancel()
+        return {}
 
     async def _rewrite(self, order: Order) -> Reply:
+        return await self.errands.until_stopped(order.project, f"rewriting {order.symbol.name}", self._offer(order))
+
+    async def _offer(self, order: Order) -> Reply:
         symbol, goal, text = order.symbol, order.text("goal", ""), self._document(order).text
 
         def propose(change: Change) -> Rewrite:
@@ -60,17 +72,16 @@ class Rewriting(Feature):
 
             return Rewriter(change, symbol, text).run(model_for(self.client), goal)
 
-        with order.project.progress(f"rewriting {symbol.name}"):
-            rewrite = await self.errands.run(order.project, propose, is_long=True)
-            for _ in range(MOST_COMPARISONS):
-                if rewrite.after is None:
-                    return {"error": rewrite.message}
-                with contextlib.suppress(_Outdated):
-                    plan = functools.partial(_edits, rewrite)
-                    await edit_buffer(self.client, self._document(order), f"Rewrite {symbol.name}", plan)
-                    return {"message": f"{rewrite.message} It is not saved yet; undo takes it back."}
-                carry = functools.partial(rewrite.carried_over, text=await self._text_at_rest(order))
-                rewrite = await self.errands.run(order.project, carry, is_long=True)
+        rewrite = await self.errands.run(order.project, propose, is_long=True)
+        for _ in range(MOST_COMPARISONS):
+            if rewrite.after is None:
+                return {"error": rewrite.message}
+            with contextlib.suppress(_Outdated):
+                plan = functools.partial(_edits, rewrite)
+                await edit_buffer(self.client, self._document(order), f"Rewrite {symbol.name}", plan)
+                return {"message": f"{rewrite.message} It is not saved yet; undo takes it back."}
+            carry = functools.partial(rewrite.carried_over, text=await self._text_at_rest(order))
+            rewrite = await self.errands.run(order.project, carry, is_long=True)
         raise UserError(f"{order.file} kept changing, so it is left as it is. Ask again; the reply is cached.")
 
     async def _text_at_rest(self, order: Order) -> str:
