@@ -43,6 +43,9 @@ def why_nothing_ran(search: Search, blocked: str) -> Doubt:
         return blocked_doubt(blocked)
     if commonest in ("steps", "time"):
         return Doubt("timeout", f"not checked: no input finished in time. {GIVE_AN_EXAMPLE}, with one that is quick.")
+    if commonest in ("cut", "unobservable"):
+        cause = "its result is too large or too deep to compare" if commonest == "cut" else "its result cannot be read"
+        return Doubt("unsupported", f"not checked: {cause}. {GIVE_AN_EXAMPLE}, with one that gives a plainer result.")
     if commonest in ("crashed", "memory"):
         cause = "ended the interpreter" if commonest == "crashed" else "ran out of memory (see the memory setting)"
         return Doubt("crashed", f"not checked: the inputs {cause}. {GIVE_AN_EXAMPLE}, with one that works.")

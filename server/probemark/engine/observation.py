@@ -65,7 +65,8 @@ def is_accident(reply: Message) -> bool:
 
 def is_sound(reply: Message) -> bool:
     """The code ran to an end of its own choosing, so what it did on the way had its chance to show."""
-    return ran(reply) and not reply.get("blocked") and ("error" not in reply or reply["deliberate"])
+    is_whole = not reply.get("blocked") and not reply.get("cut")
+    return ran(reply) and is_whole and ("error" not in reply or reply["deliberate"])
 
 
 def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch | None:

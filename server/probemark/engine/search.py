@@ -137,7 +137,7 @@ class Search:
     def _learn(self, trial: Trial) -> None:
         first = trial.replies[0]
         self.tried += 1
-        self.outcomes["blocked" if first.get("blocked") else first["outcome"]] += 1
+        self.outcomes["blocked" if first.get("blocked") else "cut" if first.get("cut") else first["outcome"]] += 1
         self._experience.note_outcome(trial.case, trial.returned, is_accident(first))
         self._rate_steps(trial)
         if "error" in first:

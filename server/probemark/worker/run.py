@@ -121,7 +121,10 @@ class Runner:
             seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
             if type(value) not in ATOMS:
                 reply["inside"] = self._viewer().digest(value, private=True)
-            seen["value"] = self._viewer().view(value)
+            viewer = self._viewer()
+            seen["value"] = viewer.view(value)
+            if viewer.is_cut:
+                reply["cut"] = True
         seen["globals"] = {name: self._viewer().view(item, 1) for name, item in altered_globals.items()}
         if viewed := self._trace.take_hits().keys() - called.keys():
             reply["viewed"] = list(viewed)

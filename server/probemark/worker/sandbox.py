@@ -101,7 +101,8 @@ class Sandbox:
             os.lseek(1, 0, os.SEEK_SET)
         except (OSError, ValueError):
             return "(standard output is closed or full)"
-        return data[: LONGEST_OUTPUT * 100].decode("utf-8", "replace")
+        head, rest = data[: LONGEST_OUTPUT * 100], data[LONGEST_OUTPUT * 100 :]
+        return head.decode("utf-8", "replace") + (f"… ({hashlib.sha1(rest).hexdigest()[:8]})" if rest else "")
 
     def lasting_effects(self, scrub: Callable[[str], str]) -> list[str]:
         """What the input left behind in its folder and its environment."""

@@ -36,4 +36,8 @@ class Globals:
 
 def _is_machinery(value: Any) -> bool:
     library = str(type(value).__module__).partition(".")[0]
+    if hasattr(
+        type(value), "__get__"
+    ):  # A descriptor, such as an ORM's field, fills caches of its own when it is used.
+        return True
     return issubclass(type(value), CODE_LIKE) or library in ("logging", "typing", "re", "threading", "_thread")

@@ -82,7 +82,9 @@ class Viewer:
         self._is_project_class = is_project_class
         self._scrub = scrub
         self._attempt = attempt
+        self.is_cut = False  # Part of a plain container lay beyond what even a digest covers.
         self._nodes_left = MOST_NODES
+        self._skipped = False
         self._path: list[int] = []
         self._digests: dict[int, tuple[Any, str]] = {}
 
@@ -95,7 +97,10 @@ class Viewer:
         if id(value) in self._path:
             return f"the value {len(self._path) - self._path.index(id(value))} levels up"
         if self._nodes_left < 0 or len(self._path) > DEEPEST or level > 4:
-            return UNSEEN + self.digest(value, private=False)
+            self._skipped = False
+            digest = self.digest(value, private=False)
+            self.is_cut |= self._skipped and level == 0
+            return UNSEEN + digest
         self._path.append(id(value))
         try:
             return self._composite(value, kind, level)
@@ -114,6 +119,7 @@ class Viewer:
             parts = [self.digest(child, private, depth + 1) for child in children[: MOST_ITEMS * 50]]
             text = repr(sorted(parts) if issubclass(kind, (set, frozenset)) else parts)
             self._digests[id(value)] = (value, hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest())
+        self._skipped |= id(value) not in self._digests
         return self._digests.get(id(value), (None, ""))[1]
 
     def _atom(self, value: Any) -> str:
@@ -128,6 +134,9 @@ class Viewer:
         return text[:60] + "…" + hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest()
 
     def _composite(self, value: Any, kind: type, level: int) -> Any:
+        self.is_cut |= (
+            level == 0 and kind in (list, tuple, deque, dict, set, frozenset) and len(value) > MOST_ITEMS * 50
+        )
         if kind in (list, tuple, deque):
             return ["seq", kind.__name__, self._items(list(value), level)]
         if kind is dict:
