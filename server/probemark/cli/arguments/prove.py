@@ -1,0 +1,38 @@
+"""The arguments of `prove`, and `--prove` for `check` and `rewrite`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from probemark.cli.arguments.commands import Commands, seconds
+
+
+def add_commands(commands: Commands) -> None:
+    prove = commands.add("prove", "cli.prove:prove_pair", "prove that two versions agree, or find an input that differs")
+    prove.add_argument("old", metavar="OLD:TARGET", help="in a Python or a C file")
+    prove.add_argument("new", metavar="NEW:TARGET")
+    prove.add_argument(
+        "--assume", metavar="EXPR", action="append", default=[], help="only inputs that meet this (repeatable)"
+    )
+    prove.add_argument(
+        "--int-width", metavar="W", type=_between(8, 128), help="ints wrap at W bits (default: never; 32 in C)"
+    )
+    commands["check"].add_argument("--prove", action="store_true", help="`same` only with a proof")
+    commands["rewrite"].add_argument("--prove", action="store_true", help="accept only a proved rewrite")
+    for parser in (prove, commands["check"], commands["rewrite"]):
+        add = parser.add_argument_group("the solver" + ", with --prove" * (parser is not prove)).add_argument
+        add("--bound", metavar="N", type=_between(1, 1024), help="lengths, rounds and depth (default: 8, then deeper)")
+        add("--no-minimize", action="store_true", help="report the solver's first counterexample")
+        add("--cross-check", action="store_true", help="have cvc5 confirm the proof (needs the cvc5 extra)")
+        if parser is not commands["rewrite"]:  # There it is the model's.
+            add("--timeout", metavar="SECONDS", type=seconds, dest="solver_seconds", help="per target (default: 25)")
+
+
+def _between(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if text.isascii() and text.isdigit() and len(text) < 9 and least <= int(text) <= most:
+            return int(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
+
+    return read

@@ -1,0 +1,41 @@
+"""`prove`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from probemark.cli.output import print_json, progress
+from probemark.engine.change import Options
+from probemark.engine.result import EXIT_CODES
+from probemark.engine.written import checked
+from probemark.pool.pool import Pool
+from probemark.project.extras import require_extra
+from probemark.prove.job import SECONDS, Effort
+from probemark.prove.pair import prove_targets
+
+
+def prove_pair(arguments: Namespace) -> int:
+    is_c = arguments.old.rpartition(":")[0].endswith((".c", ".h"))
+    assume = tuple(text if is_c else checked(text, "--assume") for text in arguments.assume)
+    options = Options(arguments.python, budget=arguments.budget, assume=assume)
+    with Pool() as pool, progress("Proving"):
+        result = prove_targets(arguments.old, arguments.new, pool, options, effort_from(arguments))
+    if arguments.json:
+        print_json(result.as_json())
+    else:
+        from probemark.cli.show import show_result
+
+        show_result(result)
+    return EXIT_CODES[result.verdict]
+
+
+def effort_from(arguments: Namespace) -> Effort:
+    if arguments.cross_check:
+        require_extra("cvc5", "--cross-check")
+    return Effort(
+        bound=arguments.bound,
+        seconds=getattr(arguments, "solver_seconds", None) or SECONDS,
+        minimize=not arguments.no_minimize,
+        width=getattr(arguments, "int_width", None),
+        cross_check=arguments.cross_check,
+    )

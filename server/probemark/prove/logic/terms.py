@@ -1,0 +1,310 @@
+"""Shared terms with Python's integer arithmetic. A constant is a plain `int` or `bool`, and constants are folded.
+
+Every integer term knows an interval that holds its value. Dividing by zero gives any value: callers rule it out.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Expr = Any  # A `Term`, an `int` or a `bool`.
+Span = tuple[Any, Any]  # Both ends are included, and may be infinite.
+ANY: Span = (-math.inf, math.inf)
+WIDEST = 1 << 600  # Beyond this an end counts as infinite, so that it can still be added to a float.
+
+
+class Term:
+    """`sum` has the arguments (constant, factor, term, factor, term, ...). A Boolean term has no `span`."""
+
+    __slots__ = ("args", "op", "serial", "span")
+
+    def __init__(self, op: str, args: tuple[Any, ...], span: Span | None) -> None:
+        self.op, self.args, self.span, self.serial = op, args, span, next(_serials)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a term has no truth value of its own")
+
+
+_serials = itertools.count()
+_shared: dict[tuple[Any, ...], Term] = {}
+
+
+def forget() -> None:
+    _shared.clear()
+
+
+def _term(op: str, args: tuple[Any, ...], within: Span | None = None) -> Expr:
+    if within and within[0] == within[1]:
+        return within[0]
+    key = (op, *args)
+    if key not in _shared:
+        if within:
+            within = (within[0] if within[0] > -WIDEST else -math.inf, within[1] if within[1] < WIDEST else math.inf)
+        _shared[key] = Term(op, args, within)
+    return _shared[key]
+
+
+def variable(name: str, within: Span | None = ANY) -> Expr:
+    return _term("var", (name, within), within)
+
+
+def span(x: Expr) -> Span:
+    return x.span if isinstance(x, Term) else (x, x)  # type: ignore[return-value]
+
+
+def is_flag(x: Any) -> bool:
+    return isinstance(x, bool) or (isinstance(x, Term) and x.span is None)
+
+
+def _rank(x: Expr) -> int:
+    return x.serial if isinstance(x, Term) else -1
+
+
+def _products(a: Span, b: Span) -> Span:
+    ends = [x * y if x and y else 0 for x in a for y in b]
+    return min(ends), max(ends)
+
+
+def summands(x: Expr) -> tuple[int, list[tuple[int, Term]]]:
+    if not isinstance(x, Term):
+        return x, []
+    return (x.args[0], list(zip(x.args[1::2], x.args[2::2], strict=True))) if x.op == "sum" else (0, [(1, x)])
+
+
+def linear(parts: Iterable[tuple[int, Expr]], constant: int = 0) -> Expr:
+    factors: dict[Term, int] = {}
+    for factor, part in parts:
+        offset, inner = summands(part)
+        constant += factor * offset
+        for times, term in inner:
+            factors[term] = factors.get(term, 0) + factor * times
+    kept = sorted(((factor, term) for term, factor in factors.items() if factor), key=lambda pair: pair[1].serial)
+    if len(kept) == 1 and kept[0][0] == 1 and not constant:
+        return kept[0][1]
+    low = high = constant
+    for factor, term in kept:
+        ends = span(term)[:: 1 if factor > 0 else -1]
+        low, high = low + factor * ends[0], high + factor * ends[1]
+    return _term("sum", (constant, *itertools.chain.from_iterable(kept)), (low, high))
+
+
+def add(a: Expr, b: Expr) -> Expr:
+    return linear(((1, a), (1, b))) if isinstance(a, Term) or isinstance(b, Term) else a + b
+
+
+def sub(a: Expr, b: Expr) -> Expr:
+    return linear(((1, a), (-1, b))) if isinstance(a, Term) or isinstance(b, Term) else a - b
+
+
+def mul(a: Expr, b: Expr) -> Expr:
+    a, b = sorted((a, b), key=_rank)
+    if not isinstance(a, Term):
+        return linear(((a, b),))
+    for choice, other in ((a, b), (b, a)):
+        if choice.op == "ite" and not any(isinstance(arm, Term) for arm in choice.args[1:]):
+            return ite(choice.args[0], mul(choice.args[1], other), mul(choice.args[2], other))
+    low, high = _products(span(a), span(b))
+    return _term("mul", (a, b), (max(low, 0) if a is b else low, high))
+
+
+def div(a: Expr, b: Expr) -> Expr:
+    """Rounds down."""
+    if isinstance(b, Term):
+        most = max(map(abs, span(a)))
+        return _term("div", (a, b), (0 if span(a)[0] >= 0 and span(b)[0] >= 0 else -most, most))
+    if b <= 0:
+        return div(sub(0, a), -b) if b else 0
+    constant, parts = summands(a)
+    if all(factor % b == 0 for factor, _ in parts):
+        return linear(((factor // b, term) for factor, term in parts), constant // b)
+    if a.op == "div" and not isinstance(a.args[1], Term):
+        return div(a.args[0], a.args[1] * b)
+    low, high = (end if isinstance(end, float) else end // b for end in a.span)
+    return _term("div", (a, b), (low, high))
+
+
+def mod(a: Expr, b: Expr) -> Expr:
+    """Has the sign of `b`."""
+    if isinstance(b, Term):
+        return _term("mod", (a, b), (min(span(b)[0] + 1, 0), max(span(b)[1] - 1, 0)))
+    if b <= 0:
+        return sub(0, mod(sub(0, a), -b)) if b else 0
+    if not isinstance(quotient := div(a, b), Term):
+        return sub(a, quotient * b)
+    constant, parts = summands(a)
+    inner = [
+        (factor, term.args[0] if term.op == "mod" and _is_multiple(term.args[1], b) else term)
+        for factor, term in parts
+        if factor % b
+    ]
+    plain = linear(inner, constant % b)
+    return _term("mod", (a, b), (0, b - 1)) if plain is a else mod(plain, b)
+
+
+def _is_multiple(x: Expr, of: int) -> bool:
+    return not isinstance(x, Term) and x % of == 0
+
+
+def signed_bits(*spans: Span) -> int | None:
+    """The two's-complement width that holds all of them."""
+    ends = [end for within in spans for end in within]
+    if any(isinstance(end, float) for end in ends):
+        return None
+    return 1 + max(int(~end if end < 0 else end).bit_length() for end in ends)
+
+
+def bitwise(op: str, a: Expr, b: Expr) -> Expr:
+    """`op` is `bvand`, `bvor` or `bvxor`."""
+    a, b = sorted((a, b), key=_rank)
+    if not isinstance(b, Term):
+        return a & b if op == "bvand" else a | b if op == "bvor" else a ^ b
+    if a is b:
+        return 0 if op == "bvxor" else a
+    if not isinstance(a, Term) and (a in (0, -1) or (op == "bvand" and a & (a + 1) == 0)):
+        both = b if a == -1 else mod(b, a + 1)
+        return both if op == "bvand" else linear(((1, b), (-1 if op == "bvor" else -2, both)), a)
+    natural, bits = [high for low, high in (span(a), span(b)) if low >= 0], signed_bits(span(a), span(b))
+    low, high = (-(1 << bits - 1), (1 << bits - 1) - 1) if bits else ANY
+    return _term(op, (a, b), (0, min(natural)) if op == "bvand" and natural else (0 if len(natural) > 1 else low, high))
+
+
+def le(a: Expr, b: Expr) -> Expr:
+    if span(a)[1] <= span(b)[0] or span(a)[0] > span(b)[1]:
+        return bool(span(a)[1] <= span(b)[0])
+    low, high = span(sub(a, b))
+    return True if high <= 0 else False if low > 0 else _term("le", (a, b))
+
+
+def lt(a: Expr, b: Expr) -> Expr:
+    return not_(le(b, a))
+
+
+def between(low: Expr, x: Expr, high: Expr) -> Expr:
+    return and_(le(low, x), le(x, high))
+
+
+def eq(a: Expr, b: Expr) -> Expr:
+    a, b = sorted((a, b), key=_rank)
+    low, high = span(sub(a, b))
+    if low == high or low > 0 or high < 0:
+        return bool(low == 0 == high)
+    if not isinstance(a, Term) and b.op == "ite" and not any(isinstance(arm, Term) for arm in b.args[1:]):
+        return ite(b.args[0], a == b.args[1], a == b.args[2])
+    return _term("eq", (a, b))
+
+
+def not_(x: Expr) -> Expr:
+    if not isinstance(x, Term):
+        return not x
+    return x.args[0] if x.op == "not" else _term("not", (x,))
+
+
+def all_of(flags: Iterable[Expr]) -> Expr:
+    kept: dict[Term, None] = {}
+    for flag in flags:
+        if flag is False:
+            return False
+        if flag is not True:
+            kept.update(dict.fromkeys(flag.args if flag.op == "and" else (flag,)))
+    if any(flag.op == "not" and flag.args[0] in kept for flag in kept):
+        return False
+    return _term("and", tuple(sorted(kept, key=_rank))) if len(kept) > 1 else next(iter(kept), True)
+
+
+def any_of(flags: Iterable[Expr]) -> Expr:
+    return not_(all_of(map(not_, flags)))
+
+
+def and_(*flags: Expr) -> Expr:
+    return all_of(flags)
+
+
+def or_(*flags: Expr) -> Expr:
+    return any_of(flags)
+
+
+def iff(a: Expr, b: Expr) -> Expr:
+    return True if a is b else ite(a, b, not_(b))
+
+
+def ite(test: Expr, a: Expr, b: Expr) -> Expr:
+    if not isinstance(test, Term):
+        return a if test else b
+    if a is b:
+        return a
+    if test.op == "not":
+        return ite(test.args[0], b, a)
+    if is_flag(a):
+        if isinstance(a, bool):
+            return or_(test, b) if a else and_(not_(test), b)
+        return or_(not_(test), a) if b is True else or_(and_(test, a), and_(not_(test), b))
+    spans = [_narrowed(test, a, True), _narrowed(test, b, False)]
+    return _term("ite", (test, a, b), (min(spans[0][0], spans[1][0]), max(spans[0][1], spans[1][1])))
+
+
+def _narrowed(test: Term, x: Expr, holds: bool) -> Span:
+    """The span of `x` where the test has this outcome: it is what gives `min(n, 20)` an upper end."""
+    low, high = span(x)
+    if test.op == "le" and isinstance(x, Term):
+        small, large = test.args if holds else test.args[::-1]
+        if x is small:
+            high = min(high, span(large)[1])
+        elif x is large:
+            low = max(low, span(small)[0])
+    return low, high
+
+
+def minimum(a: Expr, b: Expr) -> Expr:
+    return ite(le(a, b), a, b)
+
+
+def maximum(a: Expr, b: Expr) -> Expr:
+    return ite(le(a, b), b, a)
+
+
+def absolute(x: Expr) -> Expr:
+    return maximum(ite(le(0, x), x, sub(0, x)), 0)
+
+
+def count(flags: Iterable[Expr]) -> Expr:
+    return linear((1, ite(flag, 1, 0)) for flag in flags)
+
+
+def below(*roots: Expr) -> list[Term]:
+    """These terms and all their parts, each after its own parts."""
+    found = {root for root in roots if isinstance(root, Term)}
+    pending = list(found)
+    while pending:
+        for part in pending.pop().args:
+            if isinstance(part, Term) and part not in found:
+                found.add(part)
+                pending.append(part)
+    return sorted(found, key=_rank)
+
+
+_BUILDERS: dict[str, Any] = {
+    "mul": mul, "div": div, "mod": mod, "le": le, "eq": eq, "not": not_, "and": and_, "ite": ite,
+    "sum": lambda constant, *rest: linear(zip(rest[::2], rest[1::2], strict=True), constant),
+}  # fmt: skip
+
+
+def substitute(roots: list[Expr], values: Mapping[Term, Expr]) -> list[Expr]:
+    """With a constant for every variable, this evaluates."""
+    done: dict[Term, Expr] = {}
+    for term in below(*roots):
+        if term.op == "var":
+            done[term] = values.get(term, term)
+        else:
+            args = [done[part] if isinstance(part, Term) else part for part in term.args]
+            done[term] = _BUILDERS[term.op](*args) if term.op in _BUILDERS else bitwise(term.op, *args)
+    return [done[root] if isinstance(root, Term) else root for root in roots]
+
+
+def evaluate(roots: list[Expr], model: Mapping[Term, Expr]) -> list[Any]:
+    """A variable that the model leaves open is as near to zero as it can be."""
+    variables = (term for term in below(*roots) if term.op == "var")
+    plain = {term: min(max(0, term.span[0]), term.span[1]) if term.span else False for term in variables}
+    return substitute(roots, {**plain, **model})
