@@ -34,7 +34,7 @@ def effort_from(arguments: Namespace) -> Effort:
         require_extra("cvc5", "--cross-check")
     return Effort(
         bound=arguments.bound,
-        seconds=getattr(arguments, "solver_seconds", None) or SECONDS,
+        seconds=arguments.timeout or SECONDS,
         minimize=not arguments.no_minimize,
         width=getattr(arguments, "int_width", None),
         cross_check=arguments.cross_check,

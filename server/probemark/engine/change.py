@@ -31,6 +31,8 @@ class Options:
     baseline: str | None = None
     budget: float | None = None
     trusted: bool = True  # Typing a command is consent. Without it, not even the project's interpreter is started.
+    assume: tuple[str, ...] = ()  # Conditions on the target's parameters, beside those that it states.
+    search_only: tuple[str, ...] = ()  # The same, for what a solver is told in another way.
 
 
 class Change:

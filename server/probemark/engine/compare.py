@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import time
+from collections.abc import Sequence
 
 from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
@@ -22,6 +23,7 @@ from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
 from probemark.engine.wording import plural
 from probemark.engine.written import example_input
 from probemark.inputs.recipe import Signature
+from probemark.inputs.render import Input
 from probemark.inputs.shapes import read_signature
 from probemark.pool.stage import Stage
 from probemark.project.edits import NEW, OLD
@@ -46,6 +48,7 @@ def compare(
     earlier: Result | None = None,
     volatile: str | None = None,
     as_helper: bool = False,
+    suggested: Sequence[Input] = (),
 ) -> Result:
     """`symbol` names the target in the new version. `earlier` is the quick pass's result, whose findings stand."""
     edits = change.edits
@@ -80,7 +83,7 @@ def compare(
             _glance(search, findings)
         else:
             stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
-            findings.consider_written([*stored, *map(example_input, lab.examples)])
+            findings.consider_written([*stored, *suggested, *map(example_input, lab.examples)])
             budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
             _replay(search, findings, recorded, budget)
             _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))

@@ -108,7 +108,8 @@ class Lab:
         self._fill_palette()
         outlines = filter(None, (side.graph.version.outline(side.symbol.file) for side in self.sides))
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
-        self.scope = Scope(self.sides[0].module, defined, target.name, advice.assume, self.by_position)
+        assumed = (*advice.assume, *self.change.options.assume, *self.change.options.search_only)
+        self.scope = Scope(self.sides[0].module, defined, target.name, assumed, self.by_position)
         avoided: list[str] = []
         self._requests = self._requests or [self._request(side, avoided) for side in self.sides]
 

@@ -38,13 +38,16 @@ class Reached:
     kept: list[Stored]
     coverage: Coverage  # By the probes and the ledger together.
     problem: str | None = None  # Why the proposer gave up. What was kept before stays.
+    dead_lines: tuple[int, ...] = ()  # Unreached lines that the solver has shown no input to reach.
 
     @property
     def message(self) -> str:
-        found, missed = self.coverage, self.coverage.unreached_lines
+        found, missed = self.coverage, [line for line in self.coverage.unreached_lines if line not in self.dead_lines]
         kept = f"Kept {plural(len(self.kept), 'input')}" if self.kept else "No input was found that reaches more"
         branches = f" and {found.branches_reached}/{found.branches} branches" * bool(found.branches)
         rest = f" Not reached: {line_list(missed)}. A `# probemark: example CALL` can show the way." if missed else ""
+        if self.dead_lines:
+            rest = f" Dead, for every input of the annotated types: {line_list(self.dead_lines)}.{rest}"
         return f"{kept}. {found.lines_reached}/{found.lines} lines{branches} are reached.{rest}"
 
 

@@ -80,6 +80,29 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Proof:
+    bound: int | None  # None if it holds for all inputs.
+    limits: tuple[str, ...]  # What the bound means for this code.
+    assumptions: tuple[str, ...]
+    cross_checked: bool = False
+
+    @property
+    def story(self) -> str:
+        extent = f"proved up to a bound ({', '.join(self.limits)})" if self.bound else "proved for all inputs"
+        given = f", given {'; '.join(self.assumptions)}" * bool(self.assumptions)
+        return extent + given + "; cvc5 agrees" * self.cross_checked
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "complete": self.bound is None,
+            "bound": self.bound,
+            "limits": list(self.limits),
+            "assumptions": list(self.assumptions),
+            "cross_checked": self.cross_checked,
+        }
+
+
+@dataclass(frozen=True)
 class Result:
     """The verdict on one target. The target `<module>` stands for a whole file that does not parse or import."""
 
@@ -100,6 +123,9 @@ class Result:
     failure: Place | None = None  # The line at which parsing or importing failed.
     broken: bool = False  # The edit keeps the file from parsing or importing.
     provisional: bool = False  # From the quick pass; a final result follows.
+    dead_lines: tuple[int, ...] = ()  # Unreached lines that the solver has shown no input to reach.
+    proof: Proof | None = None
+    int_width: int | None = None  # The verdict holds for ints that wrap at so many bits.
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -116,6 +142,9 @@ class Result:
             "differences": [difference.as_json() for difference in self.differences],
             "coverage": self.coverage.as_json() if self.coverage else None,
             "cause": self.cause.as_json() if self.cause else None,
+            **({"dead_lines": list(self.dead_lines)} if self.dead_lines else {}),
+            **({"proof": self.proof.as_json()} if self.proof and self.verdict == "same" else {}),
+            **({"int_width": self.int_width} if self.int_width else {}),
         }
 
 

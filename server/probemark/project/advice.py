@@ -7,6 +7,7 @@ import itertools
 import os
 import re
 import tokenize
+from typing import Any
 
 from probemark.project.errors import UserError
 from probemark.project.graph import Graph, Symbol
@@ -26,10 +27,26 @@ def advice_for(graph: Graph, symbol: Symbol, settings: Settings) -> Advice:
         if word != "ignore" and not is_code(rest, "eval" if word == "assume" else "exec"):
             raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.")
         said[word].append(rest)
+    unit = graph.definition(symbol)
+    said["assume"] += [ast.unparse(call.value.args[0]) for call in leading_assumptions(unit and unit.node)]
     ignored = (
         stated.ignore or bool(said["ignore"]) or bool(symbol.owner and advice_for(graph, symbol.owner, settings).ignore)
     )
     return Advice(tuple(said["example"]), tuple(said["assume"]), ignored)
+
+
+def leading_assumptions(node: object) -> list[Any]:
+    """The statements `assume(CONDITION)` that a function begins with."""
+    if not isinstance(node, ast.FunctionDef):
+        return []
+    return list(itertools.takewhile(_is_assumption, node.body[ast.get_docstring(node) is not None :]))
+
+
+def _is_assumption(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Name("assume"), [condition], [])):
+            return not isinstance(condition, ast.Starred)
+    return False
 
 
 def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:

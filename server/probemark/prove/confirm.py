@@ -53,7 +53,12 @@ def _run(task: Task, reproducer: Reproducer, given: Given, searched: Result, is_
     if (difference := reproducer.tell(run, Trust.STATED)) is None:
         return None
     return dataclasses.replace(
-        searched, verdict="changed", reason=None, message=difference.story, differences=(difference,), unreached_lines=()
+        searched,
+        verdict="changed",
+        reason=None,
+        message=difference.story,
+        differences=(difference,),
+        unreached_lines=(),
     )
 
 

@@ -73,12 +73,12 @@ def _prove_c(old: str, new: str, pool: Pool, options: Options, effort: Effort) -
 
     width = effort.width or INT_WIDTH
     before, after = translate_target(old, width, options.assume), translate_target(new, width)
-    if before.parameter_types != after.parameter_types:
-        message = f"its parameters were ({', '.join(before.parameter_types)}), now ({', '.join(after.parameter_types)})"
-        return Result(after.file, after.name, after.line, "signature", message)
     blank = Result(after.file, after.name, after.line, "unverified", "", "unsupported")
     if construct := before.unsupported or after.unsupported:
         return dataclasses.replace(blank, message=f"not proved: the solver cannot reason about {construct}.")
+    if before.parameter_types != after.parameter_types:
+        message = f"its parameters were ({', '.join(before.parameter_types)}), now ({', '.join(after.parameter_types)})"
+        return Result(after.file, after.name, after.line, "signature", message)
     with tempfile.TemporaryDirectory(prefix="probemark-c-") as folder:
         located = []
         for side, unit in enumerate((before, after)):

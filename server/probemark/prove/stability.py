@@ -60,7 +60,7 @@ class _Facts:
         )
 
     def _patches(self, node: ast.AST) -> Iterator[str]:
-        """`module.NAME = ...`, `function.__defaults__ = ...`, `setattr(module, "NAME", ...)`, `patch("module.NAME")`."""
+        """`module.NAME = ...`, `f.__defaults__ = ...`, `setattr(module, "NAME", ...)`, `patch("module.NAME")`."""
         if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
             chain = dotted_name(node) or ("", node.attr)
             if chain[0] not in ("self", "cls"):

@@ -15,7 +15,7 @@ from probemark.project.graph import Symbol
 from probemark.prove.hints import NoEncoding, parameters_of
 from probemark.prove.job import Answer, Effort, Given, Site, Subject
 from probemark.prove.process import ask
-from probemark.prove.program import read_program
+from probemark.prove.program import Program, read_program
 from probemark.worker import points
 
 
@@ -25,7 +25,7 @@ class Task:
         self.change, self.sides = change, sides
         self.symbols = {side: symbol if side == NEW else change.edits.counterpart(NEW, symbol) for side in sides}
         self.assumptions = list(change.options.assume)
-        self.programs = []
+        self.programs: list[Program] = []
         for side in sides:
             graph, own = change.edits.graphs[side], self.symbols[side]
             stated = advice_for(graph, own, change.settings(own.file, side)).assume

@@ -9,7 +9,9 @@ from probemark.cli.arguments.commands import Commands, seconds
 
 
 def add_commands(commands: Commands) -> None:
-    prove = commands.add("prove", "cli.prove:prove_pair", "prove that two versions agree, or find an input that differs")
+    prove = commands.add(
+        "prove", "cli.prove:prove_pair", "prove that two versions agree, or find an input that differs"
+    )
     prove.add_argument("old", metavar="OLD:TARGET", help="in a Python or a C file")
     prove.add_argument("new", metavar="NEW:TARGET")
     prove.add_argument(
@@ -25,8 +27,7 @@ def add_commands(commands: Commands) -> None:
         add("--bound", metavar="N", type=_between(1, 1024), help="lengths, rounds and depth (default: 8, then deeper)")
         add("--no-minimize", action="store_true", help="report the solver's first counterexample")
         add("--cross-check", action="store_true", help="have cvc5 confirm the proof (needs the cvc5 extra)")
-        if parser is not commands["rewrite"]:  # There it is the model's.
-            add("--timeout", metavar="SECONDS", type=seconds, dest="solver_seconds", help="per target (default: 25)")
+        add("--timeout", metavar="SECONDS", type=seconds, help="per target (default: 25)")
 
 
 def _between(least: int, most: int) -> Callable[[str], int]:

@@ -62,11 +62,7 @@ def sharings(parameters: list[Parameter]) -> list[tuple[tuple[int, int], ...]]:
     """Every way to pass one list, dict or set for several parameters of its type."""
     choices = [
         [None]
-        + [
-            (index, other)
-            for other in range(index)
-            if parameters[other].hint == item.hint and mutable_kinds(item.hint)
-        ]
+        + [(index, other) for other in range(index) if parameters[other].hint == item.hint and mutable_kinds(item.hint)]
         for index, item in enumerate(parameters)
     ]
     ways = (tuple(filter(None, chosen)) for chosen in itertools.product(*choices))
@@ -152,7 +148,9 @@ class Arguments:
             known = next((value for other, value in reads if t.eq(other, place) is True), None)
             if known is None:
                 known = self._make(item, f"{name}[read {len(reads)}]")
-                self.facts += [t.or_(t.not_(t.eq(other, place)), equal(self._m, known, value)) for other, value in reads]
+                self.facts += [
+                    t.or_(t.not_(t.eq(other, place)), equal(self._m, known, value)) for other, value in reads
+                ]
                 reads.append((place, known))
             return known
 

@@ -54,7 +54,9 @@ class Case:
         self.left_out = [m.left_out for m in self._sides]  # By side.
         self.stuck += [note for m in self._sides for note in m.stuck]
         self.allowed = t.and_(*assumed, *self.arguments.facts)
-        self.covered = t.and_(self.allowed, *(t.not_(guard) for guard, _ in itertools.chain(self.stuck, *self.left_out)))
+        self.covered = t.and_(
+            self.allowed, *(t.not_(guard) for guard, _ in itertools.chain(self.stuck, *self.left_out))
+        )
         self.differs = t.and_(self.covered, t.not_(agree))
 
     def _machine(self, state: State | None = None) -> Machine:
@@ -104,7 +106,7 @@ class Case:
         return t.any_of(t.and_(both, self._alike_plain(x, y, t.and_(where, both))) for both, x, y in pairs)
 
     def _alike_plain(self, a: Value, b: Value, where: Expr) -> Expr:
-        if a is b and kind_of(a) != "exception message" or where is False:
+        if (a is b and kind_of(a) != "exception message") or where is False:
             return True
         for value in (a, b):
             is_seen = is_number(value) or value is None or isinstance(value, Seq | Table | Ref)

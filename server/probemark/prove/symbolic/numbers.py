@@ -23,7 +23,7 @@ HIGHEST_POWER = 64
 def arithmetic(m: Machine, op: str, left: Value, right: Value) -> Value:
     """`op` is the name of the operator's class in `ast`."""
     if op in LOGICAL and t.is_flag(left) and t.is_flag(right):
-        return LOGICAL[op](left, right)  # type: ignore[operator]
+        return LOGICAL[op](left, right)
     a, b = number(left), number(right)
     if any(isinstance(x, int) and x.bit_length() > LARGEST_BITS for x in (a, b)):
         raise Unsupported(f"an int of more than {LARGEST_BITS} bits")

@@ -171,9 +171,9 @@ def _is_counted(s: Scope, node: ast.While) -> bool:
         if isinstance(part, ast.Compare):
             sides = [part.left, *part.comparators]
             is_plain = all(isinstance(side, ast.Name | ast.Constant) for side in sides)
-            if is_plain and any(getattr(side, "id", None) in stepped for side in sides):
-                if not any(isinstance(evaluate(s, side), Term) for side in sides):
-                    return True
+            has_counter = is_plain and any(getattr(side, "id", None) in stepped for side in sides)
+            if has_counter and not any(isinstance(evaluate(s, side), Term) for side in sides):
+                return True
     return False
 
 
@@ -190,10 +190,12 @@ def _try(s: Scope, node: ast.Try) -> None:
     if s.emit:
         raise Unsupported("`try` in a generator")
     if not node.finalbody:
-        return _try_except(s, node)
+        _try_except(s, node)
+        return
     m, handling = s.machine, s.handling
     outer = m.raised, s.returns, s.breaks, s.continues
-    inner = m.raised, s.returns, s.breaks, s.continues = [], [], [], []
+    inner = [list[End]() for _ in outer]
+    m.raised, s.returns, s.breaks, s.continues = inner
     ends = m.attempt(lambda: _try_except(s, node))
     m.raised, s.returns, s.breaks, s.continues = outer
     s.handling, done = None, list[End]()
@@ -207,10 +209,12 @@ def _try(s: Scope, node: ast.Try) -> None:
 
 def _try_except(s: Scope, node: ast.Try) -> None:
     m, outer, handling = s.machine, s.machine.raised, s.handling
-    m.raised = raised = []
+    m.raised = raised = list[End]()
     finished = m.attempt(lambda: execute(s, node.body))
     m.raised = outer
-    ends = m.attempt(lambda: [m.join(finished), execute(s, node.orelse)][1])
+    ends = list[End]()
+    for m.state, _ in finished:
+        ends += m.attempt(lambda: execute(s, node.orelse))
     for error in dict.fromkeys(error for _, error in raised):
         m.join([(state, None) for state, other in raised if other == error])
         s.handling = error
@@ -229,7 +233,8 @@ def _handle(s: Scope, handlers: list[ast.ExceptHandler], error: Error) -> None:
                 unbind = ast.copy_location(ast.Delete([ast.Name(handler.name, ast.Del())]), handler)
                 keep = ast.copy_location(ast.Assign([ast.Name(handler.name, ast.Store())], ast.Constant(None)), handler)
                 body = [ast.copy_location(ast.Try(body, [], [], [keep, unbind]), handler)]
-            return execute(s, body)
+            execute(s, body)
+            return
     s.machine.leave(s.machine.raised, error)
 
 
