@@ -11,11 +11,11 @@ from typing import Any
 
 from probemark.mint.candidates import ENDLESS, Candidate
 from probemark.mint.contest import Contest, Sample
-from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, is_untidy, result_traits
+from probemark.mint.kinds import FAR_FETCHED, ODD, Trait, gap, is_odd, is_untidy, result_traits
 from probemark.pool.process import Message
 
 NEARLY = 0.95  # A smaller input may be worth this much less.
-WORTH_CONFIRMING = 2.0
+WORTH_CONFIRMING = 1.5
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Chooser:
         conduct = functools.cache(lambda sample: frozenset(_conduct(sample, survivor)))
         covered = set[Trait]().union(*(sample.traits | conduct(sample) for sample in self.answered))
         exits = [_exit(sample, survivor) for sample in self.answered]
-        calls = [sample.traits for sample in self.answered]
+        calls, oddities = [sample.traits for sample in self.answered], list(map(_odd, self.answered))
 
         @functools.cache
         def worth(sample: Sample) -> float:
@@ -71,15 +71,18 @@ class Chooser:
             split, known = sample.split(everyone), [sample.behaviors[item] is not None for item in everyone]
             dissent = sum(sample.behaviors[item] not in (None, sample.behaviors[survivor]) for item in everyone)
             new = Counter(owner for owner, _ in conduct(sample) - covered)
-            score = 2 * any(split[a] != split[b] and known[a] and known[b] for a, b in together)
+            score = 2.0 * any(split[a] != split[b] and known[a] and known[b] for a, b in together)
             novelty = bool(dissent) + (split not in asked) * (bool(dissent) + dissent / len(everyone))
             novelty += 3 * new["dissent"] / len(everyone) + bool(new["path"]) + 0.6 * min(new["result"], 3)
             novelty += 0.25 * min(sum(not is_untidy(trait) for _, trait in sample.traits - covered), 4)
+            # Empty, zero and negative are what a description most often leaves open, and one may hide another.
+            score += (len(odd := _odd(sample)) == 1 and odd not in oddities) * (0.8 + 0.7 * bool(dissent))
             total = score + novelty * (0.5 if _exit(sample, survivor) in exits else 1) - 0.3 * sample.oddity
-            return max(total, 0.01) if total >= WORTH_CONFIRMING or at_any_rate or not asked else 0
+            total -= sample.cost / 15
+            return max(total, 1 / (100 + sample.cost)) if total >= WORTH_CONFIRMING or at_any_rate or not asked else 0
 
         shortlist = self._cheapest(lambda sample: (sample.split(everyone), conduct(sample) - covered, sample.rarity), 4)
-        best = max(filter(worth, shortlist), key=lambda sample: worth(sample) - sample.cost / 20, default=None)
+        best = max(filter(worth, shortlist), key=worth, default=None)
         return best and self._shrunk(best, worth)
 
     def _cheapest(self, kind: Callable[[Sample], Hashable], count: int) -> list[Sample]:
@@ -103,7 +106,7 @@ class Chooser:
         if any(split) and any(split == other.split(self.alive) for other in self.answered):
             return False
         for other in self.invalid:
-            odd = {trait for trait in other.traits if trait[1] in ODD}
+            odd = {trait for trait in other.traits if is_odd(trait[1])}
             everyone = self.contest.candidates
             if odd <= sample.traits and (odd or sample.split(everyone) == other.split(everyone)):
                 return False
@@ -121,6 +124,10 @@ def _conduct(sample: Sample, survivor: Candidate) -> set[Trait]:
             how = (reply.get("error"), theirs.get("error"), gap(value, _value(theirs)))
             found.add(("dissent", f"{other.number} {how}"))
     return found
+
+
+def _odd(sample: Sample) -> set[Trait]:
+    return {trait for trait in sample.traits if trait[1] in ODD}
 
 
 def _exit(sample: Sample, survivor: Candidate) -> Any:

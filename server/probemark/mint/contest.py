@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from random import Random
 
-from probemark.engine.observation import STALLED, is_accident
+from probemark.engine.observation import STALLED, is_accident, ran
 from probemark.engine.search import Search
 from probemark.engine.trial import Trial
 from probemark.inputs.mutate import mutate
@@ -97,20 +97,19 @@ class Contest:
         return list(self._samples.values())
 
     def admit(self, candidate: Candidate) -> str | None:
-        """The reason, if it is turned away."""
+        """The reason, if it is turned away at once, since it would only hold up the others."""
         with contextlib.closing(_Search(candidate, self._is_small)) as search:
-            trials = self._step(search) + self._step(search)
-        inputs = [trial.input for trial in trials if trial.replies[0]["outcome"] not in STALLED]
-        if flaw := candidate.flaw(list(zip(inputs, candidate.run(inputs), strict=True))):
-            return flaw
+            trials = self._step(search)
+            if trials and all(trial.replies[0]["outcome"] in (*STALLED, "steps") for trial in trials):
+                return "It finishes on no input."
+            self._waiting += trials + self._step(search)
         self.candidates.append(candidate)
         self._searches[candidate] = search
         self._run(self.samples, [candidate])
-        self._waiting += trials
         return None
 
     def drop_flawed(self, newcomers: list[Candidate]) -> dict[Candidate, str]:
-        """A flaw on a rare path shows only after the search."""
+        """After the search, since a flaw may lie on a rare path, and so may the only inputs that are accepted."""
         runs = {item: [(sample.input, sample.replies[item]) for sample in self.samples] for item in newcomers}
         flaws = {item: flaw for item in newcomers if (flaw := item.flaw(runs[item]))}
         self.candidates = [item for item in self.candidates if item not in flaws]
@@ -124,7 +123,7 @@ class Contest:
             for turn in range(1, 1000):
                 known = len(self._by_split(among))
                 trials, self._waiting = self._waiting or [trial for item in searches for trial in self._step(item)], []
-                self.add(trial.case for trial in trials if behavior(trial.replies[0]) not in (None, ENDLESS))
+                self.add(trial.case for trial in trials if ran(trial.replies[0]))
                 self.add(self._varied(searches, among, crosses=has_newcomers and turn == 1))
                 report(len(self._samples))
                 if turn >= FEWEST_TURNS and (len(self._by_split(among)) == known or time.monotonic() > deadline):
@@ -195,7 +194,8 @@ class Contest:
         found: dict[Split, list[Sample]] = {}
         for sample in self._samples.values():
             if any(sample.behaviors[item] not in (None, ENDLESS) for item in among) and sample.size < 10**6:
-                found.setdefault(sample.split(among), []).append(sample)
+                accepts = all(sample.replies[item]["outcome"] == "returned" for item in among)
+                found.setdefault((*sample.split(among), accepts), []).append(sample)
         return found
 
     def _is_wanted(self, case: Node) -> bool:

@@ -131,7 +131,8 @@ class Dialogue:
         """Ends the mint, and gives the pytest file, if there is a witness for one. No file is overwritten."""
         assert self._survivor is not None
         site, witnesses = self._site, self._witnesses()
-        folder = tests_folder or (site.root / "tests" if (site.root / "tests").is_dir() else site.path.parent)
+        is_loose = not (site.root / "tests").is_dir() and not site.path.with_name("__init__.py").exists()
+        folder = tests_folder or (site.path.parent if is_loose else site.root / "tests")
         content = export(self._survivor.version, witnesses, folder.resolve()).encode(errors="backslashreplace")
         stem = f"test_{site.stub.name.replace('.', '_').lower()}_witness"
         paths = (folder / f"{stem}{f'_{number}' * (number > 1)}.py" for number in itertools.count(1))

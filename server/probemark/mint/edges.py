@@ -28,7 +28,7 @@ EDGES: dict[type, list[Any]] = {
     str: [
         "", " ", "a", "A", "ab", "a b", "a  b", " a b ", "a\nb", "a\tb", "a b c", "red green blue", "Red Green", "RED",
         "it's", "x-ray", "a - b", "a,b", "a, b", "a.b", "a_b", "aB", "ABc", "a1", "12", "Hi, you!", "a/b", "é", "Éa",
-        "ß", "日本",
+        "ß", "日本", "0", "1", "1.0", "1.2", "1.2.3",
     ],
 }  # fmt: skip
 

@@ -50,15 +50,19 @@ def traits(case: Node) -> frozenset[Trait]:
             found.update((f"{member} {parameter.name}", trait) for trait in _of_node(node))
         found.update((member, trait) for trait in _of_order(call.children, len(call.children) == 2))
     if len(calls) > 1:  # What an object is asked to do matters more than what it holds.
-        found = {trait for trait in found if trait[1] in ODD or is_untidy(trait[1])}
+        found = {trait for trait in found if is_odd(trait[1]) or is_untidy(trait[1])}
     found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])
     return frozenset(found)
 
 
 def oddity(found: Iterable[Trait]) -> float:
     """How far an input is from what someone would write as a first example."""
-    names = {trait.removeprefix("inner ") for _, trait in found}
+    names = {trait.replace("inner ", "") for _, trait in found}
     return len(names & ODD) + len(names & UNTIDY) / 2
+
+
+def is_odd(trait: str) -> bool:
+    return trait.replace("inner ", "") in ODD
 
 
 def is_untidy(trait: str) -> bool:
@@ -112,7 +116,7 @@ def _of_node(node: Node) -> Iterator[str]:
     elif node.kind == "omit":
         yield "left out"
     for child in node.children:
-        yield from (trait if trait in ODD - {"empty"} else f"inner {trait}" for trait in _of_node(child))
+        yield from (f"inner {trait}" for trait in _of_node(child))
 
 
 def _of_order(nodes: tuple[Node, ...], is_span: bool) -> Iterator[str]:
@@ -148,7 +152,7 @@ def _rarity(value: Any) -> int:
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         return FAR_FETCHED
     if isinstance(value, NUMBERS):
-        if not -(10**13) < value < 10**13 or str(value) == "-0.0":
+        if not -(10**13) < value < 10**13 or (not value and str(value).startswith("-")):
             return FAR_FETCHED
         return RARE * (len(str(value)) > 6)
     if isinstance(value, dt.date):
