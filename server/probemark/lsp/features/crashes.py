@@ -1,0 +1,179 @@
+"""Marks the lines on which edited functions crash. It works only while no verdict is waiting."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import logging
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+
+from probemark.engine.change import Change
+from probemark.engine.wording import clip, summary
+from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.orders import Errands
+from probemark.lsp.project import Project
+from probemark.lsp.session import Session
+from probemark.lsp.snapshot import Snapshot
+from probemark.lsp.text import Buffer, lines_of_source
+from probemark.pool.cancel import Cancelled
+from probemark.pool.process import WorkerLost
+from probemark.project.errors import UserError
+from probemark.project.graph import Symbol
+
+if TYPE_CHECKING:
+    from probemark.repair.causes import Cause
+
+# Another source than the verdicts', whose codes are a closed list.
+SOURCE, CODE = "probemark.crashes", "crash"
+QUIET_SECONDS = 0.5  # Saves come in bursts.
+MOST_TARGETS = 20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Found:
+    causes: list[Cause]
+    source: bytes  # That their lines refer to.
+    code: list[str]  # The function's own text.
+
+
+@dataclass
+class Known:
+    """About one project."""
+
+    identity: Any = None  # Of the snapshot that `pending` is for.
+    pending: list[Symbol] = field(default_factory=list)
+    found: dict[Symbol, Found] = field(default_factory=dict)
+
+
+class Crashes(Feature):
+    def __init__(self, session: Session, errands: Errands) -> None:
+        super().__init__(session, errands)
+        self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
+        self._known: dict[Project, Known] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def follow(self, projects: list[Project]) -> None:
+        for project in projects:
+            self._catch_up(project)
+        if self.session.is_shut_down or any(project.is_busy for project in projects):
+            task, self._task = self._task, None
+            if task:
+                task.cancel()
+        elif (self._task is None or self._task.done()) and any(known.pending for known in self._known.values()):
+            self._task = self.client.spawn(self._work(projects))
+
+    def actions(self, cursor: Cursor) -> list[Action]:
+        found: list[Action] = []
+        for symbol, cause, uri, place in self._placed(cursor.project):
+            if uri == cursor.document.uri and place.start.line + 1 == cursor.line:
+                target, shown = {"uri": uri, "target": symbol.name}, clip(summary(cause.input))
+                given = {"setup": cause.input.setup, "call": cause.input.call}
+                found += [
+                    types.Command(
+                        title=f"Repair {symbol.name}: {shown} crashes", command="probemark.repair", arguments=[target]
+                    ),
+                    types.Command(
+                        title=f"Explain this crash: {shown}", command="probemark.explain", arguments=[target]
+                    ),
+                    types.Command(
+                        title=f"No caller passes this: {shown}", command="probemark.invalid", arguments=[target | given]
+                    ),
+                ]
+        return found
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _catch_up(self, project: Project) -> None:
+        """A mark stays until it is searched again, unless its function has been edited since."""
+        known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
+        if known.identity == (snapshot and snapshot.identity):
+            return
+        known.identity = snapshot and snapshot.identity
+        known.pending = _edited_functions(snapshot) if snapshot and snapshot.is_trusted else []
+        kept = {
+            symbol: found
+            for symbol, found in known.found.items()
+            if snapshot and symbol in known.pending and found.code == _code(snapshot, symbol)
+        }
+        if len(kept) < len(known.found):
+            known.found = kept
+            self._show(project)
+
+    async def _work(self, projects: list[Project]) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        for project in projects:
+            known = self._known[project]
+            while known.pending and (snapshot := project.state.snapshot):
+                symbol, change = known.pending[0], snapshot.fresh_change()
+                change.pool = self._engine.pool
+                causes = await self._engine.call(functools.partial(_search, change, symbol), change.cancel)
+                known.pending.remove(symbol)
+                had = known.found.pop(symbol, None)
+                if causes:
+                    known.found[symbol] = Found(
+                        causes, snapshot.files[symbol.file].source or b"", _code(snapshot, symbol)
+                    )
+                if had or causes:
+                    self._show(project)
+
+    def _show(self, project: Project) -> None:
+        project.publisher.show(SOURCE, functools.partial(self._diagnostics, project))
+
+    def _diagnostics(self, project: Project) -> dict[str, list[types.Diagnostic]]:
+        found: dict[str, list[types.Diagnostic]] = {}
+        for symbol, cause, uri, place in self._placed(project):
+            data = {"target": symbol.name, **cause.as_json()}
+            mark = types.Diagnostic(
+                place, cause.story, types.DiagnosticSeverity.Warning, CODE, source=SOURCE, data=data
+            )
+            found.setdefault(uri, []).append(mark)
+        return found
+
+    def _placed(self, project: Project) -> list[tuple[Symbol, Cause, str, types.Range]]:
+        placed = []
+        for symbol, found in self._known.get(project, Known()).found.items():
+            for uri in project.publisher.uris(symbol.file):
+                document, saved = project.state.documents.get(uri), project.state.saved_file(symbol.file)
+                lines = document.lines if document else lines_of_source((saved and saved.source) or found.source)
+                places = (
+                    Buffer(lines, self.client.encoding).line_range(found.source, item.line) for item in found.causes
+                )
+                placed += [(symbol, cause, uri, at) for cause, at in zip(found.causes, places, strict=True) if at]
+        return placed
+
+
+def _edited_functions(snapshot: Snapshot) -> list[Symbol]:
+    """New ones too. Those of the file that was saved last come first."""
+    files = ((file, snapshot.files[file]) for file in snapshot.to_check)
+    return [
+        Symbol(file, name)
+        for file, saved in files
+        for name in (saved.outline.names if saved.outline else ())
+        if name in saved.edited and saved.outline and saved.outline.kind_of(name) == "function"
+    ][:MOST_TARGETS]
+
+
+def _code(snapshot: Snapshot, symbol: Symbol) -> list[str]:
+    outline = snapshot.files[symbol.file].outline
+    return [unit.text for unit in outline.names[symbol.name]] if outline else []
+
+
+def _search(change: Change, symbol: Symbol) -> list[Cause]:
+    from probemark.repair.crashes import crashes_in, is_checkable
+
+    try:
+        return crashes_in(change, symbol) if is_checkable(change, symbol) else []
+    except (UserError, WorkerLost):  # The verdict says what keeps the function from being run.
+        return []
+    except Cancelled:
+        raise
+    except Exception:
+        log.exception("the search for crashes in %s failed", symbol.name)
+        return []

@@ -1,0 +1,178 @@
+"""A search of one function that sorts its inputs by how they ended, and can be aimed at a line."""
+
+from __future__ import annotations
+
+import ast
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from probemark.engine.lab import SEARCH_LIMITS, Lab
+from probemark.engine.observation import ran
+from probemark.engine.search import Search
+from probemark.engine.trial import Trial
+from probemark.inputs.mutate import mutate
+from probemark.inputs.recipe import Node, Shape, Trust, literal, replaced, trust_of
+from probemark.inputs.render import Input
+from probemark.inputs.shrink import cost, simpler
+from probemark.pool.process import Message
+from probemark.repair.hints import forbids_none
+
+RETURNS_NONE = "returns None"
+KEPT_PER_FAULT = 24
+KEPT_PER_PATH = 40
+MOST_PROVOKED = 16
+# On a busy machine a search may outlast its budget this many times, to try this many inputs.
+LONGEST_OVERRUN, FEWEST_INPUTS = 4, 300
+CALM_PER_SECOND = 500
+SHRINK_BATCH, SHRINK_ROUNDS = 24, 40
+ODD_VALUES = (*map(literal, (None, 0, "", -1, "a", 1.5, b"a", " ")), Node("list"), Node("dict"), Node("tuple"))
+TYPE_ERRORS = ("TypeError", "AttributeError", "NameError", "UnboundLocalError")
+
+
+class Fault(NamedTuple):
+    """One way of failing. `error` is an exception's name, or `RETURNS_NONE`."""
+
+    error: str
+    gist: str
+    path: str
+    line: int
+    offset: int | None  # None for a `raise`.
+
+
+class Hunt(Search):
+    def __init__(self, lab: Lab, pinned: Mapping[str, Node] | None = None) -> None:
+        """`pinned` fixes the values of some of the target's parameters."""
+        target = lab.target()
+        assert target is not None
+        super().__init__(lab, target)
+        self.faults: dict[Fault, list[Trial]] = {}  # The plainest first.
+        self.paths: dict[Any, list[Trial]] = {}  # Of the inputs without a fault, by the code that they ran.
+        self._pinned = pinned or {}
+        self._suggested: deque[Node] = deque()
+        self._near: list[Node] = []
+        self._forbids_none = forbids_none(lab, target)
+
+    def run(self, budget: float, aim: set[int] | None = None, enough: Callable[[], object] = bool) -> None:
+        """With `aim`, inputs that reach those places are varied most, also against the hints, for the whole budget."""
+        self._file(self.step(), aim)  # The first inputs wait for the project to be read, which is not search time.
+        started = time.monotonic()
+        while True:
+            self._file(self.step(), aim)
+            if not self._pinned and self.unreached_lines():
+                self.note_stall()
+            allowed = budget * (1 if self.tried > FEWEST_INPUTS * (1 if aim is None else 5) else LONGEST_OVERRUN)
+            is_calm = self.idle > FEWEST_INPUTS + CALM_PER_SECOND * budget * (1 if aim is None else 6)
+            if is_calm or time.monotonic() > started + allowed or (self.tried > FEWEST_INPUTS and enough()):
+                break
+        self.close()
+
+    def unreached_lines(self) -> tuple[int, ...]:
+        return self.executed[0].coverage().unreached_lines
+
+    def fault_of(self, case: Node, reply: Message) -> Fault | None:
+        if not ran(reply) or reply.get("blocked"):
+            return None
+        if "error" in reply:
+            return Fault(reply["error"], gist(reply), *(reply["at"] or [("", 0)])[-1][:2], reply["offset"])  # type: ignore[call-arg]
+        if not self.is_forbidden_none(case, reply):
+            return None
+        side, own = self.lab.sides[0], self.executed[0].own
+        lines = [own[hit].node.lineno for hit in reply["hits"] if hit in own and isinstance(own[hit].node, ast.Return)]
+        return Fault(RETURNS_NONE, "", side.graph.version.path_of(side.symbol.file), max(lines, default=0), 0)
+
+    def is_forbidden_none(self, case: Node, reply: Message) -> bool:
+        is_none = self._forbids_none and reply.get("seen", {}).get("value") == "None" and self.is_direct(case)
+        return is_none and case.children[-1].value.role not in ("setter", "deleter")
+
+    def is_direct(self, case: Node) -> bool:
+        """Is its last step a call of the target itself?"""
+        last = case.children[-1]
+        is_made = len(case.children) == 1 and self.cases.target.role == "constructor"
+        return last.kind == "call" and (self.cases.is_target(last) or (is_made and last.value.role == "constructor"))
+
+    def shrunk(self, fault: Fault, case: Node, is_allowed: Callable[[Node], bool] = bool) -> Node:
+        """Greedy: take the simplest neighbour that still fails so."""
+        pending, seen = simpler(case), {self.lab.render(case)}
+        with self.lab.runners(thorough=False) as runners:
+            for _ in range(SHRINK_ROUNDS):
+                batch: dict[Input, Node] = {}
+                while pending and len(batch) < SHRINK_BATCH:
+                    candidate = self._pin(pending.pop(0))
+                    given = self.lab.render(candidate)
+                    if given not in seen and is_allowed(candidate) and trust_of(candidate) <= trust_of(case):
+                        seen.add(given)
+                        batch[given] = candidate
+                if not batch:
+                    break
+                rows = runners.run([given.message() for given in batch], SEARCH_LIMITS)
+                tried = zip(batch.values(), rows, strict=False)
+                if found := next((item for item, row in tried if self.fault_of(item, row[0]) == fault), None):
+                    case, pending = found, simpler(found)
+        return case
+
+    def _file(self, trials: list[Trial], aim: set[int] | None) -> None:
+        for trial in trials:
+            reply = trial.replies[0]
+            if not ran(reply) or (self._pinned and not self._is_pinned(trial)):
+                continue
+            if fault := self.fault_of(trial.case, reply):
+                is_new, kept = fault not in self.faults, self.faults.setdefault(fault, [])
+                kept[:] = sorted([*kept, trial], key=lambda item: (item.trust, len(item.input.setup + item.input.call)))
+                del kept[KEPT_PER_FAULT // 2 : len(kept) - KEPT_PER_FAULT // 2]
+            else:
+                path = (frozenset(reply["hits"]), frozenset(reply.get("orderings", ())))
+                is_new, kept = path not in self.paths, self.paths.setdefault(path, [])
+                kept += [trial] * (len(kept) < KEPT_PER_PATH)
+            if aim is not None and is_new and trial.trust < Trust.STRAY:
+                is_near = not aim.isdisjoint(reply["hits"])
+                self._near += [trial.case] * is_near
+                if len(self._near if is_near else self.paths) < (MOST_PROVOKED if is_near else 3):
+                    self._suggested += _provoked(trial.case)
+
+    def _next_case(self) -> Node:
+        roll = self.cases.builder.rng.random()
+        if self._suggested and roll < 0.35:
+            return self._pin(self._suggested.popleft())
+        if self._near and roll > 0.65:
+            case, other = self.cases.builder.rng.choices(self._near, k=2)
+            return self._pin(mutate(case, self.cases, other))
+        return self._pin(super()._next_case())
+
+    def _pin(self, case: Node) -> Node:
+        if self._pinned and self.cases.target.role == "constructor":
+            case = case.having(case.children[:1])
+        if not self._pinned or not self.is_direct(case):
+            return case
+        call = case.children[-1]
+        given = zip(call.value.parameters, call.children, strict=True)
+        values = [self._pinned.get(parameter.name, child) for parameter, child in given]
+        return case.having([*case.children[:-1], call.having(values)])
+
+    def _is_pinned(self, trial: Trial) -> bool:
+        """Not so when a positional-only parameter is left out, and with it all that follow."""
+        texts = (node.value.expression.replace("$$", "$") for node in self._pinned.values())
+        return self.is_direct(trial.case) and all(text in trial.input.call for text in texts)
+
+
+def gist(reply: Message) -> str:
+    return gist_of(reply["error"], reply["text"])
+
+
+def gist_of(error: str, text: str) -> str:
+    """An error's message without what depends on the values. The names of types and variables stay."""
+    if error in TYPE_ERRORS:
+        return re.sub(r"\d+", "", re.split(r"\.? Did you", text)[0])
+    return "" if error == "KeyError" else re.split(r"['\"\d:(\[]", text)[0].rstrip("- ")
+
+
+def _provoked(case: Node) -> list[Node]:
+    """With each argument in turn replaced by values that often get where they should not."""
+    call, found = case.children[-1], list[Node]()
+    for index, parameter in enumerate(call.value.parameters if call.kind == "call" else ()):
+        shape = Shape("choice", trust=Trust.STRAY if parameter.hint else Trust.BLIND)
+        odd = [] if parameter.variadic else [Node(item.kind, item.value, (), shape) for item in ODD_VALUES]
+        found += (replaced(case, (len(case.children) - 1, index), value) for value in odd)
+    return sorted(found, key=cost)

@@ -1,0 +1,210 @@
+"""Looks for the small edits that make violated witnesses hold, and for the one among them that the witnesses demand."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from probemark.engine.bench import NotRunnable, open_lab, run_alone
+from probemark.engine.book import Entry
+from probemark.engine.witnesses import Outcome, judge_reply
+from probemark.engine.wording import clip, line_list, summary
+from probemark.inputs.render import Input
+from probemark.pool.process import Message
+from probemark.project.edits import NEW, OLD
+from probemark.project.graph import Link
+from probemark.project.outline import Unit
+from probemark.repair.causes import Cause, followed, told
+from probemark.repair.edits import Edit, smallest_first
+from probemark.repair.guards import guard_edits
+from probemark.repair.proposals import Clues, restorations, token_edits
+from probemark.repair.record import Record, differs
+from probemark.repair.variants import Variants, run_all
+
+MOST_EDITS = 1500
+MOST_IMPORTS = 90
+MOST_RIVALS = 60
+MOST_CHALLENGES = 3
+MOST_SUSPECTS = 3
+
+
+class Stuck(Exception):
+    """Why no edit can be offered."""
+
+
+class Witnessed:
+    """The witnesses of one function."""
+
+    def __init__(self, variants: Variants) -> None:
+        self._variants = variants
+        self._evaluate = functools.cache(lambda given: run_alone(variants.lab, given)[0])
+        entries = variants.change.book.entries(variants.symbol, "witness")
+        self._replies = {entry: followed(variants.lab, entry.input) for entry in entries}
+        outcomes = {entry: self._judge(entry, reply) for entry, reply in self._replies.items()}
+        self.violated = [entry for entry, outcome in outcomes.items() if outcome.holds is False]
+        self._holding = [entry for entry, outcome in outcomes.items() if outcome.holds]
+
+    def cause(self, entry: Entry) -> Cause:
+        reply = self._replies[entry]
+        assert entry.record.expected is not None
+        now = self._judge(entry, reply).actual
+        return told(
+            self._variants.lab,
+            entry.input,
+            reply,
+            f"should give {clip(entry.record.expected.shown)}, but gives {clip(now)}",
+        )
+
+    def explained(self) -> Cause:
+        """The first violated witness, with the lines that decide it."""
+        first: dict[int, Edit] = {}
+        for edit in self.fitting:
+            first.setdefault(edit.first, edit)
+        lines, cause = list(first)[:MOST_SUSPECTS], self.cause(self.violated[0])
+        ways = ", or ".join(f"{first[line].what} on line {line}" for line in lines)
+        because = (
+            f"it holds if you {ways}"
+            if ways
+            else "no small edit makes it hold; the trace shows where the result is from"
+        )
+        return dataclasses.replace(cause, because=because, suspects=tuple(lines))
+
+    @functools.cached_property
+    def fitting(self) -> list[Edit]:
+        """The edits that make the most witnesses hold, the first violated one among them, and break none."""
+        first, scores = self.violated[0], {}
+        entries = [*self._holding, *self.violated]
+        for edit, reply in self._variants.sift(self._candidates(first), first.input):
+            if self._judge(first, reply).holds and (
+                replies := self._variants.run(edit, [item.input for item in entries])
+            ):
+                holds = [bool(self._judge(*both).holds) for both in zip(entries, replies, strict=True)]
+                scores[edit] = sum(holds) * all(holds[: len(self._holding) + 1])
+        return [edit for edit, score in scores.items() if score and score == max(scores.values())]
+
+    def demanded(self, record: Record) -> tuple[Edit, int]:
+        """With the number of recorded results that it alters.
+
+        A result may change only if every edit that fits the witnesses changes it, or if it goes back to the baseline's.
+        """
+        rivals, challenged = self.fitting[:MOST_RIVALS], set[Edit]()
+        banned: set[Edit] = set()
+        while True:
+            effects = {edit: effect for edit in rivals if (effect := record.effect(edit))}
+            usable = [edit for edit in effects if not effects[edit].failing and edit not in banned]
+            usable.sort(key=lambda edit: len(effects[edit].altered))
+            if not usable:
+                raise Stuck(
+                    "each small edit that makes it hold breaks something else"
+                    if rivals
+                    else "no small edit makes it hold"
+                )
+            restoring = (edit for edit in usable if edit in self._undoing and edit.first == edit.last)
+            chosen = next((edit for edit in restoring if self._is_baseline(effects[edit].altered, record)), None)
+            if chosen is None:
+                chosen = usable[0]
+                for rival, effect in effects.items():
+                    if spared := [given for given in effects[chosen].altered if given not in effect.altered]:
+                        raise Stuck(_undecided(chosen, rival, min(spared, key=lambda given: len(summary(given)))))
+            if chosen in challenged:
+                return chosen, len({given.setup * bool(given.watch) + given.call for given in effects[chosen].altered})
+            if len(challenged) == MOST_CHALLENGES:
+                raise Stuck(
+                    f"edits on {line_list(edit.first for edit in usable)} make it hold, and none could be singled out"
+                )
+            challenged.add(chosen)
+            banned |= set() if record.challenge(chosen) else {chosen}
+
+    @functools.cached_property
+    def _undoing(self) -> list[Edit]:
+        return [edit for name, unit in self._places() for edit in undoing(self._variants, name, unit)]
+
+    def _is_baseline(self, altered: dict[Input, Message], record: Record) -> bool:
+        """Had the baseline another result than the present one on all of these?"""
+        try:
+            lab = open_lab(self._variants.change, self._variants.symbol, (OLD,))
+        except NotRunnable:
+            return False
+        replies = run_all(lab, [given.message() for given in altered])
+        return all(differs(record.present(given), reply) for given, reply in zip(altered, replies, strict=True))
+
+    def _candidates(self, entry: Entry) -> list[Edit]:
+        unit, reply, expected = self._variants.unit, self._replies[entry], entry.record.expected
+        assert expected is not None
+        journey = reply.get("journey", {"lines": []})
+        # A line of a long statement may leave no event of its own.
+        ran = {item["line"] for item in journey["lines"]} | {unit.node.lineno}
+        headers = [site.statement for site in unit.sites if site.kind == "statement" and site.node.lineno in ran]
+        lines = {line for node in headers for line in range(node.lineno, _header_end(node) + 1)} | ran
+        is_whole = 0 < len(journey["lines"]) < 1000
+        clues = self._clues()
+        edits = token_edits(unit, clues, lines if is_whole else None)
+        slow = [edit for edit in edits if edit.first < unit.node.body[0].lineno]
+        slow += [edit for _, constant in list(self._places())[1:] for edit in token_edits(constant, clues)]
+        edits = [edit for edit in edits if edit.first >= unit.node.body[0].lineno][:MOST_EDITS]
+        if "error" in reply and not reply["deliberate"] and journey["lines"]:
+            target = self._variants.lab.target()
+            answer = (
+                f"raise {expected.raises}" if expected.raises else f"return {expected.expression or expected.shown}"
+            )
+            edits += guard_edits(unit, reply, target.returns if target else None, [answer])
+        return smallest_first([*self._undoing, *edits, *smallest_first(slow)[:MOST_IMPORTS]])
+
+    def _places(self) -> Iterator[tuple[str, Unit]]:
+        """The function, and the constants of its file that nothing else reads."""
+        graph, symbol = self._variants.change.edits.graphs[NEW], self._variants.symbol
+        yield symbol.name, self._variants.unit
+        for read in dict.fromkeys(edge.to for edge in graph.edges(symbol) if edge.link == Link.SURE):
+            is_constant = read.file == symbol.file and graph.kind(read) == "variable" and len(graph.units(read)) == 1
+            users = (user for user, _ in graph.users(read)) if is_constant else ()
+            if is_constant and all(user == symbol or not self._variants.change.is_judged(user.file) for user in users):
+                yield read.name, graph.units(read)[0]
+
+    def _clues(self) -> Clues:
+        values, misses = [], []
+        for entry in self.violated[:3]:
+            texts = (entry.record.setup, entry.record.call)
+            values += [
+                node.value for text in texts for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant)
+            ]
+            got = _leaves(self._replies[entry].get("shown", ""))
+            wanted = _leaves(entry.record.expected.shown if entry.record.expected else "")
+            misses += [(ours, theirs) for ours, theirs in zip(got, wanted, strict=False) if ours != theirs][:2]
+        return Clues([*(wanted for _, wanted in misses), *values], misses)
+
+    def _judge(self, entry: Entry, reply: Message) -> Outcome:
+        return judge_reply(entry, reply, self._evaluate)
+
+
+def undoing(variants: Variants, name: str, unit: Unit) -> list[Edit]:
+    outline = variants.change.versions[OLD].outline(variants.symbol.file)
+    baseline = outline.definition(name) if outline else None
+    return restorations(unit, baseline) if baseline else []
+
+
+def _undecided(edit: Edit, rival: Edit, given: Input) -> str:
+    ways = " or ".join(f"{item.what} on line {item.first}" for item in (edit, rival))
+    return f"it holds if you {ways}, and only the first alters {clip(summary(given))}. A witness for that call decides"
+
+
+def _header_end(statement: Any) -> int:
+    body = getattr(statement, "body", None)
+    return int(max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno)
+
+
+def _leaves(shown: str) -> list[Any]:
+    """The numbers and texts in a result as it is printed. A number in a text counts as one, as in `Decimal('1.5')`."""
+    found = []
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = ast.parse(shown.removeprefix("yields "), mode="eval")
+        negated = [node.operand for node in ast.walk(tree) if isinstance(node, ast.UnaryOp)]
+        for node in (node for node in ast.walk(tree) if isinstance(node, ast.Constant)):
+            value: Any = node.value
+            found.append(-value if node in negated and isinstance(value, int | float) else value)
+            if isinstance(value, str) and value.replace(".", "", 1).lstrip("-").isdecimal():
+                found.append(float(value))
+    return found
