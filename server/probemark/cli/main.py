@@ -20,6 +20,7 @@ FEATURES = (
     "mint",
     "rewrite",
     "team",
+    "repair",
     "setup",
     "registry",
     "bisim",

@@ -5,15 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from probemark.lsp.documents import source_path
+from probemark.lsp.features.crashes import Crashes
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
 from probemark.lsp.features.mint import Mint
+from probemark.lsp.features.repair import Repairs
 from probemark.lsp.features.rewrite import Rewriting
 from probemark.lsp.orders import Errands, Order, Reply, replied
 from probemark.lsp.session import Session
 
-FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting)
+FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Repairs, Crashes)
 
 
 class Commands:
