@@ -19,6 +19,7 @@ FEATURES = (
     "capture",
     "mint",
     "rewrite",
+    "policy",
     "team",
     "repair",
     "setup",

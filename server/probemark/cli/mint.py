@@ -43,6 +43,14 @@ def mint(arguments: Namespace) -> int:
 
 
 def _mint(arguments: Namespace) -> int:
+    has_signature = arguments.sig is not None or arguments.sig_file is not None
+    if arguments.policy:
+        from probemark.cli import policy
+
+        arguments.intent = arguments.intent or f"Follows the policy in {Path(arguments.policy).name}."
+        return policy.mint(arguments, _stub(arguments, Path()) if has_signature and not arguments.stub else None)
+    if not (arguments.out and (has_signature or arguments.stub)):
+        raise UserError("Say where and what: --out, with one of --sig, --sig-file and --stub. Or give a --policy.")
     out, options = Path(arguments.out).expanduser(), Options(arguments.python, budget=arguments.budget)
     task = Task(
         out, _stub(arguments, out), None, arguments.confirm, arguments.max_questions, options, arguments.registry

@@ -14,11 +14,12 @@ def add_commands(commands: Commands) -> None:
     mint = commands.add("mint", "cli.mint:mint", purpose)
     mint.epilog = "exit codes: 0 written, 3 no code was written, 4 usage error or failure"
     mint.add_argument("--intent", metavar="TEXT", default="", help="what it should do (default: the stub's docstring)")
-    stub = mint.add_mutually_exclusive_group(required=True)
+    stub = mint.add_mutually_exclusive_group()
     stub.add_argument("--sig", metavar="SIG", help="such as 'def median(xs: list[float]) -> float'")
     stub.add_argument("--sig-file", metavar="FILE", help="a file that holds one function stub or class stub")
     stub.add_argument("--stub", metavar="TARGET", help="a stub with a docstring that is in --out, such as Cart.total")
-    mint.add_argument("--out", metavar="FILE", required=True, help="the module that gets the code; it need not exist")
+    mint.add_argument("--policy", metavar="POLICY.toml", help="write it from these rules, with no model or question")
+    mint.add_argument("--out", metavar="FILE", help="the module that gets the code; it need not exist")
     mint.add_argument(
         "--candidates", metavar="DIR", action="append", help="its *.py files in place of a model; repeat for each round"
     )

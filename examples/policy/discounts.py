@@ -1,0 +1,3 @@
+def discount(rank: str, amount: int) -> bool:
+    # The policy has moved on; this has not.
+    return rank == "gold" and amount > 100

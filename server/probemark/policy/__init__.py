@@ -1,0 +1,1 @@
+"""Holds code to rules that are written in business words."""
