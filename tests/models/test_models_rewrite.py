@@ -7,6 +7,7 @@ import pytest
 from harness import contents, run, source
 from model_server import ModelServer, failure, fenced
 from probemark.mint.rewrite_placing import rewritten
+from probemark.models.replies import code_in
 from probemark.project.errors import UserError
 
 SHOP = source('''
@@ -167,6 +168,25 @@ def test_a_class_is_rewritten_whole(repo, rewrite):
 )
 def test_the_rest_of_the_file_stays_as_it_is(name, before, code, after):
     assert rewritten(before, name, code) == after
+
+
+def test_code_that_comes_back_unchanged_is_placed_unchanged():
+    text = source('''
+        class Report:
+            """For a day."""
+
+            # Not yet for a week.
+
+            def query(self):
+                """In SQL."""
+
+                return """
+                    SELECT 1
+                """
+    ''')
+    method = text[text.index("    def query") :]
+    assert rewritten(text, "Report.query", *code_in(f"```python\n{method}```")) == text
+    assert rewritten(text, "Report", text) == text
 
 
 def test_a_helper_may_not_hide_what_a_star_imports():

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 import copy
+import itertools
 import textwrap
 from typing import Any
 
 from probemark.mint.imports import names_bound, names_used
 from probemark.mint.placing import counterpart, placed
 from probemark.mint.stubs import Stub, header_of
-from probemark.mint.text import Text, apply_edits, edits_between
+from probemark.mint.text import DEFINITIONS, Text, apply_edits, edits_between
 from probemark.project.errors import UserError
+from probemark.project.placeholders import code_of
 
 
 def rewritten(text: str, name: str, code: str) -> str:
@@ -19,7 +21,9 @@ def rewritten(text: str, name: str, code: str) -> str:
 
     So its decorators stay, and so do a docstring and hints that the model merely dropped.
     """
-    file, proposal = Text(text), Text(textwrap.dedent(code), "It")
+    if code[:1] in " \t":
+        code = f"class {name.split('.')[-2]}:\n{code}" if "." in name else textwrap.dedent(code)
+    file, proposal = Text(text), Text(code, "It")
     ours, theirs = file.find(name), counterpart(proposal, name)
     if type(ours) is not type(theirs):
         raise UserError(f"Its {name} is another kind of definition.")
@@ -28,8 +32,8 @@ def rewritten(text: str, name: str, code: str) -> str:
     result = Text(placed(hollow, Stub(name, "", "", ""), code), "It")
     _require_no_shadowing(file, result, ours)
     lines, node = list(result.lines), result.find(name)
-    if not lines[above := result.start_of(node.body[0]) - 1].strip():  # A class's first method needs no gap.
-        del lines[above]
+    if isinstance(node, ast.ClassDef) and isinstance(member := code_of(node)[0], DEFINITIONS):
+        del lines[result.start_of(member) - 1]  # Placing put a gap of its own there.
     return apply_edits(text, edits_between(text, lines))
 
 
@@ -43,9 +47,7 @@ def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
     elif is_inline:
         header = [*file.lines[ours.lineno - 1 : start.lineno - 1], file.before(start).rstrip()]
     else:
-        header = file.lines[ours.lineno - 1 : file.start_of(start)]
-    while not header[-1].strip():
-        header.pop()
+        header = file.lines[ours.lineno - 1 : file.start_of(start) - len(_gap(file, ours.body))]
     old, new = ast.get_docstring(ours), ast.get_docstring(theirs)
     docstring = []
     if new and new != old:
@@ -54,7 +56,14 @@ def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
         docstring = [first, *(line and inner + line.removeprefix(margin) for line in rest)]
     elif old is not None:
         docstring = file.block([start], inner, file.step)
-    return [*header, *docstring, f"{inner}..."]
+    gap = _gap(proposal, code_of(theirs)) or [""] * bool(old and not new and "" in _gap(file, code_of(ours)))
+    return [*header, *docstring, *(line and inner + line for line in gap), f"{inner}..."]
+
+
+def _gap(text: Text, statements: list[Any]) -> list[str]:
+    """The blank lines and loose comments above the first statement, not indented."""
+    above = text.lines[: text.start_of(statements[0])] if statements and not text.before(statements[0]).strip() else []
+    return list(itertools.takewhile(lambda line: line[:1] in ("", "#"), map(str.strip, reversed(above))))[::-1]
 
 
 def _improves_header(ours: Any, theirs: Any) -> bool:

@@ -21,7 +21,9 @@ def shown(graph: Graph, symbol: Symbol) -> str:
         if text and text not in parts and len(text) <= room:
             parts.append(text)
             room -= len(text)
-    own = "\n\n".join(textwrap.dedent(unit.text) for unit in graph.units(symbol))
+    # A method stays indented, or the text of its long strings would change.
+    own = f"class {symbol.owner.member}:\n" if symbol.owner else ""
+    own += "\n\n".join(unit.text for unit in graph.units(symbol))
     context = "For reference, it can use these definitions:\n\n" + fenced("\n\n".join(parts)) + "\n\n"
     return f"This is `{symbol.name}`:\n\n{fenced(own)}\n\n{context * bool(parts)}"
 

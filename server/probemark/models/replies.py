@@ -21,12 +21,12 @@ TRIMS = 200
 
 
 def code_in(reply: str) -> list[str]:
-    """Each piece once, in order. A piece that is fenced or in JSON is given even if it does not parse."""
+    """Each piece once, in order. One that is fenced or in JSON may be indented, and may not parse."""
     text = re.sub(r"\r\n?", "\n", reply).removeprefix("\ufeff")
     text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
     pieces = [piece for language, body in _fenced(text) for piece in _in_block(language, body)]
     pieces = pieces or _bare(text) or _in_json(text)
-    return list(dict.fromkeys(textwrap.dedent(piece).strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
+    return list(dict.fromkeys(piece.strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
 
 
 def parsed(code: str) -> ast.Module | None:
@@ -49,7 +49,7 @@ def _fenced(text: str) -> Iterator[tuple[str, str]]:
             yield opening["language"].lower(), "\n".join(body)
             opening, body = fence if fence["language"] else None, []
         else:
-            body.append(line)
+            body.append(line.removeprefix(opening["indent"]))
     if opening and parsed(textwrap.dedent("\n".join(body))):
         yield opening["language"].lower(), "\n".join(body)
 
