@@ -10,6 +10,7 @@ import posixpath
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from probemark.project.settings import Settings, load_settings
 from probemark.worker import record
 
 RECORDER = Path(record.__file__).parent
-COLLECT_SECONDS = 2
+COLLECT_SECONDS = 2.0
 MOST_NAMED = 5
 
 
@@ -61,12 +62,15 @@ class Capture:
 
     def finish(self, process: subprocess.Popen[bytes]) -> int:
         """Stores calls while the command runs. Gives its exit code, as a shell reports it."""
+        pause = COLLECT_SECONDS
         while process.returncode is None:
             try:
-                process.wait(COLLECT_SECONDS)
+                process.wait(pause)
             except subprocess.TimeoutExpired:
+                began = time.process_time()
                 with contextlib.suppress(UserError):  # The command goes on, and the last attempt reports it.
                     self._spool.collect()
+                pause = max(COLLECT_SECONDS, (time.process_time() - began) * 50)
         self._spool.finish()
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 

@@ -47,6 +47,9 @@ def verify(arguments: Namespace) -> int:
     from probemark.engine.result import exit_code
     from probemark.engine.workspace import Workspace
     from probemark.pool.pool import Pool
+    from probemark.project.edits import NEW, OLD
+    from probemark.project.graph import Symbol
+    from probemark.project.outline import MODULE
 
     root = project_root(Path.cwd())
     with Pool() as pool:
@@ -67,7 +70,12 @@ def verify(arguments: Namespace) -> int:
         _warn(code and f"The command ended with exit code {code}. The calls that it made are used all the same.")
         _warn(describe(run.summary))
         change = change_with(run.summary.working)  # The tests' interpreter has what the project needs.
-        results = judge_files(change, list(filter(change.is_judged, change.files)))
+
+        def is_wanted(symbol: Symbol) -> bool:
+            is_edited = any(change.edits.is_edited(side, symbol) for side in (OLD, NEW))
+            return not arguments.changed_only or is_edited or symbol.name == MODULE
+
+        results = judge_files(change, list(filter(change.is_judged, change.files)), share=is_wanted)
     if arguments.json:
         recorded = run.summary.as_json() | {"exit_code": code}
         print_json({"baseline": change.commit, "results": [item.as_json() for item in results], "capture": recorded})

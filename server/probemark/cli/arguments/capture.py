@@ -16,6 +16,7 @@ def add_commands(commands: Commands) -> None:
     verify.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
     verify.add_argument("--head", metavar="REF", help="the version to judge (default: the work tree)")
     verify.add_argument("--fail-on", choices=("any", "change", "witness"), default="any", help="as for check")
+    verify.add_argument("--changed-only", action="store_true", help="judge the edited targets, and not their users")
     for parser in (capture, verify):
         parser.add_argument(
             "--modules",

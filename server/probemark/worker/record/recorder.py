@@ -18,9 +18,9 @@ from .live import MISSING, Unbuildable, function_with, inherited, look_up
 from .marks import Described
 from .values import MOST_PARTS, Past, Recipe, World, Writer
 
-SHARE = 0.2  # Of the time that passes, this much may go into writing calls down.
+SHARE = 0.15  # Of the time that passes, this much may go into writing calls down.
 FIRST_CREDIT, MOST_CREDIT = 0.05, 0.5
-ALWAYS_SEEN, OFTEN_SEEN = 4, 400
+ALWAYS_SEEN, OFTEN_SEEN, LONGEST_PAUSE = 2, 400, 5000
 MOST_ORDINARY, MOST_SHAPES, MOST_NOVEL, MOST_THROUGH = 16, 32, 64, 24
 MOST_STEPS = 24
 MOST_PASTS = 20_000
@@ -37,7 +37,7 @@ class Site:
         self.file, (self.name, self.role, self.parameters, _) = file, described
         self.member = self.name.rpartition(".")[2]
         self.defaults: dict[str, Any] | None = None
-        self.seen = self.pause = self.ordinary = self.novel = self.through = 0
+        self.seen = self.pause = self.next_copy = self.ordinary = self.novel = self.through = 0
         self.shapes: set[Any] = set()
         self.kept: set[int] = set()
         self.missed: dict[str, int] = {}
@@ -110,11 +110,11 @@ class Recorder:
         self._by_code[id(frame.f_code)] = site
         # Calls from a test are the best inputs, so it is the project's own calls that give way first.
         is_inner = frame.f_back is not None and id(frame.f_back.f_code) in self._by_code
-        if self._credit < 0 and site.seen > (ALWAYS_SEEN if is_inner else OFTEN_SEEN // 8):
-            site.pause = min(site.pause * 2 + 1, 5000)
-        else:
-            site.pause = max(site.pause // 2, (site.seen - OFTEN_SEEN) // 8)
+        must_save = self._credit < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
+        site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else max(site.seen - OFTEN_SEEN, 0) // 8
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
+        if must_save:
+            return
         call = self._written(site, values, frame, at_entry=True)
         site.latest = (0 if site.pause else id(frame), call)
         if call is not None and len(site.shapes) < MOST_SHAPES:
@@ -180,8 +180,11 @@ class Recorder:
                 call["overridden"] = True
         if at_entry and site.role not in ("function", "classmethod", "property"):
             self._remember(site, values[0], arguments, parts, frame)
-        if at_entry and (writer.met_object or why) and (self._credit > 0 or site.seen <= ALWAYS_SEEN):
-            call.update(self._copied(given, values[:has_receiver]))
+        if at_entry and (writer.met_object or why) and site.seen >= site.next_copy:
+            copied = self._copied(given, values[:has_receiver])
+            call.update(copied)
+            # A copy is the dearest thing here, and one that fails has mostly run into the limit of size.
+            site.next_copy = site.seen + 1 if copied and self._credit > 0 else site.seen * 2 + 1
         if "arguments" in call or "copied" in call:
             return call
         count = site.missed[why] = site.missed.get(why, 0) + 1

@@ -87,6 +87,7 @@ class Writer:
         self.met_object = False
         self._waiting: list[Any] = []
         self._numbers: dict[int, int] = {}
+        self._classes: dict[int, Recipe] = {}  # Those whose instances need no second look at their kind.
 
     def write(self, value: Any, depth: int = 0) -> Recipe:
         kind = type(value)
@@ -98,6 +99,8 @@ class Writer:
             return [kind.__name__, [self.write(item, depth + 1) for item in tuple(value)]]
         if kind is dict:
             return self._content(dict, value, depth)
+        if id(kind) in self._classes:
+            return self._named(value) or self._object(value, depth)
         if issubclass(kind, type):
             return self._class(value, depth)
         if kind is FunctionType:
@@ -116,7 +119,7 @@ class Writer:
             content = None if base is object else self._content(base, value, 0)
             attributes = {name: self.write(item) for name, item in attributes_of(value).items() if type(name) is str}
             assert self.copies is not None
-            self.copies.append([self._class(kind, 0), content, attributes])
+            self.copies.append([self._classes[id(kind)], content, attributes])
 
     def _spend(self, parts: int) -> None:
         self.parts += parts
@@ -201,7 +204,9 @@ class Writer:
 
     def _object(self, value: Any, depth: int) -> Recipe:
         kind, past = type(value), self._world.past_of(value)
-        is_ours = self._world.origin(module_of(kind)) != "library"
+        is_ours = id(kind) in self._classes or self._world.origin(module_of(kind)) != "library"
+        if is_ours and id(kind) not in self._classes:
+            self._classes[id(kind)] = self._class(kind, depth)
         is_error = issubclass(kind, BaseException)
         self.met_object |= is_ours and not is_error
         if self.copies is not None and is_ours and not is_error:
@@ -213,7 +218,7 @@ class Writer:
             if isinstance(past.arguments, str):
                 raise Unbuildable(past.arguments)
             self._spend(past.parts)
-            return ["made", self._class(kind, depth), past.arguments, list(past.steps)]
+            return ["made", self._classes.get(id(kind)) or self._class(kind, depth), past.arguments, list(past.steps)]
         if is_error:
             arguments = vars(BaseException)["args"].__get__(value)
             return ["apply", self._class(kind, depth), [self.write(item, depth + 1) for item in arguments], {}]

@@ -13,6 +13,17 @@ MODULES += ("record.recorder", "record.hook")  # type: ignore[assignment]
 HERE = os.path.dirname(os.path.abspath(__file__))
 
 
+def compiled(loader):  # type: ignore[no-untyped-def]
+    """Our bytecode is kept beside the recordings, whatever the user has chosen for theirs."""
+    chosen = sys.pycache_prefix, sys.dont_write_bytecode
+    store = os.path.dirname(os.path.dirname(os.environ["PROBEMARK_CAPTURE"]))
+    sys.pycache_prefix, sys.dont_write_bytecode = os.path.join(store, ".code"), False
+    try:
+        return loader.get_code(loader.name)
+    finally:
+        sys.pycache_prefix, sys.dont_write_bytecode = chosen
+
+
 def start():  # type: ignore[no-untyped-def]
     """Leaves `sys.modules` as it was, so that a project with its own `token.py` or `json.py` still gets its own."""
     before = set(sys.modules)
@@ -26,9 +37,9 @@ def start():  # type: ignore[no-untyped-def]
             path = os.path.join(os.path.dirname(os.path.dirname(HERE)), *name.split(".")) + ".py"
             module = sys.modules[PACKAGE + "." + name] = type(sys)(PACKAGE + "." + name)
             module.__package__ = module.__name__.rpartition(".")[0]
-            code = SourceFileLoader(name, path).get_code(name)
+            code = compiled(SourceFileLoader(name, path))  # type: ignore[no-untyped-call]
             _imp._fix_co_filename(code, "<probemark>")  # type: ignore[attr-defined]  # Coverage tools skip it.
-            exec(code, vars(module))  # type: ignore[arg-type]
+            exec(code, vars(module))
         module.install(os.environ["PROBEMARK_CAPTURE"])
     finally:
         for name in set(sys.modules) - before:
@@ -37,7 +48,7 @@ def start():  # type: ignore[no-untyped-def]
 
 
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != HERE]
-if sys.version_info[:2] >= (3, 9) and "PROBEMARK_CAPTURE" in os.environ:
+if sys.version_info[:2] >= (3, 9) and os.path.isdir(os.environ.get("PROBEMARK_CAPTURE", "")):
     try:  # noqa: SIM105
         start()  # type: ignore[no-untyped-call]
     except (OSError, ValueError, ImportError):  # The capture is over, or this process may not read its files.
