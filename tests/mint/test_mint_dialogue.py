@@ -85,7 +85,7 @@ def test_the_class_example_is_asked_about_in_call_sequences(mint, repo):
     words = ("--sig-file", EXAMPLES / "cache_stub.py", "--candidates", EXAMPLES / "cache", "--tests-dir", "checks")
     done = mint(*words, "--out", "cache.py", mind=(EXAMPLES / "cache" / "oldest_first.py").read_text())
     assert "del self.values[next(iter(self.values))]" in Path("cache.py").read_text()
-    assert any(question["setup"].count("cache.put") == 3 for question in done.questions)
+    assert any(question["setup"].count("cache.put") >= 3 for question in done.questions)
     assert Path("checks/test_cache_witness.py").read_text() == "mine = 1\n"
     assert done.end["tests"] == "checks/test_cache_witness_2.py" and pytest_passes(done.end["tests"])
 

@@ -20,10 +20,8 @@ from probemark.inputs.shrink import magnitude
 EVERYDAY, RARE, FAR_FETCHED = range(3)
 # The traits for which a user may call an input invalid.
 ODD = frozenset({"zero", "negative", "empty", "none", "descending", "foreign", "not finite"})
-UNTIDY = frozenset(
-    {"no letter", "digit", "edge space", "space edge", "edge mark", "mark edge", "space space", "mark mark"}
-    | {"space mark", "mark space", "large", "line break"}
-)
+RAGGED = frozenset({"edge space", "space edge", "space space", "space mark", "edge mark", "mark edge", "mark mark"})
+UNTIDY = RAGGED | {"no letter", "digit", "mark space", "large", "line break"}
 NUMBERS = (int, float, Decimal, Fraction)
 CONTAINERS = ("list", "tuple", "set", "dict")
 
@@ -57,23 +55,28 @@ def traits(case: Node) -> frozenset[Trait]:
 
 def oddity(found: Iterable[Trait]) -> float:
     """How far an input is from what someone would write as a first example."""
-    names = {trait.replace("inner ", "") for _, trait in found}
+    names = {bare(trait) for _, trait in found}
     return len(names & ODD) + len(names & UNTIDY) / 2
 
 
+def bare(trait: str) -> str:
+    """The same for a value and for an item of one."""
+    return trait.replace("inner ", "")
+
+
 def is_odd(trait: str) -> bool:
-    return trait.replace("inner ", "") in ODD
+    return bare(trait) in ODD
 
 
 def is_untidy(trait: str) -> bool:
-    return trait.replace("inner ", "") in UNTIDY
+    return bare(trait) in UNTIDY
 
 
 def result_traits(view: Any) -> set[str]:
     """Of an observed value."""
     match view:
         case str() if view[:1] in ("'", '"'):
-            return text_traits(view[1:-1])
+            return text_traits(re.sub(r"\\[nt]", " ", view[1:-1]))
         case str():
             return {re.sub(r"[1-9]\d*", "1", view)}
         case [_, _, list(items)]:
