@@ -35,7 +35,8 @@ def check(arguments: Namespace) -> int:
     start = (
         next((folder for folder in (paths[0], *paths[0].parents) if folder.is_dir()), paths[0]) if paths else Path.cwd()
     )
-    options = Options(arguments.python, baseline=arguments.base, budget=arguments.budget)
+    limits = {"budget": arguments.budget, "callers_budget": arguments.callers_budget}
+    options = Options(arguments.python, baseline=arguments.base, cache=not arguments.no_cache, **limits)
     with Pool() as pool:
         workspace = Workspace(project_root(start), pool)
         if head := STAGED if arguments.staged else arguments.head:

@@ -52,11 +52,13 @@ def show_results(results: list[Result], baseline: str) -> None:
     """The gravest first. Users of an edit that show no difference take one line together."""
     quiet = [result for result in results if result.verdict == "same" and result.cause]
     for result in sorted(results, key=lambda item: (list(STYLES).index(item.verdict), item.cause is not None)):
-        if result not in quiet:
+        if not result.is_left and not (result.verdict == "same" and result.cause):
             show_result(result)
+    if left := [result for result in results if result.is_left]:
+        say((f"{'unverified':<11}", STYLES["unverified"]), _names(left))
+        say(INDENT, left[0].message)
     if quiet:
-        names = ", ".join(result.target for result in quiet[:8]) + ", …" * (len(quiet) > 8)
-        say((f"{'same':<11}", STYLES["same"]), f"{plural(len(quiet), 'user')} of the edited code: {names}")
+        say((f"{'same':<11}", STYLES["same"]), f"{plural(len(quiet), 'user')} of the edited code: {_names(quiet)}")
     counts = Counter(result.verdict for result in results)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in STYLES if verdict in counts)  # type: ignore[index]
     say(
@@ -64,6 +66,10 @@ def show_results(results: list[Result], baseline: str) -> None:
         if results
         else f"No function or class is affected by an edit since {baseline}."
     )
+
+
+def _names(results: list[Result]) -> str:
+    return ", ".join(result.target for result in results[:8]) + ", …" * (len(results) > 8)
 
 
 def show_survey(survey: Survey) -> None:

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.engine.book import Book
+from probemark.engine.shelf import Shelf
 from probemark.ledger.recorded import Recordings
 from probemark.pool.cancel import Cancel
 from probemark.pool.host import Launch
-from probemark.pool.pool import Load, Pool
+from probemark.pool.load import Load
+from probemark.pool.pool import Pool
 from probemark.pool.stage import Placed
 from probemark.project.edits import NEW, Edits
 from probemark.project.errors import UserError
@@ -31,6 +33,8 @@ class Options:
     baseline: str | None = None
     budget: float | None = None
     trusted: bool = True  # Typing a command is consent. Without it, not even the project's interpreter is started.
+    callers_budget: float | None = None
+    cache: bool = True
     assume: tuple[str, ...] = ()  # Conditions on the target's parameters, beside those that it states.
     search_only: tuple[str, ...] = ()  # The same, for what a solver is told in another way.
 
@@ -52,6 +56,7 @@ class Change:
         self.options = options
         self.commit = commit
         self.cancel = Cancel()
+        self.shelf: Shelf | None = None  # Without one, no answer is kept.
         self.compared: set[Symbol] = set()
         self.cleared: set[Symbol] = set()  # Edited symbols whose own comparison ran all of their edit.
         self._settings: dict[Path, Settings] = {}
@@ -96,7 +101,7 @@ class Change:
         environment = tuple(sorted(settings.env.items()))
         launch = Launch(self.interpreter(file, side).executable, environment, settings.processes, settings.setup)
         path = tuple(search_path(version.placement(file), version.root, settings))
-        return Load(side, launch, version, file, path, settings.import_timeout, early, volatile)
+        return Load(side, launch, version, file, path, settings.import_timeout, early, volatile, self.commit)
 
     def _python(self, file: str, side: int) -> str | None:
         try:

@@ -123,6 +123,7 @@ class Result:
     failure: Place | None = None  # The line at which parsing or importing failed.
     broken: bool = False  # The edit keeps the file from parsing or importing.
     provisional: bool = False  # From the quick pass; a final result follows.
+    is_left: bool = False  # A user of an edit that the budget for callers did not reach.
     dead_lines: tuple[int, ...] = ()  # Unreached lines that the solver has shown no input to reach.
     proof: Proof | None = None
     int_width: int | None = None  # The verdict holds for ints that wrap at so many bits.

@@ -11,6 +11,7 @@ from typing import Any
 from probemark.engine import bisim
 from probemark.engine.bench import FAILURES, NotRunnable, failure_of, open_lab, run_alone
 from probemark.engine.book import Entry
+from probemark.engine.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.lab import Lab
 from probemark.engine.pins import departure, describe, equals, present
@@ -46,6 +47,7 @@ class Outcome:
 class Witnesses:
     def __init__(self, change: Change) -> None:
         self._change, self._book = change, change.book
+        self._cache = Cache(change, [Outcome])
         self.outcomes: dict[Entry, Outcome] = {}
 
     def over(self, results: Iterable[Result], is_wanted: Callable[[str], bool]) -> Iterator[Result]:
@@ -89,8 +91,8 @@ class Witnesses:
             self.outcomes |= dict.fromkeys(pending, Outcome(False, f"nothing, since {symbol.name} is gone"))
         elif pending:
             try:
-                lab = open_lab(self._change, symbol)
-                self.outcomes |= {entry: judge(lab, entry) for entry in pending}
+                found = self._cache.answer("witnesses", symbol, lambda change: _judge_all(change, symbol, entries))
+                self.outcomes |= zip(entries, found, strict=True)
             except NotRunnable as error:
                 self.outcomes |= dict.fromkeys(pending, Outcome(None, str(error), reason=error.reason))
         return {entry: self.outcomes[entry] for entry in entries}
@@ -121,6 +123,11 @@ class Witnesses:
         differences.sort(key=lambda item: item.witnessed)
         message = differences[0].story + ", as witnessed" * differences[0].witnessed
         return dataclasses.replace(result, message=message, differences=tuple(differences))
+
+
+def _judge_all(change: Change, symbol: Symbol, entries: list[Entry]) -> tuple[Outcome, ...]:
+    lab = open_lab(change, symbol)
+    return tuple(judge(lab, entry) for entry in entries)
 
 
 def judge(lab: Lab, entry: Entry) -> Outcome:

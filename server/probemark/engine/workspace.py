@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from probemark.engine.change import Change, Options
+from probemark.engine.facts import own_code
+from probemark.engine.shelf import Shelf
 from probemark.ledger.accepted import accepted_sources
 from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME
@@ -26,6 +28,8 @@ class Workspace:
         """`root` comes from `project.layout.project_root`. Nothing here runs the project's code."""
         self.root = root
         self._pool = pool
+        self._shelf = Shelf()
+        own_code()  # Now, so that a server which outlives an upgrade does not pass for the new one.
         self.repository = Repository(root)
 
     def against_git(self, options: Options, saved: Iterable[str] = (), folder: Path | None = None) -> Change:
@@ -65,7 +69,7 @@ class Workspace:
         old, new = self.versions_of([commit, head if head == STAGED else tip])
         if head == STAGED:
             old = Version(self.root, old.overlay | accepted_sources(self.root, commit), lambda: new.sources)
-        return Change(old, new, self._pool, options, commit)
+        return self._shelved(Change(old, new, self._pool, options, commit))
 
     def versions_of(self, commits: list[str]) -> list[Version]:
         """Each as an overlay on the work tree, which still gives the files that git ignores."""
@@ -96,7 +100,11 @@ class Workspace:
         new = {file: read_disk(self.root / file) for file in old if file.endswith(".py")}
         list_sources = None if listed is None else lambda: listed
         versions = (Version(self.root, overlay, list_sources) for overlay in (old, new))
-        return Change(next(versions), next(versions), self._pool, options, commit)
+        return self._shelved(Change(next(versions), next(versions), self._pool, options, commit))
+
+    def _shelved(self, change: Change) -> Change:
+        change.shelf = self._shelf
+        return change
 
     def _without_environments(self, files: frozenset[str], tracked: Mapping[str, object]) -> set[str]:
         """A virtual environment that nobody told git to ignore is still not the project."""

@@ -122,13 +122,16 @@ def _with_users(own: list[Mark] | None, users: list[Finding]) -> list[Mark]:
     if first.result.cause and not speaks_for_itself and (first.result.verdict in DIFFERING or own is None):
         carried = _verdict_mark(_name(first, first.result.cause), first.result)
         marks = [carried, *(mark for mark in marks if mark.code == "unreached")]
+    left = next((user for user in users if user.result.is_left), None)
+    if left and left.result.cause and not any(mark.result.is_left for mark in marks):
+        marks.append(_verdict_mark(_name(left, left.result.cause), left.result))
     if marks:
         marks[0].related = [(_name(user, user.result), user.result.message) for user in users[:MOST_RELATED]]
     return marks
 
 
 def _verdict_mark(spot: Spot, result: Result) -> Mark:
-    quiet = Severity.Information if result.reason == "untrusted" else Severity.Hint
+    quiet = Severity.Information if result.reason == "untrusted" or result.is_left else Severity.Hint
     is_answered = bool(result.differences) and all(difference.witnessed for difference in result.differences)
     return Mark(
         spot, result.verdict, quiet if is_answered else SEVERITIES.get(result.verdict, quiet), result, result.message

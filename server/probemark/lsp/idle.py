@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar
 
+from probemark.engine.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.result import Survey
 from probemark.engine.survey import survey
@@ -109,4 +110,4 @@ def _lacks_address(state: State, symbol: Symbol) -> bool:
 def _survey(change: Change, symbol: Symbol) -> Survey | None:
     if advice_for(change.edits.graphs[NEW], symbol, change.settings(symbol.file)).ignore:
         return None
-    return survey(change, symbol, budget=SURVEY_BUDGET)
+    return Cache(change).answer("survey", symbol, lambda seen: (survey(seen, symbol, budget=SURVEY_BUDGET),))[0]

@@ -12,6 +12,7 @@ from probemark.engine.result import Reason, Result
 from probemark.engine.witnesses import Witnesses
 from probemark.lsp.client import Client
 from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.paced import Paced
 from probemark.lsp.progress import Progress
 from probemark.lsp.snapshot import Snapshot
 from probemark.lsp.state import PASSING_REASONS, Finding, State
@@ -62,11 +63,11 @@ async def _collect(
     witnesses = Witnesses(change)
     results = witnesses.over(check.run(quick=True) if snapshot.to_check else (), snapshot.witnessed.__contains__)
     step = functools.partial(_next_finding, results, change)
-    with Progress(client) as progress:
+    with Progress(client) as progress, Paced(publish) as paced:
         while finding := await engine.call(step, change.cancel):
             state.outcomes |= witnesses.outcomes
             if state.add(finding):
-                publish()
+                paced.ask()
             progress.report(check.done, check.total)
     state.outcomes = witnesses.outcomes
 

@@ -55,7 +55,7 @@ class Snapshot:
     def fresh_change(self) -> Change:
         """The same versions, for work that is cancelled on its own."""
         change = copy.copy(self.change)
-        change.cancel, change.cleared = Cancel(), set()
+        change.cancel, change.cleared, change.compared = Cancel(), set(), set()
         return change
 
     def is_edited(self, file: str, name: str) -> bool:

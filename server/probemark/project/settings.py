@@ -44,6 +44,8 @@ class Settings:
     python: str | None = None
     baseline: str = "HEAD"
     budget: float = 3.0
+    callers_budget: float = 60.0
+    cache: bool = True
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     pythonpath: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -115,6 +117,8 @@ RULES: Rules = {
     "python": (_is_text, 'a path or a command, such as ".venv/bin/python"'),
     "baseline": (_is_text, 'a git ref, such as "HEAD"'),
     "budget": (is_seconds, "a number of seconds above 0"),
+    "callers-budget": (is_seconds, "a number of seconds above 0"),
+    "cache": (lambda value: isinstance(value, bool), "true or false"),
     "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
     "pythonpath": (_is_texts, 'a list of folders, such as ["lib"]'),
     "env": (_is_environment, 'a table of strings, such as { MODE = "test" }'),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from probemark.cli.arguments.commands import Commands
+from probemark.cli.arguments.commands import Commands, seconds
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,6 +18,10 @@ def add_commands(commands: Commands) -> None:
         default="any",
         help="`change` passes unverified targets; `witness` passes changed ones too",
     )
+    check.add_argument(
+        "--callers-budget", metavar="SECONDS", type=seconds, help="time for all the users of the edits (default: 60)"
+    )
+    check.add_argument("--no-cache", action="store_true", help="neither use nor store results in the cache on disk")
     diff = commands.add("diff", "cli.judge:diff", "compare two versions of a function, method or class")
     diff.add_argument("old", metavar="OLD:TARGET")
     diff.add_argument("new", metavar="NEW:TARGET")
