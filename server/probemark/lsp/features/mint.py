@@ -56,7 +56,7 @@ class Mint(Feature):
         ]
 
     def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
-        """On the stub that is being minted, only the wizard's actions are of use."""
+        """The stub that is being minted has only the answers. While it cannot be found, they are offered anywhere."""
         document, wizard = cursor.document, self._wizard(cursor.document.uri)
         here = [stub for stub in stubs_in(document.text) if stub.line <= cursor.line <= stub.last_line]
         offers: list[Action] = [self._offer(document, stub, f"Mint {stub.name}") for stub in here]
@@ -65,7 +65,8 @@ class Mint(Feature):
         comment = comment_in(document.text)
         if any(stub.name == wizard.stub.name for stub in here) or (comment and comment[0] == cursor.line - 1):
             return self._answers(wizard, document)
-        return offers + actions + self._answers(wizard, document)
+        is_in_sight = any(stub.name == wizard.stub.name for stub in stubs_in(document.text))
+        return offers + actions if is_in_sight else self._answers(wizard, document) + actions
 
     def close(self) -> None:
         for wizard in self._wizards.values():

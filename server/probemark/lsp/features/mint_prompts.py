@@ -20,7 +20,8 @@ class Choice:
 
     @property
     def line(self) -> str:
-        return f"{self.title}  ({self.detail})" if self.detail else self.title
+        """The arrow keeps a result apart from the numbers of a menu."""
+        return "→ " * ("choose" in self.answer) + self.title + f"  ({self.detail})" * bool(self.detail)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,79 @@
+"""Terminal editors under tmux, driven by keys and read from the screen."""
+
+import contextlib
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+SNIPPETS = Path(__file__).parents[2] / "examples" / "editors"
+PATIENCE = 30
+
+
+class Terminal:
+    def __init__(self, socket, environment):
+        self._command, self._environment = ["tmux", "-u", "-S", socket, "-f", "/dev/null"], environment
+
+    def tmux(self, *words):
+        done = subprocess.run([*self._command, *words], env=self._environment, check=True, capture_output=True)
+        return done.stdout.decode()
+
+    def type(self, keys):
+        self.tmux("send-keys", "-l", keys)
+
+    def escape(self, until_gone):
+        """A key that came too soon after it would be read as Alt and that key."""
+        self.sees(until_gone)
+        self.tmux("send-keys", "Escape")
+        self.sees(until_gone, present=False)
+
+    def sees(self, text, present=True):
+        return self.waits_for(lambda screen: (text in screen) == present, repr(text))
+
+    def waits_for(self, condition, what):
+        """The screen, once `condition` of it is true."""
+        deadline = time.monotonic() + PATIENCE
+        while not condition(screen := self.tmux("capture-pane", "-p")):
+            assert time.monotonic() < deadline, f"waited for {what}:\n{screen}"
+            time.sleep(0.05)
+        return screen
+
+    @classmethod
+    @contextlib.contextmanager
+    def running(cls, environment, folder, *command):
+        assert shutil.which(command[0]) and shutil.which("tmux"), f"this test needs {command[0]} and tmux on PATH"
+        with tempfile.TemporaryDirectory() as short:  # A socket's path must be short.
+            editor = cls(f"{short}/tmux", environment)
+            editor.tmux("new-session", "-d", "-x", "150", "-y", "30", "-c", folder, *command)
+            try:
+                yield editor
+            finally:
+                editor.tmux("kill-session")
+
+
+class Helix(Terminal):
+    @classmethod
+    def editing(cls, environment, folder, file):
+        settings = Path(environment["XDG_CONFIG_HOME"], "helix")
+        shutil.copytree(SNIPPETS, settings, ignore=shutil.ignore_patterns("*.lua"))
+        return cls.running(environment, folder, "hx", file)
+
+    def choose(self, title, first, line=1):
+        """`first` is the title at the top of the menu."""
+
+        def is_offered(screen):
+            if re.search("No code actions|No configured language server", screen):  # The server is still starting.
+                self.type(f"{line}gg a")
+                time.sleep(1)
+            return title in screen
+
+        self.type(f"{line}gg a")
+        rows = self.waits_for(is_offered, repr(title)).splitlines()
+        top, wanted = (next(index for index, row in enumerate(rows) if text in row) for text in (first, title))
+        self.tmux("send-keys", *["Down"] * (wanted - top), "Enter")
+
+    def replace(self, old, new):
+        self.type(f"%s{old}\rc{new}")
+        self.escape(until_gone=" INS ")
