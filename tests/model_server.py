@@ -53,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append({"headers": {key.lower(): value for key, value in self.headers.items()}, "body": body})
         if server.log:
             with server.log.open("a", encoding="utf-8") as stream:
-                print(json.dumps(body), file=stream)
+                print(json.dumps(server.requests[-1]), file=stream)
         while reply.get("hold") and not server.release.is_set():
             if select.select([self.connection], [], [], 0.02)[0]:
                 server.hung_up.set()
@@ -88,7 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("replies", type=Path, help="a JSON list of replies")
-    parser.add_argument("--log", type=Path, help="gets the body of each request as a line")
+    parser.add_argument("--log", type=Path, help="gets the headers and body of each request as a line")
     arguments = parser.parse_args()
     stand_in = ModelServer(json.loads(arguments.replies.read_bytes()), arguments.log)
     print(stand_in.url, flush=True)
