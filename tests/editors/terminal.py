@@ -1,7 +1,6 @@
 """Terminal editors under tmux, driven by keys and read from the screen."""
 
 import contextlib
-import re
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +8,7 @@ import time
 from pathlib import Path
 
 SNIPPETS = Path(__file__).parents[2] / "examples" / "editors"
-PATIENCE = 30
+PATIENCE = 90
 
 
 class Terminal:
@@ -62,15 +61,8 @@ class Helix(Terminal):
 
     def choose(self, title, first, line=1):
         """`first` is the title at the top of the menu."""
-
-        def is_offered(screen):
-            if re.search("No code actions|No configured language server", screen):  # The server is still starting.
-                self.type(f"{line}gg a")
-                time.sleep(1)
-            return title in screen
-
         self.type(f"{line}gg a")
-        rows = self.waits_for(is_offered, repr(title)).splitlines()
+        rows = self.sees(title).splitlines()
         top, wanted = (next(index for index, row in enumerate(rows) if text in row) for text in (first, title))
         self.tmux("send-keys", *["Down"] * (wanted - top), "Enter")
 

@@ -15,7 +15,6 @@ TYPED = STUB.replace("RATE = 15\n", "RATE = 15\nCAP = 900\n")
 @pytest.fixture
 def surroundings(project, environment):
     (project / "rides.py").write_text(STUB)
-    subprocess.run(["probemark", "trust"], cwd=project, env=environment, check=True, capture_output=True)
     with ModelServer([REPLY]) as model:
         yield environment | {"PROBEMARK_MODEL_URL": model.url}
         assert len(model.requests) == 1
@@ -40,6 +39,7 @@ def test_neovim_asks_through_its_own_prompts(project, surroundings):
     def pick(title):
         editor.type(re.findall(rf"(?m)^(\d+): {re.escape(title)}", editor.sees(f": {title}"))[-1] + "\r")
 
+    subprocess.run(["probemark", "trust"], cwd=project, env=surroundings, check=True, capture_output=True)
     command = ["nvim", "--clean", "-n", "-u", SNIPPETS / "probemark.lua", "rides.py"]
     with Terminal.running(surroundings, project, *command) as editor:
         editor.sees("Mint")
@@ -64,7 +64,9 @@ def test_neovim_asks_through_its_own_prompts(project, surroundings):
 
 def test_helix_shows_the_question_as_a_diagnostic_and_the_answers_as_code_actions(project, surroundings):
     with Helix.editing(surroundings, project, "rides.py") as editor:
-        editor.sees("def minutes")
+        editor.sees("not trusted yet")
+        editor.choose("trust shop", first="trust shop")
+        editor.sees("not trusted yet", present=False)
         editor.choose("Mint minutes", first="Mint minutes", line=6)
         first = question(editor, 1)
         editor.choose("Type another result", first="→ ", line=6)

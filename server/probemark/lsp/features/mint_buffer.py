@@ -17,7 +17,7 @@ from probemark.mint.text import LINE_END, LineEdit
 from probemark.project.errors import UserError
 
 ATTEMPTS = 4
-ECHO_SECONDS = 2
+ECHO_SECONDS = 4
 MARK, ARROW = "# mint: ", " should give (a value, or `raises Name`): "
 
 
@@ -28,17 +28,16 @@ async def edit_buffer(client: Client, document: Document, label: str, plan: Call
         if not edits:
             return
         is_applied = await _apply(client, document, label, edits)
+        # Neovim drops an outdated edit and still says "applied", and may send an applied one back in parts.
+        added = {line for edit in edits for line in lines_of(edit.text)[:-1]} if is_applied else set()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(ECHO_SECONDS):
-                while document.version == version:
+                while document.version == version or not added <= set(document.lines):
                     await asyncio.sleep(0.02)
-        if document.version == version:
-            if is_applied:
-                return
-            break
-        # Neovim drops an outdated edit, and still answers that it was applied.
-        if is_applied and all(set(lines_of(edit.text)[:-1]) <= set(document.lines) for edit in edits):
+        if is_applied and (document.version == version or added <= set(document.lines)):
             return
+        if document.version == version:
+            break
     raise UserError(f"The editor did not take the edit to {document.file}. Make sure that it can be edited.")
 
 
