@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from lsp_editor import FEES, RICH, commit, until
+from lsp_editor import FEES, PATIENCE, RICH, commit, until
 from lsprotocol import types
 
 from model_server import ModelServer, fenced
@@ -85,7 +85,7 @@ async def test_a_rewrite_is_one_edit_and_right_whatever_was_typed_meanwhile(star
 
 async def test_the_editors_model_answers_fails_and_is_cancelled(start, project):
     editor, prompts, stopped = await start(project, languageModel=True, budget=1), [], asyncio.Event()
-    answers = [{"error": "The quota is used up."}, None, None, {"text": fenced(SIMPLE)}]
+    answers = [{"error": "The quota is used up."}, None, None, {"text": fenced(SIMPLE)}, None]
 
     @editor.client.feature("probemark/languageModel")
     async def answer(params):
@@ -114,6 +114,11 @@ async def test_the_editors_model_answers_fails_and_is_cancelled(start, project):
     await buffer.rewrite(goal="one line")
     assert (buffer.text, buffer.edits) == (SIMPLIFIED, 1)
     assert "one line" in prompts[3]
+    pending = buffer.rewrite()
+    await until(lambda: len(prompts) == 5)
+    await asyncio.wait_for(editor.client.shutdown_session(), PATIENCE)
+    await asyncio.gather(pending, return_exceptions=True)
+    assert editor.client._server.returncode == 0
 
 
 async def test_claude_needs_a_yes_and_the_workspace_chooses_nothing(start, project, programs):

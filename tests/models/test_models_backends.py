@@ -262,3 +262,11 @@ def test_a_bad_setting_is_named(content, message):
     configure(content)
     with pytest.raises(UserError, match=message):
         model()
+
+
+@pytest.mark.parametrize(("name", "value"), [("ANTHROPIC_BASE_URL", "http://["), ("ANTHROPIC_API_KEY", "secret\r")])
+def test_a_bad_variable_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(UserError, match=name) as error:
+        model()
+    assert "secret" not in str(error.value)

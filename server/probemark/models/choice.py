@@ -68,7 +68,7 @@ def _is_word(value: Any) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
-def _is_url(value: Any) -> bool:
+def is_url(value: Any) -> bool:
     if not isinstance(value, str) or not value.isprintable() or " " in value:
         return False
     try:
@@ -81,7 +81,7 @@ def _is_url(value: Any) -> bool:
 RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "backend": (lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"),
     "name": (lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"),
-    "base-url": (_is_url, 'a URL, such as "http://127.0.0.1:8080"'),
+    "base-url": (is_url, 'a URL, such as "http://127.0.0.1:8080"'),
     "command": (lambda value: bool(_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
     "timeout": (is_seconds, "a number of seconds above 0"),
     "max-tokens": (lambda value: type(value) is int and value > 0, "a whole number above 0"),

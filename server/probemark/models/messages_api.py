@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import json
 import os
+import re
 import urllib.parse
 from typing import TYPE_CHECKING, Any
 
-from probemark.models.choice import Choice
+from probemark.models.choice import Choice, is_url
 from probemark.models.model import excerpt
 from probemark.project.errors import UserError
 from probemark.project.extras import require_extra
@@ -44,6 +45,10 @@ class MessagesApi:
     def __init__(self, choice: Choice) -> None:
         require_extra("anthropic", "Asking a model through the Messages API")
         url = choice.base_url or os.environ.get("ANTHROPIC_BASE_URL") or HOSTED
+        if not is_url(url):
+            raise UserError(f"ANTHROPIC_BASE_URL is {url!r}, but must be a URL, such as http://127.0.0.1:8080.")
+        if garbled := [name for name in KEYS if not re.fullmatch("[!-~]*", os.environ.get(name, ""))]:
+            raise UserError(f"{garbled[0]} holds a space, a line end or an unusual character. Set it to the key alone.")
         self._url = url.rstrip("/").removesuffix("/v1")  # The SDK adds its own.
         self._host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
         self._name, self._limit = choice.name or DEFAULT_MODEL, choice.max_tokens
