@@ -144,6 +144,11 @@ def test_each_failure_is_explained_and_not_cached():
             model("--base-url", f"http://127.0.0.1:{listener.getsockname()[1]}").ask("Hello")
 
 
+def test_the_whole_blocks_of_a_reply_that_was_cut_off_are_used():
+    with ModelServer([{"text": f"{fenced(ONE)}\nOr:\n```python\n{TWO}", "stop_reason": "max_tokens"}]) as server:
+        assert model("--base-url", server.url).ask_for_code("Hello") == [ONE]
+
+
 def test_cancelling_hangs_up_and_a_silent_server_times_out():
     with ModelServer([{"hold": True}]) as server:
         with pytest.raises(Cancelled):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from probemark.models.choice import Choice, is_url
 from probemark.models.model import excerpt
+from probemark.models.replies import whole_blocks
 from probemark.project.errors import UserError
 from probemark.project.extras import require_extra
 
@@ -34,6 +35,7 @@ ADVICE = {
     503: "is overloaded. Try again {when}",
     529: "is overloaded. Try again {when}",
 }
+CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 STOPS = {
     "max_tokens": "was cut off at {limit:,} tokens. Raise `max-tokens`, or ask for less",
     "model_context_window_exceeded": "was cut off, as the model's context is full. Ask about less code",
@@ -98,11 +100,14 @@ class MessagesApi:
         blocks, stop = getattr(message, "content", None), getattr(message, "stop_reason", None)
         if not isinstance(blocks, list):
             raise UserError(f"What {self._host} sent is not a reply of the Messages API. Check the base URL.")
-        if stop not in ("end_turn", "stop_sequence"):
-            problem = STOPS.get(str(stop), "ended early. Try again").format(limit=self._limit)
-            raise UserError(f"The reply from {self.label} {problem}.")
         texts = (getattr(block, "text", None) for block in blocks if getattr(block, "type", None) == "text")
-        return "".join(text for text in texts if isinstance(text, str))
+        text = "".join(text for text in texts if isinstance(text, str))
+        if stop in ("end_turn", "stop_sequence"):
+            return text
+        if stop in CUT_OFF and (whole := whole_blocks(text)):  # Small models write the code, and then ramble on.
+            return whole
+        problem = STOPS.get(str(stop), "ended early. Try again").format(limit=self._limit)
+        raise UserError(f"The reply from {self.label} {problem}.")
 
     def _explain(self, error: APIStatusError) -> str:
         wait = _retry_after(error)

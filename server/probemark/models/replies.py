@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}|~{3,})[ \t]*(?P<language>[\w+-]*)[^`]*")
+CLOSING = re.compile(r"^(`{3,}|~{3,})[ \t\r]*\n", re.MULTILINE)
 PYTHON = ("", "py", "python", "python3")
 CODE_KEYS = ("source", "code")
 JSON_START = re.compile(r'\{\s*"|\[\s*[{"]')
@@ -27,6 +28,12 @@ def code_in(reply: str) -> list[str]:
     pieces = [piece for language, body in _fenced(text) for piece in _in_block(language, body)]
     pieces = pieces or _bare(text) or _in_json(text)
     return list(dict.fromkeys(piece.strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
+
+
+def whole_blocks(reply: str) -> str:
+    """A reply that was cut off, up to the end of its last closed fence of code. Empty if it has none."""
+    whole = reply[: max((found.end() for found in CLOSING.finditer(reply)), default=0)]
+    return whole if code_in(whole) else ""
 
 
 def parsed(code: str) -> ast.Module | None:
