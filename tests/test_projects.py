@@ -64,6 +64,7 @@ def test_ignored_files_come_from_the_work_tree(repo):
     assert values(repo.check()["f"]) == ("1", "2")
 
 
+@pytest.mark.portable
 def test_each_version_reads_its_own_data_file(repo):
     text = "import pathlib\ndef f(): return pathlib.Path(__file__).with_name('rate.txt').read_text().«strip→rstrip»()"
     repo.edit({"rate.txt": "«5→6»", "app.py": text})

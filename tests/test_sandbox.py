@@ -64,7 +64,7 @@ def test_an_attempt_is_stopped_and_reported(repo, outside, harm):
     assert contents(outside) == before
 
 
-@pytest.mark.parametrize("processes", ["fork", "spawn"])
+@pytest.mark.parametrize("processes", ["fork", pytest.param("spawn", marks=pytest.mark.portable)])
 def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     before = contents(outside)
     text = (
@@ -73,7 +73,8 @@ def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     repo.edit({"app.py": text, "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"})
     assert repo.check(budget=UNTIL_FOUND)["f"]["message"] == "f(20) was False, now True"
     assert contents(outside) == before
-    assert repo.judge("doctor").json["processes"] == processes
+    found = repo.judge("doctor").json
+    assert (found["processes"], found["sandbox"]["level"]) == (processes, "audit" if PORTABLE else "kernel")
 
 
 def test_audit_hooks_stand_alone_in_a_python_without_ctypes(repo, outside, tmp_path, monkeypatch):
@@ -103,6 +104,7 @@ def test_harmless_effects_at_import_do_not_stop_the_check(repo):
     assert contents(repo.root) == before
 
 
+@pytest.mark.portable
 def test_no_network(repo):
     with socket.create_server(("127.0.0.1", 0)) as stream, socket.socket(type=socket.SOCK_DGRAM) as datagrams:
         datagrams.bind(("127.0.0.1", 0))
@@ -118,6 +120,7 @@ def test_no_network(repo):
                 take()
 
 
+@pytest.mark.portable
 @pytest.mark.parametrize("library", ["os", pytest.param("ctypes.CDLL(None)", marks=pytest.mark.kernel)])
 def test_no_signals(repo, library):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
@@ -127,6 +130,7 @@ def test_no_signals(repo, library):
     assert bystander.returncode == 0
 
 
+@pytest.mark.portable
 def test_the_users_environment_stays_out(repo, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "made-up")
     text = "import os\nEARLY = os.getenv('SHOP_TOKEN')\ndef f(): return «0→EARLY, os.getenv('SHOP_TOKEN')»"
@@ -135,7 +139,15 @@ def test_the_users_environment_stays_out(repo, monkeypatch):
 
 @pytest.mark.parametrize(
     "accident",
-    ["os.abort()", "os._exit(0)", "10 ** 10 ** 9", "while True: pass", "bytearray(1 << 33)", "f(n)", "os.close(1)"],
+    [
+        pytest.param("os.abort()", marks=pytest.mark.portable),
+        "os._exit(0)",
+        "10 ** 10 ** 9",
+        "while True: pass",
+        "bytearray(1 << 33)",
+        "f(n)",
+        "os.close(1)",
+    ],
 )
 def test_an_accident_costs_only_its_input(repo, accident):
     text = f"import os\ndef f(n: int):\n    if n == 1:\n        {accident}\n    return n «<→<=» 20"
@@ -180,7 +192,9 @@ def eventually(condition):
         time.sleep(0.05)
 
 
-@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "ending", [None, signal.SIGINT, signal.SIGTERM, pytest.param(signal.SIGKILL, marks=pytest.mark.portable)]
+)
 def test_nothing_is_left_behind(repo, tmp_path, ending):
     temporary = tmp_path / "temporary"
     temporary.mkdir()

@@ -3,6 +3,7 @@
 import re
 import venv
 
+import pytest
 from lsp_editor import FEES, RICH, TRIPLED, commit, git, until
 from lsprotocol import types
 
@@ -56,6 +57,7 @@ async def test_lenses_hover_and_progress(start, project):
     assert editor.lens_refreshes
 
 
+@pytest.mark.portable
 async def test_one_cause_gives_one_diagnostic(start, project):
     commit(
         project, {"bill.py": "from fees import fee\n\n\ndef bill(amount: int) -> int:\n    return fee(amount) + 1\n"}
@@ -142,6 +144,7 @@ async def test_an_agent_and_git_count_as_saving(start, project):
     assert editor.marks("fees.py") == []
 
 
+@pytest.mark.portable
 async def test_a_burst_of_saves_ends_with_the_last_and_an_unchanged_save_runs_nothing(start, project):
     editor = await start(project, RICH)
     editor.open("fees.py")

@@ -126,6 +126,10 @@ def _is_shape(value: Any) -> bool:
     return _is_class_key(value.get("name")) if kind == "instance" else parts > 0 or kind != "union"
 
 
+def _is_target(value: Any) -> bool:
+    return SIGNATURE(value) and ("owner" in value or value["role"] in ("function", "enum", "value"))
+
+
 def _is_signature(value: Any) -> bool:
     return SIGNATURE(value)
 
@@ -178,4 +182,4 @@ CLASS = _record(
     key=_is_class_key, constructor=SIGNATURE, members=_list(SIGNATURE), fields=_table(_is_shape), abstract=TEXTS,
     subclasses=_list(_is_class_key), instances=_list(_row(_is_name, _is_name)),
 )  # fmt: skip
-DESCRIPTIONS = {"target": SIGNATURE, "hint": _is_shape, "class": CLASS, "values": _list(_row(TEXT, TEXT, VALUE))}
+DESCRIPTIONS = {"target": _is_target, "hint": _is_shape, "class": CLASS, "values": _list(_row(TEXT, TEXT, VALUE))}
