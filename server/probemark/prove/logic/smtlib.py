@@ -25,18 +25,23 @@ class Unbounded(Exception):
     """A term needs more bits than any vector has."""
 
 
-def over_integers(formula: Term) -> Script:
+def is_nonlinear(term: Term) -> bool:
+    return term.op in ("mul", "div", "mod") and isinstance(term.args[1], Term)
+
+
+def over_integers(formula: Term, linear: bool = False) -> Script:
+    """With `linear`, products and quotients of unknowns are unknowns themselves."""
     parts = t.below(formula)
     variables = {_name(term): term for term in parts if term.op == "var"}
-    declared = {name: "Int" if term.span else "Bool" for name, term in variables.items()}
+    unknowns = variables | {_name(term): term for term in parts if linear and is_nonlinear(term)}
+    declared = {name: "Int" if term.span else "Bool" for name, term in unknowns.items()}
     facts = [_name(formula)]
-    for name, term in variables.items():
+    for name, term in unknowns.items():
         low, high = term.span or t.ANY
         facts += [f"(<= {_name(low)} {name})"] if isinstance(low, int) else []
         facts += [f"(<= {name} {_name(high)})"] if isinstance(high, int) else []
-    bindings = [(_name(term), _integer(term, declared, facts)) for term in parts if term.op != "var"]
-    is_linear = not any(term.op in ("mul", "div", "mod") and isinstance(term.args[1], Term) for term in parts)
-    logic = "QF_LIA" if is_linear else "QF_NIA"
+    bindings = [(_name(term), _integer(term, declared, facts)) for term in parts if _name(term) not in unknowns]
+    logic = "QF_NIA" if not linear and any(map(is_nonlinear, parts)) else "QF_LIA"
     return Script(_text(declared, bindings, facts), logic, variables, len(declared) > len(variables))
 
 
@@ -60,11 +65,12 @@ def _integer(term: Term, declared: dict[str, str], facts: list[str]) -> str:
     if term.op in BITWISE:
         both = _conjunction(term, declared, facts)
         return both if term.op == "bvand" else f"(- (+ {a} {b}) (* {1 if term.op == 'bvor' else 2} {both}))"
-    plain = f"({term.op} {a} {b})"
     if t.span(term.args[1])[0] >= 0:
-        return plain
-    mirrored = f"({term.op} (- {a}) (- {b}))"  # SMT-LIB's remainder is never negative; Python's follows the divisor.
-    return f"(ite (> {b} 0) {plain} {mirrored if term.op == 'div' else f'(- {mirrored})'})"
+        return f"({term.op} {a} {b})"
+    # SMT-LIB's remainder is never negative; Python's follows the divisor.
+    quotient = f"(ite (> {b} 0) (div {a} {b}) (div (- {a}) (- {b})))"
+    remainder = f"(ite (> {b} 0) (mod {a} {b}) (- (mod (- {a}) (- {b}))))"
+    return quotient if term.op == "div" else remainder
 
 
 def _conjunction(term: Term, declared: dict[str, str], facts: list[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import z3  # type: ignore[import-untyped]
 
 from probemark.prove.logic import terms as t
-from probemark.prove.logic.smtlib import BITWISE, Script, Unbounded, over_integers, over_vectors
+from probemark.prove.logic.smtlib import BITWISE, Script, Unbounded, is_nonlinear, over_integers, over_vectors
 from probemark.prove.logic.terms import Expr, Term
 
 Model = dict[Term, Any]
@@ -19,6 +19,8 @@ GLANCE_SECONDS = 0.3
 SHRINK_SECONDS = 3.0
 NARROW = (6, 13, 24)  # Widths at which a solution is looked for. Finding none there proves nothing.
 WIDE = 66
+FEW = 34
+MOST_SPLIT = 3
 
 
 class OutOfTime(Exception):
@@ -44,6 +46,11 @@ class Solver:
         if not isinstance(formula, Term):
             return {} if formula else None
         end = min(self.deadline, time.monotonic() + seconds) if seconds else self.deadline
+        if any(map(is_nonlinear, t.below(formula))):
+            if self._refutes(over_integers(formula, linear=True)):
+                return None
+            if (few := self._with_few_values(formula)) is not None:
+                return self._case_by_case(formula, few, seconds and end)
         spans, narrowed, loose = _stated_spans(formula), None, False
         for bits, script, names, patience in self._attempts(formula, spans):
             left = end - time.monotonic()
@@ -65,6 +72,31 @@ class Solver:
         if narrowed is None:
             raise OutOfTime
         self.narrowed_to = min(narrowed, self.narrowed_to or narrowed)
+        return None
+
+    def _refutes(self, script: Script) -> bool:
+        is_refuted = _run_z3(script, GLANCE_SECONDS)[0] == "unsat"
+        if is_refuted and self._cross_check:
+            _confirm(script, self.deadline - time.monotonic())
+        return is_refuted
+
+    def _with_few_values(self, formula: Term) -> Term | None:
+        """A variable that must be small, such as the count of an unrolled loop."""
+        variables = [term for term in t.below(formula) if term.op == "var" and term.span]
+        for term in variables if len(variables) <= MOST_SPLIT else ():
+            large = t.and_(formula, t.not_(t.between(-FEW, term, FEW)))
+            if large is False or self._refutes(over_integers(large, linear=True)):
+                return term
+        return None
+
+    def _case_by_case(self, formula: Term, few: Term, end: float | None) -> Model | None:
+        low, high = t.span(few)
+        for value in sorted(range(max(low, -FEW), min(high, FEW) + 1), key=abs):
+            if (left := (end or self.deadline) - time.monotonic()) <= 0:
+                raise OutOfTime
+            model = self.solve(t.substitute([formula], {few: value})[0], end and left)
+            if model is not None:
+                return model | {few: value}
         return None
 
     def may_hold(self, formula: Expr, seconds: float = GLANCE_SECONDS) -> bool:

@@ -106,6 +106,9 @@ def mul(a: Expr, b: Expr) -> Expr:
     for choice, other in ((a, b), (b, a)):
         if choice.op == "ite" and not any(isinstance(arm, Term) for arm in choice.args[1:]):
             return ite(choice.args[0], mul(choice.args[1], other), mul(choice.args[2], other))
+    for quotient, divisor in ((a, b), (b, a)):
+        if quotient.op == "div" and quotient.args[1] is divisor:  # Solvers do not see this for themselves.
+            return sub(quotient.args[0], mod(*quotient.args))
     low, high = _products(span(a), span(b))
     return _term("mul", (a, b), (max(low, 0) if a is b else low, high))
 
