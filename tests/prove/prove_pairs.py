@@ -1,4 +1,5 @@
 """Model-written pairs for the solver. Each edit is marked `«old→new»`, and each function is called `f`."""
+# ruff: noqa: E501
 
 from harness import versions
 

@@ -19,6 +19,7 @@ FEATURES = (
     "capture",
     "mint",
     "rewrite",
+    "prove",
     "policy",
     "team",
     "repair",

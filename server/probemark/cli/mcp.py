@@ -12,7 +12,6 @@ from probemark.cli.judge import files_under, judge_files
 from probemark.cli.output import describe_failure
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import diff_targets, locate_file, locate_target
-from probemark.engine.reach import reach
 from probemark.engine.result import exit_code
 from probemark.engine.witnesses import Witnesses, witness_json
 from probemark.engine.workspace import Workspace
@@ -22,6 +21,7 @@ from probemark.project.errors import UserError
 from probemark.project.extras import require_extra
 from probemark.project.git import NoHistory
 from probemark.project.layout import project_root
+from probemark.prove.branches import reach_with_solver
 
 INSTRUCTIONS = (
     "Call `check` after you edit Python code. It runs the last commit and your edit side by side in a sandbox. "
@@ -87,7 +87,7 @@ class Tools:
 
         def work(cancel: Cancel) -> Answer:
             symbol = locate_target(self._target(target))[1]
-            reached = reach(self._change(cancel), symbol, self._options.budget)
+            reached = reach_with_solver(self._change(cancel), symbol, self._options.budget)
             records = (stored.entry.record for stored in reached.kept)
             kept = [{"setup": record.setup, "call": record.call} for record in records]
             return {"message": reached.message, "kept": kept, "coverage": reached.coverage.as_json()}

@@ -13,9 +13,9 @@ from probemark.engine.change import Change, Options
 from probemark.engine.coverage_data import write_coverage
 from probemark.engine.pair import locate_target
 from probemark.engine.proposals import ModelProposer
-from probemark.engine.reach import reach
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
+from probemark.prove.branches import reach_with_solver
 
 
 def reach_target(arguments: Namespace) -> int:
@@ -24,14 +24,14 @@ def reach_target(arguments: Namespace) -> int:
     with Pool() as pool, progress("Searching"):
         change = Change(version, version, pool, Options(arguments.python))
         proposer = ModelProposer(change, model, arguments.rounds, arguments.max_inputs) if model else None
-        reached = reach(change, symbol, arguments.budget, proposer)
+        reached = reach_with_solver(change, symbol, arguments.budget, proposer)
     if arguments.coverage_file:
         write_coverage(Path(arguments.coverage_file), [(version.path_of(symbol.file), reached.coverage)])
     if arguments.json:
         records = [stored.entry.record for stored in reached.kept]
         kept = [{"id": record.id, "setup": record.setup, "call": record.call} for record in records]
         asked = {"proposed": len(proposer.proposed), "error": reached.problem} if proposer else {}
-        print_json({"kept": kept, "coverage": reached.coverage.as_json(), **asked})
+        print_json({"kept": kept, "coverage": reached.coverage.as_json(), "dead_lines": reached.dead_lines, **asked})
     else:
         for stored in reached.kept:
             say((f"{'kept':<11}", "green"), stored.entry.summary)

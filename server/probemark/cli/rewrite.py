@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from probemark.cli.models import model_from
 from probemark.cli.output import print_json, progress
+from probemark.cli.prove import effort_from
 from probemark.cli.show import STYLES, say
 from probemark.engine.change import Change, Options
+from probemark.engine.compare import compare
 from probemark.engine.pair import locate_target
 from probemark.engine.result import EXIT_CODES
-from probemark.mint.rewrite import Attempt, Rewrite, Rewriter
+from probemark.mint.rewrite import Attempt, Judge, Rewrite, Rewriter
 from probemark.mint.site import encoded, read_source, write_file
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
+from probemark.prove.proof import prove, require_provable
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -24,9 +28,12 @@ def rewrite_target(arguments: Namespace) -> int:
     version, symbol = locate_target(arguments.target)
     path = Path(version.path_of(symbol.file))
     text, model = read_source(path), model_from(arguments)
+    judge: Judge = functools.partial(prove, effort=effort_from(arguments)) if arguments.prove else compare
     with Pool() as pool, progress(f"Asking {model.label}, and comparing"):
         change = Change(version, version, pool, Options(arguments.python, budget=arguments.budget))
-        rewrite = Rewriter(change, symbol, text).run(model, arguments.goal, arguments.rounds)
+        if arguments.prove:
+            require_provable(change, symbol)
+        rewrite = Rewriter(change, symbol, text, judge).run(model, arguments.goal, arguments.rounds)
     is_written = bool(arguments.write and rewrite.after)
     if rewrite.after and is_written:
         if read_source(path) != text:

@@ -85,10 +85,14 @@ def _prove_c(old: str, new: str, pool: Pool, options: Options, effort: Effort) -
             (root := Path(folder, str(side)).resolve()).mkdir()
             (root / "unit.py").write_text(unit.python, encoding="utf-8")
             located.append((Version(root), Symbol("unit.py", unit.python_name)))
-        options = dataclasses.replace(options, assume=before.conditions)
+        # The new version's own assumptions count if it calls the parameters by the same names.
+        both = [before, after] if before.parameter_names == after.parameter_names else [before]
+        conditions = dict.fromkeys(text for unit in both for text in unit.conditions)
+        options = dataclasses.replace(options, assume=tuple(conditions))
         result = prove(_change(located, pool, options), located[1][1], dataclasses.replace(effort, width=None))
     if result.proof:
-        stated = (f"the declared types, with an int of {width} bits that wraps", *before.assumptions)
+        assumed = dict.fromkeys(text for unit in both for text in unit.assumptions)
+        stated = (f"the declared types, with an int of {width} bits that wraps", *assumed)
         proof = dataclasses.replace(result.proof, assumptions=stated)
         result = dataclasses.replace(result, proof=proof, message=proof.story)
     return _labelled(dataclasses.replace(result, target=after.name), width, after.file, after.line)

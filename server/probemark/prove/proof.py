@@ -48,6 +48,14 @@ def proved(change: Change, results: Iterable[Result], effort: Effort | None = No
         yield result if is_passed else prove(change, symbol, effort, result)
 
 
+def require_provable(change: Change, symbol: Symbol) -> None:
+    try:
+        Task(change, symbol)
+    except NoEncoding as construct:
+        way_out = "Leave out --prove to rely on the search"
+        raise UserError(f"No proof is possible: the solver cannot reason about {construct}. {way_out}.") from None
+
+
 def _answers_to_callers(change: Change, symbol: Symbol) -> bool:
     """A private helper that is edited together with all its callers is part of their proofs."""
     graph = change.edits.graphs[NEW]

@@ -6,7 +6,7 @@ import asyncio
 
 from probemark.engine.answers import Stored, find_entry
 from probemark.engine.change import Change
-from probemark.engine.reach import Reached, reach
+from probemark.engine.reach import Reached
 from probemark.engine.wording import clip
 from probemark.ledger import store
 from probemark.ledger.files import undo
@@ -63,12 +63,14 @@ class Ledger(Feature):
 
     async def _search(self, order: Order) -> Reply:
         def work(change: Change) -> Reached:
+            from probemark.prove.branches import reach_with_solver
+
             if order.fields.get("model") is not True:
-                return reach(change, order.symbol)
+                return reach_with_solver(change, order.symbol)
             from probemark.engine.proposals import ModelProposer
             from probemark.lsp.models import model_for
 
-            return reach(change, order.symbol, propose=ModelProposer(change, model_for(self.client)))
+            return reach_with_solver(change, order.symbol, last_resort=ModelProposer(change, model_for(self.client)))
 
         reached = await self.errands.run(order.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pycparser import c_parser  # type: ignore[import-untyped]
+from pycparser import c_ast, c_generator, c_parser  # type: ignore[import-untyped]
 
 from probemark.project.errors import UserError
 from probemark.prove.c.expressions import Named
@@ -30,6 +30,7 @@ class Translation:
     unsupported: str = ""  # The construct that stopped it.
     python: str = ""
     parameter_types: tuple[str, ...] = ()
+    parameter_names: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()  # As the user wrote them.
     conditions: tuple[str, ...] = ()  # The same in Python, and the ranges of the parameters.
 
@@ -58,12 +59,14 @@ def translate(source: str, file: str, name: str, width: int, assumptions: Sequen
         if name not in unit.functions:
             raise UserError(f"{file} has no function {name!r}. It has: {', '.join(unit.functions) or 'none'}.")
         line, parameters = unit.functions[name].coord.line, unit.parameters(name)
+        stated = _take_assumptions(unit.functions[name].body)
         unit.callee(name)
         names = dict(zip(parameters, unit.parameter_names[name], strict=True))
         conditions = [f"{kind.low} <= {names[item]} <= {kind.high}" for item, kind in parameters.items()]
         expressions = unit.expressions()
         expressions.locals.update({item: Named(names[item], kind) for item, kind in parameters.items()})
-        conditions += [expressions.test(_condition(_expanded(text, macros))) for text in assumptions]
+        given = [_condition(_expanded(text, macros)) for text in assumptions]
+        conditions += map(expressions.test, [*stated, *given])
         python = unit.python
         compile(python, file, "exec")
     except Untranslatable as construct:
@@ -71,7 +74,18 @@ def translate(source: str, file: str, name: str, width: int, assumptions: Sequen
     except (RecursionError, SyntaxError, MemoryError):
         return Translation(file, name, line, f"code that is nested as deeply as in {file}")
     kinds = tuple(kind.name for kind in parameters.values())
-    return Translation(file, name, line, "", python, kinds, tuple(assumptions), tuple(conditions))
+    words = (*map(c_generator.CGenerator().visit, stated), *assumptions)
+    return Translation(file, name, line, "", python, kinds, tuple(names.values()), words, tuple(conditions))
+
+
+def _take_assumptions(body: Any) -> list[Any]:
+    """The conditions of the `assume(...)` calls that a function begins with."""
+    found, statements = list[Any](), body.block_items or []
+    while statements and isinstance(call := statements[0], c_ast.FuncCall):
+        if getattr(call.name, "name", "") != "assume" or len(list(call.args or ())) != 1:
+            break
+        found += statements.pop(0).args
+    return found
 
 
 def _parse(text: str, file: str) -> Any:

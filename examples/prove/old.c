@@ -1,0 +1,4 @@
+int mid(int low, int high) {
+    assume(0 <= low && low <= high);
+    return low + (high - low) / 2;
+}

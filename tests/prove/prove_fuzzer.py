@@ -1,0 +1,166 @@
+"""Checks the solver's verdicts on random pairs against real Python, and against numpy for 8-bit ints.
+
+python tests/prove/prove_fuzzer.py FIRST_SEED COUNT
+"""
+
+import ast
+import copy
+import itertools
+import sys
+import warnings
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from prove_programs import SIGNATURES, body, mutated, program
+
+from probemark.project.graph import Graph, Symbol
+from probemark.project.version import Version
+from probemark.prove.decide import decide
+from probemark.prove.hints import parameters_of
+from probemark.prove.job import Effort, Subject
+from probemark.prove.program import read_program
+from probemark.prove.width import at_width
+
+BOUND = 3
+SAMPLES = 12
+
+
+def check(seed, seconds=3):
+    """The solver's status. Raises `AssertionError` if Python contradicts it."""
+    rng = Random(seed)
+    with warnings.catch_warnings(action="ignore"):
+        return (_at_eight_bits if seed % 6 == 0 else _against_its_results if seed % 2 else _against_an_edit)(
+            rng, seconds
+        )
+
+
+def answer(old, new, seconds, assume=(), width=None):
+    graphs = [Graph(Version(Path(__file__).parent, {"fuzzed.py": text.encode()}, list)) for text in (old, new)]
+    programs = tuple(read_program(graph, Symbol("fuzzed.py", "f"), assume) for graph in graphs)
+    subject = Subject(programs, parameters_of(graphs[0], programs[0].target), (), width)
+    *_, last = decide(subject, Effort(BOUND, seconds, minimize=False))
+    return last
+
+
+def _function(text):
+    names = {}
+    exec(text, names)
+    return names["f"]
+
+
+def _run(function, given):
+    """The result, or the name of the error; and the arguments afterwards."""
+    given = copy.deepcopy(given)
+    try:
+        return function(**given), None, given
+    except Exception as error:
+        return None, type(error).__name__, given
+
+
+def _seen(value, objects):
+    """Types, the order of dicts, and which lists, dicts and sets are one object."""
+    if not isinstance(value, list | tuple | dict | set):
+        return repr(value)
+    number = None if isinstance(value, tuple) else objects.setdefault(id(value), (len(objects), value))[0]
+    parts = [_seen(part, objects) for part in (value.items() if isinstance(value, dict) else value)]
+    return type(value).__name__, number, sorted(parts) if isinstance(value, set) else parts
+
+
+def _differ(functions, given):
+    return len({repr(_seen(_run(function, given)[::-1], {})) for function in functions}) > 1
+
+
+def _domain(signature):
+    rows = itertools.product(*(values for _, values in signature.values()))
+    return [dict(zip(signature, row, strict=True)) for row in rows]
+
+
+def _against_an_edit(rng, seconds):
+    signature, lines = rng.choice(SIGNATURES), body(rng)
+    old, new = program(signature, lines), program(signature, mutated(rng, lines))
+    found, functions = answer(old, new, seconds), [_function(old), _function(new)]
+    if found.status == "differs":
+        assert _differ(functions, found.counterexample), f"no difference on {found.counterexample}\n{old}\n{new}"
+    for given in _domain(signature) if found.status == "proved" else ():
+        assert not _differ(functions, given), f"proved, but they differ on {given}\n{old}\n{new}"
+    return found.status
+
+
+def _against_its_results(rng, seconds):
+    """A mistake in the encoding cannot cancel out here: the other side is a table of what Python really gave."""
+    signature = rng.choice(SIGNATURES)
+    names, inner = ", ".join(signature), program(signature, body(rng)).replace("def f(", "def g(")
+    head = f"def f({', '.join(f'{name}: {hint}' for name, (hint, _) in signature.items())}):\n"
+    old = f"""{inner}
+def copied(x):
+    if isinstance(x, list): return [copied(y) for y in x]
+    if isinstance(x, tuple): return tuple(copied(y) for y in x)
+    return x.copy() if isinstance(x, (dict, set)) else x
+{head} {"xs = xs[:]" if "xs" in signature else "pass"}
+ return copied((g({names}), {names}))
+"""
+    function, new, tests = _function(old), f"{inner}{head}", []
+    for given in rng.sample(_domain(signature), SAMPLES):
+        value, error, _ = _run(function, given)
+        tests.append(f"({names}) == {tuple(given.values())}")
+        new += f" if {tests[-1]}: {f'raise {error}' if error else f'return {value!r}'}\n"
+    found = answer(old, new, seconds, [" or ".join(tests)])
+    assert found.status not in ("differs", "contradictory", "empty"), f"{found}\n{old}\n{new}"
+    return found.status
+
+
+WORD_FORMS = [
+    *(f"<I> {sign} <I>" for sign in "+-*&|^"),
+    *(
+        "<I> // (<I> | 1)",
+        "<I> % (<I> | 1)",
+        "<I> // 2",
+        "<I> % 3",
+        "<I> >> 1",
+        "<I> << 2",
+        "<I> * 3",
+        "(~<I>)",
+        "-<I>",
+    ),
+    *("<I> >> (<I> & 7)", "abs(<I>)", "min(<I>, <I>)", "choose(<I> < <I>, <I>, <I>)", "<I> + 100"),
+]
+
+
+def _word(rng, depth):
+    if depth == 0:
+        return rng.choice("aabb") if rng.random() < 0.8 else f"word({rng.choice((1, 2, 64, 127))})"
+    form = rng.choice(WORD_FORMS)
+    while "<I>" in form:
+        form = form.replace("<I>", _word(rng, rng.randrange(depth)), 1)
+    return f"({form})"
+
+
+def _at_eight_bits(rng, seconds):
+    codes = [code := _word(rng, 3), mutated(rng, [code])[-1].replace("True", "1").replace("False", "0")]
+    helpers = "def word(x): return x\ndef choose(test, x, y): return x if test else y\n"
+    texts = [at_width(ast.parse(f"{helpers}def f(a: int, b: int): return {code}"), 8).decode() for code in codes]
+    found = answer(*texts, seconds, width=8)
+    a, b = np.meshgrid(*[np.arange(-128, 128, dtype=np.int8)] * 2, indexing="ij")
+    names = {"a": a, "b": b, "word": np.int8, "choose": np.where, "min": np.minimum, "max": np.maximum}
+    differs = np.broadcast_to(eval(codes[0], names) != eval(codes[1], names), a.shape)
+    if found.status == "differs":
+        at = found.counterexample
+        has_zero_divisor = any(_run(_function(text), at)[1] for text in texts)  # numpy gives 0 there.
+        assert has_zero_divisor or differs[at["a"] + 128, at["b"] + 128], (at, codes)
+    assert found.status != "proved" or not differs.any(), codes
+    return found.status
+
+
+if __name__ == "__main__":
+    sys.setrecursionlimit(10_000)
+    first, tally = int(sys.argv[1]), Counter()
+    for seed in range(first, first + int(sys.argv[2])):
+        try:
+            tally[check(seed)] += 1
+        except Exception as error:
+            tally["UNSOUND" if isinstance(error, AssertionError) else "FAULT"] += 1
+            print(f"seed {seed}: {error!r}"[:300], flush=True)
+    print(dict(tally))
+    sys.exit(bool(tally["UNSOUND"] or tally["FAULT"]))
