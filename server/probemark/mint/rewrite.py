@@ -66,7 +66,7 @@ class Rewrite:
     def message(self) -> str:
         last, name = self.attempts[-1], self.symbol.name
         if self.after and last.result:
-            return f"The rewrite of {name} shows {last.result.message}."
+            return f"The rewrite of {name} {'is' if last.result.proof else 'shows'} {last.result.message}."
         tries = plural(len(self.attempts), "attempt")
         return f"No rewrite of {name} was judged same in {tries}, so nothing is changed. The last: {last.objection}"
 
@@ -102,7 +102,8 @@ class Rewriter:
         for _ in range(rounds):
             reply = model.ask(subject + "".join(map(_objected, attempts)) + request, self._change.cancel)
             attempts.append(last := self._best(code_in(reply)))
-            if not last.objection or (last.result and last.result.reason in HOPELESS):
+            # What a solver cannot read, it may read in other words.
+            if not last.objection or (last.result and last.result.reason in HOPELESS and self._judge is compare):
                 break
         if attempts[-1].objection:
             model.forget()
