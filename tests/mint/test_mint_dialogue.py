@@ -170,19 +170,19 @@ def test_a_model_writes_a_method_with_the_names_of_its_file(mint, repo, monkeypa
     money = "import dataclasses\n@dataclasses.dataclass\nclass Money:\n    cents: int"
     saved = source(text).replace("\n", "\r\n").encode("latin-1")
     repo.write({"shop/__init__.py": "", "shop/money.py": money, "shop/bill.py": saved})
-    down, floor, up = (
+    down, up, tipped = (
         f"def half(self):\n    return Money({cents})\n"
-        for cents in ("self.cents // 2", "int(self.cents / 2)", "(self.cents + 1) // 2")
+        for cents in ("self.cents // 2", "(self.cents + 1) // 2", "self.cents // 2 + 50")
     )
-    mind = f"{money}\n{up}class Bill:\n    def __init__(self, cents): self.cents = cents\n    half = half"
-    with ModelServer([fenced(down + floor), fenced(up, down)]) as server:
+    mind = f"{money}\n{tipped}class Bill:\n    def __init__(self, cents): self.cents = cents\n    half = half"
+    with ModelServer([fenced(down + up), fenced(tipped, down)]) as server:
         words = ("--stub", "Bill.half", "--out", "shop/bill.py", "--k", 2, "--base-url", server.url, "--model", "any")
         done = mint(*words, mind=mind)
     first, second = server.prompts
     assert "Half of the bill." in first and "self.cents = cents" in first and "stays at home" not in first
     assert "# -> Money(cents=" in second
     assert done.code == 0, done.end
-    assert Path("shop/bill.py").read_bytes() == saved.replace(b"...", b"return Money((self.cents + 1) // 2)")
+    assert Path("shop/bill.py").read_bytes() == saved.replace(b"...", b"return Money(self.cents // 2 + 50)")
     assert pytest_passes(done.end["tests"])
 
 
