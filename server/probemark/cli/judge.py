@@ -24,6 +24,7 @@ from probemark.project.git import STAGED
 from probemark.project.graph import Symbol
 from probemark.project.layout import project_root
 from probemark.project.requirement import unsupported
+from probemark.prove.deep import improvements
 from probemark.team.shards import share_of
 
 
@@ -45,6 +46,10 @@ def check(arguments: Namespace) -> int:
             change = workspace.against_git(options, folder=start)
         files = files_under(change, paths)
         results = judge_files(change, files, paths, share)
+        if arguments.prove:
+            from probemark.cli.prove import with_proofs
+
+            results = with_proofs(change, results, arguments)
     for problem in _unsupported_pythons(change, files):
         print(f"probemark: {problem}", file=sys.stderr)
     if arguments.coverage_file:
@@ -78,12 +83,13 @@ def judge_files(
     def is_wanted(file: str) -> bool:
         return not paths or any(map((change.versions[NEW].root / file).is_relative_to, paths))
 
-    results, run = [], Check(change, files, share)
+    results, run = list[Result](), Check(change, files, share)
     with progress("Checking") as report:
         for result in Witnesses(change).over(run.run(), is_wanted):
             results += [result] * share(Symbol(result.file, result.target))
             report(run.done, run.total)
-    return results
+        better = dict(improvements(change, results))
+    return [better.get(result, result) for result in results]
 
 
 def diff(arguments: Namespace) -> int:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 
 from probemark.cli.output import print_json, progress
-from probemark.engine.change import Options
-from probemark.engine.result import EXIT_CODES
+from probemark.engine.change import Change, Options
+from probemark.engine.result import EXIT_CODES, Result
 from probemark.engine.written import checked
 from probemark.pool.pool import Pool
 from probemark.project.extras import require_extra
 from probemark.prove.job import SECONDS, Effort
 from probemark.prove.pair import prove_targets
+from probemark.prove.proof import proved
 
 
 def prove_pair(arguments: Namespace) -> int:
@@ -27,6 +28,15 @@ def prove_pair(arguments: Namespace) -> int:
 
         show_result(result)
     return EXIT_CODES[result.verdict]
+
+
+def with_proofs(change: Change, results: list[Result], arguments: Namespace) -> list[Result]:
+    found = []
+    with progress("Proving") as report:
+        for result in proved(change, results, effort_from(arguments)):
+            found.append(result)
+            report(len(found), len(results))
+    return found
 
 
 def effort_from(arguments: Namespace) -> Effort:

@@ -52,6 +52,10 @@ class Mark:
     message: str
     related: list[tuple[Spot, str]] = field(default_factory=list)
 
+    @property
+    def is_dead(self) -> bool:
+        return self.code == "unreached" and set(self.spot.lines) <= set(self.result.dead_lines)
+
 
 def marks_of(findings: list[Finding]) -> list[Mark]:
     marks = _failure_marks([finding for finding in findings if finding.result.failure])
@@ -80,6 +84,7 @@ def as_diagnostic(mark: Mark, place: types.Range, related: list[tuple[types.Loca
         code=mark.code,
         source=SOURCE,
         related_information=[types.DiagnosticRelatedInformation(*entry) for entry in related] or None,
+        tags=[types.DiagnosticTag.Unnecessary] if mark.is_dead else None,
         data=mark.result.as_json(),
     )
 

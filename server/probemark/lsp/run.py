@@ -20,6 +20,7 @@ from probemark.pool.process import WorkerLost
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
 from probemark.project.outline import MODULE
+from probemark.prove.deep import with_solver
 
 UNTRUSTED = "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it."
 FAULT = "probemark itself failed here. The editor's language server log has the details."
@@ -62,7 +63,7 @@ async def _collect(
     check = Check(change, snapshot.to_check)
     witnesses = Witnesses(change)
     results = witnesses.over(check.run(quick=True) if snapshot.to_check else (), snapshot.witnessed.__contains__)
-    step = functools.partial(_next_finding, results, change)
+    step = functools.partial(_next_finding, with_solver(change, results), change)
     with Progress(client) as progress, Paced(publish) as paced:
         while finding := await engine.call(step, change.cancel):
             state.outcomes |= witnesses.outcomes

@@ -16,7 +16,7 @@ from probemark.project.graph import Symbol
 from probemark.prove.confirm import refutation
 from probemark.prove.hints import NoEncoding
 from probemark.prove.job import Answer, Effort, Site
-from probemark.prove.task import Task, line_of
+from probemark.prove.task import Task, answers_to_callers, line_of
 from probemark.worker import points
 
 LEAST_SECONDS = 4.0
@@ -28,6 +28,8 @@ def solved(change: Change, result: Result) -> Result:
     try:
         task = Task(change, symbol)
     except NoEncoding:
+        return result
+    if answers_to_callers(change, symbol):
         return result
     sites = task.edited_sites()
     answer = task.ask(Effort(seconds=max(change.budget(symbol.file), LEAST_SECONDS), deepening=0), sites)

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator
 from probemark.engine.change import Change
 from probemark.engine.compare import compare
 from probemark.engine.result import Proof, Result
+from probemark.engine.witnesses import Witnesses
 from probemark.engine.wording import line_list
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
-from probemark.project.outline import MODULE, is_private
 from probemark.prove.confirm import refutation, unverified
 from probemark.prove.hints import NoEncoding, mutable_kinds
 from probemark.prove.job import Answer, Effort, Site
-from probemark.prove.task import Task, line_of
+from probemark.prove.task import Task, answers_to_callers, line_of
 
 # After any other reason, the code did not run as its text says, so nothing that the text proves would count.
 OPEN_REASONS = (None, "unreached", "no-inputs", "timeout")
@@ -44,8 +44,9 @@ def prove(change: Change, symbol: Symbol, effort: Effort | None = None, searched
 def proved(change: Change, results: Iterable[Result], effort: Effort | None = None) -> Iterator[Result]:
     for result in results:
         symbol = Symbol(result.file, result.target)
-        is_passed = result.provisional or result.target == MODULE or _answers_to_callers(change, symbol)
-        yield result if is_passed else prove(change, symbol, effort, result)
+        if result.verdict in ("same", "unverified") and not answers_to_callers(change, symbol):
+            result = Witnesses(change).applied(prove(change, symbol, effort, result))
+        yield result
 
 
 def require_provable(change: Change, symbol: Symbol) -> None:
@@ -54,13 +55,6 @@ def require_provable(change: Change, symbol: Symbol) -> None:
     except NoEncoding as construct:
         way_out = "Leave out --prove to rely on the search"
         raise UserError(f"No proof is possible: the solver cannot reason about {construct}. {way_out}.") from None
-
-
-def _answers_to_callers(change: Change, symbol: Symbol) -> bool:
-    """A private helper that is edited together with all its callers is part of their proofs."""
-    graph = change.edits.graphs[NEW]
-    users = [user for user, _ in graph.users(symbol) if change.is_judged(user.file)] if is_private(symbol.name) else []
-    return bool(users) and all(change.edits.is_edited(NEW, item) for item in (symbol, *users))
 
 
 def _verdict(task: Task, answer: Answer, effort: Effort, searched: Result, sites: list[Site]) -> Result:

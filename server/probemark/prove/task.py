@@ -12,6 +12,7 @@ from probemark.inputs.render import Input
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
+from probemark.project.outline import is_private
 from probemark.prove.hints import NoEncoding, parameters_of
 from probemark.prove.job import Answer, Effort, Given, Site, Subject
 from probemark.prove.process import ask
@@ -73,6 +74,13 @@ class Task:
                     setup.append(f"{names[id(value)]} = {value!r}")
                 words.append(f"{item.name}=" * by_name + names.get(id(value), repr(value)))
         return as_input("\n".join(setup), f"{callee}({', '.join(words)})")
+
+
+def answers_to_callers(change: Change, symbol: Symbol) -> bool:
+    """A private helper that is edited together with all its callers is part of their proofs."""
+    graph = change.edits.graphs[NEW]
+    users = [user for user, _ in graph.users(symbol) if change.is_judged(user.file)] if is_private(symbol.name) else []
+    return bool(users) and all(change.edits.is_edited(NEW, item) for item in (symbol, *users))
 
 
 def _can_change(value: Any) -> bool:
