@@ -85,7 +85,7 @@ def test_nothing_but_same_is_offered(repo, rewrite, tmp_path):
         "I would leave it.": "holds no code",
         fenced("def fee(kilos:\n    return 5"): "does not parse",
         fenced("def price(kilos):\n    return 5"): "does not define fee",
-        fenced(SHOP): "the code as it was",
+        fenced(SHOP, "class Fee:\n    def fee(self): ..."): "the code as it was",
         fenced("def fee(kilos):\n    # probemark: assume kilos < 9\n    return 5"): "`# probemark:` comments",
         fenced("def fee(kilos):\n    return len('€') * 5"): "does not fit the encoding",
         fenced("LIMIT = 21\ndef fee(kilos):\n    return 5 if kilos < LIMIT else 9"): "fee(20) was 9, now 5",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,7 +136,9 @@ class Rewriter:
 
     def _best(self, pieces: list[str]) -> Attempt:
         """A reply may also quote the original, or show how to call it. The answer tends to come last."""
-        named = [code for code in pieces if f" {self._symbol.member}" in code] or pieces
+        indent = r"[ \t]*" if self._symbol.owner else ""
+        start = rf"^{indent}(async def|def|class) {self._symbol.member}\b"
+        named = [code for code in pieces if re.search(start, code, re.MULTILINE)] or pieces
         failed = []
         for code in reversed(named[-MOST_PIECES:]):
             attempt = self.attempt(code)
