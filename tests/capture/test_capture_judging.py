@@ -119,6 +119,34 @@ def test_verify_decides_what_only_the_tests_reach(repo):
         assert (old, new) == (given["old"], given["new"])
 
 
+def test_a_caller_with_other_edits_clears_a_helper_only_where_it_agrees(repo):
+    library = """
+        from gate import opens
+
+        def tidy(lazy):
+            if opens(next(lazy)):
+                return «1→2 - 1»
+
+        def wrong(lazy):
+            if opens(next(lazy)):
+                return «1→2»
+
+        def other(n):
+            return «n + n→2 * n»
+
+        def first(key):
+            return tidy(item for item in [key]), other(1)
+
+        def second(key):
+            return wrong(item for item in [key]), other(1)
+    """
+    repo.edit({"gate.py": GATE, "mod.py": library})
+    captured(repo, "-c", f"import mod; {KEY}; mod.first(key), mod.second(key)")
+    results = repo.check(budget=0.2)
+    assert [results[name]["verdict"] for name in ("tidy", "wrong", "second")] == ["same", "unverified", "changed"]
+    assert "runs other edits too" in results["wrong"]["message"]
+
+
 def test_later_checks_use_recordings_and_nothing_else_does(repo):
     library = "from gate import opens\ndef f(key):\n    if opens(key):\n        return «1→2»\n    return 0"
     repo.edit({"gate.py": GATE, "mod.py": library})

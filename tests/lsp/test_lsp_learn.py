@@ -18,7 +18,10 @@ TEST = "import gated\nopen('ran', 'w').close()\ngated.f(''.join(map(chr, (104, 1
 
 async def test_learning_and_any_other_capture_make_the_server_judge_again(start, tmp_path):
     root = tmp_path / "gated"
-    commit(root, {"gated.py": GATED, "tests.py": TEST, "pyproject.toml": '[tool.probemark]\ntest-command = "python tests.py"'})
+    commit(
+        root,
+        {"gated.py": GATED, "tests.py": TEST, "pyproject.toml": '[tool.probemark]\ntest-command = "python tests.py"'},
+    )
     editor = await start(root, RICH)
     editor.open("gated.py")
     assert await editor.save("gated.py", GATED.replace("return 1", "return 2")) == {"f": "unverified"}
@@ -30,11 +33,16 @@ async def test_learning_and_any_other_capture_make_the_server_judge_again(start,
     for path in (root / ".probemark/recorded").glob("*.json"):
         path.unlink()
     await editor.shows("gated.py", ("unreached", 6))
-    subprocess.run([sys.executable, "-m", "probemark", "capture", "--", sys.executable, "tests.py"], cwd=root, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "probemark", "capture", "--", sys.executable, "tests.py"], cwd=root, check=True
+    )
     await editor.shows("gated.py", ("changed", 4))
 
     for command, cause in (("python -c pass", "NOTHING WAS RECORDED"), (["./absent"], "Cannot run"), (5, "must be")):
-        assert cause in (await editor.command("probemark.learn", {"uri": editor.uri("gated.py"), "command": command}))["error"]
+        assert (
+            cause
+            in (await editor.command("probemark.learn", {"uri": editor.uri("gated.py"), "command": command}))["error"]
+        )
 
 
 async def test_an_untrusted_project_runs_no_tests(start, project):

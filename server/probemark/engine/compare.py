@@ -34,7 +34,6 @@ from probemark.project.syntax import header_fingerprint
 QUICK_SECONDS = 0.12
 QUICK_SHRINK_SECONDS = 0.03
 SHRINK_SECONDS = 0.6
-REPLAY_SECONDS = 3.0
 # Once the whole edit has run, this many inputs for each second of budget may go by with nothing new.
 CALM_PER_SECOND = 900
 MORE_AFTER_A_DIFFERENCE = 250
@@ -85,8 +84,10 @@ def compare(
             stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
             findings.consider_written([*stored, *suggested, *map(example_input, lab.examples)])
             budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
-            _replay(search, findings, recorded, budget)
+            recorded.replay(search, findings, budget)
             _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
+            if not findings.differences and not findings.doubt and (not findings.agreed or _gaps(search)):
+                recorded.replay_shared(search, findings, budget)
     blank = dataclasses.replace(blank, inputs_tried=search.tried)
     if quick:
         return _verdict(blank, search, findings, earlier, quick)
@@ -123,15 +124,6 @@ def _is_inherited(change: Change, side: int, symbol: Symbol) -> bool:
 def _glance(search: Search, findings: Findings) -> None:
     deadline = time.monotonic() + QUICK_SECONDS
     while not findings.differences and not findings.doubt and time.monotonic() < deadline and search.idle < 300:
-        findings.consider(search.step())
-
-
-def _replay(search: Search, findings: Findings, recorded: Recorded, budget: float) -> None:
-    """Real calls come before the search's clock starts, so that a small budget still tries them."""
-    search.recorded += recorded.cases
-    search.cases.entries |= recorded.entries
-    deadline = time.monotonic() + max(budget, REPLAY_SECONDS)
-    while search.recorded and time.monotonic() < deadline:
         findings.consider(search.step())
 
 

@@ -6,16 +6,25 @@ import ast
 import contextlib
 import dataclasses
 import functools
+import time
+from collections.abc import Iterator
 from typing import Any
 
+from probemark.engine.findings import Doubt, Findings
 from probemark.engine.lab import Lab
+from probemark.engine.observation import Rules, mismatch
+from probemark.engine.search import Search
+from probemark.engine.trial import Trial
+from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import OMIT, ClassInfo, Name, Node, Shape, Signature, Trust
 from probemark.inputs.recorded import MALFORMED, Reader, fitted
+from probemark.inputs.shrink import cost
 from probemark.inputs.sources import CHANGES_STATE
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
 
 MOST_EXAMPLES = 24
+REPLAY_SECONDS = 3.0
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 LATE = Shape("call", trust=Trust.BLIND)  # Read in the middle of the call, when a parameter may have been assigned to.
 
@@ -26,7 +35,6 @@ class Recorded:
     def __init__(self, lab: Lab, target: Signature) -> None:
         self._lab, self._code, self._target = lab, lab.catalog.code, target
         self._keeps_layout = functools.cache(self._has_same_layout)
-        self.entries: set[Signature] = set()  # The functions through which recorded calls reach the target.
         symbol = lab.sides[-1].symbol
         name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
         direct, copied, through = list[Node](), list[Node](), list[Node]()
@@ -36,12 +44,49 @@ class Recorded:
                 direct += self._case(target, call, call)
                 copied += self._case(target, call, call["copied"]) if "copied" in call else []
             elif target.role != "class" and (outer := self._signature(*entry["through"])):
-                self.entries.add(outer)
                 through += self._case(outer, call, call)
         calls = (case.children[-1] for case in direct)
         rows = [call.children for call in calls if call.value is target and call.shape is not LATE]
         lab.catalog.mined.recorded[target] = rows[:MOST_EXAMPLES]
-        self.cases = [self._placed(case) for case in (*direct, *through, *copied)]
+        self._entries = {case.children[-1].value for case in through} - {target}
+        self._is_shared = {entry: lab.has_other_edits(entry) for entry in self._entries}
+        self._cases = [case for group in (direct, through, copied) for case in sorted(group, key=cost)]
+
+    def replay(self, search: Search, findings: Findings, budget: float) -> None:
+        """Real calls come before the search's clock starts, so that a small budget still tries them."""
+        search.cases.entries |= self._entries
+        for trials in self._run(search, budget, shared=False):
+            findings.consider(trials)
+
+    def replay_shared(self, search: Search, findings: Findings, budget: float) -> None:
+        """Callers that run other edits too. They can clear the target, but a difference may be another's doing."""
+        if not any(self._is_shared.values()):
+            return
+        aims = [executed.aims() for executed in search.executed]
+        for trials in self._run(search, budget, shared=True):
+            findings.consider(trials)
+            for trial in trials:
+                old, new = trial.replies
+                has_run_edit = any(not aim.isdisjoint(trial.hits(side)) for side, aim in enumerate(aims))
+                if has_run_edit and self._shares(trial.case) and mismatch(old, new, trial.trust, Rules(set())):
+                    cause = "runs this edit and differs, but it runs other edits too. Check them one at a time."
+                    findings.doubt = Doubt("unsupported", f"{clip(summary(trial.input))} {cause}")
+                    return
+        findings.finish()
+
+    def _run(self, search: Search, budget: float, shared: bool) -> Iterator[list[Trial]]:
+        chosen = (case for case in self._cases if self._shares(case) == shared)
+        waiting = set(cases := list(map(self._placed, chosen)))
+        search.recorded += cases
+        deadline = time.monotonic() + max(budget, REPLAY_SECONDS)
+        while waiting and time.monotonic() < deadline:
+            is_last = not search.recorded  # The search prepares one batch ahead.
+            yield (trials := search.step())
+            waiting = set() if is_last else waiting - {trial.case for trial in trials}
+
+    def _shares(self, case: Node) -> bool:
+        last = case.children[-1]
+        return last.kind == "call" and self._is_shared.get(last.value, False)
 
     def _case(self, signature: Signature, call: dict[str, Any], account: Any) -> list[Node]:
         """One, or none if the recording does not fit this version."""

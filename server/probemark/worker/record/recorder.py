@@ -38,6 +38,7 @@ class Site:
         self.member = self.name.rpartition(".")[2]
         self.defaults: dict[str, Any] | None = None
         self.seen = self.pause = self.next_copy = self.ordinary = self.novel = self.through = 0
+        self.caller: Call | None = None  # The last one that was kept.
         self.shapes: set[Any] = set()
         self.kept: set[int] = set()
         self.missed: dict[str, int] = {}
@@ -113,6 +114,8 @@ class Recorder:
         must_save = self._credit < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
         site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else max(site.seen - OFTEN_SEEN, 0) // 8
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
+        if is_inner and site.through < MOST_THROUGH // 2:
+            self._keep_caller(site, frame)
         if must_save:
             return
         call = self._written(site, values, frame, at_entry=True)
@@ -132,20 +135,24 @@ class Recorder:
         if call is not None and site.novel < MOST_NOVEL:
             site.novel += 1
             self._keep(site, call, branch=number)
-        if site.through < MOST_THROUGH and (outer := self._outermost(frame)):
-            site.through += self._keep(site, outer[1], through=[outer[0].file, outer[0].name], branch=number)
+        if site.through < MOST_THROUGH:
+            self._keep_caller(site, frame, branch=number)
 
-    def _outermost(self, frame: FrameType) -> tuple[Site, Call] | None:
-        """The call that led here. It makes again, the project's own way, whatever this one was given."""
+    def _keep_caller(self, site: Site, frame: FrameType, **more: Any) -> None:
+        """The outermost call that led here makes again, the project's own way, whatever this one was given."""
         found, above = None, frame.f_back
         for _ in range(MOST_FRAMES):
             if above is None:
                 break
-            site = self._by_code.get(id(above.f_code))
-            if site and (call := site.latest[1]) and site.latest[0] == id(above) and "arguments" in call:
-                found = (site, call)
+            outer = self._by_code.get(id(above.f_code))
+            if outer and (call := outer.latest[1]) and outer.latest[0] == id(above) and "arguments" in call:
+                found = ([outer.file, outer.name], call)
             above = above.f_back
-        return found
+        if found and found[1] is not site.caller:
+            site.caller = found[1]
+            site.through += self._keep(
+                site, {key: part for key, part in found[1].items() if key != "copied"}, through=found[0], **more
+            )
 
     def _keep(self, site: Site, call: Call, **more: Any) -> bool:
         digest = hash(repr((call, more.get("through"))))
