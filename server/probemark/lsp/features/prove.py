@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from lsprotocol import types
 
 from probemark.engine.change import Change
@@ -93,7 +95,13 @@ def _is_offered(project: Project, symbol: Symbol) -> bool:
     result = project.state.result(symbol)
     if result is None or result.proof or result.provisional or project.state.is_waiting(symbol):
         return False
-    return result.verdict == "same" or result.reason == "unreached"
+    saved = project.state.saved_file(symbol.file)
+    unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
+    if unit is None or unit.kind != "function":
+        return False
+    # A proof rests on hints, so without them it could only disappoint.
+    hints = [item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg)]
+    return all(hints) and (result.verdict == "same" or result.reason == "unreached")
 
 
 def _command(title: str, document: Document, symbol: Symbol) -> types.Command:
