@@ -151,6 +151,14 @@ def test_the_like_of_an_invalid_input_is_not_asked_again(mint):
     assert done.code == 0 and "invalid" in [item["kind"] for item in witnesses()]
 
 
+def test_a_method_of_the_same_name_is_no_example_of_a_call(mint):
+    counting = "import collections\ndef most_common(xs):\n    return collections.Counter(xs).most_common(1)[0][0]\n"
+    plain = "def most_common(xs):\n    return max(xs, key=xs.count) if xs else xs[0]\n"
+    words = ("--sig", "def most_common(xs: list[int]) -> int", "--intent", "mode", "--out", "mode.py", "--confirm", 0)
+    done = mint(*words, rounds=[[counting, plain]])
+    assert (done.code, done.questions) == (0, [])
+
+
 def test_a_model_writes_a_method_with_the_names_of_its_file(mint, repo, monkeypatch):
     text = '''
         # coding: latin-1

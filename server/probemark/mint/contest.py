@@ -20,7 +20,7 @@ from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, simpler
 from probemark.mint.candidates import ENDLESS, Candidate, behavior
 from probemark.mint.edges import at_an_edge, crossed, with_long_history
-from probemark.mint.kinds import FAR_FETCHED, Trait, oddity, rarity, size, traits
+from probemark.mint.kinds import FAR_FETCHED, Trait, defies_hints, oddity, rarity, size, traits
 from probemark.pool.process import Message
 
 FEWEST_TURNS = 2  # Whatever the budget, so that a busy machine misses little that an idle one finds.
@@ -200,7 +200,7 @@ class Contest:
 
     def _is_wanted(self, case: Node) -> bool:
         made, *steps = case.children
-        if case.value or not self._is_small(case):
+        if case.value or not self._is_small(case) or defies_hints(case):
             return False
         if self.candidates[0].target.role == "class":
             is_declared = not self._members or all(step.value.member in self._members for step in steps)

@@ -15,6 +15,8 @@ from typing import Any
 
 from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import render_value
+from probemark.inputs.scalars import NUMBER_KINDS
+from probemark.inputs.shapes import CONTAINER_KINDS, options_of
 from probemark.inputs.shrink import magnitude
 
 EVERYDAY, RARE, FAR_FETCHED = range(3)
@@ -31,6 +33,17 @@ Trait = tuple[str, str]  # A parameter, and what is notable about its value.
 def rarity(case: Node) -> int:
     found = [_rarity(node.value) for _, node in walk(case) if node.kind == "literal"]
     return max([RARE * (trust_of(case) > Trust.GUESSED), *found])
+
+
+def defies_hints(case: Node) -> bool:
+    """A candidate's `counts.f(1)` can pass for an example of a call to `f`, which takes no number, or only numbers."""
+    for call in (node for node in case.children if node.kind == "call"):
+        for parameter, node in zip(call.value.parameters, call.children, strict=True):
+            if parameter.hint and node.kind == "literal" and type(node.value) in (int, float, str):
+                wrong = NUMBER_KINDS if isinstance(node.value, str) else (*CONTAINER_KINDS, "dict", "record", "str")
+                if all(option.kind in (*wrong, "none") for option in options_of(parameter.hint)):
+                    return True
+    return False
 
 
 def size(case: Node) -> float:
