@@ -55,7 +55,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Problem:
-    kind: str  # invalid, unknown, gap, shadowed, example or unused.
+    kind: str  # invalid, unknown, gap, shadowed, example, unchecked or unused.
     line: int
     message: str
 

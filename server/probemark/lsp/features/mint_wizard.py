@@ -12,8 +12,9 @@ from probemark.engine.change import Options
 from probemark.engine.result import short_address
 from probemark.lsp.client import Client
 from probemark.lsp.documents import Document
+from probemark.lsp.editing import edit_buffer
 from probemark.lsp.engine_thread import IDLE_SECONDS
-from probemark.lsp.features.mint_buffer import edit_buffer, remove_comment
+from probemark.lsp.features.mint_buffer import remove_comment
 from probemark.lsp.features.mint_prompts import Prompt, dead_end, not_placed, prompt_for
 from probemark.lsp.models import model_for
 from probemark.lsp.orders import Reply

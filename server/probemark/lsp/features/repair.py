@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +10,12 @@ from lsprotocol import types
 
 from probemark.engine.change import Change
 from probemark.lsp.calls import target_at
+from probemark.lsp.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.features.mint_buffer import edit_buffer
 from probemark.lsp.orders import Handler, Order, Reply
-from probemark.lsp.text import Buffer, lines_of
-from probemark.mint.text import LineEdit, edits_between
+from probemark.lsp.text import Buffer
 from probemark.project.edits import NEW
-from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
-from probemark.project.outline import outline_of
 from probemark.repair.likely import likely_values
 
 if TYPE_CHECKING:
@@ -114,7 +110,7 @@ class Repairs(Feature):
         from probemark.repair.reports import repair_report
 
         if done.mends:
-            await edit_buffer(self.client, document, f"Repair {symbol.name}", functools.partial(_planned, done))
+            await edit_definitions(self.client, order.project, symbol, done.before, done.after, f"Repair {symbol.name}")
         log = "".join(f" Line {mend.line}: {mend.edit.what}." for mend in done.mends)
         return {**done.as_json(), "message": done.message + log, "report": self._logged(repair_report(done))}
 
@@ -122,19 +118,3 @@ class Repairs(Feature):
         """An editor without a plug-in shows only the one line of the message."""
         self.client.server.window_log_message(types.LogMessageParams(types.MessageType.Info, report))
         return report
-
-
-def _planned(done: Repair, text: str) -> list[LineEdit]:
-    """For the buffer as it is now. The user may have typed anywhere but in the definitions that were tried."""
-    lines, old, new = list(lines_of(text)), outline_of(done.before).names, outline_of(done.after).names
-    buffer, changes = Buffer(lines_of(text), "utf-32"), {}
-    for name, units in old.items():
-        for ours, theirs in zip(units, new.get(name, ()), strict=False):
-            if ours.kind != "class" and (ours.text != theirs.text or name == done.symbol.name):
-                was, place = ours.text.split("\n"), buffer.line_range(done.before, ours.first_line)
-                if place is None or lines[place.start.line : place.start.line + len(was)] != was:
-                    raise UserError(f"{name} has unsaved edits, so it is left as it is. Save it, and repair again.")
-                changes[place.start.line, place.start.line + len(was)] = theirs.text.split("\n")
-    for (start, end), wanted in sorted(changes.items(), reverse=True):
-        lines[start:end] = wanted
-    return edits_between(text, lines if lines[-1] else lines[:-1])

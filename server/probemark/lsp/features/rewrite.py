@@ -12,8 +12,8 @@ from lsprotocol import types
 from probemark.engine.change import Change
 from probemark.lsp.calls import target_at
 from probemark.lsp.documents import Document
+from probemark.lsp.editing import edit_buffer
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.features.mint_buffer import edit_buffer
 from probemark.lsp.orders import Handler, Order, Reply
 from probemark.lsp.text import lines_of
 from probemark.mint.text import LineEdit, Text, edits_between

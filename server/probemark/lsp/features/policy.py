@@ -1,0 +1,178 @@
+"""Shows where code departs from its policy, in both files. It works only while no verdict is waiting."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+
+from probemark.engine.change import Change
+from probemark.lsp.documents import path_of
+from probemark.lsp.editing import edit_definitions
+from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.orders import Errands, Handler, Order, Reply
+from probemark.lsp.project import Project
+from probemark.lsp.session import Session
+from probemark.lsp.text import Buffer, lines_of, lines_of_source
+from probemark.pool.process import WorkerLost
+from probemark.project.edits import NEW
+from probemark.project.errors import UserError
+from probemark.project.graph import Symbol
+
+if TYPE_CHECKING:
+    from probemark.policy.conform import Mending
+    from probemark.policy.watching import Review
+
+SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.
+COMMAND = "probemark.conform"
+QUIET_SECONDS = 0.3
+Severity = types.DiagnosticSeverity
+
+
+@dataclass
+class Known:
+    """About one project."""
+
+    identity: Any = None
+    touched: set[str] = field(default_factory=set)  # Files saved or edited since the last look.
+    is_due: bool = False
+    reviews: dict[str, Review] = field(default_factory=dict)
+
+
+class Policies(Feature):
+    def __init__(self, session: Session, errands: Errands) -> None:
+        super().__init__(session, errands)
+        self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
+        self._known: dict[Project, Known] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def handlers(self) -> dict[str, Handler]:
+        return {COMMAND: self._conform}
+
+    def saved(self, uri: str) -> None:
+        with contextlib.suppress(UserError):
+            project, path = self.session.project_at(uri), path_of(uri)
+            known = self._known.setdefault(project, Known())
+            known.touched.update([path.resolve().relative_to(project.state.root).as_posix()] if path else ())
+            known.is_due = True
+            self._stop()
+            self.follow(list(self._known))
+
+    def follow(self, projects: list[Project]) -> None:
+        for project in projects:
+            known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
+            if snapshot and known.identity != snapshot.identity:
+                known.identity, known.is_due = snapshot.identity, True
+                known.touched.update(snapshot.to_check)
+        if self.session.is_shut_down or any(project.is_busy for project in projects):
+            self._stop()
+        elif (self._task is None or self._task.done()) and any(known.is_due for known in self._known.values()):
+            self._task = self.client.spawn(self._work())
+
+    def actions(self, cursor: Cursor) -> list[Action]:
+        found: dict[str, Action] = {}
+        for file, review, uri, mark in self._marks(cursor.project):
+            if review.symbol and (uri, mark.range.start.line + 1) == (cursor.document.uri, cursor.line):
+                title = f"Make {review.symbol.name} follow {file.rpartition('/')[2]}"
+                found[file] = types.Command(title, COMMAND, arguments=[{"uri": uri, "policy": file}])
+        return list(found.values())
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _stop(self) -> None:
+        task, self._task = self._task, None
+        if task:
+            task.cancel()
+
+    async def _work(self) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        for project, known in list(self._known.items()):
+            snapshot = project.state.snapshot
+            if known.is_due and snapshot and snapshot.is_trusted:
+                change = snapshot.fresh_change()
+                change.pool = self._engine.pool
+                look = functools.partial(_look, change, set(known.touched), known.reviews)
+                before, known.reviews = known.reviews, await self._engine.call(look, change.cancel)
+                known.touched = set()
+                if before or known.reviews:
+                    project.publisher.show(SOURCE, functools.partial(self._diagnostics, project))
+            known.is_due = False
+
+    def _diagnostics(self, project: Project) -> dict[str, list[types.Diagnostic]]:
+        found: dict[str, list[types.Diagnostic]] = {}
+        for _, _, uri, mark in self._marks(project):
+            found.setdefault(uri, []).append(mark)
+        return found
+
+    def _marks(self, project: Project) -> Iterator[tuple[str, Review, str, types.Diagnostic]]:
+        for file, review in self._known.get(project, Known()).reviews.items():
+            from probemark.policy.reading import policy_text
+
+            uri, rules = (
+                project.publisher.uris(file)[0],
+                Buffer(lines_of(policy_text(review.content)), self.client.encoding),
+            )
+
+            for problem in review.problems:
+                yield file, review, uri, _mark(_whole_line(rules, problem.line), problem.message, problem.kind)
+            for item in review.divergences:
+                told = (item.story, "diverges", item.as_json())
+                yield file, review, uri, _mark(_whole_line(rules, item.check.rule.line), *told)
+                for code_uri in project.publisher.uris(review.symbol.file) if review.symbol else ():
+                    document = project.state.documents.get(code_uri)
+                    code = Buffer(document.lines if document else lines_of_source(review.source), self.client.encoding)
+                    if review.symbol and (place := code.name_range(review.source, review.symbol.name)):
+                        yield file, review, code_uri, _mark(place, *told)
+
+    async def _conform(self, order: Order) -> Reply:
+        project = order.project
+        with project.progress("sweeping the policy"):
+            symbol, before, mending = await self.errands.run(project, functools.partial(_mend, order), is_long=True)
+        await edit_definitions(self.client, project, symbol, before, mending.source, "Follow the policy")
+        log = "".join(f"Line {edit.first}: {edit.what}. " for edit in mending.edits)
+        return {**mending.as_json(), "message": f"{log}After that: {mending.sweep.message}"}
+
+
+def _mark(place: types.Range, message: str, code: str, data: Any = None) -> types.Diagnostic:
+    severity = Severity.Hint if code in ("unused", "unchecked") else Severity.Warning
+    return types.Diagnostic(place, message, severity, code, source=SOURCE, data=data)
+
+
+def _whole_line(buffer: Buffer, line: int) -> types.Range:
+    index = min(line, len(buffer.lines)) - 1
+    return types.Range(types.Position(index, 0), buffer.end_of(index))
+
+
+def _look(change: Change, touched: set[str], known: dict[str, Review]) -> dict[str, Review]:
+    from probemark.policy.watching import reviews
+
+    try:
+        return dict(reviews(change, touched, known))
+    except WorkerLost:  # The pool starts another.
+        return dict(reviews(change, touched, known))
+
+
+def _mend(order: Order, change: Change) -> tuple[Symbol, bytes, Mending]:
+    from probemark.policy.binding import locate
+    from probemark.policy.conform import mend, require_sound
+    from probemark.policy.reading import load_policy
+    from probemark.policy.sweep import sweep
+
+    policy = load_policy(order.project.state.root / order.text("policy"))
+    require_sound(policy)
+    root, symbol = locate(policy)
+    if root != order.project.state.root:
+        raise UserError(f"{policy.file} is outside this project. Run `probemark conform` on the policy instead.")
+    found = sweep(change, symbol, policy)
+    if not found.divergences:
+        raise UserError(f"There is nothing to mend. {found.message}")
+    if mending := mend(change, symbol, found):
+        return symbol, change.versions[NEW].read(symbol.file) or b"", mending
+    raise UserError(f"No edit of {symbol.file} was found that makes it conform and keeps its witnesses.")
