@@ -15,6 +15,7 @@ from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.orders import Handler, Order, Reply
 from probemark.lsp.text import Buffer
 from probemark.project.edits import NEW
+from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
 from probemark.repair.likely import likely_values
 
