@@ -91,3 +91,12 @@ def test_a_sample_matches_its_pattern():
 
 def test_what_is_no_pattern():
     assert parse_pattern("(unclosed") is None
+
+
+def test_a_replaced_method_of_text_is_tried_where_it_surprises(repo):
+    marked = """
+        def f(output: str):
+            lines = [line for line in «output.splitlines()→output.replace("\\r\\n", "\\n").split("\\n")» if line]
+            return len(lines) == 2 and lines[0] == "musl" and lines[1].startswith("Version")
+    """
+    repo.changed(marked)

@@ -23,6 +23,12 @@ LONGEST_TEXT = 300
 QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]{1,120})'|"([^"\n]{1,120})"|``([^`\n]{1,60})``)""")
 NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,12})?")
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
+# Where a method of text does more than its obvious replacement.
+SURPRISES = {
+    "splitlines": "\r\x0c\u2028", "split": "\t\r\xa0", "strip": "\t\r\xa0", "lstrip": "\t\r\xa0", "rstrip": "\t\r\xa0",
+    "isspace": "\t\r\xa0", "isdigit": "²٣", "isdecimal": "²٣", "isnumeric": "²½", "isalpha": "é_", "isalnum": "é_",
+    "casefold": "ß",
+}  # fmt: skip
 FOLDED: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
     ast.LShift: operator.lshift,
@@ -92,6 +98,8 @@ class Palette:
             self.add(value, tier)
         elif isinstance(node, ast.Name | ast.Attribute):
             self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
+            for character in SURPRISES.get(getattr(node, "attr", ""), "") if tier == EDITED else "":
+                self.add(character, OWN)
         elif isinstance(node, ast.ExceptHandler) and node.type:
             for caught in getattr(node.type, "elts", [node.type]):
                 if (chain := dotted_name(caught)) and (error := resolve(chain)):
