@@ -6,12 +6,10 @@ import argparse
 import importlib
 import os
 import sys
-from typing import NoReturn
 
 from probemark import __version__
-from probemark.cli.arguments.commands import EXIT_CODES, Commands
+from probemark.cli.arguments.commands import EXIT_CODES, FAILURE, Commands, Parser
 
-FAILURE = 4
 # The modules of `arguments/`, in the order of `--help`. A later one may add flags to an earlier one's commands.
 FEATURES = (
     "judge",
@@ -30,7 +28,7 @@ FEATURES = (
 
 
 def main(argv: list[str] | None = None) -> int:
-    parser = _parser()
+    parser = _parser(sys.argv[1:] if argv is None else argv)
     arguments = parser.parse_args(argv)
     if arguments.command is None:
         parser.print_help(sys.stderr)
@@ -52,15 +50,10 @@ def main(argv: list[str] | None = None) -> int:
     return code
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(FAILURE, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="probemark", description="Did that edit change what the code does?", epilog=EXIT_CODES)
+def _parser(words: list[str]) -> argparse.ArgumentParser:
+    parser = Parser(prog="probemark", description="Did that edit change what the code does?", epilog=EXIT_CODES)
     parser.add_argument("--version", action="version", version=f"probemark {__version__}")
-    commands = Commands(parser)
+    commands = Commands(parser, words)
     for feature in FEATURES:
         importlib.import_module(f"probemark.cli.arguments.{feature}").add_commands(commands)
     return parser

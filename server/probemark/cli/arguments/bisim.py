@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import contextlib
 import os
-from typing import Any
 
 from probemark.cli.arguments.commands import Commands
 
@@ -39,8 +38,8 @@ def add_commands(commands: Commands) -> None:
 
 
 class _EnterFolder(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, _found: Any, folder: Any, _flag: str | None = None) -> None:
+    def __call__(self, parser: argparse.ArgumentParser, _found: object, folder: object, _flag: object = None) -> None:
         try:
-            os.chdir(folder)
+            os.chdir(str(folder))
         except (OSError, ValueError):
             parser.error(f"--root names no folder that can be entered: {folder!r}")

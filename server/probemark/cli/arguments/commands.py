@@ -3,13 +3,57 @@
 from __future__ import annotations
 
 import argparse
+import os
 
+TYPE_CHECKING = False  # Importing `typing` takes a fifth of the time that `--help` may take.
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+FAILURE = 4
 EXIT_CODES = "exit codes: 0 same, 1 changed, 2 violated or signature, 3 unverified, 4 usage error or failure"
 
 
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **details: Any) -> None:
+        super().__init__(formatter_class=_formatter, **details)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(FAILURE, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """argparse would import `shutil`, and with it every compression library, to learn the width."""
+    try:
+        columns = int(os.environ.get("COLUMNS") or os.get_terminal_size(1).columns)
+    except (OSError, ValueError):
+        columns = 0
+    return argparse.HelpFormatter(prog, width=(columns if columns > 0 else 80) - 2)
+
+
+class _Unused:
+    """In place of the parser of a command that was not typed. It takes any call, and builds nothing."""
+
+    def __getattr__(self, _: str) -> Any:
+        return self
+
+    def __call__(self, *_: object, **_details: object) -> Any:
+        return self
+
+    __getitem__ = __call__
+
+
 class Commands:
-    def __init__(self, parser: argparse.ArgumentParser, dest: str = "command", required: bool = False) -> None:
-        self._choices = parser.add_subparsers(dest=dest, metavar=dest.upper(), required=required)
+    def __init__(self, parser: argparse.ArgumentParser, words: list[str], dest: str = "command") -> None:
+        """Only the commands among the typed `words` get a parser."""
+
+        def make(**details: Any) -> Any:
+            return Parser(**details) if details["prog"].rpartition(" ")[2] in words else _Unused()
+
+        kind: Any = make
+        self._choices = parser.add_subparsers(
+            dest=dest, metavar=dest.upper(), required=dest != "command", parser_class=kind
+        )
+        self._words = words
         self._groups: dict[str, Commands] = {}
 
     def __getitem__(self, name: str) -> argparse.ArgumentParser:
@@ -32,7 +76,7 @@ class Commands:
 
     def group(self, name: str, purpose: str) -> Commands:
         parser = self._choices.add_parser(name, help=purpose, description=purpose)
-        self._groups[name] = Commands(parser, "action", required=True)
+        self._groups[name] = Commands(parser, self._words, "action")
         return self._groups[name]
 
 
