@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from probemark.cli.main import FAILURE
+from probemark.cli.arguments.commands import FAILURE
 from probemark.cli.models import model_from, names_a_model
 from probemark.cli.output import print_json, progress, report_failure
 from probemark.cli.show import say

@@ -77,7 +77,7 @@ def compare(
     lab.prepare(target)
     recorded = None if quick else Recorded(lab, target)
     with contextlib.closing(Search(lab, target)) as search:
-        findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS)
+        findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS, quick)
         if recorded is None:
             _glance(search, findings)
         else:

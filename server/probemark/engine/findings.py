@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import Input
 from probemark.inputs.shrink import cost, magnitude, simpler
+from probemark.pool.process import Message
 from probemark.project.edits import NEW
 
 MOST_DIFFERENCES = 3
@@ -48,9 +50,9 @@ class Doubt:
 
 
 class Findings:
-    def __init__(self, search: Search, shrink_seconds: float) -> None:
+    def __init__(self, search: Search, shrink_seconds: float, is_quick: bool = False) -> None:
         self._search, self._lab = search, search.lab
-        self._shrink_seconds = shrink_seconds
+        self._shrink_seconds, self._is_quick = shrink_seconds, is_quick
         self._rules = Rules(search.executed[NEW].own_edits("handler"))
         self._reproducer = Reproducer(search.lab, self._rules)
         self._blame = Blame(search, self._rules)
@@ -72,12 +74,14 @@ class Findings:
         return tuple({(difference.setup, difference.call): difference for _, difference in ranked}.values())
 
     def consider(self, trials: list[Trial]) -> None:
-        differing = [trial for trial in trials if self._is_news(trial)]
+        mismatches = {trial: self._mismatch(trial) for trial in trials}
+        observed = (trial for trial in trials if trial.replies[0].get("seen") != trial.replies[1].get("seen"))
+        differing = [item for item in observed if (found := mismatches[item]) and self._is_worth_following(found, item)]
         blamed = self._blame.is_anothers([trial.case for trial in differing], self._search.runners)
         excused = {trial for trial, is_anothers in zip(differing, blamed, strict=True) if is_anothers}
         for trial in trials:
             if trial not in excused:
-                self._consider(trial)
+                self._consider(trial, mismatches[trial])
         # The most telling kind first: a first answer may stop after one.
         waiting = sorted(
             self._waiting.values(),
@@ -130,7 +134,7 @@ class Findings:
         executed = self._search.executed[NEW]
         for trial in self._repaired.values() if not self._found else ():
             self._rules.repairs |= executed.own_edits().intersection(trial.replies[NEW]["hits"]) - self._worked_before
-            self._consider(trial)
+            self._consider(trial, self._mismatch(trial))
         if self._search.best_trust == Trust.STRAY:
             self._waiting |= self._strays
         deadline = time.monotonic() + LAST_SECONDS
@@ -140,14 +144,12 @@ class Findings:
             cause = "may differ, but there was no time left to reproduce that. Raise the budget."
             self.doubt = Doubt("timeout", f"{summary(trial.input)} {cause}")
 
-    def _consider(self, trial: Trial) -> None:
+    def _consider(self, trial: Trial, found: Mismatch | None) -> None:
         old, new = trial.replies
         if old.get("blocked") and not self.blocked:
             self.blocked = next(iter(old["seen"].get("effects", ())), "")
-        alike = old["outcome"] == new["outcome"] and old.get("seen") == new.get("seen")
-        found = None if alike else mismatch(old, new, trial.trust, self._rules)
         if found is None:
-            if is_sound(old) and is_sound(new) and (alike or old["outcome"] == new["outcome"]):
+            if is_sound(old) and is_sound(new) and old["outcome"] == new["outcome"]:
                 self.agreed += 1
                 self._worked_before.update(new["hits"] if trial.trust <= Trust.GUESSED else ())
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
@@ -159,10 +161,9 @@ class Findings:
             if found.kind not in shelf or cost(trial.case) < cost(shelf[found.kind][0].case):
                 shelf[found.kind] = (trial, found)
 
-    def _is_news(self, trial: Trial) -> bool:
+    def _mismatch(self, trial: Trial) -> Mismatch | None:
         old, new = trial.replies
-        found = None if old.get("seen") == new.get("seen") else mismatch(old, new, trial.trust, self._rules)
-        return found is not None and self._is_worth_following(found, trial)
+        return None if _are_alike(old, new) else mismatch(old, new, trial.trust, self._rules)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
         if trial.trust > Trust.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
@@ -204,11 +205,12 @@ class Findings:
             and self._lab.is_edited_elsewhere(member_name(found.member))
         ):
             self._rules.edited.add(found.member)
-            self._consider(trial)
+            self._consider(trial, self._mismatch(trial))
             return
-        case = self._shrink(trial.case, found)
-        trust, bind = trust_of(case), found.aspect in ("state", "aliasing")
-        run = self._reproducer.alone(self._lab.render(case, bind), trust)
+        with self._reproducer.forking_ahead():
+            case = self._shrink(trial.case, found)
+            trust, bind = trust_of(case), found.aspect in ("state", "aliasing")
+            run = self._reproducer.alone(self._lab.render(case, bind), trust)
         if run.found is None:
             case, run = trial.case, self._with_earlier_calls(trial)
         if run.found is None or run.found.aspect in DOUBTS:
@@ -280,7 +282,8 @@ class Findings:
         """Greedy: take the simplest neighbour that still shows the same kind of mismatch."""
         deadline, tried = time.monotonic() + self._shrink_seconds, set[tuple[str, str, int]]()
         pending, cases = simpler(case), self._search.cases
-        with self._lab.runners() as runners:
+        # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
+        with contextlib.nullcontext(self._search.runners) if self._is_quick else self._lab.runners() as runners:
             while pending and time.monotonic() < deadline:
                 batch: list[tuple[Node, Input]] = []
                 while pending and len(batch) < SHRINK_BATCH:
@@ -300,6 +303,10 @@ class Findings:
                         case, pending = candidate, simpler(candidate)
                         break
         return case
+
+
+def _are_alike(old: Message, new: Message) -> bool:
+    return bool(old["outcome"] == new["outcome"] and old.get("seen") == new.get("seen"))
 
 
 def _has_int_float_tie(case: Node) -> bool:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import dataclasses
 import datetime as dt
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +18,7 @@ from probemark.engine.wording import clip, outcome_story, side_by_side, summary
 from probemark.inputs.recipe import Trust
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
+from probemark.pool.runner import Runners
 from probemark.worker.world import clock_at
 
 COPIES = 2
@@ -38,9 +41,21 @@ class Run:
 class Reproducer:
     def __init__(self, lab: Lab, rules: Rules) -> None:
         self._lab, self._rules = lab, rules
+        self._ahead: Runners | None = None
+
+    @contextlib.contextmanager
+    def forking_ahead(self) -> Iterator[None]:
+        """The forks for the next run start now, while its input is still being chosen."""
+        with self._lab.runners(COPIES) as ahead:
+            self._ahead = ahead.start()
+            try:
+                yield
+            finally:
+                self._ahead = None
 
     def alone(self, given: Input, trust: Trust, copies: int = COPIES, patient: bool = False) -> Run:
-        with self._lab.runners(copies) as runners:
+        ahead, self._ahead = self._ahead if copies == COPIES else None, None
+        with ahead or self._lab.runners(copies) as runners:
             replies = runners.run([given.message(show=True)], PATIENT_LIMITS if patient else SEARCH_LIMITS)[0]
         old, new = replies[:2]
         for first, again in zip(replies, replies[2:], strict=False):

@@ -49,7 +49,7 @@ class Load:
         is_possible = self.launch.forks and all(file != self.volatile for file, _ in self.early)
         return (self.key, self.volatile) if self.volatile and is_possible else None
 
-    @property
+    @functools.cached_property
     def prelude(self) -> Load | None:
         """What comes first for every module of its package: the `setup` setting, then the package itself."""
         if self.package is not None or not self.launch.forks or Path(self.file).name.count(".") > 1:

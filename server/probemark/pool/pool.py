@@ -83,7 +83,7 @@ class Pool:
         lineage = [item for stage in stages for item in (stage, *stage.ancestors)]
         self._stock.pin(lineage)
         for stage in lineage:
-            stage.preload()
+            stage.get_ready()
 
     @contextlib.contextmanager
     def noting_stages(self) -> Iterator[list[tuple[int, Stage]]]:
@@ -119,12 +119,16 @@ class Pool:
         host = self.host(load.launch, cancel)
         if ready := self._stock.find(load.key, load):
             return self._use(ready, load, cancel)
-        pattern = self._stock.find(load.pattern_key, load)
-        if pattern and (patched := self._patched(pattern, load, cancel)):
-            return patched
+        for origin in filter(None, (load, load.prelude)):
+            pattern = self._stock.find(origin.pattern_key, load)
+            if pattern and load.module in pattern.modules and (patched := self._patched(pattern, load, cancel)):
+                return patched
         stage = self._stock.find(load.pause_key, load) or (yield from self._import(host, load, cancel))
         if stage.paused:
             stage = yield from self._resume(self._use(stage, load, cancel), load, cancel)
+        for holder in (stage, *stage.ancestors):
+            if not stage.failure and len(holder.files) == len(stage.files):
+                holder.modules.add(load.module)
         if not (load.volatile and stage.may_become_pattern(load.volatile)):
             return stage
         self._stock.rename(stage, load.pattern_key)

@@ -78,6 +78,7 @@ class Stage:
         self.import_hits: list[int] = []
         self.files: dict[str, str | None] = {}  # Path and digest of all that the import read.
         self.seen = Seen()
+        self.modules: set[str] = set()  # Those that it is known to need no further import for.
         self.ancestors: tuple[Stage, ...] = ()
         self.patchable: frozenset[int] | None = None  # The volatile file's functions that the import did not run.
         self.outline: Outline | None = None  # In a pattern: the volatile file as it was imported.
@@ -86,6 +87,7 @@ class Stage:
         self.cancel = Cancel()
         self._folder = folder
         self._describer: Process | None = None
+        self._spare: Process | None = None
         self._answers: dict[str, Any] = {}
         self._libraries: dict[str, bool] = {}  # Whether each has been asked for yet.
         self._is_parent = False
@@ -94,12 +96,18 @@ class Stage:
 
     def child(self, key: Any) -> Stage:
         """A fork that goes on importing, or is patched."""
-        self._is_parent = True
+        self._is_parent, spare, self._spare = True, self._spare, None
         numbering = self.numbering.only(lambda file: self.version.path_of(file) in self.files)
-        child = Stage(self.host, self.fork(), None, numbering, key)
+        child = Stage(self.host, spare if spare and spare.is_running() else self.fork(), None, numbering, key)
         child.files, child.seen, child.import_hits = dict(self.files), self.seen.copy(), self.import_hits
         child.ancestors = (self, *self.ancestors)
         return child
+
+    def get_ready(self) -> None:
+        """Do ahead of time what the next save would wait for."""
+        self._preload()
+        if self.outline and self._spare is None:
+            self._spare = self.fork()
 
     def may_become_pattern(self, file: str) -> bool:
         path = self.version.path_of(file)
@@ -186,10 +194,10 @@ class Stage:
         self.describe("hint", "builtins", "int")
 
     def fork(self) -> Process:
-        self.preload()
+        self._preload()
         return self.process.fork()
 
-    def preload(self) -> None:
+    def _preload(self) -> None:
         """What its forks had to import."""
         if missing := [name for name, asked in self._libraries.items() if not asked]:
             self.process.change({"do": "preload", "modules": missing, "carefully": self._is_parent})
@@ -203,7 +211,8 @@ class Stage:
 
     def close(self) -> None:
         self._end_describer()
-        self.process.close()
+        for process in filter(None, (self._spare, self.process)):
+            process.close()
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -65,7 +65,9 @@ class Commands:
     ) -> argparse.ArgumentParser:
         """`handler` is `module:function` under `probemark`, and is imported only when the command runs."""
         epilog = EXIT_CODES if runs_code else None
-        added = self._choices.add_parser(name, help=purpose, description=purpose, epilog=epilog)
+        added: argparse.ArgumentParser = self._choices.add_parser(
+            name, help=purpose, description=purpose, epilog=epilog
+        )
         added.set_defaults(handler=handler)
         if runs_code:
             added.add_argument("--python", metavar="EXE", help="the interpreter that runs the project's code")
