@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 REPLY = (Path(__file__).parent / "minutes_reply.md").read_text(encoding="utf-8")
+CACHED_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # Or each server takes seconds to compile the SDK.
 
 STUB = '''\
 """What a ride costs."""

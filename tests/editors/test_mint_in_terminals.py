@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from terminal import SNIPPETS, Helix, Terminal
 
-from minutes import REPLY, STUB, minted, right_result
+from minutes import CACHED_BYTECODE, REPLY, STUB, minted, right_result
 from model_server import ModelServer
 
 TYPED = STUB.replace("RATE = 15\n", "RATE = 15\nCAP = 900\n")
@@ -16,7 +16,7 @@ TYPED = STUB.replace("RATE = 15\n", "RATE = 15\nCAP = 900\n")
 def surroundings(project, environment):
     (project / "rides.py").write_text(STUB)
     with ModelServer([REPLY]) as model:
-        yield environment | {"PROBEMARK_MODEL_URL": model.url}
+        yield environment | CACHED_BYTECODE | {"PROBEMARK_MODEL_URL": model.url}
         assert len(model.requests) == 1
 
 

@@ -10,7 +10,7 @@ from lsp_editor import BARE, RICH, commit, until
 from lsprotocol import types
 from pytest_lsp.client import register_lsp_features
 
-from minutes import REPLY, STUB, minted, right_result
+from minutes import CACHED_BYTECODE, REPLY, STUB, minted, right_result
 from model_server import ModelServer, failure
 
 FILE = "rides.py"
@@ -54,6 +54,11 @@ class Buffer:
         lines = self.text.split("\n")
         before = lines[position.line].encode("utf-16-le")[: 2 * position.character].decode("utf-16-le")
         return sum(len(line) + 1 for line in lines[: position.line]) + len(before)
+
+
+@pytest.fixture
+def server_environment(server_environment):
+    return server_environment | CACHED_BYTECODE
 
 
 @pytest.fixture
