@@ -38,11 +38,14 @@ class Recorded:
         symbol = lab.sides[-1].symbol
         name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
         direct, copied, through = list[Node](), list[Node](), list[Node]()
+        writes = self._code.sources.changed_attributes(lab.sides[0].symbol) is not None
         for entry in lab.change.recordings.of(symbol.file, name):
             call = entry["call"]
             if "through" not in entry:
                 direct += self._case(target, call, call)
-                copied += self._case(target, call, call["copied"]) if "copied" in call else []
+                # In the middle of a call that writes, an object may be in a state that no caller ever sees.
+                if "copied" in call and not (call.get("late") and writes):
+                    copied += self._case(target, call, call["copied"])
             elif target.role != "class" and (outer := self._signature(*entry["through"])):
                 through += self._case(outer, call, call)
         calls = (case.children[-1] for case in direct)

@@ -42,6 +42,8 @@ def install(spool: str) -> None:
         is_plain = type(loader).source_to_code is SourceFileLoader.source_to_code
         return (hook.marked(code.co_filename, name) if code and is_plain else None) or code
 
+    # Before 3.11 `raise` puts this frame back. Under importlib's name it is cut from tracebacks with importlib's.
+    get_code.__code__ = get_code.__code__.replace(co_filename=original.__code__.co_filename)
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     recorder.note({"python": sys.executable, "version": sys.version_info[:3]})
     arguments = getattr(sys, "argv", None) or [""]

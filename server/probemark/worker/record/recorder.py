@@ -19,7 +19,7 @@ from .marks import Described
 from .values import MOST_PARTS, Past, Recipe, World, Writer
 
 SHARE = 0.15  # Of the time that passes, this much may go into writing calls down.
-FIRST_CREDIT, MOST_CREDIT = 0.05, 0.5
+FIRST_CREDIT, MOST_CREDIT = 0.05, 0.2
 ALWAYS_SEEN, OFTEN_SEEN, LONGEST_PAUSE = 2, 400, 5000
 MOST_ORDINARY, MOST_SHAPES, MOST_NOVEL, MOST_THROUGH = 16, 32, 64, 24
 MOST_STEPS = 24
@@ -110,7 +110,7 @@ class Recorder:
         site.latest = (0, None)
         self._by_code[id(frame.f_code)] = site
         # Calls from a test are the best inputs, so it is the project's own calls that give way first.
-        is_inner = frame.f_back is not None and id(frame.f_back.f_code) in self._by_code
+        is_inner = self._is_inner(frame)
         must_save = self._credit < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
         site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else max(site.seen - OFTEN_SEEN, 0) // 8
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
@@ -126,11 +126,14 @@ class Recorder:
                 site.ordinary += self._keep(site, call) and shape in site.shapes
                 site.shapes.add(shape)
 
+    def _is_inner(self, frame: FrameType) -> bool:
+        return frame.f_back is not None and id(frame.f_back.f_code) in self._by_code
+
     def _reach(self, key: str, values: tuple[Any, ...] | None, frame: FrameType, branch: str) -> None:
         site, number = self._sites[key], int(branch.rpartition(":")[2])
         self.unseen.discard(branch)
         address, call = site.latest
-        if address != id(frame):  # It was passed over. Its parameters may have been assigned to since.
+        if address != id(frame) or call is None:  # Passed over, and its parameters may have been assigned to since.
             call = None if values is None else self._written(site, values, frame, at_entry=False)
         if call is not None and site.novel < MOST_NOVEL:
             site.novel += 1
@@ -187,13 +190,16 @@ class Recorder:
                 call["overridden"] = True
         if at_entry and site.role not in ("function", "classmethod", "property"):
             self._remember(site, values[0], arguments, parts, frame)
-        if at_entry and (writer.met_object or why) and site.seen >= site.next_copy:
+        is_due = site.seen >= site.next_copy if at_entry else why and not self._is_inner(frame)
+        if is_due and (writer.met_object or why):
             copied = self._copied(given, values[:has_receiver])
             call.update(copied)
             # A copy is the dearest thing here, and one that fails has mostly run into the limit of size.
             site.next_copy = site.seen + 1 if copied and self._credit > 0 else site.seen * 2 + 1
         if "arguments" in call or "copied" in call:
             return call
+        if not at_entry:
+            return None
         count = site.missed[why] = site.missed.get(why, 0) + 1
         if count <= 32 or count & (count - 1) == 0:
             self.note(
