@@ -18,7 +18,7 @@ from probemark.repair.trace import Step, failure_text, trace_of
 from probemark.repair.variants import run_all
 
 RECEIVER = "self"
-OTHER_VALUES = 14
+OTHER_VALUES = 24
 MOST_ATTEMPTS = 3
 # An innocent argument may still have a few values that avoid the line altogether, such as an empty list.
 INNOCENT_SHARE = 0.75
@@ -63,7 +63,7 @@ def cause_of(hunt: Hunt, fault: Fault, is_allowed: Callable[[Node], bool] = bool
             given = hunt.lab.render(case, bind=False)
             reply = followed(hunt.lab, given)
             if hunt.fault_of(case, reply) == fault:
-                blamed, innocent = _blame(hunt, fault, case)
+                blamed, innocent = _blame(hunt, fault, case, set(reply["hits"]))
                 is_none = fault.error == RETURNS_NONE
                 outcome = "returns None, against its hint" if is_none else f"raises {failure_text(reply)}"
                 return told(hunt.lab, given, reply, outcome, _because(blamed, innocent), (*blamed,), (*innocent,))
@@ -83,7 +83,7 @@ def told(lab: Lab, given: Input, reply: Message, outcome: str, *verdict: Any) ->
     return Cause(with_surroundings(given, reply), outcome, *place, trace, reply, *verdict)
 
 
-def _blame(hunt: Hunt, fault: Fault, case: Node) -> tuple[dict[str, str], list[str]]:
+def _blame(hunt: Hunt, fault: Fault, case: Node, path: set[int]) -> tuple[dict[str, str], list[str]]:
     """Each argument is replaced in turn, with the others as they are. The blamed come with their values."""
     blamed, innocent = {}, []
     for name, (value, others) in _alternatives(hunt, case).items():
@@ -92,7 +92,10 @@ def _blame(hunt: Hunt, fault: Fault, case: Node) -> tuple[dict[str, str], list[s
         replies = run_all(hunt.lab, [given.message() for given in inputs])
         faults = [hunt.fault_of(*both) for both in zip(inputs.values(), replies, strict=True) if ran(both[1])]
         same, cured = faults.count(fault), faults.count(None)
-        if faults and (not same or same < (same + cured) * INNOCENT_SHARE):
+        gets_past = any(reply["outcome"] == "returned" and path <= set(reply["hits"]) for reply in replies)
+        if faults and (
+            (gets_past and fault.error != RETURNS_NONE) or not same or same < (same + cured) * INNOCENT_SHARE
+        ):
             blamed[name] = value
         elif faults:
             innocent.append(name)

@@ -57,6 +57,8 @@ class _Scene:
         self._arguments: dict[str, str] = home["arguments"] if home else {}
         self._nodes = own_nodes(self.statement, place.get("span"))
         self._parents = {child: item for item in ast.walk(node) for child in ast.iter_child_nodes(item)}
+        lines = {item["line"] for item in journey["lines"] if home and item["call"] == home["number"]}
+        self._earlier = [item for item in self._parents if isinstance(item, ast.If) and item.lineno in lines]
         self._exits = [(answer, -0.5) for answer in answers] + list(self._ways_out(returns))
 
     def names(self) -> Iterator[Edit]:
@@ -102,12 +104,10 @@ class _Scene:
         here = [*_conditions({name: self._values[name] for name in sorted(names)}), *self._limits()]
         for rank, (condition, complaint) in enumerate(here):
             yield from self._guarded(statement, condition, complaint, exits, 3 + rank / 100)
-            if isinstance(self.statement, ast.If | ast.While) and not isinstance(self.statement.test, ast.BoolOp):
-                test = self.statement.test
-                yield replace(self._unit, test, f"{_negated(condition)} and {self._source(test)}", 2.6 + rank / 100)
-                yield replace(self._unit, test, f"{condition} or {self._source(test)}", 2.7 + rank / 100)
+            yield from self._narrowed([self.statement], condition, 2.6 + rank / 100)
         for rank, (condition, complaint) in enumerate(_conditions(self._arguments)):
             yield from self._guarded(top, condition, complaint, self._exits, 3.05 + rank / 100)
+            yield from self._narrowed(self._earlier, condition, 2.8 + rank / 100)
         for node in (node for node in self._maybe_none() if isinstance(node, ast.Call) and statement is self.statement):
             yield from self._hoisted(node, exits)
 
@@ -138,6 +138,13 @@ class _Scene:
         for leaving, more in [*exits, *[(self._raising(complaint), 2)] * bool(complaint)]:
             lines = (f"{indent}if {condition}:", f"{indent}{self._step()}{leaving}")
             yield Edit(first, first - 1, lines, f"add `if {clip(condition)}: {clip(leaving)}`", size + more)
+
+    def _narrowed(self, statements: list[Any], condition: str, size: float) -> Iterator[Edit]:
+        """Their tests settle the case first."""
+        for test in (item.test for item in statements if isinstance(item, ast.If | ast.While)):
+            text = f"({self._source(test)})" if isinstance(getattr(test, "op", None), ast.Or) else self._source(test)
+            yield replace(self._unit, test, f"{_negated(condition)} and {text}", size)
+            yield replace(self._unit, test, f"{condition} or {self._source(test)}", size + 0.1)
 
     def _hoisted(self, call: Any, exits: list[tuple[str, float]]) -> Iterator[Edit]:
         """The result of a call gets a name, so that it can be tested."""

@@ -18,17 +18,16 @@ from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
 from probemark.project.syntax import decode
-from probemark.repair.causes import Cause, cause_of, followed
+from probemark.repair.causes import Cause, cause_of
 from probemark.repair.crashes import crash_faults
-from probemark.repair.edits import Edit, smallest_first
+from probemark.repair.cures import cure
+from probemark.repair.edits import Edit
 from probemark.repair.explain import Explanation, Sought
-from probemark.repair.guards import guard_edits
 from probemark.repair.hints import has_hints, is_allowed
 from probemark.repair.hunt import Fault, Hunt
-from probemark.repair.proposals import Clues, token_edits
-from probemark.repair.record import Record
+from probemark.repair.record import Record, Stuck
 from probemark.repair.variants import Variants, between, run_all
-from probemark.repair.witnessed import MOST_CHALLENGES, MOST_EDITS, Stuck, Witnessed, undoing
+from probemark.repair.witnessed import Witnessed
 
 MOST_STEPS = 6
 MOST_FAULTS = 5
@@ -142,44 +141,23 @@ class _Examination:
     def next_mend(self) -> Mend | None:
         """Witnesses first: they say what is right, and a crash only what is wrong."""
         faults: list[Fault | None] = [None] if self.witnessed.violated else [*self.crashes]
-        record = Record(self.variants, self.hunt) if faults else None
-        for fault in faults if record else ():
-            assert record is not None
-            story = (self.first_violation if fault is None else self.crashes[fault]).story
+        if not faults:
+            return None
+        record = Record(self.variants, self.hunt)
+        for fault in faults:
+            cause = self.first_violation if fault is None else self.crashes[fault]
             try:
-                edit, altered = self.witnessed.demanded(record) if fault is None else (self._cure(record, fault), 0)
+                if fault is None:
+                    edit, altered = self.witnessed.demanded(record)
+                else:
+                    edit, altered = cure(self.variants, self.hunt, record, fault, cause.input), 0
             except Stuck as stuck:
                 self._excuses[fault] = str(stuck)
                 continue
-            others = f"it alters {plural(altered, 'call')}" if altered else "it alters none"
-            checked = f"Tried on {plural(record.worked, 'input')} that worked: {others}."
-            return Mend(edit, edit.first, f"{edit.what}, because {story}. {checked}")
+            others = plural(altered, "call") if altered else "none"
+            checked = f"Tried on {plural(record.worked, 'input')} that worked: it alters {others}."
+            return Mend(edit, edit.first, f"{edit.what}, because {cause.story}. {checked}")
         return None
-
-    def _cure(self, record: Record, fault: Fault) -> Edit:
-        """The smallest edit that ends the fault and alters nothing else."""
-        variants, trials, challenges = self.variants, self.hunt.faults[fault], 0
-        record.add(trials)
-        rejected: set[Edit] = set()
-        # The smallest input may have two faults, and then no single edit makes it work.
-        for given in dict.fromkeys([self.crashes[fault].input, trials[len(trials) // 2].input]):
-            reply = followed(variants.lab, given)
-            lines = {item["line"] for item in reply.get("journey", {}).get("lines", ())}
-            edits = [
-                *undoing(variants, variants.symbol.name, variants.unit),
-                *token_edits(variants.unit, Clues(), lines)[:MOST_EDITS],
-                *(guard_edits(variants.unit, reply, self.hunt.cases.target.returns) if lines else ()),
-            ]
-            for edit, after in variants.sift([edit for edit in smallest_first(edits) if edit not in rejected], given):
-                if not record.works(trials[0], after):
-                    continue
-                rejected.add(edit)
-                if _is_harmless(record, edit, fault):
-                    if record.challenge(edit, fault) and _is_harmless(record, edit, fault):
-                        return edit
-                    if (challenges := challenges + 1) > 2 * MOST_CHALLENGES:
-                        raise Stuck("each small edit that ends it was found to break something else")
-        raise Stuck("each small edit that ends it breaks something else" if rejected else "no small edit ends it")
 
     def _regressions(self) -> Iterator[tuple[Fault, Callable[[Node], bool]]]:
         """Without hints, it is the baseline that shows an input to be meant."""
@@ -201,11 +179,6 @@ class _Examination:
 
     def _trust(self, fault: Fault) -> Trust:
         return self.hunt.faults[fault][0].trust
-
-
-def _is_harmless(record: Record, edit: Edit, fault: Fault) -> bool:
-    effect = record.effect(edit, fault)
-    return effect is not None and not effect.altered and not effect.failing
 
 
 def _message(last: _Examination, mends: list[Mend], remaining: list[Cause], unreached: tuple[int, ...]) -> str:

@@ -83,10 +83,15 @@ def _behavior(node: ast.AST) -> Iterator[Any]:
     """Without hints, docstrings, decorators and error messages. A negative number is one node."""
     yield node
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if not (is_docstring or isinstance(node, ast.Raise | ast.JoinedStr) or _constant(node) is not None):
+    if not (is_docstring or isinstance(node, ast.Raise) or _constant(node) is not None):
         for name, value in ast.iter_fields(node):
             if name not in ("annotation", "returns", "decorator_list", "msg"):
                 children = value if isinstance(value, list) else [value]
+                if isinstance(
+                    node, ast.JoinedStr
+                ):  # Before Python 3.12, only its code has true positions, on one line.
+                    is_placed = node.lineno == node.end_lineno
+                    children = [item for item in children if is_placed and isinstance(item, ast.FormattedValue)]
                 yield from (item for child in children if isinstance(child, ast.AST) for item in _behavior(child))
 
 
@@ -150,6 +155,7 @@ def _other_numbers(value: Any, own: list[Any], clues: Clues) -> Iterator[tuple[A
     yield from ((number, 1.5) for number in (*given, *near, value + 2, value - 2))
     yield from ((number + step, 1.7) for number in given if isinstance(number, int) for step in (-1, 1))
     yield from ((value + step, 1.8) for distance in (3, 4, 5) for step in (distance, -distance))
+    yield from ((number, 1.9) for number in range(2, 13))
 
 
 def _is_number(value: Any) -> bool:

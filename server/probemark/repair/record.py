@@ -12,11 +12,13 @@ from probemark.engine.observation import Rules, is_sound, mismatch, ran
 from probemark.engine.search import Search
 from probemark.engine.trial import Trial
 from probemark.engine.witnesses import Witnesses
+from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Trust
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD
 from probemark.repair.edits import Edit
+from probemark.repair.hints import is_allowed
 from probemark.repair.hunt import FEWEST_INPUTS, LONGEST_OVERRUN, Fault, Hunt
 from probemark.repair.variants import Variants
 
@@ -26,12 +28,16 @@ MOST_NEWS = 60
 NEAR = 160
 
 
+class Stuck(Exception):
+    """Why no edit can be offered."""
+
+
 @dataclass(frozen=True)
 class Effect:
     """Of an edit, on the recorded inputs."""
 
     altered: dict[Input, Message]  # Those that worked and give something else, with what they give.
-    failing: list[Input]  # Those that fail in a new way, or still have the fault that was to go.
+    failing: dict[Input, Message]  # Those that fail in a new way, or still have the fault that was to go.
 
 
 class Record:
@@ -45,9 +51,6 @@ class Record:
     @property
     def worked(self) -> int:
         return sum(self.works(trial, reply) for trial, reply in self._known.values())
-
-    def present(self, given: Input) -> Message:
-        return self._known[given][1]
 
     def add(self, trials: list[Trial]) -> None:
         """Those whose results do not repeat are no evidence."""
@@ -63,7 +66,7 @@ class Record:
 
     def effect(self, edit: Edit, cured: Fault | None = None) -> Effect | None:
         """None if the edited code does not load. With `cured`, it stops at the first objection."""
-        known, effect = list(self._known.values()), Effect({}, [])
+        known, effect = list(self._known.values()), Effect({}, {})
         known.sort(key=lambda item: self._hunt.fault_of(item[0].case, item[1]) != cured if cured else 0)
         for part in (known[:FIRST_LOOK], known[FIRST_LOOK:]) if cured else (known,):
             replies = self._variants.run(edit, [trial.input for trial, _ in part])
@@ -95,7 +98,7 @@ class Record:
             started = time.monotonic()
             while len(news) < MOST_NEWS and search.idle < FEWEST_INPUTS * (1 + 4 * budget):
                 for trial in search.step():
-                    found = Effect({}, [])
+                    found = Effect({}, {})
                     self._judge(found, trial, trial.replies[OLD], trial.replies[NEW], cured)
                     news += [trial] * bool(found.altered or found.failing)
                 if time.monotonic() > started + budget * (1 if search.tried > 2 * FEWEST_INPUTS else LONGEST_OVERRUN):
@@ -107,16 +110,22 @@ class Record:
         if not ran(before) or before.get("blocked"):
             effect.altered.update({trial.input: after} if ran(before) and differs(before, after) else {})
             return
+        # An input that was turned away before, and that no hint allows, is no input that a caller would pass.
+        is_meant = (trial.trust <= Trust.GUESSED and "error" not in before) or is_allowed(trial.case)
         if self.works(trial, before):
             effect.altered.update({trial.input: after} if differs(before, after) else {})
-            is_failing = not self.works(trial, after) and trial.trust <= Trust.GUESSED
+            is_failing = not self.works(trial, after) and is_meant
         elif self.works(trial, after):
             is_failing = False
         else:  # It may get as far as another fault that the function has anyway.
             fault, now = self._hunt.fault_of(trial.case, before), self._hunt.fault_of(trial.case, after)
             others = {item[:2] for item in (*self._hunt.faults, fault) if item and item != cured}
-            is_failing = (now is None or now[:2] not in others) and (fault == cured or trial.trust <= Trust.GUESSED)
-        effect.failing.extend([trial.input] * is_failing)
+            is_failing = (now is None or now[:2] not in others) and (is_meant or (cured is not None and fault == cured))
+        effect.failing.update({trial.input: after} if is_failing else {})
+
+
+def shortest(inputs: list[Input]) -> str:
+    return clip(min(map(summary, inputs), key=len))
 
 
 def differs(before: Message, after: Message) -> bool:

@@ -39,19 +39,18 @@ def suppose(change: Change, symbol: Symbol, given: str) -> Explanation:
         hunt.run(change.budget(symbol.file), enough=lambda: hunt.idle > 300)
     subject = "With " + ", ".join(f"{name}={clip(text)}" for name, text in values.items())
     results, failures = list(_results(hunt)), list(_failures(hunt))
-    # What fails whatever the supposed values are is no answer to the question, unless nothing else happens.
-    own = [cause for cause in failures if not values.keys() <= set(cause.innocent)]
-    failures = own if own or results else failures[:1]
+    failures.sort(key=lambda cause: values.keys() <= set(cause.innocent))
     if not (results or failures):
         for text in values.values():
             _require_value(hunt, text)
         return Explanation(symbol, [], f"{subject}, {symbol.name} was {why_nothing_ran(hunt, '').message}")
     if not failures:
-        count = f" None of {plural(hunt.calls, 'call')} failed because of it." * (hunt.calls > 1)
+        count = f" None of {plural(hunt.calls, 'call')} with likely values failed." * (hunt.calls > 1)
         return Explanation(symbol, results, f"{subject}, {results[0].story}.{count}")
     first = failures[0]
     path = " → ".join(f"{step.note} (line {step.line})" for step in first.trace[:-1][-3:] if step.note)
     message = f"{subject}, {first.story} at {first.file}:{first.line}." + f" The way there: {path}." * bool(path)
+    message += f" It is not the supposed value: {first.because}." * (values.keys() <= set(first.innocent))
     return Explanation(symbol, failures + results, message + " Other calls return." * bool(results))
 
 

@@ -9,31 +9,29 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.engine.bench import NotRunnable, open_lab, run_alone
+from probemark.engine.bench import run_alone
 from probemark.engine.book import Entry
+from probemark.engine.observation import ran
 from probemark.engine.witnesses import Outcome, judge_reply
-from probemark.engine.wording import clip, line_list, summary
-from probemark.inputs.render import Input
+from probemark.engine.wording import clip, line_list
 from probemark.pool.process import Message
-from probemark.project.edits import NEW, OLD
+from probemark.project.edits import NEW
 from probemark.project.graph import Link
 from probemark.project.outline import Unit
+from probemark.repair.baseline import baseline_replies, undoing
 from probemark.repair.causes import Cause, followed, told
 from probemark.repair.edits import Edit, smallest_first
 from probemark.repair.guards import guard_edits
-from probemark.repair.proposals import Clues, restorations, token_edits
-from probemark.repair.record import Record, differs
-from probemark.repair.variants import Variants, run_all
+from probemark.repair.proposals import Clues, token_edits
+from probemark.repair.record import Effect, Record, Stuck, differs, shortest
+from probemark.repair.variants import Variants
 
 MOST_EDITS = 1500
 MOST_IMPORTS = 90
 MOST_RIVALS = 60
 MOST_CHALLENGES = 3
 MOST_SUSPECTS = 3
-
-
-class Stuck(Exception):
-    """Why no edit can be offered."""
+VERBS = ("raises ", "yields ", "does not ", "fails ")
 
 
 class Witnessed:
@@ -52,12 +50,9 @@ class Witnessed:
         reply = self._replies[entry]
         assert entry.record.expected is not None
         now = self._judge(entry, reply).actual
-        return told(
-            self._variants.lab,
-            entry.input,
-            reply,
-            f"should give {clip(entry.record.expected.shown)}, but gives {clip(now)}",
-        )
+        does = "gives " * (not now.startswith(VERBS)) + clip(now)
+        outcome = f"{does}, but its witness says {clip(entry.record.expected.shown)}"
+        return told(self._variants.lab, entry.input, reply, outcome)
 
     def explained(self) -> Cause:
         """The first violated witness, with the lines that decide it."""
@@ -91,31 +86,17 @@ class Witnessed:
 
         A result may change only if every edit that fits the witnesses changes it, or if it goes back to the baseline's.
         """
-        rivals, challenged = self.fitting[:MOST_RIVALS], set[Edit]()
-        banned: set[Edit] = set()
+        rivals, challenged, banned = self.fitting[:MOST_RIVALS], set[Edit](), set[Edit]()
+        if not rivals:
+            raise Stuck("no small edit makes it hold")
         while True:
-            effects = {edit: effect for edit in rivals if (effect := record.effect(edit))}
-            usable = [edit for edit in effects if not effects[edit].failing and edit not in banned]
-            usable.sort(key=lambda edit: len(effects[edit].altered))
-            if not usable:
-                raise Stuck(
-                    "each small edit that makes it hold breaks something else"
-                    if rivals
-                    else "no small edit makes it hold"
-                )
-            restoring = (edit for edit in usable if edit in self._undoing and edit.first == edit.last)
-            chosen = next((edit for edit in restoring if self._is_baseline(effects[edit].altered, record)), None)
-            if chosen is None:
-                chosen = usable[0]
-                for rival, effect in effects.items():
-                    if spared := [given for given in effects[chosen].altered if given not in effect.altered]:
-                        raise Stuck(_undecided(chosen, rival, min(spared, key=lambda given: len(summary(given)))))
+            restoring = ((edit, record.effect(edit)) for edit in rivals if edit in self._undoing and edit not in banned)
+            found = [(edit, effect) for edit, effect in restoring if effect and self._restores(edit, effect)]
+            chosen, effect = found[0] if found else _least(record, rivals, banned)
             if chosen in challenged:
-                return chosen, len({given.setup * bool(given.watch) + given.call for given in effects[chosen].altered})
+                return chosen, len({given.setup * bool(given.watch) + given.call for given in effect.altered})
             if len(challenged) == MOST_CHALLENGES:
-                raise Stuck(
-                    f"edits on {line_list(edit.first for edit in usable)} make it hold, and none could be singled out"
-                )
+                raise Stuck(f"edits on {line_list(edit.first for edit in rivals)} make it hold, and none stands out")
             challenged.add(chosen)
             banned |= set() if record.challenge(chosen) else {chosen}
 
@@ -123,23 +104,22 @@ class Witnessed:
     def _undoing(self) -> list[Edit]:
         return [edit for name, unit in self._places() for edit in undoing(self._variants, name, unit)]
 
-    def _is_baseline(self, altered: dict[Input, Message], record: Record) -> bool:
-        """Had the baseline another result than the present one on all of these?"""
-        try:
-            lab = open_lab(self._variants.change, self._variants.symbol, (OLD,))
-        except NotRunnable:
+    def _restores(self, edit: Edit, effect: Effect) -> bool:
+        """Does it undo one line, and is each result that it alters then the baseline's again?"""
+        if edit not in self._undoing or edit.first != edit.last:
             return False
-        replies = run_all(lab, [given.message() for given in altered])
-        return all(differs(record.present(given), reply) for given, reply in zip(altered, replies, strict=True))
+        now = effect.altered | effect.failing
+        pairs = zip(baseline_replies(self._variants, [*now]), now.values(), strict=True)
+        return all(not differs(old, new) if ran(old) else old["outcome"] == new["outcome"] for old, new in pairs)
 
     def _candidates(self, entry: Entry) -> list[Edit]:
         unit, reply, expected = self._variants.unit, self._replies[entry], entry.record.expected
         assert expected is not None
         journey = reply.get("journey", {"lines": []})
         # A line of a long statement may leave no event of its own.
-        ran = {item["line"] for item in journey["lines"]} | {unit.node.lineno}
-        headers = [site.statement for site in unit.sites if site.kind == "statement" and site.node.lineno in ran]
-        lines = {line for node in headers for line in range(node.lineno, _header_end(node) + 1)} | ran
+        seen = {item["line"] for item in journey["lines"]} | {unit.node.lineno}
+        headers = [site.statement for site in unit.sites if site.kind == "statement" and site.node.lineno in seen]
+        lines = {line for node in headers for line in range(node.lineno, _header_end(node) + 1)} | seen
         is_whole = 0 < len(journey["lines"]) < 1000
         clues = self._clues()
         edits = token_edits(unit, clues, lines if is_whole else None)
@@ -180,15 +160,22 @@ class Witnessed:
         return judge_reply(entry, reply, self._evaluate)
 
 
-def undoing(variants: Variants, name: str, unit: Unit) -> list[Edit]:
-    outline = variants.change.versions[OLD].outline(variants.symbol.file)
-    baseline = outline.definition(name) if outline else None
-    return restorations(unit, baseline) if baseline else []
-
-
-def _undecided(edit: Edit, rival: Edit, given: Input) -> str:
-    ways = " or ".join(f"{item.what} on line {item.first}" for item in (edit, rival))
-    return f"it holds if you {ways}, and only the first alters {clip(summary(given))}. A witness for that call decides"
+def _least(record: Record, rivals: list[Edit], banned: set[Edit]) -> tuple[Edit, Effect]:
+    """The edit that alters only what all the others alter too."""
+    effects = {edit: effect for edit in rivals if (effect := record.effect(edit))}
+    usable = [edit for edit in effects if not effects[edit].failing and edit not in banned]
+    if not usable:
+        edit = next(iter(effects), rivals[0])
+        failing = [*effects[edit].failing] if edit in effects else []
+        harm = f"{shortest(failing)} fails" if failing else "another witness is violated"
+        raise Stuck(f"it holds if you {edit.what} on line {edit.first}, but then {harm}")
+    chosen = min(usable, key=lambda edit: len(effects[edit].altered))
+    for rival, effect in effects.items():
+        if spared := [given for given in effects[chosen].altered if given not in effect.altered]:
+            ways = " or ".join(f"{edit.what} on line {edit.first}" for edit in (chosen, rival))
+            only = f"only the first alters {shortest(spared)}"
+            raise Stuck(f"it holds if you {ways}, and {only}. A witness for that call decides")
+    return chosen, effects[chosen]
 
 
 def _header_end(statement: Any) -> int:

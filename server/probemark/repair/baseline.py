@@ -1,0 +1,31 @@
+"""What the baseline has to say about a function that is being repaired."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from probemark.engine.bench import NotRunnable, open_lab
+from probemark.inputs.render import Input
+from probemark.pool.process import Message
+from probemark.project.edits import OLD
+from probemark.project.outline import Unit
+from probemark.repair.edits import Edit
+from probemark.repair.proposals import restorations
+from probemark.repair.variants import Variants, run_all
+
+NO_REPLY: Message = {"outcome": "invalid"}
+
+
+def undoing(variants: Variants, name: str, unit: Unit) -> list[Edit]:
+    """`name` and `unit` are the function's, or those of a constant in its file."""
+    outline = variants.change.versions[OLD].outline(variants.symbol.file)
+    baseline = outline.definition(name) if outline else None
+    return restorations(unit, baseline) if baseline else []
+
+
+def baseline_replies(variants: Variants, inputs: Sequence[Input]) -> list[Message]:
+    try:
+        lab = open_lab(variants.change, variants.symbol, (OLD,))
+    except NotRunnable:
+        return [NO_REPLY] * len(inputs)
+    return run_all(lab, [given.message(show=True) for given in inputs])

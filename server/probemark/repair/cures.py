@@ -1,0 +1,64 @@
+"""Looks for the smallest edit that ends a crash and alters nothing else."""
+
+from __future__ import annotations
+
+from probemark.inputs.render import Input
+from probemark.pool.process import Message
+from probemark.repair.baseline import NO_REPLY, baseline_replies, undoing
+from probemark.repair.causes import followed
+from probemark.repair.edits import Edit, smallest_first
+from probemark.repair.guards import guard_edits
+from probemark.repair.hunt import Fault, Hunt
+from probemark.repair.proposals import Clues, token_edits
+from probemark.repair.record import Record, Stuck, differs, shortest
+from probemark.repair.trace import own_nodes
+from probemark.repair.variants import Variants
+
+SLIP = 1.25  # The size of an edit that undoes a slip of the pen. With no witness, a larger one is a guess.
+MOST_CHALLENGES = 5
+
+
+def cure(variants: Variants, hunt: Hunt, record: Record, fault: Fault, smallest: Input) -> Edit:
+    """Where the baseline had a result for the input, the edit must give that result."""
+    trials, undone = hunt.faults[fault], undoing(variants, variants.symbol.name, variants.unit)
+    record.add(trials)
+    rejected: set[Edit] = set()
+    objection, challenges = "", 0
+    # The smallest input may have two faults, and then no single edit makes it work.
+    for given in dict.fromkeys([smallest, trials[len(trials) // 2].input]):
+        before = baseline_replies(variants, [given])[0] if undone else NO_REPLY
+        meant = before if record.works(trials[0], before) else None
+        edits = smallest_first([*undone, *_candidates(variants, hunt, given, meant)])
+        for edit, after in variants.sift([edit for edit in edits if edit not in rejected], given):
+            if not record.works(trials[0], after) or (meant and differs(meant, after)):
+                continue
+            rejected.add(edit)
+            if not (found := _objection(record, edit, fault)):
+                challenges += 1
+                found = _objection(record, edit, fault) if record.challenge(edit, fault) else "violates a witness"
+            if not found:
+                return edit
+            objection = objection or f"it ends if you {edit.what}, but that {found}"
+            if challenges == MOST_CHALLENGES:
+                raise Stuck(objection)
+    raise Stuck(objection or "no small edit ends it")
+
+
+def _candidates(variants: Variants, hunt: Hunt, given: Input, meant: Message | None) -> list[Edit]:
+    reply, executed = followed(variants.lab, given), hunt.executed[0]
+    lines = {item["line"] for item in reply.get("journey", {}).get("lines", ())}
+    # Where a condition never went both ways, nothing shows what another operator or constant would break.
+    missed = (site for number, site in executed.own.items() if number not in executed.started)
+    untried = {node.lineno for site in missed if site.kind != "compare" for node in own_nodes(site.statement)}
+    slips = [edit for edit in token_edits(variants.unit, Clues(), lines - untried) if edit.size <= SLIP]
+    answers = [f"raise {meant['error']}()" if "error" in meant else f"return {meant['shown']}"] if meant else []
+    return [*slips, *(guard_edits(variants.unit, reply, hunt.cases.target.returns, answers) if lines else ())]
+
+
+def _objection(record: Record, edit: Edit, fault: Fault) -> str:
+    effect = record.effect(edit, fault)
+    if effect is None:
+        return "does not load"
+    if effect.altered:
+        return f"alters {shortest([*effect.altered])}, which works now. A witness for that call can allow it"
+    return f"leaves {shortest([*effect.failing])} failing" if effect.failing else ""
