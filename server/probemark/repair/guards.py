@@ -107,7 +107,7 @@ class _Scene:
             yield from self._narrowed([self.statement], condition, 2.6 + rank / 100)
         for rank, (condition, complaint) in enumerate(_conditions(self._arguments)):
             yield from self._guarded(top, condition, complaint, self._exits, 3.05 + rank / 100)
-            yield from self._narrowed(self._earlier, condition, 2.8 + rank / 100)
+            yield from self._narrowed(self._earlier, condition, 3.7 + rank / 100)
         for node in (node for node in self._maybe_none() if isinstance(node, ast.Call) and statement is self.statement):
             yield from self._hoisted(node, exits)
 
@@ -144,7 +144,7 @@ class _Scene:
         for test in (item.test for item in statements if isinstance(item, ast.If | ast.While)):
             text = f"({self._source(test)})" if isinstance(getattr(test, "op", None), ast.Or) else self._source(test)
             yield replace(self._unit, test, f"{_negated(condition)} and {text}", size)
-            yield replace(self._unit, test, f"{condition} or {self._source(test)}", size + 0.1)
+            yield replace(self._unit, test, f"{condition} or {self._source(test)}", size + 1)
 
     def _hoisted(self, call: Any, exits: list[tuple[str, float]]) -> Iterator[Edit]:
         """The result of a call gets a name, so that it can be tested."""
