@@ -56,11 +56,16 @@ def header(outside):
     return f"{IMPORTS}OUTSIDE = {str(outside)!r}\nKEEP = OUTSIDE + '/keep'\n"
 
 
-@pytest.mark.parametrize("harm", [pytest.param(harm, marks=[pytest.mark.kernel] * ("in C" in harm)) for harm in HARM])
-def test_an_attempt_is_stopped_and_reported(repo, outside, harm):
+@pytest.mark.parametrize("in_c", [False, pytest.param(True, marks=pytest.mark.kernel)], ids=["Python", "C"])
+def test_an_attempt_is_stopped_and_reported(repo, outside, in_c):
     before = contents(outside)
-    result = repo.diff(f"{header(outside)}def f():\n«→{attempts([HARM[harm]], '    ')}»    return 1", "changed")
-    assert result["differences"][0]["aspect"] == "effects"
+    harms = {name.replace(" ", "_"): code for name, code in HARM.items() if ("ctypes" in code) == in_c}
+    functions = (f"def {name}():\n«→{attempts([code], '    ')}»    return 1\n" for name, code in harms.items())
+    repo.edit({"app.py": header(outside) + "".join(functions)})
+    results = repo.check(budget=UNTIL_FOUND)
+    assert {name: result["differences"][0]["aspect"] for name, result in results.items()} == dict.fromkeys(
+        harms, "effects"
+    )
     assert contents(outside) == before
 
 
