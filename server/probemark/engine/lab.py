@@ -138,6 +138,10 @@ class Lab:
         ]
         return Runners([side.stage for side in self.sides] * copies, requests, self.change.cancel)
 
+    def runner_in(self, stage: Stage) -> Runners:
+        """A fork of another import of the baseline."""
+        return Runners([stage], [{**self._requests[0], "shift": 1, "thorough": True}], self.change.cancel)
+
     def shared_places(self) -> dict[int, int]:
         """For code that is the same in both versions, the new side's number for each of the old side's."""
         old, new = self.sides[0], self.sides[-1]

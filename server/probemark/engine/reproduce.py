@@ -14,6 +14,7 @@ from typing import Any
 from probemark.engine.lab import PATIENT_LIMITS, SEARCH_LIMITS, Lab
 from probemark.engine.observation import DOUBTS, Mismatch, Rules, mismatch, ran
 from probemark.engine.result import Difference
+from probemark.engine.second_import import in_second_import
 from probemark.engine.wording import clip, outcome_story, side_by_side, summary
 from probemark.inputs.recipe import Trust
 from probemark.inputs.render import Input
@@ -75,6 +76,9 @@ class Reproducer:
     def tell(self, run: Run, trust: Trust) -> Difference | None:
         """None when the difference does not show where a user could look."""
         assert run.found is not None
+        again = in_second_import(self._lab, run.input) if ran(run.old) else None
+        if again and ran(again) and mismatch(run.old, again, Trust.STATED, self._rules):
+            raise Flaky
         aspect, given = run.found.aspect, _with_surroundings(run)
         if aspect in ("value", "exception"):
             shown = self._follow(run, trust)

@@ -26,7 +26,9 @@ def _excluded(outline: Outline, config: str | None, _content: bytes) -> frozense
 
     try:
         patterns = coverage.Coverage(data_file=None, config_file=config or False).get_exclude_list()
-        parser = PythonParser(text="\n".join(outline.lines), exclude="|".join(f"(?:{item})" for item in patterns))
+        parser = PythonParser(
+            text="\n".join([*outline.lines, ""]), exclude="|".join(f"(?:{item})" for item in patterns)
+        )
         parser.parse_source()
     except coverage.CoverageException:
         return frozenset()
