@@ -135,7 +135,8 @@ class Editor:
 
     async def lenses(self, name):
         lenses = await self.client.text_document_code_lens_async(types.CodeLensParams(self._identifier(name)))
-        return {lens.range.start.line + 1: lens.command.title for lens in lenses}
+        verdicts = (lens for lens in lenses if lens.command.command != "probemark.prove")
+        return {lens.range.start.line + 1: lens.command.title for lens in verdicts}
 
     async def lens_with(self, name, line, text):
         async def found():

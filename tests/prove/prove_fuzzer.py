@@ -36,15 +36,15 @@ def check(seed, seconds=3):
         )
 
 
-def answer(old, new, seconds, assume=(), width=None):
+def answer(old, new, seconds, assume=(), width=None, bound=BOUND):
     graphs = [Graph(Version(Path(__file__).parent, {"fuzzed.py": text.encode()}, list)) for text in (old, new)]
     programs = tuple(read_program(graph, Symbol("fuzzed.py", "f"), assume) for graph in graphs)
     subject = Subject(programs, parameters_of(graphs[0], programs[0].target), (), width)
-    *_, last = decide(subject, Effort(BOUND, seconds, minimize=False))
+    *_, last = decide(subject, Effort(bound, seconds, minimize=False))
     return last
 
 
-def _function(text):
+def function_of(text):
     names = {}
     exec(text, names)
     return names["f"]
@@ -68,7 +68,7 @@ def _seen(value, objects):
     return type(value).__name__, number, sorted(parts) if isinstance(value, set) else parts
 
 
-def _differ(functions, given):
+def differ(functions, given):
     return len({repr(_seen(_run(function, given)[::-1], {})) for function in functions}) > 1
 
 
@@ -80,11 +80,11 @@ def _domain(signature):
 def _against_an_edit(rng, seconds):
     signature, lines = rng.choice(SIGNATURES), body(rng)
     old, new = program(signature, lines), program(signature, mutated(rng, lines))
-    found, functions = answer(old, new, seconds), [_function(old), _function(new)]
+    found, functions = answer(old, new, seconds), [function_of(old), function_of(new)]
     if found.status == "differs":
-        assert _differ(functions, found.counterexample), f"no difference on {found.counterexample}\n{old}\n{new}"
+        assert differ(functions, found.counterexample), f"no difference on {found.counterexample}\n{old}\n{new}"
     for given in _domain(signature) if found.status == "proved" else ():
-        assert not _differ(functions, given), f"proved, but they differ on {given}\n{old}\n{new}"
+        assert not differ(functions, given), f"proved, but they differ on {given}\n{old}\n{new}"
     return found.status
 
 
@@ -101,7 +101,7 @@ def copied(x):
 {head} {"xs = xs[:]" if "xs" in signature else "pass"}
  return copied((g({names}), {names}))
 """
-    function, new, tests = _function(old), f"{inner}{head}", []
+    function, new, tests = function_of(old), f"{inner}{head}", []
     for given in rng.sample(_domain(signature), SAMPLES):
         value, error, _ = _run(function, given)
         tests.append(f"({names}) == {tuple(given.values())}")
@@ -147,7 +147,7 @@ def _at_eight_bits(rng, seconds):
     differs = np.broadcast_to(eval(codes[0], names) != eval(codes[1], names), a.shape)
     if found.status == "differs":
         at = found.counterexample
-        has_zero_divisor = any(_run(_function(text), at)[1] for text in texts)  # numpy gives 0 there.
+        has_zero_divisor = any(_run(function_of(text), at)[1] for text in texts)  # numpy gives 0 there.
         assert has_zero_divisor or differs[at["a"] + 128, at["b"] + 128], (at, codes)
     assert found.status != "proved" or not differs.any(), codes
     return found.status

@@ -1,8 +1,6 @@
 """Model-written pairs for the solver. Each edit is marked `«old→new»`, and each function is called `f`."""
 # ruff: noqa: E501
 
-from harness import versions
-
 EQUIVALENT = {
     "floor-and-remainder": "def f(a: int, b: int) -> int: return «a % b→a - a // b * b»",
     "ceiling": "def f(a: int) -> int: return «-(-a // 12)→(a + 11) // 12»",
@@ -312,11 +310,3 @@ NEEDLES = {
     "tie": "def f(a: int, b: int): return max(«[a, b]→[b, a]», key=lambda x: abs(3 * x - 7001 * b - 50003))",
     "gap-in-sorted": "def f(xs: list[int]): return len(xs) > 2 and sorted(xs)[2] - 3 * min(xs) «>→>=» 70001 + max(xs) * 2",
 }
-
-
-def rows():
-    """In the format of the benchmarks' data files."""
-    for label, pairs in (("same", EQUIVALENT), ("changed", NEEDLES)):
-        for name, marked in pairs.items():
-            old, new = versions(marked)
-            yield {"id": name, "label": label, "target": "f", "old": old, "new": new}

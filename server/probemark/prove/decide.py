@@ -161,10 +161,9 @@ class _Work:
         """Beyond the bound in one version alone: it may never finish there."""
         others = (t.not_(guard) for guard, _ in case.left_out[1 - side])
         formula = t.and_(case.allowed, t.any_of(guard for guard, _ in notes), *others)
-        with contextlib.suppress(OutOfTime):
-            if side not in self._suspected and (model := self._solver.solve(formula, GLANCE_SECONDS / 4)) is not None:
-                self._suspected.add(side)
-                self._found.suspects = [*self._found.suspects, self._given(case, formula, model, True)]
+        if side not in self._suspected and (model := self._solver.solve(formula)) is not None:
+            self._suspected.add(side)
+            self._found.suspects = [*self._found.suspects, self._given(case, formula, model, True)]
 
     def _plain(self, case: Case, formula: Expr, model: Model) -> Model:
         """A sample is run, and may be kept, so its values are small if they can be."""

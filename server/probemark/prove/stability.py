@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import re
+import typing
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -55,9 +56,11 @@ class _Facts:
     def _opens_namespace(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call) and dotted_name(node.func) in (("vars",), ("locals",)):
             return not node.args
-        return getattr(node, "id", "") in ("globals", "exec", "__builtins__") or (
-            getattr(node, "attr", "") in ("__globals__", "modules")
-        )
+        if isinstance(node, ast.ImportFrom):
+            return node.names[0].name == "*" and (node.module != "typing" or node.level > 0)
+        if isinstance(node, ast.Subscript):
+            return getattr(node.value, "attr", "") == "modules" and getattr(node.slice, "id", "") == "__name__"
+        return getattr(node, "id", getattr(node, "attr", "")) in ("globals", "exec", "__builtins__", "__globals__")
 
     def _patches(self, node: ast.AST) -> Iterator[str]:
         """`module.NAME = ...`, `f.__defaults__ = ...`, `setattr(module, "NAME", ...)`, `patch("module.NAME")`."""
@@ -102,7 +105,7 @@ class Stability:
         if outline is None:
             return f"`{name}`, in a file that does not parse"
         facts = _facts(outline)
-        if facts.opens_namespace or "*" in facts.bindings:
+        if facts.opens_namespace or ("*" in facts.bindings and name in typing.__all__):
             return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
         if facts.bindings[name] != bindings or name in facts.declared or (bindings and name not in facts.certain):
             return f"`{name}`, which {file} may rebind"

@@ -170,7 +170,7 @@ class Run:
         m, place = self.machine, self.machine.place
         m.solver.check_time()
         paths = {path for other, path in self._calls if other is node} | {m.state.path}
-        m.limit(len(self._calls) < DEEPEST, f"up to {DEEPEST} nested calls")
+        m.refuse_if(len(self._calls) >= DEEPEST, f"more than {DEEPEST} nested calls")
         if len(paths) > 1 and m.rounds > m.bound and not m.solver.may_hold(m.state.guard):
             m.leave([])
         m.limit(len(paths) <= m.rounds + 1, f"recursion up to {m.bound} deep")

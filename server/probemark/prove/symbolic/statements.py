@@ -19,7 +19,7 @@ from probemark.prove.symbolic.scope import Scope
 from probemark.prove.symbolic.values import UNBOUND, Error, Unsupported, Value, constant, kind_of
 
 MOST_COUNTED = 1024  # Rounds of a loop that has a constant limit and may also end earlier.
-MOST_CERTAIN = 20_000  # Rounds that do not depend on the input at all.
+MOST_CERTAIN = 5000  # Rounds that do not depend on the input at all.
 
 
 def execute(s: Scope, block: list[ast.stmt]) -> None:
@@ -154,7 +154,7 @@ def _while(s: Scope, node: ast.While, body: Callable[[], None]) -> None:
                     m.leave([])
             if uncertain > m.rounds and not (done < MOST_COUNTED and _is_counted(s, node)):
                 m.limit(False, f"up to {m.bound} rounds of a loop")
-            m.limit(done < MOST_CERTAIN, f"up to {MOST_CERTAIN} rounds of a loop")
+            m.refuse_if(done >= MOST_CERTAIN, f"a loop of more than {MOST_CERTAIN} rounds")
             s.visit(node, "true")
             body()
 

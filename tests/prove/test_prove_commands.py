@@ -1,0 +1,146 @@
+"""`prove`, `check --prove`, `reach` and `rewrite --prove`, through the command line."""
+
+import threading
+from pathlib import Path
+
+import pytest
+
+from harness import run, versions
+from probemark.engine.change import Change, Options
+from probemark.pool.cancel import Cancelled
+from probemark.project.graph import Symbol
+from probemark.project.version import Version
+from probemark.prove.job import Effort
+from probemark.prove.task import Task
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "prove"
+RARE = "n % 1009 == 417 and n % 997 == 23"
+PATIENT = ("--timeout", 200)
+HARD = "def f(a: int, b: int, c: int): return «a**3 + b**3 + c**3 == 114→False»"
+
+
+def prove(repo, marked, *flags, code=0):
+    repo.write(dict(zip(("old/mod.py", "new/mod.py"), versions(marked), strict=True)))
+    words = ("old/mod.py:f", "new/mod.py:f", "--python", repo.python, "--budget", 0.05, "--json", *PATIENT, *flags)
+    done = run("prove", *words)
+    assert done.code == code, done.out
+    assert ("proof" in done.json) == (code == 0)
+    return done.json
+
+
+def test_a_proof_says_what_it_rests_on(repo):
+    marked = """
+        LIMIT = 256
+        # probemark: assume n < LIMIT
+        def f(n: int, k: int) -> int:
+            assume(n >= 0)
+            return «n % LIMIT + abs(k)→n + k»
+    """
+    assert prove(repo, marked, "--assume", "k >= 0", "--cross-check")["proof"] == {
+        "complete": True,
+        "bound": None,
+        "limits": [],
+        "assumptions": [
+            "the annotated types: n: int, k: int",
+            *("k >= 0", "n < LIMIT", "n >= 0"),
+            "nothing outside the project changes LIMIT",
+        ],
+        "cross_checked": True,
+    }
+    assert "No input of f meets" in prove(repo, marked, "--assume", "n > 300", code=4)["error"]
+
+
+def test_a_counterexample_is_minimal_and_real(repo):
+    marked = f"""
+        def f(xs: list[int], n: int) -> int:
+            «pass→if {RARE} and n > 0 and len(xs) > 1: xs.pop()»
+            return n
+    """
+    [difference] = prove(repo, marked, code=1)["differences"]
+    assert (difference["setup"], difference["call"], difference["aspect"]) == (
+        "xs = [0, 0]",
+        "f(xs, 805599)",
+        "arguments",
+    )
+    assert repo.replay("old", difference) != repo.replay("new", difference)
+
+
+def test_no_proof_without_a_reason_to_believe_it(repo):
+    assert "`n`, which has no type hint" in prove(repo, "def f(n): return «n→(n,)[0]»", code=3)["message"]
+    assert prove(repo, HARD, "--timeout", 0.2, code=3)["reason"] == "timeout"
+    late = f"def f(xs: list[int]):\n for i, n in enumerate(xs):\n  if i > 5 and {RARE}:\n   return «1→2»"
+    assert "no such input reaches line 4" in prove(repo, late, "--bound", 3, code=3)["message"]
+    endless = f"def f(n: int):\n while «False→{RARE} and n > 0»:\n  n += 1009 * 997"
+    assert "does not finish in the new version" in prove(repo, endless, "--bound", 3, code=3)["message"]
+
+
+def test_a_width_is_named_in_its_counterexample(repo):
+    marked = "def f(a: int, b: int) -> int: return «a + (b - a) // 2→(a + b) // 2»"
+    result = prove(repo, marked, "--int-width", 16, code=1)
+    assert result["int_width"] == 16
+    assert result["message"].endswith("(with 16-bit ints)")
+    wraps = "def f(a: int) -> int:\n «a *= 256→a = 0»\n return a"
+    assert "8-bit two's-complement ints" in prove(repo, wraps, "--int-width", 8)["proof"]["assumptions"]
+
+
+def test_check_proves_across_files_and_finds_dead_code(repo):
+    repo.edit(
+        {
+            "pkg/__init__.py": "",
+            "pkg/units.py": "STEP = 16\nRATE = 2\ndef up(n: int) -> int: return n + STEP - 1",
+            "pkg/admin.py": "from pkg import units\ndef tune(): units.RATE = 3",
+            "pkg/sizes.py": """
+                from . import units
+                from .units import STEP
+                def align(n: int) -> int: return «units.up(n) // STEP * STEP→n + 15 & -16»
+                def cost(n: int) -> int: return «n * units.RATE→n + n»
+                def total(xs: list[int]) -> int: return «sum(xs)→sum(xs[::-1])»
+                def odd(n: int) -> int:
+                    «pass→if n % 4 == 2 and n % 6 == 1:
+                        return 7»
+                    return n
+            """,
+        }
+    )
+    searched = repo.check(budget=0.2)["odd"]
+    assert (searched["verdict"], searched["dead_lines"]) == ("unverified", [8])
+    results = repo.check("--prove", "--bound", 2, *PATIENT, budget=0.2)
+    bounds = {name: result["proof"]["bound"] for name, result in results.items() if result["verdict"] == "same"}
+    assert bounds == {"align": None, "total": 2, "odd": None}
+    assert "`RATE`, which pkg/admin.py may replace" in results["cost"]["message"]
+
+
+def test_reach_keeps_the_solvers_input_and_names_dead_lines(repo):
+    lines = [f"if {RARE}:", " return 1", "if n * 2 == 7:", " return 2", "return 3"]
+    repo.write({"mod.py": "def f(n: int):\n " + "\n ".join(lines)})
+    found = repo.judge("reach", "mod.py:f", budget=0.2).json
+    assert (found["coverage"]["unreached_lines"], found["dead_lines"]) == ([5], [5])
+    assert found["kept"]
+
+
+def test_the_example_in_c_overflows(repo):
+    done = run("prove", EXAMPLES / "old.c:mid", EXAMPLES / "new.c:mid", "--budget", 0.05, *PATIENT, "--json")
+    [difference] = done.json["differences"]
+    assert int(difference["old"]) > 0 > int(difference["new"])
+    assert (done.code, done.json["int_width"], done.json["line"]) == (1, 32, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--bound", "0"], "from 1 to 1024"),
+        (["--int-width", "3"], "from 8 to 128"),
+        (["--assume", "n >"], "one Python expression"),
+    ],
+)
+def test_bad_flags_are_refused(repo, words, cause):
+    done = run("prove", EXAMPLES / "old.py:mid", EXAMPLES / "new.py:mid", *words)
+    assert (done.code, cause in done.err) == (4, True)
+
+
+def test_cancelling_ends_the_solver(repo):
+    old, new = (Version(repo.root, {"mod.py": text.encode()}) for text in versions(HARD))
+    change = Change(old, new, None, Options(repo.python))
+    threading.Timer(0.5, change.cancel.set).start()
+    with pytest.raises(Cancelled):  # `ask` waits for its process, so it cannot return while that lives.
+        Task(change, Symbol("mod.py", "f")).ask(Effort(seconds=10_000))
