@@ -19,9 +19,9 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[1] / "prove")]
 
-from prove_pairs import EQUIVALENT, NEEDLES
+from prove_pairs import EQUIVALENT, NEEDLES  # noqa: E402
 
-from harness import versions
+from harness import versions  # noqa: E402
 
 PATIENCE = 90
 PEER_SECONDS = 3  # CrossHair counts processor time.
