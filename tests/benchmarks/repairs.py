@@ -1,6 +1,6 @@
 """Plants crashes and wrong constants in real library functions, and has them explained and repaired.
 
-    python tests/benchmarks/repairs.py [--seed 1] [--faults 40] [--part 1/1] [--only TEXT] [--budget 1]
+    python tests/benchmarks/repairs.py [--seed 1] [--faults 40] [--part 1/1] [--only TEXT] [--budget 0.5]
 
 docs/repair.md says what probemark is given, and how its answers are checked in plain Python.
 """
@@ -69,7 +69,7 @@ def main():
     parser.add_argument("--faults", type=int, default=40)
     parser.add_argument("--part", default="1/1", help="I/N: every Nth fault, from the Ith")
     parser.add_argument("--only", default="", help="only the faults whose name holds this text")
-    parser.add_argument("--budget", default="1")
+    parser.add_argument("--budget", default="0.5")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the libraries and the drawn faults between runs")
     options = parser.parse_args()
     first, step = map(int, options.part.split("/"))
