@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 PROBEMARK = [str(Path(sys.executable).with_name("probemark"))]
-PATIENCE = 120
+PATIENCE = 60
 READING_SECONDS = 1.0  # Between two saves.
 
 
