@@ -31,8 +31,10 @@ class Cache:
         own = (kind for kind in vars(results).values() if dataclasses.is_dataclass(kind))
         self._kinds: dict[str, Any] = {kind.__name__: kind for kind in (*own, *kinds)}  # type: ignore[union-attr]
 
-    def answer(self, task: str, symbol: Symbol, work: Callable[[Change], tuple[T, ...]]) -> tuple[T, ...]:
-        """`work` must use nothing but the change that it is given."""
+    def answer(
+        self, task: str, symbol: Symbol, work: Callable[[Change], tuple[T, ...]], is_costly: bool = False
+    ) -> tuple[T, ...]:
+        """`work` must use nothing but the change that it is given. Unless costly, it is kept only if it ran code."""
         change = self._change
         if change.shelf is None:
             return work(change)
@@ -43,7 +45,7 @@ class Cache:
             answer = work(watched)
         for ours, theirs in zip((change.cleared, change.compared), watched.ledgers, strict=True):
             ours.update(theirs.added)
-        is_worth_it = bool(stages) and not any(stage.failure for _, stage in stages)
+        is_worth_it = (is_costly or bool(stages)) and not any(stage.failure for _, stage in stages)
         is_lasting = is_worth_it and all(cast(Any, part).reason not in PASSING for part in answer)
         if is_lasting and (facts := watched.depended_on(stages, self._facts)) is not None:
             change.shelf.put(self._key(task, symbol), self._entry(answer, facts, watched), self._is_on_disk(symbol))

@@ -10,8 +10,10 @@ from probemark.engine.result import Coverage, Result, Survey
 from probemark.engine.wording import line_list
 from probemark.project.meaning import Moves
 
-# As `excuses.why_unreached` names places.
-CITED = re.compile(r"(?:(?<= reached )|(?<= on ))(lines? [\d, -]*\d)(, …)?((?: of (.+?\.py))?( of the baseline)?)")
+# As messages name the places that no input reached.
+CITED = re.compile(
+    r"(?:(?<= reached )|(?<= on )|(?<=, and ))(lines? [\d, -]*\d)(, …)?((?: of (.+?\.py))?( of the baseline)?)"
+)
 
 
 def moved(answer: Any, moves: dict[str, Moves]) -> Any:
@@ -37,8 +39,8 @@ def moved(answer: Any, moves: dict[str, Moves]) -> Any:
         return result
     coverage = result.coverage and _moved_coverage(result.coverage, move)
     line = result.line if result.verdict == "removed" else move.statement(result.line)
-    lines = move.exactly(result.unreached_lines)
-    return dataclasses.replace(result, line=line, unreached_lines=lines, coverage=coverage)
+    lines, dead = move.exactly(result.unreached_lines), move.exactly(result.dead_lines)
+    return dataclasses.replace(result, line=line, unreached_lines=lines, dead_lines=dead, coverage=coverage)
 
 
 def _moved_survey(survey: Survey, move: Moves) -> Survey:

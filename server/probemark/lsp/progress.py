@@ -10,6 +10,8 @@ from pygls.exceptions import JsonRpcException
 
 from probemark.lsp.client import Client
 
+MANY = 10
+
 
 class Progress:
     def __init__(self, client: Client, message: str = "checking") -> None:
@@ -30,7 +32,7 @@ class Progress:
             self._end()
 
     def report(self, done: int, total: int) -> None:
-        message = f"checked {done} of {total}"
+        message = f"checked {done} of {total}" + f", {total - done} left" * (total - done > MANY)
         if total and message != self._message:
             # The total grows once, and the protocol wants a percentage that never falls.
             self._percentage = max(self._percentage, 100 * done // total)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 from collections.abc import Iterable, Iterator
 
+from probemark.engine.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.result import Result
 from probemark.engine.witnesses import Witnesses
+from probemark.project.graph import Symbol
 
 MOST_TARGETS = 12
 
@@ -22,8 +26,16 @@ def with_solver(change: Change, results: Iterable[Result]) -> Iterator[Result]:
 
 def improvements(change: Change, results: list[Result]) -> Iterator[tuple[Result, Result]]:
     unreached = [result for result in results if result.reason == "unreached" and not result.provisional]
+    cache = Cache(change)
     for result in unreached[:MOST_TARGETS]:
-        from probemark.prove.branches import solved
+        task = f"solver after {result.inputs_tried} {result.old_address} {result.new_address}"
+        work = functools.partial(_improved, result=result)
+        for better in cache.answer(task, Symbol(result.file, result.target), work, is_costly=True):
+            yield result, Witnesses(change).applied(dataclasses.replace(better, cause=result.cause))
 
-        if (better := solved(change, result)) is not result:
-            yield result, Witnesses(change).applied(better)
+
+def _improved(change: Change, result: Result) -> tuple[Result, ...]:
+    from probemark.prove.branches import solved
+
+    better = solved(change, result)
+    return () if better is result else (better,)
