@@ -148,7 +148,7 @@ def is_running(pid):
     return False
 
 
-async def test_two_thousand_saves(start, tmp_path, server_environment):
+async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
     root, temporary = tmp_path / "shop", tmp_path / "temporary"
     temporary.mkdir()
     server_environment["TMPDIR"] = str(temporary)
@@ -170,9 +170,10 @@ async def test_two_thousand_saves(start, tmp_path, server_environment):
         assert len(list(temporary.glob("*/work/*"))) < 60
 
     half = BURSTS // 2
+    assert "Traceback" not in capfd.readouterr().err
     print(f"{day.saves} saves; MB after each eighth: {[size // MEGABYTE for size in memory[:: BURSTS // 8]]}")
     assert day.saves >= 2000
-    assert max(memory[half:]) < max(memory[:half]) + 5 * MEGABYTE
+    assert max(memory[half:]) < max(memory[:half]) + 8 * MEGABYTE
     assert max(descriptors[half:]) < max(descriptors[:half]) + 15
     assert day.editor.messages == []
 

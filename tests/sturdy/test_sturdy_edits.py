@@ -134,3 +134,9 @@ def test_a_written_input_that_is_flaky_raises_a_doubt(repo):
     """
     repo.edit({"app.py": text})
     assert repo.check()["f"]["reason"] == "nondeterministic"
+
+
+def test_a_module_that_is_emptied(repo):
+    repo.commit({"shop/__init__.py": b"", "shop/fees.py": "import os\ndef fee(): return 1"})
+    repo.write({"shop/fees.py": b""})
+    assert verdicts(repo.check()) == {"fee": "removed"}

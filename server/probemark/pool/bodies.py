@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-import functools
 from typing import Any, NamedTuple
 
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Outline
 from probemark.project.syntax import fingerprint
 from probemark.worker.patch import outer_functions
@@ -36,7 +36,7 @@ def _docstrings(function: Any) -> list[str | None]:
     return [ast.get_docstring(node, clean=False) for node in definitions]
 
 
-@functools.lru_cache(maxsize=16)
+@kept_on_owner
 def _parts(outline: Outline) -> _Parts:
     functions = list(outer_functions(outline.tree))
     texts = [outline.lines[node.lineno - 1 : node.end_lineno] for node in functions]

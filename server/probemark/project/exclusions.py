@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 from pathlib import Path
 
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Outline
 
 CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[coverage:", "pyproject.toml": b"coverage"}
@@ -18,7 +18,7 @@ def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:
     return _excluded(outline, None, b"")
 
 
-@functools.lru_cache(maxsize=8)
+@kept_on_owner
 def _excluded(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
     # Imported late: it takes longer than a whole quick pass.
     import coverage

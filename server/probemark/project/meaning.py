@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import bisect
-import functools
 import hashlib
 import itertools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Outline
 
 ADVICE = re.compile(r"#\s*probemark:.*")
@@ -42,7 +42,7 @@ class Moves:
         return tuple(sorted(set().union(*places)))
 
 
-@functools.lru_cache(maxsize=32)
+@kept_on_owner
 def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
     """Docstrings count, since examples are read from them. So do advice, and the lines that coverage leaves out."""
     nodes = list(ast.walk(outline.tree))

@@ -5,21 +5,23 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 Owner = TypeVar("Owner")
+More = ParamSpec("More")
 T = TypeVar("T")
 
 
-def kept_on_owner(function: Callable[[Owner], T]) -> Callable[[Owner], T]:
-    """The answer goes when its argument does. An `lru_cache` would keep the syntax tree of every save alive."""
-    key = f"{function.__module__}.{function.__name__}"
+def kept_on_owner(function: Callable[Concatenate[Owner, More], T]) -> Callable[Concatenate[Owner, More], T]:
+    """The answer goes when its first argument does. An `lru_cache` would keep the syntax tree of every save alive."""
+    name = f"{function.__module__}.{function.__name__}"
 
     @functools.wraps(function)
-    def remembering(owner: Owner) -> T:
-        known: dict[str, T] = vars(owner)
+    def remembering(owner: Owner, /, *more: More.args, **named: More.kwargs) -> T:
+        known: dict[Hashable, T] = vars(owner).setdefault(name, {})
+        key = (*more, *named.items())
         if key not in known:
-            known[key] = function(owner)
+            known[key] = function(owner, *more, **named)
         return known[key]
 
     return remembering
