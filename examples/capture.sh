@@ -11,7 +11,7 @@ import zlib
 
 
 def free_minutes(code, rides):
-    if zlib.crc32(code[:-9].encode()) != int(code[-8:], 16):
+    if zlib.crc32(f"pass {code[:-9]}".encode()) != int(code[-8:], 16):
         raise ValueError("forged pass")
     return 45 if rides $1 20 else 30
 END
@@ -22,7 +22,7 @@ import zlib
 
 from passes import free_minutes
 
-assert free_minutes(f"annual-{zlib.crc32(b'annual'):08x}", 3) == 30
+assert free_minutes(f"annual-{zlib.crc32(b'pass annual'):08x}", 3) == 30
 END
 git init --quiet && git add . && git -c user.name=example -c user.email=example@example.invalid commit --quiet -m Passes
 

@@ -164,7 +164,7 @@ def test_damaged_recordings_never_stop_a_check(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
     captured(repo, "tests.py")
     [path] = [
-        path for path in (repo.root / ".probemark/recorded").glob("*.json") if '"Purse.total"' in path.read_text()
+        path for path in (repo.root / ".probemark/recorded").glob("*.json") if '"file": "mod.py"' in path.read_text()
     ]
     content, rng = json.loads(path.read_text()), random.Random(1)
     for entries in content["targets"].values():

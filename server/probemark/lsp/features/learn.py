@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from probemark.lsp.calls import target_at
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.orders import Errands, Handler, Order, Reply
 from probemark.lsp.run import UNTRUSTED
 from probemark.lsp.session import Session
 from probemark.project.errors import UserError
+from probemark.project.graph import Symbol
 
 if TYPE_CHECKING:
     from probemark.capture.learning import Learning
@@ -36,8 +38,10 @@ class Learn(Feature):
         return {COMMAND: self._learn}
 
     def actions(self, cursor: Cursor) -> list[Action]:
-        results = cursor.project.publisher.results_at(cursor.document, cursor.line)
-        is_wanted = any(result.reason in LACKS_INPUTS for result in results)
+        name, _ = target_at(cursor.document.lines, cursor.line) or ("", None)
+        own = cursor.project.state.result(Symbol(cursor.document.file, name))
+        results = [own, *cursor.project.publisher.results_at(cursor.document, cursor.line)]
+        is_wanted = any(result and result.reason in LACKS_INPUTS for result in results)
         return [types.Command(title=TITLE, command=COMMAND, arguments=[{"uri": cursor.document.uri}])] * is_wanted
 
     def close(self) -> None:
