@@ -247,7 +247,7 @@ def rest():
         share = (editor.cpu_seconds() - before) / 10
         time.sleep(12)
         cold, alone = len(family(editor.process.pid)), _megabytes(editor, "Pss")
-    line = f"memory: {peaks['Pss']:.1f} MB at most, {resting:.1f} MB at rest (goal 300)"
+    line = f"memory: {max(peaks['Pss'], resting):.1f} MB at most, {resting:.1f} MB at rest (goal 300)"
     yield verdict(f"{line}; {peaks['Rss']:.1f} MB if each fork counts its shared pages again", peaks["Pss"] < 300)
     yield verdict(f"idle: {share:.3%} of a core", share < 0.005)
     yield verdict(f"processes: {warm} when warm; then {cold}, with {alone:.1f} MB", cold == 1)

@@ -15,7 +15,8 @@ from pathlib import Path
 
 PROBEMARK = [str(Path(sys.executable).with_name("probemark"))]
 PATIENCE = 60
-READING_SECONDS = 1.0  # Between two saves.
+READING_SECONDS = 0.5  # At least, between two saves.
+QUIET_CPU_SECONDS = 0.004
 
 
 @contextlib.contextmanager
@@ -104,10 +105,10 @@ class Editor:
         self.rest()
 
     def rest(self):
-        before = None
-        while (now := self.cpu_seconds()) - (before or -1) > 0.004:
+        before = -1
+        while abs((now := self.cpu_seconds()) - before) > QUIET_CPU_SECONDS:
             before = now
-            time.sleep(READING_SECONDS / 2)
+            time.sleep(READING_SECONDS)
 
     def save(self, name, text):
         """Returns the moment of the save."""

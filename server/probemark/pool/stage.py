@@ -209,10 +209,16 @@ class Stage:
         self._libraries = dict.fromkeys(names, False) | self._libraries
         self.host.note_libraries(names)
 
-    def close(self) -> None:
+    def end_helpers(self) -> None:
+        """They are forked again when they are needed."""
         self._end_describer()
-        for process in filter(None, (self._spare, self.process)):
-            process.close()
+        if self._spare is not None:
+            self._spare.close()
+            self._spare = None
+
+    def close(self) -> None:
+        self.end_helpers()
+        self.process.close()
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
 

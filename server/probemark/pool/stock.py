@@ -50,15 +50,18 @@ class Stock:
         stage.key = key
 
     def pin(self, stages: list[Stage]) -> None:
-        """In place of those that were pinned before."""
+        """In place of those that were pinned before. A rest follows, for which fewer others are kept."""
         self._pinned = {stage.key for stage in stages}
+        self.trim([], self._most // 2)
 
-    def trim(self, in_use: list[Stage]) -> None:
+    def trim(self, in_use: list[Stage], most: int | None = None) -> None:
         needed = {item for stage in in_use for item in (stage, *stage.ancestors)}
         loose = [stage for stage in self._stages if stage.key not in self._pinned]
-        for stage in loose[: -self._most]:
+        for index, stage in enumerate(loose):
             if stage not in needed:
-                self.drop(stage)
+                stage.end_helpers()
+                if index < len(loose) - (most or self._most):
+                    self.drop(stage)
 
     def drop(self, stage: Stage) -> None:
         self.drop_where(lambda other: other is stage)
