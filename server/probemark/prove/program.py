@@ -21,7 +21,7 @@ Chain = tuple[str, ...]
 class Definition(NamedTuple):
     """`name` is a library's dotted name for it, the reason for a refusal, or else its own."""
 
-    kind: Literal["function", "constant", "exception", "library", "refused"]
+    kind: Literal["function", "constant", "exception", "dataclass", "library", "refused"]
     name: str
     file: str = ""
     node: Any = None
@@ -109,6 +109,8 @@ class Reader:
             return _refused(why) if why else Definition("function", name, symbol.file, node)
         if why := self._stability.why_rebound(symbol.file, name):
             return _refused(why)
+        if isinstance(node, ast.ClassDef) and self._is_plain_dataclass(symbol.file, node):
+            return Definition("dataclass", name, symbol.file, node)
         if getattr(node, "decorator_list", None):
             return _refused(f"the decorator `@{ast.unparse(node.decorator_list[0])[:40]}` on `{name}`")
         if isinstance(node, ast.FunctionDef):
@@ -118,6 +120,14 @@ class Reader:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             return Definition("constant", name, symbol.file, node, self._stability.is_only_read(name))
         return _refused(f"the class `{name}`" if isinstance(node, ast.ClassDef) else f"`{name}`")
+
+    def _is_plain_dataclass(self, file: str, node: ast.ClassDef) -> bool:
+        """It has fields, at most constants for their defaults, and nothing else."""
+        marks = [dotted_name(getattr(mark, "func", mark)) for mark in node.decorator_list]
+        mark = self.look_up(file, marks[0]) if len(marks) == 1 and marks[0] and not node.bases else None
+        values = [item.value if isinstance(item, ast.AnnAssign | ast.Expr) else item for item in node.body]
+        is_plain = all(value is None or isinstance(value, ast.Constant) for value in values)
+        return is_plain and not node.keywords and mark == Definition("library", "dataclasses.dataclass")
 
 
 def _is_empty(node: ast.ClassDef) -> bool:

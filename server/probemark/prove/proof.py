@@ -17,6 +17,7 @@ from probemark.project.graph import Symbol
 from probemark.prove.confirm import refutation, unverified
 from probemark.prove.hints import NoEncoding, mutable_kinds
 from probemark.prove.job import Answer, Effort, Site
+from probemark.prove.second import second_opinion
 from probemark.prove.task import Task, answers_to_callers, line_of
 
 # After any other reason, the code did not run as its text says, so nothing that the text proves would count.
@@ -32,13 +33,16 @@ def prove(change: Change, symbol: Symbol, effort: Effort | None = None, searched
     try:
         task = Task(change, symbol)
     except NoEncoding as construct:
-        return _without_encoding(searched, str(construct))
+        return second_opinion(change, symbol, effort, searched) or _without_encoding(searched, str(construct))
     sites = [site for site in task.edited_sites() if site.kind not in ("true", "false")]
     answer = task.ask(effort, sites)
     if answer.status == "contradictory":
         conditions = " and ".join(task.assumptions)
         raise UserError(f"No input of {symbol.name} meets `{conditions}`, so there is nothing to prove. Correct that.")
-    return refutation(task, answer, searched) or _verdict(task, answer, effort, searched, sites)
+    found = refutation(task, answer, searched)
+    if found is None and answer.status == "unsupported":
+        found = second_opinion(change, symbol, effort, searched)
+    return found or _verdict(task, answer, effort, searched, sites)
 
 
 def proved(change: Change, results: Iterable[Result], effort: Effort | None = None) -> Iterator[Result]:

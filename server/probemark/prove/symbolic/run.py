@@ -85,8 +85,8 @@ class Run:
         return self.value_of(found)
 
     def value_of(self, definition: Definition) -> Value:
-        if definition.kind == "refused":
-            raise Unsupported(definition.name)
+        if definition.kind in ("refused", "dataclass"):
+            raise Unsupported(definition.name if definition.kind == "refused" else f"the class `{definition.name}`")
         if definition.kind == "library":
             return library_value(self.machine, definition.name)
         if definition not in self._values:
