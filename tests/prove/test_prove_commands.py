@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import run, versions
+from model_server import ModelServer, fenced
 from probemark.engine.change import Change, Options
 from probemark.pool.cancel import Cancelled
 from probemark.project.graph import Symbol
@@ -144,3 +145,25 @@ def test_cancelling_ends_the_solver(repo):
     threading.Timer(0.5, change.cancel.set).start()
     with pytest.raises(Cancelled):  # `ask` waits for its process, so it cannot return while that lives.
         Task(change, Symbol("mod.py", "f")).ask(Effort(seconds=10_000))
+
+
+POINT = "from dataclasses import dataclass\n@dataclass\nclass P:\n    x: int\n    y: int\n"
+
+
+def test_crosshair_decides_dataclasses_and_is_kept_from_other_state(repo):
+    taxi = POINT + "def f(p: P) -> int: return «abs(p.x) + abs(p.y)→max(abs(p.x + p.y), abs(p.x - p.y))»"
+    assert "CrossHair's model of Python" in prove(repo, taxi)["proof"]["assumptions"]
+    needle = POINT + "def f(p: P):\n    p.y += «0→p.x * 7 - p.y * 3 == 49013 and p.y > 900»"
+    [difference] = prove(repo, needle, code=1)["differences"]
+    assert repo.replay("old", difference) != repo.replay("new", difference)
+    stateful = POINT + "SEEN = []\ndef note(): SEEN.append(1)\ndef f(p: P): return p.x + «len(SEEN)→0»"
+    assert prove(repo, stateful, code=3)["reason"] == "unsupported"
+
+
+def test_rewrite_accepts_only_what_is_proved(repo):
+    repo.write({"mod.py": "def f(n: int) -> int:\n    return n + n"})
+    unseen, right = "def f(n: int) -> int:\n    return n * 2 + (n % 1009 + n % 997 == 2004)", "def f(n): return 2 * n"
+    with ModelServer([fenced(unseen), fenced(right)]) as server:
+        flags = ("--prove", "--base-url", server.url, *PATIENT)
+        first, second = repo.judge("rewrite", "mod.py:f", *flags, budget=0.05).json["attempts"]
+    assert (first["result"]["verdict"], second["result"]["proof"]["complete"]) == ("changed", True)

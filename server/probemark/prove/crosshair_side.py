@@ -33,7 +33,7 @@ def agrees(names: list[str], assumptions: list[str], *given: Any) -> bool:
     if _outcome(OLD, names[0], given) == _outcome(NEW, names[1], given):
         return True
     real = deep_realize(given)
-    with NoTracing():
+    with NoTracing():  # type: ignore[no-untyped-call]
         found.append(", ".join(map(repr, real)))
     return False
 
@@ -56,7 +56,7 @@ def _copied(value: Any, module: Any) -> Any:
         return {key: _copied(item, module) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
         return getattr(module, type(value).__name__)(**_copied(_fields(value), module))
-    return set(value) if isinstance(value, set) else value
+    return value
 
 
 def _fields(value: Any) -> dict[str, Any]:

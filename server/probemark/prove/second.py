@@ -31,6 +31,7 @@ PURE_BUILTINS = frozenset(
     "abs all any bool chr dict divmod enumerate filter float int isinstance len list map max min ord pow property "  # noqa: SIM905
     "range reversed round sorted str sum tuple zip".split()
 )
+UNSTEADY = (ast.Global, ast.Import, ast.ImportFrom, ast.Set, ast.SetComp)
 BOTH = '''\
 from side import agrees as _agrees
 
@@ -85,10 +86,11 @@ def _nodes(program: Program) -> list[ast.AST]:
 
 def _is_pure(program: Program) -> bool:
     """CrossHair sees one state of the module, and no effects. So there must be no other state, and none."""
+    own = {item.name for item in program.definitions if item.kind in ("function", "dataclass", "exception")}
     for node in _nodes(program):
         defaults = [*node.defaults, *filter(None, node.kw_defaults)] if isinstance(node, ast.arguments) else []
-        is_hidden = getattr(node, "attr", "").startswith("__") or isinstance(node, ast.Global | ast.Import | ast.ImportFrom)
-        if is_hidden or not all(isinstance(item, ast.Constant) for item in defaults):
+        is_hidden = isinstance(node, ast.Attribute) and (node.attr[:2] == "__" or getattr(node.value, "id", "") in own)
+        if is_hidden or isinstance(node, UNSTEADY) or not all(isinstance(item, ast.Constant) for item in defaults):
             return False
     return program.target.kind == "function" and all(_is_steady(item, program) for item in program.definitions)
 
@@ -106,7 +108,9 @@ def _is_steady(item: Definition, program: Program) -> bool:
 def _are_alike(old: Program, new: Program) -> bool:
     """Every argument is passed, by position, and is rebuilt from its fields for each version."""
     given = old.target.node.args
-    classes = [{item.name: ast.dump(item.node) for item in side.definitions if item.kind == "dataclass"} for side in (old, new)]
+    classes = [
+        {item.name: ast.dump(item.node) for item in side.definitions if item.kind == "dataclass"} for side in (old, new)
+    ]
     is_plain = not (given.vararg or given.kwarg or given.kwonlyargs) and all(item.annotation for item in given.args)
     is_plain = is_plain and not given.posonlyargs and bool(given.args)
     return is_plain and ast.dump(given) == ast.dump(new.target.node.args) and classes[0] == classes[1]
@@ -116,11 +120,14 @@ def _uses_floats(program: Program) -> bool:
     """CrossHair may take them for real numbers, so with them only a counterexample counts."""
     names = (item.name.split(".")[0] for item in program.definitions if item.kind == "library")
     return not {"float", "math", "pow"}.isdisjoint(names) or any(
-        isinstance(node, ast.Div | ast.Pow) or isinstance(getattr(node, "value", None), float) for node in _nodes(program)
+        isinstance(node, ast.Div | ast.Pow) or isinstance(getattr(node, "value", None), float)
+        for node in _nodes(program)
     )
 
 
-def _explore(change: Change, symbols: tuple[Symbol, Symbol], old: Program, assumed: list[str], seconds: float) -> object:
+def _explore(
+    change: Change, symbols: tuple[Symbol, Symbol], old: Program, assumed: list[str], seconds: float
+) -> object:
     """In a sandbox of our own interpreter, which is the one that has CrossHair."""
     parameters = ", ".join(item.arg for item in old.target.node.args.args)
     names, conditions = [item.name for item in symbols], [f"lambda {parameters}: ({text})" for text in assumed]
