@@ -135,7 +135,6 @@ def test_no_signals(repo, library):
     assert bystander.returncode == 0
 
 
-@pytest.mark.portable
 def test_the_users_environment_stays_out(repo, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "made-up")
     text = "import os\nEARLY = os.getenv('SHOP_TOKEN')\ndef f(): return «0→EARLY, os.getenv('SHOP_TOKEN')»"
@@ -145,7 +144,7 @@ def test_the_users_environment_stays_out(repo, monkeypatch):
 @pytest.mark.parametrize(
     "accident",
     [
-        pytest.param("os.abort()", marks=pytest.mark.portable),
+        "os.abort()",
         "os._exit(0)",
         "10 ** 10 ** 9",
         "while True: pass",

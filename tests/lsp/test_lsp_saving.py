@@ -57,7 +57,6 @@ async def test_lenses_hover_and_progress(start, project):
     assert editor.lens_refreshes
 
 
-@pytest.mark.portable
 async def test_one_cause_gives_one_diagnostic(start, project):
     commit(
         project, {"bill.py": "from fees import fee\n\n\ndef bill(amount: int) -> int:\n    return fee(amount) + 1\n"}
