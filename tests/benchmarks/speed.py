@@ -3,6 +3,7 @@
 usage: speed.py saves|start|scale|imports|callers|cache|busy|rest
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -12,6 +13,8 @@ import time
 from pathlib import Path
 
 from stopwatch import PROBEMARK, Editor, family, ms, project, ratio, timed, total, verdict
+
+import probemark
 
 ROUNDS = 9
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bikeshare"
@@ -264,6 +267,7 @@ if __name__ == "__main__":
     known = {part.__name__: part for part in (saves, start, scale, imports, callers, cache, busy, rest)}
     if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
+    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
     held = [holds for name in sys.argv[1:] for holds in known[name]()]
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     sys.exit(not all(held))

@@ -86,6 +86,11 @@ def test_comments_and_formatting_run_nothing_and_move_the_lines(repo, ran):
     path.write_text(text.replace("return 2", "return 2  # pragma: no cover"))
     assert ran()
     assert ran.results["rare"]["coverage"]["unreached_lines"] == []
+    repo.write({".coveragerc": "[report]\nexclude_also = Untested", "fees.py": text})
+    assert ran()
+    path.write_text(text.replace("return 2", "return 2  # Untested."))
+    assert ran()
+    assert ran.results["rare"]["coverage"]["unreached_lines"] == []
 
 
 READERS = {

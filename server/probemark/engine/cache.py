@@ -12,7 +12,7 @@ from probemark.engine.change import Change
 from probemark.engine.facts import Fact, Facts, Watched, digest, own_code
 from probemark.engine.relayout import moved
 from probemark.project.edits import NEW, OLD
-from probemark.project.exclusions import excluded_lines
+from probemark.project.exclusions import excluded_lines, has_own_patterns
 from probemark.project.graph import Symbol
 from probemark.project.meaning import Meaning, Moves, meaning_of
 
@@ -117,7 +117,10 @@ class Cache:
 
     def _meaning(self, side: int, file: str) -> Meaning | None:
         outline, folder = self._change.versions[side].outline(file), self._change.settings(file).folder
-        return meaning_of(outline, excluded_lines(outline, folder)) if outline else None
+        if outline is None:
+            return None
+        # Importing coverage.py takes a quarter of a cold check.
+        return meaning_of(outline, excluded_lines(outline, folder) if has_own_patterns(folder) else frozenset())
 
     def _decoded(self, part: Any) -> Any:
         if isinstance(part, list):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from probemark.project.memo import kept_on_owner
@@ -11,11 +12,19 @@ CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[co
 
 
 def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:
+    return _excluded(outline, *_config(folder))
+
+
+def has_own_patterns(folder: Path) -> bool:
+    return re.search(rb"exclude[_-]", _config(folder)[1]) is not None
+
+
+def _config(folder: Path) -> tuple[str | None, bytes]:
     for name, sign in CONFIG_FILES.items():
         path = folder / name
         if path.is_file() and sign in (content := path.read_bytes()):
-            return _excluded(outline, str(path), content)
-    return _excluded(outline, None, b"")
+            return str(path), content
+    return None, b""
 
 
 @kept_on_owner

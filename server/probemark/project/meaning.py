@@ -13,7 +13,7 @@ from typing import NamedTuple
 from probemark.project.memo import kept_on_owner
 from probemark.project.outline import Outline
 
-ADVICE = re.compile(r"#\s*probemark:.*")
+ADVICE = re.compile(r"#\s*(probemark:|pragma).*", re.IGNORECASE)
 
 
 class Meaning(NamedTuple):
@@ -44,15 +44,15 @@ class Moves:
 
 @kept_on_owner
 def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
-    """Docstrings count, since examples are read from them. So do advice, and the lines that coverage leaves out."""
+    """Docstrings count, since examples are read from them. So do advice, pragmas and the `excluded` lines."""
     nodes = list(ast.walk(outline.tree))
     statements = [node.lineno for node in nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
     expressions = [node.lineno for node in nodes if isinstance(node, ast.expr | ast.pattern)]
     starts = sorted(set(statements))
     advice = [
-        (found[0].rstrip(), bisect.bisect(starts, index + 1), _is_detached(outline.lines[index + 1 :]))
-        for index, line in enumerate(outline.lines)
-        if "probemark" in line and (found := ADVICE.search(line))
+        (found[0].rstrip(), line.lstrip()[:4], bisect.bisect(starts, number), _is_detached(outline.lines[number:]))
+        for number, line in enumerate(outline.lines, 1)
+        if "#" in line and (found := ADVICE.search(line))
     ]
     # Coverage counts lines, so it matters which statements share one.
     layout = [(bisect.bisect(starts, line), line in excluded) for line in statements]
