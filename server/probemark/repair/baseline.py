@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from probemark.engine.bench import NotRunnable, open_lab
+from probemark.engine.observation import ran
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 from probemark.project.edits import OLD
 from probemark.project.outline import Unit
 from probemark.repair.edits import Edit
 from probemark.repair.proposals import restorations
+from probemark.repair.record import differs
 from probemark.repair.variants import Variants, run_all
 
 NO_REPLY: Message = {"outcome": "invalid"}
@@ -29,3 +31,9 @@ def baseline_replies(variants: Variants, inputs: Sequence[Input]) -> list[Messag
     except NotRunnable:
         return [NO_REPLY] * len(inputs)
     return run_all(lab, [given.message(show=True) for given in inputs])
+
+
+def is_as_baseline(variants: Variants, replies: dict[Input, Message]) -> bool:
+    """Does the baseline do the same with each of these inputs, be it to fail?"""
+    pairs = zip(baseline_replies(variants, [*replies]), replies.values(), strict=True)
+    return all(not differs(old, new) if ran(old) else old["outcome"] == new["outcome"] for old, new in pairs)

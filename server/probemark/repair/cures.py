@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
-from probemark.repair.baseline import NO_REPLY, baseline_replies, undoing
+from probemark.repair.baseline import baseline_replies, is_as_baseline, undoing
 from probemark.repair.causes import followed
 from probemark.repair.edits import Edit, smallest_first
 from probemark.repair.guards import guard_edits
@@ -24,18 +26,21 @@ def cure(variants: Variants, hunt: Hunt, record: Record, fault: Fault, smallest:
     record.add(trials)
     rejected: set[Edit] = set()
     objection, challenges = "", 0
+    inputs = [smallest, *(trial.input for trial in trials)]
+    replies = zip(inputs, baseline_replies(variants, inputs) if undone else (), strict=False)
+    known = [(given, reply) for given, reply in replies if record.works(trials[0], reply)]
     # The smallest input may have two faults, and then no single edit makes it work.
-    for given in dict.fromkeys([smallest, trials[len(trials) // 2].input]):
-        before = baseline_replies(variants, [given])[0] if undone else NO_REPLY
-        meant = before if record.works(trials[0], before) else None
+    unknown: list[tuple[Input, Message | None]] = [(given, None) for given in (smallest, *inputs[2::8])]
+    for given, meant in known[:1] or unknown:
         edits = smallest_first([*undone, *_candidates(variants, hunt, given, meant)])
         for edit, after in variants.sift([edit for edit in edits if edit not in rejected], given):
             if not record.works(trials[0], after) or (meant and differs(meant, after)):
                 continue
             rejected.add(edit)
-            if not (found := _objection(record, edit, fault)):
+            objection_to = functools.partial(_objection, variants, record, edit, fault, edit in undone)
+            if not (found := objection_to()):
                 challenges += 1
-                found = _objection(record, edit, fault) if record.challenge(edit, fault) else "violates a witness"
+                found = objection_to() if record.challenge(edit, fault) else "violates a witness"
             if not found:
                 return edit
             objection = objection or f"it ends if you {edit.what}, but that {found}"
@@ -55,10 +60,11 @@ def _candidates(variants: Variants, hunt: Hunt, given: Input, meant: Message | N
     return [*slips, *(guard_edits(variants.unit, reply, hunt.cases.target.returns, answers) if lines else ())]
 
 
-def _objection(record: Record, edit: Edit, fault: Fault) -> str:
-    effect = record.effect(edit, fault)
+def _objection(variants: Variants, record: Record, edit: Edit, fault: Fault, is_undoing: bool) -> str:
+    effect = record.effect(edit, fault, is_whole=is_undoing)
     if effect is None:
         return "does not load"
     if effect.altered:
         return f"alters {shortest([*effect.altered])}, which works now. A witness for that call can allow it"
-    return f"leaves {shortest([*effect.failing])} failing" if effect.failing else ""
+    is_old = is_undoing and is_as_baseline(variants, effect.failing)  # The crash had only hidden these failures.
+    return f"leaves {shortest([*effect.failing])} failing" if effect.failing and not is_old else ""

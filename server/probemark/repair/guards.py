@@ -79,10 +79,8 @@ class _Scene:
     def defaults(self) -> Iterator[Edit]:
         for node in self._maybe_none():
             text = self._source(node)
-            is_lookup = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "get" and len(node.args) == 1
             for rank, default in enumerate(map(self._quoted, DEFAULTS)):
-                if is_lookup:
-                    yield replace(self._unit, node, f"{text[:-1].rstrip(', ')}, {default})", 1.9 + rank / 50)
+                yield from self._with_default(node, default, 1.9 + rank / 50)
                 is_argument = isinstance(parent := self._parents[node], ast.Call) and node is not parent.func
                 is_bare = is_argument or isinstance(parent, ast.For | ast.comprehension | ast.keyword)
                 new = f"{text} or {default}" if is_bare else f"({text} or {default})"
@@ -123,6 +121,7 @@ class _Scene:
             else:
                 value, text = statement.value, self._source(statement.value)
                 if leaving.startswith("return ") and isinstance(value, PRIMARY):
+                    yield from self._with_default(value, leaving.removeprefix("return "), 1.9 + size)
                     yield replace(unit, value, f"{text} or {leaving.removeprefix('return ')}", 2 + size)
                 if isinstance(value, ast.Call):
                     yield from self._hoisted(value, [(leaving, size)])
@@ -138,6 +137,10 @@ class _Scene:
         for leaving, more in [*exits, *[(self._raising(complaint), 2)] * bool(complaint)]:
             lines = (f"{indent}if {condition}:", f"{indent}{self._step()}{leaving}")
             yield Edit(first, first - 1, lines, f"add `if {clip(condition)}: {clip(leaving)}`", size + more)
+
+    def _with_default(self, node: Any, default: str, size: float) -> Iterator[Edit]:
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "get" and len(node.args) == 1:
+            yield replace(self._unit, node, f"{self._source(node)[:-1].rstrip().rstrip(',')}, {default})", size)
 
     def _narrowed(self, statements: list[Any], condition: str, size: float) -> Iterator[Edit]:
         """Their tests settle the case first."""

@@ -24,8 +24,9 @@ RETURNS_NONE = "returns None"
 KEPT_PER_FAULT = 24
 KEPT_PER_PATH = 40
 MOST_PROVOKED = 16
-# On a busy machine a search may outlast its budget this many times, to try this many inputs.
-LONGEST_OVERRUN, FEWEST_INPUTS = 4, 300
+FEWEST_INPUTS = 300
+LONGEST_OVERRUN = 4
+SHORTEST_PATIENCE = 3.0
 CALM_PER_SECOND = 500
 SHRINK_BATCH, SHRINK_ROUNDS = 24, 40
 ODD_VALUES = (*map(literal, (None, 0, "", -1, "a", 1.5, b"a", " ")), Node("list"), Node("dict"), Node("tuple"))
@@ -63,7 +64,7 @@ class Hunt(Search):
             self._file(self.step(), aim)
             if not self._pinned and self.unreached_lines():
                 self.note_stall()
-            allowed = budget * (1 if self.tried > FEWEST_INPUTS * (1 if aim is None else 5) else LONGEST_OVERRUN)
+            allowed = time_allowed(budget, self.tried, FEWEST_INPUTS * (1 if aim is None else 5))
             is_calm = self.idle > FEWEST_INPUTS + CALM_PER_SECOND * budget * (1 if aim is None else 6)
             if is_calm or time.monotonic() > started + allowed or (self.tried > FEWEST_INPUTS and enough()):
                 break
@@ -155,6 +156,11 @@ class Hunt(Search):
         """Not so when a positional-only parameter is left out, and with it all that follow."""
         texts = (node.value.expression.replace("$$", "$") for node in self._pinned.values())
         return self.is_direct(trial.case) and all(text in trial.input.call for text in texts)
+
+
+def time_allowed(budget: float, tried: int, wanted: int) -> float:
+    """On a busy machine a search outlasts its budget, rather than rest on a handful of inputs."""
+    return max(budget * (1 if tried > wanted else LONGEST_OVERRUN), SHORTEST_PATIENCE * (tried < FEWEST_INPUTS // 2))
 
 
 def gist(reply: Message) -> str:

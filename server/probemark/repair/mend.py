@@ -174,7 +174,7 @@ class _Examination:
                 return is_likely and is_sound(reply) and not self.hunt.is_forbidden_none(case, reply)
 
             yield from (
-                (fault, worked) for fault, trials in suspects.items() if any(worked(item.case) for item in trials[:3])
+                (fault, worked) for fault, trials in suspects.items() if any(worked(item.case) for item in trials[::3])
             )
 
     def _trust(self, fault: Fault) -> Trust:

@@ -19,7 +19,7 @@ from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD
 from probemark.repair.edits import Edit
 from probemark.repair.hints import is_allowed
-from probemark.repair.hunt import FEWEST_INPUTS, LONGEST_OVERRUN, Fault, Hunt
+from probemark.repair.hunt import FEWEST_INPUTS, Fault, Hunt, time_allowed
 from probemark.repair.variants import Variants
 
 MOST_INPUTS = 240
@@ -64,11 +64,11 @@ class Record:
         """An exception that is raised on purpose is a result too."""
         return is_sound(reply) and not self._hunt.is_forbidden_none(trial.case, reply)
 
-    def effect(self, edit: Edit, cured: Fault | None = None) -> Effect | None:
-        """None if the edited code does not load. With `cured`, it stops at the first objection."""
+    def effect(self, edit: Edit, cured: Fault | None = None, is_whole: bool = True) -> Effect | None:
+        """None if the edited code does not load. Unless it `is_whole`, it may stop at the first objection."""
         known, effect = list(self._known.values()), Effect({}, {})
         known.sort(key=lambda item: self._hunt.fault_of(item[0].case, item[1]) != cured if cured else 0)
-        for part in (known[:FIRST_LOOK], known[FIRST_LOOK:]) if cured else (known,):
+        for part in (known,) if is_whole else (known[:FIRST_LOOK], known[FIRST_LOOK:]):
             replies = self._variants.run(edit, [trial.input for trial, _ in part])
             if replies is None:
                 return None
@@ -101,7 +101,7 @@ class Record:
                     found = Effect({}, {})
                     self._judge(found, trial, trial.replies[OLD], trial.replies[NEW], cured)
                     news += [trial] * bool(found.altered or found.failing)
-                if time.monotonic() > started + budget * (1 if search.tried > 2 * FEWEST_INPUTS else LONGEST_OVERRUN):
+                if time.monotonic() > started + time_allowed(budget, search.tried, 2 * FEWEST_INPUTS):
                     break
         self.add(news)
         return True

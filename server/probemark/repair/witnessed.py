@@ -11,19 +11,18 @@ from typing import Any
 
 from probemark.engine.bench import run_alone
 from probemark.engine.book import Entry
-from probemark.engine.observation import ran
 from probemark.engine.witnesses import Outcome, judge_reply
 from probemark.engine.wording import clip, line_list
 from probemark.pool.process import Message
 from probemark.project.edits import NEW
 from probemark.project.graph import Link
 from probemark.project.outline import Unit
-from probemark.repair.baseline import baseline_replies, undoing
+from probemark.repair.baseline import is_as_baseline, undoing
 from probemark.repair.causes import Cause, followed, told
 from probemark.repair.edits import Edit, smallest_first
 from probemark.repair.guards import guard_edits
 from probemark.repair.proposals import Clues, token_edits
-from probemark.repair.record import Effect, Record, Stuck, differs, shortest
+from probemark.repair.record import Effect, Record, Stuck, shortest
 from probemark.repair.variants import Variants
 
 MOST_EDITS = 1500
@@ -106,11 +105,7 @@ class Witnessed:
 
     def _restores(self, edit: Edit, effect: Effect) -> bool:
         """Does it undo one line, and is each result that it alters then the baseline's again?"""
-        if edit not in self._undoing or edit.first != edit.last:
-            return False
-        now = effect.altered | effect.failing
-        pairs = zip(baseline_replies(self._variants, [*now]), now.values(), strict=True)
-        return all(not differs(old, new) if ran(old) else old["outcome"] == new["outcome"] for old, new in pairs)
+        return edit.first == edit.last and is_as_baseline(self._variants, effect.altered | effect.failing)
 
     def _candidates(self, entry: Entry) -> list[Edit]:
         unit, reply, expected = self._variants.unit, self._replies[entry], entry.record.expected
