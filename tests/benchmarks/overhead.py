@@ -2,7 +2,7 @@
 
     python tests/benchmarks/overhead.py [--only TEXT] [--rounds 3] [--keep FOLDER]
 
-Needs Python 3.9 to 3.13 and `uv`. Plain and recorded runs take turns, and the quickest of each counts. "First" is a
+Needs every supported Python and `uv`. Plain and recorded runs take turns, and the quickest of each counts. "First" is a
 project's first capture, which also compiles its modules. Both runs must end with the same code and the same counts.
 """
 

@@ -121,6 +121,15 @@ def test_coverage_reports_the_same_and_xdist_workers_are_recorded(repo):
     assert (summary["calls"], summary["by_target"]) == (2, {"lib.py:plain": 1, "lib.py:work": 1})
 
 
+def test_a_debugger_stops_on_the_same_lines(repo):
+    repo.commit({"lib.py": LIBRARY})
+    debug = "import lib, pdb; pdb.run('lib.plain(1)', {'lib': lib})"
+    options = {"input": "break lib.py:5\nbreak lib.py:6\ncontinue\np a\ncontinue\ncontinue\n"}
+    plain = subprocess.run([sys.executable, "-c", debug], cwd=repo.root, capture_output=True, text=True, **options)
+    done = probemark(repo, "capture", "--", sys.executable, "-c", debug, **options)
+    assert done.stdout == plain.stdout and "-> return sorted" in plain.stdout and '"plain"' in stored(repo)
+
+
 def test_the_sample_is_bounded_and_has_the_rare_branch(repo):
     repo.commit({"lib.py": "def f(n):\n    if n == 77777:\n        return 0\n    return n"})
     summary = captured(repo, "-c", "import lib\nfor n in range(100000): lib.f(n)")

@@ -98,7 +98,9 @@ def _insert(block: list[ast.stmt], key: str, names: list[str] | None, branch: st
         test = ast.Compare(ast.Constant(branch, **at), [ast.In()], [name(UNSEEN)], **at)
         call = ast.Call(name(REACH), [own, values, ast.Constant(branch, **at)], [], **at)
     handler = ast.ExceptHandler(ast.Tuple([*map(name, HARMLESS)], load, **at), None, [ast.Pass(**at)], **at)
-    block.insert(block.index(first), ast.Try([ast.If(test, [ast.Expr(call, **at)], [], **at)], [handler], [], [], **at))
+    # Without the `pass`, 3.10 and 3.11 leave by a jump that has no line, and a breakpoint is then hit again.
+    attempt: list[ast.stmt] = [ast.If(test, [ast.Expr(call, **at)], [], **at), ast.Pass(**at)]
+    block.insert(block.index(first), ast.Try(attempt, [handler], [], [], **at))
 
 
 def _parameters(given: ast.arguments) -> tuple[tuple[str, str], ...]:
