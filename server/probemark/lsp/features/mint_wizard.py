@@ -52,6 +52,7 @@ class Wizard:
         self._task = Task(project.state.root / document.file, stub, document.text, options=options)
         self._cancel, self._thread = Cancel(), ThreadPoolExecutor(1, "mint")
         self._dialogue: Dialogue | None = None
+        self._step: Question | End | None = None  # The latest.
         self._progress: Progress | None = None
         self._idle_timer: asyncio.TimerHandle | None = None
 
@@ -66,6 +67,8 @@ class Wizard:
         try:
             with self.project.progress(f"minting {self.stub.name}") as self._progress:
                 if answer and asked:
+                    if answer.kind != "back" and (step := await self._run(self._catch_up)):
+                        return await self._follow(step)
                     try:
                         await self._run(lambda dialogue: dialogue.answer(answer))
                     except UserError as error:
@@ -91,6 +94,7 @@ class Wizard:
         self._thread.shutdown(wait=False)
 
     async def _follow(self, step: Question | End) -> Reply:
+        self._step = step
         if isinstance(step, Question):
             return self._show(prompt_for(step))
         source = step.source
@@ -137,6 +141,15 @@ class Wizard:
     def _let_workers_go(self) -> None:
         if self._dialogue:
             self._dialogue.close()
+        self._dialogue = None
+
+    def _catch_up(self, dialogue: Dialogue) -> Question | End | None:
+        """After a long pause the dialogue is a new one. If it asks something else, the answer is not for it."""
+        step = dialogue.next()
+        if isinstance(step, Question) and isinstance(self._step, Question):
+            is_same = (step.setup, step.call, step.options) == (self._step.setup, self._step.call, self._step.options)
+            return None if is_same else step
+        return step if isinstance(step, End) else None
 
     def _report(self, message: str) -> None:
         """From the dialogue's thread."""
