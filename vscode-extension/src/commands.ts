@@ -6,7 +6,11 @@ import { compare } from "./compare";
 import { debugInput } from "./debug";
 import { showDetails } from "./details";
 import { Ledger } from "./ledger";
-import type { LedgerCommand, Target } from "./protocol";
+import { MintWizard } from "./mint";
+import { whatToMint } from "./mintStart";
+import { setApiKey } from "./model";
+import type { Command, Target } from "./protocol";
+import { explain, learn, rewrite, suppose } from "./requests";
 import type { Server } from "./server";
 import type { Store } from "./store";
 import { type DifferenceSubject, targetAtCursor, type WitnessSubject } from "./subjects";
@@ -20,7 +24,7 @@ export function registerCommands(
 ): vscode.Disposable[] {
   const ledger = new Ledger(server);
   const onInput =
-    (command: LedgerCommand) =>
+    (command: Command) =>
     ({ uri, target, difference: { setup, call } }: DifferenceSubject) =>
       ledger.send(command, { uri, target, setup, call });
   const onTarget = (act: (target: Target) => Promise<void>) => async (given?: Partial<Target>) => {
@@ -40,6 +44,19 @@ export function registerCommands(
     witnessInput: onTarget((subject) => witnessInput(server, ledger, subject)),
     removeWitness: ({ uri, target, witness }: WitnessSubject) =>
       ledger.send("removeWitness", { uri, target, id: witness.id }),
+    mint: async (stub?: Partial<Target>) => {
+      const start = stub?.uri && stub.target ? { uri: stub.uri, target: stub.target } : await whatToMint();
+      if (start) {
+        new MintWizard(server, ledger, start).open();
+      }
+    },
+    rewrite: onTarget((subject) => rewrite(ledger, subject)),
+    prove: onTarget((subject) => ledger.send("prove", subject)),
+    repair: onTarget((subject) => ledger.send("repair", subject)),
+    suppose: onTarget((subject) => suppose(ledger, subject)),
+    learn: () => learn(ledger),
+    explain: () => explain(ledger),
+    setApiKey: () => setApiKey(context.secrets),
     undo: () => ledger.undo(),
     compare,
     debug: (subject: DifferenceSubject) => debugInput(context, subject),

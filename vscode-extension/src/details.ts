@@ -23,6 +23,14 @@ export function showDetails(store: Store, { uri, target }: Target): Promise<void
       : []),
     action("$(add) Witness an input…", "witnessInput", subject),
     ...(isFullyReached ? [] : [action("$(search) Reach unreached lines", "reach", subject)]),
+    ...(result?.verdict === "violated"
+      ? [action("$(wrench) Repair", "repair", subject, "so that the witnesses hold")]
+      : []),
+    ...(result && ["same", "unverified"].includes(result.verdict)
+      ? [action("$(verified) Prove that the edit changes nothing", "prove", subject)]
+      : []),
+    action("$(beaker) Suppose a value…", "suppose", subject),
+    action("$(sparkle) Rewrite with a language model…", "rewrite", subject),
     action("$(git-compare) Switch the baseline…", "switchBaseline", subject),
   ]);
 }

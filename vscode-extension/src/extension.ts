@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
-import { provideResultDocuments } from "./compare";
+import { provideDocuments } from "./documents";
 import { showGutterMarks } from "./gutter";
+import { MODEL_SECTION } from "./model";
 import { PythonExtension } from "./python";
 import { Server } from "./server";
 import { showSidebar } from "./sidebar";
@@ -23,13 +24,14 @@ export function activate(context: vscode.ExtensionContext): void {
     showSidebar(store),
     showStatus(server, store),
     showGutterMarks(context, store),
-    provideResultDocuments(),
+    provideDocuments(),
     python.onDidChange(() => server.announceOptions()),
     vscode.extensions.onDidChange(() => python.connect()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.announceOptions()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    context.secrets.onDidChange(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("probemark.serverPath")) {
+      if (["probemark.serverPath", MODEL_SECTION].some((section) => change.affectsConfiguration(section))) {
         void server.restart();
       }
     }),

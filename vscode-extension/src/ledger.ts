@@ -1,7 +1,8 @@
-/** Sends the user's answers to the server, and says what came of them. */
+/** Sends the user's commands to the server, and says what came of them. */
 
 import * as vscode from "vscode";
-import type { Arguments, LedgerCommand, Reply } from "./protocol";
+import { showReport } from "./documents";
+import { ANSWERS, type Arguments, type Command, type Reply } from "./protocol";
 import type { Server } from "./server";
 import { withoutLinks } from "./text";
 
@@ -16,12 +17,12 @@ export class Ledger {
     };
   }
 
-  async send(command: LedgerCommand, argument: Arguments): Promise<void> {
+  async send(command: Command, argument: Arguments): Promise<void> {
     this.report(command, argument, await this.server.execute(command, argument));
   }
 
   /** For prompts, which show the error themselves and let the user try again. */
-  async errorFrom(command: LedgerCommand, argument: Arguments): Promise<string | undefined> {
+  async errorFrom(command: Command, argument: Arguments): Promise<string | undefined> {
     const reply = await this.server.execute(command, argument);
     if (!reply.error) {
       this.report(command, argument, reply);
@@ -38,12 +39,14 @@ export class Ledger {
     }
   }
 
-  private report(command: string, argument: Arguments | undefined, { error, message }: Reply): void {
+  report(command: string, argument: Arguments | undefined, { error, message, report }: Reply): void {
     if (error) {
       void vscode.window.showErrorMessage(withoutLinks(`probemark: ${error}`));
+    } else if (report) {
+      void showReport([command, argument?.target].filter(Boolean).join(" "), report);
     } else if (message) {
       this.lastUri = argument?.uri ?? this.lastUri;
-      const buttons = ["undo", "reach", "trust"].includes(command) ? [] : ["Undo Last Answer"];
+      const buttons = ANSWERS.some((answer) => answer === command) ? ["Undo Last Answer"] : [];
       void vscode.window
         .showInformationMessage(withoutLinks(message), ...buttons)
         .then((pressed) => (pressed ? this.undo() : undefined));

@@ -7,20 +7,29 @@ export interface Prompt {
   title: string;
   prompt: string;
   value?: string;
-  /** Where the cursor starts; at the end if left out. */
-  cursor?: number;
+  /** What is selected at first; the cursor is at the end if left out. */
+  selection?: [number, number];
   /** An error keeps the box open. */
-  errorIn: (value: string) => Promise<string | undefined>;
-  button?: vscode.QuickInputButton & { press: (value: string) => void };
+  errorIn?: (value: string) => Promise<string | undefined>;
+  button?: vscode.QuickInputButton;
+  onPress?: (value: string) => void;
 }
 
 /** Undefined when the user cancels, or presses the button. */
-export function ask({ title, prompt, value = "", cursor, errorIn, button }: Prompt): Promise<string | undefined> {
+export function ask({
+  title,
+  prompt,
+  value = "",
+  selection,
+  errorIn,
+  button,
+  onPress,
+}: Prompt): Promise<string | undefined> {
   const box = vscode.window.createInputBox();
   box.title = title;
   box.prompt = withoutLinks(prompt);
   box.value = value;
-  box.valueSelection = [cursor ?? value.length, cursor ?? value.length];
+  box.valueSelection = selection ?? [value.length, value.length];
   box.buttons = button ? [button] : [];
   box.ignoreFocusOut = true;
   return new Promise((resolve) => {
@@ -32,7 +41,7 @@ export function ask({ title, prompt, value = "", cursor, errorIn, button }: Prom
         return;
       }
       box.busy = true;
-      const error = await errorIn(typed).catch(messageOf);
+      const error = await errorIn?.(typed).catch(messageOf);
       box.busy = false;
       if (error) {
         box.validationMessage = withoutLinks(error);
@@ -42,7 +51,7 @@ export function ask({ title, prompt, value = "", cursor, errorIn, button }: Prom
       }
     });
     box.onDidTriggerButton(() => {
-      button?.press(box.value);
+      onPress?.(box.value);
       box.hide();
     });
     box.onDidHide(() => {

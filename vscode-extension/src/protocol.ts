@@ -1,6 +1,8 @@
 /** What the server sends and takes, as docs/editors.md describes it. */
 
 export const RESULTS = "probemark/results";
+export const MINT_PROGRESS = "probemark/mintProgress";
+export const LANGUAGE_MODEL = "probemark/languageModel";
 
 export type Verdict = "violated" | "signature" | "changed" | "unverified" | "removed" | "added" | "same";
 
@@ -58,23 +60,70 @@ export interface Target {
   target: string;
 }
 
-export interface Arguments extends Partial<Input> {
-  uri: string;
-  target?: string;
+export interface Arguments extends Partial<Input>, MintStart, MintAnswer {
   id?: string;
   note?: string;
-  expect?: string;
-  raises?: string;
+  goal?: string;
+  given?: string;
+  command?: string;
+  traceback?: string;
+  question?: string;
 }
 
 export interface Reply {
   message?: string;
   result?: string;
+  report?: string;
+  question?: MintQuestion;
   error?: string;
 }
 
-export type LedgerCommand =
-  "witness" | "witnessOld" | "keep" | "invalid" | "accept" | "reach" | "removeWitness" | "undo";
+/** The commands that `undo` takes back. */
+export const ANSWERS = ["witness", "witnessOld", "keep", "invalid", "accept", "removeWitness"] as const;
+
+export type Command =
+  | (typeof ANSWERS)[number]
+  | ("undo" | "reach" | "tryInput")
+  | ("mint" | "mintAnswer" | "mintCancel")
+  | ("rewrite" | "prove" | "learn" | "suppose" | "explain" | "repair");
+
+/** A stub's `target`, or else an `intent` and a `signature`. */
+export interface MintStart {
+  uri: string;
+  target?: string;
+  intent?: string;
+  signature?: string;
+}
+
+export interface MintQuestion {
+  id: string;
+  heading: string;
+  text: string;
+  tally: string;
+  choices: { title: string; detail: string; answer: MintAnswer }[];
+  takesText: boolean;
+}
+
+export interface MintAnswer {
+  choose?: number;
+  expect?: string;
+  raises?: string;
+  invalid?: boolean;
+  back?: boolean;
+  stop?: boolean;
+  cancel?: boolean;
+}
+
+export interface MintProgress {
+  uri: string;
+  message: string;
+}
+
+export interface ModelRequest {
+  prompt: string;
+}
+
+export type ModelAnswer = { text: string } | { error: string };
 
 /** The name of a result that is about a whole file. */
 export const WHOLE_MODULE = "<module>";

@@ -79,6 +79,8 @@ function targetRow(uri: string, result: Result): Row {
   const abilities = [
     result.target !== WHOLE_MODULE && result.verdict !== "removed" && "target",
     unreachedLines(result).length > 0 && "reachable",
+    result.verdict === "violated" && "repairable",
+    ["same", "unverified"].includes(result.verdict) && result.target !== WHOLE_MODULE && "provable",
   ];
   const item = {
     id: JSON.stringify([uri, result.target, result.verdict, Boolean(result.cause)]),

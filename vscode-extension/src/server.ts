@@ -4,7 +4,17 @@ import { homedir } from "node:os";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findServer } from "./install";
-import { type Arguments, type FileResults, type Reply, RESULTS } from "./protocol";
+import { askEditorModel, KEY_SECRET, modelOptions } from "./model";
+import {
+  type Arguments,
+  type Command,
+  type FileResults,
+  LANGUAGE_MODEL,
+  MINT_PROGRESS,
+  type MintProgress,
+  type Reply,
+  RESULTS,
+} from "./protocol";
 import type { PythonExtension } from "./python";
 import { optionsOf, workspaceFolders } from "./settings";
 import type { Store } from "./store";
@@ -18,6 +28,8 @@ export class Server {
   onCommand?: lsp.Middleware["executeCommand"];
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeState = this.changed.event;
+  private readonly minting = new vscode.EventEmitter<MintProgress>();
+  readonly onMintProgress = this.minting.event;
   private client?: lsp.LanguageClient;
   private lastRestart = Promise.resolve();
 
@@ -51,7 +63,8 @@ export class Server {
     }
   }
 
-  async execute(command: string, argument: Arguments): Promise<Reply> {
+  async execute(command: Command, argument: Arguments): Promise<Reply> {
+    await this.lastRestart;
     if (!this.client?.isRunning()) {
       return { error: "The server is not running." };
     }
@@ -74,9 +87,13 @@ export class Server {
     const pythons = workspaceFolders().flatMap((folder) => this.python.selected(folder) ?? []);
     const command = await findServer(this.context, pythons);
     this.log.info(`Starting ${command}`);
-    const launch = { command, args: ["lsp"], options: { cwd: homedir() } };
+    const key = await this.context.secrets.get(KEY_SECRET);
+    const env = { ...process.env, ...(key ? { PROBEMARK_API_KEY: key } : {}) };
+    const launch = { command, args: ["lsp"], options: { cwd: homedir(), env } };
     const client = new lsp.LanguageClient("probemark", "probemark", launch, this.clientOptions());
     client.onNotification(RESULTS, (file: FileResults) => this.store.update(file));
+    client.onNotification(MINT_PROGRESS, (progress: MintProgress) => this.minting.fire(progress));
+    client.onRequest(LANGUAGE_MODEL, askEditorModel);
     client.onDidChangeState(({ newState }) => {
       if (this.client === client) {
         this.follow(newState);
@@ -90,11 +107,20 @@ export class Server {
 
   private clientOptions(): lsp.LanguageClientOptions {
     return {
-      documentSelector: [{ scheme: "file", language: "python" }],
+      documentSelector: [
+        { scheme: "file", language: "python" },
+        { scheme: "file", pattern: "**/*.toml" }, // Policies. VS Code itself has no language for TOML.
+      ],
       outputChannel: this.log,
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
       // The other options go by project. Given here, one folder's would be every folder's, and could not be cleared.
-      initializationOptions: { trusted: vscode.workspace.isTrusted, results: true, inputPrompt: true },
+      initializationOptions: {
+        trusted: vscode.workspace.isTrusted,
+        results: true,
+        inputPrompt: true,
+        languageModel: true,
+        model: modelOptions(),
+      },
       middleware: {
         executeCommand: (command, args, next): unknown =>
           this.onCommand ? this.onCommand(command, args, next) : next(command, args),

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Difference, Result, Target, Witness } from "./protocol";
+import { activeFolder } from "./settings";
 
 export interface DifferenceSubject extends Target {
   result: Result;
@@ -26,4 +27,18 @@ export async function targetAtCursor(): Promise<Target | undefined> {
     void vscode.window.showInformationMessage("probemark: Put the cursor in a saved Python function first.");
   }
   return nearest?.command?.arguments?.[0] as Target | undefined;
+}
+
+/** For commands about a whole project: the file in view, or else the folder. */
+export function activePlace(): string | undefined {
+  const place = pythonFileInView() ?? activeFolder();
+  if (!place) {
+    void vscode.window.showInformationMessage("probemark: Open a Python project first.");
+  }
+  return place?.toString();
+}
+
+export function pythonFileInView(): vscode.Uri | undefined {
+  const documents = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].map((one) => one?.document);
+  return documents.find((document) => document?.uri.scheme === "file" && document.languageId === "python")?.uri;
 }

@@ -33,6 +33,11 @@ export function codeBlock(code: string): string {
   return `\n${fence}python\n${code}\n${fence}\n`;
 }
 
+/** Only a guess, which decides what is offered first. */
+export function isExceptionName(text: string): boolean {
+  return /^(\w+\.)*\w*(Error|Exception|Warning|Iteration)$/.test(text);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -18,12 +18,12 @@ export function witnessInput(server: Server, ledger: Ledger, { uri, target }: Ta
       title,
       prompt: draft.setup ? `The call to make after: ${draft.setup}` : "A call, with the module's names in scope.",
       value: draft.call,
-      cursor: draft.call.length - 1,
+      selection: [draft.call.length - 1, draft.call.length - 1],
       button: {
         iconPath: new vscode.ThemeIcon("list-ordered"),
         tooltip: "Add statements to run before the call",
-        press: (typed) => (seen.callBeforeSetup = typed),
       },
+      onPress: (typed) => (seen.callBeforeSetup = typed),
       errorIn: async (typed) => {
         const reply = await server.execute("tryInput", { ...draft, call: typed });
         seen.result = reply.result;

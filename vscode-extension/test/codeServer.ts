@@ -11,7 +11,7 @@ import { createInterface } from "node:readline";
 import { type Browser, chromium } from "playwright-core";
 import { findOnPath } from "../src/programs";
 import { writeJson } from "./projects";
-import { PATIENCE_MS, Workbench } from "./workbench";
+import { disappears, eventually, PATIENCE_MS, Workbench } from "./workbench";
 
 const INSTALLATION = path.resolve("../.tools/code-server");
 const NODE = path.join(INSTALLATION, "bin/node"); // Its launcher would take whichever Node is on PATH.
@@ -78,7 +78,12 @@ export class CodeServer {
   }
 
   setServerPath(program: string): void {
-    writeJson(path.join(this.userData, "Machine/settings.json"), { "probemark.serverPath": program });
+    this.configure({ "probemark.serverPath": program });
+  }
+
+  /** Settings of machine scope. */
+  configure(settings: Record<string, unknown>): void {
+    writeJson(path.join(this.userData, "Machine/settings.json"), settings);
   }
 
   async open(kind: "folder" | "workspace", place: string, file: string): Promise<Workbench> {
@@ -88,6 +93,15 @@ export class CodeServer {
     const payload = JSON.stringify([["openFile", `vscode-remote://${new URL(this.address).host}${file}`]]);
     await page.goto(`${this.address}/?${new URLSearchParams({ [kind]: place, payload }).toString()}`);
     return new Workbench(page);
+  }
+
+  /** Returns once the extension has started its server again. */
+  async restartedBy(ui: Workbench, act: () => unknown): Promise<void> {
+    const starts = () => this.extensionLog().split("Starting ").length;
+    const before = starts();
+    await act();
+    await eventually(() => assert.ok(starts() > before));
+    await disappears(ui.status("").locator(".codicon-loading"));
   }
 
   extensionLog(): string {
@@ -120,10 +134,11 @@ export class CodeServer {
   }
 
   /** Without a `probemark` on PATH, and with the real Python first: a version manager's shim needs the real home. */
-  private environment(): NodeJS.ProcessEnv {
+  environment(): NodeJS.ProcessEnv {
     const python = execFileSync("python3", ["-c", "import sys; print(sys._base_executable)"], { encoding: "utf8" });
     const folders = [path.dirname(python.trim()), ...(process.env.PATH ?? "").split(path.delimiter)];
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(XDG_\w+_HOME|VIRTUAL_ENV|VSCODE_)/.test(name));
+    const usersOwn = /^(XDG_\w+_HOME|VIRTUAL_ENV|VSCODE_|ANTHROPIC_|PROBEMARK_(MODEL|API_KEY))/;
+    const inherited = Object.entries(process.env).filter(([name]) => !usersOwn.test(name));
     return {
       ...Object.fromEntries(inherited),
       PATH: folders.filter((folder) => !existsSync(path.join(folder, "probemark"))).join(path.delimiter),

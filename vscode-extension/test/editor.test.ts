@@ -2,44 +2,23 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { after, before, describe, it } from "node:test";
-import { CodeServer } from "./codeServer";
+import { after, before, describe } from "node:test";
+import { describeFeatures } from "./features";
 import { commitAll, makeBikeshare, makeService, replaceIn, write, writeJson } from "./projects";
+import { editor, SERVER, steps } from "./steps";
 import { appears, disappears, eventually, type Workbench } from "./workbench";
 
-const SERVER = path.resolve("../.venv/bin/probemark");
 const ROUNDING_LINE = 10;
 
-const editor = new CodeServer();
 let ui: Workbench;
-let hasFailed = false;
+const step = steps(() => ui);
 
-function step(name: string, body: () => Promise<void>): void {
-  it(name, async () => {
-    assert.ok(!hasFailed, "An earlier step failed.");
-    await body().catch(async (error: unknown) => {
-      hasFailed = true;
-      await ui.photograph("failure");
-      console.error(editor.extensionLog());
-      throw error;
-    });
-  });
-}
-
-before(async () => {
-  assert.ok(existsSync(SERVER), `${SERVER} is missing.`);
-  rmSync("out/screenshots", { recursive: true, force: true });
-  editor.setServerPath(SERVER);
-  await editor.start();
-});
-
-after(() => editor.stop());
-
-describe("one folder", () => {
+describe("one folder, in a fresh profile without any probemark setting or program", () => {
   const root = path.join(editor.scratch, "bikeshare");
   const money = path.join(root, "src/bikeshare/money.py");
+  const servers = path.join(editor.userData, "User/globalStorage/probemark.probemark/servers");
   const ledgerText = () =>
     readdirSync(path.join(root, ".probemark/witnesses"), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
@@ -53,13 +32,15 @@ describe("one folder", () => {
 
   after(() => ui.page.close());
 
-  step("stays off until the workspace is trusted", async () => {
+  step("stays off until the workspace is trusted, and then sets up its own server", async () => {
     await appears(ui.status("probemark: off"));
     await ui.openSidebar();
     await appears(ui.find(".sidebar", "stays off until you trust"));
     assert.equal(await ui.lens("").count(), 0);
     await ui.trust();
-    await appears(ui.lens("not edited"));
+    await appears(ui.toast("setting up its server"));
+    await appears(ui.lens("not edited · pm1:"));
+    assert.ok(editor.extensionLog().includes(`Starting ${servers}/`));
     await appears(ui.view("Changes").getByText("No changes to show"));
     await ui.widenSidebar(90);
     await ui.photograph("welcome");
@@ -182,15 +163,14 @@ describe("one folder", () => {
     await ui.closeTab("Walkthrough");
   });
 
-  step("says that a server is missing, and sets up its own", async () => {
+  step("says that a named server is missing, and goes back to the one that it set up", async () => {
     editor.setServerPath(path.join(editor.scratch, "nothing"));
     await appears(ui.toast("There is no program at"));
     await appears(ui.status("not running"));
     await disappears(ui.lens(""));
     editor.setServerPath("");
-    await appears(ui.toast("setting up its server"));
     await appears(ui.lens("not edited · pm1:"));
-    assert.equal(readdirSync(path.join(editor.userData, "User/globalStorage/probemark.probemark/servers")).length, 1);
+    assert.equal(readdirSync(servers).length, 1);
   });
 });
 
@@ -214,6 +194,8 @@ describe("two folders of one repository", () => {
     await editor.installStandIns("python", "debugpy");
     ui = await editor.open("workspace", workspace, path.join(api, "price.py"));
   });
+
+  after(() => ui.page.close());
 
   step("runs each folder in its own environment", async () => {
     await appears(ui.status("probemark: off"));
@@ -258,3 +240,5 @@ describe("two folders of one repository", () => {
     await disappears(ui.row("Changes", /^702\s*after/));
   });
 });
+
+describeFeatures();

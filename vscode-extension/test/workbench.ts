@@ -43,6 +43,11 @@ export class Workbench {
     return this.find(".notification-toast", text);
   }
 
+  report(title: string, text: string): Locator {
+    const group = this.page.locator(".editor-group-container", { has: this.find(".tab.active", title) });
+    return group.locator(".view-line", { hasText: text });
+  }
+
   view(name: string): Locator {
     return this.page.locator(".sidebar .pane", { has: this.page.locator(".pane-header .title", { hasText: name }) });
   }
@@ -87,6 +92,13 @@ export class Workbench {
     await this.page.getByRole("button", { name: "Close Modal Editor" }).click();
   }
 
+  async openFile(name: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.find(".quick-input-box input").fill(name);
+    await this.pick(name);
+    await appears(this.find(".tab.active", name));
+  }
+
   async closeTab(title: string): Promise<void> {
     await this.find(".tab", title).getByRole("button", { name: "Close" }).click();
     await disappears(this.find(".tab", title));
@@ -104,6 +116,10 @@ export class Workbench {
 
   async answer(prompt: string, text: string): Promise<void> {
     await appears(this.find(".quick-input-message", prompt));
+    await this.type(text);
+  }
+
+  async type(text: string): Promise<void> {
     await this.find(".quick-input-box input").fill(text);
     await this.page.keyboard.press("Enter");
   }

@@ -53,7 +53,7 @@ def prompt_for(question: Question) -> Prompt:
         Choice(
             text + f" #{index + 1}" * (shown.count(text) > 1),  # A protocol's prompt is answered by title.
             {"choose": index},
-            plural(option.candidates, "candidate"),
+            f"from {plural(option.candidates, 'candidate')}",
         )
         for index, (text, option) in enumerate(zip(shown, question.options, strict=True))
     ]
