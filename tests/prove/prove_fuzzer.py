@@ -6,6 +6,7 @@ python tests/prove/prove_fuzzer.py FIRST_SEED COUNT
 import ast
 import copy
 import itertools
+import multiprocessing
 import sys
 import warnings
 from collections import Counter
@@ -153,14 +154,20 @@ def _at_eight_bits(rng, seconds):
     return found.status
 
 
+def _status(seed):
+    try:
+        return check(seed, seconds=10)
+    except Exception as error:
+        print(f"seed {seed}: {error!r}"[:300], flush=True)
+        return "UNSOUND" if isinstance(error, AssertionError) else "FAULT"
+
+
 if __name__ == "__main__":
     sys.setrecursionlimit(10_000)
-    first, tally = int(sys.argv[1]), Counter()
-    for seed in range(first, first + int(sys.argv[2])):
-        try:
-            tally[check(seed)] += 1
-        except Exception as error:
-            tally["UNSOUND" if isinstance(error, AssertionError) else "FAULT"] += 1
-            print(f"seed {seed}: {error!r}"[:300], flush=True)
-    print(dict(tally))
+    first, count, tally = int(sys.argv[1]), int(sys.argv[2]), Counter()
+    with multiprocessing.Pool() as pool:
+        for done, status in enumerate(pool.imap(_status, range(first, first + count), 5), 1):
+            tally[status] += 1
+            if done % 50 == 0 or done == count:
+                print(f"{done} pairs: {dict(tally)}", flush=True)
     sys.exit(bool(tally["UNSOUND"] or tally["FAULT"]))

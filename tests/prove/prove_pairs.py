@@ -3,6 +3,8 @@
 
 EQUIVALENT = {
     "floor-and-remainder": "def f(a: int, b: int) -> int: return «a % b→a - a // b * b»",
+    "round-up": "def f(a: int, b: int) -> int: return («(a + b - 1) // b * b→a + -a % b») if b > 0 else a",
+    "ring": "def f(a: int, b: int, m: int) -> int: return «(a + b) % m→(a % m + b % m) % m»",
     "ceiling": "def f(a: int) -> int: return «-(-a // 12)→(a + 11) // 12»",
     "divmod": """
         def f(seconds: int) -> tuple[int, int, int]:

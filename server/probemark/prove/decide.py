@@ -21,6 +21,7 @@ from probemark.prove.symbolic.values import Unsupported
 BOUNDS = (4, 6, FIRST_BOUND, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024)
 LONGEST_DEEPENED = 128
 GLANCE_SECONDS = 2.0
+MOST_SLOWDOWN = 4
 
 
 class _Differs(Exception):
@@ -52,7 +53,7 @@ class _Work:
         self._proved: Answer | None = None
         self._has_input = self._may_have_input = False
         self._suspected: set[int] = set()
-        self._calm_until = 0.0
+        self._calm_until, self._worked_before = 0.0, time.process_time()
         self.cause = ""
 
     def answer(self, status: str, **fields: object) -> Answer:
@@ -96,7 +97,9 @@ class _Work:
     def _limit_deepening(self, bound: int) -> None:
         """Code that no input within the bound reaches is worth more time."""
         if bound == FIRST_BOUND:
-            self._calm_until = time.monotonic() + self._effort.deepening
+            # A busy machine must not make a proof shallower than a quiet one would.
+            slowdown = (time.monotonic() - self._started) / max(time.process_time() - self._worked_before, 0.01)
+            self._calm_until = time.monotonic() + self._effort.deepening * min(max(slowdown, 1), MOST_SLOWDOWN)
         patient_until = self._started + self._effort.seconds / 2 if self._found.unreached else 0
         self._solver.deadline = min(self._solver.deadline, max(self._calm_until, patient_until))
 

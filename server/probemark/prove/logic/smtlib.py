@@ -40,6 +40,10 @@ def over_integers(formula: Term, linear: bool = False) -> Script:
         low, high = term.span or t.ANY
         facts += [f"(<= {_name(low)} {name})"] if isinstance(low, int) else []
         facts += [f"(<= {name} {_name(high)})"] if isinstance(high, int) else []
+        if term.op == "mod":
+            b = _name(term.args[1])
+            facts += [f"(=> (> {b} 0) (and (<= 0 {name}) (< {name} {b})))"]
+            facts += [f"(=> (< {b} 0) (and (>= 0 {name}) (> {name} {b})))"]
     bindings = [(_name(term), _integer(term, declared, facts)) for term in parts if _name(term) not in unknowns]
     logic = "QF_NIA" if not linear and any(map(is_nonlinear, parts)) else "QF_LIA"
     return Script(_text(declared, bindings, facts), logic, variables, len(declared) > len(variables))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -51,19 +52,20 @@ class Solver:
                 return None
             if (few := self._with_few_values(formula)) is not None:
                 return self._case_by_case(formula, few, seconds and end)
-        spans, narrowed, loose = _stated_spans(formula), None, False
+        spans, narrowed, loose, emptied = _stated_spans(formula), None, False, 0
         for bits, script, names, patience in self._attempts(formula, spans):
             left = end - time.monotonic()
-            if left <= 0 or (loose and script.logic != "QF_BV") or (narrowed and script.is_loose):
+            if left <= 0 or (bits and bits <= emptied) or (script.is_loose and (loose or narrowed)):
                 continue
             is_enough = bits is None or (bits >= WIDE and not seconds)
-            status, found = _run_z3(script, min(left, patience or left / 2 if bits else patience or left))
+            status, found = _run_z3(script, min(left, patience))
             if status == "sat":
                 model = {names.get(term, term): value for term, value in found.items()}
                 if t.evaluate([formula], model)[0]:
                     return model
                 loose = loose or script.is_loose
-            elif status == "unsat" and is_enough:
+            emptied = bits if bits and status == "unsat" else emptied
+            if status == "unsat" and is_enough:
                 if self._cross_check:
                     _confirm(script, self.deadline - time.monotonic())
                 if bits is None:
@@ -124,7 +126,7 @@ class Solver:
 
     def _attempts(
         self, formula: Term, spans: dict[Term, t.Span]
-    ) -> Iterator[tuple[int | None, Script, dict[Term, Term], float | None]]:
+    ) -> Iterator[tuple[int | None, Script, dict[Term, Term], float]]:
         """The width that the inputs are cut to, the script, its variables' real names, and the seconds that it gets."""
         parts = t.below(formula)
         is_bitwise = any(term.op in BITWISE or (term.op == "mod" and _is_word(term.args[1])) for term in parts)
@@ -134,14 +136,18 @@ class Solver:
         integers = over_integers(formula)
         yield None, integers, {}, FIRST_SECONDS
         exact = exact or _as_vectors(formula, spans, None)
-        if is_bitwise or integers.logic != "QF_LIA":
-            constants = (abs(part).bit_length() for term in parts for part in term.args if isinstance(part, int))
-            for bits in NARROW if exact else (*NARROW, max(WIDE, max(constants, default=0) + 2)):
+        constants = (abs(part).bit_length() for term in parts for part in term.args if isinstance(part, int))
+        widths = NARROW if exact else (*NARROW, max(WIDE, max(constants, default=0) + 2))
+        is_hard = is_bitwise or integers.logic != "QF_LIA"
+        for patience in (FIRST_SECONDS, FIRST_SECONDS * 3) if is_hard else ():
+            for bits in widths:
                 if narrow := _as_vectors(formula, spans, bits):
-                    yield bits, *narrow, FIRST_SECONDS if bits < WIDE else None
+                    yield bits, *narrow, patience
         if exact:
             yield None, *exact, (self.deadline - time.monotonic()) / (1 if integers.is_loose else 2)
-        yield None, integers, {}, None
+        elif is_bitwise and (narrow := _as_vectors(formula, spans, widths[-1])):
+            yield widths[-1], *narrow, math.inf
+        yield None, integers, {}, math.inf
 
 
 def _is_word(modulus: Expr) -> bool:

@@ -132,7 +132,7 @@ def div(a: Expr, b: Expr) -> Expr:
 def mod(a: Expr, b: Expr) -> Expr:
     """Has the sign of `b`."""
     if isinstance(b, Term):
-        return _term("mod", (a, b), (min(span(b)[0] + 1, 0), max(span(b)[1] - 1, 0)))
+        return _mod_by_unknown(a, b)
     if b <= 0:
         return sub(0, mod(sub(0, a), -b)) if b else 0
     if not isinstance(quotient := div(a, b), Term):
@@ -145,6 +145,35 @@ def mod(a: Expr, b: Expr) -> Expr:
     ]
     plain = linear(inner, constant % b)
     return _term("mod", (a, b), (0, b - 1)) if plain is a else mod(plain, b)
+
+
+def _mod_by_unknown(a: Expr, b: Term) -> Expr:
+    """Solvers know little about remainders by an unknown, so related ones are written in terms of one."""
+    constant, parts = summands(a)
+    plain = linear(
+        (
+            (factor, term.args[0] if term.op == "mod" and term.args[1] is b else term)
+            for factor, term in parts
+            if term is not b and not (term.op == "mul" and b in term.args)
+        ),
+        constant,
+    )
+    if parts and plain is not a:
+        return mod(plain, b)
+    if not parts:
+        return constant and _term("mod", (a, b), _remainders(b))
+    if parts[0][0] < 0:
+        return ite(eq(rest := mod(sub(0, a), b), 0), 0, sub(b, rest))
+    if abs(constant) == 1:
+        moved, is_up = add(mod(sub(a, constant), b), constant), constant == 1
+        past_the_end = ite(eq(moved, b), 0, moved)
+        past_zero = ite(eq(moved, constant), add(b, constant), moved)
+        return ite(iff(lt(0, b), is_up), past_the_end, past_zero)
+    return _term("mod", (a, b), _remainders(b))
+
+
+def _remainders(divisor: Term) -> Span:
+    return min(span(divisor)[0] + 1, 0), max(span(divisor)[1] - 1, 0)
 
 
 def _is_multiple(x: Expr, of: int) -> bool:
