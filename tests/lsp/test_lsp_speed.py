@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from lsp_editor import BARE, PATIENCE, Editor, commit, until
+from lsp_editor import BARE, PATIENCE, Editor, commit, git, until
 from lsprotocol import types
 from pygls.protocol import default_converter
 
@@ -145,11 +145,19 @@ async def test_comments_and_other_files_are_not_run_again(serve):
     assert {entry: entry.stat().st_ino for entry in written} == written
 
 
-async def test_an_ignored_file_that_changed_leaves_no_false_alarm(serve):
-    code = "from local import N\n\n\ndef scaled():\n    return N * 2\n"
-    editor = await serve({".gitignore": "local.py", "local.py": "N = 1", "sums.py": code}, "sums.py")
+async def test_a_change_that_git_does_not_report_leaves_no_false_alarm(serve):
+    code = "from local import N\nfrom tracked import M\n\n\ndef scaled():\n    return N * M * 2\n"
+    files = {".gitignore": "local.py", "local.py": "N = 1", "tracked.py": "M = 1", "sums.py": code}
+    editor = await serve(files, "sums.py")
     (editor.root / "local.py").write_text("N = 0")
-    assert await editor.save("sums.py", code.replace("2", "3")) == {"scaled": "same"}
+    assert (await editor.work_of("sums.py", code.replace("2", "3")))[0] == {"scaled": "same"}
+    assert not any(editor.published)
+
+    (editor.root / "local.py").write_text("N = 1")
+    await editor.work_of("sums.py", code)
+    git(editor.root, "update-index", "--assume-unchanged", "tracked.py")
+    (editor.root / "tracked.py").write_text("M = 0")
+    assert await editor.save("sums.py", code.replace("2", "4")) == {"scaled": "same"}
     assert editor.marks("sums.py") == []
 
 

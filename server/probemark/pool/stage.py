@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,7 @@ class Stage:
         self._libraries: dict[str, bool] = {}  # Whether each has been asked for yet.
         self._is_parent = False
         self._held: Version | None = None
+        self._ignored: tuple[int, list[str]] = (0, [])
         self._volatile: str | None = None
 
     def child(self, key: Any) -> Stage:
@@ -144,16 +146,23 @@ class Stage:
             self.failure = ImportFailure("Crash", reply["failed"])
 
     def holds(self, version: Version, suspects: Iterable[str] | None = None) -> bool:
-        """Is what it imported the same in that version? `suspects` are the only modules that can differ."""
+        """Is what it imported the same in that version? `suspects` are the only listed files that can differ."""
         if self.failure or not self.process.is_running():
             return False
         if version is self._held:
             return True
-        paths = self.files if suspects is None else [*map(version.path_of, suspects), *self.seen.data_files]
+        paths = self.files if suspects is None else itertools.chain(map(version.path_of, suspects), self._unlisted())
         known = (path for path in paths if path in self.files and path != self._volatile)
         holds = all(version.digest(path) == self.files[path] for path in known)
         self._held = version if holds and suspects is None else None
         return holds
+
+    def _unlisted(self) -> Iterator[str]:
+        """Data files, and the modules that git ignores."""
+        if self._ignored[0] != len(self.files):
+            listed = set(self.version.sources)
+            self._ignored = len(self.files), [path for path in self.files if self.version.name_of(path) not in listed]
+        yield from self._ignored[1]
 
     def instrument(self, units: Iterable[Placed], imported_late: Iterable[str] = ()) -> None:
         """`imported_late` names files that may be imported only inside a function; other such files are passed over."""

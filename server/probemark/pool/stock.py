@@ -32,7 +32,7 @@ class Stock:
         return stage
 
     def confirm(self) -> bool:
-        """Did all that was handed out in haste hold its version? Git does not see ignored files, for one."""
+        """Did all that was handed out in haste hold its version? Git can be told to overlook a tracked file."""
         hasty, self._unconfirmed = self._unconfirmed, set()
         outdated = [stage for stage in hasty if not stage.holds(stage.version)]
         for stage in outdated:
