@@ -31,12 +31,13 @@ def solved(change: Change, result: Result) -> Result:
         return result
     if answers_to_callers(change, symbol):
         return result
-    sites = task.edited_sites()
+    sites = task.edited_sites(result.unreached_lines)
     answer = task.ask(Effort(seconds=max(change.budget(symbol.file), LEAST_SECONDS), deepening=0), sites)
     decisive = dataclasses.replace(answer, samples=[], suspects=[])
     if (found := refutation(task, decisive, result)) and found.verdict == "changed":
         return found
-    if answer.samples:
+    entered = {line_of(sites[index]) for index in answer.sampled if sites[index].side == NEW}
+    if answer.samples and (not result.unreached_lines or not entered.isdisjoint(result.unreached_lines)):
         inputs = [task.as_input(given, bind=True) for given in answer.samples]
         result = dataclasses.replace(compare(change, symbol, suggested=inputs), cause=result.cause)
     dead = _dead(answer, sites)

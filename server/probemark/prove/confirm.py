@@ -9,7 +9,7 @@ from probemark.engine.findings import FEW_STEPS, TINY
 from probemark.engine.lab import Lab
 from probemark.engine.observation import DOUBTS, Rules, ran
 from probemark.engine.reproduce import Flaky, Reproducer
-from probemark.engine.result import Reason, Result
+from probemark.engine.result import Proof, Reason, Result
 from probemark.engine.wording import summary
 from probemark.inputs.recipe import Trust
 from probemark.prove.job import Answer, Given
@@ -70,3 +70,9 @@ def _is_tiny(given: Given) -> bool:
 def unverified(searched: Result, reason: Reason, message: str) -> Result:
     lines = searched.unreached_lines if reason == "unreached" else ()
     return dataclasses.replace(searched, verdict="unverified", reason=reason, message=message, unreached_lines=lines)
+
+
+def with_proof(searched: Result, proof: Proof, remark: str = "") -> Result:
+    return dataclasses.replace(
+        searched, verdict="same", reason=None, message=proof.story + remark, unreached_lines=(), proof=proof
+    )

@@ -58,7 +58,7 @@ class _Work:
 
     def answer(self, status: str, **fields: object) -> Answer:
         found = dataclasses.replace(self._found, status=status, cause=self.cause, **fields)  # type: ignore[arg-type]
-        return dataclasses.replace(found, samples=list(found.samples), unreached=list(found.unreached))
+        return dataclasses.replace(found, samples=list(found.samples), is_confirmed=self._solver.has_confirmed)
 
     def best(self) -> Answer:
         if self.cause or not self._proved:
@@ -157,6 +157,7 @@ class _Work:
                 return
             found.samples.append(case.arguments.given(model := self._plain(case, formula, model)))
             hits = t.evaluate([case.visits[index] for index in pending], model)
+            found.sampled = found.sampled | {*itertools.compress(pending, hits)}
             pending = [index for index, is_hit in zip(pending, hits, strict=True) if not is_hit]
             found.unreached = pending if counts else found.unreached
 

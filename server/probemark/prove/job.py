@@ -51,5 +51,7 @@ class Answer:
     limits: list[str] = field(default_factory=list)  # What the bound means here.
     constants: list[str] = field(default_factory=list)  # The module constants that the proof rests on.
     samples: list[Given] = field(default_factory=list)  # They reach the sites.
+    sampled: set[int] = field(default_factory=set)  # The indices of those sites.
+    is_confirmed: bool = False  # cvc5 was asked something, and agreed.
     suspects: list[Given] = field(default_factory=list)  # Only one version is known to finish on these.
     unreached: list[int] = field(default_factory=list)  # Indices of sites. They are dead if the proof is complete.

@@ -28,8 +28,8 @@ START = "import sys; sys.path.insert(0, sys.argv[1]); from probemark.prove.proce
 def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
     try:
         request = pickle.dumps((subject, effort))
-    except RecursionError:
-        return Answer("unsupported", "code that is nested so deeply")
+    except (RecursionError, pickle.PicklingError):
+        return Answer("unsupported", "syntax that is so deep or so new")
     # With -P, a module in the current folder cannot stand in for one of ours.
     command = [sys.executable, "-P", "-c", START, str(Path(probemark.__file__).parents[1])]
     end, pipe = time.monotonic() + effort.seconds + GRACE_SECONDS, subprocess.PIPE
@@ -47,7 +47,10 @@ def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
             process.kill()
         written, errors = process.communicate()
     if process.returncode == 1:
-        raise RuntimeError(f"the solver failed: {errors.decode(errors='replace')[-2000:]}")
+        if os.environ.get("PROBEMARK_DEBUG"):
+            raise RuntimeError(f"the solver failed: {errors.decode(errors='replace')[-2000:]}")
+        # The search's verdicts must outlive a fault in here.
+        return Answer("unsupported", "this code, by a fault of its own that PROBEMARK_DEBUG=1 shows")
     answer, stream = Answer(), io.BytesIO(written)
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:

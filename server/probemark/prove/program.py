@@ -90,7 +90,7 @@ class Reader:
             if home := graph.module_file(file, imported.level, ".".join(path[:end])):
                 is_defined = graph.units(Symbol(home, path[end]))
                 return self.look_up(home, path[end:], hops + 1) if is_defined else _refused(f"`{'.'.join(chain)}`")
-        why = "a relative import" if imported.level else self._stability.why_patched(path[-1])
+        why = "a relative import" if imported.level else self._stability.why_patched(path[-1], path[0])
         return None if len(path) > 2 else _refused(why) if why else Definition("library", ".".join(path))
 
     def define(self, symbol: Symbol) -> Definition:

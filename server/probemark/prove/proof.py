@@ -14,7 +14,7 @@ from probemark.engine.wording import line_list
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
-from probemark.prove.confirm import refutation, unverified
+from probemark.prove.confirm import refutation, unverified, with_proof
 from probemark.prove.hints import NoEncoding, mutable_kinds
 from probemark.prove.job import Answer, Effort, Site
 from probemark.prove.second import second_opinion
@@ -34,7 +34,7 @@ def prove(change: Change, symbol: Symbol, effort: Effort | None = None, searched
         task = Task(change, symbol)
     except NoEncoding as construct:
         return second_opinion(change, symbol, effort, searched) or _without_encoding(searched, str(construct))
-    sites = [site for site in task.edited_sites() if site.kind not in ("true", "false")]
+    sites = [site for site in task.edited_sites(searched.unreached_lines) if site.kind not in ("true", "false")]
     answer = task.ask(effort, sites)
     if answer.status == "contradictory":
         conditions = " and ".join(task.assumptions)
@@ -72,16 +72,15 @@ def _verdict(task: Task, answer: Answer, effort: Effort, searched: Result, sites
         return unverified(searched, "unsupported", "not proved: Z3 finds no counterexample, and cvc5 disagrees.")
     if answer.status == "empty":
         return unverified(searched, "no-inputs", f"not proved: no allowed input keeps to {limits}. Raise --bound.")
-    if answer.bound and answer.unreached and searched.verdict != "same":
+    if answer.bound and answer.unreached:
         missed = [sites[index] for index in answer.unreached]
         side = NEW if any(site.side == NEW for site in missed) else OLD
         place = line_list(line_of(site) for site in missed if site.side == side) + " of the baseline" * (side == OLD)
         message = f"not proved: no difference for {limits}, but no such input reaches {place}. Raise --bound."
         return unverified(searched, "unreached", message)
-    proof = Proof(answer.bound, tuple(answer.limits), tuple(_assumptions(task, answer, effort)), effort.cross_check)
-    return dataclasses.replace(
-        searched, verdict="same", reason=None, message=proof.story, unreached_lines=(), proof=proof
-    )
+    proof = Proof(answer.bound, tuple(answer.limits), tuple(_assumptions(task, answer, effort)), answer.is_confirmed)
+    is_moot = effort.cross_check and not answer.is_confirmed
+    return with_proof(searched, proof, "; it follows by algebra alone, so cvc5 had nothing to check" * is_moot)
 
 
 def _assumptions(task: Task, answer: Answer, effort: Effort) -> Iterator[str]:

@@ -22,6 +22,7 @@ from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
 from probemark.project.settings import is_code
 from probemark.project.version import Version
+from probemark.prove.confirm import with_proof
 from probemark.prove.job import Effort
 from probemark.prove.program import Definition, Program, read_program
 
@@ -65,10 +66,7 @@ def second_opinion(change: Change, symbol: Symbol, effort: Effort, searched: Res
         return None
     hints = f"the annotated types: {ast.unparse(programs[OLD].target.node.args)}"
     given = (hints, *assumed, "no object is twice among the arguments", "CrossHair's model of Python")
-    proof = Proof(None, (), given)
-    return dataclasses.replace(
-        searched, verdict="same", reason=None, message=proof.story, unreached_lines=(), proof=proof
-    )
+    return with_proof(searched, Proof(None, (), given))
 
 
 def _bound(call: str) -> Input:

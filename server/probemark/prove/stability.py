@@ -109,12 +109,13 @@ class Stability:
             return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
         if facts.bindings[name] != bindings or name in facts.declared or (bindings and name not in facts.certain):
             return f"`{name}`, which {file} may rebind"
-        return self.why_patched(name)
+        return self.why_patched(name, "" if bindings else "builtins")
 
-    def why_patched(self, name: str) -> str | None:
+    def why_patched(self, name: str, library: str = "") -> str | None:
+        """A library's name can be replaced only by a file that names the library: `node.type = ...` is harmless."""
         word = re.escape(name).encode() if name.isascii() else b""
         suspect = re.compile(rb"""\.\s*%b\b|["']%b["']|%b\.__""" % (word, word, word))  # Spares most files a parse.
-        for file in self._version.sources_with(name):
+        for file in self._version.sources_with(library or name):
             if suspect.search(self._version.read(file) or b""):
                 outline = self._version.outline(file)
                 if outline and name in _facts(outline).patched:

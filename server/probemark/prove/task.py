@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from probemark.engine.change import Change
@@ -38,16 +38,18 @@ class Task:
                 raise NoEncoding(target.name)
         self.parameters = parameters_of(change.edits.graphs[sides[0]], self.programs[0].target)
 
-    def edited_sites(self) -> list[Site]:
-        """In the functions that the target may call."""
-        return [
-            site
-            for position, (side, program) in enumerate(zip(self.sides, self.programs, strict=True))
-            for symbol in dict.fromkeys(Symbol(item.file, item.name) for item in program.definitions if item.node)
-            for site in self.sites(
-                (unit.sites[index] for unit, index in self.change.edits.touched(side, symbol)), position
-            )
-        ]
+    def edited_sites(self, unreached_lines: Collection[int]) -> list[Site]:
+        """In the functions that the target may call. The search's lines add the readers of an edited constant."""
+        edits, found = self.change.edits, list[Site]()
+        for position, (side, program) in enumerate(zip(self.sides, self.programs, strict=True)):
+            for symbol in dict.fromkeys(Symbol(item.file, item.name) for item in program.definitions if item.node):
+                found += self.sites((unit.sites[index] for unit, index in edits.touched(side, symbol)), position)
+                if side == NEW and symbol.file == self.symbols[NEW].file:
+                    every = self.sites(
+                        (site for unit in edits.graphs[NEW].units(symbol) for site in unit.sites), position
+                    )
+                    found += [site for site in every if site.kind == "statement" and line_of(site) in unreached_lines]
+        return list(dict.fromkeys(found))
 
     def sites(self, places: Iterable[points.Site], position: int = 0) -> list[Site]:
         wanted = (place for place in places if place.deferred and place.kind not in ("entry", "compare"))

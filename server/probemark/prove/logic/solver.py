@@ -36,6 +36,7 @@ class Solver:
     def __init__(self, deadline: float, cross_check: bool = False) -> None:
         self.deadline = deadline
         self.narrowed_to: int | None = None  # Set once "no solution" was shown only for integers of so many bits.
+        self.has_confirmed = False
         self._cross_check = cross_check
 
     def check_time(self) -> None:
@@ -66,8 +67,7 @@ class Solver:
                 loose = loose or script.is_loose
             emptied = bits if bits and status == "unsat" else emptied
             if status == "unsat" and is_enough:
-                if self._cross_check:
-                    _confirm(script, self.deadline - time.monotonic())
+                self._have_confirmed(script)
                 if bits is None:
                     return None
                 narrowed = bits
@@ -78,9 +78,14 @@ class Solver:
 
     def _refutes(self, script: Script) -> bool:
         is_refuted = _run_z3(script, GLANCE_SECONDS)[0] == "unsat"
-        if is_refuted and self._cross_check:
-            _confirm(script, self.deadline - time.monotonic())
+        if is_refuted:
+            self._have_confirmed(script)
         return is_refuted
+
+    def _have_confirmed(self, script: Script) -> None:
+        if self._cross_check:
+            _confirm(script, self.deadline - time.monotonic())
+            self.has_confirmed = True
 
     def _with_few_values(self, formula: Term) -> Term | None:
         """A variable that must be small, such as the count of an unrolled loop."""

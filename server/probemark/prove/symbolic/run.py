@@ -39,6 +39,7 @@ class Optional:
 
     is_omitted: Any
     value: Value
+    kind = "default"
 
 
 @functools.cache
