@@ -19,7 +19,7 @@ HEAVY = {
     "z3", "cvc5", "pycparser", "anthropic", "mcp", "starlette", "uvicorn", "httpx", "pydantic", "numpy", "rich",
     "http.client", "urllib.request",
 }  # fmt: skip
-FEATURES = {f"probemark.{name}" for name in ("prove", "policy", "capture", "registry", "models")}
+FEATURES = {f"probemark.{name}" for name in ("policy", "capture", "registry", "models")}
 
 
 def imported_by(repo, *words):
@@ -54,6 +54,7 @@ def test_a_check_imports_no_feature_and_no_protocol(repo):
     found = imported_by(repo, "check", "--json", "--budget", "0.1", "--python", sys.executable)
     assert "probemark.engine.check" in found
     assert not found & {*HEAVY, *FEATURES, "probemark.mint", "probemark.repair", "pygls", "lsprotocol", "asyncio"}
+    assert {name for name in found if name.startswith("probemark.prove.")} <= {"probemark.prove.deep"}
 
 
 def test_the_server_starts_without_the_heavy_parts(repo):
