@@ -91,6 +91,7 @@ def test_a_shadowed_builtin_is_read_as_what_it_is():
         ("def f(xs: list[int]): return «xs[-1]→xs[len(xs) - 1] if xs else xs[0]»", []),
         ("def f(n: int): return «sum(1 for _ in range(n))→max(n, 0)»", ["up to 3 rounds of a loop"]),
         ("def f(n: int): return «1 + f(n - 1) if n > 0 else 0→max(n, 0)»", ["recursion up to 3 deep"]),
+        ("def f(n: int): return «len(range(n))→max(n, 0)»", ["indices and counts of up to 64 bits"]),
         ("def f(s: str): return «sum(1 for _ in s)→len(s)»", ["lengths up to 3"]),
         ("def f(a: int, b: int): return «~(a & b)→~a | ~b»", ["ints of up to 66 bits"]),
     ],

@@ -19,7 +19,7 @@ from probemark.prove.job import Answer, Effort, Site
 from probemark.prove.task import Task, answers_to_callers, line_of
 from probemark.worker import points
 
-LEAST_SECONDS = 4.0
+LEAST_SECONDS = 6.0
 
 
 def solved(change: Change, result: Result) -> Result:

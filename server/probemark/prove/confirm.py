@@ -40,13 +40,15 @@ def refutation(task: Task, answer: Answer, searched: Result) -> Result | None:
 def _run(task: Task, reproducer: Reproducer, given: Given, searched: Result, is_expected: bool) -> Result | None:
     bound = task.as_input(given, bind=True)
     run = reproducer.alone(bound, Trust.STATED, copies=1 + is_expected, patient=True)
-    if run.found is None or run.found.aspect in DOUBTS:
+    if run.found is None:
         return None
     if run.found.aspect in ("stall", "termination"):
         finished = run.old if ran(run.old) else run.new
         if run.found.aspect == "stall" or finished["steps"] >= FEW_STEPS or not _is_tiny(given):
             which = "the new version" if finished is run.old else "the baseline"
             return unverified(searched, "timeout", f"not proved: {summary(bound)} does not finish in {which}.")
+    elif run.found.aspect in DOUBTS:
+        return None
     elif run.found.aspect in ("value", "exception"):
         short = reproducer.alone(task.as_input(given), Trust.STATED, patient=True)
         run = short if short.found else run

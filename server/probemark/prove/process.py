@@ -18,7 +18,7 @@ from probemark.pool.cancel import Cancel
 from probemark.prove.job import Answer, Effort, Subject
 
 POLL_SECONDS = 0.05
-GRACE_SECONDS = 4.0  # For its start, and for a solver that overruns its own limit.
+GRACE_SECONDS = 12.0  # For its start, and for a solver that overruns its own limit.
 MEGABYTES = 2048
 STACK = 256 << 20
 DEPTH = 30_000

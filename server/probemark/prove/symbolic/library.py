@@ -205,6 +205,10 @@ def _dict(m: Machine, source: Value = EMPTY, /, **named: Value) -> Value:
     return m.new(tables.updated(m, tables.updated(m, Table("dict"), source), pairs))
 
 
+def _length(m: Machine, value: Value, /) -> Expr:
+    return numbers.machine_sized(m, value.length) if kind_of(value) == "range" else length(m, value)
+
+
 def _ord(m: Machine, character: Value, /) -> Expr:
     content = iteration.content_of(m, character, ("str",))
     m.fail_if(t.not_(t.eq(content.length, 1)), "TypeError")
@@ -249,7 +253,7 @@ FUNCTIONS: dict[str, Action] = {
     "hex": lambda m, value, /: numbers.digits(m, number(value), 16, "0x"),
     "int": texts.as_int,
     "isinstance": is_instance,
-    "len": lambda m, value, /: length(m, value),
+    "len": _length,
     "list": lambda m, items=EMPTY, /: m.new(collect(m, items)),
     "map": _mapped,
     "max": functools.partial(_extreme, True),

@@ -45,6 +45,12 @@ def arithmetic(m: Machine, op: str, left: Value, right: Value) -> Value:
     raise Unsupported("`/`, which gives a float" if op == "Div" else "`@`")
 
 
+def machine_sized(m: Machine, value: Value) -> Expr:
+    """Where Python takes a C integer, and raises `OverflowError` beyond it."""
+    m.limit(t.between(-(2**63), number(value), 2**63 - 1), "indices and counts of up to 64 bits")
+    return number(value)
+
+
 def _per_value(x: Expr, action: Callable[[Expr], Expr]) -> Expr:
     """A divisor with few values is taken case by case, which keeps the formula linear."""
     low, high = t.span(x)

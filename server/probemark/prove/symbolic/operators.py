@@ -96,7 +96,7 @@ def get_item(m: Machine, whole: Value, index: Value) -> Value:
         return tables.look_up(m, whole, index)
     if isinstance(content := m.load(whole), Seq | Endless):
         return sequences.item_at(m, content, index)
-    m.fail_if(kind_of(whole) in DATA, "TypeError")
+    m.fail_if(kind_of(whole) in ("int", "bool", "NoneType", *SETS), "TypeError")
     raise Unsupported(f"an index into a {kind_of(whole)}")
 
 

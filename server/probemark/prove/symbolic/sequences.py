@@ -11,6 +11,7 @@ from probemark.prove.logic.terms import Expr, Term
 from probemark.prove.symbolic.comparing import DATA, equal, less, truth
 from probemark.prove.symbolic.iteration import collect, content_of, element, for_each, steps_between
 from probemark.prove.symbolic.machine import Machine, PathEnded
+from probemark.prove.symbolic.numbers import machine_sized
 from probemark.prove.symbolic.values import (
     LONGEST,
     UNBOUND,
@@ -70,7 +71,7 @@ def spliced(m: Machine, of: Seq, lower: Value, upper: Value, middle: Seq) -> Seq
 
 
 def repeated(m: Machine, of: Seq, times: Expr) -> Seq:
-    most = t.span(times)[1]
+    most = t.span(machine_sized(m, times))[1]
     if isinstance(times, Term) and most > 64:
         most = m.rounds
         m.limit(t.le(times, most), f"up to {m.bound} repeats of a sequence")
@@ -145,7 +146,7 @@ def extend(m: Machine, ref: Ref, iterable: Value, /) -> None:
 
 
 def _insert(m: Machine, ref: Ref, index: Value, value: Value, /) -> None:
-    m.store(ref, spliced(m, content_of(m, ref), number(index), index, seq("list", [value])))
+    m.store(ref, spliced(m, content_of(m, ref), machine_sized(m, index), index, seq("list", [value])))
 
 
 def _remove(m: Machine, ref: Ref, value: Value, /) -> None:
@@ -169,7 +170,7 @@ LIST_METHODS: dict[str, Callable[..., Any]] = {
     "copy": lambda m, ref, /: m.new(m.load(ref)),
     "extend": extend,
     "insert": _insert,
-    "pop": pop,
+    "pop": lambda m, ref, index=-1, /: pop(m, ref, machine_sized(m, index)),
     "remove": _remove,
     "reverse": lambda m, ref, /: m.store(ref, sliced(m, content_of(m, ref), None, None, -1)),
     "sort": _sort,
