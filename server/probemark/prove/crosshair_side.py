@@ -66,7 +66,7 @@ def _fields(value: Any) -> dict[str, Any]:
 def _seen(value: Any, objects: list[Any]) -> Any:
     """With types, order and sharing. What cannot be seen is unequal to everything, so it is never proved."""
     if value is None or isinstance(value, int | str | float):
-        return isinstance(value, bool), isinstance(value, float), repr(value) if isinstance(value, float) else value
+        return isinstance(value, bool), isinstance(value, float), value if value == value else ["nan"]
     if isinstance(value, tuple):
         return "tuple", [_seen(item, objects) for item in value]
     for index, other in enumerate(objects):

@@ -70,12 +70,15 @@ def second_opinion(change: Change, symbol: Symbol, effort: Effort, searched: Res
 
 
 def _bound(call: str) -> Input:
-    """Each argument gets a name, so that a change to it shows."""
+    """Each object gets a name, so that a change to it shows."""
     tree = ast.parse(call, mode="eval").body
     assert isinstance(tree, ast.Call)
-    names = {f"argument{index}": ast.unparse(item) for index, item in enumerate(tree.args, 1)}
-    setup = "\n".join([*imports_for(call), *(f"{name} = {value}" for name, value in names.items())])
-    return as_input(setup, f"{ast.unparse(tree.func)}({', '.join(names)})")
+    lines = imports_for(call)
+    for index, item in enumerate(tree.args):
+        if not isinstance(item, ast.Constant | ast.UnaryOp):
+            lines.append(f"argument{index + 1} = {ast.unparse(item)}")
+            tree.args[index] = ast.Name(f"argument{index + 1}", ast.Load())
+    return as_input("\n".join(lines), ast.unparse(tree))
 
 
 def _nodes(program: Program) -> list[ast.AST]:
