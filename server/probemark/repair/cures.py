@@ -21,7 +21,7 @@ MOST_CHALLENGES = 5
 
 
 def cure(variants: Variants, hunt: Hunt, record: Record, fault: Fault, smallest: Input) -> Edit:
-    """Where the baseline had a result for the input, the edit must give that result."""
+    """Where the baseline had results for the inputs that crash, the edit must give those results."""
     trials, undone = hunt.faults[fault], undoing(variants, variants.symbol.name, variants.unit)
     record.add(trials)
     rejected: set[Edit] = set()
@@ -36,6 +36,9 @@ def cure(variants: Variants, hunt: Hunt, record: Record, fault: Fault, smallest:
         for edit, after in variants.sift([edit for edit in edits if edit not in rejected], given):
             if not record.works(trials[0], after) or (meant and differs(meant, after)):
                 continue
+            others = variants.run(edit, [item for item, _ in known]) if known else []
+            if others is None or any(differs(old, new) for (_, old), new in zip(known, others, strict=True)):
+                continue  # Such as a guard that returns the baseline's result for one input, to all of them.
             rejected.add(edit)
             objection_to = functools.partial(_objection, variants, record, edit, fault, edit in undone)
             if not (found := objection_to()):
