@@ -24,6 +24,7 @@ def main(command: "list[str]") -> None:
     # Trust the certificates that the system trusts, as git does. Another project's environment is not ours.
     environment = {"UV_SYSTEM_CERTS": "1", **os.environ, "UV_PROJECT_ENVIRONMENT": str(ROOT / ".venv")}
     environment.pop("VIRTUAL_ENV", None)
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of the tests' many processes compiles every library.
     if first_time:
         print("Installing probemark and its test tools into .venv/ (once) ...", file=sys.stderr, flush=True)
     interpreter = ["--python", sys.executable] if first_time else []
