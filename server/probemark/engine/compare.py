@@ -11,6 +11,7 @@ from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
 from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
+from probemark.engine.deadline import Deadline
 from probemark.engine.examples import examples_of
 from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothing_ran, why_unreached
 from probemark.engine.executed import Gap
@@ -129,7 +130,7 @@ def _glance(search: Search, findings: Findings) -> None:
 
 def _hunt(search: Search, findings: Findings, budget: float, already_found: bool) -> None:
     findings.consider(search.step())  # The first inputs wait for the project to be read, which is not search time.
-    deadline, found_at = time.monotonic() + budget, 0 if already_found else None
+    deadline, found_at = Deadline(budget), 0 if already_found else None
     complete, checked = False, -1
     while True:
         findings.consider(search.step())
@@ -147,7 +148,7 @@ def _hunt(search: Search, findings: Findings, budget: float, already_found: bool
         if (
             enough
             or search.idle > budget * (CALM_PER_SECOND if complete else IDLE_PER_SECOND)
-            or time.monotonic() > deadline
+            or deadline.has_passed
         ):
             break
     findings.finish()

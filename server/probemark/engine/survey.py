@@ -9,6 +9,7 @@ import time
 from probemark.engine.address import addresses
 from probemark.engine.change import Change
 from probemark.engine.evidence import evidence
+from probemark.engine.deadline import Deadline
 from probemark.engine.examples import examples_of
 from probemark.engine.excuses import why_not_imported, why_nothing_ran
 from probemark.engine.lab import Lab
@@ -58,13 +59,13 @@ def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Surve
 
 def explore(search: Search, budget: float) -> None:
     search.step()  # The first inputs wait for the project to be read, which is not search time.
-    deadline = time.monotonic() + budget
+    deadline = Deadline(budget)
     places = {number for number, site in search.executed[0].own.items() if site.kind != "compare"}
     while True:
         search.step()
         search.note_stall()
         complete = "returned" in search.best and places <= search.best.keys()
-        if (complete and search.tried > 100) or search.idle > IDLE_PER_SECOND * budget or time.monotonic() > deadline:
+        if (complete and search.tried > 100) or search.idle > IDLE_PER_SECOND * budget or deadline.has_passed:
             return
 
 

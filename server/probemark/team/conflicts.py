@@ -10,6 +10,7 @@ from typing import Any
 
 from probemark.engine.bench import failure_of, open_lab
 from probemark.engine.change import Change
+from probemark.engine.deadline import Deadline
 from probemark.engine.lab import SEARCH_LIMITS, Lab
 from probemark.engine.observation import DOUBTS, Mismatch, Rules, mismatch, ran
 from probemark.engine.pins import pin
@@ -72,14 +73,14 @@ class ConflictSearch:
         target = lab.target()
         assert target is not None
         with contextlib.closing(Search(lab, target)) as search:
-            trials, deadline = search.step(), time.monotonic() + budget
+            trials, deadline = search.step(), Deadline(budget)
             while True:
                 likely = (trial for trial in trials if trial.trust < Trust.STRAY)
                 differing = [trial.case for trial in likely if self._differ(trial.replies, trial.trust)]
                 for case in self._conflicting(lab, sorted(differing, key=cost))[:1]:
                     if found := self._reproduced(lab, self._shrunk(search, case)):
                         return found
-                if search.idle > budget * CALM_PER_SECOND or time.monotonic() > deadline:
+                if search.idle > budget * CALM_PER_SECOND or deadline.has_passed:
                     self.calls += search.calls
                     return None
                 search.note_stall()

@@ -1,0 +1,61 @@
+"""A feature that works only while no verdict is waiting."""
+
+from __future__ import annotations
+
+import abc
+import asyncio
+import functools
+from collections.abc import Callable
+from typing import TypeVar
+
+from probemark.engine.change import Change
+from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.features.feature import Feature
+from probemark.lsp.orders import Errands
+from probemark.lsp.project import Project
+from probemark.lsp.session import Session
+from probemark.lsp.snapshot import Snapshot
+
+QUIET_SECONDS = 0.5  # Saves come in bursts.
+
+T = TypeVar("T")
+
+
+class Background(Feature, abc.ABC):
+    def __init__(self, session: Session, errands: Errands) -> None:
+        super().__init__(session, errands)
+        self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
+        self._task: asyncio.Task[None] | None = None
+
+    @abc.abstractmethod
+    def has_work(self, project: Project) -> bool:
+        """Takes note of the project as it is now."""
+
+    @abc.abstractmethod
+    async def work_on(self, project: Project) -> None:
+        """The next save cancels it."""
+
+    def follow(self, projects: list[Project]) -> None:
+        due = [project for project in projects if self.has_work(project)]
+        if self.session.is_shut_down or any(project.is_busy for project in projects):
+            self.stop()
+        elif due and (self._task is None or self._task.done()):
+            self._task = self.client.spawn(self._work(due))
+
+    def stop(self) -> None:
+        task, self._task = self._task, None
+        if task:
+            task.cancel()
+
+    def close(self) -> None:
+        self._engine.close()
+
+    async def in_sandbox(self, snapshot: Snapshot, work: Callable[[Change], T]) -> T:
+        change = snapshot.fresh_change()
+        change.pool = self._engine.pool
+        return await self._engine.call(functools.partial(work, change), change.cancel)
+
+    async def _work(self, projects: list[Project]) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        for project in projects:
+            await self.work_on(project)
