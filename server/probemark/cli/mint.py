@@ -19,10 +19,10 @@ from probemark.engine.wording import plural
 from probemark.mint.dialogue import Dialogue, Task
 from probemark.mint.generation import ModelRounds
 from probemark.mint.rounds import FolderRounds, Rounds
-from probemark.mint.site import read_source
 from probemark.mint.steps import Answer, End, Question
 from probemark.mint.stubs import Stub, stub_from, stub_named
 from probemark.project.errors import UserError
+from probemark.project.files import read_source
 
 KEYS: dict[str, Any] = {"i": "invalid", "b": "back", "s": "stop"}
 PROMPT = "A number, = VALUE, ! EXCEPTION, (i)nvalid input, (b)ack or (s)top"

@@ -13,7 +13,6 @@ from probemark.cli.show import INDENT, say
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_target
 from probemark.engine.result import EXIT_CODES
-from probemark.mint.site import write_file
 from probemark.mint.stubs import Stub
 from probemark.policy.binding import locate
 from probemark.policy.conform import Mending, mend, require_sound
@@ -24,6 +23,7 @@ from probemark.policy.reading import load_policy
 from probemark.policy.sweep import Sweep, sweep
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
+from probemark.project.files import write_file
 from probemark.project.layout import read_disk
 from probemark.project.syntax import decode
 

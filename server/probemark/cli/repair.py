@@ -14,9 +14,9 @@ from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_file, locate_target
 from probemark.engine.wording import plural
 from probemark.engine.workspace import Workspace
-from probemark.mint.site import write_file
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
+from probemark.project.files import write_file
 from probemark.project.git import NoHistory
 from probemark.project.graph import Symbol
 from probemark.project.layout import project_root, read_disk

@@ -145,11 +145,7 @@ def _hunt(search: Search, findings: Findings, budget: float, already_found: bool
         if not complete:
             search.note_stall()
         enough = found_at is not None and (search.tried > found_at + MORE_AFTER_A_DIFFERENCE or search.idle > 1000)
-        if (
-            enough
-            or search.idle > budget * (CALM_PER_SECOND if complete else IDLE_PER_SECOND)
-            or deadline.has_passed
-        ):
+        if enough or search.idle > budget * (CALM_PER_SECOND if complete else IDLE_PER_SECOND) or deadline.has_passed:
             break
     findings.finish()
 

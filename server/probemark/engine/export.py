@@ -20,7 +20,7 @@ from probemark.project.version import Version
 from probemark.worker.view import MOST_ITEMS, PRIVATE, REJECTED, UNSEEN
 
 HEADER = f'''\
-"""Witnesses, as `probemark witness export` wrote them."""
+"""Witnesses, as probemark wrote them."""
 
 import asyncio
 import importlib

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import time
 
 from probemark.engine.address import addresses
 from probemark.engine.change import Change
-from probemark.engine.evidence import evidence
 from probemark.engine.deadline import Deadline
+from probemark.engine.evidence import evidence
 from probemark.engine.examples import examples_of
 from probemark.engine.excuses import why_not_imported, why_nothing_ran
 from probemark.engine.lab import Lab

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
+from probemark.project.files import LINE_END
 from probemark.project.outline import outline_of
 from probemark.project.syntax import Unparsable, decode
 
-LINE_END = re.compile(r"\r\n|\r|\n")  # Not `splitlines`: a form feed ends no line for Python or for an editor.
 MOST_LINE_PAIRS = 25_000_000  # Beyond this a diff would hold up typing.
 
 Lines = tuple[str, ...]

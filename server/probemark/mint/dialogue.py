@@ -23,11 +23,12 @@ from probemark.mint.journal import Journal, Said
 from probemark.mint.placing import placed
 from probemark.mint.rounds import Request, Rounds
 from probemark.mint.shared import shared_candidates
-from probemark.mint.site import MOST_CANDIDATES, MOST_ROUNDS, Site, read_source, write_file
+from probemark.mint.site import MOST_CANDIDATES, MOST_ROUNDS, Site
 from probemark.mint.steps import Answer, End, Question
 from probemark.mint.stubs import Stub
 from probemark.pool.cancel import Cancel
 from probemark.project.errors import UserError
+from probemark.project.files import read_source, write_file
 from probemark.project.layout import read_disk
 
 CONFIRMATIONS = 3

@@ -15,7 +15,6 @@ from probemark.engine.compare import compare
 from probemark.engine.result import Result
 from probemark.engine.wording import plural
 from probemark.mint.rewrite_placing import rewritten
-from probemark.mint.site import encoded
 from probemark.mint.text import LINE, Text
 from probemark.models.context import fenced, shown
 from probemark.models.model import Model
@@ -23,6 +22,7 @@ from probemark.models.replies import code_in
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
+from probemark.project.files import encoded
 from probemark.project.graph import Symbol
 from probemark.project.version import Version
 

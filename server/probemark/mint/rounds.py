@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Protocol
 
 from probemark.ledger.record import Record
-from probemark.mint.site import MOST_CANDIDATES, read_source
+from probemark.mint.site import MOST_CANDIDATES
 from probemark.mint.stubs import Stub
 from probemark.pool.cancel import Cancel
 from probemark.project.errors import UserError
+from probemark.project.files import read_source
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.mint.text import BOM, DEFINITIONS, LINE_END, Text
+from probemark.mint.text import DEFINITIONS, Text
 from probemark.project.errors import UserError
+from probemark.project.files import BOM, LINE_END
 from probemark.project.placeholders import code_of, is_unwritten
 from probemark.project.syntax import dotted_name
 

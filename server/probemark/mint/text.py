@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from probemark.project.errors import UserError
+from probemark.project.files import BOM, LINE_END
 from probemark.project.syntax import LARGEST_SOURCE
 from probemark.worker.points import FUNCTIONS
 
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-LINE_END = re.compile(r"\r\n|\r|\n")
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-BOM = "\ufeff"
 
 
 @dataclass(frozen=True)

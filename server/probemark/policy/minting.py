@@ -9,7 +9,6 @@ from probemark.engine.address import addresses
 from probemark.engine.bench import open_lab
 from probemark.engine.change import Change, Options
 from probemark.mint.placing import placed, with_stub
-from probemark.mint.site import encoded, read_source, write_file
 from probemark.mint.stubs import Stub, find_stubs, stub_from
 from probemark.policy.binding import Binding
 from probemark.policy.lint import lint
@@ -18,6 +17,7 @@ from probemark.policy.sweep import Sweep, sweep
 from probemark.policy.writing import signature_of, source_of
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
+from probemark.project.files import encoded, read_source, write_file
 from probemark.project.graph import Symbol
 from probemark.project.layout import project_root
 from probemark.project.version import Version

@@ -9,6 +9,7 @@ import tomllib
 from pathlib import Path
 
 from probemark.project.errors import UserError
+from probemark.project.files import write_file
 from probemark.project.settings import DEFAULT_EXCLUDE, FORMAT_VERSION, text_encoding
 
 TEMPLATE = f"""\
@@ -59,7 +60,7 @@ def set_registry(path: Path, url: str) -> None:
         for candidate in (*replaced, added):
             with contextlib.suppress(tomllib.TOMLDecodeError):
                 if tomllib.loads(candidate.removeprefix("\ufeff")) == wanted:
-                    path.write_bytes(candidate.encode(encoding, "surrogateescape"))
+                    write_file(path.resolve(), candidate.encode(encoding, "surrogateescape"))
                     return
     except OSError as error:
         raise UserError(f"Cannot change {path}: {error.strerror}. Check its permissions.") from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import logging
 from dataclasses import dataclass, field
@@ -12,8 +11,8 @@ from lsprotocol import types
 
 from probemark.engine.change import Change
 from probemark.engine.wording import clip, summary
-from probemark.lsp.engine_thread import EngineThread
-from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.features.background import Background
+from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.orders import Errands
 from probemark.lsp.project import Project
 from probemark.lsp.session import Session
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 
 # Another source than the verdicts', whose codes are a closed list.
 SOURCE, CODE = "probemark.crashes", "crash"
-QUIET_SECONDS = 0.5  # Saves come in bursts.
 MOST_TARGETS = 20
 
 log = logging.getLogger(__name__)
@@ -51,22 +49,14 @@ class Known:
     found: dict[Symbol, Found] = field(default_factory=dict)
 
 
-class Crashes(Feature):
+class Crashes(Background):
     def __init__(self, session: Session, errands: Errands) -> None:
         super().__init__(session, errands)
-        self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
         self._known: dict[Project, Known] = {}
-        self._task: asyncio.Task[None] | None = None
 
-    def follow(self, projects: list[Project]) -> None:
-        for project in projects:
-            self._catch_up(project)
-        if self.session.is_shut_down or any(project.is_busy for project in projects):
-            task, self._task = self._task, None
-            if task:
-                task.cancel()
-        elif (self._task is None or self._task.done()) and any(known.pending for known in self._known.values()):
-            self._task = self.client.spawn(self._work(projects))
+    def has_work(self, project: Project) -> bool:
+        self._catch_up(project)
+        return bool(self._known[project].pending)
 
     def actions(self, cursor: Cursor) -> list[Action]:
         found: list[Action] = []
@@ -87,9 +77,6 @@ class Crashes(Feature):
                 ]
         return found
 
-    def close(self) -> None:
-        self._engine.close()
-
     def _catch_up(self, project: Project) -> None:
         """A mark stays until it is searched again, unless its function has been edited since."""
         known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
@@ -106,22 +93,17 @@ class Crashes(Feature):
             known.found = kept
             self._show(project)
 
-    async def _work(self, projects: list[Project]) -> None:
-        await asyncio.sleep(QUIET_SECONDS)
-        for project in projects:
-            known = self._known[project]
-            while known.pending and (snapshot := project.state.snapshot):
-                symbol, change = known.pending[0], snapshot.fresh_change()
-                change.pool = self._engine.pool
-                causes = await self._engine.call(functools.partial(_search, change, symbol), change.cancel)
-                known.pending.remove(symbol)
-                had = known.found.pop(symbol, None)
-                if causes:
-                    known.found[symbol] = Found(
-                        causes, snapshot.files[symbol.file].source or b"", _code(snapshot, symbol)
-                    )
-                if had or causes:
-                    self._show(project)
+    async def work_on(self, project: Project) -> None:
+        known = self._known[project]
+        while known.pending and (snapshot := project.state.snapshot):
+            symbol = known.pending[0]
+            causes = await self.in_sandbox(snapshot, functools.partial(_search, symbol=symbol))
+            known.pending.remove(symbol)
+            had = known.found.pop(symbol, None)
+            if causes:
+                known.found[symbol] = Found(causes, snapshot.files[symbol.file].source or b"", _code(snapshot, symbol))
+            if had or causes:
+                self._show(project)
 
     def _show(self, project: Project) -> None:
         project.publisher.show(SOURCE, functools.partial(self._diagnostics, project))

@@ -13,8 +13,9 @@ from probemark.lsp.client import Client
 from probemark.lsp.documents import Document
 from probemark.lsp.editing import edit_buffer
 from probemark.lsp.text import Buffer, lines_of
-from probemark.mint.text import LINE_END, LineEdit
+from probemark.mint.text import LineEdit
 from probemark.project.errors import UserError
+from probemark.project.files import LINE_END
 
 MARK, ARROW = "# mint: ", " should give (a value, or `raises Name`): "
 

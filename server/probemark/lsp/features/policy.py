@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import functools
 from collections.abc import Iterator
@@ -14,8 +13,8 @@ from lsprotocol import types
 from probemark.engine.change import Change
 from probemark.lsp.documents import path_of
 from probemark.lsp.editing import edit_definitions
-from probemark.lsp.engine_thread import EngineThread
-from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.features.background import Background
+from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.orders import Errands, Handler, Order, Reply
 from probemark.lsp.project import Project
 from probemark.lsp.session import Session
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 
 SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.
 COMMAND = "probemark.conform"
-QUIET_SECONDS = 0.3
 Severity = types.DiagnosticSeverity
 
 
@@ -45,12 +43,10 @@ class Known:
     reviews: dict[str, Review] = field(default_factory=dict)
 
 
-class Policies(Feature):
+class Policies(Background):
     def __init__(self, session: Session, errands: Errands) -> None:
         super().__init__(session, errands)
-        self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
         self._known: dict[Project, Known] = {}
-        self._task: asyncio.Task[None] | None = None
 
     def handlers(self) -> dict[str, Handler]:
         return {COMMAND: self._conform}
@@ -61,19 +57,15 @@ class Policies(Feature):
             known = self._known.setdefault(project, Known())
             known.touched.update([path.resolve().relative_to(project.state.root).as_posix()] if path else ())
             known.is_due = True
-            self._stop()
+            self.stop()
             self.follow(list(self._known))
 
-    def follow(self, projects: list[Project]) -> None:
-        for project in projects:
-            known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
-            if snapshot and known.identity != snapshot.identity:
-                known.identity, known.is_due = snapshot.identity, True
-                known.touched.update(snapshot.to_check)
-        if self.session.is_shut_down or any(project.is_busy for project in projects):
-            self._stop()
-        elif (self._task is None or self._task.done()) and any(known.is_due for known in self._known.values()):
-            self._task = self.client.spawn(self._work())
+    def has_work(self, project: Project) -> bool:
+        known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
+        if snapshot and known.identity != snapshot.identity:
+            known.identity, known.is_due = snapshot.identity, True
+            known.touched.update(snapshot.to_check)
+        return known.is_due and snapshot is not None and snapshot.is_trusted
 
     def actions(self, cursor: Cursor) -> list[Action]:
         found: dict[str, Action] = {}
@@ -83,27 +75,14 @@ class Policies(Feature):
                 found[file] = types.Command(title, COMMAND, arguments=[{"uri": uri, "policy": file}])
         return list(found.values())
 
-    def close(self) -> None:
-        self._engine.close()
-
-    def _stop(self) -> None:
-        task, self._task = self._task, None
-        if task:
-            task.cancel()
-
-    async def _work(self) -> None:
-        await asyncio.sleep(QUIET_SECONDS)
-        for project, known in list(self._known.items()):
-            snapshot = project.state.snapshot
-            if known.is_due and snapshot and snapshot.is_trusted:
-                change = snapshot.fresh_change()
-                change.pool = self._engine.pool
-                look = functools.partial(_look, change, set(known.touched), known.reviews)
-                before, known.reviews = known.reviews, await self._engine.call(look, change.cancel)
-                known.touched = set()
-                if before or known.reviews:
-                    project.publisher.show(SOURCE, functools.partial(self._diagnostics, project))
-            known.is_due = False
+    async def work_on(self, project: Project) -> None:
+        known, before = self._known[project], self._known[project].reviews
+        if snapshot := project.state.snapshot:
+            look = functools.partial(_look, touched=set(known.touched), known=before)
+            known.reviews = await self.in_sandbox(snapshot, look)
+            known.touched, known.is_due = set(), False
+        if before or known.reviews:
+            project.publisher.show(SOURCE, functools.partial(self._diagnostics, project))
 
     def _diagnostics(self, project: Project) -> dict[str, list[types.Diagnostic]]:
         found: dict[str, list[types.Diagnostic]] = {}
