@@ -84,7 +84,7 @@ async function install(python: string, wheel: string, environment: string): Prom
     problem = "pip could not install the server's dependencies. Check the network and pip's index settings.";
     await run(
       path.join(environment, "bin", "python"),
-      ["-I", "-m", "pip", "install", "--no-input", `${wheel}[anthropic]`],
+      ["-I", "-m", "pip", "install", "--no-input", "--no-compile", `${wheel}[anthropic]`],
       environment,
     );
     await writeFile(path.join(environment, READY_MARK), "");

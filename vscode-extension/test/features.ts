@@ -32,6 +32,8 @@ export function describeFeatures(): void {
       write(path.join(root, "rides.py"), STUB);
       write(path.join(root, "fares.py"), FARES);
       write(path.join(root, "check.py"), "from fares import fare\n\nassert fare(31) == 465\n");
+      const crash = spawnSync("python3", ["-B", "-c", "import fares; fares.per_rider(9, 0)"], { cwd: root });
+      write(path.join(root, "crash.txt"), crash.stderr.toString());
       // If a workspace could choose the model, this would break every request.
       writeJson(path.join(root, ".vscode/settings.json"), {
         "probemark.model.backend": "command",
@@ -92,9 +94,7 @@ export function describeFeatures(): void {
     });
 
     step("explains a selected traceback", async (ui) => {
-      const crash = spawnSync("python3", ["-B", "-c", "import fares; fares.per_rider(9, 0)"], { cwd: root });
-      write(path.join(root, "crash.log"), crash.stderr.toString());
-      await ui.openFile("crash.log");
+      await ui.openFile("crash.txt");
       await ui.page.keyboard.press("Control+a");
       await ui.run("probemark: Explain a Traceback");
       await appears(ui.report("explain", "per_rider("));
