@@ -101,6 +101,11 @@ def test_a_proof_states_its_limits(marked, limits):
     assert (found.status, found.limits, found.bound) == ("proved", limits, 3 if limits else None)
 
 
+def test_a_proof_stands_when_deepening_meets_huge_numbers():
+    marked = "def f(n: int):\n top = 1\n while top <= n:\n  top *= «10**30→100**15»\n return top"
+    assert answer(*versions(marked), PATIENCE, bound=None).status == "proved"
+
+
 def test_a_bound_that_leaves_no_input_is_no_proof():
     pair = versions("def f(xs: list[int]): return «sum(xs)→-1»")
     assert answer(*pair, PATIENCE, ["sum(1 for _ in xs) > 5"]).status == "empty"

@@ -41,7 +41,8 @@ def decide(subject: Subject, effort: Effort) -> Iterator[Answer]:
     except OutOfTime:
         yield work.best()
     except (Unsupported, RecursionError, OverflowError, MemoryError) as error:
-        work.cause = work.cause or (str(error) if isinstance(error, Unsupported) else "values of this size or depth")
+        if work.best().status == "timeout":  # A proof up to a smaller bound stands.
+            work.cause = str(error) if isinstance(error, Unsupported) else "values of this size or depth"
         yield work.best()
 
 
