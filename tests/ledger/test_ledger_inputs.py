@@ -7,7 +7,7 @@ import coverage
 from harness import UNTIL_FOUND, versions
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_target
-from probemark.engine.reach import reach
+from probemark.engine.witnessing.reach import reach
 from probemark.ledger import store
 from probemark.ledger.accepted import accept
 from probemark.ledger.record import Record

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import run
-from probemark.engine import shelf
+from probemark.engine.caching import shelf
 
 BUDGET = 0.1
 FEES = """
@@ -193,7 +193,7 @@ def test_the_cache_can_be_switched_off_damaged_or_unwritable(repo, ran, monkeypa
 
 WRITER = """
 import os, sys
-from probemark.engine import shelf
+from probemark.engine.caching import shelf
 shelf.DRAWER_ENTRIES = 5
 for number in range(300):
     key = f"a{number % 9}"

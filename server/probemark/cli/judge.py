@@ -14,7 +14,7 @@ from probemark.engine.check import Check, Share, everything
 from probemark.engine.coverage_data import write_coverage
 from probemark.engine.pair import diff_targets, hash_target, locate_target
 from probemark.engine.result import EXIT_CODES, Result, exit_code
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.engine.workspace import Workspace
 from probemark.ledger.accepted import accepted_sources
 from probemark.pool.pool import Pool

@@ -13,7 +13,7 @@ from probemark.cli.output import describe_failure
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import diff_targets, locate_file, locate_target
 from probemark.engine.result import exit_code
-from probemark.engine.witnesses import Witnesses, witness_json
+from probemark.engine.witnessing.witnesses import Witnesses, witness_json
 from probemark.engine.workspace import Workspace
 from probemark.lsp.engine_thread import EngineThread
 from probemark.pool.cancel import Cancel

@@ -12,7 +12,7 @@ from probemark.cli.show import say
 from probemark.engine.change import Change, Options
 from probemark.engine.coverage_data import write_coverage
 from probemark.engine.pair import locate_target
-from probemark.engine.proposals import ModelProposer
+from probemark.engine.witnessing.proposals import ModelProposer
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
 from probemark.prove.branches import reach_with_solver

@@ -15,11 +15,11 @@ from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare
 from probemark.engine.pair import locate_target
 from probemark.engine.result import EXIT_CODES
-from probemark.mint.rewrite import Attempt, Judge, Rewrite, Rewriter
 from probemark.pool.pool import Pool
 from probemark.project.errors import UserError
 from probemark.project.files import encoded, read_source, write_file
 from probemark.prove.proof import prove, require_provable
+from probemark.rewrite.rewriter import Attempt, Judge, Rewrite, Rewriter
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from probemark.cli.bisim import spelled_inputs, spelled_value
 from probemark.cli.output import print_json, progress
 from probemark.cli.show import say
-from probemark.engine.answers import Question, find_entry
-from probemark.engine.book import Entry, rehomed
 from probemark.engine.change import Change, Options
-from probemark.engine.export import HEADER, export
 from probemark.engine.pair import locate_target
 from probemark.engine.result import EXIT_CODES
-from probemark.engine.witnesses import Outcome, Witnesses, witness_json
+from probemark.engine.witnessing.answers import Question, find_entry
+from probemark.engine.witnessing.book import Entry, rehomed
+from probemark.engine.witnessing.export import HEADER, export
+from probemark.engine.witnessing.witnesses import Outcome, Witnesses, witness_json
 from probemark.engine.wording import clip, plural
 from probemark.engine.workspace import Workspace
 from probemark.ledger import store

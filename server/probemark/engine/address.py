@@ -8,8 +8,8 @@ import json
 import time
 from typing import Any
 
-from probemark.engine.lab import Lab
-from probemark.engine.observation import FINISHED, is_accident, is_sound
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import FINISHED, is_accident, is_sound
 from probemark.inputs.probes import interface_of, probes_for
 from probemark.inputs.recipe import Signature
 from probemark.inputs.render import Input, render

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from probemark.engine.book import is_defined
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_not_imported
-from probemark.engine.lab import PATIENT_LIMITS, Lab
 from probemark.engine.result import Reason
+from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
+from probemark.engine.witnessing.book import is_defined
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD

@@ -7,8 +7,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from probemark.engine.book import Book
-from probemark.engine.shelf import Shelf
+from probemark.engine.caching.shelf import Shelf
+from probemark.engine.witnessing.book import Book
 from probemark.ledger.recorded import Recordings
 from probemark.pool.cancel import Cancel
 from probemark.pool.host import Launch

@@ -6,7 +6,7 @@ import dataclasses
 import time
 from collections.abc import Callable, Iterator
 
-from probemark.engine.cache import Cache
+from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.compare import compare, import_result, syntax_result, through_callers
 from probemark.engine.result import Place, Result

@@ -9,18 +9,18 @@ from collections.abc import Sequence
 
 from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
-from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
-from probemark.engine.deadline import Deadline
-from probemark.engine.examples import examples_of
 from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothing_ran, why_unreached
-from probemark.engine.executed import Gap
-from probemark.engine.findings import Doubt, Findings
-from probemark.engine.lab import Lab
-from probemark.engine.recorded import Recorded
 from probemark.engine.result import Place, Reason, Result
-from probemark.engine.search import STALLED_AFTER, Search
+from probemark.engine.searching.deadline import Deadline
+from probemark.engine.searching.examples import examples_of
+from probemark.engine.searching.executed import Gap
+from probemark.engine.searching.findings import Doubt, Findings
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.recorded import Recorded
+from probemark.engine.searching.search import STALLED_AFTER, Search
 from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
+from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.wording import plural
 from probemark.engine.written import example_input
 from probemark.inputs.recipe import Signature

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from probemark.engine.executed import Gap
-from probemark.engine.findings import Doubt
-from probemark.engine.lab import Side
-from probemark.engine.search import Search
+from probemark.engine.searching.executed import Gap
+from probemark.engine.searching.findings import Doubt
+from probemark.engine.searching.lab import Side
+from probemark.engine.searching.search import Search
 from probemark.engine.wording import line_list, plural
 from probemark.pool.stage import ImportFailure
 from probemark.project.edits import NEW, OLD

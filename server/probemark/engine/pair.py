@@ -5,12 +5,12 @@ from __future__ import annotations
 import difflib
 from pathlib import Path
 
-from probemark.engine.book import rehomed
 from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, through_callers
 from probemark.engine.result import Result, Survey
 from probemark.engine.survey import survey
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.book import rehomed
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from probemark.engine.change import Change
 from probemark.engine.compare import import_result
-from probemark.engine.lab import PATIENT_LIMITS
-from probemark.engine.observation import FINISHED
 from probemark.engine.result import Difference, Result
+from probemark.engine.searching.lab import PATIENT_LIMITS
+from probemark.engine.searching.observation import FINISHED
 from probemark.engine.wording import clip
 from probemark.inputs.render import Input
 from probemark.pool.process import Message

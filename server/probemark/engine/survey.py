@@ -7,13 +7,13 @@ import dataclasses
 
 from probemark.engine.address import addresses
 from probemark.engine.change import Change
-from probemark.engine.deadline import Deadline
-from probemark.engine.evidence import evidence
-from probemark.engine.examples import examples_of
 from probemark.engine.excuses import why_not_imported, why_nothing_ran
-from probemark.engine.lab import Lab
 from probemark.engine.result import Survey
-from probemark.engine.search import Search
+from probemark.engine.searching.deadline import Deadline
+from probemark.engine.searching.examples import examples_of
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.search import Search
+from probemark.engine.witnessing.evidence import evidence
 from probemark.engine.wording import plural
 from probemark.project.edits import NEW
 from probemark.project.graph import Symbol

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from probemark.engine.caching.facts import own_code
+from probemark.engine.caching.shelf import Shelf
 from probemark.engine.change import Change, Options
-from probemark.engine.facts import own_code
-from probemark.engine.shelf import Shelf
 from probemark.ledger.accepted import accepted_sources
 from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME

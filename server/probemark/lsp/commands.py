@@ -9,11 +9,11 @@ from probemark.lsp.features.crashes import Crashes
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
-from probemark.lsp.features.mint import Mint
 from probemark.lsp.features.policy import Policies
 from probemark.lsp.features.prove import Prove
 from probemark.lsp.features.repair import Repairs
 from probemark.lsp.features.rewrite import Rewriting
+from probemark.lsp.features.wizard.offers import Mint
 from probemark.lsp.orders import Errands, Order, Reply, replied
 from probemark.lsp.session import Session
 

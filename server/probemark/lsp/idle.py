@@ -8,7 +8,7 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar
 
-from probemark.engine.cache import Cache
+from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.result import Survey
 from probemark.engine.survey import survey

@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from probemark.engine.answers import Question
 from probemark.engine.change import Change
+from probemark.engine.witnessing.answers import Question
 from probemark.lsp.engine_thread import EngineThread
 from probemark.lsp.project import Project
 from probemark.lsp.run import FAULT, UNTRUSTED

@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from probemark.engine.result import Result
-from probemark.engine.witnesses import witness_json
+from probemark.engine.witnessing.witnesses import witness_json
 from probemark.lsp.client import Client
 from probemark.lsp.diagnostics import Mark, Spot, as_diagnostic, marks_of
 from probemark.lsp.documents import Document

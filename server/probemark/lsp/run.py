@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from probemark.engine.change import Change
 from probemark.engine.check import Check
 from probemark.engine.result import Reason, Result
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.lsp.client import Client
 from probemark.lsp.engine_thread import EngineThread
 from probemark.lsp.paced import Paced

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from probemark.engine.book import Entry
 from probemark.engine.change import Change
 from probemark.engine.result import Result, Survey
-from probemark.engine.witnesses import Outcome
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.witnesses import Outcome
 from probemark.ledger.files import Write
 from probemark.lsp.documents import Document
 from probemark.lsp.snapshot import SavedFile, Snapshot

@@ -6,7 +6,7 @@ import ast
 import contextlib
 
 from probemark.engine.bench import failure_of
-from probemark.engine.pins import equals, pin
+from probemark.engine.witnessing.pins import equals, pin
 from probemark.engine.written import as_input, checked, expectation_input
 from probemark.ledger.record import Expected
 from probemark.mint.candidates import ENDLESS, Candidate, behavior

@@ -7,11 +7,11 @@ import json
 from typing import Any
 
 from probemark.engine.bench import NotRunnable, open_lab, run_alone
-from probemark.engine.book import Entry
 from probemark.engine.change import Change
-from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import member_name, ran
-from probemark.engine.witnesses import judge
+from probemark.engine.searching.lab import SEARCH_LIMITS
+from probemark.engine.searching.observation import member_name, ran
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.witnesses import judge
 from probemark.inputs.render import Input
 from probemark.mint.placing import placed
 from probemark.mint.site import Site

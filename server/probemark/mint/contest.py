@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from random import Random
 
-from probemark.engine.observation import STALLED, is_accident, ran
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
+from probemark.engine.searching.observation import STALLED, is_accident, ran
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
 from probemark.inputs.mutate import mutate
 from probemark.inputs.recipe import OMIT, Node, Trust, trust_of
 from probemark.inputs.render import Input

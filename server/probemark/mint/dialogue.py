@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from probemark.engine.address import addresses
-from probemark.engine.book import Entry
 from probemark.engine.change import Options
-from probemark.engine.export import export
-from probemark.engine.pins import pin
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.export import export
+from probemark.engine.witnessing.pins import pin
 from probemark.engine.wording import plural
 from probemark.mint.asking import Asking
 from probemark.mint.candidates import Candidate

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.book import Entry, body_digest
+from probemark.engine.witnessing.book import Entry, body_digest
 from probemark.ledger import store
 from probemark.ledger.files import LOCAL, writing
 from probemark.ledger.record import UNWRITTEN, Expected, Record, encode

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from probemark.engine.change import Change
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.policy.policy import Policy
 from probemark.policy.sweep import Check, Sweep, number_in, sweep
 from probemark.policy.writing import rule_edits, whole_edit

@@ -12,10 +12,10 @@ from typing import Any
 
 from probemark.engine.bench import failure_of, open_lab
 from probemark.engine.change import Change
-from probemark.engine.executed import Executed
-from probemark.engine.lab import Lab
-from probemark.engine.observation import ran
-from probemark.engine.pins import equals
+from probemark.engine.searching.executed import Executed
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import ran
+from probemark.engine.witnessing.pins import equals
 from probemark.engine.wording import clip, line_list, plural
 from probemark.inputs.literals import read_value
 from probemark.inputs.render import Input, render_value

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from probemark.engine.change import Change
 from probemark.engine.compare import compare
-from probemark.engine.reach import LONGER, Proposer, Reached, reach
 from probemark.engine.result import Result
+from probemark.engine.witnessing.reach import LONGER, Proposer, Reached, reach
 from probemark.engine.wording import line_list, plural
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 
-from probemark.engine.findings import FEW_STEPS, TINY
-from probemark.engine.lab import Lab
-from probemark.engine.observation import DOUBTS, Rules, ran
-from probemark.engine.reproduce import Flaky, Reproducer
 from probemark.engine.result import Proof, Reason, Result
+from probemark.engine.searching.findings import FEW_STEPS, TINY
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import DOUBTS, Rules, ran
+from probemark.engine.searching.reproduce import Flaky, Reproducer
 from probemark.engine.wording import summary
 from probemark.inputs.recipe import Trust
 from probemark.prove.job import Answer, Given

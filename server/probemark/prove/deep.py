@@ -6,10 +6,10 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Iterator
 
-from probemark.engine.cache import Cache
+from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.result import Result
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.project.graph import Symbol
 
 MOST_TARGETS = 12

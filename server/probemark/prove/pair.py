@@ -9,7 +9,7 @@ from pathlib import Path
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_target
 from probemark.engine.result import Result
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.pool.pool import Pool
 from probemark.project.advice import advice_for, leading_assumptions
 from probemark.project.errors import UserError

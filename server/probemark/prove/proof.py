@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from probemark.engine.change import Change
 from probemark.engine.compare import compare
 from probemark.engine.result import Proof, Result
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.engine.wording import line_list
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError

@@ -13,7 +13,7 @@ from pathlib import Path
 from probemark.engine.address import addresses
 from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change, Options
-from probemark.engine.lab import Lab
+from probemark.engine.searching.lab import Lab
 from probemark.inputs.probes import interface_of, meaning_of
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from probemark.engine.bench import NotRunnable, open_lab
-from probemark.engine.observation import ran
+from probemark.engine.searching.observation import ran
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 from probemark.project.edits import OLD

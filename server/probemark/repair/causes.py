@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.engine.lab import PATIENT_LIMITS, Lab
-from probemark.engine.observation import ran
-from probemark.engine.reproduce import with_surroundings
+from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
+from probemark.engine.searching.observation import ran
+from probemark.engine.searching.reproduce import with_surroundings
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import OMIT, Node, Trust, replaced, trust_of
 from probemark.inputs.render import Input, render_value

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from probemark.engine.bench import open_lab
 from probemark.engine.change import Change
-from probemark.engine.lab import Lab
+from probemark.engine.searching.lab import Lab
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW
 from probemark.project.graph import Graph, Symbol

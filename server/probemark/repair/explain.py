@@ -9,7 +9,7 @@ from typing import Any
 from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import GIVE_AN_EXAMPLE, why_nothing_ran
-from probemark.engine.lab import Lab
+from probemark.engine.searching.lab import Lab
 from probemark.engine.wording import plural
 from probemark.inputs.recipe import Trust
 from probemark.project.edits import NEW

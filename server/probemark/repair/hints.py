@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from probemark.engine.lab import Lab
+from probemark.engine.searching.lab import Lab
 from probemark.inputs.literals import KINDS
 from probemark.inputs.recipe import Node, Shape, Signature, Trust, trust_of
 from probemark.inputs.shapes import OPEN_KINDS, options_of

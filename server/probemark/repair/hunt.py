@@ -9,10 +9,10 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from probemark.engine.lab import SEARCH_LIMITS, Lab
-from probemark.engine.observation import ran
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
+from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
+from probemark.engine.searching.observation import ran
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
 from probemark.inputs.mutate import mutate
 from probemark.inputs.recipe import Node, Shape, Trust, literal, replaced, trust_of
 from probemark.inputs.render import Input

@@ -12,7 +12,7 @@ from typing import Any
 from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_nothing_ran
-from probemark.engine.observation import is_sound
+from probemark.engine.searching.observation import is_sound
 from probemark.engine.wording import line_list, plural
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.project.edits import NEW, OLD

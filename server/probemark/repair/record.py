@@ -8,10 +8,10 @@ import time
 from dataclasses import dataclass
 
 from probemark.engine.bench import open_lab
-from probemark.engine.observation import Rules, is_sound, mismatch, ran
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.searching.observation import Rules, is_sound, mismatch, ran
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Trust
 from probemark.inputs.render import Input

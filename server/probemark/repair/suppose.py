@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from probemark.engine.bench import open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_nothing_ran
-from probemark.engine.observation import ran
+from probemark.engine.searching.observation import ran
 from probemark.engine.wording import clip, plural
 from probemark.engine.written import imports_for
 from probemark.inputs.recipe import Form, Node, Signature, Trust

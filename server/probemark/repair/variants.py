@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change
-from probemark.engine.lab import SEARCH_LIMITS, Lab
+from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from probemark.engine.bench import run_alone
-from probemark.engine.book import Entry
-from probemark.engine.witnesses import Outcome, judge_reply
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.witnesses import Outcome, judge_reply
 from probemark.engine.wording import clip, line_list
 from probemark.pool.process import Message
 from probemark.project.edits import NEW

@@ -10,12 +10,12 @@ from typing import Any
 
 from probemark.engine.bench import failure_of, open_lab
 from probemark.engine.change import Change
-from probemark.engine.deadline import Deadline
-from probemark.engine.lab import SEARCH_LIMITS, Lab
-from probemark.engine.observation import DOUBTS, Mismatch, Rules, mismatch, ran
-from probemark.engine.pins import pin
-from probemark.engine.reproduce import Flaky, Reproducer, with_surroundings
-from probemark.engine.search import Search
+from probemark.engine.searching.deadline import Deadline
+from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
+from probemark.engine.searching.observation import DOUBTS, Mismatch, Rules, mismatch, ran
+from probemark.engine.searching.reproduce import Flaky, Reproducer, with_surroundings
+from probemark.engine.searching.search import Search
+from probemark.engine.witnessing.pins import pin
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.inputs.render import Input

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from probemark.engine.bench import NotRunnable
-from probemark.engine.book import is_defined
 from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, import_result
 from probemark.engine.result import GRAVEST_FIRST, Result
+from probemark.engine.witnessing.book import is_defined
 from probemark.engine.wording import plural
 from probemark.pool.pool import Pool
 from probemark.project.advice import advice_for

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 
-from probemark.engine.answers import Stored, find_entry
 from probemark.engine.change import Change
-from probemark.engine.reach import Reached
+from probemark.engine.witnessing.answers import Stored, find_entry
+from probemark.engine.witnessing.reach import Reached
 from probemark.engine.wording import clip
 from probemark.ledger import store
 from probemark.ledger.files import undo
@@ -67,7 +67,7 @@ class Ledger(Feature):
 
             if order.fields.get("model") is not True:
                 return reach_with_solver(change, order.symbol)
-            from probemark.engine.proposals import ModelProposer
+            from probemark.engine.witnessing.proposals import ModelProposer
             from probemark.lsp.models import model_for
 
             return reach_with_solver(change, order.symbol, last_resort=ModelProposer(change, model_for(self.client)))

@@ -7,7 +7,7 @@ import ast
 from lsprotocol import types
 
 from probemark.engine.change import Change
-from probemark.engine.witnesses import Witnesses
+from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.lsp.documents import Document
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.lenses import targets_in

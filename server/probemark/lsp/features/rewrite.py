@@ -21,7 +21,7 @@ from probemark.project.errors import UserError
 from probemark.project.placeholders import is_unwritten
 
 if TYPE_CHECKING:
-    from probemark.mint.rewrite import Rewrite
+    from probemark.rewrite.rewriter import Rewrite
 
 STOP = "probemark.stop"
 MOST_COMPARISONS = 5
@@ -68,7 +68,7 @@ class Rewriting(Feature):
 
         def propose(change: Change) -> Rewrite:
             from probemark.lsp.models import model_for
-            from probemark.mint.rewrite import Rewriter
+            from probemark.rewrite.rewriter import Rewriter
 
             return Rewriter(change, symbol, text).run(model_for(self.client), goal)
 

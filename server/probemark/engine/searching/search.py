@@ -7,11 +7,11 @@ from collections import Counter, deque
 from random import Random
 from typing import Any
 
-from probemark.engine.corpus import Corpus
-from probemark.engine.executed import Executed
-from probemark.engine.lab import SEARCH_LIMITS, Lab
-from probemark.engine.observation import STALLED, is_accident, ran
-from probemark.engine.trial import Trial
+from probemark.engine.searching.corpus import Corpus
+from probemark.engine.searching.executed import Executed
+from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
+from probemark.engine.searching.observation import STALLED, is_accident, ran
+from probemark.engine.searching.trial import Trial
 from probemark.inputs.builder import Builder
 from probemark.inputs.cases import Cases
 from probemark.inputs.literals import read_value

@@ -18,8 +18,8 @@ from probemark.engine.wording import clip
 from probemark.lsp.diagnostics import SOURCE
 from probemark.lsp.documents import Document
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.features.mint_buffer import add_comment, comment_in, remove_comment
-from probemark.lsp.features.mint_prompts import Choice, Fields, Prompt
+from probemark.lsp.features.wizard.comment import add_comment, comment_in, remove_comment
+from probemark.lsp.features.wizard.prompts import Choice, Fields, Prompt
 from probemark.lsp.orders import Errands, Handler, Order, Reply, replied
 from probemark.lsp.project import Project
 from probemark.lsp.run import UNTRUSTED
@@ -30,7 +30,7 @@ from probemark.mint.stubs import Stub, find_stubs, stub_from
 from probemark.project.errors import UserError
 
 if TYPE_CHECKING:
-    from probemark.lsp.features.mint_wizard import Wizard
+    from probemark.lsp.features.wizard.wizard import Wizard
 
 ANSWER, CANCEL = "probemark.mintAnswer", "probemark.mintCancel"
 TYPE = Choice("Type another result…", {"type": True})
@@ -170,7 +170,7 @@ class Mint(Feature):
 
 
 def _import_wizard() -> type[Wizard]:
-    from probemark.lsp.features.mint_wizard import Wizard
+    from probemark.lsp.features.wizard.wizard import Wizard
 
     return Wizard
 

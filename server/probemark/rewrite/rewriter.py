@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.engine.bench import open_lab
-from probemark.engine.book import is_defined
 from probemark.engine.change import Change
 from probemark.engine.compare import compare
 from probemark.engine.result import Result
+from probemark.engine.witnessing.book import is_defined
 from probemark.engine.wording import plural
-from probemark.mint.rewrite_placing import rewritten
 from probemark.mint.text import LINE, Text
 from probemark.models.context import fenced, shown
 from probemark.models.model import Model
@@ -25,6 +24,7 @@ from probemark.project.errors import UserError
 from probemark.project.files import encoded
 from probemark.project.graph import Symbol
 from probemark.project.version import Version
+from probemark.rewrite.placing import rewritten
 
 GOAL = "simplify"
 ROUNDS = 3

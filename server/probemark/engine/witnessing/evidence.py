@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from probemark.engine.address import digest_of
 from probemark.engine.bench import run_alone
-from probemark.engine.book import RUNNABLE
-from probemark.engine.lab import Lab
+from probemark.engine.searching.lab import Lab
+from probemark.engine.witnessing.book import RUNNABLE
 
 
 def evidence(lab: Lab) -> str | None:

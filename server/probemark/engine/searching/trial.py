@@ -6,7 +6,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.observation import is_accident
+from probemark.engine.searching.observation import is_accident
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.inputs.render import Input
 from probemark.pool.process import Message

@@ -14,8 +14,8 @@ from probemark.lsp.client import Client
 from probemark.lsp.documents import Document
 from probemark.lsp.editing import edit_buffer
 from probemark.lsp.engine_thread import IDLE_SECONDS
-from probemark.lsp.features.mint_buffer import remove_comment
-from probemark.lsp.features.mint_prompts import Prompt, dead_end, not_placed, prompt_for
+from probemark.lsp.features.wizard.comment import remove_comment
+from probemark.lsp.features.wizard.prompts import Prompt, dead_end, not_placed, prompt_for
 from probemark.lsp.models import model_for
 from probemark.lsp.orders import Reply
 from probemark.lsp.progress import Progress

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from probemark.engine.lab import PATIENT_LIMITS
-from probemark.engine.observation import ran
-from probemark.engine.reproduce import with_surroundings
 from probemark.engine.result import Example
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
+from probemark.engine.searching.lab import PATIENT_LIMITS
+from probemark.engine.searching.observation import ran
+from probemark.engine.searching.reproduce import with_surroundings
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import summary
 from probemark.inputs.render import Input
 

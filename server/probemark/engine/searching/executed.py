@@ -7,8 +7,8 @@ import functools
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from probemark.engine.lab import Lab, Side
 from probemark.engine.result import Coverage
+from probemark.engine.searching.lab import Lab, Side
 from probemark.pool.process import Message
 from probemark.project.exclusions import excluded_lines
 from probemark.project.graph import Edge, Link, Symbol

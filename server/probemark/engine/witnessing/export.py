@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from probemark.engine.book import Entry
-from probemark.engine.pins import UNCHANGED
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.pins import UNCHANGED
 from probemark.engine.written import CLOCK, imports_for
 from probemark.ledger.record import Expected
 from probemark.project.layout import search_path

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 
-from probemark.engine.lab import PATIENT_LIMITS, Lab
+from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
 from probemark.inputs.render import Input
 from probemark.pool.process import Message
 

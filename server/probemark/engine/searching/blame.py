@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 
-from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import Rules, mismatch
-from probemark.engine.search import Search
+from probemark.engine.searching.lab import SEARCH_LIMITS
+from probemark.engine.searching.observation import Rules, mismatch
+from probemark.engine.searching.search import Search
 from probemark.inputs.recipe import Node, trust_of
 from probemark.pool.runner import Runners
 

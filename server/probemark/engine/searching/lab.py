@@ -7,8 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
+from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.written import is_among
 from probemark.inputs.catalog import Catalog
 from probemark.inputs.literals import read_value

@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from probemark.engine.address import LIMITS
-from probemark.engine.answers import Question, Stored
 from probemark.engine.bench import open_lab, run_alone
-from probemark.engine.book import RUNNABLE
 from probemark.engine.change import Change
-from probemark.engine.examples import examples_of
-from probemark.engine.lab import Lab
-from probemark.engine.observation import ran
 from probemark.engine.result import Coverage
-from probemark.engine.search import Search
+from probemark.engine.searching.examples import examples_of
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import ran
+from probemark.engine.searching.search import Search
 from probemark.engine.survey import explore
+from probemark.engine.witnessing.answers import Question, Stored
+from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.wording import line_list, plural
 from probemark.inputs.probes import probes_for
 from probemark.inputs.recipe import Signature

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from probemark.engine import result as results
+from probemark.engine.caching.facts import Fact, Facts, Watched, digest, own_code
+from probemark.engine.caching.relayout import moved
 from probemark.engine.change import Change
-from probemark.engine.facts import Fact, Facts, Watched, digest, own_code
-from probemark.engine.relayout import moved
 from probemark.project.edits import NEW, OLD
 from probemark.project.exclusions import excluded_lines, has_own_patterns
 from probemark.project.graph import Symbol

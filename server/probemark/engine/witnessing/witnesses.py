@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine import bisim
 from probemark.engine.bench import FAILURES, NotRunnable, failure_of, open_lab, run_alone
-from probemark.engine.book import Entry
-from probemark.engine.cache import Cache
+from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
-from probemark.engine.lab import Lab
-from probemark.engine.pins import departure, describe, equals, present
 from probemark.engine.result import Difference, Place, Reason, Result
+from probemark.engine.searching.lab import Lab
+from probemark.engine.witnessing import bisim
+from probemark.engine.witnessing.book import Entry
+from probemark.engine.witnessing.pins import departure, describe, equals, present
 from probemark.engine.wording import side_by_side
 from probemark.engine.written import expectation_input
 from probemark.inputs.render import Input

@@ -10,11 +10,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.engine.findings import Doubt, Findings
-from probemark.engine.lab import Lab
-from probemark.engine.observation import Rules, mismatch
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
+from probemark.engine.searching.findings import Doubt, Findings
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import Rules, mismatch
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import OMIT, ClassInfo, Name, Node, Shape, Signature, Trust
 from probemark.inputs.recorded import MALFORMED, Reader, fitted

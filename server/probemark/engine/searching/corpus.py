@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from probemark.engine.executed import Executed
-from probemark.engine.observation import is_accident
-from probemark.engine.trial import Trial
+from probemark.engine.searching.executed import Executed
+from probemark.engine.searching.observation import is_accident
+from probemark.engine.searching.trial import Trial
 from probemark.inputs.recipe import Node, Trust
 from probemark.pool.process import Message
 

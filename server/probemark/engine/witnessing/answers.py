@@ -7,12 +7,12 @@ import dataclasses
 from dataclasses import dataclass
 
 from probemark.engine.bench import NotRunnable, failure_of, open_lab, run_alone
-from probemark.engine.book import Entry, body_digest
 from probemark.engine.change import Change
-from probemark.engine.lab import Lab
-from probemark.engine.observation import ran
-from probemark.engine.pins import departure, pin, present
-from probemark.engine.witnesses import Outcome, judge
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.observation import ran
+from probemark.engine.witnessing.book import Entry, body_digest
+from probemark.engine.witnessing.pins import departure, pin, present
+from probemark.engine.witnessing.witnesses import Outcome, judge
 from probemark.engine.wording import summary
 from probemark.engine.written import as_input, checked, expectation_input
 from probemark.inputs.render import Input

@@ -7,9 +7,10 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from probemark.engine.blame import Blame
-from probemark.engine.lab import SEARCH_LIMITS
-from probemark.engine.observation import (
+from probemark.engine.result import Difference, Reason
+from probemark.engine.searching.blame import Blame
+from probemark.engine.searching.lab import SEARCH_LIMITS
+from probemark.engine.searching.observation import (
     DOUBTS,
     Mismatch,
     Rules,
@@ -20,10 +21,9 @@ from probemark.engine.observation import (
     mismatch,
     ran,
 )
-from probemark.engine.reproduce import Flaky, Reproducer, Run
-from probemark.engine.result import Difference, Reason
-from probemark.engine.search import Search
-from probemark.engine.trial import Trial
+from probemark.engine.searching.reproduce import Flaky, Reproducer, Run
+from probemark.engine.searching.search import Search
+from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import Input

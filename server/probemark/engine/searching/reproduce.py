@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.lab import PATIENT_LIMITS, SEARCH_LIMITS, Lab
-from probemark.engine.observation import DOUBTS, Mismatch, Rules, mismatch, ran
 from probemark.engine.result import Difference
-from probemark.engine.second_import import in_second_import
+from probemark.engine.searching.lab import PATIENT_LIMITS, SEARCH_LIMITS, Lab
+from probemark.engine.searching.observation import DOUBTS, Mismatch, Rules, mismatch, ran
+from probemark.engine.searching.second_import import in_second_import
 from probemark.engine.wording import clip, outcome_story, side_by_side, summary
 from probemark.inputs.recipe import Trust
 from probemark.inputs.render import Input

@@ -1,0 +1,1 @@
+"""The inline wizard: minting a stub in an editor."""

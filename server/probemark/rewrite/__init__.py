@@ -1,0 +1,1 @@
+"""A model's rewrite, offered only once the engine has compared it."""
