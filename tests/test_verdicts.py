@@ -185,3 +185,9 @@ def test_text_for_people(repo):
     assert done.code == 1
     assert "fees.py:1 f" in done.out and "f(20) was 9, now 5" in done.out and "2 changed" in done.out
     assert "[bold]a" in done.out and "\x1b" not in done.out
+
+
+def test_copies_of_one_version_do_not_trip_over_each_others_files(repo):
+    body = "for _ in range(300):\n        open('a', 'a').write('x')\n    return os.path.getsize('a') + «0→1»"
+    result = repo.diff(f"import os\ndef f():\n    {body}", "changed")
+    assert (result["message"], bool(result["old_address"])) == ("f() was 300, now 301", True)

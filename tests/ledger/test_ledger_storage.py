@@ -64,7 +64,7 @@ add("f(1)", "2")
     seen = []
     while (done := subprocess.run([sys.executable, "-c", script, str(len(seen))], timeout=60)).returncode:
         assert done.returncode == -9
-        contents = store.read_ledger(repo.root)
+        contents = store.read_ledger(repo.root, {})
         (record,) = contents.records.values()
         assert contents.damaged == []
         assert "??" not in repo.git("status", "--short")
@@ -120,7 +120,7 @@ def test_undo_spares_what_someone_wrote_since(repo):
     store.add(repo.root, witness("f(1)", "2"))
     with pytest.raises(UserError, match="has changed since"):
         undo(repo.root, writes)
-    assert [record.expected.shown for record in store.read_ledger(repo.root).records.values()] == ["2"]
+    assert [record.expected.shown for record in store.read_ledger(repo.root, {}).records.values()] == ["2"]
 
 
 def test_nothing_is_written_through_a_link(repo, ledger, tmp_path):

@@ -124,7 +124,7 @@ def test_witnesses_share_no_state_and_keep_their_clock(repo, ledger):
         (["--call", "f(1)", "--expect", "one"], "The expected value one raises NameError"),
         (["--call", "f(1)", "--raises", "no name"], "not the name of an exception"),
         (["--call", "f(__import__('os').getpid())", "--run"], "different results from one run to the next"),
-        (["--call", "f(1)"], "one of the arguments --expect --raises --run --old is required"),
+        (["--call", "f(1)"], "with one of --expect, --raises, --run and --old"),
     ],
 )
 def test_a_slip_is_explained_and_stores_nothing(repo, ledger, words, cause):

@@ -110,7 +110,9 @@ async def serve(tmp_path):
 @pytest.mark.kernel
 async def test_an_edited_body_imports_nothing_unless_the_import_ran_it(serve):
     editor = await serve({"app/__init__.py": "from . import rates", "app/rates.py": RATES}, name := "app/rates.py")
-    verdicts, work = await editor.work_of(name, "# A line more.\n" + RATES.replace("days * 2", "days\n    pass"))
+    verdicts, work = await editor.work_of(
+        name, "# A line more.\n" + RATES.replace("return days * 2", "pass\n    return days")
+    )
     assert (verdicts, work & IMPORTS) == ({"rate": "changed"}, set())
     assert editor.marks(name) == [("changed", 23)]
     for old, new, expected in (

@@ -54,6 +54,7 @@ def fitted(value, kind):
     return (value - low) % (1 << bits) + low
 
 
+@pytest.mark.programs
 def test_translations_compute_what_gcc_does(tmp_path):
     rng, functions, calls, expected = Random(0), [], [], []
     for index in range(120):

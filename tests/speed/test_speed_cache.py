@@ -152,7 +152,7 @@ def test_whatever_else_a_result_depends_on_is_noticed(repo):
 def test_another_probemark_does_not_use_these_answers(repo, ran, monkeypatch):
     repo.edit({"fees.py": "def fee():\n    return «2→3»"})
     assert ran()
-    monkeypatch.setattr("probemark.engine.cache.own_code", lambda: "another")
+    monkeypatch.setattr("probemark.engine.caching.cache.own_code", lambda: "another")
     assert ran()
 
 

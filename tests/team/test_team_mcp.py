@@ -22,7 +22,7 @@ async def test_an_agent_checks_its_edit_and_cannot_write_a_witness(repo, tmp_pat
 
         assert {tool.name for tool in (await agent.list_tools()).tools} == {"check", "diff", "reach", "witnesses"}
         assert await call("check") == {"exit_code": 0, "results": []}
-        assert (await call("diff", old="shop.py:fee", new="draft.py:fee"))["message"] == "fee(1) was 2, now 3"
+        assert (await call("diff", old="shop.py:fee", new="draft.py:fee"))["message"] == "fee(2) should be 4, but is 6"
         assert [item["call"] for item in (await call("reach", target="shop.py:fee"))["kept"]] == ["fee(987654)"]
         repo.write({"shop.py": text.format(4)})
         assert (await call("check", paths=["shop.py"]))["results"][0]["verdict"] == "violated"

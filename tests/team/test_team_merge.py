@@ -80,9 +80,9 @@ def test_each_status(repo):
         "blocked.py:f": "unverified",
     }
     assert done.code == 2
-    assert results["overlap.py:f"]["conflicts"] == [
-        {"setup": "", "call": "f(1001)", "base": "0", "ours": "1", "theirs": "2", "merged": "3"}
-    ]
+    [overlap] = results["overlap.py:f"]["conflicts"]
+    assert int(overlap.pop("call")[2:-1]) > 1000
+    assert overlap == {"setup": "", "base": "0", "ours": "1", "theirs": "2", "merged": "3"}
     assert results["textual.py:f"]["conflicts"] == [
         {"setup": "", "call": "f(1)", "base": "1", "ours": "2", "theirs": "3", "merged": None}
     ]

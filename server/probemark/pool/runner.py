@@ -72,7 +72,19 @@ class Runners:
             done = self._run_until_lost(inputs[len(rows) :], limits, None if rows else meanwhile)
             rows += done
             stalls += any(reply["outcome"] in ("time", "memory") for reply in done[-1])
+        sides = len(set(self._stages))
+        if sides < len(self._stages) and any(reply.get("wrote") for row in rows for reply in row):
+            return self._one_copy_at_a_time(inputs, limits, sides)
         return rows
+
+    def _one_copy_at_a_time(self, inputs: list[Message], limits: Limits, sides: int) -> list[tuple[Message, ...]]:
+        """Forks of one stage share its folder, so side by side they would trip over each other's files."""
+        self.close()
+        copies = []
+        for first in range(0, len(self._stages), sides):
+            with Runners(self._stages[:sides], self._requests[first : first + sides], self._cancel) as alone:
+                copies.append(alone.run(inputs, limits))
+        return [tuple(reply for row in rows for reply in row) for rows in zip(*copies, strict=False)]
 
     def close(self) -> None:
         for process in self._processes:

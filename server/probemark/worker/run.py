@@ -74,6 +74,8 @@ class Runner:
         self._trace.reset(UNLIMITED)
         if self._newly_avoided:
             reply["avoid"] = self._newly_avoided
+        if self._sandbox.guard.wrote_files:
+            reply["wrote"] = True
         if not self._sandbox.tidy() or running_threads() > threads or reply["outcome"] == "memory":
             reply["spoiled"] = True
         return reply
