@@ -6,8 +6,8 @@ import ast
 
 from probemark.engine.searching.executed import Gap
 from probemark.engine.searching.findings import Doubt
-from probemark.engine.searching.lab import Side
 from probemark.engine.searching.search import Search
+from probemark.engine.searching.side import Side
 from probemark.engine.wording import line_list, plural
 from probemark.pool.stage import ImportFailure
 from probemark.project.edits import NEW, OLD

@@ -8,17 +8,18 @@ import signal
 from _thread import _count as running_threads
 from collections import Counter
 from collections.abc import Callable, Iterator
-from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from .guard import is_importing
 from .journey import Journey
+from .lazy import runs_later, settle
 from .namespaces import namespace_of
 from .sandbox import Sandbox
 from .snapshot import ATOMS, Snapshot, shared_parts
 from .state import Globals
 from .trace import UNLIMITED, OutOfSteps, exported_pairs, orderings
-from .view import MOST_ITEMS, REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
+from .view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
 from .world import real_sleep
 
 INPUT_FILE = "<input>"
@@ -102,7 +103,7 @@ class Runner:
         before = {name: Snapshot(names[name]) for name in watched if name in names}
         self._globals.remember()
         journey = Journey(self._sandbox.importer.is_project_file) if given.get("journey") else None
-        value, error = self._guarded(lambda: _settle(eval(call, names), reply), journey)
+        value, error = self._guarded(lambda: settle(eval(call, names), reply), journey)
         failure = error or (value.error if type(value) is Drained else None)
         reply["outcome"] = "raised" if failure and (error or not value.items) else "returned"
         if journey:
@@ -119,7 +120,7 @@ class Runner:
             reply["shown"] = f"raises {exception_name(error)}" if error else self._show(value)
         if error is not None:
             seen["exception"] = exception_name(error)
-        elif self._request["thorough"] or type(value) in ATOMS or _runs_later(value):
+        elif self._request["thorough"] or type(value) in ATOMS or runs_later(value):
             seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
             if type(value) not in ATOMS:
                 reply["inside"] = self._viewer().digest(value, private=True)
@@ -280,45 +281,6 @@ def _names_in_scope(module: str, aliases: list[list[str]]) -> dict[str, Any]:
             member = next(vars(cls)[new_rest[-1]] for cls in names[new_top].__mro__ if new_rest[-1] in vars(cls))
             setattr(names[new_top], old_rest[-1], member)
     return names
-
-
-def _settle(value: Any, reply: dict[str, Any]) -> Any:
-    """Await a coroutine and drain an iterator: their code has not run until then."""
-    kind = type(value)
-    if kind in ATOMS:
-        return value
-    if kind in (CoroutineType, AsyncGeneratorType):
-        import asyncio
-
-        reply["lazy"] = "coroutine" if kind is CoroutineType else "async"
-        loop = asyncio.new_event_loop()
-        try:
-            return _settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), {})
-        finally:
-            loop.close()
-    if kind.__name__ == "_GeneratorContextManager":
-        reply["lazy"] = "context"
-    if kind.__module__ in ("builtins", "itertools") and isinstance(value, Iterator):
-        drained = Drained().take(value)
-        reply["lazy"] = "finite" if drained.finished else "endless"
-        return drained
-    return value
-
-
-async def _drain_async(source: Any) -> Drained:
-    drained = Drained()
-    try:
-        async for item in source:
-            drained.items.append(item)
-            if len(drained.items) == MOST_ITEMS:
-                break
-    except Exception as error:
-        drained.error = error
-    return drained
-
-
-def _runs_later(value: Any) -> bool:
-    return hasattr(type(value), "__next__") or type(value).__name__ == "_GeneratorContextManager"
 
 
 def _display(value: Any) -> str:

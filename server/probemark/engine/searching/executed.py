@@ -8,7 +8,8 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from probemark.engine.result import Coverage
-from probemark.engine.searching.lab import Lab, Side
+from probemark.engine.searching.lab import Lab
+from probemark.engine.searching.side import Side
 from probemark.pool.process import Message
 from probemark.project.exclusions import excluded_lines
 from probemark.project.graph import Edge, Link, Symbol

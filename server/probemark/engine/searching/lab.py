@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
 
 from probemark.engine.change import Change
+from probemark.engine.searching.gathering import gather
+from probemark.engine.searching.side import Side
 from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.written import is_among
 from probemark.inputs.catalog import Catalog
-from probemark.inputs.literals import read_value
-from probemark.inputs.palette import EDITED, NEARBY, OWN
 from probemark.inputs.recipe import Name, Node, Signature
 from probemark.inputs.render import Input, Scope, render
 from probemark.pool.process import Message
 from probemark.pool.runner import Limits, Runners
 from probemark.pool.stage import Placed, Stage
 from probemark.project.advice import advice_for
-from probemark.project.approach import approach, conditions_before
-from probemark.project.edits import NEW, OLD, Edits, Point
-from probemark.project.graph import Graph, Link, Symbol
+from probemark.project.approach import approach
+from probemark.project.edits import NEW, OLD, Edits
+from probemark.project.graph import Link, Symbol
 from probemark.project.mentions import ON_IMPORT
-from probemark.project.outline import Unit, is_private
+from probemark.project.outline import is_private
 
 SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
 PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0, total=6.0)
@@ -31,35 +29,6 @@ NEAR_AT_FIRST = 25
 NEAR_LATER = 160
 MOST_WATCHED = 25
 MOST_CALLERS = 10
-MOST_GUARDED = 20
-
-
-@dataclass
-class Side:
-    index: int
-    symbol: Symbol
-    graph: Graph
-    stage: Stage
-    early: tuple[Placed, ...]
-    near: list[Symbol] = dataclasses.field(default_factory=list)
-    edited: list[Symbol] = dataclasses.field(default_factory=list)  # All that are loaded, used by the target or not.
-
-    approach: dict[Symbol, list[Point]] = dataclasses.field(default_factory=dict)
-
-    @property
-    def module(self) -> str:
-        return self.graph.version.placement(self.symbol.file).module
-
-    def number(self, file: str, unit: Unit, site: int) -> int | None:
-        base = self.stage.numbering.base(file, unit)
-        return None if base is None else base + site
-
-    def own_symbols(self) -> list[Symbol]:
-        """Where its code is, which may be behind an import or in a base class. A class is all of its methods."""
-        home = self.graph.resolve(self.symbol.file, tuple(self.symbol.name.split("."))) or self.symbol
-        if self.graph.kind(home) != "class":
-            return [home]
-        return [home, *(item for item in self.graph.members(home) if self.graph.kind(item) == "function")]
 
 
 class Lab:
@@ -105,7 +74,7 @@ class Lab:
             side.near = side.graph.nearest(starts, len(starts) + (NEAR_LATER if self._deep else NEAR_AT_FIRST))
             side.approach = approach(self.edits, side.index, side.near)
             self._instrument(side)
-        self._fill_palette()
+        gather(self.catalog, self.edits, self.sides, self._deep)
         outlines = filter(None, (side.graph.version.outline(side.symbol.file) for side in self.sides))
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
         assumed = (*advice.assume, *self.change.options.assume, *self.change.options.search_only)
@@ -223,43 +192,6 @@ class Lab:
         units = ((item.file, unit) for item in (*side.near, *side.edited) for unit in side.graph.units(item))
         stage.instrument((placed for placed in units if any(site.deferred for site in placed[1].sites)), late)
 
-    def _fill_palette(self) -> None:
-        palette, constants = self.catalog.palette, []
-        for side in self.sides:
-            own, wanted = set(side.own_symbols()), []
-            for rank, symbol in enumerate(side.near[: NEAR_LATER // 2]):
-                edited = self.edits.is_edited(side.index, symbol)
-                resolve = self.catalog.mined.miner(symbol.file).resolve
-                for point in [*self.edits.touched(side.index, symbol), *side.approach.get(symbol, ())][:MOST_GUARDED]:
-                    for condition in conditions_before(*point)[:2]:
-                        palette.add_code(condition, EDITED, resolve)
-                if side is not self.sides[0] and not edited:
-                    continue
-                for unit in side.graph.units(symbol):
-                    if unit.kind in ("function", "variable"):
-                        palette.add_code(unit.node, OWN if symbol in own or rank < 4 else NEARBY, resolve)
-                for unit, index in self.edits.touched(side.index, symbol) if edited else ():
-                    site = unit.sites[index]
-                    if site.kind in ("statement", "handler", "entry") and (
-                        unit.kind == "function" or len(unit.text) < 200
-                    ):
-                        palette.add_code(site.node, EDITED, resolve, deep=False)
-                if side.graph.kind(symbol) == "variable" and (side is self.sides[0] or self._deep):
-                    wanted.append([side.graph.version.placement(symbol.file).module, symbol.name])
-            constants.append((side.stage.describe("values", side.module, wanted) if wanted else None) or [])
-        self._file_constants(constants)
-
-    def _file_constants(self, constants: list[list[Any]]) -> None:
-        """Tables and patterns as they are at run time. Entries that only one version has are what the edit is about."""
-        by_name = [{(module, name): value for module, name, value in side} for side in constants]
-        for position, values in enumerate(by_name):
-            for rank, (name, value) in enumerate(values.items()):
-                other = by_name[len(by_name) - 1 - position].get(name, value)
-                parts = [(value, OWN if rank < 4 else NEARBY), *((part, EDITED) for part in _only_in(value, other))]
-                for part, tier in parts:
-                    if (node := read_value(part)) is not None:
-                        self.catalog.palette.add_node(node, tier)
-
     def _request(self, side: Side, avoided: list[str]) -> Message:
         first, last, watched = self.sides[0], self.sides[-1], {}
         for owner in self.sides:
@@ -291,12 +223,3 @@ class Lab:
         return (
             side.graph.kind(symbol) == "variable" and self.edits.graphs[OLD + NEW - side.index].kind(twin) == "variable"
         )
-
-
-def _only_in(value: Any, other: Any) -> list[Any]:
-    if value == other or not value or not other:
-        return []
-    if value[0] == other[0] and value[0] in ("list", "tuple", "set", "frozenset", "dict"):
-        missing = [item for item in value[1] if item not in other[1]]
-        return [["dict", missing]] if value[0] == "dict" else missing
-    return [value]
