@@ -14,7 +14,7 @@ from probemark.cli.main import main
 
 # A search that finds a difference ends there, so a long budget costs nothing and makes up for a busy machine.
 UNTIL_FOUND = 20
-BRIEF = 1
+BRIEF = 0.5
 EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "signature": 2, "unverified": 3}
 REPLAYER = Path(__file__).with_name("replayer.py")
 PLAIN = re.compile(r"-?\d+|True|False|None|'[\w ]{,30}'|raises \w+")

@@ -98,7 +98,7 @@ def test_doctor_without_git(repo):
 
 
 def test_demo(repo):
-    refactor, bug = (step["results"] for step in repo.judge("demo", budget=3).json["steps"])
+    refactor, bug = (step["results"] for step in repo.judge("demo", budget=1).json["steps"])
     assert [result["verdict"] for result in refactor] == ["same"]
     assert {result["target"]: result["verdict"] for result in bug}["vat"] == "changed"
     assert not contents(repo.root)

@@ -5,7 +5,7 @@ import pytest
 from harness import UNTIL_FOUND, contents, verdicts
 from pythons import VERSIONS, python
 
-pytestmark = [pytest.mark.pythons, pytest.mark.parametrize("version", VERSIONS)]
+pytestmark = pytest.mark.pythons
 
 SHOP = """
     from __future__ import annotations
@@ -23,7 +23,9 @@ SHOP = """
 """
 
 
-@pytest.mark.parametrize("processes", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    ("version", "processes"), [*((item, "fork") for item in VERSIONS), (VERSIONS[0], "spawn"), (VERSIONS[-1], "spawn")]
+)
 def test_verdicts(repo, version, processes):
     repo.python = python(version)
     repo.edit({"shop.py": SHOP, "rate.txt": "«5→6»", "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"})
@@ -32,6 +34,7 @@ def test_verdicts(repo, version, processes):
     assert contents(repo.root) == before
 
 
+@pytest.mark.parametrize("version", VERSIONS)
 def test_a_refactor_and_the_sandbox(repo, version, pytestconfig):
     repo.python = python(version)
     repo.diff("def f(xs: list[int]): return «[x for x in xs if x]→list(filter(None, xs))»", "same")

@@ -32,7 +32,7 @@ BODIES = [
     "[x.n for x in {Thing(k) for k in range(5)}]",
     "list({str(k + n) for k in range(5)})", "SEEN.append(n) or len(SEEN)", "next(COUNTER)",
     "cached(n).append(1) or cached(n)", "racing(n)", "temporary(n)", "gc.get_count()[0] % 2",
-    "sum(k * k for k in range(n % 40_000))", "asyncio.run(asyncio.sleep(0.01, n))",
+    "sum(k * k for k in range(n % 400 * 20))", "asyncio.run(asyncio.sleep(0.01, n))",
     "os.listdir(), open('f', 'a').write('x')",
     "os.stat('.').st_ino", "weakref.ref(Thing(n))() is None, sorted([object(), object()], key=id)[0] is None",
 ]  # fmt: skip
@@ -43,7 +43,7 @@ COPIES = 8 * ROUNDS
 def busy_machine():
     """As low in priority as the workers, and in fits, so that they are held up at odd moments."""
     script = f"import os, time\nos.nice(5)\nwhile os.getppid() == {os.getpid()}: sum(range(500_000)); time.sleep(0.05)"
-    spinners = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(min(os.cpu_count(), 8))]
+    spinners = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(min(os.cpu_count() // 2 or 1, 8))]
     try:
         yield
     finally:

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 import { describeFeatures } from "./features";
@@ -206,10 +206,14 @@ describe("two folders of one repository", () => {
   });
 
   step("gives the debugger a script that makes the call", async () => {
-    await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Debug This Input");
-    const launch = await eventually(
-      () => JSON.parse(readFileSync(path.join(api, "launch.json"), "utf8")) as { program: string },
-    );
+    const written = () => JSON.parse(readFileSync(path.join(api, "launch.json"), "utf8")) as { program: string };
+    const launch = await eventually(async () => {
+      if (!existsSync(path.join(api, "launch.json"))) {
+        await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Debug This Input");
+        await ui.page.waitForTimeout(2000);
+      }
+      return written();
+    });
     assert.ok(!launch.program.startsWith(root));
     const env = { PYTHONBREAKPOINT: "0", PYTHONDONTWRITEBYTECODE: "1" };
     assert.equal(execFileSync(path.join(api, ".venv/bin/python"), [launch.program], { env }).toString(), "101\n");

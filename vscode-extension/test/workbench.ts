@@ -6,6 +6,7 @@ import type { Locator, Page } from "playwright-core";
 
 export const PATIENCE_MS = 90_000;
 const ATTEMPT_MS = 4000;
+const REDRAW_MS = 500;
 
 export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + PATIENCE_MS;
@@ -56,8 +57,12 @@ export class Workbench {
     return this.view(view).getByRole("treeitem").filter({ hasText: text });
   }
 
-  /** Rows are redrawn as results come in, which hides their buttons again. */
+  /** Rows are redrawn as results come in, which hides their buttons again and can swallow a click. */
   async pressInRow(row: Locator, button: string): Promise<void> {
+    await appears(row);
+    await sleep(REDRAW_MS);
+    await this.settled();
+    await sleep(REDRAW_MS);
     await eventually(async () => {
       await row.first().hover({ timeout: ATTEMPT_MS });
       await row.first().getByRole("button", { name: button }).click({ timeout: ATTEMPT_MS });
@@ -93,9 +98,7 @@ export class Workbench {
   }
 
   async openFile(name: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.find(".quick-input-box input").fill(name);
-    await this.pick(name);
+    await this.fromPalette("", name);
     await appears(this.find(".tab.active", name));
   }
 
@@ -105,9 +108,21 @@ export class Workbench {
   }
 
   async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.find(".quick-input-box input").fill(`>${command}`);
-    await this.pick(command);
+    await this.fromPalette(">", command);
+  }
+
+  /** The palette lists what there was when it opened, which lacks the commands of a server that is starting. */
+  private async fromPalette(prefix: string, entry: string): Promise<void> {
+    const row = this.find(".quick-input-list .monaco-list-row", entry).first();
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.find(".quick-input-box input").fill(prefix + entry, { timeout: ATTEMPT_MS });
+      await row.waitFor({ timeout: ATTEMPT_MS }).catch(async (error: unknown) => {
+        await this.page.keyboard.press("Escape");
+        throw error;
+      });
+    });
+    await row.click();
   }
 
   async pick(text: string): Promise<void> {
