@@ -24,6 +24,8 @@ const QUIET_EDITOR = {
   "chat.disableAIFeatures": true,
   "git.enabled": false,
   "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid", // Without a GPU, whatever moves costs a share of a core.
+  "workbench.reduceMotion": "on",
   "editor.autoClosingBrackets": "never",
   "editor.quickSuggestions": { other: "off" },
   "security.workspace.trust.startupPrompt": "never",

@@ -102,7 +102,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
 
   step("witnesses a typed input from a lens, rejecting a bad call and taking a correction", async () => {
     await ui.run("Notifications: Clear All Notifications");
-    await ui.lens("no difference in").first().click();
+    await ui.pickFromLens("no difference in");
     await appears(ui.find(".quick-input-list .monaco-list-row", "holds"));
     await ui.photograph("details");
     await ui.pick("Witness an input");
@@ -226,7 +226,7 @@ describe("two folders of one repository", () => {
   });
 
   step("answers a difference from a lens", async () => {
-    await ui.lens("changed").click();
+    await ui.pickFromLens("changed");
     await ui.pick("before 700, after 701");
     await ui.pick("Keep this input");
     await appears(ui.toast("Kept price()"));

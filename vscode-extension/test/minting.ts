@@ -53,7 +53,7 @@ export function mintingSteps(step: Step, root: string, model: () => ModelServer)
   };
 
   step("mints a stub from its lens, with a typed result, a step back, and typing in between", async (ui) => {
-    await ui.lens("Mint").click();
+    await ui.pickFromLens("Mint");
     const first = await rightResult(ui, 1);
     await appears(ui.find(".quick-input-list", "4 candidates left, 4 behaviors"));
     await ui.type("1 +");

@@ -69,6 +69,17 @@ export class Workbench {
     });
   }
 
+  /** A lens that is being redrawn, or is left from a server that has stopped, swallows a click. */
+  async pickFromLens(text: string): Promise<void> {
+    const list = this.find(".quick-input-widget");
+    await eventually(async () => {
+      if (!(await list.count())) {
+        await this.lens(text).first().click({ timeout: ATTEMPT_MS });
+      }
+      await list.waitFor({ timeout: ATTEMPT_MS });
+    });
+  }
+
   /** The server shows progress for as long as a check runs. */
   async settled(): Promise<void> {
     await disappears(this.find(".statusbar-item", /probemark:\scheck/));
