@@ -170,7 +170,8 @@ async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
         assert len(list(temporary.glob("*/work/*"))) < 60
 
     half = BURSTS // 2
-    assert "Traceback" not in capfd.readouterr().err
+    logged = capfd.readouterr().err
+    assert "Traceback" not in logged, logged
     print(f"{day.saves} saves; MB after each eighth: {[size // MEGABYTE for size in memory[:: BURSTS // 8]]}")
     assert day.saves >= 2000
     assert max(memory[half:]) < max(memory[:half]) + 8 * MEGABYTE

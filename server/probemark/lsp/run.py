@@ -16,6 +16,7 @@ from probemark.lsp.paced import Paced
 from probemark.lsp.progress import Progress
 from probemark.lsp.snapshot import Snapshot
 from probemark.lsp.state import PASSING_REASONS, Finding, State
+from probemark.pool.cancel import Cancel
 from probemark.pool.process import WorkerLost
 from probemark.project.errors import UserError
 from probemark.project.graph import Symbol
@@ -23,6 +24,7 @@ from probemark.project.outline import MODULE
 from probemark.prove.deep import with_solver
 
 UNTRUSTED = "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it."
+LOST = "Its worker processes were ended from outside, perhaps for lack of memory. Save again."
 FAULT = "probemark itself failed here. The editor's language server log has the details."
 
 log = logging.getLogger(__name__)
@@ -43,8 +45,12 @@ async def run_check(
     try:
         try:
             await _collect(snapshot, state, client, engine, publish)
-        except WorkerLost:  # Something ended a warm worker; the pool starts another.
+        except WorkerLost:  # Whatever ended one warm worker may have ended others, so all start anew.
+            await engine.call(engine.pool.close, Cancel())
             await _collect(snapshot, state, client, engine, publish)
+    except WorkerLost:
+        _mark_unverified(snapshot, state, "crashed", LOST)
+        return False
     except UserError as error:
         client.say_once(str(error))
         _mark_unverified(snapshot, state, "unsupported", str(error))

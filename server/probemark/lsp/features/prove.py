@@ -60,7 +60,7 @@ class Prove(Feature):
     async def _prove(self, order: Order) -> Reply:
         project, symbol = order.project, order.symbol
         await project.current_snapshot()
-        await project.until(lambda: not project.is_busy)
+        await project.until(lambda: not project.is_busy or _is_cleared(project, symbol))
         searched, snapshot, cancel = project.state.result(symbol), project.state.snapshot, Cancel()
         if searched is None or snapshot is None:
             raise UserError(f"No saved edit affects {symbol.name}, so there is nothing to prove. Save an edit first.")
@@ -89,6 +89,12 @@ class Prove(Feature):
 
 def _is_current(project: Project, identity: object) -> bool:
     return project.state.snapshot is not None and project.state.snapshot.identity == identity
+
+
+def _is_cleared(project: Project, symbol: Symbol) -> bool:
+    """Its own verdict is final. Those of its callers can take a minute more."""
+    result = project.state.result(symbol)
+    return result is not None and result.verdict == "same" and not project.state.is_waiting(symbol)
 
 
 def _is_offered(project: Project, symbol: Symbol) -> bool:
