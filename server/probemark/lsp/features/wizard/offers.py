@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 
 from probemark.engine.wording import clip
-from probemark.lsp.diagnostics import SOURCE
 from probemark.lsp.documents import Document
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.features.wizard.comment import add_comment, comment_in, remove_comment
@@ -162,7 +161,7 @@ class Mint(Feature):
                     types.DiagnosticSeverity.Information,
                 )
                 message = wizard.prompt.line if wizard.prompt else f"Minting {wizard.stub.name}…"
-                found[uri] = [types.Diagnostic(place, message, severity, code="mint", source=SOURCE)]
+                found[uri] = [types.Diagnostic(place, message, severity, code="mint", source="probemark.mint")]
         return found
 
     def _range(self, document: Document, index: int) -> types.Range:
