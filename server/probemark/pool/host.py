@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import signal
 import site
 import socket
@@ -60,7 +61,6 @@ class Host:
         self.launch = launch
         self._scratch = scratch
         self._niceness = 0
-        self._folder = scratch.new_work_folder()
         self._libraries: dict[str, bool] = {}  # Whether each is loaded yet.
         self.process = self._spawn()
         self.process.replies_to_skip = 0
@@ -116,6 +116,7 @@ class Host:
         environment |= {
             os.fsdecode(name.encode()): os.fsdecode(text.encode()) for name, text in self.launch.environment
         }
+        folder = self._scratch.new_work_folder()
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -125,7 +126,7 @@ class Host:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],
-                    cwd=self._folder,
+                    cwd=folder,
                     env=environment,
                     start_new_session=True,
                 )
@@ -139,6 +140,7 @@ class Host:
                 os.killpg(child.pid, signal.SIGKILL)
             self._scratch.release(child.pid)
             child.wait()
+            shutil.rmtree(folder, ignore_errors=True)
 
         process = Process(ours, child.pid, stop)
         process.spawn = None if self.launch.forks else self._spawn
@@ -146,7 +148,7 @@ class Host:
         with contextlib.suppress(WorkerLost):
             process.send(
                 {
-                    "folder": str(self._folder),
+                    "folder": str(folder),
                     "kernel": _uses_linux(),
                     "setup": self.launch.setup,
                     "code_cache": str(self._scratch.code),

@@ -149,10 +149,11 @@ class Pool:
                 return parent
             stage = self._fork(parent, load, cancel)
         else:
-            folder = self.scratch.new_work_folder()
+            # A spawned copy repeats the import, and so needs the folder of its own that it was started in.
+            folder = self.scratch.new_work_folder() if load.launch.forks else None
             stage = self._use(Stage(host, host.fork(), folder, Numbering(), load.key), load, cancel)
             search_path = list(map(str, load.search_path))
-            request |= {"roots": [str(version.root)], "search_path": search_path, "folder": str(folder)}
+            request |= {"roots": [str(version.root)], "search_path": search_path, "folder": folder and str(folder)}
         yield from self._run_import(stage, request, load)
         if stage.paused:
             self._stock.rename(stage, load.pause_key)

@@ -98,10 +98,10 @@ class Worker:
         return {}
 
     def _load(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Without a folder, it goes on from an earlier load: that of the module's package, or of the setup alone."""
-        self._pause_at, name, is_first = request["pause_at"], request["module"], "folder" in request
+        """Without roots, it goes on from an earlier load: that of the module's package, or of the setup alone."""
+        self._pause_at, name, is_first = request["pause_at"], request["module"], "roots" in request
         if is_first:
-            self.sandbox.move_to(request["folder"])
+            self.sandbox.move_to(request["folder"] or self.sandbox.guard.folder)
             self._importer.enter_project(request["roots"], request["search_path"], name, request["path"])
         self._news.skip_libraries()
         self.sandbox.trace.reset(IMPORT_STEPS)
