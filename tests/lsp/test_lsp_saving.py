@@ -92,6 +92,7 @@ async def test_signatures_and_unreached_lines(start, project):
     assert (shown.code, shown.range.end) == ("unreached", types.Position(15, len("        return 7")))
 
 
+@pytest.mark.portable
 async def test_a_class_speaks_for_its_methods(start, project):
     inherited = "class Base:\n    def rate(self) -> int:\n        return 1\n\n\nclass Plan(Base):\n    name = 'a'\n"
     overridden = inherited + "\n    def rate(self) -> int:\n        return 2\n"

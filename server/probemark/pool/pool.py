@@ -209,6 +209,7 @@ class Pool:
 
     def _use(self, stage: Stage, load: Load, cancel: Cancel) -> Stage:
         stage.version, stage.cancel, stage.overlay = load.version, cancel, self.scratch.overlay(load.version)
+        stage.process.copy_through(stage.overlay)
         self._stock.use(stage, load)
         return stage
 

@@ -42,6 +42,7 @@ class Process:
         self.spawn: Callable[[], Process] | None = None
         self._stop = stop
         self._spare: Process | None = None
+        self._sources: dict[str, Any] = {}  # Without `fork`: the digest of each module that it imported.
         self._buffer = b""
         self._lines: list[bytes] = []
         connection.settimeout(FORK_SECONDS)
@@ -77,7 +78,8 @@ class Process:
                 message = json.loads(self._lines.pop())
             except (ValueError, RecursionError):
                 message = None
-            if not isinstance(message, dict):  # Users' code can write to the socket too.
+            # Users' code can write to the socket too.
+            if not isinstance(message, dict) or not self._is_true_copy(message.get("files")):
                 self._lines.clear()
                 self.close()
                 break
@@ -89,6 +91,12 @@ class Process:
         if not self.alive:
             raise WorkerLost
         return None
+
+    def _is_true_copy(self, files: Any) -> bool:
+        """A file can be saved while a copy is repeating the import."""
+        if self.spawn is None or not isinstance(files, dict):
+            return True
+        return all(self._sources.setdefault(path, digest) == digest for path, digest in files.items())
 
     def read_available(self) -> None:
         try:
@@ -111,6 +119,7 @@ class Process:
         """Returns at once, so that several can start together. Call `wait_until_ready` before giving it work."""
         if self.spawn is not None:
             copy, self._spare = self._caught_up(self._spare or self.spawn()), self._caught_up(self.spawn())
+            copy._sources = dict(self._sources)
         else:
             ours, theirs = socket.socketpair()
             with theirs:
@@ -123,6 +132,15 @@ class Process:
                     raise
             copy.replies_to_skip = 1
         return copy
+
+    def copy_through(self, overlay: Message) -> None:
+        """Its version may since have left the disk, so spawned copies must import through the present overlay."""
+        if self.spawn is None or all(request.get("overlay", overlay) == overlay for request in self.history):
+            return
+        self.history = [request | {"overlay": overlay} if "overlay" in request else request for request in self.history]
+        if self._spare is not None:
+            self._spare.close()
+            self._spare = None
 
     def _caught_up(self, copy: Process) -> Process:
         for request in self.history[len(copy.history) :]:
