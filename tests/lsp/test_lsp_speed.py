@@ -163,6 +163,16 @@ async def test_a_change_that_git_does_not_report_leaves_no_false_alarm(serve):
     assert editor.marks("sums.py") == []
 
 
+async def test_an_edit_to_a_linked_library_reaches_warm_workers(serve, tmp_path):
+    (library := tmp_path / "library").mkdir()
+    (library / "factors.py").write_text("N = 1")
+    code = f"import sys\nsys.path.append({str(library)!r})\nfrom factors import N\ndef scaled():\n    return N * 2\n"
+    editor = await serve({"sums.py": code}, "sums.py")
+    assert (await editor.work_of("sums.py", code.replace("* 2", "* 3")))[0] == {"scaled": "changed"}
+    (library / "factors.py").write_text("N = 0")
+    assert await editor.save("sums.py", code.replace("* 2", "* 4")) == {"scaled": "same"}
+
+
 async def test_callers_that_are_left_show_and_idle_workers_go(serve):
     code = "def helper():\n    return 2\n" + "".join(f"def use_{n}():\n    return helper()\n" for n in range(3))
     settings = "[tool.probemark]\ncallers-budget = 0.0001"

@@ -19,6 +19,7 @@ from probemark.pool.messages import is_hello
 from probemark.pool.process import Process, WorkerLost
 from probemark.pool.scratch import Scratch
 from probemark.project.errors import UserError
+from probemark.worker.reads import FILE, UNSURE, state_of
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
 START_SECONDS = 30.0
@@ -78,10 +79,21 @@ class Host:
         self.layers: list[str] = hello["layers"]
         self._path: list[str] = [entry for entry in hello["path"] if "-packages" in entry]
         self._stamps = self._path_stamps()
+        self._standard = os.path.join(hello["standard"], "")
+        self._linked: dict[str, str] = {}  # See `worker.reads`.
 
     def is_current(self) -> bool:
-        """False once a package has been installed or removed."""
-        return self.process.is_running() and self._stamps == self._path_stamps()
+        """False once a package has been installed or removed, or one that is installed as a link has been edited."""
+        is_unedited = all(state_of(read) == state for read, state in self._linked.items())
+        return is_unedited and self.process.is_running() and self._stamps == self._path_stamps()
+
+    def note_reads(self, states: dict[str, str], root: Path) -> None:
+        """Of an import. Stages watch the project's own modules."""
+        watched_otherwise = tuple(FILE + folder for folder in (os.path.join(root, ""), self._standard))
+        for read, state in states.items():
+            is_module = read.startswith(FILE) and read.endswith(".py") and "-packages" not in read
+            if is_module and state != UNSURE and not read.startswith(watched_otherwise):
+                self._linked.setdefault(read, state)
 
     def set_niceness(self, niceness: int) -> None:
         """Linux weighs each session as a whole, so a worker's own `nice` counts only against the other workers."""

@@ -138,7 +138,7 @@ TEXT, NUMBER, FLAG, TEXTS, NUMBERS = _of(str), _of(int), _of(bool), _all_of(str)
 VALUE = _maybe(_of(list))  # `inputs.literals.read_value` takes anything.
 PLACES = _list(_row(_is_path, _maybe(NUMBER)))
 
-HELLO = _record("version layers path", version=TEXT, layers=TEXTS, path=TEXTS)
+HELLO = _record("version layers path standard", version=TEXT, layers=TEXTS, path=TEXTS, standard=TEXT)
 LOAD_REPLY = _record(
     "",
     error=_record("type text missing at", type=TEXT, text=TEXT, missing=_maybe(TEXT), at=PLACES),

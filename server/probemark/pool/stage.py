@@ -259,6 +259,7 @@ class Stage:
             path: self.version.digest(path) for path in reply.get("data_files", ()) if path not in self.files
         }
         self.seen.note(reply)
+        self.host.note_reads(reply.get("reads", {}), self.version.root)
         self.host.note_libraries(libraries := reply.get("libraries", []))
         # Not the framework that the setup configures: the order of its modules matters.
         configured = re.findall(r"\w+", self.host.launch.setup)

@@ -42,7 +42,8 @@ def main(descriptor: int) -> None:
     os.nice(NICENESS)
     worker = Worker(channel, Sandbox(request), request["setup"])
     version = ".".join(map(str, sys.version_info[:3]))
-    channel.send({"version": version, "layers": worker.sandbox.layers, "path": sys.path})
+    places = {"path": sys.path, "standard": os.path.dirname(os.__file__)}
+    channel.send({"version": version, "layers": worker.sandbox.layers, **places})
     gc.freeze()  # No function of the project exists yet, so forks need never look at these objects.
     worker.serve_requests()
 
