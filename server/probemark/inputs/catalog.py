@@ -10,10 +10,7 @@ from probemark.inputs.members import Members
 from probemark.inputs.mined import Arguments, Mined
 from probemark.inputs.palette import Palette
 from probemark.inputs.recipe import ClassInfo, Node, Signature
-from probemark.inputs.shapes import (
-    adopt,
-    shape_of,
-)
+from probemark.inputs.shapes import adopt, shape_of
 from probemark.inputs.slots import Slots
 from probemark.project.edits import Edits
 from probemark.project.graph import Symbol

@@ -12,9 +12,7 @@ from probemark.inputs.mining import Call, Miner, doctest_statements
 from probemark.inputs.palette import NEARBY, OWN, Palette
 from probemark.inputs.recipe import ClassInfo, Name, Node, Signature
 from probemark.inputs.render import render_value
-from probemark.inputs.shapes import (
-    shape_of,
-)
+from probemark.inputs.shapes import shape_of
 from probemark.inputs.sources import Place
 from probemark.project.graph import Symbol
 
@@ -55,7 +53,7 @@ class Mined:
                     call.receiver is not None or not any(hasattr(kind, call.member) for kind in (dict, list, str, set))
                 )
             else:
-                meant = call.callee == signature.name or (call.callee is None and call.receiver is None)
+                meant = call.callee == signature.name or not (call.callee or call.receiver or call.is_on_object)
             arguments = call.arguments_for(signature) if meant else None
             if arguments and any(
                 node and node.kind != "omit" and (node.children or "star" not in node.kind) for node in arguments

@@ -37,6 +37,7 @@ class Call:
     receiver: Node | None
     positional: tuple[Node | None, ...]
     keywords: dict[str, Node | None]
+    is_on_object: bool = False  # Else, without a callee, it may be a function of a module that we do not know.
 
     def arguments_for(self, signature: Signature) -> tuple[Node | None, ...] | None:
         """One for each parameter, or None when the call does not fit."""
@@ -253,10 +254,10 @@ class Miner:
     def _method_call(
         self, owner: ast.expr, member: str, positional: tuple[Node | None, ...], keywords: dict[str, Node | None]
     ) -> None:
-        receiver = self.value(owner)
-        call = Call(member, None, receiver, positional, keywords)
+        receiver, chain = self.value(owner), dotted_name(owner) or ()
+        call = Call(member, None, receiver, positional, keywords, not chain or chain[0] in self._locals)
         self.calls.append(call)
-        variable = ".".join(dotted_name(owner) or ())
+        variable = ".".join(chain)
         if receiver and variable in self._locals and receiver.kind in ("call", "object") and (step := self._bind(call)):
             past = receiver.children if receiver.kind == "object" else (receiver,)
             if len(past) <= MOST_HISTORY:

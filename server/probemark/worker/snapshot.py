@@ -6,8 +6,10 @@ import enum
 import io
 from collections import deque
 from collections.abc import Iterator
-from types import BuiltinFunctionType, FunctionType, GeneratorType, MemberDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
+
+from .slots import with_slots
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 CODE_LIKE = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType, enum.Enum)
@@ -74,15 +76,7 @@ def fields(value: Any) -> dict[str, Any]:
         found = dict(object.__getattribute__(value, "__dict__"))
     except (AttributeError, TypeError, ValueError):
         found = {}
-    for cls in type(value).__mro__:
-        if "__slots__" in vars(cls):
-            for name, slot in vars(cls).items():
-                if type(slot) is MemberDescriptorType:
-                    try:
-                        found[name] = slot.__get__(value)
-                    except AttributeError:
-                        continue
-    return found
+    return with_slots(value, found)
 
 
 def shared_parts(result: Any, owners: dict[str, Snapshot]) -> list[str]:

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
-from .live import MISSING, Unbuildable, closure_of, dict_of, members_of, module_of, mro_of, qualname_of, title_of
+from ..slots import members_of, mro_of
+from .live import MISSING, Unbuildable, closure_of, dict_of, module_of, qualname_of, title_of
 
 LONGEST_SOURCE = 3000
 DEFINITIONS = (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

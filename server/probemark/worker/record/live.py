@@ -7,12 +7,12 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
+from ..slots import members_of, mro_of, with_slots
+
 MISSING: Any = object()
 ATOMS = frozenset(map(id, (type(None), bool, int, float, str, bytes)))
 MOST_CONSTANTS = 2000
 
-mro_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
-members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
 qualname_of: Callable[[type], str] = vars(type)["__qualname__"].__get__
 module_of: Callable[[type], str] = vars(type)["__module__"].__get__
 flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
@@ -42,15 +42,7 @@ def dict_of(value: Any) -> Any:
 
 
 def attributes_of(value: Any) -> dict[str, Any]:
-    found = dict(dict_of(value))
-    for base in mro_of(type(value)):
-        for name, slot in members_of(base).items() if "__slots__" in members_of(base) else ():
-            if type(slot) is MemberDescriptorType:
-                try:
-                    found[name] = slot.__get__(value)
-                except AttributeError:
-                    continue
-    return found
+    return with_slots(value, dict(dict_of(value)))
 
 
 def look_up(names: Any, dotted: str) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 from weakref import ref
 
 from ..literals import PLAIN_TYPE_NAMES, STANDARD_MODULES, export
+from ..slots import mro_of
 from .definitions import Definitions
 from .known import remade
 from .live import (
@@ -26,7 +27,6 @@ from .live import (
     inherited,
     is_at,
     module_of,
-    mro_of,
     qualname_of,
     title_of,
 )

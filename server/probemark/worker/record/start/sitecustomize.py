@@ -8,8 +8,8 @@ import sys
 
 PACKAGE = "_probemark_recorder"
 # In the order in which they import one another.
-MODULES = ("literals", "record.marks", "record.live", "record.definitions", "record.known", "record.values")
-MODULES += ("record.recorder", "record.hook")  # type: ignore[assignment]
+MODULES = ("literals", "slots", "record.marks", "record.live", "record.definitions", "record.known")
+MODULES += ("record.values", "record.recorder", "record.hook")  # type: ignore[assignment]
 HERE = os.path.dirname(os.path.abspath(__file__))
 
 
