@@ -72,3 +72,20 @@ async def test_the_deep_pass_enters_a_rare_branch_and_marks_a_dead_one(start, pr
 
     await editor.choose("bits.py", 3, "Prove")
     await editor.shows("bits.py")
+
+
+async def test_a_proof_does_not_wait_for_the_callers_and_outlasts_their_check(start, project):
+    gate = project / "gate"  # The caller's module cannot be imported while this is there.
+    caller = f"import os\nfrom bits import high\nwhile os.path.exists({str(gate)!r}): pass\ndef low(): return high(1)\n"
+    commit(project, {"bits.py": BITS, "caller.py": caller, ".gitignore": "gate"})
+    gate.touch()
+    editor = await start(project)
+    editor.open("bits.py")
+    dead = BITS.replace("    return word", "    if word * 2 == 1:\n        return -1\n    return word")
+    version = editor.write("bits.py", dead)
+    await editor.shows("bits.py", ("unreached", 3))
+
+    assert "proved for all inputs" in (await editor.choose("bits.py", 3, "Prove"))["message"]
+    assert not [notice for notice in editor.notices if notice.settled and notice.version == version]
+    gate.unlink()
+    assert await editor.settled("bits.py", version) == {"high": "same"}

@@ -60,6 +60,7 @@ class State:
     surveys: dict[Symbol, Surveyed] = field(default_factory=dict)
     is_running: bool = False
     reported: set[Symbol] = field(default_factory=set)  # By the latest run.
+    concluded: set[Symbol] = field(default_factory=set)  # By a proof, which the rest of that run must not replace.
     outcomes: dict[Entry, Outcome] = field(default_factory=dict)
     actions: list[Action] = field(default_factory=list)
 
@@ -101,19 +102,25 @@ class State:
         self.snapshot, self.problem, self.findings, self.surveys, self.is_running = None, problem, {}, {}, False
 
     def begin_run(self) -> None:
-        self.is_running, self.reported = True, set()
+        self.is_running, self.reported, self.concluded = True, set(), set()
         self.forget_failed_surveys()
 
     def add(self, finding: Finding) -> bool:
-        """False for what the quick pass cannot vouch for."""
+        """False for what the quick pass cannot vouch for, and for what a proof has overtaken."""
         result = finding.result
-        if result.provisional and result.verdict not in DIFFERING:
-            return False
         symbol = Symbol(result.file, result.target)
+        if symbol in self.concluded or (result.provisional and result.verdict not in DIFFERING):
+            return False
         self.findings[symbol] = finding
         self.reported.add(symbol)
         self._forget_survey(symbol)
         return True
+
+    def conclude(self, finding: Finding) -> None:
+        symbol = Symbol(finding.result.file, finding.result.target)
+        self.concluded.discard(symbol)
+        self.add(finding)
+        self.concluded.add(symbol)
 
     def end_run(self) -> None:
         self.is_running = False

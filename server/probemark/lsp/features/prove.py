@@ -60,7 +60,7 @@ class Prove(Feature):
     async def _prove(self, order: Order) -> Reply:
         project, symbol = order.project, order.symbol
         await project.current_snapshot()
-        await project.until(lambda: not project.is_busy or _is_cleared(project, symbol))
+        await project.until(lambda: not project.is_busy or _is_searched(project, symbol))
         searched, snapshot, cancel = project.state.result(symbol), project.state.snapshot, Cancel()
         if searched is None or snapshot is None:
             raise UserError(f"No saved edit affects {symbol.name}, so there is nothing to prove. Save an edit first.")
@@ -82,7 +82,7 @@ class Prove(Feature):
             del self._running[cancel]
         result = finding.result
         if result.verdict != "unverified" and _is_current(project, snapshot.identity):
-            project.state.add(finding)
+            project.state.conclude(finding)
             project.refresh()
         return {"message": f"{symbol.name}: {result.message}", "verdict": result.as_json()}
 
@@ -91,15 +91,15 @@ def _is_current(project: Project, identity: object) -> bool:
     return project.state.snapshot is not None and project.state.snapshot.identity == identity
 
 
-def _is_cleared(project: Project, symbol: Symbol) -> bool:
+def _is_searched(project: Project, symbol: Symbol) -> bool:
     """Its own verdict is final. Those of its callers can take a minute more."""
     result = project.state.result(symbol)
-    return result is not None and result.verdict == "same" and not project.state.is_waiting(symbol)
+    return result is not None and not result.provisional and not project.state.is_waiting(symbol)
 
 
 def _is_offered(project: Project, symbol: Symbol) -> bool:
     result = project.state.result(symbol)
-    if result is None or result.proof or result.provisional or project.state.is_waiting(symbol):
+    if result is None or result.proof or not _is_searched(project, symbol):
         return False
     saved = project.state.saved_file(symbol.file)
     unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
