@@ -3,6 +3,10 @@
 from lsp_editor import commit
 from lsprotocol import types
 
+from probemark.engine.result import Result
+from probemark.lsp.state import Finding, State
+from probemark.project.graph import Symbol
+
 BITS = """\
 def high(word: int) -> int:
     return word // 256 % 256
@@ -74,11 +78,14 @@ async def test_the_deep_pass_enters_a_rare_branch_and_marks_a_dead_one(start, pr
     await editor.shows("bits.py")
 
 
-async def test_a_proof_does_not_wait_for_the_callers_and_outlasts_their_check(start, project):
-    gate = project / "gate"  # The caller's module cannot be imported while this is there.
-    caller = f"import os\nfrom bits import high\nwhile os.path.exists({str(gate)!r}): pass\ndef low(): return high(1)\n"
-    commit(project, {"bits.py": BITS, "caller.py": caller, ".gitignore": "gate"})
-    gate.touch()
+async def test_a_proof_does_not_wait_for_the_callers(start, project):
+    files = {  # Behind a constructor, where the search of `high` itself does not look for inputs.
+        "bits.py": BITS,
+        "near.py": "from bits import high\nclass Near:\n    def __init__(self): self.n = high(1)\n",
+        "far.py": "import threading\nfrom near import Near\nthreading.Event().wait()\ndef far(): return Near().n\n",
+        "pyproject.toml": "[tool.probemark]\nimport-timeout = 600",
+    }
+    commit(project, files)
     editor = await start(project)
     editor.open("bits.py")
     dead = BITS.replace("    return word", "    if word * 2 == 1:\n        return -1\n    return word")
@@ -86,6 +93,18 @@ async def test_a_proof_does_not_wait_for_the_callers_and_outlasts_their_check(st
     await editor.shows("bits.py", ("unreached", 3))
 
     assert "proved for all inputs" in (await editor.choose("bits.py", 3, "Prove"))["message"]
+    await editor.shows("bits.py")
     assert not [notice for notice in editor.notices if notice.settled and notice.version == version]
-    gate.unlink()
-    assert await editor.settled("bits.py", version) == {"high": "same"}
+
+
+def test_what_a_proof_found_stands_until_the_next_run(tmp_path):
+    state, high = State(tmp_path, tmp_path), Symbol("bits.py", "high")
+    refuted, searched = (Finding(Result(*high, 1, verdict, ""), {}) for verdict in ("changed", "same"))
+    state.begin_run()
+    state.conclude(refuted)
+    state.add(searched)
+    state.end_run()
+    assert state.result(high).verdict == "changed"
+    state.begin_run()
+    state.add(searched)
+    assert state.result(high).verdict == "same"
