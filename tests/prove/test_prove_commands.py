@@ -111,6 +111,20 @@ def test_check_proves_across_files_and_finds_dead_code(repo):
     assert "`RATE`, which pkg/admin.py may replace" in results["cost"]["message"]
 
 
+def test_a_caller_that_the_budget_left_out_is_run_before_it_is_proved(repo):
+    callers = "def first(n: int): return helper(n)\ndef second(n: int): return helper(n)"
+    repo.edit(
+        {
+            "pyproject.toml": "[tool.probemark]\ncallers-budget = 0.0001",  # Enough for one of them.
+            "app.py": "def helper(n): return «n + n→(n + n,)[0]»",
+            "broken.py": f"import absent_library\nfrom app import helper\n{callers}",
+        }
+    )
+    results = repo.check("--prove", budget=0.05)
+    for name in ("first", "second"):
+        assert (results[name]["reason"], results[name]["cause"]["target"]) == ("import-failed", "helper")
+
+
 def test_reach_keeps_the_solvers_input_and_names_dead_lines(repo):
     lines = [f"if {RARE}:", " return 1", "if n * 2 == 7:", " return 2", "return 3"]
     repo.write({"mod.py": "def f(n: int):\n " + "\n ".join(lines)})

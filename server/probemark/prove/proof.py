@@ -26,7 +26,8 @@ OPEN_REASONS = (None, "unreached", "no-inputs", "timeout")
 
 def prove(change: Change, symbol: Symbol, effort: Effort | None = None, searched: Result | None = None) -> Result:
     """It is `same` only with a proof. `searched` is the search's result, if there is one already."""
-    searched = searched or compare(change, symbol)
+    if searched is None or searched.is_left:  # One that the budget left out may not even import.
+        searched = dataclasses.replace(compare(change, symbol), cause=searched.cause if searched else None)
     if searched.verdict not in ("same", "unverified") or searched.reason not in OPEN_REASONS:
         return searched
     effort = dataclasses.replace(effort or Effort(), deepening=change.budget(symbol.file))
