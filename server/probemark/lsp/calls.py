@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from probemark.lsp.text import Lines
+from probemark.mint.text import DEFINITIONS
 from probemark.project.advice import COMMENT
 from probemark.project.graph import Graph, Symbol
 from probemark.project.syntax import dotted_name, parse_text
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 PROMPT = re.compile(r"\s*>>> (.*)")
 MOST_CALLS = 3
 

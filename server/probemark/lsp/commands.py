@@ -11,13 +11,15 @@ from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
 from probemark.lsp.features.policy import Policies
 from probemark.lsp.features.prove import Prove
+from probemark.lsp.features.reach import Reach
 from probemark.lsp.features.repair import Repairs
 from probemark.lsp.features.rewrite import Rewriting
+from probemark.lsp.features.stop import Stop
 from probemark.lsp.features.wizard.offers import Mint
 from probemark.lsp.orders import Errands, Order, Reply, replied
 from probemark.lsp.session import Session
 
-FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Repairs, Crashes, Prove, Policies)
+FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Reach, Stop, Repairs, Crashes, Prove, Policies)
 
 
 class Commands:

@@ -85,7 +85,7 @@ class Errands:
         return await engine.call(functools.partial(work, change), change.cancel)
 
     async def until_stopped(self, project: Project, doing: str, work: Awaitable[Reply]) -> Reply:
-        """Shows progress, and lets a code action end the work: few editors can cancel a command."""
+        """Shows progress, and lets `probemark.stop` end the work."""
         task = asyncio.ensure_future(work)
         self.stoppable[task] = doing
         try:

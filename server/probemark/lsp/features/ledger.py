@@ -1,4 +1,4 @@
-"""The commands that answer a verdict: witness, keep, rule out, accept, reach, undo and trust."""
+"""The commands that answer a verdict: witness, keep, rule out, accept, undo and trust."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import asyncio
 
 from probemark.engine.change import Change
 from probemark.engine.witnessing.answers import Stored, find_entry
-from probemark.engine.witnessing.reach import Reached
 from probemark.engine.wording import clip
 from probemark.ledger import store
 from probemark.ledger.files import undo
@@ -26,7 +25,6 @@ class Ledger(Feature):
             "probemark.keep": self._keep,
             "probemark.invalid": self._invalid,
             "probemark.accept": self._accept,
-            "probemark.reach": self._reach,
             "probemark.removeWitness": self._remove,
             "probemark.undo": self._undo,
             "probemark.tryInput": self._try,
@@ -57,26 +55,6 @@ class Ledger(Feature):
     async def _invalid(self, order: Order) -> Reply:
         stored = await self.errands.run(order.project, lambda change: order.question(change).mark_invalid())
         return _done(order, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
-
-    async def _reach(self, order: Order) -> Reply:
-        return await self.errands.until_stopped(order.project, f"searching {order.symbol.name}", self._search(order))
-
-    async def _search(self, order: Order) -> Reply:
-        def work(change: Change) -> Reached:
-            from probemark.prove.branches import reach_with_solver
-
-            if order.fields.get("model") is not True:
-                return reach_with_solver(change, order.symbol)
-            from probemark.engine.witnessing.proposals import ModelProposer
-            from probemark.lsp.models import model_for
-
-            return reach_with_solver(change, order.symbol, last_resort=ModelProposer(change, model_for(self.client)))
-
-        reached = await self.errands.run(order.project, work, is_long=True)
-        if writes := [write for stored in reached.kept for write in stored.writes]:
-            order.project.did(f"the inputs kept for {order.symbol.name}", order.file, writes)
-        said = {"error": f"{reached.problem} {reached.message}"} if reached.problem else {"message": reached.message}
-        return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}
 
     async def _remove(self, order: Order) -> Reply:
         change = (await order.project.current_snapshot()).change

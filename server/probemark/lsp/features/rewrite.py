@@ -1,4 +1,4 @@
-"""The verified rewrite, and the actions that let a model try where `reach` has not got, and stop either."""
+"""The verified rewrite, as one edit to the buffer."""
 
 from __future__ import annotations
 
@@ -23,7 +23,6 @@ from probemark.project.placeholders import is_unwritten
 if TYPE_CHECKING:
     from probemark.rewrite.rewriter import Rewrite
 
-STOP = "probemark.stop"
 MOST_COMPARISONS = 5
 PAUSE_SECONDS = 0.5
 MOST_PAUSES = 60
@@ -31,7 +30,7 @@ MOST_PAUSES = 60
 
 class Rewriting(Feature):
     def handlers(self) -> dict[str, Handler]:
-        return {"probemark.rewrite": self._rewrite, STOP: self._stop}
+        return {"probemark.rewrite": self._rewrite}
 
     def actions(self, cursor: Cursor) -> list[Action]:
         name, node = target_at(cursor.document.lines, cursor.line) or ("", None)
@@ -42,23 +41,6 @@ class Rewriting(Feature):
         if self.client.has_input_prompt:
             title, command = f"Rewrite {name} with a language model…", "probemark.client.rewrite"
         return [types.Command(title, command, arguments=[{"uri": cursor.document.uri, "target": name}])]
-
-    def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
-        found = list(actions)
-        for action in actions:
-            if isinstance(action, types.Command) and action.command == "probemark.reach":
-                fields = dict(*action.arguments or (), model=True)
-                title = f"Ask a language model to reach the rest of {fields['target']}"
-                found.append(types.Command(title, action.command, arguments=[fields]))
-        for doing in dict.fromkeys(self.errands.stoppable.values()):
-            found.append(types.Command(f"Stop {doing}", STOP, arguments=[{"uri": cursor.document.uri, "doing": doing}]))
-        return found
-
-    async def _stop(self, order: Order) -> Reply:
-        for task, doing in self.errands.stoppable.items():
-            if order.text("doing", doing) == doing:
-                task.cancel()
-        return {}
 
     async def _rewrite(self, order: Order) -> Reply:
         return await self.errands.until_stopped(order.project, f"rewriting {order.symbol.name}", self._offer(order))
