@@ -11,13 +11,12 @@ from probemark.engine.written import checked
 from probemark.pool.pool import Pool
 from probemark.project.extras import require_extra
 from probemark.prove.job import SECONDS, Effort
-from probemark.prove.pair import prove_targets
+from probemark.prove.pair import is_in_c, prove_targets
 from probemark.prove.proof import proved
 
 
 def prove_pair(arguments: Namespace) -> int:
-    is_c = arguments.old.rpartition(":")[0].endswith((".c", ".h"))
-    assume = tuple(text if is_c else checked(text, "--assume") for text in arguments.assume)
+    assume = tuple(text if is_in_c(arguments.old) else checked(text, "--assume") for text in arguments.assume)
     options = Options(arguments.python, budget=arguments.budget, assume=assume)
     with Pool() as pool, progress("Proving"):
         result = prove_targets(arguments.old, arguments.new, pool, options, effort_from(arguments))

@@ -24,7 +24,7 @@ Located = tuple[Version, Symbol]
 
 
 def prove_targets(old: str, new: str, pool: Pool, options: Options, effort: Effort) -> Result:
-    in_c = [text.rpartition(":")[0].endswith((".c", ".h")) for text in (old, new)]
+    in_c = [is_in_c(old), is_in_c(new)]
     if in_c[0] != in_c[1]:
         raise UserError("One target is in C and the other is not. Give two of the same language.")
     if in_c[0]:
@@ -34,6 +34,10 @@ def prove_targets(old: str, new: str, pool: Pool, options: Options, effort: Effo
     if effort.width and not any(version.syntax_error(symbol.file) for version, symbol in located):
         return _prove_at_width(change, located, effort)
     return Witnesses(change).applied(prove(change, located[1][1], effort))
+
+
+def is_in_c(target: str) -> bool:
+    return target.rpartition(":")[0].endswith((".c", ".h"))
 
 
 def _change(located: list[Located], pool: Pool, options: Options) -> Change:

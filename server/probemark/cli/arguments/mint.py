@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
-
 from probemark.cli.arguments.commands import Commands
 from probemark.cli.arguments.models import add_model_flags
+from probemark.cli.arguments.numbers import whole_number
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,19 +21,15 @@ def add_commands(commands: Commands) -> None:
     mint.add_argument(
         "--candidates", metavar="DIR", action="append", help="its *.py files in place of a model; repeat for each round"
     )
-    mint.add_argument("--k", metavar="N", type=_count(2, 16), default=6, help="candidates in a round (default: 6)")
     mint.add_argument(
-        "--confirm", metavar="N", type=_count(0, 20), help="confirmations at the end (default: up to 3, where useful)"
+        "--k", metavar="N", type=whole_number(2, 16), default=6, help="candidates in a round (default: 6)"
     )
-    mint.add_argument("--max-questions", metavar="N", type=_count(1, 100), default=12, help="default: 12")
+    mint.add_argument(
+        "--confirm",
+        metavar="N",
+        type=whole_number(0, 20),
+        help="confirmations at the end (default: up to 3, where useful)",
+    )
+    mint.add_argument("--max-questions", metavar="N", type=whole_number(1, 100), default=12, help="default: 12")
     mint.add_argument("--tests-dir", metavar="DIR", help="for the pytest file (default: tests/, or beside --out)")
     add_model_flags(mint)
-
-
-def _count(least: int, most: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        if text.isdecimal() and least <= int(text) <= most:
-            return int(text)
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
-
-    return read

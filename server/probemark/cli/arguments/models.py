@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
+
+from probemark.cli.arguments.numbers import whole_number
 
 # The back end of each `--client`. `sdk` and `claude-code` are bisim's names.
 CLIENTS = {"auto": "auto", "sdk": "anthropic", "claude-code": "claude", "command": "command"}
-MOST = 50
+count = whole_number(1, 50)
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
@@ -25,9 +27,3 @@ def add_proposal_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--rounds", metavar="N", type=count, default=2, help="requests at most (default: 2)")
     parser.add_argument("--max-inputs", metavar="N", type=count, default=6, help="inputs from each reply (default: 6)")
     add_model_flags(parser)
-
-
-def count(text: str) -> int:
-    if text.isascii() and text.isdigit() and 1 <= float(text) <= MOST:
-        return int(text)
-    raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MOST}")

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
-
 from probemark.cli.arguments.commands import Commands, seconds
+from probemark.cli.arguments.numbers import whole_number
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,22 +16,18 @@ def add_commands(commands: Commands) -> None:
         "--assume", metavar="EXPR", action="append", default=[], help="only inputs that meet this (repeatable)"
     )
     prove.add_argument(
-        "--int-width", metavar="W", type=_between(8, 128), help="ints wrap at W bits (default: never; 32 in C)"
+        "--int-width", metavar="W", type=whole_number(8, 128), help="ints wrap at W bits (default: never; 32 in C)"
     )
     commands["check"].add_argument("--prove", action="store_true", help="`same` only with a proof")
     commands["rewrite"].add_argument("--prove", action="store_true", help="accept only a proved rewrite")
     for parser in (prove, commands["check"], commands["rewrite"]):
         add = parser.add_argument_group("the solver" + ", with --prove" * (parser is not prove)).add_argument
-        add("--bound", metavar="N", type=_between(1, 1024), help="lengths, rounds and depth (default: 8, then deeper)")
+        add(
+            "--bound",
+            metavar="N",
+            type=whole_number(1, 1024),
+            help="lengths, rounds and depth (default: 8, then deeper)",
+        )
         add("--no-minimize", action="store_true", help="report the solver's first counterexample")
         add("--cross-check", action="store_true", help="have cvc5 confirm the proof (needs the cvc5 extra)")
         add("--timeout", metavar="SECONDS", type=seconds, help="per target (default: 25)")
-
-
-def _between(least: int, most: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        if text.isascii() and text.isdigit() and len(text) < 9 and least <= int(text) <= most:
-            return int(text)
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
-
-    return read

@@ -11,6 +11,8 @@ from typing import Any
 from pycparser import c_ast, c_generator, c_parser  # type: ignore[import-untyped]
 
 from probemark.project.errors import UserError
+from probemark.project.files import BOM
+from probemark.project.settings import text_encoding
 from probemark.prove.c.expressions import Named
 from probemark.prove.c.functions import Unit, python_name
 from probemark.prove.c.kinds import FIXED, Untranslatable
@@ -47,8 +49,9 @@ def translate_target(text: str, width: int, assumptions: Sequence[str] = ()) -> 
         raise UserError(f"{file} cannot be read: {error.strerror}. Give a path from {Path.cwd()}.") from None
     if len(content) > LARGEST:
         raise UserError(f"{file} is over 1 MB. Copy the function and its helpers into a file of their own.")
-    is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return translate(content.decode("utf-16" if is_wide else "utf-8-sig", "replace"), file, name, width, assumptions)
+    return translate(
+        content.decode(text_encoding(content), "replace").removeprefix(BOM), file, name, width, assumptions
+    )
 
 
 def translate(source: str, file: str, name: str, width: int, assumptions: Sequence[str] = ()) -> Translation:
