@@ -231,6 +231,11 @@ def test_a_signature_brings_its_imports_and_its_intent_stays_text():
     assert (ast.get_docstring(function, clean=False), type(guard)) == (intent, ast.If)
 
 
+def test_a_stub_file_may_have_a_docstring_of_its_own():
+    stub = 'import re\n\ndef f(text: str):\n    """Its words."""\n    ...\n'
+    assert stub_from(f'"""To be minted."""\n\n{stub}', "") == stub_from(stub, "")
+
+
 @pytest.mark.parametrize("text", ["def f():\n    return 1\n", "f = len\n", "from a import f\n", "class f:\n    x = 1"])
 def test_code_is_never_overwritten(text):
     with pytest.raises(UserError, match="f is already written"):

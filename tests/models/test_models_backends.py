@@ -252,6 +252,7 @@ def test_a_project_chooses_nothing(repo, monkeypatch):
     [
         ("[model", "not valid TOML"),
         ("version = 2", "newer probemark"),
+        ('version = "1"', "version is '1', but must be the number 1"),
         ('name = "x"', r"Write \[model\] above"),
         ('[model]\nurl = "x"', "no setting 'url'"),
         ('[model]\nbase-url = "localhost:8080"', "must be a URL"),

@@ -79,9 +79,11 @@ def _stub(arguments: Namespace, out: Path) -> Stub:
     if arguments.stub:
         stub = stub_named(read_source(out), arguments.stub)
         return dataclasses.replace(stub, intent=arguments.intent or stub.intent)
-    if arguments.sig_file and not Path(arguments.sig_file).exists():
+    if arguments.sig_file is None:
+        return stub_from(arguments.sig, arguments.intent)
+    if not (path := Path(arguments.sig_file).expanduser()).exists():
         raise UserError(f"There is no file {arguments.sig_file}. Give a path from the current folder, {Path.cwd()}.")
-    return stub_from(read_source(Path(arguments.sig_file)) if arguments.sig_file else arguments.sig, arguments.intent)
+    return stub_from(read_source(path), arguments.intent)
 
 
 def _rounds(arguments: Namespace) -> Rounds:

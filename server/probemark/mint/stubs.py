@@ -54,6 +54,8 @@ def stub_named(text: str, name: str) -> Stub:
 def stub_from(signature: str, intent: str) -> Stub:
     """`signature` is a `def` or `class` line, or a whole stub with its imports. `intent` may be its docstring."""
     parsed = _parsed_signature(textwrap.dedent(LINE_END.sub("\n", signature.removeprefix(BOM))).strip())
+    if ast.get_docstring(parsed.tree) is not None:  # The file's own, which is not about the target.
+        del parsed.tree.body[0]
     *imports, node = parsed.tree.body or [ast.Pass()]
     if not isinstance(node, DEFINITIONS) or not all(isinstance(item, ast.Import | ast.ImportFrom) for item in imports):
         raise UserError("The signature must be one function or one class, such as `def area(r: float) -> float`.")
@@ -77,7 +79,7 @@ def _parsed_signature(text: str) -> Text:
             parsed = Text(completed)
             if any(isinstance(item, DEFINITIONS) for item in parsed.tree.body):
                 return parsed
-    return Text(text if "\n" in text else f"{line}: ...", "The signature")
+    return Text(text if "\n" in text or not text else f"{line}: ...", "The signature")
 
 
 def _stubs_in(parsed: Text, scope: Any, prefix: str) -> Iterator[Stub]:

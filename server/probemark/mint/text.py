@@ -39,7 +39,8 @@ class Text:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(plain)
         except SyntaxError as error:
-            raise UserError(f"{what} does not parse: {error.msg} (line {error.lineno}). Correct that first.") from None
+            where = f" (line {error.lineno})" if error.lineno else ""
+            raise UserError(f"{what} does not parse: {error.msg}{where}. Correct that first.") from None
         except (ValueError, RecursionError, MemoryError) as error:
             raise UserError(f"{what} does not parse: {error}. Correct that first.") from None
         self.lines = plain.removesuffix("\n").split("\n") if plain else []

@@ -115,8 +115,9 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"Cannot read {path}: {error.strerror}. Make it a readable file.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None
-    if content.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise UserError(f"{path}: version must be {FORMAT_VERSION}. A higher one needs a newer probemark.")
+    if (version := content.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        advice = "A higher one needs a newer probemark"
+        raise UserError(f"{path}: version is {version!r}, but must be the number {FORMAT_VERSION}. {advice}.")
     table = content.pop("model", {})
     if content or not isinstance(table, dict):
         raise UserError(f"{path} may hold `version` and a [model] table. Write [model] above the settings.")
