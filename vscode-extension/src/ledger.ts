@@ -7,7 +7,7 @@ import type { Server } from "./server";
 import { withoutLinks } from "./text";
 
 export class Ledger {
-  /** The file of the latest answer, which names the project for an undo. */
+  /** The file of the latest answer or reach, which names the project for an undo. */
   private lastUri?: string;
 
   constructor(private readonly server: Server) {
@@ -45,8 +45,11 @@ export class Ledger {
     } else if (report) {
       void showReport([command, argument?.target].filter(Boolean).join(" "), report);
     } else if (message) {
-      this.lastUri = argument?.uri ?? this.lastUri;
-      const buttons = ANSWERS.some((answer) => answer === command) ? ["Undo Last Answer"] : [];
+      const isAnswer = ANSWERS.some((answer) => answer === command);
+      if (isAnswer || command === "reach") {
+        this.lastUri = argument?.uri ?? this.lastUri;
+      }
+      const buttons = isAnswer ? ["Undo Last Answer"] : [];
       void vscode.window
         .showInformationMessage(withoutLinks(message), ...buttons)
         .then((pressed) => (pressed ? this.undo() : undefined));

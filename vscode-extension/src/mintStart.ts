@@ -33,7 +33,7 @@ async function stubAtCursor(): Promise<MintStart | undefined> {
 async function describeFunction(): Promise<MintStart | undefined> {
   const seen = { wentBack: false };
   const recalled = (value: string) => ({ value, selection: [0, value.length] as [number, number] });
-  const prompt = "What it should do. This and the file's code are sent to your language model.";
+  const prompt = "What it should do. This and an outline of the file are sent to your language model.";
   const intent = await ask({ title: `${TITLE} (1/2)`, prompt, ...recalled(last.intent) });
   if (!intent) {
     return undefined;
