@@ -162,6 +162,13 @@ def test_a_witness_that_failed_before_the_edit_says_so_and_can_be_replaced(repo)
     assert "not as bisim writes it" in repo.check("app")["<module>"]["message"]
 
 
+def test_a_violated_witness_is_repaired(repo):
+    half = "def half(n: int):\n    return n // 2\n"
+    repo.commit({"app/mod.py": half, **ledger("half", ([number(8)], gives(number(4))))})
+    repo.write({"app/mod.py": half.replace("2", "3")})
+    assert repo.judge("repair", "app/mod.py:half", budget=0.1).json["source"] == half
+
+
 def test_witnesses_are_added_as_bisim_spells_them(repo):
     repo.write({"mod.py": CODE + "\n    def same(x, y=None):\n        return x\n"})
 

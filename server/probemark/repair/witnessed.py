@@ -11,7 +11,7 @@ from typing import Any
 
 from probemark.engine.bench import run_alone
 from probemark.engine.witnessing.book import Entry
-from probemark.engine.witnessing.witnesses import Outcome, judge_reply
+from probemark.engine.witnessing.witnesses import Outcome, deciding_input, judge_reply
 from probemark.engine.wording import clip, line_list
 from probemark.pool.process import Message
 from probemark.project.edits import NEW
@@ -40,15 +40,15 @@ class Witnessed:
         self._variants = variants
         self._evaluate = functools.cache(lambda given: run_alone(variants.lab, given)[0])
         entries = variants.change.book.entries(variants.symbol, "witness")
-        self._replies = {entry: followed(variants.lab, entry.input) for entry in entries}
-        outcomes = {entry: self._judge(entry, reply) for entry, reply in self._replies.items()}
-        self.violated = [entry for entry, outcome in outcomes.items() if outcome.holds is False]
-        self._holding = [entry for entry, outcome in outcomes.items() if outcome.holds]
+        self._outcomes = {entry: self._judge(entry, self._evaluate(deciding_input(entry))) for entry in entries}
+        self.violated = [entry for entry, outcome in self._outcomes.items() if outcome.holds is False]
+        self._holding = [entry for entry, outcome in self._outcomes.items() if outcome.holds]
+        self._replies = {entry: followed(variants.lab, entry.input) for entry in self.violated}
 
     def cause(self, entry: Entry) -> Cause:
         reply = self._replies[entry]
         assert entry.record.expected is not None
-        now = self._judge(entry, reply).actual
+        now = self._outcomes[entry].actual
         does = "gives " * (not now.startswith(VERBS)) + clip(now)
         outcome = f"{does}, but its witness says {clip(entry.record.expected.shown)}"
         return told(self._variants.lab, entry.input, reply, outcome)
@@ -72,10 +72,9 @@ class Witnessed:
         """The edits that make the most witnesses hold, the first violated one among them, and break none."""
         first, scores = self.violated[0], {}
         entries = [*self._holding, *self.violated]
-        for edit, reply in self._variants.sift(self._candidates(first), first.input):
-            if self._judge(first, reply).holds and (
-                replies := self._variants.run(edit, [item.input for item in entries])
-            ):
+        inputs = [deciding_input(entry) for entry in entries]
+        for edit, reply in self._variants.sift(self._candidates(first), deciding_input(first)):
+            if self._judge(first, reply).holds and (replies := self._variants.run(edit, inputs)):
                 holds = [bool(self._judge(*both).holds) for both in zip(entries, replies, strict=True)]
                 scores[edit] = sum(holds) * all(holds[: len(self._holding) + 1])
         return [edit for edit, score in scores.items() if score and score == max(scores.values())]

@@ -131,14 +131,19 @@ def _judge_all(change: Change, symbol: Symbol, entries: list[Entry]) -> tuple[Ou
 
 
 def judge(lab: Lab, entry: Entry) -> Outcome:
-    return judge_reply(entry, run_alone(lab, entry.input)[-1], lambda given: run_alone(lab, given)[-1])
+    return judge_reply(entry, run_alone(lab, deciding_input(entry))[-1], lambda given: run_alone(lab, given)[-1])
+
+
+def deciding_input(entry: Entry) -> Input:
+    """A witness of bisim's is about every step of its input, so a replay of them all decides it."""
+    expected = entry.record.expected
+    return bisim.replay_of(entry.record, expected.bisim) if expected and expected.bisim else entry.input
 
 
 def judge_reply(entry: Entry, reply: Message, evaluate: Callable[[Input], Message]) -> Outcome:
-    """`evaluate` runs the expression of an expected value, or the replay of a witness of bisim's."""
+    """`reply` is to the entry's `deciding_input`. `evaluate` runs the expression of an expected value."""
     expected = entry.record.expected
     assert expected is not None
-    reply = evaluate(bisim.replay_of(entry.record, expected.bisim)) if expected.bisim else reply
     if failure := failure_of(reply):
         reason = UNDECIDED.get(reply["outcome"])
         aspect = "exception" if reply["outcome"] == "invalid" else "termination"
