@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from probemark.engine.change import Change
+from probemark.engine.searching.deadline import Deadline
 from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.policy.policy import Policy
 from probemark.policy.sweep import Check, Sweep, number_in, sweep
@@ -60,7 +60,7 @@ def mend(change: Change, symbol: Symbol, found: Sweep) -> Mending | None:
 class _Mender:
     def __init__(self, change: Change, symbol: Symbol, policy: Policy) -> None:
         self._symbol, self._policy = symbol, policy
-        self._deadline = time.monotonic() + change.budget(symbol.file) * LONGER
+        self._deadline = Deadline(change.budget(symbol.file) * LONGER)
         self._holding = self._witnesses(change)
 
     def search(self, variants: Variants, found: Sweep, depth: int, has_rules: bool) -> Mending | None:
@@ -68,7 +68,7 @@ class _Mender:
         inputs, helpful = [check.input for check in checks], list[tuple[int, Edit]]()
         first, wrong_now = found.divergences[0].check, len(set(checks).intersection(found.wrong))
         for edit, reply in variants.sift(self._proposals(variants, found, has_rules), first.input):
-            if time.monotonic() > self._deadline:
+            if self._deadline.has_passed:
                 return None
             if first.is_met(reply) and (replies := variants.run(edit, inputs)):
                 wrong = sum(not check.is_met(reply) for check, reply in zip(checks, replies, strict=True))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import dataclasses
 import re
 from collections.abc import Iterator
@@ -30,8 +29,8 @@ OVERRULED = re.compile(r"#\s*(type|pyright|ty|pyrefly):\s*ignore")
 def crashes_in(change: Change, symbol: Symbol) -> list[Cause]:
     """Each is placed on the line of the target from which it started. For a target that `is_checkable`."""
     lab = open_lab(change, symbol)
-    with contextlib.closing(Hunt(lab)) as hunt:
-        hunt.run(min(change.budget(symbol.file), LONGEST_SEARCH))
+    hunt = Hunt(lab)
+    hunt.run(min(change.budget(symbol.file), LONGEST_SEARCH))
     found: dict[int, Cause] = {}
     for fault in crash_faults(hunt):
         if len(found) < MOST_CRASHES and (cause := cause_of(hunt, fault, is_allowed)):

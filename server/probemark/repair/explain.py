@@ -55,11 +55,8 @@ class Sought:
             for unit, index, site in sites
             if site.kind == "statement" and site.node.lineno in self._lines
         )
-        with contextlib.closing(Hunt(lab)) as hunt:
-            aim = {place for place in places if place is not None}
-            hunt.run(
-                budget, aim, lambda: any(self._rank(hunt, fault)[:2] == (False, False) for fault in self.faults(hunt))
-            )
+        hunt, aim = Hunt(lab), {place for place in places if place is not None}
+        hunt.run(budget, aim, lambda: any(self._rank(hunt, fault)[:2] == (False, False) for fault in self.faults(hunt)))
         return hunt
 
     def faults(self, hunt: Hunt) -> list[Fault]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
-import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from probemark.engine.searching.deadline import Deadline
 from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
 from probemark.engine.searching.observation import ran
 from probemark.engine.searching.search import Search
@@ -25,8 +26,7 @@ KEPT_PER_FAULT = 24
 KEPT_PER_PATH = 40
 MOST_PROVOKED = 16
 FEWEST_INPUTS = 300
-LONGEST_OVERRUN = 4
-SHORTEST_PATIENCE = 3.0
+SHORTEST_SEARCH = 1.0  # Seconds. A smaller budget ends a search sooner only by calm, which is counted in inputs.
 CALM_PER_SECOND = 500
 SHRINK_BATCH, SHRINK_ROUNDS = 24, 40
 ODD_VALUES = (*map(literal, (None, 0, "", -1, "a", 1.5, b"a", " ")), Node("list"), Node("dict"), Node("tuple"))
@@ -58,17 +58,16 @@ class Hunt(Search):
 
     def run(self, budget: float, aim: set[int] | None = None, enough: Callable[[], object] = bool) -> None:
         """With `aim`, inputs that reach those places are varied most, also against the hints, for the whole budget."""
-        self._file(self.step(), aim)  # The first inputs wait for the project to be read, which is not search time.
-        started = time.monotonic()
-        while True:
-            self._file(self.step(), aim)
-            if not self._pinned and self.unreached_lines():
-                self.note_stall()
-            allowed = time_allowed(budget, self.tried, FEWEST_INPUTS * (1 if aim is None else 5))
-            is_calm = self.idle > FEWEST_INPUTS + CALM_PER_SECOND * budget * (1 if aim is None else 6)
-            if is_calm or time.monotonic() > started + allowed or (self.tried > FEWEST_INPUTS and enough()):
-                break
-        self.close()
+        calm = FEWEST_INPUTS + CALM_PER_SECOND * budget * (1 if aim is None else 6)
+        with contextlib.closing(self):
+            self._file(self.step(), aim)  # The first inputs wait for the project to be read, which is not search time.
+            deadline = Deadline(max(budget, SHORTEST_SEARCH))
+            while True:
+                self._file(self.step(), aim)
+                if not self._pinned and self.unreached_lines():
+                    self.note_stall()
+                if self.idle > calm or deadline.has_passed or (self.tried > FEWEST_INPUTS and enough()):
+                    break
 
     def unreached_lines(self) -> tuple[int, ...]:
         return self.executed[0].coverage().unreached_lines
@@ -77,7 +76,8 @@ class Hunt(Search):
         if not ran(reply) or reply.get("blocked"):
             return None
         if "error" in reply:
-            return Fault(reply["error"], gist(reply), *(reply["at"] or [("", 0)])[-1][:2], reply["offset"])  # type: ignore[call-arg]
+            path, line = (reply["at"] or [("", 0)])[-1]
+            return Fault(reply["error"], gist_of(reply["error"], reply["text"]), path, line, reply["offset"])
         if not self.is_forbidden_none(case, reply):
             return None
         side, own = self.lab.sides[0], self.executed[0].own
@@ -156,15 +156,6 @@ class Hunt(Search):
         """Not so when a positional-only parameter is left out, and with it all that follow."""
         texts = (node.value.expression.replace("$$", "$") for node in self._pinned.values())
         return self.is_direct(trial.case) and all(text in trial.input.call for text in texts)
-
-
-def time_allowed(budget: float, tried: int, wanted: int) -> float:
-    """On a busy machine a search outlasts its budget, rather than rest on a handful of inputs."""
-    return max(budget * (1 if tried > wanted else LONGEST_OVERRUN), SHORTEST_PATIENCE * (tried < FEWEST_INPUTS // 2))
-
-
-def gist(reply: Message) -> str:
-    return gist_of(reply["error"], reply["text"])
 
 
 def gist_of(error: str, text: str) -> str:

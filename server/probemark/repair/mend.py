@@ -111,8 +111,8 @@ class _Examination:
             faults = [fault for fault in sought.faults(self.hunt) if self._trust(fault) <= least_trust]
             wanted = dict.fromkeys((fault for fault in faults if fault.offset is not None), bool)
         else:
-            with contextlib.closing(Hunt(lab)) as self.hunt:
-                self.hunt.run(budget)
+            self.hunt = Hunt(lab)
+            self.hunt.run(budget)
             is_hinted = has_hints(self.variants.unit)
             wanted = dict.fromkeys(crash_faults(self.hunt, ALSO_ACCIDENTS) if is_hinted else (), is_allowed)
             wanted = dict(self._regressions()) | wanted

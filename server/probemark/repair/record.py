@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import time
 from dataclasses import dataclass
 
 from probemark.engine.bench import open_lab
+from probemark.engine.searching.deadline import Deadline
 from probemark.engine.searching.observation import Rules, is_sound, mismatch, ran
 from probemark.engine.searching.search import Search
 from probemark.engine.searching.trial import Trial
@@ -19,7 +19,7 @@ from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD
 from probemark.repair.edits import Edit
 from probemark.repair.hints import is_allowed
-from probemark.repair.hunt import FEWEST_INPUTS, Fault, Hunt, time_allowed
+from probemark.repair.hunt import FEWEST_INPUTS, SHORTEST_SEARCH, Fault, Hunt
 from probemark.repair.variants import Variants
 
 MOST_INPUTS = 240
@@ -95,13 +95,13 @@ class Record:
         target, budget = lab.target(), change.budget(symbol.file) / 2
         assert target is not None
         with contextlib.closing(Search(lab, target)) as search:
-            started = time.monotonic()
+            deadline = Deadline(max(budget, SHORTEST_SEARCH))
             while len(news) < MOST_NEWS and search.idle < FEWEST_INPUTS * (1 + 4 * budget):
                 for trial in search.step():
                     found = Effect({}, {})
                     self._judge(found, trial, trial.replies[OLD], trial.replies[NEW], cured)
                     news += [trial] * bool(found.altered or found.failing)
-                if time.monotonic() > started + time_allowed(budget, search.tried, 2 * FEWEST_INPUTS):
+                if deadline.has_passed:
                     break
         self.add(news)
         return True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 from collections.abc import Iterator
 
 from probemark.engine.bench import open_lab
@@ -19,7 +18,7 @@ from probemark.project.graph import Symbol
 from probemark.project.settings import is_code
 from probemark.repair.causes import Cause, cause_of, followed, told
 from probemark.repair.explain import Explanation
-from probemark.repair.hunt import Hunt
+from probemark.repair.hunt import FEWEST_INPUTS, Hunt
 from probemark.repair.trace import failure_text
 from probemark.repair.variants import function_unit
 
@@ -35,8 +34,8 @@ def suppose(change: Change, symbol: Symbol, given: str) -> Explanation:
     lab = open_lab(change, symbol, deep=True)
     target = lab.target()
     assert target is not None
-    with contextlib.closing(Hunt(lab, _pinned(target, symbol, values))) as hunt:
-        hunt.run(change.budget(symbol.file), enough=lambda: hunt.idle > 300)
+    hunt = Hunt(lab, _pinned(target, symbol, values))
+    hunt.run(change.budget(symbol.file), enough=lambda: hunt.idle > FEWEST_INPUTS)
     subject = "With " + ", ".join(f"{name}={clip(text)}" for name, text in values.items())
     results, failures = list(_results(hunt)), list(_failures(hunt))
     failures.sort(key=lambda cause: values.keys() <= set(cause.innocent))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -109,8 +108,8 @@ class ConflictSearch:
         )
 
     def _shrunk(self, search: Search, case: Node) -> Node:
-        deadline, pending = time.monotonic() + SHRINK_SECONDS, simpler(case)
-        while pending and time.monotonic() < deadline:
+        deadline, pending = Deadline(SHRINK_SECONDS), simpler(case)
+        while pending and not deadline.has_passed:
             batch, pending = pending[:SHRINK_BATCH], pending[SHRINK_BATCH:]
             for smaller in self._conflicting(search.lab, list(filter(search.cases.is_about_target, batch)))[:1]:
                 case, pending = smaller, simpler(smaller)

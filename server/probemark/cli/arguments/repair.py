@@ -9,7 +9,7 @@ def add_commands(commands: Commands) -> None:
     suppose = commands.add("suppose", "cli.repair:suppose_values", "show what a function does with a given argument")
     suppose.add_argument("target", metavar="FILE:TARGET")
     suppose.add_argument("given", nargs="+", metavar="NAME=VALUE", help="in Python; other parameters are searched")
-    suppose.epilog = "exit codes: 0 answered, 3 it could not be run, 4 usage error or failure"
+    suppose.epilog = "exit codes: 0 answered, 3 no input ran it, 4 usage error or failure"
     crashes = commands.add("crashes", "cli.repair:find_crashes", "find inputs that the hints allow and that crash")
     crashes.add_argument("targets", nargs="+", metavar="FILE[:TARGET]")
     crashes.epilog = "exit codes: 0 none found, 1 found, 3 a file could not be run, 4 usage error or failure"
@@ -25,4 +25,4 @@ def add_commands(commands: Commands) -> None:
     repair.add_argument("--raises", metavar="NAME", help="mend this crash, whatever the hints say, and no other")
     repair.add_argument("--line", metavar="LINE", type=int, help="the line of the target that raises it")
     repair.add_argument("--base", metavar="REF", help="the baseline to restore from (default: HEAD)")
-    repair.epilog = "exit codes: 0 clean or repaired, 1 stuck, 3 it could not be run, 4 usage error or failure"
+    repair.epilog = "exit codes: 0 clean or repaired, 1 stuck, 3 no input ran it, 4 usage error or failure"
