@@ -111,6 +111,14 @@ def test_explain_blames_the_arguments_that_matter_and_traces_across_calls(repo):
     assert "can raise KeyError" in missing.json["message"]
 
 
+def test_an_argument_whose_default_avoids_the_failure_is_to_blame(repo):
+    repo.write(
+        {"mod.py": "def at(hour: int, zone: str | None = None):\n    if zone is not None:\n        import absent"}
+    )
+    (cause,) = repo.judge("explain", "mod.py:3", "--raises", "ModuleNotFoundError").json["causes"]
+    assert (cause["blamed"], cause["innocent"]) == (["zone"], ["hour"])
+
+
 def test_a_traceback_on_standard_input_is_explained_without_hints(repo, monkeypatch):
     repo.write({"mod.py": ORDERS})
     text = 'File "/app/mod.py", line 7, in gross\n  code = country.lower()\n'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
 from probemark.engine.searching.observation import ran
@@ -56,6 +56,12 @@ class Cause:
         }
 
 
+class _Argument(NamedTuple):
+    shown: str
+    others: list[Node]  # The input, with other values in its place.
+    left_out: Node | None = None  # The input without it, if it has a default.
+
+
 def cause_of(hunt: Hunt, fault: Fault, is_allowed: Callable[[Node], bool] = bool) -> Cause | None:
     """None if it does not happen again alone, in a fresh process."""
     for trial in [trial for trial in hunt.faults[fault] if is_allowed(trial.case)][:MOST_ATTEMPTS]:
@@ -86,24 +92,24 @@ def told(lab: Lab, given: Input, reply: Message, outcome: str, *verdict: Any) ->
 def _blame(hunt: Hunt, fault: Fault, case: Node, path: set[int]) -> tuple[dict[str, str], list[str]]:
     """Each argument is replaced in turn, with the others as they are. The blamed come with their values."""
     blamed, innocent = {}, []
-    for name, (value, others) in _alternatives(hunt, case).items():
-        inputs = {hunt.lab.render(other): other for other in others}
+    for name, argument in _arguments(hunt, case).items():
+        inputs = {hunt.lab.render(other): other for other in [*argument.others, *filter(None, [argument.left_out])]}
         inputs.pop(hunt.lab.render(case), None)
         replies = run_all(hunt.lab, [given.message() for given in inputs])
-        faults = [hunt.fault_of(*both) for both in zip(inputs.values(), replies, strict=True) if ran(both[1])]
+        ended = [(other, reply) for other, reply in zip(inputs.values(), replies, strict=True) if ran(reply)]
+        faults = [hunt.fault_of(*both) for both in ended]
         same, cured = faults.count(fault), faults.count(None)
+        is_needed = any(other is argument.left_out and hunt.fault_of(other, reply) != fault for other, reply in ended)
         gets_past = any(reply["outcome"] == "returned" and path <= set(reply["hits"]) for reply in replies)
-        if faults and (
-            (gets_past and fault.error != RETURNS_NONE) or not same or same < (same + cured) * INNOCENT_SHARE
-        ):
-            blamed[name] = value
+        is_decisive = is_needed or (gets_past and fault.error != RETURNS_NONE)
+        if faults and (is_decisive or not same or same < (same + cured) * INNOCENT_SHARE):
+            blamed[name] = argument.shown
         elif faults:
             innocent.append(name)
     return blamed, innocent
 
 
-def _alternatives(hunt: Hunt, case: Node) -> dict[str, tuple[str, list[Node]]]:
-    """For each argument, how it is written, and the input with other values in its place."""
+def _arguments(hunt: Hunt, case: Node) -> dict[str, _Argument]:
     call, builder, last = case.children[-1], hunt.cases.builder, len(case.children) - 1
     if call.kind != "call":
         return {}
@@ -114,7 +120,7 @@ def _alternatives(hunt: Hunt, case: Node) -> dict[str, tuple[str, list[Node]]]:
     if call.value.needs_receiver:
         receivers = [*alike, *(hunt.cases.make() for _ in range(OTHER_VALUES // 2))]
         others = [case.having([*item.children[:-1], call]) for item in receivers if hunt.is_direct(item)]
-        found[RECEIVER] = ("", others)
+        found[RECEIVER] = _Argument("", others)
     for index, (parameter, slot) in enumerate(
         zip(call.value.parameters, hunt.lab.catalog.slots.of(call.value), strict=True)
     ):
@@ -122,11 +128,13 @@ def _alternatives(hunt: Hunt, case: Node) -> dict[str, tuple[str, list[Node]]]:
         if call.value.takes(parameter) and not (parameter.variadic and not own.children):
             builder.begin()
             made = [builder.make(slot) for _ in range(OTHER_VALUES)]
-            values = [*(item.children[-1].children[index] for item in alike), *[OMIT] * parameter.optional]
+            values = [item.children[-1].children[index] for item in alike]
             values += [value for value in made if trust_of(value) <= max(min(map(trust_of, made)), Trust.GUESSED)]
             shown = parameter.default if own.kind == "omit" else own
             text = render_value(shown).partition("\n")[0] if shown and not parameter.variadic else ""
-            found[parameter.name] = (text, [replaced(case, (last, index), value) for value in values])
+            others = [replaced(case, (last, index), value) for value in values]
+            left_out = replaced(case, (last, index), OMIT) if parameter.optional else None
+            found[parameter.name] = _Argument(text, others, left_out)
     return found
 
 
