@@ -56,6 +56,22 @@ def test_an_edit_that_would_alter_a_working_input_is_passed_over(repo):
     assert isinstance(names["share"](None), int)
 
 
+def test_a_methods_missing_limit_is_no_limit(repo):
+    text = """
+        class Shelf:
+            def __init__(self, room: int | None = None) -> None:
+                self.room = room
+
+            def fits(self, count: int) -> bool:
+                if count > self.room:
+                    return False
+                return True
+    """
+    repo.write({"mod.py": text})
+    mended = source(text).replace("if count", "if self.room is not None and count")
+    assert repaired(repo, "Shelf.fits").json["source"] == mended
+
+
 def test_without_hints_the_baseline_or_the_user_says_what_is_a_crash(repo):
     marked = """
         def initial(name):

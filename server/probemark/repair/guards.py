@@ -78,13 +78,14 @@ class _Scene:
 
     def defaults(self) -> Iterator[Edit]:
         for node in self._maybe_none():
-            text = self._source(node)
+            text, parent = self._source(node), self._parents[node]
+            is_bare = isinstance(parent, ast.Call | ast.For | ast.comprehension | ast.keyword)
+            # A limit that is None is no limit rather than 0, so a narrower test comes first.
+            size = 2.8 if isinstance(parent, ast.Compare) else 2
             for rank, default in enumerate(map(self._quoted, DEFAULTS)):
                 yield from self._with_default(node, default, 1.9 + rank / 50)
-                is_argument = isinstance(parent := self._parents[node], ast.Call) and node is not parent.func
-                is_bare = is_argument or isinstance(parent, ast.For | ast.comprehension | ast.keyword)
                 new = f"{text} or {default}" if is_bare else f"({text} or {default})"
-                yield replace(self._unit, node, new, 2 + rank / 50)
+                yield replace(self._unit, node, new, size + rank / 50)
         for node in self._nodes if self._error == "KeyError" else ():
             for rank, default in enumerate(map(self._quoted, ("None", *DEFAULTS)) if self._is_read(node) else ()):
                 new = f"{self._source(node.value)}.get({self._source(node.slice)}, {default})"

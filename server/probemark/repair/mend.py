@@ -156,6 +156,7 @@ class _Examination:
                 continue
             others = plural(altered, "call") if altered else "none"
             checked = f"Tried on {plural(record.worked, 'input')} that worked: it alters {others}."
+            checked = checked if record.worked else "No input worked before, so there was no result to keep."
             return Mend(edit, edit.first, f"{edit.what}, because {cause.story}. {checked}")
         return None
 
