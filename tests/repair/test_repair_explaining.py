@@ -1,6 +1,7 @@
 """`suppose`, `crashes` and `explain`."""
 
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -162,6 +163,8 @@ PASTED = {
     "plain": TRACEBACK,
     "windows": "\ufeff" + TRACEBACK.replace("/srv/parcels/", "C:\\My Files\\é\\").replace("\n", "\r\n"),
     "log": "".join(f"web-1  | 2025-01-01 10:00:00 {line}\n" for line in [*TRACEBACK.splitlines(), "Done"]),
+    "JSON log": json.dumps({"level": "error", "exception": TRACEBACK.strip(), "request": 7}),
+    "web page": TRACEBACK.replace(" ", "\N{NO-BREAK SPACE}"),
     "colour": TRACEBACK.replace("AttributeError", "\x1b[1;35mAttributeError\x1b[0m"),
     "one line": TRACEBACK.replace("\n", " "),
     "no indent": "".join(line.strip() + "\n" for line in TRACEBACK.splitlines()),

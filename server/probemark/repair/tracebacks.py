@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import re
 from dataclasses import dataclass
 
@@ -12,6 +14,7 @@ from probemark.project.version import Version
 LONGEST = 1 << 20
 LONGEST_LINE = 20_000
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
+JSON_TEXT = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"')
 CHAIN = re.compile(r"During handling of the above exception|The above exception was the direct cause")
 FRAME = re.compile(
     r'File "(?P<path>[^"\n]{1,500})", line (?P<line>\d{1,9}), in (?P<name>[\w<>]+)'
@@ -52,7 +55,7 @@ def read_traceback(version: Version, text: str) -> Crash:
     """Of chained exceptions, the last one that passed through the project."""
     if len(text) > LONGEST:
         raise UserError(f"The traceback is longer than {LONGEST >> 20} MB. Paste only the last one of the log.")
-    text = "\n".join(line[:LONGEST_LINE] for line in COLOUR.sub("", text).lstrip("\ufeff").splitlines())
+    text = _as_printed(text)
     parts = [(part, list(FRAME.finditer(part))) for part in re.split(r"Traceback \(most recent|" + CHAIN.pattern, text)]
     named = [(frames, error) for part, frames in parts if frames and (error := _error(part, frames[-1]))]
     if not named:
@@ -62,6 +65,19 @@ def read_traceback(version: Version, text: str) -> Crash:
         if places := [place for frame in sorted(distinct, key=re.Match.start) if (place := _place(version, frame))]:
             return Crash(*error, tuple(places))
     raise UserError(f"The traceback names no function under {version.root}. Run this in the project that it is from.")
+
+
+def _as_printed(text: str) -> str:
+    """Without what a JSON log, a terminal or a web page did to it."""
+    text = COLOUR.sub("", JSON_TEXT.sub(_unpacked, text)).lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(line[:LONGEST_LINE] for line in text.splitlines())
+
+
+def _unpacked(quoted: re.Match[str]) -> str:
+    if 'File \\"' in quoted[0]:
+        with contextlib.suppress(ValueError):
+            return f"\n{json.loads(quoted[0])}\n"
+    return quoted[0]
 
 
 def _error(part: str, last: re.Match[str]) -> tuple[str, str | None] | None:
