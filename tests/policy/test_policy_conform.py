@@ -171,6 +171,8 @@ def problems(repo, text):
         ("order_spend = 60", "order_spend = 50", "example", 19, "rule 2 (otherwise) gives no_discount, but it expects"),
         ("over 50", "over $50", "invalid", 12, "not a number"),
         ("over 50", "over 50 or " + "(" * 30, "invalid", 12, "nested"),
+        ("over 50", "one of 1,000, 2,000", "invalid", 12, "Write 1000 or 1, 000"),
+        ("version = 1", "version =\N{NO-BREAK SPACE}1", "invalid", 1, r"Correct 'version =\xa01'"),
         ("version = 1", "version = 2", "invalid", 1, "newer probemark"),
         ("[outcomes]", "[outcomes", "invalid", 8, "TOML"),
     ],

@@ -24,7 +24,9 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "==": "!=", "!=": "=="}
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 NUMBER = re.compile(r"-?[0-9][0-9_]{0,17}(?:\.[0-9]{1,9})?")
-TOKEN = re.compile(r""""[^"]*"|'[^']*'|[(),]|[^\s(),]+""")
+QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+TOKEN = re.compile(rf"{QUOTED.pattern}|[(),]|[^\s(),]+")
+GROUPED = re.compile(r"(?<![\w.,])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?!\w|,[0-9])")
 DEEPEST = 20
 LONGEST = 2000
 
@@ -85,6 +87,9 @@ def read_condition(text: str, words: Mapping[str, list[str]]) -> Condition:
     """`words` has every term, with the names of its values if it has any."""
     if len(text) > LONGEST:
         raise BadCondition(f"it is longer than {LONGEST} characters. Split it into several rules.")
+    if grouped := GROUPED.search(QUOTED.sub("", text)):
+        one, several = (grouped[0].replace(",", gap) for gap in ("", ", "))
+        raise BadCondition(f"{grouped[0]} may be one number or several. Write {one} or {several}.")
     reader = _Reader(TOKEN.findall(text), words)
     condition = reader.either(0)
     if reader.tokens:

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from probemark.engine.wording import clip
 from probemark.policy.conditions import ALWAYS, BadCondition, Value, read_condition, suggestion
 from probemark.policy.policy import Example, Outcome, Policy, Problem, Rule, Term
 from probemark.project.errors import UserError
@@ -53,15 +54,17 @@ def load_policy(path: Path) -> Policy:
 
 def read_policy(path: Path, content: bytes) -> Policy:
     policy, text = Policy(path), policy_text(content)
+    lines = text.split("\n")
     try:
         if len(content) > LARGEST:
             raise ValueError(f"it is larger than {LARGEST >> 10} KB")
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
-        policy.problems.append(Problem("invalid", line, f"This cannot be read as TOML: {error}. Correct it."))
+        culprit = clip(repr(lines[line - 1])) if found else "it"  # `repr` shows what an editor hides.
+        policy.problems.append(Problem("invalid", line, f"This cannot be read as TOML: {error}. Correct {culprit}."))
     else:
-        _Reader(policy, text.split("\n")).read(table)
+        _Reader(policy, lines).read(table)
     return policy
 
 
@@ -76,7 +79,8 @@ class _Reader:
         policy = self._policy
         with self._at(policy.lines.get("version", 1), "The policy"):
             if type(table.get("version")) is not int or table["version"] != FORMAT_VERSION:
-                raise _Mistake(f"it must start with version = {FORMAT_VERSION}. A higher one needs a newer probemark.")
+                wanted = f"version = {FORMAT_VERSION}, without quotes"
+                raise _Mistake(f"it must start with {wanted}. A higher one needs a newer probemark.")
             _only(table, KEYS)
         with self._at(policy.lines.get("target", 1), "The policy"):
             self._target(table.get("target"), table.get("call"))
