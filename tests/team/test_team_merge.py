@@ -98,6 +98,18 @@ def test_an_edit_follows_a_file_that_the_other_branch_moved(repo):
     assert (done.code, statuses) == (0, [("b.py", "fee", "theirs-only")])
 
 
+def test_users_past_their_budget_are_unverified_and_those_of_both_branches_go_first(repo):
+    users = "import a, b\n" + "".join(f"def one{index}(n: int):\n    return a.f(n)\n" for index in range(2))
+    users += "".join(f"def both{index}(n: int):\n    return a.f(n) + b.f(n)\n" for index in range(5))
+    plain, doubled = PLAIN.format("n"), PLAIN.format("n * 2")
+    branch_out(repo, {"a.py": (plain, doubled, plain), "b.py": (plain, plain, doubled), "users.py": (users,) * 3})
+    done = run("merge-check", "main", "--ours", "ours", "--theirs", "theirs", "--callers-budget", 0.001)
+    assert done.code == 2
+    assert done.out.split()[:3] == ["conflict", "users.py:6", "both0"]
+    assert "unverified 4 targets: both1, both2, both3, both4\n           not checked" in done.out
+    assert done.out.endswith("1 conflict, 4 unverified, 3 ours-only, 1 theirs-only.\n")
+
+
 def test_unknown_refs_are_named(repo):
     assert "not in a git repository" in run("merge-check", "main", "--theirs", "other").err
     repo.commit({"a.py": ""})
@@ -109,19 +121,5 @@ def test_the_example_finds_the_double_discount(repo):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(["sh", EXAMPLE], env={**os.environ, "PATH": path}, capture_output=True, text=True)
     assert done.returncode == 2, done.stderr
-    assert done.stdout.split()[:12] == (
-        [
-            "conflict",
-            "bills.py:4",
-            "bill",
-            "bill(10)",
-            "base",
-            "3000",
-            "ours",
-            "2500",
-            "theirs",
-            "2500",
-            "merged",
-            "2000",
-        ]
-    )
+    shown = " ".join(done.stdout.split())
+    assert shown.startswith("conflict bills.py:4 bill bill(10) base 3000 ours 2500 theirs 2500 merged 2000 ")

@@ -55,10 +55,11 @@ def show_results(results: list[Result], baseline: str) -> None:
         if not result.is_left and not (result.verdict == "same" and result.cause):
             show_result(result)
     if left := [result for result in results if result.is_left]:
-        say((f"{'unverified':<11}", STYLES["unverified"]), _names(left))
+        say((f"{'unverified':<11}", STYLES["unverified"]), first_few([result.target for result in left]))
         say(INDENT, left[0].message)
     if quiet:
-        say((f"{'same':<11}", STYLES["same"]), f"{plural(len(quiet), 'user')} of the edited code: {_names(quiet)}")
+        names = first_few([result.target for result in quiet])
+        say((f"{'same':<11}", STYLES["same"]), f"{plural(len(quiet), 'user')} of the edited code: {names}")
     counts = Counter(result.verdict for result in results)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in STYLES if verdict in counts)  # type: ignore[index]
     say(
@@ -68,8 +69,8 @@ def show_results(results: list[Result], baseline: str) -> None:
     )
 
 
-def _names(results: list[Result]) -> str:
-    return ", ".join(result.target for result in results[:8]) + ", …" * (len(results) > 8)
+def first_few(names: list[str]) -> str:
+    return ", ".join(names[:8]) + ", …" * (len(names) > 8)
 
 
 def show_survey(survey: Survey) -> None:

@@ -7,24 +7,22 @@ from collections import Counter
 from pathlib import Path
 
 from probemark.cli.output import print_json, progress
-from probemark.cli.show import INDENT, say
+from probemark.cli.show import INDENT, first_few, say
 from probemark.engine.change import Options
-from probemark.engine.wording import summary
+from probemark.engine.wording import plural, summary
 from probemark.project.layout import project_root
 from probemark.team.branches import read_branches
 from probemark.team.hook import install_hook, remove_hook
 from probemark.team.merge import STATUSES, Merged, merge_exit_code, open_merge
 
 STYLES = {2: "bold red", 3: "magenta", 0: "green"}
+MOST_ALIKE = 3
 
 
 def merge_check(arguments: Namespace) -> int:
     branches = read_branches(project_root(Path.cwd()), arguments.base, arguments.ours, arguments.theirs)
-    results = []
-    with (
-        open_merge(branches, Options(arguments.python, budget=arguments.budget)) as merge,
-        progress("Merging") as report,
-    ):
+    options, results = Options(arguments.python, budget=arguments.budget, callers_budget=arguments.callers_budget), []
+    with open_merge(branches, options) as merge, progress("Merging") as report:
         for result in merge.run():
             results.append(result)
             report(len(results), len(merge.targets))
@@ -33,8 +31,7 @@ def merge_check(arguments: Namespace) -> int:
     if arguments.json:
         print_json({**branches.commits, "unmerged": unmerged, "results": [result.as_json() for result in results]})
     else:
-        for result in results:
-            _show(result)
+        _show_all(results)
         tally = ", ".join(f"{count} {status}" for status, count in Counter(item.status for item in results).items())
         say(f"\n{tally}." if results else "Neither branch affects a function or a class.")
         if unmerged:
@@ -52,6 +49,21 @@ def install(arguments: Namespace) -> int:
     else:
         say(f"{hook.path} now judges what is staged." + f" It first runs your own hook, {hook.kept}." * bool(hook.kept))
     return 0
+
+
+def _show_all(results: list[Merged]) -> None:
+    """Many with one message, such as all of a module that does not import, take one entry together."""
+    alike: dict[tuple[str, str], list[Merged]] = {}
+    for result in results:
+        alike.setdefault((result.status, result.message), []).append(result)
+    for (status, message), group in alike.items():
+        if len(group) > MOST_ALIKE:
+            names = first_few([result.target for result in group])
+            say((f"{status:<10} ", STYLES[STATUSES[status]]), f"{plural(len(group), 'target')}: {names}")
+            say(INDENT, message)
+        else:
+            for result in group:
+                _show(result)
 
 
 def _show(result: Merged) -> None:

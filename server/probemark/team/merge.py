@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,8 @@ STATUSES = {
 }  # fmt: skip
 BRANCHES = {"ours": BASE_OURS, "theirs": BASE_THEIRS}
 OTHER = {"ours": "theirs", "theirs": "ours"}
+
+Judgement = tuple[str, str, Conflict | None]  # A status and its message.
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,8 @@ class Merge:
         }
         self._affected = {pair: _affected(change) for pair, change in changes.items()}
         either = dict.fromkeys([*self._affected[BASE_OURS], *self._affected[BASE_THEIRS]])
-        self.targets = [symbol for symbol in either if symbol.file not in branches.moved_away]
+        self.targets = sorted((item for item in either if item.file not in branches.moved_away), key=self._urgency)
+        self._spent_on_users = 0.0
 
     def run(self) -> Iterator[Merged]:
         broken = {result.file: result for result in self._broken_modules()}
@@ -85,6 +89,14 @@ class Merge:
         for symbol in self.targets:
             if symbol.file not in broken:
                 yield self._judge(symbol)
+
+    def _urgency(self, symbol: Symbol) -> tuple[bool, bool, int]:
+        """What a branch edited, then the users of both branches' edits, then the rest. The nearest first."""
+        distances = self._distances(symbol)
+        return min(distances) > 0, len(distances) < 2, max(distances)
+
+    def _distances(self, symbol: Symbol) -> list[int]:
+        return [self._affected[pair][symbol] for pair in BRANCHES.values() if symbol in self._affected[pair]]
 
     def _broken_modules(self) -> Iterator[Merged]:
         """Such as one that imports a name which the other branch took away."""
@@ -128,6 +140,8 @@ class Merge:
             status, message = "signature", broken
         elif len(sides) == 1 and not self._is_met(symbol, sides[0]):
             status, message = f"{sides[0]}-only", f"{OTHER[sides[0]]} touches nothing that it uses"
+        elif min(self._distances(symbol)) > 0:
+            status, message, conflict = self._contested_user(symbol, present, sides)
         else:
             status, message, conflict = self._contested(symbol, present, sides)
         return Merged(*symbol, line, status, message, (conflict,) if conflict else ())
@@ -150,7 +164,7 @@ class Merge:
         status = "unverified" if result.verdict == "unverified" else "delete-modify"
         return status, f"{remover} removed it, and {keeper} edited it: {result.message}"
 
-    def _added_twice(self, symbol: Symbol, present: set[str]) -> tuple[str, str, Conflict | None]:
+    def _added_twice(self, symbol: Symbol, present: set[str]) -> Judgement:
         if symbol not in self._affected[OURS_THEIRS]:
             return "added-both-same", "both added the same code", None
         result = compare(self._changes[OURS_THEIRS], symbol)
@@ -167,7 +181,17 @@ class Merge:
         results = ((side, compare(self._changes[BRANCHES[side]], symbol, quick=True)) for side in edited)
         return next((f"in {side}, {result.message}" for side, result in results if result.verdict == "signature"), None)
 
-    def _contested(self, symbol: Symbol, present: set[str], sides: list[str]) -> tuple[str, str, Conflict | None]:
+    def _contested_user(self, symbol: Symbol, present: set[str], sides: list[str]) -> Judgement:
+        """Users of the edits share one budget, as in a check."""
+        change, started = self._changes[BASE_OURS], time.monotonic()
+        budget = change.options.callers_budget or change.settings(symbol.file).callers_budget
+        if self._spent_on_users >= budget:
+            return "unverified", f"not checked: the {budget:g} s for callers ran out. Raise callers-budget.", None
+        found = self._contested(symbol, present, sides)
+        self._spent_on_users += time.monotonic() - started
+        return found
+
+    def _contested(self, symbol: Symbol, present: set[str], sides: list[str]) -> Judgement:
         if len(sides) == 2 and all(symbol not in self._affected[pair] for pair in (OURS_THEIRS, OURS_MERGED)):
             return "convergent", "both made the same edit", None
         conflict, doubt, calls = self._search(symbol, present)
@@ -209,10 +233,13 @@ def _judged_files(change: Change) -> list[str]:
     return list(filter(change.is_judged, change.files))
 
 
-def _affected(change: Change) -> dict[Symbol, None]:
+def _affected(change: Change) -> dict[Symbol, int]:
+    """Each with its distance from an edit."""
     edits = change.edits
     files = [file for file in _judged_files(change) if not change.versions[NEW].syntax_error(file)]
     found = [*(item for file in files for item in edits.own_targets(file)), *edits.users(files, change.is_judged)]
-    symbols = (item.symbol for item in found)
-    wanted = (item for item in symbols if not advice_for(edits.graphs[NEW], item, change.settings(item.file)).ignore)
-    return dict.fromkeys(wanted)
+    distances: dict[Symbol, int] = {}
+    for item in found:
+        if not advice_for(edits.graphs[NEW], item.symbol, change.settings(item.symbol.file)).ignore:
+            distances.setdefault(item.symbol, item.distance)
+    return distances

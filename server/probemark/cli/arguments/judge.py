@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from argparse import ArgumentParser
+
 from probemark.cli.arguments.commands import Commands, seconds
 
 
@@ -18,13 +20,17 @@ def add_commands(commands: Commands) -> None:
         default="any",
         help="`change` passes unverified targets; `witness` passes changed ones too",
     )
-    check.add_argument(
-        "--callers-budget", metavar="SECONDS", type=seconds, help="time for all the users of the edits (default: 60)"
-    )
+    add_callers_budget(check)
     check.add_argument("--no-cache", action="store_true", help="neither use nor store results in the cache on disk")
     diff = commands.add("diff", "cli.judge:diff", "compare two versions of a function, method or class")
     diff.add_argument("old", metavar="OLD:TARGET")
     diff.add_argument("new", metavar="NEW:TARGET")
     commands.add("hash", "cli.judge:address", "give a target's address, coverage and examples").add_argument(
         "target", metavar="FILE:TARGET"
+    )
+
+
+def add_callers_budget(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--callers-budget", metavar="SECONDS", type=seconds, help="time for all the users of the edits (default: 60)"
     )

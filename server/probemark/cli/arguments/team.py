@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from probemark.cli.arguments.commands import Commands
+from probemark.cli.arguments.judge import add_callers_budget
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,6 +19,8 @@ def add_commands(commands: Commands) -> None:
     merge.add_argument("base", metavar="BASE", help="where they parted (`main...` is the merge base with ours)")
     merge.add_argument("--ours", metavar="REF", default="HEAD", help="default: HEAD")
     merge.add_argument("--theirs", metavar="REF", required=True)
+    add_callers_budget(merge)
+    merge.epilog = "exit codes: 0 no conflict, 2 a conflict, 3 unverified, 4 usage error or failure"
     hook = commands.add("install-hook", "cli.team:install", "judge what is staged before each commit", runs_code=False)
     hook.add_argument(
         "--fail-on", choices=("any", "change", "witness"), default="witness", help="as for check (default: witness)"
