@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from probemark.cli.bisim import spelled_inputs, spelled_value
 from probemark.cli.output import print_json, progress
-from probemark.cli.show import say
+from probemark.cli.show import INDENT, say
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_target
 from probemark.engine.result import EXIT_CODES
@@ -24,9 +25,10 @@ from probemark.ledger import store
 from probemark.pool.pool import Pool
 from probemark.project.edits import NEW, OLD
 from probemark.project.errors import UserError
+from probemark.project.files import write_file
 from probemark.project.git import NoHistory
 from probemark.project.graph import Symbol
-from probemark.project.layout import project_root
+from probemark.project.layout import project_root, read_disk
 
 STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("undecided", "magenta")}
 
@@ -179,13 +181,9 @@ def _named(text: str, needs_target: bool = False) -> tuple[Path, Symbol]:
 
 
 def _write_tests(out: Path, source: str) -> None:
-    try:
-        if out.exists() and not out.read_bytes().startswith(HEADER.partition("\n")[0].encode()):
-            raise UserError(f"{out} exists and is not an earlier export. Name another file, or delete it first.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(source, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise UserError(f"Cannot write {out}: {error.strerror}. Name a file in a folder that you can write.") from None
+    if os.path.exists(out) and not (read_disk(out) or b"").startswith(HEADER.partition("\n")[0].encode()):
+        raise UserError(f"{out} exists and is not an earlier export. Name another file, or delete it first.")
+    write_file(out, source.encode(errors="backslashreplace"))
 
 
 def _report(arguments: Namespace, verb: str, entries: list[Entry]) -> int:
@@ -202,6 +200,6 @@ def _show(entry: Entry, outcome: Outcome | None) -> None:
     expected = f" → {clip(record.expected.shown)}" if record.expected else ""
     say((f"{state:<11}", style), (f"{record.file}:{record.target} {record.id}  ", "dim"), entry.summary, expected)
     if outcome and not outcome.holds:
-        say(" " * 11, "now " * (outcome.holds is False), outcome.actual)
+        say(INDENT, "now " * (outcome.holds is False), outcome.actual)
     if record.note:
-        say(" " * 11, (record.note, "dim"))
+        say(INDENT, (record.note, "dim"))
