@@ -9,6 +9,7 @@ from harness import contents, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/team/merge.sh"
 FEE = "def fee(n: int) -> int:\n    if n > 100:\n        return {}\n    n += 0\n    n *= 1\n    return {}\n"
+LOCKED = "def fee(n: int) -> int:\n    if n * n < 0:\n        return {}\n" + FEE.partition("\n")[2]
 PLAIN = "def f(n: int) -> int:\n    return {}\n"
 TWO_STEPS = "def f(n: int) -> int:\n    a = {}\n    n += 0\n    n *= 1\n    b = {}\n    return a + b\n"
 BAG = "class Bag:\n    def __init__(self):\n        self.{0} = []\n"
@@ -17,6 +18,7 @@ BAG_END = "\n    def name(self):\n        return 'bag'\n"
 # For each file: the base, ours and theirs.
 FILES = {
     "independent.py": (FEE.format(1, 2), FEE.format(5, 2), FEE.format(1, 7)),
+    "partly.py": (LOCKED.format(1, 2, 3), LOCKED.format(4, 5, 3), LOCKED.format(1, 2, 6)),
     "overlap.py": (
         TWO_STEPS.format(0, 0),
         TWO_STEPS.format("1 if n > 1000 else 0", 0),
@@ -61,6 +63,7 @@ def test_each_status(repo):
     results = {f"{item['file']}:{item['target']}": item for item in done.json["results"]}
     assert {name: item["status"] for name, item in results.items()} == {
         "independent.py:fee": "independent",
+        "partly.py:fee": "unverified",
         "overlap.py:f": "conflict",
         "convergent.py:f": "convergent",
         "textual.py:f": "conflict",

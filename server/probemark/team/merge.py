@@ -15,7 +15,7 @@ from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, import_result
 from probemark.engine.result import GRAVEST_FIRST, Result
 from probemark.engine.witnessing.book import is_defined
-from probemark.engine.wording import plural
+from probemark.engine.wording import line_list, plural
 from probemark.pool.pool import Pool
 from probemark.project.advice import advice_for
 from probemark.project.edits import NEW
@@ -200,15 +200,24 @@ class Merge:
         if doubt:
             return "unverified", doubt, None
         results = self._verdicts(symbol, present, sides)
-        if doubtful := next((side for side, result in results.items() if result.verdict == "unverified"), None):
-            return "unverified", f"no conflict was found, but in {doubtful}: {results[doubtful].message}", None
+        for side, result in results.items():
+            if result.verdict == "unverified":
+                return "unverified", f"no conflict was found, but in {side}: {result.message}", None
+            if result.unreached_lines:
+                unreached = line_list(result.unreached_lines)
+                return "unverified", f"no conflict was found, but in {side} no input reached {unreached}", None
         changing = [side for side in sides if "base" not in present or results[side].verdict != "same"]
         message = f"no conflict in {plural(calls, 'call')}" + "; git cannot merge the text" * ("merged" not in present)
         if len(changing) == 1 or len(sides) == 1:
             return f"{(changing or sides)[0]}-only", message, None
-        if changing and compare(self._changes[OURS_THEIRS], symbol).verdict != "same":
+        if changing and not self._are_alike(symbol):
             return "independent", f"they change different inputs: {message}", None
         return "convergent", f"they behave alike: {message}", None
+
+    def _are_alike(self, symbol: Symbol) -> bool:
+        """In the two branches. Most that differ do so at a glance."""
+        change = self._changes[OURS_THEIRS]
+        return compare(change, symbol, quick=True).verdict != "changed" and compare(change, symbol).verdict == "same"
 
     def _search(self, symbol: Symbol, present: set[str]) -> tuple[Conflict | None, str, int]:
         """The conflict, or why its absence says nothing; and the number of calls."""
