@@ -113,9 +113,7 @@ def test_explain_blames_the_arguments_that_matter_and_traces_across_calls(repo):
 
 
 def test_an_argument_whose_default_avoids_the_failure_is_to_blame(repo):
-    repo.write(
-        {"mod.py": "def at(hour: int, zone: str = ''):\n    if zone != '':\n        import absent"}
-    )
+    repo.write({"mod.py": "def at(hour: int, zone: str = ''):\n    if zone != '':\n        import absent"})
     (cause,) = repo.judge("explain", "mod.py:3", "--raises", "ModuleNotFoundError").json["causes"]
     assert (cause["blamed"], cause["innocent"]) == (["zone"], ["hour"])
 
