@@ -120,6 +120,25 @@ def test_nothing_is_offered_while_the_witnesses_leave_a_choice_or_cannot_all_hol
     assert (repo.root / "mod.py").read_text() == source(text)
 
 
+def test_two_edits_are_made_for_two_witnesses_only_where_their_calls_part(repo):
+    text = """
+        def apart(is_far: bool) -> int:
+            if is_far:
+                return 3
+            return 5
+
+        def together(is_far: bool) -> int:
+            return 3 if is_far else 5
+    """
+    repo.write({"mod.py": text})
+    for target in ("apart", "together"):
+        witness(repo, target, f"{target}(True)", "4")
+        witness(repo, target, f"{target}(False)", "6")
+    assert "return 4\n    return 6\n" in repaired(repo, "apart").json["source"]
+    stuck = repaired(repo, "together").json
+    assert (stuck["edits"], "may use that line too" in stuck["message"]) == ([], True)
+
+
 def test_a_repair_may_not_violate_the_witness_of_a_caller(repo):
     text = """
         def points(wins: int) -> int:

@@ -30,6 +30,7 @@ MOST_IMPORTS = 90
 MOST_RIVALS = 60
 MOST_CHALLENGES = 3
 MOST_SUSPECTS = 3
+LONGEST_JOURNEY = 1000
 VERBS = ("raises ", "yields ", "does not ", "fails ")
 
 
@@ -44,6 +45,7 @@ class Witnessed:
         self.violated = [entry for entry, outcome in self._outcomes.items() if outcome.holds is False]
         self._holding = [entry for entry, outcome in self._outcomes.items() if outcome.holds]
         self._replies = {entry: followed(variants.lab, entry.input) for entry in self.violated}
+        self._left: dict[Edit, list[Entry]] = {}  # The witnesses that each edit which was tried leaves violated.
 
     def cause(self, entry: Entry) -> Cause:
         reply = self._replies[entry]
@@ -76,6 +78,7 @@ class Witnessed:
         for edit, reply in self._variants.sift(self._candidates(first), deciding_input(first)):
             if self._judge(first, reply).holds and (replies := self._variants.run(edit, inputs)):
                 holds = [bool(self._judge(*both).holds) for both in zip(entries, replies, strict=True)]
+                self._left[edit] = [entry for entry, is_held in zip(entries, holds, strict=True) if not is_held]
                 scores[edit] = sum(holds) * all(holds[: len(self._holding) + 1])
         return [edit for edit, score in scores.items() if score and score == max(scores.values())]
 
@@ -91,12 +94,33 @@ class Witnessed:
             restoring = ((edit, record.effect(edit)) for edit in rivals if edit in self._undoing and edit not in banned)
             found = [(edit, effect) for edit, effect in restoring if effect and self._restores(edit, effect)]
             chosen, effect = found[0] if found else _least(record, rivals, banned)
+            if not found:
+                self._require_whole(chosen)
             if chosen in challenged:
                 return chosen, len({given.setup * bool(given.watch) + given.call for given in effect.altered})
             if len(challenged) == MOST_CHALLENGES:
                 raise Stuck(f"edits on {line_list(edit.first for edit in rivals)} make it hold, and none stands out")
             challenged.add(chosen)
             banned |= set() if record.challenge(chosen) else {chosen}
+
+    def _require_whole(self, edit: Edit) -> None:
+        """If another witness fails through the same code, the edit may fit by chance, and the next one too."""
+        node = self._variants.unit.node
+        is_shared = not node.body[0].lineno <= edit.first <= node.end_lineno  # A constant, or a default.
+        for entry in self._left[edit]:
+            lines = self._lines_run(entry)
+            if is_shared or lines is None or edit.first in lines:
+                cause = f"{entry.summary} may use that line too, and stays violated"
+                raise Stuck(f"it holds if you {edit.what} on line {edit.first}, but {cause}")
+
+    def _lines_run(self, entry: Entry) -> set[int] | None:
+        """None if they were not all recorded."""
+        unit, events = self._variants.unit, self._replies[entry].get("journey", {}).get("lines", ())
+        # A line of a long statement may leave no event of its own.
+        seen = {item["line"] for item in events} | {unit.node.lineno}
+        headers = [site.statement for site in unit.sites if site.kind == "statement" and site.node.lineno in seen]
+        lines = {line for node in headers for line in range(node.lineno, _header_end(node) + 1)} | seen
+        return lines if 0 < len(events) < LONGEST_JOURNEY else None
 
     @functools.cached_property
     def _undoing(self) -> list[Edit]:
@@ -109,18 +133,12 @@ class Witnessed:
     def _candidates(self, entry: Entry) -> list[Edit]:
         unit, reply, expected = self._variants.unit, self._replies[entry], entry.record.expected
         assert expected is not None
-        journey = reply.get("journey", {"lines": []})
-        # A line of a long statement may leave no event of its own.
-        seen = {item["line"] for item in journey["lines"]} | {unit.node.lineno}
-        headers = [site.statement for site in unit.sites if site.kind == "statement" and site.node.lineno in seen]
-        lines = {line for node in headers for line in range(node.lineno, _header_end(node) + 1)} | seen
-        is_whole = 0 < len(journey["lines"]) < 1000
         clues = self._clues()
-        edits = token_edits(unit, clues, lines if is_whole else None)
+        edits = token_edits(unit, clues, self._lines_run(entry))
         slow = [edit for edit in edits if edit.first < unit.node.body[0].lineno]
         slow += [edit for _, constant in list(self._places())[1:] for edit in token_edits(constant, clues)]
         edits = [edit for edit in edits if edit.first >= unit.node.body[0].lineno][:MOST_EDITS]
-        if "error" in reply and not reply["deliberate"] and journey["lines"]:
+        if "error" in reply and not reply["deliberate"] and reply.get("journey", {}).get("lines"):
             target = self._variants.lab.target()
             answer = (
                 f"raise {expected.raises}" if expected.raises else f"return {expected.expression or expected.shown}"
