@@ -18,7 +18,7 @@ WITHOUT_EFFECT = {
     "witness add": COMMON,
     "witness list": COMMON,
     "lookup": COMMON,
-    "reach": (*COMMON, "--rounds", "--max-inputs"),
+    "reach": COMMON,
     "mint": COMMON,
 }
 # The others find the root from the file that they are given.
