@@ -1,6 +1,7 @@
 """`suppose`, `crashes` and `explain`."""
 
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -111,6 +112,12 @@ def test_explain_blames_the_arguments_that_matter_and_traces_across_calls(repo):
     assert "can raise KeyError" in missing.json["message"]
 
 
+def test_an_argument_whose_default_avoids_the_failure_is_to_blame(repo):
+    repo.write({"mod.py": "def at(hour: int, zone: str = ''):\n    if zone != '':\n        import absent"})
+    (cause,) = repo.judge("explain", "mod.py:3", "--raises", "ModuleNotFoundError").json["causes"]
+    assert (cause["blamed"], cause["innocent"]) == (["zone"], ["hour"])
+
+
 def test_a_traceback_on_standard_input_is_explained_without_hints(repo, monkeypatch):
     repo.write({"mod.py": ORDERS})
     text = 'File "/app/mod.py", line 7, in gross\n  code = country.lower()\n'
@@ -154,6 +161,8 @@ PASTED = {
     "plain": TRACEBACK,
     "windows": "\ufeff" + TRACEBACK.replace("/srv/parcels/", "C:\\My Files\\é\\").replace("\n", "\r\n"),
     "log": "".join(f"web-1  | 2025-01-01 10:00:00 {line}\n" for line in [*TRACEBACK.splitlines(), "Done"]),
+    "JSON log": json.dumps({"level": "error", "exception": TRACEBACK.strip(), "request": 7}),
+    "web page": TRACEBACK.replace(" ", "\N{NO-BREAK SPACE}"),
     "colour": TRACEBACK.replace("AttributeError", "\x1b[1;35mAttributeError\x1b[0m"),
     "one line": TRACEBACK.replace("\n", " "),
     "no indent": "".join(line.strip() + "\n" for line in TRACEBACK.splitlines()),

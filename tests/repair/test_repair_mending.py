@@ -56,6 +56,22 @@ def test_an_edit_that_would_alter_a_working_input_is_passed_over(repo):
     assert isinstance(names["share"](None), int)
 
 
+def test_a_methods_missing_limit_is_no_limit(repo):
+    text = """
+        class Shelf:
+            def __init__(self, room: int | None = None) -> None:
+                self.room = room
+
+            def fits(self, count: int) -> bool:
+                if count > self.room:
+                    return False
+                return True
+    """
+    repo.write({"mod.py": text})
+    mended = source(text).replace("if count", "if self.room is not None and count")
+    assert repaired(repo, "Shelf.fits").json["source"] == mended
+
+
 def test_without_hints_the_baseline_or_the_user_says_what_is_a_crash(repo):
     marked = """
         def initial(name):
@@ -102,6 +118,25 @@ def test_nothing_is_offered_while_the_witnesses_leave_a_choice_or_cannot_all_hol
     witness(repo, "price", "price(0, 0)", "1")
     assert repaired(repo, "price", "--write").json["edits"] == []
     assert (repo.root / "mod.py").read_text() == source(text)
+
+
+def test_two_edits_are_made_for_two_witnesses_only_where_their_calls_part(repo):
+    text = """
+        def apart(is_far: bool) -> int:
+            if is_far:
+                return 3
+            return 5
+
+        def together(is_far: bool) -> int:
+            return 3 if is_far else 5
+    """
+    repo.write({"mod.py": text})
+    for target in ("apart", "together"):
+        witness(repo, target, f"{target}(True)", "4")
+        witness(repo, target, f"{target}(False)", "6")
+    assert "return 4\n    return 6\n" in repaired(repo, "apart").json["source"]
+    stuck = repaired(repo, "together").json
+    assert (stuck["edits"], "may use that line too" in stuck["message"]) == ([], True)
 
 
 def test_a_repair_may_not_violate_the_witness_of_a_caller(repo):
