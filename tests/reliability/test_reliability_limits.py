@@ -64,3 +64,10 @@ def test_large_values_are_compared_or_said_to_be_too_large(repo):
 def test_a_ledger_file_past_a_limit_is_named(repo, content):
     repo.edit({"app.py": "def f(): return «1→2»", ".probemark/witnesses/app.py/f/0.json": content})
     assert "witnesses/app.py/f/0.json:1" in repo.judge("check").out
+
+
+def test_many_edited_data_files_leave_the_baseline_whole(repo):
+    notes = {f"notes/{number}.txt": f"«old→new» {number}" for number in range(150)}
+    count = "sum('old' in open(f'{__file__[:-6]}notes/{number}.txt').read() for number in range(150))"
+    repo.edit({"app.py": f"def f(): return {count} + «0→1»", **notes})
+    assert repo.check()["f"]["message"].startswith("f() was 150, now 1")

@@ -33,6 +33,7 @@ class Scratch:
         self.work, self.code, self._blobs = (self.folder / name for name in ("work", "code", "blobs"))
         for folder in (self.work, self.code, self._blobs):
             folder.mkdir()
+        self._most = MOST_BLOBS
         self._numbers = itertools.count()
         self._written: dict[bytes, Path] = {}
 
@@ -44,7 +45,8 @@ class Scratch:
     def overlay(self, version: Version) -> dict[str, str | None]:
         """A version's overlay as files that a worker can read but not write."""
         found = {version.path_of(file): self._blob(content) for file, content in version.overlay.items()}
-        for content in list(self._written)[: -max(MOST_BLOBS, 4 * len(found))]:
+        self._most = max(self._most, 4 * len(found))  # A small overlay must not push out the other side's.
+        for content in list(self._written)[: -self._most]:
             self._written.pop(content).unlink()
         return found
 
