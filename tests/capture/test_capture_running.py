@@ -133,7 +133,7 @@ def test_a_debugger_stops_on_the_same_lines(repo):
 def test_the_sample_is_bounded_and_has_the_rare_branch(repo):
     repo.commit({"lib.py": "def f(n):\n    if n == 77777:\n        return 0\n    return n"})
     summary = captured(repo, "-c", "import lib\nfor n in range(100000): lib.f(n)")
-    assert 10 < summary["calls"] < 100 and hex(77777) in stored(repo)
+    assert 10 < summary["calls"] < 600 and hex(77777) in stored(repo)
 
 
 @pytest.mark.parametrize("victim", ["server", "capture"])

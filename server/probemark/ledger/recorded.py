@@ -17,7 +17,8 @@ from probemark.project.errors import UserError
 
 FOLDER = f"{HOME}/recorded"
 FORMAT_VERSION = 1
-MOST_DIRECT, MOST_THROUGH = 96, 24
+MOST_DIRECT, MOST_THROUGH = 96, 64
+MOST_SMALL, SMALL = 416, 2500  # Further direct calls, and the characters that each may take.
 LARGEST_FILE = 64 << 20
 
 # `call` is the recorder's recipe, `branches` those that it was the first to take, and `run` the capture that saw it.
@@ -95,7 +96,8 @@ def _sample(entries: list[Entry]) -> list[Entry]:
         for entry in (distinct[text] for text in texts if ("through" in distinct[text]) == is_through):
             (others if taken.issuperset(entry["branches"]) else novel).append(entry)
             taken.update(entry["branches"])
-        kept += [*novel, *others][:most]
+        kept += (ranked := [*novel, *others])[:most]
+        kept += [entry for entry in ranked[most:] if not is_through and len(json.dumps(entry)) < SMALL][:MOST_SMALL]
     return kept
 
 

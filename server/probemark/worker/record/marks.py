@@ -48,7 +48,7 @@ def _functions(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, Any]]:
 def _blocks(node: Any) -> Iterator[tuple[list[ast.stmt], bool]]:
     """Each with whether it is a branch."""
     if hasattr(node, "body") or hasattr(node, "cases"):
-        yield getattr(node, "body", []), isinstance(node, (ast.If, *FUNCTIONS))
+        yield getattr(node, "body", []), isinstance(node, (ast.If, ast.For, ast.AsyncFor, ast.While, *FUNCTIONS))
         yield getattr(node, "orelse", []), True
         yield getattr(node, "finalbody", []), False
         for part in getattr(node, "handlers", None) or getattr(node, "cases", ()):

@@ -18,10 +18,11 @@ from .live import MISSING, Unbuildable, function_with, inherited, look_up
 from .marks import Described
 from .values import MOST_PARTS, Past, Recipe, World, Writer
 
-SHARE = 0.15  # Of the time that passes, this much may go into writing calls down.
+SHARE = 0.1  # Of the time that passes, this much may go into calls from outside, and as much into all others.
 FIRST_CREDIT, MOST_CREDIT = 0.05, 0.2
 ALWAYS_SEEN, OFTEN_SEEN, LONGEST_PAUSE = 2, 400, 5000
-MOST_ORDINARY, MOST_SHAPES, MOST_NOVEL, MOST_THROUGH = 16, 32, 64, 24
+MOST_ORDINARY, MOST_SHAPES, MOST_NOVEL, MOST_THROUGH = 16, 32, 64, 12
+MOST_FROM_OUTSIDE = 480
 MOST_STEPS = 24
 MOST_PASTS = 20_000
 MOST_FRAMES = 60
@@ -45,6 +46,18 @@ class Site:
         self.latest: tuple[int, Call | None] = (0, None)  # The address of its frame, and the call.
 
 
+class Credit:
+    """Seconds that may be spent on recording."""
+
+    def __init__(self) -> None:
+        self.left, self._since = FIRST_CREDIT, perf_counter()
+
+    def spend(self, began: float) -> None:
+        self.left = min(self.left + (began - self._since) * SHARE, MOST_CREDIT)
+        self._since = perf_counter()
+        self.left -= self._since - began
+
+
 class Recorder:
     def __init__(self, spool: str, world: World) -> None:
         self._spool, self._world = spool, world
@@ -54,7 +67,8 @@ class Recorder:
         self._sites: dict[str, Site] = {}
         self._by_code: dict[int, Site] = {}
         self._busy: set[int] = set()
-        self._credit, self._credited_at = FIRST_CREDIT, perf_counter()
+        # Calls from a test are the best inputs, so the project's own calls, and copies, cannot crowd them out.
+        self._outer, self._inner = Credit(), Credit()
 
     def add(self, file: str, functions: dict[str, Described]) -> None:
         for key, described in functions.items():
@@ -84,8 +98,6 @@ class Recorder:
         thread = get_ident()
         if thread in self._busy:  # A finalizer or a signal handler, in the middle of our own work.
             return
-        began = perf_counter()
-        self._credit = min(self._credit + (began - self._credited_at) * SHARE, MOST_CREDIT)
         try:
             self._busy.add(thread)
             action(*arguments)
@@ -94,8 +106,6 @@ class Recorder:
                 raise
         finally:
             self._busy.discard(thread)
-            self._credited_at = perf_counter()
-            self._credit -= self._credited_at - began
 
     def _is_the_programs(self, error: Exception) -> bool:
         """We call none of its code, so a frame of its own is a signal handler's, whose exception must get through."""
@@ -105,43 +115,48 @@ class Recorder:
         return entry is not None
 
     def _enter(self, key: str, values: tuple[Any, ...], frame: FrameType) -> None:
-        site = self._sites[key]
+        site, began = self._sites[key], perf_counter()
         site.seen += 1
         site.latest = (0, None)
         self._by_code[id(frame.f_code)] = site
-        # Calls from a test are the best inputs, so it is the project's own calls that give way first.
         is_inner = self._is_inner(frame)
-        must_save = self._credit < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
-        site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else max(site.seen - OFTEN_SEEN, 0) // 8
+        credit = self._inner if is_inner else self._outer
+        must_save = credit.left < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
+        thinning = max(site.seen - OFTEN_SEEN, 0) // 8 if is_inner else 0
+        site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else thinning
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
-        if is_inner and site.through < MOST_THROUGH // 2:
-            self._keep_caller(site, frame)
-        if must_save:
-            return
-        call = self._written(site, values, frame, at_entry=True)
+        if is_inner and site.through < MOST_THROUGH:
+            site.through += self._keep_caller(site, frame)
+        call = None if must_save else self._written(site, values, frame, at_entry=True)
         site.latest = (0 if site.pause else id(frame), call)
-        if call is not None and len(site.shapes) < MOST_SHAPES:
+        has_room = site.ordinary < (MOST_ORDINARY if is_inner else MOST_FROM_OUTSIDE)
+        if call is not None and (has_room or len(site.shapes) < MOST_SHAPES):
             shape = _shape([call.get("receiver"), *(item[2] for item in call.get("arguments", ()))])
-            if shape not in site.shapes or site.ordinary < MOST_ORDINARY:
-                site.ordinary += self._keep(site, call) and shape in site.shapes
+            if shape not in site.shapes and len(site.shapes) < MOST_SHAPES:
                 site.shapes.add(shape)
+                self._keep(site, call)
+            elif has_room:
+                site.ordinary += self._keep(site, call)
+        credit.spend(began)
 
     def _is_inner(self, frame: FrameType) -> bool:
-        return frame.f_back is not None and id(frame.f_back.f_code) in self._by_code
+        code = frame.f_back and frame.f_back.f_code
+        return bool(code and code.co_name != "<module>" and self._world.origin_of(code.co_filename) == "project")
 
     def _reach(self, key: str, values: tuple[Any, ...] | None, frame: FrameType, branch: str) -> None:
-        site, number = self._sites[key], int(branch.rpartition(":")[2])
+        site, number, began = self._sites[key], int(branch.rpartition(":")[2]), perf_counter()
         self.unseen.discard(branch)
         address, call = site.latest
         if address != id(frame) or call is None:  # Passed over, and its parameters may have been assigned to since.
             call = None if values is None else self._written(site, values, frame, at_entry=False)
-        if call is not None and site.novel < MOST_NOVEL:
+        if site.novel < MOST_NOVEL:
             site.novel += 1
-            self._keep(site, call, branch=number)
-        if site.through < MOST_THROUGH:
+            if call is not None:
+                self._keep(site, call, branch=number)
             self._keep_caller(site, frame, branch=number)
+        self._inner.spend(began)
 
-    def _keep_caller(self, site: Site, frame: FrameType, **more: Any) -> None:
+    def _keep_caller(self, site: Site, frame: FrameType, **more: Any) -> bool:
         """The outermost call that led here makes again, the project's own way, whatever this one was given."""
         found, above = None, frame.f_back
         for _ in range(MOST_FRAMES):
@@ -151,16 +166,16 @@ class Recorder:
             if outer and (call := outer.latest[1]) and outer.latest[0] == id(above) and "arguments" in call:
                 found = ([outer.file, outer.name], call)
             above = above.f_back
-        if found and found[1] is not site.caller:
-            site.caller = found[1]
-            site.through += self._keep(
-                site, {key: part for key, part in found[1].items() if key != "copied"}, through=found[0], **more
-            )
+        if not found or (found[1] is site.caller and not more):
+            return False
+        site.caller = found[1]
+        plain = {key: part for key, part in found[1].items() if key != "copied"}
+        return self._keep(site, plain, through=found[0], **more)
 
     def _keep(self, site: Site, call: Call, **more: Any) -> bool:
         digest = hash(repr((call, more.get("through"))))
         is_new = digest not in site.kept
-        if is_new or ("branch" in more and "through" not in more):
+        if is_new or "branch" in more:
             site.kept.add(digest)
             self.note({"file": site.file, "target": site.name, "call": call, **more})
         return is_new
@@ -195,7 +210,7 @@ class Recorder:
             copied = self._copied(given, values[:has_receiver])
             call.update(copied)
             # A copy is the dearest thing here, and one that fails has mostly run into the limit of size.
-            site.next_copy = site.seen + 1 if copied and self._credit > 0 else site.seen * 2 + 1
+            site.next_copy = site.seen + 1 if copied and self._outer.left > 0 < self._inner.left else site.seen * 2 + 1
         if "arguments" in call or "copied" in call:
             return call
         if not at_entry:
