@@ -74,3 +74,26 @@ def test_a_result_that_fails_when_it_is_read(repo):
         def f(n: int): return KeysView(Shut()) if «n > 0→0 < n» else n
     """
     repo.diff(marked, "same")
+
+
+def test_where_a_view_of_linked_objects_is_cut_is_no_difference(repo):
+    code = """
+        class Node:
+            def __init__(self, parent):
+                self.parent, self.children = parent, []
+
+        class Marker:
+            def __init__(self):
+                «pass→self.extra = [[n] for n in range(70)]»
+
+        def f():
+            root = Node(None)
+            root.children += [Node(root) for _ in range(40)]
+            return [Marker(), *root.children]
+    """
+    repo.diff(code, "same")
+
+
+def test_a_method_of_the_same_name_says_nothing_about_a_function(repo):
+    caller = "from mod import f\ndef use(other):\n    return other.f('text')"
+    repo.diff("def f(n: int):\n    return «n * 2→n << 1»", "same", beside={"user.py": caller})

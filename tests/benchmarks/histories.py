@@ -23,9 +23,11 @@ from pathlib import Path
 RELEASES = {
     "toolz": ["0.10.0", "0.11.1", "0.11.2", "0.12.0", "0.12.1", "1.0.0"],
     "sqlparse": ["0.4.3", "0.4.4", "0.5.0", "0.5.1", "0.5.2", "0.5.3"],
+    "funcy": ["1.16", "1.17", "1.18", "2.0"],
+    "pyflakes": ["3.0.1", "3.1.0", "3.2.0"],
 }
 HERE = Path(__file__).resolve().parent
-PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
+PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--continue-on-collection-errors"]
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 
 
@@ -121,7 +123,7 @@ def edited(old, new, package):
     found = set()
     for path in (new / package).rglob("*.py"):
         file = path.relative_to(new)
-        if "tests" not in file.parts and (old / file).exists():
+        if {"test", "tests"}.isdisjoint(file.parts) and (old / file).exists():
             before, after = functions(old / file), functions(path)
             found |= {
                 f"{file}:{name}" for name in before.keys() & after.keys() if code(before[name]) != code(after[name])

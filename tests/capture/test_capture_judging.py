@@ -119,7 +119,7 @@ def test_verify_decides_what_only_the_tests_reach(repo):
         assert (old, new) == (given["old"], given["new"])
 
 
-def test_a_caller_with_other_edits_clears_a_helper_only_where_it_agrees(repo):
+def test_each_edit_behind_one_recorded_call_gets_its_own_verdict(repo):
     library = """
         from gate import opens
 
@@ -128,23 +128,46 @@ def test_a_caller_with_other_edits_clears_a_helper_only_where_it_agrees(repo):
                 return «1→2 - 1»
 
         def wrong(lazy):
-            if opens(next(lazy)):
-                return «1→2»
+            for _ in range(opens(next(lazy))):
+                return «_gone()→2»
+        «
+        def _gone():
+            return 1→»
 
-        def other(n):
-            return «n + n→2 * n»
+        class Holder:
+            def __init__(self):
+                self.«_a→_b» = 1
 
-        def first(key):
-            return tidy(item for item in [key]), other(1)
+            def misfit(self, lazy):
+                if opens(next(lazy)):
+                    return self.«_a→_b»
 
-        def second(key):
-            return wrong(item for item in [key]), other(1)
+        def whole(key):
+            return [step(item for item in [key]) for step in (tidy, wrong, Holder().misfit)]
     """
     repo.edit({"gate.py": GATE, "mod.py": library})
-    captured(repo, "-c", f"import mod; {KEY}; mod.first(key), mod.second(key)")
-    results = repo.check(budget=0.2)
-    assert [results[name]["verdict"] for name in ("tidy", "wrong", "second")] == ["same", "unverified", "changed"]
-    assert "runs other edits too" in results["wrong"]["message"]
+    captured(repo, "-c", f"import mod; {KEY}; mod.whole(key)")
+    results = repo.check(budget=0.1)
+    assert [results[name]["verdict"] for name in ("tidy", "wrong", "Holder.misfit")] == [
+        "same",
+        "changed",
+        "unverified",
+    ]
+    assert results["wrong"]["message"] == "whole('sesame') was [1, 1, 1], now [1, 2, 1]"
+    assert "runs other edits too" in results["Holder.misfit"]["message"]
+
+
+def test_a_busy_inside_does_not_crowd_out_the_calls_from_tests(repo):
+    library = """
+        def step(n, past):
+            return n + 1
+
+        def run(text):
+            return [step(n, list(range(200))) for n in range(200)] and text
+    """
+    repo.commit({"mod.py": library})
+    summary = captured(repo, "-c", "import mod; [mod.run(f'text {n}') for n in range(150)]")
+    assert summary["by_target"]["mod.py:run"] == 150
 
 
 def test_later_checks_use_recordings_and_nothing_else_does(repo):

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import time
 from collections.abc import Sequence
 
 from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
 from probemark.engine.change import Change
 from probemark.engine.excuses import blocked_doubt, why_not_imported, why_nothing_ran, why_unreached
+from probemark.engine.new_options import settle_new_options
 from probemark.engine.result import Place, Reason, Result
-from probemark.engine.searching.deadline import Deadline
+from probemark.engine.searching.apart import settle_apart
 from probemark.engine.searching.examples import examples_of
 from probemark.engine.searching.executed import Gap
 from probemark.engine.searching.findings import Doubt, Findings
+from probemark.engine.searching.hunt import Hunt, glance, hunt
 from probemark.engine.searching.lab import Lab
-from probemark.engine.searching.recorded import Recorded
 from probemark.engine.searching.search import STALLED_AFTER, Search
-from probemark.engine.survey import IDLE_PER_SECOND, NOT_DEFINED
+from probemark.engine.survey import NOT_DEFINED
 from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.wording import plural
 from probemark.engine.written import example_input
@@ -32,12 +31,6 @@ from probemark.project.graph import Symbol
 from probemark.project.outline import MODULE, is_private
 from probemark.project.syntax import header_fingerprint
 
-QUICK_SECONDS = 0.12
-QUICK_SHRINK_SECONDS = 0.03
-SHRINK_SECONDS = 0.6
-# Once the whole edit has run, this many inputs for each second of budget may go by with nothing new.
-CALM_PER_SECOND = 900
-MORE_AFTER_A_DIFFERENCE = 250
 MOST_HELPERS = 3
 
 
@@ -76,22 +69,13 @@ def compare(
             blank, verdict="signature", message=f"old calls of {symbol.name} no longer work: {broken}"
         )
     lab.prepare(target)
-    recorded = None if quick else Recorded(lab, target)
-    with contextlib.closing(Search(lab, target)) as search:
-        findings = Findings(search, QUICK_SHRINK_SECONDS if quick else SHRINK_SECONDS, quick)
-        if recorded is None:
-            _glance(search, findings)
-        else:
-            stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
-            findings.consider_written([*stored, *suggested, *map(example_input, lab.examples)])
-            budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
-            recorded.replay(search, findings, budget)
-            _hunt(search, findings, budget, already_found=bool(earlier and earlier.differences))
-            if not findings.differences and not findings.doubt and (not findings.agreed or _gaps(search)):
-                recorded.replay_shared(search, findings, budget)
-    blank = dataclasses.replace(blank, inputs_tried=search.tried)
     if quick:
-        return _verdict(blank, search, findings, earlier, quick)
+        return _verdict(blank, glance(lab, target), earlier, quick)
+    stored = [entry.input for entry in change.book.entries(symbol, *RUNNABLE)]
+    budget = change.budget(symbol.file) / (MOST_HELPERS if as_helper else 1)
+    is_known = bool(earlier and earlier.differences)
+    done = hunt(lab, target, budget, [*stored, *suggested, *map(example_input, lab.examples)], is_known)
+    search, findings, _ = done
     change.compared.add(symbol)
     if not as_helper:
         old_address, new_address = addresses(lab, target)
@@ -99,10 +83,13 @@ def compare(
         blank = dataclasses.replace(
             blank, old_address=old_address, new_address=new_address, coverage=coverage, examples=examples
         )
-        if findings.agreed and not findings.differences and not findings.doubt:
-            _try_helpers(change, _gaps(search))
-    result = _verdict(blank, search, findings, earlier, quick)
-    if result.verdict == "same":
+    has_new_options = not is_known and settle_new_options(done, budget)
+    if not is_known:
+        settle_apart(done, budget)
+    if not as_helper and findings.agreed and not findings.differences and not findings.doubt:
+        _try_helpers(change, search.gaps())
+    result = _verdict(blank, done, earlier, quick)
+    if result.verdict == "same" and not has_new_options:  # An edited caller may pass one.
         change.cleared.update(symbols.values())
     return result
 
@@ -122,39 +109,9 @@ def _is_inherited(change: Change, side: int, symbol: Symbol) -> bool:
     return change.edits.graphs[side].resolve(symbol.file, tuple(symbol.name.split("."))) is not None
 
 
-def _glance(search: Search, findings: Findings) -> None:
-    deadline = time.monotonic() + QUICK_SECONDS
-    while not findings.differences and not findings.doubt and time.monotonic() < deadline and search.idle < 300:
-        findings.consider(search.step())
-
-
-def _hunt(search: Search, findings: Findings, budget: float, already_found: bool) -> None:
-    findings.consider(search.step())  # The first inputs wait for the project to be read, which is not search time.
-    deadline, found_at = Deadline(budget), 0 if already_found else None
-    complete, checked = False, -1
-    while True:
-        findings.consider(search.step())
-        if found_at is None and findings.differences:
-            found_at = search.tried
-        if (
-            not complete
-            and (size := sum(len(executed.verified) for executed in search.executed)) != checked
-            and search.idle > 50
-        ):
-            complete, checked = findings.agreed > 0 and not _gaps(search), size
-        if not complete:
-            search.note_stall()
-        enough = found_at is not None and (search.tried > found_at + MORE_AFTER_A_DIFFERENCE or search.idle > 1000)
-        if enough or search.idle > budget * (CALM_PER_SECOND if complete else IDLE_PER_SECOND) or deadline.has_passed:
-            break
-    findings.finish()
-
-
-def _gaps(search: Search) -> list[Gap]:
-    return [gap for executed in search.executed for gap in executed.gaps()]
-
-
-def _verdict(blank: Result, search: Search, findings: Findings, earlier: Result | None, quick: bool) -> Result:
+def _verdict(blank: Result, done: Hunt, earlier: Result | None, quick: bool) -> Result:
+    search, findings, _ = done
+    blank = dataclasses.replace(blank, inputs_tried=search.tried)
     differences = findings.differences or (earlier.differences if earlier else ())
     if differences:
         never_run = [] if quick or not search.calls else search.executed[NEW].gaps(search.executed[NEW].started)
@@ -166,7 +123,7 @@ def _verdict(blank: Result, search: Search, findings: Findings, earlier: Result 
         return dataclasses.replace(
             blank, reason="unreached", message=f"no difference in {plural(search.calls, 'call')} so far"
         )
-    gaps = _gaps(search)
+    gaps = search.gaps()
     doubt = findings.doubt or _doubt(search, findings, gaps)
     if doubt:
         lines = _lines(blank.file, gaps) if doubt.reason == "unreached" else ()

@@ -12,13 +12,11 @@ from probemark.engine.result import Survey
 from probemark.engine.searching.deadline import Deadline
 from probemark.engine.searching.examples import examples_of
 from probemark.engine.searching.lab import Lab
-from probemark.engine.searching.search import Search
+from probemark.engine.searching.search import IDLE_PER_SECOND, Search
 from probemark.engine.witnessing.evidence import evidence
 from probemark.engine.wording import plural
 from probemark.project.edits import NEW
 from probemark.project.graph import Symbol
-
-IDLE_PER_SECOND = 2500
 
 
 def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Survey:

@@ -17,6 +17,7 @@ class Cases:
         self.builder, self.target = builder, target
         self.callers: list[Signature] = []  # Another way in, once calling the target directly stops paying.
         self.entries: set[Signature] = set()  # Ways in that recorded calls took.
+        self.shares_entries = False  # They may run other edits too, so what differs there may be another's doing.
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
@@ -93,6 +94,9 @@ class Cases:
     def ends_in_target(self, case: Node) -> bool:
         last = case.children[-1]
         return len(case.children) == 1 or self.target.role == "class" or self.is_target(last) or self._is_way_in(last)
+
+    def is_shared(self, case: Node) -> bool:
+        return self.shares_entries and any(step.kind == "call" and step.value in self.entries for step in case.children)
 
     def is_target(self, step: Node) -> bool:
         signature, target = step.value, self.target

@@ -105,7 +105,7 @@ def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
     made, *steps = node.children
     if node.kind == "case" and cases.varies_seed and rng.random() < 0.5:
         return node.holding(rng.randrange(200))
-    info = builder.catalog.code.class_info(made.shape.name) if node.kind == "case" and made.shape else node.value
+    info = (made.shape and builder.catalog.code.class_info(made.shape.name)) if node.kind == "case" else node.value
     if made.kind == "omit" or not info or not (len(steps) > 1 or builder.catalog.members.can_change(info)):
         return None
     way, index = rng.randrange(6), rng.randrange(len(steps)) if steps else 0

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -18,6 +19,7 @@ from probemark.inputs.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
+BATCH = 20
 COSTS = {"omit": 0.0, "pair": 0.0, "star": 0.0, "starstar": 0.0, "call": 3.0, "form": 3.0, "subclass": 8.0, "name": 1.5}
 
 
@@ -55,6 +57,20 @@ def _value_cost(value: Any) -> float:
         distance = abs(value.toordinal() - PLAIN_DAY.toordinal())
         return 2 + math.log10(distance + 1) + (len(value.isoformat().removesuffix("T00:00:00")) - 10) * 0.1
     return 3.0
+
+
+def shrunk(
+    case: Node,
+    admit: Callable[[Node], Node | None],
+    first_that_holds: Callable[[list[Node]], Node | None],
+    has_time: Callable[[], bool],
+) -> Node:
+    """Greedy: takes the simplest neighbour that still holds. `admit` gives a neighbour as it is tried, or None."""
+    pending = filter(None, map(admit, simpler(case)))
+    while has_time() and (batch := list(itertools.islice(pending, BATCH))):
+        if found := first_that_holds(batch):
+            case, pending = found, filter(None, map(admit, simpler(found)))
+    return case
 
 
 def simpler(case: Node) -> list[Node]:

@@ -14,6 +14,8 @@ from probemark.project.syntax import fingerprint
 from probemark.project.version import Version
 from probemark.worker.imports import leading_imports
 
+APART = 2  # A third side: the new version with one edit taken back.
+
 
 @dataclass(frozen=True)
 class Load:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import itertools
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -16,8 +17,7 @@ from probemark.engine.searching.search import Search
 from probemark.engine.searching.trial import Trial
 from probemark.inputs.mutate import mutate
 from probemark.inputs.recipe import Node, Shape, Trust, literal, replaced, trust_of
-from probemark.inputs.render import Input
-from probemark.inputs.shrink import cost, simpler
+from probemark.inputs.shrink import cost, shrunk
 from probemark.pool.process import Message
 from probemark.repair.hints import forbids_none
 
@@ -28,7 +28,7 @@ MOST_PROVOKED = 16
 FEWEST_INPUTS = 300
 SHORTEST_SEARCH = 1.0  # Seconds. A smaller budget ends a search sooner only by calm, which is counted in inputs.
 CALM_PER_SECOND = 500
-SHRINK_BATCH, SHRINK_ROUNDS = 24, 40
+SHRINK_ROUNDS = 48
 ODD_VALUES = (*map(literal, (None, 0, "", -1, "a", 1.5, b"a", " ")), Node("list"), Node("dict"), Node("tuple"))
 TYPE_ERRORS = ("TypeError", "AttributeError", "NameError", "UnboundLocalError")
 
@@ -95,24 +95,22 @@ class Hunt(Search):
         return last.kind == "call" and (self.cases.is_target(last) or (is_made and last.value.role == "constructor"))
 
     def shrunk(self, fault: Fault, case: Node, is_allowed: Callable[[Node], bool] = bool) -> Node:
-        """Greedy: take the simplest neighbour that still fails so."""
-        pending, seen = simpler(case), {self.lab.render(case)}
+        seen, rounds = {self.lab.render(case)}, itertools.count()
+
+        def admit(other: Node) -> Node | None:
+            given = self.lab.render(other := self._pin(other))
+            if given in seen or not is_allowed(other) or trust_of(other) > trust_of(case):
+                return None
+            seen.add(given)
+            return other
+
+        def first_to_fail(batch: list[Node]) -> Node | None:
+            rows = runners.run([self.lab.render(item).message() for item in batch], SEARCH_LIMITS)
+            tried = zip(batch, rows, strict=False)
+            return next((item for item, row in tried if self.fault_of(item, row[0]) == fault), None)
+
         with self.lab.runners(thorough=False) as runners:
-            for _ in range(SHRINK_ROUNDS):
-                batch: dict[Input, Node] = {}
-                while pending and len(batch) < SHRINK_BATCH:
-                    candidate = self._pin(pending.pop(0))
-                    given = self.lab.render(candidate)
-                    if given not in seen and is_allowed(candidate) and trust_of(candidate) <= trust_of(case):
-                        seen.add(given)
-                        batch[given] = candidate
-                if not batch:
-                    break
-                rows = runners.run([given.message() for given in batch], SEARCH_LIMITS)
-                tried = zip(batch.values(), rows, strict=False)
-                if found := next((item for item, row in tried if self.fault_of(item, row[0]) == fault), None):
-                    case, pending = found, simpler(found)
-        return case
+            return shrunk(case, admit, first_to_fail, lambda: next(rounds) < SHRINK_ROUNDS)
 
     def _file(self, trials: list[Trial], aim: set[int] | None) -> None:
         for trial in trials:

@@ -18,7 +18,7 @@ from probemark.engine.witnessing.pins import pin
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of
 from probemark.inputs.render import Input
-from probemark.inputs.shrink import cost, simpler
+from probemark.inputs.shrink import cost, shrunk
 from probemark.pool.process import Message
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
@@ -34,7 +34,6 @@ RULES = ((OURS_MERGED, BASE_OURS), (THEIRS_MERGED, BASE_THEIRS), (OURS_MERGED, T
 RULES_WITHOUT_MERGE = ((OURS_THEIRS, BASE_OURS, BASE_THEIRS),)
 CALM_PER_SECOND = 900
 SHRINK_SECONDS = 2.0
-SHRINK_BATCH = 20
 
 
 @dataclass(frozen=True)
@@ -108,12 +107,13 @@ class ConflictSearch:
         )
 
     def _shrunk(self, search: Search, case: Node) -> Node:
-        deadline, pending = Deadline(SHRINK_SECONDS), simpler(case)
-        while pending and not deadline.has_passed:
-            batch, pending = pending[:SHRINK_BATCH], pending[SHRINK_BATCH:]
-            for smaller in self._conflicting(search.lab, list(filter(search.cases.is_about_target, batch)))[:1]:
-                case, pending = smaller, simpler(smaller)
-        return case
+        deadline = Deadline(SHRINK_SECONDS)
+        return shrunk(
+            case,
+            lambda other: other if search.cases.is_about_target(other) else None,
+            lambda batch: next(iter(self._conflicting(search.lab, batch)), None),
+            lambda: not deadline.has_passed,
+        )
 
     def _reproduced(self, lab: Lab, case: Node) -> Conflict | None:
         """Alone, in fresh processes. Arguments get a name only if the conflict is in what happens to them."""

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from .digests import VALUE_MODULES
 from .snapshot import ATOMS
-from .view import VALUE_MODULES
 
 MOST_LINES = 1500
 MOST_ATTRIBUTES = 20

@@ -120,14 +120,20 @@ class Runner:
             reply["shown"] = f"raises {exception_name(error)}" if error else self._show(value)
         if error is not None:
             seen["exception"] = exception_name(error)
+        elif given.get("lean") and type(value) not in ATOMS and not runs_later(value):
+            viewer = self._viewer()
+            digest = viewer.digest(value)
+            reply["inside"] = f"cut in process {os.getpid()}" if viewer.is_cut else digest  # Equal to no other.
         elif self._request["thorough"] or type(value) in ATOMS or runs_later(value):
             seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
             if type(value) not in ATOMS:
-                reply["inside"] = self._viewer().digest(value, private=True)
+                reply["inside"] = self._viewer().digest(value)
             viewer = self._viewer()
             seen["value"] = viewer.view(value)
             if viewer.is_cut:
                 reply["cut"] = True
+            if viewer.is_large:
+                reply["large"] = True
         seen["globals"] = {name: self._viewer().view(item, 1) for name, item in altered_globals.items()}
         if viewed := self._trace.take_hits().keys() - called.keys():
             reply["viewed"] = list(viewed)
@@ -225,7 +231,8 @@ class Runner:
                 deliberate = isinstance(error, SystemExit) or (ours and is_raise)
                 offset = None if is_raise else entry.tb_lasti
             entry = entry.tb_next
-        found = {"error": exception_name(error), "deliberate": deliberate, "at": places[:12], "line": input_line}
+        del places[4:-8]
+        found = {"error": exception_name(error), "deliberate": deliberate, "at": places, "line": input_line}
         # `offset` tells failures on one line apart. It is None for any `raise`, a library's too.
         words = BaseException.args.__get__(error)[:1]  # type: ignore[attr-defined]
         return {**found, "offset": offset, "text": words[0][:200] if words and type(words[0]) is str else ""}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import io
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
@@ -28,7 +28,7 @@ class Snapshot:
         self.mutable: dict[int, Any] = {}
         self._parts: list[Any] = []
         self._kept: list[Any] = []  # Keeps the identities in `_parts` from being reused.
-        self._seen: set[int] = set()
+        self.opened: dict[int, Any] = {}  # All that was looked into.
         self._add(value, 0)
 
     def differs_from(self, other: Snapshot) -> bool:
@@ -38,9 +38,9 @@ class Snapshot:
         kind = type(value)
         self._parts.append(id(value))
         self._kept.append(value)
-        if kind in ATOMS or id(value) in self._seen or depth > DEEPEST or len(self._seen) > MOST_NODES:
+        if kind in ATOMS or id(value) in self.opened or depth > DEEPEST or len(self.opened) > MOST_NODES:
             return
-        self._seen.add(id(value))
+        self.opened[id(value)] = value
         if issubclass(kind, MUTABLE_CONTAINERS):
             self.mutable[id(value)] = value
         children = contents(value)
@@ -57,6 +57,18 @@ class Snapshot:
             for name, child in fields(value).items():
                 self._parts.append(name)
                 self._add(child, depth + 1)
+
+
+def surfaces(values: Iterable[Any]) -> list[Any]:
+    """What each value holds directly. Of all that snapshots opened, it differs if any of those snapshots would."""
+    found: list[Any] = []
+    for value in values:
+        kind, children = type(value), contents(value)
+        found.append(_position(value) if children is None else list(map(id, children)))
+        if kind not in SEQUENCES and kind is not dict and not issubclass(kind, CODE_LIKE):
+            named = fields(value)
+            found += (list(named), list(map(id, named.values())))
+    return found
 
 
 def contents(value: Any) -> list[Any] | None:

@@ -20,8 +20,9 @@ from collections.abc import Set as AbstractSet
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from .digests import VALUE_MODULES, Digests
 from .members import members_of
-from .snapshot import ATOMS, CODE_LIKE, contents, fields
+from .snapshot import ATOMS, fields
 
 UNSEEN = "…"  # Past a limit. Alone it differs from nothing; with a digest behind it, only from another digest.
 REJECTED = "rejects the argument"
@@ -30,9 +31,6 @@ MOST_NODES = 2500
 MOST_ITEMS = 200
 LONGEST_TEXT = 400
 DEEPEST = 12
-DEEPEST_DIGEST = 200
-MOST_DIGESTS = 5000
-VALUE_MODULES = frozenset({"decimal", "fractions", "datetime", "uuid", "ipaddress", "zoneinfo", "re", "pathlib"})
 SAMPLE_ARGUMENTS = ("2", "0", "'a'", "[1, 2]", "lambda *args, **kwargs: args")
 ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}|\b0x[0-9a-f]{12}\b")
 
@@ -84,9 +82,12 @@ class Viewer:
         self._attempt = attempt
         self.is_cut = False  # Part of a plain container lay beyond what even a digest covers.
         self._nodes_left = MOST_NODES
-        self._skipped = False
         self._path: list[int] = []
-        self._digests: dict[int, tuple[Any, str]] = {}
+        self._digests = Digests(self._atom, private=False)
+
+    @property
+    def is_large(self) -> bool:
+        return self._nodes_left < MOST_NODES * 0.8
 
     def view(self, value: Any, level: int = 0) -> Any:
         """`level` counts the objects around this value. The deeper it lies, the less of its code is run."""
@@ -97,9 +98,8 @@ class Viewer:
         if id(value) in self._path:
             return f"the value {len(self._path) - self._path.index(id(value))} levels up"
         if self._nodes_left < 0 or len(self._path) > DEEPEST or level > 4:
-            self._skipped = False
-            digest = self.digest(value, private=False)
-            self.is_cut |= self._skipped and level == 0
+            digest = self._digests.of_part(value)
+            self.is_cut |= self._digests.has_skipped and level == 0
             return UNSEEN + digest
         self._path.append(id(value))
         try:
@@ -107,20 +107,12 @@ class Viewer:
         finally:
             self._path.pop()
 
-    def digest(self, value: Any, private: bool, depth: int = 0) -> str:
-        """Of the data alone, with no code run. Shared parts are hashed once, so it takes time in step with memory."""
-        kind = type(value)
-        if kind in ATOMS or str(kind.__module__).partition(".")[0] in VALUE_MODULES:
-            return self._atom(value)
-        if id(value) not in self._digests and depth < DEEPEST_DIGEST and len(self._digests) < MOST_DIGESTS:
-            self._digests[id(value)] = (value, "")
-            public = sorted(item for item in fields(value).items() if private or not str(item[0]).startswith("_"))
-            children = [] if issubclass(kind, CODE_LIKE) else contents(value) or [item for _, item in public]
-            parts = [self.digest(child, private, depth + 1) for child in children[: MOST_ITEMS * 50]]
-            text = repr(sorted(parts) if issubclass(kind, (set, frozenset)) else parts)
-            self._digests[id(value)] = (value, hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest())
-        self._skipped |= id(value) not in self._digests
-        return self._digests.get(id(value), (None, ""))[1]
+    def digest(self, value: Any) -> str:
+        """Private state too."""
+        digests = Digests(self._atom, private=True)
+        found = digests.of(value)
+        self.is_cut |= digests.has_skipped
+        return found
 
     def _atom(self, value: Any) -> str:
         if type(value) is int and value.bit_length() > 1000:
@@ -175,6 +167,7 @@ class Viewer:
 
     def _object(self, value: Any, kind: type, level: int) -> Any:
         state, members = fields(value), members_of(kind)
+        self._nodes_left -= len(state) + len(members.properties)
         public = sorted(name for name in state if isinstance(name, str) and not name.startswith("_"))
         seen = {f"{{}}.{name}": self.view(state[name], level + 1) for name in public}
         accessors = [*(members.properties if level < 2 or not seen else ()), *members.protocols]

@@ -16,7 +16,7 @@ from typing import Any
 import probemark
 from probemark.engine.change import Change
 from probemark.pool.host import INHERITED
-from probemark.pool.load import Load
+from probemark.pool.load import APART, Load
 from probemark.pool.stage import Stage
 from probemark.project.edits import NEW, OLD, Edits
 from probemark.project.exclusions import CONFIG_FILES
@@ -120,10 +120,13 @@ class Watched(Change):
         return {fact: facts[fact] for fact in every}
 
     def _seen_by(self, side: int, stage: Stage, facts: Facts) -> Iterator[tuple[Fact, Any]]:
+        # What is taken back in a third version follows from sources that the other two have read.
+        derived, side = (stage.overlay, NEW) if side == APART else ({}, side)
         version = self._plain.versions[side]
         modules = stage.files | stage.seen.late_files
         for path, found in modules.items():
-            yield ("source", side, version.name_of(path)), found and found[:16]
+            if path not in derived:
+                yield ("source", side, version.name_of(path)), found and found[:16]
         for path in stage.seen.data_files:
             fact = ("data", side, version.name_of(path))
             yield fact, facts[fact]

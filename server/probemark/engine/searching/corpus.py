@@ -29,7 +29,7 @@ class Corpus:
     def __init__(self, executed: list[Executed], shared: dict[int, int], rng: Random) -> None:
         self._rng = rng
         self._shared, self._shared_new = shared, set(shared.values())
-        self._aims = [side.aims() for side in executed]
+        self._aims = [side.aims for side in executed]
         self._approach = [side.approach() for side in executed]
         self._focus = [side.focus() for side in executed]
         self._features: list[set[Any]] = [set() for _ in range(4)]  # By the quality of the input that reached them.

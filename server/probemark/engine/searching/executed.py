@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from probemark.engine.result import Coverage
@@ -39,6 +39,7 @@ class Executed:
         self._lab, self._side = lab, side
         self.started: set[int] = set(side.stage.import_hits)  # By any input.
         self.verified: set[int] = set(side.stage.import_hits)  # By inputs on which the versions were seen to agree.
+        self.verified_alone = set(self.verified)  # By those of them that ran no other edits.
         self.called: set[int] = set(side.stage.import_hits)  # By the target's own calls, not by what observes them.
         self.own = {number: site for number, site in self._sites(side.own_symbols()) if site.deferred}
         self.entries = {number for number, site in self.own.items() if site.kind == "entry"}
@@ -49,6 +50,10 @@ class Executed:
         """The places of the code that the target leads to."""
         return {number for number, _ in self._sites(self._side.near)}
 
+    def has_entered(self, hits: Iterable[int]) -> bool:
+        return not self.entries or not self.entries.isdisjoint(hits)
+
+    @functools.cached_property
     def aims(self) -> set[int]:
         """What the search should try to reach, and keep coming back to."""
         touched = (
@@ -80,13 +85,25 @@ class Executed:
         edited = [symbol for symbol in self._side.near if self._touched(symbol)]
         return {*self.own, *self.approach(), *(number for number, _ in self._sites(edited))}
 
-    def verify(self, reply: Message) -> None:
+    def verify(self, reply: Message, is_shared: bool) -> None:
         """A statement that an exception cut short has not shown what it does."""
         cut = {number for path, line in reply.get("at", ()) for number in self._interruptible.get((path, line), ())}
-        self.verified.update(set(reply["hits"]) - cut if cut else reply["hits"], reply.get("viewed", ()))
+        for known in (self.verified,) if is_shared else (self.verified, self.verified_alone):
+            known.update(set(reply["hits"]) - cut if cut else reply["hits"], reply.get("viewed", ()))
 
-    def gaps(self, hits: Set[int] | None = None) -> list[Gap]:
-        """Walks from the target through what ran, and through what might have run had the search got there."""
+    def adopt(self, other: Executed, hits: Set[int], symbols: Iterable[Symbol]) -> None:
+        """What has run in another lab, of symbols that have the same code there."""
+        for symbol in symbols:
+            pairs = zip(self._sites([symbol]), other._sites([symbol]), strict=False)
+            done = [ours for (ours, _), (theirs, _) in pairs if theirs in hits]
+            for known in (self.started, self.verified, self.verified_alone):
+                known.update(done)
+
+    def gaps(self, hits: Set[int] | None = None, closed: Container[Site] = ()) -> list[Gap]:
+        """Walks from the target through what ran, and through what might have run had the search got there.
+
+        `closed` are places that no call can get to, so that nothing behind them counts.
+        """
         side, hits = self._side, self.verified if hits is None else hits
         # Calls that no name shows, such as those by `getattr`. An argument's own operators answer for themselves.
         entered = [symbol for symbol in side.edited if self._entered(symbol) and not symbol.member.endswith("__")]
@@ -99,6 +116,8 @@ class Executed:
                 missed = (point for point in self._touched(symbol) if not self._has_run(symbol, *point, hits))
                 found += [Gap(side.index, symbol, unit.sites[index]) for unit, index in missed]
             for edge in side.graph.edges(symbol):
+                if edge.unit and edge.site != ON_IMPORT and edge.unit.sites[edge.site] in closed:
+                    continue
                 skipped = (
                     edge.unit is not None
                     and edge.site != ON_IMPORT
@@ -114,7 +133,7 @@ class Executed:
                 if edge.to not in seen and self._matters(symbol, edge, skipped):
                     seen.add(edge.to)
                     pending.append(edge.to)
-        return list(dict.fromkeys(found))
+        return [gap for gap in dict.fromkeys(found) if gap.site not in closed]
 
     def coverage(self, hits: Set[int] | None = None) -> Coverage:
         hits = self.started if hits is None else hits

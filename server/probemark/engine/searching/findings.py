@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from probemark.engine.result import Difference, Reason
 from probemark.engine.searching.blame import Blame
-from probemark.engine.searching.lab import SEARCH_LIMITS
+from probemark.engine.searching.lab import PATIENT_LIMITS, SEARCH_LIMITS
 from probemark.engine.searching.observation import (
     DOUBTS,
     Mismatch,
@@ -23,17 +24,17 @@ from probemark.engine.searching.observation import (
 )
 from probemark.engine.searching.reproduce import Flaky, Reproducer, Run
 from probemark.engine.searching.search import Search
+from probemark.engine.searching.shrinking import Shrinker
 from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import Node, Trust, trust_of, walk
 from probemark.inputs.render import Input
-from probemark.inputs.shrink import cost, magnitude, simpler
+from probemark.inputs.shrink import cost, magnitude
 from probemark.pool.process import Message
-from probemark.project.edits import NEW
+from probemark.project.edits import NEW, OLD
 
 MOST_DIFFERENCES = 3
 ATTEMPTS_PER_KIND = 4
-SHRINK_BATCH = 20
 LAST_SECONDS = 4.0
 # Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
 TINY, MODEST = 9, 1000
@@ -52,10 +53,11 @@ class Doubt:
 class Findings:
     def __init__(self, search: Search, shrink_seconds: float, is_quick: bool = False) -> None:
         self._search, self._lab = search, search.lab
-        self._shrink_seconds, self._is_quick = shrink_seconds, is_quick
+        self._is_quick = is_quick
         self._rules = Rules(search.executed[NEW].own_edits("handler"))
         self._reproducer = Reproducer(search.lab, self._rules)
         self._blame = Blame(search, self._rules)
+        self._shrinker = Shrinker(search, self._rules, self._blame, shrink_seconds)
         self._found: dict[Kind, tuple[float, Difference]] = {}
         self._attempts: Counter[Kind] = Counter()
         self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
@@ -65,6 +67,7 @@ class Findings:
         self._worked_before: set[int] = set()  # Places that likely inputs got through in both versions.
         self.doubt: Doubt | None = None
         self.note = ""
+        self.suspect: Input | None = None  # It runs the edit and differs, but it may run other edits too.
         self.agreed = 0  # Sound calls on which the versions did the same.
         self.blocked = ""  # Something that the sandbox refused.
 
@@ -75,6 +78,13 @@ class Findings:
 
     def consider(self, trials: list[Trial]) -> None:
         mismatches = {trial: self._mismatch(trial) for trial in trials}
+        for trial in trials:
+            if not _are_alike(*trial.replies) and self._search.cases.is_shared(trial.case):
+                if mismatches[trial]:
+                    self._suspect(trial.input, trial.replies)
+                if mismatches[trial] or not is_sound(trial.replies[OLD]):
+                    del mismatches[trial]
+        trials = list(mismatches)
         observed = (trial for trial in trials if trial.replies[0].get("seen") != trial.replies[1].get("seen"))
         differing = [item for item in observed if (found := mismatches[item]) and self._is_worth_following(found, item)]
         blamed = self._blame.is_anothers([trial.case for trial in differing], self._search.runners)
@@ -91,24 +101,31 @@ class Findings:
             del self._waiting[found.kind]
             self._investigate(trial, found)
 
-    def consider_written(self, inputs: list[Input]) -> None:
-        """The user's inputs, as they are: not every one can be read into a recipe."""
-        search = self._search
+    def consider_written(self, inputs: Iterable[Input], is_shared: bool = False) -> None:
+        """Inputs as they are, each alone and with patience: not every one can be read into a recipe, or is quick."""
         for given in inputs:
             with self._lab.runners() as runners:
-                replies = old, new = runners.run([given.message()], SEARCH_LIMITS)[0]
-            if mismatch(old, new, Trust.STATED, self._rules):
+                replies = old, new = runners.run([given.message()], PATIENT_LIMITS)[0]
+            if not mismatch(old, new, Trust.STATED, self._rules):
+                if is_sound(old) and is_sound(new):
+                    self.agreed += 1
+                    self._search.count_agreement(replies, is_shared)
+            elif is_shared:
+                self._suspect(given, replies)
+            else:
                 try:
                     self._judge_written(given)
                 except Flaky:
                     self._doubt_flaky(given)
-            elif is_sound(old) and is_sound(new):
-                self.agreed, search.calls = self.agreed + 1, search.calls + 1
-                search.outcomes[old["outcome"]] += 1
-                for executed, reply in zip(search.executed, replies, strict=True):
-                    executed.started.update(reply["hits"])
-                    executed.called.update(reply["hits"])
-                    executed.verify(reply)
+
+    def adopt(self, differences: list[Difference]) -> None:
+        """Those that were found and reproduced in another way."""
+        self._found |= {("adopted", str(index)): (index, item) for index, item in enumerate(differences)}
+
+    def _suspect(self, given: Input, replies: tuple[Message, ...]) -> None:
+        is_shorter = not self.suspect or len(summary(given)) < len(summary(self.suspect))
+        if is_shorter and self._search.has_run_edit(replies):
+            self.suspect = given
 
     def _judge_written(self, given: Input) -> None:
         run = self._reproducer.alone(given, Trust.STATED, patient=True)
@@ -153,7 +170,7 @@ class Findings:
                 self.agreed += 1
                 self._worked_before.update(new["hits"] if trial.trust <= Trust.GUESSED else ())
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
-                    executed.verify(reply)
+                    executed.verify(reply, self._search.cases.is_shared(trial.case))
             elif trial.trust == Trust.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]:
                 self._repaired.setdefault(tuple(old["at"][-1]), trial)
         elif self._is_worth_following(found, trial):
@@ -279,30 +296,9 @@ class Findings:
         self._attempts[run.found.kind] = ATTEMPTS_PER_KIND
 
     def _shrink(self, case: Node, found: Mismatch) -> Node:
-        """Greedy: take the simplest neighbour that still shows the same kind of mismatch."""
-        deadline, tried = time.monotonic() + self._shrink_seconds, set[tuple[str, str, int]]()
-        pending, cases = simpler(case), self._search.cases
         # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
         with contextlib.nullcontext(self._search.runners) if self._is_quick else self._lab.runners() as runners:
-            while pending and time.monotonic() < deadline:
-                batch: list[tuple[Node, Input]] = []
-                while pending and len(batch) < SHRINK_BATCH:
-                    candidate = pending.pop(0)
-                    given = self._lab.render(candidate)
-                    if (given.setup, given.call, given.seed) not in tried and cases.is_about_target(candidate):
-                        tried.add((given.setup, given.call, given.seed))
-                        batch.append((candidate, given))
-                rows = runners.run([given.message() for _, given in batch], SEARCH_LIMITS) if batch else []
-                for (candidate, _), (old, new) in zip(batch, rows, strict=False):
-                    again = mismatch(old, new, trust_of(candidate), self._rules)
-                    if (
-                        again
-                        and _is_same_finding(again, found)
-                        and not self._blame.is_anothers([candidate], runners)[0]
-                    ):
-                        case, pending = candidate, simpler(candidate)
-                        break
-        return case
+            return self._shrinker.shrink(case, found, runners)
 
 
 def _are_alike(old: Message, new: Message) -> bool:
@@ -314,10 +310,6 @@ def _has_int_float_tie(case: Node) -> bool:
         node.value for _, node in walk(case) if node.kind == "literal" and type(node.value) in (bool, int, float)
     ]
     return len(set(numbers)) < len({(type(number), number) for number in numbers})
-
-
-def _is_same_finding(one: Mismatch, other: Mismatch) -> bool:
-    return one.kind == other.kind or (one.aspect == other.aspect and one.aspect in ("value", "state"))
 
 
 PIN_IT = "Pass in what varies (an id, a process number, a thread's timing), or add `# probemark: ignore`."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Collection
 
 from probemark.engine.change import Change
@@ -137,8 +138,18 @@ class Lab:
             for side, found in named
         )
 
+    def used_by_target(self, side: Side) -> list[Symbol]:
+        return side.graph.nearest(side.own_symbols(), NEAR_LATER, Link.BY_NAME)
+
+    @functools.cached_property
+    def has_edits_elsewhere(self) -> bool:
+        """Is any code edited that the target does not use?"""
+        own, files = set(self.used_by_target(self.sides[-1])), filter(self.change.is_judged, self.change.files)
+        edited = (symbol for file in files for symbol in self.edits.in_file(NEW, file) if symbol not in own)
+        return any(self.edits.kinds(symbol)[OLD] for symbol in edited)
+
     def _leads_to_other_edits(self, side: Side, starts: list[Symbol]) -> bool:
-        own = set(side.graph.nearest(side.own_symbols(), NEAR_LATER, Link.BY_NAME))
+        own = set(self.used_by_target(side))
         reached = side.graph.nearest(starts, NEAR_LATER, Link.BY_NAME)
         return any(self.edits.is_edited(side.index, item) for item in reached if item not in own)
 

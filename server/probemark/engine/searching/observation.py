@@ -10,6 +10,7 @@ from typing import Any
 
 from probemark.inputs.recipe import Trust
 from probemark.pool.process import Message
+from probemark.worker.digests import RING
 from probemark.worker.view import PRIVATE, REJECTED, UNSEEN
 
 FINISHED = ("returned", "raised")
@@ -133,8 +134,7 @@ def _view_difference(old: Any, new: Any, accessor: str, member: str, masked: Con
     if old in (new, REJECTED, UNSEEN) or new == UNSEEN:
         return None
     if not (isinstance(old, list) and isinstance(new, list)):
-        cut = [isinstance(view, str) and view.startswith(UNSEEN) for view in (old, new)]
-        return None if cut[0] != cut[1] else (accessor, member)
+        return None if _cut(old) != _cut(new) else (accessor, member)
     if old[:2] != new[:2] and not (old[0] == new[0] == "obj" and {"_", "function"} & {old[1], new[1]}):
         return accessor, member
     if old[0] == "obj":
@@ -154,6 +154,11 @@ def _view_difference(old: Any, new: Any, accessor: str, member: str, masked: Con
     return min(found, key=lambda place: place[1] == PRIVATE, default=None)
 
 
+def _cut(view: Any) -> str:
+    """The kind of digest that stands for a part past the limits. Only two of a kind can be compared."""
+    return next((kind for kind in (UNSEEN + RING, UNSEEN) if isinstance(view, str) and view.startswith(kind)), "")
+
+
 def _differ_in_keys(old: list[Any], new: list[Any], masked: Container[str]) -> bool:
     return any(_view_difference(a[0], b[0], "", "", masked) for a, b in zip(old, new, strict=True))
 
@@ -166,7 +171,7 @@ def _item(form: str, old: Any, new: Any, index: int, accessor: str) -> tuple[Any
             ast.literal_eval(key)
             return old, new, f"{accessor}[{key}]" if isinstance(old, list) else accessor
         return old, new, f"list({accessor}.values())[{index}]" if isinstance(old, list) else accessor
-    if not isinstance(old, list):
+    if not isinstance(old, list) and not _cut(old):
         return old, new, accessor
     return (
         old,

@@ -6,24 +6,27 @@ import ast
 import contextlib
 import dataclasses
 import functools
-import time
-from collections.abc import Iterator
+import itertools
+import json
+from collections.abc import Set
 from typing import Any
 
-from probemark.engine.searching.findings import Doubt, Findings
+from probemark.engine.searching.deadline import Deadline
+from probemark.engine.searching.findings import Findings
 from probemark.engine.searching.lab import Lab
-from probemark.engine.searching.observation import Rules, mismatch
+from probemark.engine.searching.screening import screen
 from probemark.engine.searching.search import Search
-from probemark.engine.searching.trial import Trial
-from probemark.engine.wording import clip, summary
 from probemark.inputs.recipe import OMIT, ClassInfo, Name, Node, Shape, Signature, Trust
 from probemark.inputs.recorded import MALFORMED, Reader, fitted
 from probemark.inputs.shrink import cost
 from probemark.inputs.sources import CHANGES_STATE
+from probemark.ledger.recorded import Entry
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol
 
 MOST_EXAMPLES = 24
+MOST_WAYS_IN = 900
+MOST_SLOW = 3
 REPLAY_SECONDS = 3.0
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 LATE = Shape("call", trust=Trust.BLIND)  # Read in the middle of the call, when a parameter may have been assigned to.
@@ -32,12 +35,12 @@ LATE = Shape("call", trust=Trust.BLIND)  # Read in the middle of the call, when 
 class Recorded:
     """Made before the search, since the calls also tell what each parameter takes."""
 
-    def __init__(self, lab: Lab, target: Signature) -> None:
+    def __init__(self, lab: Lab, target: Signature, settled: Set[str] = frozenset()) -> None:
         self._lab, self._code, self._target = lab, lab.catalog.code, target
         self._keeps_layout = functools.cache(self._has_same_layout)
         symbol = lab.sides[-1].symbol
         name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
-        direct, copied, through = list[Node](), list[Node](), list[Node]()
+        direct, copied, through = list[Node](), list[Node](), list[Entry]()
         writes = self._code.sources.changed_attributes(lab.sides[0].symbol) is not None
         for entry in lab.change.recordings.of(symbol.file, name):
             call = entry["call"]
@@ -46,50 +49,59 @@ class Recorded:
                 # In the middle of a call that writes, an object may be in a state that no caller ever sees.
                 if "copied" in call and not (call.get("late") and writes):
                     copied += self._case(target, call, call["copied"])
-            elif target.role != "class" and (outer := self._signature(*entry["through"])):
-                through += self._case(outer, call, call)
+            elif target.role != "class":
+                through.append(entry)
         calls = (case.children[-1] for case in direct)
         rows = [call.children for call in calls if call.value is target and call.shape is not LATE]
         lab.catalog.mined.recorded[target] = rows[:MOST_EXAMPLES]
-        self._entries = {case.children[-1].value for case in through} - {target}
-        self._is_shared = {entry: lab.has_other_edits(entry) for entry in self._entries}
-        self._cases = [case for group in (direct, through, copied) for case in sorted(group, key=cost)]
+        self._direct, self._copied = sorted(direct, key=cost), sorted(copied, key=cost)
+        self._ways_in = self._find_ways_in(through, settled)
+        self.is_empty = not lab.change.recordings.of(symbol.file, name)
+        self.settled: set[str] = set()  # Ways in that gave the same in both versions, or do not lead to the edit.
+        self.has_differed = False
 
     def replay(self, search: Search, findings: Findings, budget: float) -> None:
         """Real calls come before the search's clock starts, so that a small budget still tries them."""
-        search.cases.entries |= self._entries
-        for trials in self._run(search, budget, shared=False):
-            findings.consider(trials)
-
-    def replay_shared(self, search: Search, findings: Findings, budget: float) -> None:
-        """Callers that run other edits too. They can clear the target, but a difference may be another's doing."""
-        if not any(self._is_shared.values()):
+        search.cases.entries |= {case.children[-1].value for case in self._ways_in} - {self._target}
+        search.cases.shares_entries = is_shared = bool(search.cases.entries) and self._lab.has_edits_elsewhere
+        self._run(search, findings, self._direct, budget)
+        if findings.differences:
             return
-        aims = [executed.aims() for executed in search.executed]
-        for trials in self._run(search, budget, shared=True):
-            findings.consider(trials)
-            for trial in trials:
-                old, new = trial.replies
-                has_run_edit = any(not aim.isdisjoint(trial.hits(side)) for side, aim in enumerate(aims))
-                if has_run_edit and self._shares(trial.case) and mismatch(old, new, trial.trust, Rules(set())):
-                    cause = "runs this edit and differs, but it runs other edits too. Check them one at a time."
-                    findings.doubt = Doubt("unsupported", f"{clip(summary(trial.input))} {cause}")
-                    return
-        findings.finish()
+        ways = screen(search, list(self._ways_in))
+        self.settled = {self._ways_in[case] for case in ways.settled}
+        self.has_differed = bool(ways.differing or ways.slow)
+        first = [*ways.novel, *ways.differing] if is_shared else [*ways.differing, *ways.novel]
+        self._run(search, findings, [*first, *self._copied, *ways.usual], budget)
+        for case in ways.slow[:MOST_SLOW]:
+            if not findings.differences and (search.gaps() or case not in ways.settled):
+                findings.consider_written([self._lab.render(case)], search.cases.is_shared(case))
 
-    def _run(self, search: Search, budget: float, shared: bool) -> Iterator[list[Trial]]:
-        chosen = (case for case in self._cases if self._shares(case) == shared)
-        waiting = set(cases := list(map(self._placed, chosen)))
-        search.recorded += cases
-        deadline = time.monotonic() + max(budget, REPLAY_SECONDS)
-        while waiting and time.monotonic() < deadline:
+    def _run(self, search: Search, findings: Findings, cases: list[Node], budget: float) -> None:
+        search.recorded += (placed := list(map(self._placed, cases)))
+        deadline, waiting = Deadline(max(budget, REPLAY_SECONDS)), set(placed)
+        while waiting and not deadline.has_passed:
             is_last = not search.recorded  # The search prepares one batch ahead.
-            yield (trials := search.step())
-            waiting = set() if is_last else waiting - {trial.case for trial in trials}
+            findings.consider(trials := search.step())
+            waiting = set() if is_last or findings.differences else waiting - {trial.case for trial in trials}
+        search.recorded.clear()
 
-    def _shares(self, case: Node) -> bool:
-        last = case.children[-1]
-        return last.kind == "call" and self._is_shared.get(last.value, False)
+    def _find_ways_in(self, own: list[Entry], settled: Set[str]) -> dict[Node, str]:
+        """Calls of the target's outer callers, whatever they were recorded for. Not all of them lead to the target."""
+        recordings, edits = self._lab.change.recordings, self._lab.edits
+        places = dict.fromkeys(tuple(entry["through"]) for entry in own)
+        outer = {place: signature for place in places if (signature := self._signature(*place))}
+        near = sorted(self._lab.sides[-1].near if outer else (), key=lambda symbol: not edits.is_edited(NEW, symbol))
+        found = [*own, *(entry for symbol in near for entry in recordings.of(*symbol) if "through" in entry)]
+        for place in outer:
+            found += ({**entry, "through": place} for entry in recordings.of(*place) if "through" not in entry)
+        usable = (entry for entry in found if tuple(entry["through"]) in outer)
+        distinct = {json.dumps([entry["through"], entry["call"]]): entry for entry in usable}
+        return {
+            case: key
+            for key, entry in itertools.islice(distinct.items(), MOST_WAYS_IN)
+            if key not in settled
+            for case in self._case(outer[tuple(entry["through"])], entry["call"], entry["call"])
+        }
 
     def _case(self, signature: Signature, call: dict[str, Any], account: Any) -> list[Node]:
         """One, or none if the recording does not fit this version."""

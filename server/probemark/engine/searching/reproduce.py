@@ -147,7 +147,7 @@ def _outcome_difference(run: Run, aspect: str | None) -> Difference:
     given, shown = _with_surroundings(run), [reply["shown"] for reply in (run.old, run.new)]
     if shown[0] == shown[1]:  # Alike in print, but of different types or beyond what is printed.
         shown = [
-            f"{text} ({clip(_plain(reply['seen'].get('value')))})"
+            f"{text} ({clip(plain(reply['seen'].get('value')))})"
             for text, reply in zip(shown, (run.old, run.new), strict=True)
         ]
     return Difference(
@@ -206,20 +206,20 @@ def with_surroundings(given: Input, reply: Message) -> Input:
 
 def _describe(aspect: str, seen: Any, member: str) -> str:
     if aspect == "globals":
-        return f"as {_plain(seen[member])}" if seen and member in seen else "alone"
+        return f"as {plain(seen[member])}" if seen and member in seen else "alone"
     if not seen:
         return "nothing"
     return repr(seen[:2000]) if aspect == "output" else " and ".join(seen[:3])
 
 
-def _plain(view: Any) -> str:
+def plain(view: Any) -> str:
     if not isinstance(view, list):
         return str(view)
     form, name, content = view
     if form == "obj":
-        members = (member.removeprefix("{}.") + "=" + _plain(part) for member, part in content.items())
+        members = (member.removeprefix("{}.") + "=" + plain(part) for member, part in content.items())
         return f"{name}({', '.join(members)})"
-    items = ", ".join(": ".join(map(_plain, item)) if form == "map" else _plain(item) for item in content)
+    items = ", ".join(": ".join(map(plain, item)) if form == "map" else plain(item) for item in content)
     return f"[{items}]" if name == "list" else f"{{{items}}}" if name in ("dict", "set") else f"{name}({items})"
 
 

@@ -8,8 +8,9 @@ from random import Random
 from typing import Any
 
 from probemark.engine.searching.corpus import Corpus
-from probemark.engine.searching.executed import Executed
+from probemark.engine.searching.executed import Executed, Gap
 from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
+from probemark.engine.searching.lean import Lean
 from probemark.engine.searching.observation import STALLED, is_accident, ran
 from probemark.engine.searching.trial import Trial
 from probemark.inputs.builder import Builder
@@ -27,6 +28,7 @@ LARGEST_BATCH = 96
 INPUTS_PER_FORK = 1500
 MOST_STEERED = 40
 STALLED_AFTER = 150
+IDLE_PER_SECOND = 2500  # For each second of budget, so many inputs may go by with nothing new.
 LARGE_NUMBER = 2000
 LONGEST_INPUT = 20_000
 
@@ -54,6 +56,7 @@ class Search:
         self._seen: set[tuple[str, str, int]] = set()
         self._too_large: dict[Any, float] = {}
         self._has_patterns = False  # Then a rejected input can often be mended to fit one.
+        self._lean = Lean(self.cases, self.runners)
         self._batch = FIRST_BATCH
         self._ahead: list[tuple[Node, Input]] = []
 
@@ -68,19 +71,16 @@ class Search:
         traced, self._to_trace = self._to_trace[:share], self._to_trace[share:]
         fresh, self._ahead = self._ahead or self._next_inputs(self._batch), []
         self._batch = min(self._batch * 2, LARGEST_BATCH)
-        messages = [trial.input.message(operands=True) for trial in traced] + [given.message() for _, given in fresh]
-        rows = (
-            self.runners.run(messages, SEARCH_LIMITS, self._work_ahead if self.tried > 100 else None)
-            if messages
-            else []
-        )
+        messages = [trial.input.message(operands=True, lean=True) for trial in traced]
+        messages += [given.message(lean=self._lean.suits(case)) for case, given in fresh]
+        meanwhile = self._work_ahead if self.tried > 100 else None
+        rows = self.runners.run(messages, SEARCH_LIMITS, meanwhile) if messages else []
         if len(rows) < len(messages):  # Slow code: smaller batches keep the search within its budget.
             self._batch = max(len(rows) // 2, FIRST_BATCH // 2)
         for trial, replies in zip(traced, rows, strict=False):
             self._steer(trial, replies)
-        trials = [
-            Trial(case, given, replies) for (case, given), replies in zip(fresh, rows[len(traced) :], strict=False)
-        ]
+        ran_fresh = zip(fresh, rows[len(traced) :], strict=False)
+        trials = self._lean.completed([Trial(case, given, replies) for (case, given), replies in ran_fresh])
         for trial in trials:
             self._learn(trial)
         return trials
@@ -95,6 +95,25 @@ class Search:
             self.lab.prepare(self.cases.target, callers)
             self.cases.callers += callers.values()
             self.runners.close()  # New forks have the callers' counters too.
+
+    def count_agreement(self, replies: tuple[Message, ...], is_shared: bool) -> None:
+        """For an input that was run outside the search, and on which the versions did the same."""
+        self.calls += 1
+        self.outcomes[replies[0]["outcome"]] += 1
+        for executed, reply in zip(self.executed, replies, strict=True):
+            executed.started.update(reply["hits"])
+            executed.called.update(executed.nearby.intersection(reply["hits"]) if self.cases.entries else reply["hits"])
+            executed.verify(reply, is_shared)
+
+    def has_run_edit(self, replies: tuple[Message, ...]) -> bool:
+        """Did the target's call get as far as edited code, in either version?"""
+        return any(
+            executed.has_entered(reply.get("hits", ())) and not executed.aims.isdisjoint(reply.get("hits", ()))
+            for executed, reply in zip(self.executed, replies, strict=True)
+        )
+
+    def gaps(self) -> list[Gap]:
+        return [gap for executed in self.executed for gap in executed.gaps()]
 
     def _work_ahead(self) -> None:
         self._ahead = self._next_inputs(self._batch)
@@ -179,8 +198,7 @@ class Search:
             self._experience.keep(trial.case if trial.returned else trial.case.children[0])
 
     def _is_on_target(self, trial: Trial) -> bool:
-        entries = self.executed[0].entries
-        return not entries or not entries.isdisjoint(trial.hits(0))
+        return self.executed[0].has_entered(trial.hits(0))
 
     def _follow_up(self, trial: Trial) -> None:
         """Try it without the step that failed, or without a history that it may not need."""
@@ -202,9 +220,7 @@ class Search:
             self.best_trust = min(self.best_trust, trial.trust)
         last = trial.replies[-1]
         if not last.get("blocked"):
-            called = [last["outcome"]] * (
-                not self.executed[-1].entries.isdisjoint(last["hits"]) or not self.executed[-1].entries
-            )
+            called = [last["outcome"]] * self.executed[-1].has_entered(last["hits"])
             for key in (*self.executed[-1].own.keys() & trial.hits(-1), *called):
                 if key not in self.best or trial.rank < self.best[key].rank:
                     self.best[key] = trial

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from probemark.engine.searching.observation import DOUBTS, Mismatch, Rules, mismatch
-from probemark.engine.searching.reproduce import _plain as plain
+from probemark.engine.searching.reproduce import plain
 from probemark.inputs.recipe import Trust
 from probemark.ledger.record import Expected
 from probemark.pool.process import Message
