@@ -16,7 +16,7 @@ def picture(value, depth=0):
         except Exception as error:
             items.append(type(error).__name__)
         value = items
-    if depth < 4 and isinstance(value, list | tuple):
+    if depth < 4 and type(value) in (list, tuple):
         return [type(value).__name__, *(picture(item, depth + 1) for item in value)]
     attributes = getattr(value, "__dict__", {}) if depth < 4 else {}
     public = {name: picture(item, depth + 1) for name, item in attributes.items() if not name.startswith("_")}

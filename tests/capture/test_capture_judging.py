@@ -157,6 +157,36 @@ def test_each_edit_behind_one_recorded_call_gets_its_own_verdict(repo):
     assert "runs other edits too" in results["Holder.misfit"]["message"]
 
 
+def test_syntax_trees_and_plain_library_objects_are_rebuilt(repo):
+    library = """
+        from gate import opens
+
+        class Other:
+            def dedent(self):
+                return «1→2» if opens(0) else 0
+
+        def name(tree):
+            return «1→2» if opens(tree.body[0].value.id) else 0
+
+        def filled(template):
+            return «1→2» if opens(template.template) else 0
+
+        def _measure(lazy):
+            item = next(lazy)
+            if opens(item.template):
+                return item.dedent() + «1→2 - 1»
+
+        def outer(key):
+            item = type('Item', (), {'template': key, 'dedent': lambda self: 1})()
+            return _measure(item for _ in 'a'), Other().dedent()
+    """
+    repo.edit({"gate.py": GATE, "mod.py": library})
+    calls = "mod.name(ast.parse(key)), mod.filled(string.Template(key)), mod.outer(key)"
+    captured(repo, "-c", f"import ast, string, mod; {KEY}; {calls}")
+    results = repo.check(budget=0.1)
+    assert [results[name]["verdict"] for name in ("name", "filled", "_measure")] == ["changed", "changed", "same"]
+
+
 def test_a_busy_inside_does_not_crowd_out_the_calls_from_tests(repo):
     library = """
         def step(n, past):

@@ -145,7 +145,7 @@ def _doubt(search: Search, findings: Findings, gaps: list[Gap]) -> Doubt | None:
         return why_nothing_ran(search, findings.blocked)
     if gaps and findings.blocked and not any(executed.gaps(executed.started) for executed in search.executed):
         return blocked_doubt(findings.blocked)
-    return why_unreached(gaps, search.lab.sides, search.calls) if gaps else None
+    return why_unreached(gaps, search) if gaps else None
 
 
 def _lines(file: str, gaps: list[Gap]) -> tuple[int, ...]:

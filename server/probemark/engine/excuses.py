@@ -7,7 +7,6 @@ import ast
 from probemark.engine.searching.executed import Gap
 from probemark.engine.searching.findings import Doubt
 from probemark.engine.searching.search import Search
-from probemark.engine.searching.side import Side
 from probemark.engine.wording import line_list, plural
 from probemark.pool.stage import ImportFailure
 from probemark.project.edits import NEW, OLD
@@ -78,8 +77,9 @@ def blocked_doubt(effect: str) -> Doubt:
     return Doubt("blocked", f"not checked: {tried}, which the sandbox does not allow. {advice}")
 
 
-def why_unreached(gaps: list[Gap], sides: list[Side], calls: int) -> Doubt:
+def why_unreached(gaps: list[Gap], search: Search) -> Doubt:
     """Names the places in the new version first: those are the ones that the user can see."""
+    sides, lead = search.lab.sides, f"no difference in {plural(search.calls, 'call')}"
     side = NEW if any(gap.side == NEW for gap in gaps) else OLD
     gaps = [gap for gap in gaps if gap.side == side]
     file = next((gap.symbol.file for gap in gaps if gap.symbol.file == sides[side].symbol.file), gaps[0].symbol.file)
@@ -87,6 +87,9 @@ def why_unreached(gaps: list[Gap], sides: list[Side], calls: int) -> Doubt:
     whole = [gap for gap in gaps if gap.site.kind in ("statement", "handler", "entry")]
     place = line_list(gap.line for gap in whole or gaps[:1])
     place += (f" of {file}" if file != sides[side].symbol.file else "") + (" of the baseline" if side == OLD else "")
+    if all(map(search.executed[side].is_skipped_on_import, gaps)):
+        advice = "Check with an interpreter that takes that branch (the python setting), or accept the edit."
+        return Doubt("unreached", f"{lead}, but the import skips {place} here, so no input can run that. {advice}")
     site = gaps[0].site
     if whole:
         what = f"reached {place}"
@@ -98,7 +101,4 @@ def why_unreached(gaps: list[Gap], sides: list[Side], calls: int) -> Doubt:
             if isinstance(site.node, ast.If)
             else f"entered the loop on {place}"
         )
-    return Doubt(
-        "unreached",
-        f"no difference in {plural(calls, 'call')}, but none {what}. {GIVE_AN_EXAMPLE}, with one that does.",
-    )
+    return Doubt("unreached", f"{lead}, but none {what}. {GIVE_AN_EXAMPLE}, with one that does.")

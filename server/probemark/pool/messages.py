@@ -154,7 +154,8 @@ SEEN = _record(
 RUN_REPLY = _record(
     "outcome",
     outcome=TEXT, seen=SEEN, steps=NUMBER, shown=TEXT, inside=TEXT, lazy=TEXT, avoid=TEXTS, draws=_of(list),
-    hits=NUMBERS, setup_hits=NUMBERS, repeats=NUMBERS, viewed=NUMBERS, orderings=NUMBERS,
+    hits=NUMBERS, setup_hits=NUMBERS, repeats=NUMBERS, viewed=NUMBERS, within=NUMBERS,
+    orderings=NUMBERS,
     operands=_list(_row(NUMBER, VALUE, VALUE)), error=TEXT, deliberate=FLAG, at=PLACES, line=_maybe(NUMBER),
     news=LOAD_REPLY,
 )  # fmt: skip

@@ -20,6 +20,7 @@ from .snapshot import ATOMS, Snapshot, shared_parts
 from .state import Globals
 from .trace import UNLIMITED, OutOfSteps, exported_pairs, orderings
 from .view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
+from .within import Within
 from .world import real_sleep
 
 INPUT_FILE = "<input>"
@@ -103,7 +104,10 @@ class Runner:
         before = {name: Snapshot(names[name]) for name in watched if name in names}
         self._globals.remember()
         journey = Journey(self._sandbox.importer.is_project_file) if given.get("journey") else None
+        within = self._trace.within = Within(self._request["entries"]) if "entries" in self._request else None
         value, error = self._guarded(lambda: settle(eval(call, names), reply), journey)
+        if within:
+            reply["within"], self._trace.within = list(within.steps), None
         failure = error or (value.error if type(value) is Drained else None)
         reply["outcome"] = "raised" if failure and (error or not value.items) else "returned"
         if journey:

@@ -10,6 +10,7 @@ from typing import Any
 
 from .instrument import HIT, OPERAND, OPERANDS_PER_SITE, STEP
 from .literals import PLAIN_TYPE_NAMES, export
+from .within import Within
 
 MOST_OPERANDS = 400
 MOST_PAIRS = 60
@@ -28,12 +29,15 @@ class Trace:
         self.hits: list[int] = []
         self.operands: list[tuple[int, Any]] = []
         self.steps_left = UNLIMITED
+        self.within: Within | None = None
 
     def install(self) -> None:
         hit, operands = self.hits.append, self.operands
 
         def step(number: int) -> None:
             hit(number)
+            if self.within is not None:
+                self.within.note(number)
             self.steps_left -= 1
             if self.steps_left < 0:
                 raise OutOfSteps
@@ -50,7 +54,7 @@ class Trace:
     def reset(self, steps: int) -> None:
         self.hits.clear()
         self.operands.clear()
-        self.steps_left = steps
+        self.steps_left, self.within = steps, None
 
     def take_hits(self) -> Counter[int]:
         counts = Counter(self.hits)

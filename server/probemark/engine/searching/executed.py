@@ -46,9 +46,19 @@ class Executed:
         self._interruptible = self._statements_by_line()
 
     @functools.cached_property
-    def nearby(self) -> set[int]:
+    def _nearby(self) -> set[int]:
         """The places of the code that the target leads to."""
         return {number for number, _ in self._sites(self._side.near)}
+
+    @property
+    def can_pause(self) -> bool:
+        """Then it goes on without being entered again, and a worker cannot tell what runs below it."""
+        pausing = ast.Yield | ast.YieldFrom | ast.Await | ast.AsyncFor | ast.AsyncWith
+        return any(isinstance(node, pausing) for entry in self.entries for node in ast.walk(self.own[entry].node))
+
+    def note_outer_call(self, reply: Message) -> None:
+        """The other edits that a recorded caller runs are not the target's to answer for."""
+        self.called.update(reply["within"] if "within" in reply else self._nearby.intersection(reply.get("hits", ())))
 
     def has_entered(self, hits: Iterable[int]) -> bool:
         return not self.entries or not self.entries.isdisjoint(hits)
@@ -134,6 +144,13 @@ class Executed:
                     seen.add(edge.to)
                     pending.append(edge.to)
         return [gap for gap in dict.fromkeys(found) if gap.site not in closed]
+
+    def is_skipped_on_import(self, gap: Gap) -> bool:
+        """Behind a condition at the top of its module, which went the other way."""
+        units = self._side.graph.units(gap.symbol)
+        unit = next(unit for unit in units if gap.site in unit.sites)
+        was_run = {item: self._side.number(gap.symbol.file, item, ENTRY) in self.started for item in units}
+        return bool(unit.guards) and (not gap.site.deferred or (not was_run[unit] and any(was_run.values())))
 
     def coverage(self, hits: Set[int] | None = None) -> Coverage:
         hits = self.started if hits is None else hits

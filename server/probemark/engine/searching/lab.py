@@ -108,6 +108,10 @@ class Lab:
         ]
         return Runners([side.stage for side in self.sides] * copies, requests, self.change.cancel)
 
+    def follow(self, side: Side, entries: set[int]) -> None:
+        """From now on, new runners also say which functions ran below these."""
+        self._requests[self.sides.index(side)]["entries"] = sorted(entries)
+
     def runner_in(self, stage: Stage) -> Runners:
         """A fork of another import of the baseline."""
         return Runners([stage], [{**self._requests[0], "shift": 1, "thorough": True}], self.change.cancel)

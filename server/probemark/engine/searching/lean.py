@@ -10,15 +10,15 @@ from probemark.pool.runner import Runners
 
 
 class Lean:
-    def __init__(self, cases: Cases, runners: Runners) -> None:
-        self._cases, self._runners = cases, runners
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
         self._pays: dict[Signature, bool] = {}
 
     def suits(self, case: Node) -> bool:
         last = case.children[-1]
         return last.kind == "call" and self._pays.get(last.value, False)
 
-    def completed(self, trials: list[Trial]) -> list[Trial]:
+    def completed(self, runners: Runners, trials: list[Trial]) -> list[Trial]:
         """Those whose hashes differ are run again, and viewed."""
         lean = [trial for trial in trials if self.suits(trial.case)]
         again = [trial for trial in lean if len({reply.get("inside") for reply in trial.replies}) > 1]
@@ -28,6 +28,6 @@ class Lean:
             last = trial.case.children[-1]
             if trial.replies[0].get("large") and last.kind == "call" and last.value in self._cases.entries:
                 self._pays.setdefault(last.value, True)
-        rows = self._runners.run([trial.input.message() for trial in again], SEARCH_LIMITS) if again else []
+        rows = runners.run([trial.input.message() for trial in again], SEARCH_LIMITS) if again else []
         viewed = (Trial(trial.case, trial.input, row) for trial, row in zip(again, rows, strict=False))
         return [*(trial for trial in trials if trial not in again), *viewed]

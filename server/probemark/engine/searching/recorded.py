@@ -62,8 +62,10 @@ class Recorded:
 
     def replay(self, search: Search, findings: Findings, budget: float) -> None:
         """Real calls come before the search's clock starts, so that a small budget still tries them."""
-        search.cases.entries |= {case.children[-1].value for case in self._ways_in} - {self._target}
-        search.cases.shares_entries = is_shared = bool(search.cases.entries) and self._lab.has_edits_elsewhere
+        entries = {case.children[-1].value for case in self._ways_in} - {self._target}
+        is_shared = bool(entries) and self._lab.has_edits_elsewhere
+        if entries:
+            search.enter_through(entries, is_shared)
         self._run(search, findings, self._direct, budget)
         if findings.differences:
             return

@@ -56,7 +56,7 @@ class Search:
         self._seen: set[tuple[str, str, int]] = set()
         self._too_large: dict[Any, float] = {}
         self._has_patterns = False  # Then a rejected input can often be mended to fit one.
-        self._lean = Lean(self.cases, self.runners)
+        self._lean = Lean(self.cases)
         self._batch = FIRST_BATCH
         self._ahead: list[tuple[Node, Input]] = []
 
@@ -80,7 +80,9 @@ class Search:
         for trial, replies in zip(traced, rows, strict=False):
             self._steer(trial, replies)
         ran_fresh = zip(fresh, rows[len(traced) :], strict=False)
-        trials = self._lean.completed([Trial(case, given, replies) for (case, given), replies in ran_fresh])
+        trials = self._lean.completed(
+            self.runners, [Trial(case, given, replies) for (case, given), replies in ran_fresh]
+        )
         for trial in trials:
             self._learn(trial)
         return trials
@@ -96,13 +98,25 @@ class Search:
             self.cases.callers += callers.values()
             self.runners.close()  # New forks have the callers' counters too.
 
+    def enter_through(self, entries: set[Signature], is_shared: bool) -> None:
+        """Recorded callers of the target become ways in. Call before the first step."""
+        self.cases.entries, self.cases.shares_entries = entries, is_shared
+        for side, executed in zip(self.lab.sides, self.executed, strict=True):
+            if not executed.can_pause:
+                self.lab.follow(side, executed.entries)
+        self.runners.close()
+        self.runners = self.lab.runners()
+
     def count_agreement(self, replies: tuple[Message, ...], is_shared: bool) -> None:
         """For an input that was run outside the search, and on which the versions did the same."""
         self.calls += 1
         self.outcomes[replies[0]["outcome"]] += 1
         for executed, reply in zip(self.executed, replies, strict=True):
             executed.started.update(reply["hits"])
-            executed.called.update(executed.nearby.intersection(reply["hits"]) if self.cases.entries else reply["hits"])
+            if self.cases.entries:
+                executed.note_outer_call(reply)
+            else:
+                executed.called.update(reply["hits"])
             executed.verify(reply, is_shared)
 
     def has_run_edit(self, replies: tuple[Message, ...]) -> bool:
@@ -170,8 +184,7 @@ class Search:
             if reply["outcome"] != "invalid":
                 executed.started.update(trial.hits(side))
             if trial.case.children[-1].kind == "call" and trial.case.children[-1].value in self.cases.entries:
-                # The other edits that a recorded caller runs are not the target's to answer for.
-                executed.called.update(executed.nearby.intersection(reply.get("hits", ())))
+                executed.note_outer_call(reply)
             elif is_direct:
                 executed.called.update(reply.get("hits", ()))
             self.cases.varies_seed |= "draws" in reply

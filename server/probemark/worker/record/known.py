@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import gc
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +25,8 @@ def remade(value: Any) -> Made | None:
     title, own = title_of(kind), f"{module_of(kind)}:{qualname_of(kind)}"
     if title in MAKERS:
         return MAKERS[title](value, own)
+    if issubclass(kind, ast.AST) and module_of(kind) in ("ast", "_ast"):
+        return _syntax(value, f"ast:{qualname_of(kind)}")
     if title in REDUCIBLE:
         maker, arguments = value.__reduce__()[:2]
         return (own, arguments, {}) if maker is kind else None
@@ -41,6 +44,13 @@ def _iterator(value: Any, title: str) -> Made:
     if maker is not iter or type(items) not in (list, tuple, str, bytes, range):
         raise Unbuildable(title)
     return "builtins:iter", (items[position[0] if position else 0 :],), {}
+
+
+def _syntax(node: Any, own: str) -> Made:
+    """A whole tree is written as its source, which people can read and a search can vary."""
+    if type(node) is ast.Module and all(module_of(type(item)) in ("ast", "_ast") for item in ast.walk(node)):
+        return "ast:parse", (ast.unparse(node),), {}
+    return own, (), {name: item for name, item in dict_of(node).items() if name in (*node._fields, *node._attributes)}
 
 
 def _moment(value: Any, own: str) -> Made:

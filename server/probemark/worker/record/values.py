@@ -119,7 +119,7 @@ class Writer:
             content = None if base is object else self._content(base, value, 0)
             attributes = {name: self.write(item) for name, item in attributes_of(value).items() if type(name) is str}
             assert self.copies is not None
-            self.copies.append([self._classes[id(kind)], content, attributes])
+            self.copies.append([self._classes.get(id(kind)) or self._class(kind, 0), content, attributes])
 
     def _spend(self, parts: int) -> None:
         self.parts += parts
@@ -209,7 +209,9 @@ class Writer:
             self._classes[id(kind)] = self._class(kind, depth)
         is_error = issubclass(kind, BaseException)
         self.met_object |= is_ours and not is_error
-        if self.copies is not None and is_ours and not is_error:
+        # A library's object can be copied too, if all of it is in its attributes.
+        is_plain = is_ours or all(map(_is_written_in_python, mro_of(kind)[:-1]))
+        if self.copies is not None and is_plain and not is_error:
             if id(value) not in self._numbers:
                 self._numbers[id(value)] = len(self._waiting)
                 self._waiting.append(value)
