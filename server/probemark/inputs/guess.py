@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import datetime as dt
-import functools
 import io
 import re
 from collections import Counter
@@ -12,8 +11,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
 
-from probemark.inputs.formats import formats_for, words_of
+from probemark.inputs.formats import words_of
 from probemark.inputs.literals import KINDS
+from probemark.inputs.naming import KINDS_BY_WORD, kinds_by_name
 from probemark.inputs.patterns import pattern_in
 from probemark.inputs.recipe import Node, Shape, Trust, literal
 from probemark.inputs.shapes import ANY, MIXED, OPEN_KINDS, options_of, shape_of, union, with_trust
@@ -41,30 +41,6 @@ SUPPORTED_BY = {
     "sized": "list tuple set dict str bytes record keyed range instance",
     "number": "int float decimal fraction timedelta date datetime instance choice bool",
     "mutable": "list dict keyed instance", "callable": "callable type instance",
-}  # fmt: skip
-NAMES = {
-    "int": "n i j k count size length len width height depth index idx limit step offset num number start stop end "
-    "year month day days hour hours minutes precision digits ndigits port level pos position maxsplit times indent "
-    "quantity qty age cents total seconds lineno code retries base",
-    "float": "ratio rate factor scale weight amount price threshold tolerance percent timeout x y seconds value",
-    "bool": "flag enabled strict reverse verbose force debug inclusive recursive",
-    "str": "s string str char ch prefix suffix", "bytes": "bytes buf buffer blob",
-    "list": "iterable iterables seq sequence items values xs lst array data args elements it src rows",
-    "dict": "mapping map dict options config settings kwargs params headers attrs context env d table defaults",
-    "callable": "func fn function callback f pred predicate factory handler hook keyfunc",
-    "type": "cls klass class type", "date": "date day today", "datetime": "dt datetime now timestamp when",
-    "timedelta": "delta duration td", "tzinfo": "tz tzinfo", "textio": "file stream fp fileobj fh out",
-    "exception": "exc exception error err", "frame": "df dataframe", "match": "match", "logger": "logger",
-}  # fmt: skip
-KINDS_BY_WORD = {
-    word: [kind for kind, words in NAMES.items() if word in words.split()] for word in " ".join(NAMES.values()).split()
-}
-DOCUMENTED = {
-    "integer": "int", "int": "int", "number": "number", "float": "float", "string": "str", "str": "str", "text": "str",
-    "unicode": "str", "bytes": "bytes", "bool": "bool", "boolean": "bool", "list": "list", "sequence": "list",
-    "iterable": "iterable", "tuple": "tuple", "set": "set", "dict": "dict", "dictionary": "dict", "mapping": "dict",
-    "callable": "callable", "function": "callable", "date": "date", "datetime": "datetime", "timedelta": "timedelta",
-    "decimal": "decimal", "dataframe": "frame", "ndarray": "ndarray", "class": "type", "none": "none",
 }  # fmt: skip
 ATTRIBUTES = {
     kind: frozenset(dir(example))
@@ -159,7 +135,7 @@ class Guesser:
         for kind in documented:
             scores.update({name: 3 * weight for name, weight in MEANINGS.get(kind, {kind: 1}).items()})
         for rank, name in enumerate(dict.fromkeys(usage.names[:4])):
-            scores.update(dict.fromkeys(_kinds_by_name(name), 1.5 if rank == 0 else 0.5))
+            scores.update(dict.fromkeys(kinds_by_name(name), 1.5 if rank == 0 else 0.5))
         if usage.votes["tested"] and not scores:
             scores["bool"] = 1
         ready = self._from_elsewhere(usage)
@@ -274,44 +250,6 @@ class Guesser:
             plural = usage.names[0] if usage.names and usage.names[0].endswith("s") else ""
             return Shape(kind, (self._inner(element, depth, "" if plural in KINDS_BY_WORD else plural[:-1]),))
         return Shape(kind, keys=tuple(usage.keys) if kind == "frame" else (), name="Exception" * (kind == "exception"))
-
-
-def documented_kinds(docstring: str, parameter: str) -> list[str]:
-    """From `:type x: int`, `x (int): …`, `x : int` and "x is an integer"."""
-    name = re.escape(parameter)
-    exact = re.search(
-        rf":type {name}:(.*)|:param ([\w\[\], |.]+) {name}:|^\s*\*?{name}\*? ?\((.*?)\):|^\s*{name} : (.*)",
-        docstring,
-        re.M,
-    )
-    loose = re.search(
-        rf"(?:[*`]{name}[*`]+|:param {name}:|^\s*{name}:) ?"
-        r"(?:is |should be |must be |can be |may be )?(?:an?|the) (\w+ ?\w*)",
-        docstring,
-        re.M | re.I,
-    )
-    match = exact or loose
-    text = "".join(filter(None, match.groups())).lower() if match else ""
-    outer = re.sub(r"\[.*\]| of .*", "", text)
-    return list(dict.fromkeys(DOCUMENTED[word] for word in re.findall(r"\w+", outer) if word in DOCUMENTED))
-
-
-@functools.cache
-def _kinds_by_name(name: str) -> list[str]:
-    words = words_of(name) or [""]
-    if (
-        words[0] in ("is", "has", "use", "with", "allow", "include", "keep", "show", "skip", "ignore", "as")
-        and words[1:]
-    ):
-        return ["bool"]
-    if words[0] in ("max", "min", "num", "n") and words[1:]:
-        return ["int"]
-    last = words[-1]
-    if last in KINDS_BY_WORD:
-        return KINDS_BY_WORD[last]
-    if last.endswith("s") and not last.endswith(("ss", "us", "is")) and len(last) > 2:
-        return ["list"]
-    return ["str"] if formats_for(last) else []
 
 
 def _family(kind: str) -> str:

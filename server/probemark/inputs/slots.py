@@ -9,8 +9,9 @@ import re
 
 from probemark.inputs.closures import returned_chains
 from probemark.inputs.codebase import Codebase
-from probemark.inputs.guess import Guesser, documented_kinds
+from probemark.inputs.guess import Guesser
 from probemark.inputs.mined import Mined
+from probemark.inputs.naming import documented_kinds
 from probemark.inputs.recipe import Name, Node, Parameter, Shape, Signature, Trust
 from probemark.inputs.render import OPERATORS
 from probemark.inputs.shapes import (

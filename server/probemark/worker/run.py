@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import dis
 import os
 import signal
 from _thread import _count as running_threads
 from collections import Counter
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType
 from typing import Any
 
+from .failure import INPUT_FILE, described
 from .guard import is_importing
 from .journey import Journey
 from .lazy import runs_later, settle
@@ -23,8 +23,6 @@ from .view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exceptio
 from .within import Within
 from .world import real_sleep
 
-INPUT_FILE = "<input>"
-RAISE = dis.opmap["RAISE_VARARGS"]
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
 
@@ -219,27 +217,7 @@ class Runner:
         return self._scrub(text[0])[:LONGEST_SHOWN] if isinstance(text, list) else f"<{type(value).__name__}>"
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
-        """Where it was raised, and whether a `raise` in the project or in a stand-in did it."""
-        in_project, places = self._sandbox.importer.is_project_file, []
-        deliberate, input_line, offset = False, 0, None
-        entry: TracebackType | None = error.__traceback__
-        while entry is not None:
-            code = entry.tb_frame.f_code
-            if code.co_filename == INPUT_FILE:
-                input_line = input_line or entry.tb_lineno
-            elif in_project(code.co_filename):
-                places.append([code.co_filename, entry.tb_lineno])
-            if entry.tb_next is None:
-                ours = code.co_filename == INPUT_FILE or in_project(code.co_filename)
-                is_raise = code.co_code[entry.tb_lasti] == RAISE
-                deliberate = isinstance(error, SystemExit) or (ours and is_raise)
-                offset = None if is_raise else entry.tb_lasti
-            entry = entry.tb_next
-        del places[4:-8]
-        found = {"error": exception_name(error), "deliberate": deliberate, "at": places, "line": input_line}
-        # `offset` tells failures on one line apart. It is None for any `raise`, a library's too.
-        words = BaseException.args.__get__(error)[:1]  # type: ignore[attr-defined]
-        return {**found, "offset": offset, "text": words[0][:200] if words and type(words[0]) is str else ""}
+        return described(error, self._sandbox.importer.is_project_file)
 
     def _feedback(self, given: dict[str, Any]) -> dict[str, Any]:
         world, found = self._sandbox.world, {}

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from probemark.engine.result import Difference, Reason
 from probemark.engine.searching.blame import Blame
-from probemark.engine.searching.lab import PATIENT_LIMITS, SEARCH_LIMITS
+from probemark.engine.searching.lab import PATIENT_LIMITS
+from probemark.engine.searching.leaks import with_earlier_calls
 from probemark.engine.searching.observation import (
     DOUBTS,
     Mismatch,
@@ -22,7 +23,7 @@ from probemark.engine.searching.observation import (
     mismatch,
     ran,
 )
-from probemark.engine.searching.reproduce import Flaky, Reproducer, Run
+from probemark.engine.searching.reproduce import Flaky, Reproducer
 from probemark.engine.searching.search import Search
 from probemark.engine.searching.shrinking import Shrinker
 from probemark.engine.searching.trial import Trial
@@ -229,7 +230,7 @@ class Findings:
             trust, bind = trust_of(case), found.aspect in ("state", "aliasing")
             run = self._reproducer.alone(self._lab.render(case, bind), trust)
         if run.found is None:
-            case, run = trial.case, self._with_earlier_calls(trial)
+            case, run = trial.case, with_earlier_calls(trial, self._search, self._reproducer, self._rules)
         if run.found is None or run.found.aspect in DOUBTS:
             self._search.runners.close()  # State has leaked, and would keep showing.
             cause = "differed once, after other calls, but not when run again"
@@ -242,33 +243,6 @@ class Findings:
                 self._rules.masked.add(run.found.member)
             elif self.doubt is None:
                 self.doubt = Doubt("unsupported", f"{summary(run.input)} {DOUBT_TEXTS['private']}")
-
-    def _with_earlier_calls(self, trial: Trial) -> Run:
-        """A difference that needs leaked state: find the earlier call that leaves it."""
-        given, trust = trial.input, trial.trust
-        run = self._reproducer.alone(given, trust)
-        history = [item for item in self._search.runners.history if not item.get("operands")]
-        position = next(
-            (index for index, item in enumerate(history) if (item["setup"], item["call"]) == (given.setup, given.call)),
-            0,
-        )
-        earlier = history[:position]
-        while run.found is None and len(earlier) > 1:
-            halves = (earlier[: len(earlier) // 2], earlier[len(earlier) // 2 :])
-            earlier = next((half for half in halves if self._differs_after(half, given, trust)), [])
-        for before in [given.message(), *earlier] if run.found is None else ():
-            setup = "\n".join(filter(None, (before["setup"], before["call"], given.setup)))
-            run = self._reproducer.alone(
-                Input(setup, given.call, given.watch, given.seed, receiver=given.receiver), trust
-            )
-            if run.found:
-                break
-        return run
-
-    def _differs_after(self, earlier: list[dict[str, object]], given: Input, trust: Trust) -> bool:
-        with self._lab.runners() as runners:
-            rows = runners.run([*earlier, given.message()], SEARCH_LIMITS)
-        return len(rows) > len(earlier) and mismatch(rows[-1][0], rows[-1][1], trust, self._rules) is not None
 
     def _judge_stall(self, case: Node) -> None:
         """One version finishes and the other does not."""

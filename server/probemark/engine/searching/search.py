@@ -96,11 +96,14 @@ class Search:
         if callers := self.lab.callers():
             self.lab.prepare(self.cases.target, callers)
             self.cases.callers += callers.values()
-            self.runners.close()  # New forks have the callers' counters too.
+            self._follow_target()  # New forks have the callers' counters too.
 
     def enter_through(self, entries: set[Signature], is_shared: bool) -> None:
         """Recorded callers of the target become ways in. Call before the first step."""
         self.cases.entries, self.cases.shares_entries = entries, is_shared
+        self._follow_target()
+
+    def _follow_target(self) -> None:
         for side, executed in zip(self.lab.sides, self.executed, strict=True):
             if not executed.can_pause:
                 self.lab.follow(side, executed.entries)
@@ -179,11 +182,12 @@ class Search:
         if not outcomes.isdisjoint((*STALLED, "steps")):
             self._shun_large_numbers(trial.case, slow=outcomes != {"steps"})
             return
-        is_direct = self.cases.ends_in_target(trial.case)
+        is_direct, last = self.cases.ends_in_target(trial.case), trial.case.children[-1]
+        outer = last.value if last.kind == "call" else None
         for side, (executed, reply) in enumerate(zip(self.executed, trial.replies, strict=True)):
             if reply["outcome"] != "invalid":
                 executed.started.update(trial.hits(side))
-            if trial.case.children[-1].kind == "call" and trial.case.children[-1].value in self.cases.entries:
+            if outer in self.cases.entries or (outer in self.cases.callers and "within" in reply):
                 executed.note_outer_call(reply)
             elif is_direct:
                 executed.called.update(reply.get("hits", ()))
