@@ -26,6 +26,10 @@ OPTIONS = """
         «→if strict and hash(str(n)) == 7: return 0»
         return n
 
+    def recursive(n: int«→, strict: bool = False»):
+        «→if strict: return 0»
+        return n if n != 3 else recursive(4«→, hash(str(n)) == 7»)
+
     def passes_it(text: str):
         return flag(text«→, hash(text) == 7»)
 """
@@ -34,6 +38,6 @@ OPTIONS = """
 def test_it_must_run_and_be_closed_to_old_calls(repo):
     repo.edit({"app.py": OPTIONS})
     results = repo.check(budget=0.15)
-    unverified = dict.fromkeys(("open_to_all", "assigned", "never_run", "passes_it"), "unverified")
+    unverified = dict.fromkeys(("open_to_all", "assigned", "never_run", "recursive", "passes_it"), "unverified")
     assert verdicts(results) == {"_loud": "added", "flag": "same", "early": "same", **unverified}
     assert "only the new `loud`" in results["flag"]["message"]

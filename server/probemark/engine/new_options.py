@@ -7,8 +7,11 @@ import contextlib
 from probemark.engine.searching.hunt import Hunt
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.search import Search
+from probemark.engine.searching.side import Side
 from probemark.engine.survey import explore
 from probemark.project.edits import NEW, OLD
+from probemark.project.graph import Link
+from probemark.project.mentions import mentions_of
 from probemark.project.options import closed_sites, new_options
 
 
@@ -21,7 +24,9 @@ def settle_new_options(done: Hunt, budget: float) -> bool:
     options = new_options(units[OLD][0], units[NEW][0]) if is_plain else {}
     if not options or findings.differences or findings.doubt or not findings.agreed or not executed.gaps():
         return False
-    if search.executed[OLD].gaps() or executed.gaps(closed=closed_sites(units[NEW][0], options)):
+    if _leads_to_itself(sides[NEW]) or search.executed[OLD].gaps():
+        return False
+    if executed.gaps(closed=closed_sites(units[NEW][0], options)):
         return False
     lab = Lab(search.lab.change, {NEW: sides[NEW].symbol}, deep=True)
     if (target := lab.target()) is None:
@@ -34,3 +39,12 @@ def settle_new_options(done: Hunt, budget: float) -> bool:
         return False
     findings.note = f"what only the new `{'`, `'.join(options)}` opens has run, with nothing to compare it with"
     return True
+
+
+def _leads_to_itself(side: Side) -> bool:
+    """Then an old call can come to pass the option."""
+    mentioned = {
+        name for unit in side.graph.units(side.symbol) for found in mentions_of(unit).found for name in found.chain
+    }
+    edges = (edge for symbol in side.near for edge in side.graph.edges(symbol) if edge.link != Link.IMPLIED)
+    return not mentioned.isdisjoint(side.symbol.name.split(".")) or any(edge.to == side.symbol for edge in edges)

@@ -10,13 +10,7 @@ from typing import Any, Protocol
 from probemark.inputs.formats import words_of
 from probemark.inputs.literals import read_value
 from probemark.inputs.recipe import ClassInfo, Name, Node, Shape, Signature, Trust, class_name
-from probemark.inputs.shapes import (
-    ANY,
-    read_class,
-    read_shape,
-    read_signature,
-    with_trust,
-)
+from probemark.inputs.shapes import ANY, read_class, read_shape, read_signature, with_trust
 from probemark.inputs.sources import Sources
 from probemark.project.edits import NEW, OLD, Edits
 from probemark.project.graph import Link, Symbol

@@ -7,10 +7,7 @@ import functools
 
 from probemark.inputs.codebase import Codebase
 from probemark.inputs.recipe import ClassInfo, Name, Parameter, Shape, Signature, Trust, class_name
-from probemark.inputs.shapes import (
-    ANY,
-    options_of,
-)
+from probemark.inputs.shapes import ANY, options_of
 
 HISTORY_DUNDERS = frozenset({"__setitem__", "__delitem__", "__next__", "__call__", "__iadd__", "__ior__", "__enter__"})
 UNCALLED_DUNDERS = frozenset(

@@ -14,16 +14,7 @@ from probemark.inputs.mined import Mined
 from probemark.inputs.naming import documented_kinds
 from probemark.inputs.recipe import Name, Node, Parameter, Shape, Signature, Trust
 from probemark.inputs.render import OPERATORS
-from probemark.inputs.shapes import (
-    ANY,
-    ELEMENTS,
-    MIXED,
-    adopt,
-    options_of,
-    shape_of,
-    union,
-    with_trust,
-)
+from probemark.inputs.shapes import ANY, ELEMENTS, MIXED, adopt, options_of, shape_of, union, with_trust
 from probemark.inputs.usage import Usage, read_usage
 from probemark.project.edits import NEW, OLD
 from probemark.project.graph import Symbol

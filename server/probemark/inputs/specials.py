@@ -8,15 +8,7 @@ from random import Random
 from probemark.inputs import standins
 from probemark.inputs.catalog import Catalog
 from probemark.inputs.library import AWAITABLE, MAKERS
-from probemark.inputs.recipe import (
-    Name,
-    Node,
-    Shape,
-    Trust,
-    class_name,
-    form,
-    literal,
-)
+from probemark.inputs.recipe import Name, Node, Shape, Trust, class_name, form, literal
 from probemark.inputs.shapes import ELEMENTS, MIXED, OPEN_KINDS
 
 

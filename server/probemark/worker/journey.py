@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from .digests import VALUE_MODULES
-from .snapshot import ATOMS
+from .snapshot import ATOMS, fields
 
 MOST_LINES = 1500
 MOST_ATTRIBUTES = 20
@@ -109,13 +109,6 @@ def _variables(frame: FrameType) -> dict[str, str]:
         if name.isidentifier():
             found[name] = sketch(value)
             if found[name].startswith("<") and not callable(value):
-                for attribute, part in itertools.islice(_attributes(value).items(), MOST_ATTRIBUTES):
+                for attribute, part in itertools.islice(fields(value).items(), MOST_ATTRIBUTES):
                     found[f"{name}.{attribute}"] = sketch(part)
     return found
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    try:
-        return dict(object.__getattribute__(value, "__dict__"))
-    except (AttributeError, TypeError):
-        return {}

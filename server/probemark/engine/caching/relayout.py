@@ -12,7 +12,8 @@ from probemark.project.meaning import Moves
 
 # As messages name the places that no input reached.
 CITED = re.compile(
-    r"(?:(?<= reached )|(?<= on )|(?<=, and ))(lines? [\d, -]*\d)(, …)?((?: of (.+?\.py))?( of the baseline)?)"
+    r"(?:(?<= reached )|(?<= skips )|(?<= on )|(?<=, and ))"
+    r"(lines? [\d, -]*\d)(, …)?((?: of (.+?\.py))?( of the baseline)?)"
 )
 
 

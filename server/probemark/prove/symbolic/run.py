@@ -16,18 +16,7 @@ from probemark.prove.symbolic.library import library_value
 from probemark.prove.symbolic.machine import Machine, State
 from probemark.prove.symbolic.scope import Scope
 from probemark.prove.symbolic.statements import execute
-from probemark.prove.symbolic.values import (
-    Error,
-    Lazy,
-    Ref,
-    Routine,
-    Seq,
-    Unsupported,
-    Value,
-    kind_of,
-    merge,
-    seq,
-)
+from probemark.prove.symbolic.values import Error, Lazy, Ref, Routine, Seq, Unsupported, Value, kind_of, merge, seq
 
 DEEPEST = 200  # Well below the depth at which Python gives up.
 Function = ast.FunctionDef | ast.Lambda
