@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from typing import Any
 
 from probemark.engine.searching.side import Side
@@ -25,6 +26,8 @@ def gather(catalog: Catalog, edits: Edits, sides: list[Side], deep: bool) -> Non
             for point in [*edits.touched(side.index, symbol), *side.approach.get(symbol, ())][:MOST_GUARDED]:
                 for condition in conditions_before(*point)[:2]:
                     palette.add_code(condition, EDITED, resolve)
+                    if _asks_for_nothing(condition):
+                        palette.add("", EDITED)
             if side is not sides[0] and not edited:
                 continue
             for unit in side.graph.units(symbol):
@@ -38,6 +41,12 @@ def gather(catalog: Catalog, edits: Edits, sides: list[Side], deep: bool) -> Non
                 wanted.append([side.graph.version.placement(symbol.file).module, symbol.name])
         constants.append((side.stage.describe("values", side.module, wanted) if wanted else None) or [])
     _file_constants(palette, constants)
+
+
+def _asks_for_nothing(condition: ast.expr) -> bool:
+    """`not name` compares with the empty text, though it does not spell it."""
+    negations = (node for node in ast.walk(condition) if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not))
+    return any(isinstance(node.operand, ast.Name | ast.Attribute) for node in negations)
 
 
 def _file_constants(palette: Palette, constants: list[list[Any]]) -> None:
