@@ -19,7 +19,7 @@ from probemark.inputs.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
-BATCH = 20
+FIRST_BATCH, BATCH = 8, 20
 COSTS = {"omit": 0.0, "pair": 0.0, "star": 0.0, "starstar": 0.0, "call": 3.0, "form": 3.0, "subclass": 8.0, "name": 1.5}
 
 
@@ -66,10 +66,11 @@ def shrunk(
     has_time: Callable[[], bool],
 ) -> Node:
     """Greedy: takes the simplest neighbour that still holds. `admit` gives a neighbour as it is tried, or None."""
-    pending = filter(None, map(admit, simpler(case)))
-    while has_time() and (batch := list(itertools.islice(pending, BATCH))):
-        if found := first_that_holds(batch):
-            case, pending = found, filter(None, map(admit, simpler(found)))
+    pending, size = filter(None, map(admit, simpler(case))), FIRST_BATCH
+    while has_time() and (batch := list(itertools.islice(pending, size))):
+        size = BATCH
+        if found := first_that_holds(batch):  # The rest of its batch was run for nothing.
+            case, pending, size = found, filter(None, map(admit, simpler(found))), FIRST_BATCH
     return case
 
 

@@ -28,7 +28,7 @@ MOST_PROVOKED = 16
 FEWEST_INPUTS = 300
 SHORTEST_SEARCH = 1.0  # Seconds. A smaller budget ends a search sooner only by calm, which is counted in inputs.
 CALM_PER_SECOND = 500
-SHRINK_ROUNDS = 48
+SHRINK_ROUNDS = 64
 ODD_VALUES = (*map(literal, (None, 0, "", -1, "a", 1.5, b"a", " ")), Node("list"), Node("dict"), Node("tuple"))
 TYPE_ERRORS = ("TypeError", "AttributeError", "NameError", "UnboundLocalError")
 

@@ -16,7 +16,7 @@ from probemark.inputs.recipe import Signature
 from probemark.inputs.render import Input
 
 QUICK_SECONDS = 0.12
-QUICK_SHRINK_SECONDS = 0.03
+QUICK_SHRINK_SECONDS = 0.012
 SHRINK_SECONDS = 0.6
 # Once the whole edit has run, this many inputs for each second of budget may go by with nothing new.
 CALM_PER_SECOND = 900
