@@ -30,6 +30,7 @@ CASES = [
     (*SQLPARSE, "3.11", "xdist", [*PYTEST.split(), "-n", "2"]),
     (*SQLPARSE, "3.11", "coverage", ["-m", "coverage", "run", *PYTEST.split()]),
     (*TOOLZ, "3.11", "debugger", ["-c", DEBUGGER]),
+    ("pyflakes", "3.2.0", "3.11", "pytest", PYTEST.split()),
     ("cachetools", "5.5.2", "3.11", "unittest", ["-m", "unittest", "-q"]),
 ]
 os.environ["PYTHONPATH"] = "src"

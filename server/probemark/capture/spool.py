@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import json
 import os
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -87,7 +89,8 @@ class Spool:
     def finish(self) -> None:
         """The folder stays while a process that the command left running still writes to it."""
         is_in_use = any(_is_alive(path.stem) for path in self.folder.glob("*.jsonl"))
-        self.collect()
+        with _without_collections():
+            self.collect()
         if not is_in_use:
             shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -129,6 +132,16 @@ def attach(pid: int, folder: Path) -> Summary:
         f"Process {pid} is not being recorded in this project. Start it with `probemark capture -- COMMAND`, "
         "and give the number of that command or of a Python that it runs."
     )
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Recipes are many small lists with no cycle among them. Looking for one takes longer than reading them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _spools(root: Path) -> list[Path]:

@@ -19,7 +19,7 @@ from .marks import Described
 from .values import MOST_PARTS, Past, Recipe, World, Writer
 
 SHARE = 0.1  # Of the time that passes, this much may go into calls from outside, and as much into all others.
-FIRST_CREDIT, MOST_CREDIT = 0.05, 0.2
+FIRST_CREDIT, MOST_CREDIT = 0.03, 0.2
 ALWAYS_SEEN, OFTEN_SEEN, LONGEST_PAUSE = 2, 400, 5000
 MOST_ORDINARY, MOST_SHAPES, MOST_NOVEL, MOST_THROUGH = 16, 32, 64, 12
 MOST_FROM_OUTSIDE = 480
@@ -40,6 +40,7 @@ class Site:
         self.defaults: dict[str, Any] | None = None
         self.seen = self.pause = self.next_copy = self.ordinary = self.novel = self.through = 0
         self.caller: Call | None = None  # The last one that was kept.
+        self.is_plain = True  # Its latest call held no object of the project's, and so was cheap to write.
         self.shapes: set[Any] = set()
         self.kept: set[int] = set()
         self.missed: dict[str, int] = {}
@@ -120,8 +121,8 @@ class Recorder:
         site.latest = (0, None)
         self._by_code[id(frame.f_code)] = site
         is_inner = self._is_inner(frame)
-        credit = self._inner if is_inner else self._outer
-        must_save = credit.left < (0 if is_inner else -MOST_CREDIT) and site.seen > ALWAYS_SEEN
+        credit, is_prized = self._inner if is_inner else self._outer, site.is_plain and not is_inner
+        must_save = credit.left < (-MOST_CREDIT if is_prized else 0) and site.seen > ALWAYS_SEEN
         thinning = max(site.seen - OFTEN_SEEN, 0) // 8 if is_inner else 0
         site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else thinning
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
@@ -129,7 +130,7 @@ class Recorder:
             site.through += self._keep_caller(site, frame)
         call = None if must_save else self._written(site, values, frame, at_entry=True)
         site.latest = (0 if site.pause else id(frame), call)
-        has_room = site.ordinary < (MOST_ORDINARY if is_inner else MOST_FROM_OUTSIDE)
+        has_room = site.ordinary < (MOST_FROM_OUTSIDE if site.is_plain and not is_inner else MOST_ORDINARY)
         if call is not None and (has_room or len(site.shapes) < MOST_SHAPES):
             shape = _shape([call.get("receiver"), *(item[2] for item in call.get("arguments", ()))])
             if shape not in site.shapes and len(site.shapes) < MOST_SHAPES:
@@ -205,8 +206,9 @@ class Recorder:
                 call["overridden"] = True
         if at_entry and site.role not in ("function", "classmethod", "property"):
             self._remember(site, values[0], arguments, parts, frame)
+        site.is_plain = not (writer.met_object or why)
         is_due = site.seen >= site.next_copy if at_entry else why and not self._is_inner(frame)
-        if is_due and (writer.met_object or why):
+        if is_due and not site.is_plain:
             copied = self._copied(given, values[:has_receiver])
             call.update(copied)
             # A copy is the dearest thing here, and one that fails has mostly run into the limit of size.
