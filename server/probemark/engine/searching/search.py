@@ -106,7 +106,10 @@ class Search:
     def _follow_target(self) -> None:
         for side, executed in zip(self.lab.sides, self.executed, strict=True):
             if not executed.can_pause:
-                self.lab.follow(side, executed.entries)
+                # A lambda or a generator expression starts at an arm, and may run after the target has returned.
+                self.lab.follow(
+                    side, {number for number, site in executed.own.items() if site.kind in ("entry", "arm")}
+                )
         self.runners.close()
         self.runners = self.lab.runners()
 
