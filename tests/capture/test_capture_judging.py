@@ -192,12 +192,12 @@ def test_a_busy_inside_does_not_crowd_out_the_calls_from_tests(repo):
         def step(n, past):
             return n + 1
 
-        def run(text):
-            return [step(n, list(range(200))) for n in range(200)] and text
+        def run(text, times=20):
+            return [(step(n, list(range(200))), run('', 0)) for n in range(times)] and text
     """
     repo.commit({"mod.py": library})
     summary = captured(repo, "-c", "import mod; [mod.run(f'text {n}') for n in range(150)]")
-    assert summary["by_target"]["mod.py:run"] == 150
+    assert summary["by_target"]["mod.py:run"] > 100 and "text 149" in stored(repo)
 
 
 def test_later_checks_use_recordings_and_nothing_else_does(repo):

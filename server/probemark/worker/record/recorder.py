@@ -45,6 +45,7 @@ class Site:
         self.kept: set[int] = set()
         self.missed: dict[str, int] = {}
         self.latest: tuple[int, Call | None] = (0, None)  # The address of its frame, and the call.
+        self.outer: tuple[int, Call | None] = (0, None)  # The latest from outside, which recursion does not replace.
 
 
 class Credit:
@@ -125,11 +126,15 @@ class Recorder:
         must_save = credit.left < (-MOST_CREDIT if is_prized else 0) and site.seen > ALWAYS_SEEN
         thinning = max(site.seen - OFTEN_SEEN, 0) // 8 if is_inner else 0
         site.pause = min(site.pause * 2 + 1, LONGEST_PAUSE) if must_save else thinning
+        # A pause would pass over the next call from outside too. Looking at each call is charged to those.
+        if is_inner and site.outer[0] and site.pause and self._outer.left > -MOST_CREDIT / 2:
+            site.pause, credit, must_save = 0, self._outer, True
         self.due[key] = chain(repeat(False, site.pause), repeat(True)).__next__
-        if is_inner and site.through < MOST_THROUGH:
+        if is_inner and site.through < MOST_THROUGH and credit is self._inner:
             site.through += self._keep_caller(site, frame)
         call = None if must_save else self._written(site, values, frame, at_entry=True)
         site.latest = (0 if site.pause else id(frame), call)
+        site.outer = site.outer if is_inner else (id(frame), call)
         has_room = site.ordinary < (MOST_FROM_OUTSIDE if site.is_plain and not is_inner else MOST_ORDINARY)
         if call is not None and (has_room or len(site.shapes) < MOST_SHAPES):
             shape = _shape([call.get("receiver"), *(item[2] for item in call.get("arguments", ()))])
@@ -164,8 +169,9 @@ class Recorder:
             if above is None:
                 break
             outer = self._by_code.get(id(above.f_code))
-            if outer and (call := outer.latest[1]) and outer.latest[0] == id(above) and "arguments" in call:
-                found = ([outer.file, outer.name], call)
+            for address, call in (outer.latest, outer.outer) if outer else ():
+                if outer and call and address == id(above) and "arguments" in call:
+                    found = ([outer.file, outer.name], call)
             above = above.f_back
         if not found or (found[1] is site.caller and not more):
             return False
