@@ -110,8 +110,7 @@ export function describeFeatures(): void {
 
     step("marks a saved policy where the code departs from it", async (ui) => {
       await ui.openFile("discount.toml");
-      await ui.page.keyboard.press("Enter");
-      await ui.page.keyboard.press("Control+s");
+      await ui.retypeAndSave(3, "# Saved.");
       await appears(ui.find(".squiggly-warning, .squiggly-error"));
       await ui.photograph("policy");
     });
