@@ -110,7 +110,8 @@ export class Workbench {
 
   async openFile(name: string): Promise<void> {
     await this.fromPalette("", name);
-    await appears(this.find(".tab.active", name));
+    // The tab comes first, and keys that are pressed before the text is there are lost.
+    await appears(this.find(`.monaco-editor.focused[data-uri$="${name}"] .view-line`));
   }
 
   async closeTab(title: string): Promise<void> {
