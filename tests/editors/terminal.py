@@ -62,7 +62,7 @@ class Helix(Terminal):
     def choose(self, title, first, line=1):
         """`first` is the title at the top of the menu."""
         self.type(f"{line}gg a")
-        rows = self.sees(title).splitlines()
+        rows = self.waits_for(lambda screen: title in screen and first in screen, repr(title)).splitlines()
         top, wanted = (next(index for index, row in enumerate(rows) if text in row) for text in (first, title))
         self.tmux("send-keys", *["Down"] * (wanted - top), "Enter")
 

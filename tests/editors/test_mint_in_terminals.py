@@ -1,5 +1,6 @@
 """The mint wizard in real Neovim and Helix, with the real SDK and a loopback stand-in of the Messages API."""
 
+import contextlib
 import re
 import subprocess
 
@@ -28,10 +29,14 @@ def question(editor, number):
 
 
 def check_one_undo(editor, project):
+    def saved():
+        with contextlib.suppress(FileNotFoundError):  # An editor moves the file aside while it writes.
+            return (project / "rides.py").read_text()
+
     editor.type(":w\r")
-    editor.waits_for(lambda _: (project / "rides.py").read_text() == minted(TYPED), "the code")
+    editor.waits_for(lambda _: saved() == minted(TYPED), "the code")
     editor.type("u:w\r")
-    editor.waits_for(lambda _: (project / "rides.py").read_text() == TYPED, "the stub")
+    editor.waits_for(lambda _: saved() == TYPED, "the stub")
     assert "def test_" in (project / "test_minutes_witness.py").read_text()
 
 
