@@ -47,10 +47,13 @@ def settle_apart(done: Hunt, budget: float) -> None:
     is_open = findings.suspect or recorded.has_differed or not findings.agreed or search.gaps()
     if is_open and search.lab.has_edits_elsewhere:
         _compare_apart(search, findings, budget, recorded.settled)
-    rests_on_callers = any(executed.gaps(executed.verified_alone) for executed in search.executed)
-    if findings.suspect and rests_on_callers and not findings.differences:
+    if findings.suspect and not findings.differences and _rests_on_callers(search):
         cause = "runs this edit and differs, but it runs other edits too. Check them one at a time."
         findings.doubt = Doubt("unsupported", f"{clip(summary(findings.suspect))} {cause}")
+
+
+def _rests_on_callers(search: Search) -> bool:
+    return any(executed.gaps(executed.verified_alone) for executed in search.executed)
 
 
 def _compare_apart(search: Search, findings: Findings, budget: float, settled: set[str]) -> None:

@@ -170,8 +170,9 @@ class Findings:
             if is_sound(old) and is_sound(new) and old["outcome"] == new["outcome"]:
                 self.agreed += 1
                 self._worked_before.update(new["hits"] if trial.trust <= Trust.GUESSED else ())
+                is_shared = self._search.cases.is_shared(trial.case)
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
-                    executed.verify(reply, self._search.cases.is_shared(trial.case))
+                    executed.verify(reply, is_shared)
             elif trial.trust == Trust.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]:
                 self._repaired.setdefault(tuple(old["at"][-1]), trial)
         elif self._is_worth_following(found, trial):

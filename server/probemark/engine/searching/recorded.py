@@ -42,7 +42,8 @@ class Recorded:
         name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
         direct, copied, through = list[Node](), list[Node](), list[Entry]()
         writes = self._code.sources.changed_attributes(lab.sides[0].symbol) is not None
-        for entry in lab.change.recordings.of(symbol.file, name):
+        entries = lab.change.recordings.of(symbol.file, name)
+        for entry in entries:
             call = entry["call"]
             if "through" not in entry:
                 direct += self._case(target, call, call)
@@ -56,7 +57,7 @@ class Recorded:
         lab.catalog.mined.recorded[target] = rows[:MOST_EXAMPLES]
         self._direct, self._copied = sorted(direct, key=cost), sorted(copied, key=cost)
         self._ways_in = self._find_ways_in(through, settled)
-        self.is_empty = not lab.change.recordings.of(symbol.file, name)
+        self.is_empty = not entries
         self.settled: set[str] = set()  # Ways in that gave the same in both versions, or do not lead to the edit.
         self.has_differed = False
 

@@ -42,9 +42,10 @@ def screen(search: Search, cases: list[Node]) -> Screened:
         if new[0] not in (*FINISHED, "invalid"):
             stalled += [case] * search.executed[-1].has_entered(row[-1].get("hits", ()))
             continue
-        if old == new or not search.has_run_edit(row):
+        has_run_edit = search.has_run_edit(row)
+        if old == new or not has_run_edit:
             found.settled.add(case)
-        if not search.has_run_edit(row):
+        if not has_run_edit:
             continue
         reached = [places.intersection(reply.get("hits", ())) for places, reply in zip(unseen, row, strict=True)]
         if any(reply.get("steps", 0) >= SEARCH_LIMITS.steps for reply in row):
