@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from harness import UNTIL_FOUND, contents, run
-from probemark.project.trust import is_trusted
+from probemark.source.trust import is_trusted
 
 SIGN = """
     def f(n: int):

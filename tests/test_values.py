@@ -11,9 +11,9 @@ from random import Random
 
 import pytest
 
-from probemark.inputs.literals import read_value, write_value
-from probemark.inputs.patterns import parse_pattern, sample
-from probemark.worker.literals import export
+from probemark.inputs.recipes.literals import read_value, write_value
+from probemark.inputs.values.patterns import parse_pattern, sample
+from probemark.protocol.plain_values import export
 
 ROUNDS = 300
 

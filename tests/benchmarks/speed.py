@@ -233,7 +233,7 @@ def _hosts(editor):
 
 def rest():
     """Every file of the example is opened and edited. Workers go after 20 idle seconds here, not after 300."""
-    hasty = "import sys, probemark.lsp.engine_thread as t, probemark.cli.main as m; t.IDLE_SECONDS = 20; m.main()"
+    hasty = "import probemark.lsp.projects.engine_thread as t, probemark.cli.main as m; t.IDLE_SECONDS = 20; m.main()"
     files, peaks = example_files(), {"Pss": 0, "Rss": 0}
     with project(files) as root, Editor(root, [sys.executable, "-c", hasty]) as editor:
         for name, text in files.items():

@@ -11,7 +11,7 @@ from probemark.engine.witnessing.reach import reach
 from probemark.ledger import store
 from probemark.ledger.accepted import accept
 from probemark.ledger.record import Record
-from probemark.pool.pool import Pool
+from probemark.runtime.pool import Pool
 
 LOCKED = f"""
     import hashlib

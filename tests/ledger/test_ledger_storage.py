@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
+from probemark.errors import UserError
 from probemark.ledger import store
 from probemark.ledger.files import undo
 from probemark.ledger.record import Expected, Record
-from probemark.project.errors import UserError
 
 WRITER = """
 import os, signal, sys

@@ -3,8 +3,8 @@
 import pytest
 from lsprotocol import types
 
-from probemark.lsp.hover import as_markdown, as_plain_text
-from probemark.lsp.text import Buffer, lines_of
+from probemark.lsp.editor.text import Buffer, lines_of
+from probemark.lsp.views.hover import as_markdown, as_plain_text
 
 SAVED = 'import os\n\x0c\nNOTE = "a\u2028b"\n\ndef größe(unit):\n    return "größe📦" + unit\n'
 

@@ -3,9 +3,9 @@
 from lsp_editor import commit
 from lsprotocol import types
 
+from probemark.analysis.graph import Symbol
 from probemark.engine.result import Result
-from probemark.lsp.state import Finding, State
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.state import Finding, State
 
 BITS = """\
 def high(word: int) -> int:

@@ -14,8 +14,9 @@ from pygls.protocol import default_converter
 SERVER = """
 import sys
 from probemark.cli.main import main
-from probemark.lsp import engine_thread, idle
-from probemark.pool.process import Process
+from probemark.lsp.projects import engine_thread
+from probemark.lsp.projects import idle
+from probemark.runtime.process import Process
 
 def note(text):
     with open(sys.argv[1], "a") as log:

@@ -6,9 +6,9 @@ import itertools
 import pytest
 
 from harness import source
-from probemark.mint.placing import place, placed
-from probemark.mint.stubs import find_stubs, stub_from
-from probemark.project.errors import UserError
+from probemark.errors import UserError
+from probemark.features.mint.placing import place, placed
+from probemark.features.mint.stubs import find_stubs, stub_from
 
 CASES = {
     "imports go to their sorted places, and only those in use": (

@@ -13,13 +13,13 @@ from pathlib import Path
 import pytest
 
 from model_server import ModelServer, failure, fenced
+from probemark.cancel import Cancel, Cancelled
 from probemark.cli.arguments.models import add_model_flags
-from probemark.cli.models import model_from
+from probemark.cli.commands.models import model_from
+from probemark.errors import UserError
 from probemark.models.choice import config_file
 from probemark.models.model import MAX_PROMPT
 from probemark.models.replies import code_in
-from probemark.pool.cancel import Cancel, Cancelled
-from probemark.project.errors import UserError
 
 ONE, TWO = "def f(x):\n    return x + 1\n", "import math\n\n\ndef f(x):\n    return math.floor(x)\n"
 WITH_FENCE = 'def f(x):\n    """Use it so:\n\n    ```\n    f(1)\n    ```\n    """\n    return x\n'

@@ -6,9 +6,9 @@ import pytest
 
 from harness import contents, run, source
 from model_server import ModelServer, failure, fenced
+from probemark.errors import UserError
+from probemark.features.rewrite.placing import rewritten
 from probemark.models.replies import code_in
-from probemark.project.errors import UserError
-from probemark.rewrite.placing import rewritten
 
 SHOP = source('''
     # -*- coding: latin-1 -*-

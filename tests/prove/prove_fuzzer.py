@@ -16,13 +16,13 @@ from random import Random
 import numpy as np
 from prove_programs import SIGNATURES, body, mutated, program
 
-from probemark.project.graph import Graph, Symbol
-from probemark.project.version import Version
-from probemark.prove.decide import decide
-from probemark.prove.hints import parameters_of
-from probemark.prove.job import Effort, Subject
-from probemark.prove.program import read_program
-from probemark.prove.width import at_width
+from probemark.analysis.graph import Graph, Symbol
+from probemark.features.prove.width import at_width
+from probemark.solver.deepening import decide
+from probemark.solver.problem.hints import parameters_of
+from probemark.solver.problem.job import Effort, Subject
+from probemark.solver.problem.program import read_program
+from probemark.source.version import Version
 
 BOUND = 3
 SAMPLES = 12

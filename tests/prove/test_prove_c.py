@@ -8,7 +8,7 @@ import pytest
 from prove_fuzzer import answer
 
 from harness import run
-from probemark.prove.c.source import translate
+from probemark.features.prove.c.source import translate
 
 TYPES = ["int", "int", "unsigned", "char", "unsigned char", "short", "uint16_t", "long", "uint64_t", "bool", "word"]
 LEAVES = ["a", "b", "c", "n", "a", "b", "1", "7", "-3", "31", "255u", "0x80000000", "3000000000", "INT_MAX", "'a'", "K"]

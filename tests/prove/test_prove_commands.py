@@ -7,12 +7,12 @@ import pytest
 
 from harness import run, versions
 from model_server import ModelServer, fenced
+from probemark.analysis.graph import Symbol
+from probemark.cancel import Cancelled
 from probemark.engine.change import Change, Options
-from probemark.pool.cancel import Cancelled
-from probemark.project.graph import Symbol
-from probemark.project.version import Version
-from probemark.prove.job import Effort
-from probemark.prove.task import Task
+from probemark.features.prove.task import Task
+from probemark.solver.problem.job import Effort
+from probemark.source.version import Version
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "prove"
 RARE = "n % 1009 == 417 and n % 997 == 23"

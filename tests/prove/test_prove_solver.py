@@ -5,9 +5,9 @@ from prove_fuzzer import answer, check, differ, function_of
 from prove_pairs import EQUIVALENT, NEEDLES
 
 from harness import versions
-from probemark.prove.hints import NoEncoding
-from probemark.prove.job import Answer
-from probemark.prove.logic import terms
+from probemark.solver.logic import terms
+from probemark.solver.problem.hints import NoEncoding
+from probemark.solver.problem.job import Answer
 
 PATIENCE = 120
 

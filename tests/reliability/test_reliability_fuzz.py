@@ -15,12 +15,12 @@ import pytest
 
 from fuzzing import ROUNDS, damaged, garbled
 from harness import EXIT_CODES, UNTIL_FOUND, run
-from probemark.inputs.literals import read_value
-from probemark.inputs.recipe import OMIT, Name, Node, Parameter, Signature
-from probemark.inputs.render import Scope, render
+from probemark.inputs.recipes.literals import read_value
+from probemark.inputs.recipes.recipe import OMIT, Name, Node, Parameter, Signature
+from probemark.inputs.recipes.render import Scope, render
 from probemark.ledger.record import Damaged, Expected, Record, decode, encode
-from probemark.pool.process import Process
-from probemark.worker.literals import export
+from probemark.protocol.plain_values import export
+from probemark.runtime.process import Process
 
 VALUES = [
     None, True, -(2**70), 0.1, float("inf"), "é\n'", b"\xff", Decimal("1.10"), Fraction(1, 3),

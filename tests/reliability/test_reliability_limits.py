@@ -3,7 +3,7 @@
 import pytest
 
 from harness import UNTIL_FOUND
-from probemark.project.syntax import DEEPEST_CODE, LARGEST_SOURCE
+from probemark.source.syntax import DEEPEST_CODE, LARGEST_SOURCE
 
 TOO_DEEP = {
     "sum": " + ".join(["n"] * 900),

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-import probemark.worker.points
+import probemark.protocol.sites
 from harness import UNTIL_FOUND, source, verdicts, versions
-from probemark.project.syntax import parse
-from probemark.worker.points import sites
+from probemark.protocol.sites import sites
+from probemark.source.syntax import parse
 from pythons import python
 
 pytestmark = pytest.mark.pythons
@@ -79,7 +79,7 @@ def test_both_pythons_number_the_places_alike(version, text):
         "import ast, json, runpy, sys; sites = runpy.run_path(sys.argv[1])['sites']\n"
         "print(json.dumps([[s.kind, s.node.lineno] for unit in ast.parse(sys.argv[2]).body for s in sites(unit)]))"
     )
-    theirs = subprocess.check_output([python(version), "-I", "-c", script, probemark.worker.points.__file__, text])
+    theirs = subprocess.check_output([python(version), "-I", "-c", script, probemark.protocol.sites.__file__, text])
     tree, _ = parse(text.encode(), python(version))
     assert [[site.kind, site.node.lineno] for unit in tree.body for site in sites(unit)] == json.loads(theirs)
     assert ast.parse(ast.unparse(tree), feature_version=sys.version_info[:2]).body

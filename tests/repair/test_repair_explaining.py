@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness import run
-from probemark.project.errors import UserError
-from probemark.project.version import Version
-from probemark.repair.tracebacks import read_traceback
+from probemark.errors import UserError
+from probemark.features.repair.tracebacks import read_traceback
+from probemark.source.version import Version
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "repair"
 TRACEBACK = (EXAMPLE / "traceback.txt").read_text(encoding="utf-8")

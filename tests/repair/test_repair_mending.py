@@ -5,8 +5,8 @@ import codecs
 import random
 
 from harness import run, source, versions
-from probemark.project.outline import outline_of
-from probemark.repair.proposals import Clues, token_edits
+from probemark.features.repair.proposals import Clues, token_edits
+from probemark.source.outline import outline_of
 
 
 def repaired(repo, target, *words):

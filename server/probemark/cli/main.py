@@ -35,7 +35,7 @@ def main(argv: list[str] | None = None) -> int:
         return FAILURE
     module, _, function = arguments.handler.partition(":")
     try:
-        code: int = getattr(importlib.import_module(f"probemark.{module}"), function)(arguments)
+        code: int = getattr(importlib.import_module(f"probemark.cli.commands.{module}"), function)(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
@@ -43,7 +43,7 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILURE
     except Exception as error:
-        from probemark.cli.output import report_failure
+        from probemark.cli.terminal.output import report_failure
 
         report_failure(error, getattr(arguments, "json", False))
         return FAILURE
@@ -57,9 +57,3 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
     for feature in FEATURES:
         importlib.import_module(f"probemark.cli.arguments.{feature}").add_commands(commands)
     return parser
-
-
-def serve(_: argparse.Namespace) -> int:
-    from probemark.lsp.server import serve
-
-    return serve()

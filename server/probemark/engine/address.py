@@ -10,12 +10,12 @@ from typing import Any
 
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.observation import FINISHED, is_accident, is_sound
-from probemark.inputs.probes import interface_of, probes_for
-from probemark.inputs.recipe import Signature
-from probemark.inputs.render import Input, render
-from probemark.pool.process import Message
-from probemark.pool.runner import Limits
-from probemark.worker.view import PRIVATE
+from probemark.inputs.generation.probes import interface_of, probes_for
+from probemark.inputs.recipes.recipe import Signature
+from probemark.inputs.recipes.render import Input, render
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Limits
+from probemark.worker.observing.view import PRIVATE
 
 SCHEME = "pm1"
 LIMITS = Limits(steps=100_000, seconds=0.5)

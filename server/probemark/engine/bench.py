@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_not_imported
 from probemark.engine.result import Reason
 from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
 from probemark.engine.witnessing.book import is_defined
-from probemark.inputs.render import Input
-from probemark.pool.process import Message
-from probemark.project.edits import NEW, OLD
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.errors import UserError
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
 
 FAILURES = {
     "steps": "does not finish",

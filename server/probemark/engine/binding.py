@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from probemark.inputs.recipe import Signature
+from probemark.inputs.recipes.recipe import Signature
 
 POSITIONAL = ("positional", "either")
 ROLE_NAMES = {"function": "a plain, class or static function", "method": "a method", "property": "a property"}

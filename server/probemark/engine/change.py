@@ -7,21 +7,21 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark.analysis.edits import NEW, Edits
+from probemark.analysis.graph import Graph, Symbol
+from probemark.cancel import Cancel
 from probemark.engine.caching.shelf import Shelf
 from probemark.engine.witnessing.book import Book
+from probemark.errors import UserError
 from probemark.ledger.recorded import Recordings
-from probemark.pool.cancel import Cancel
-from probemark.pool.host import Launch
-from probemark.pool.load import Load
-from probemark.pool.pool import Pool
-from probemark.pool.stage import Placed
-from probemark.project.edits import NEW, Edits
-from probemark.project.errors import UserError
-from probemark.project.graph import Graph, Symbol
-from probemark.project.interpreter import Interpreter, find_interpreter
-from probemark.project.layout import is_excluded, search_path
-from probemark.project.settings import Settings, load_settings
-from probemark.project.version import Version
+from probemark.runtime.host import Launch
+from probemark.runtime.import_job import ImportJob
+from probemark.runtime.loaded_module import Placed
+from probemark.runtime.pool import Pool
+from probemark.source.interpreter import Interpreter, find_interpreter
+from probemark.source.layout import is_excluded, search_path
+from probemark.source.settings import Settings, load_settings
+from probemark.source.version import Version
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,12 @@ class Change:
             self._interpreters[key] = found
         return self._interpreters[key]
 
-    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> Load:
+    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> ImportJob:
         version, settings = self.versions[side], self.settings(file, side)
         environment = tuple(sorted(settings.env.items()))
         launch = Launch(self.interpreter(file, side).executable, environment, settings.processes, settings.setup)
         path = tuple(search_path(version.placement(file), version.root, settings))
-        return Load(side, launch, version, file, path, settings.import_timeout, early, volatile, self.commit)
+        return ImportJob(side, launch, version, file, path, settings.import_timeout, early, volatile, self.commit)
 
     def _python(self, file: str, side: int) -> str | None:
         try:

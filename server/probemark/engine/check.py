@@ -6,16 +6,16 @@ import dataclasses
 import time
 from collections.abc import Callable, Iterator
 
+from probemark.analysis.directives import directives_for
+from probemark.analysis.edits import NEW, OLD, Affected
+from probemark.analysis.graph import Symbol
 from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
 from probemark.engine.compare import compare, import_result, syntax_result, through_callers
 from probemark.engine.result import Place, Result
 from probemark.engine.scripts import script_results
 from probemark.engine.wording import plural
-from probemark.project.advice import advice_for
-from probemark.project.edits import NEW, OLD, Affected
-from probemark.project.graph import Symbol
-from probemark.project.outline import MODULE, is_private
+from probemark.source.outline import MODULE, is_private
 
 MOST_QUICK = 12
 COMPARE = "compare"
@@ -157,7 +157,7 @@ class Check:
         # The members of a class that came or went are not news of their own.
         if symbol.owner and not all(change.edits.kinds(change.edits.counterpart(OLD, symbol.owner))):
             return False
-        return not advice_for(change.edits.graphs[NEW], symbol, change.settings(symbol.file)).ignore
+        return not directives_for(change.edits.graphs[NEW], symbol, change.settings(symbol.file)).ignore
 
     def _unread_constants(self, files: list[str], users: list[Affected]) -> list[Affected]:
         """A public constant that nothing in the project reads is compared as a value."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
 from probemark.engine.address import addresses
 from probemark.engine.binding import broken_call
 from probemark.engine.change import Change
@@ -21,15 +23,13 @@ from probemark.engine.searching.search import STALLED_AFTER, Search
 from probemark.engine.survey import NOT_DEFINED
 from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.wording import plural
-from probemark.engine.written import example_input
-from probemark.inputs.recipe import Signature
-from probemark.inputs.render import Input
-from probemark.inputs.shapes import read_signature
-from probemark.pool.stage import Stage
-from probemark.project.edits import NEW, OLD
-from probemark.project.graph import Symbol
-from probemark.project.outline import MODULE, is_private
-from probemark.project.syntax import header_fingerprint
+from probemark.inputs.recipes.recipe import Signature
+from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.shapes import read_signature
+from probemark.inputs.recipes.written import example_input
+from probemark.runtime.loaded_module import LoadedModule
+from probemark.source.outline import MODULE, is_private
+from probemark.source.syntax import header_fingerprint
 
 MOST_HELPERS = 3
 
@@ -229,7 +229,9 @@ def import_result(change: Change, file: str) -> Result | None:
     return found if found and found.broken else None
 
 
-def _import_failure(change: Change, blank: Result, stages: list[Stage], symbols: dict[int, Symbol]) -> Result | None:
+def _import_failure(
+    change: Change, blank: Result, stages: list[LoadedModule], symbols: dict[int, Symbol]
+) -> Result | None:
     for side in (NEW, OLD):
         if failure := stages[side].failure:
             file = symbols[side].file

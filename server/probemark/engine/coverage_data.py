@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from probemark.engine.result import Coverage
-from probemark.project.errors import UserError
+from probemark.errors import UserError
 
 
 def write_coverage(path: Path, reached: Iterable[tuple[str, Coverage]]) -> None:

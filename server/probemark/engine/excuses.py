@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 
+from probemark.analysis.edits import NEW, OLD
 from probemark.engine.searching.executed import Gap
 from probemark.engine.searching.findings import Doubt
 from probemark.engine.searching.search import Search
 from probemark.engine.wording import line_list, plural
-from probemark.pool.stage import ImportFailure
-from probemark.project.edits import NEW, OLD
+from probemark.runtime.loaded_module import ImportFailure
 
 GIVE_AN_EXAMPLE = "Add `# probemark: example CALL` above it"
 DJANGO_SETTINGS = '`setup = "import django; django.setup()"` and `env = { DJANGO_SETTINGS_MODULE = "…" }`'

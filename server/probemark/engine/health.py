@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.analysis.edits import NEW
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_not_imported
-from probemark.project.edits import NEW
 
 
 @dataclass(frozen=True)

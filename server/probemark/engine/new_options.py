@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Link
+from probemark.analysis.mentions import mentions_of
+from probemark.analysis.new_parameters import closed_sites, new_options
 from probemark.engine.searching.hunt import Hunt
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.search import Search
 from probemark.engine.searching.side import Side
 from probemark.engine.survey import explore
-from probemark.project.edits import NEW, OLD
-from probemark.project.graph import Link
-from probemark.project.mentions import mentions_of
-from probemark.project.options import closed_sites, new_options
 
 
 def settle_new_options(done: Hunt, budget: float) -> bool:

@@ -5,19 +5,19 @@ from __future__ import annotations
 import difflib
 from pathlib import Path
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Graph, Symbol
 from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, through_callers
 from probemark.engine.result import Result, Survey
 from probemark.engine.survey import survey
 from probemark.engine.witnessing.book import rehomed
 from probemark.engine.witnessing.witnesses import Witnesses
-from probemark.pool.pool import Pool
-from probemark.project.edits import NEW, OLD
-from probemark.project.errors import UserError
-from probemark.project.graph import Graph, Symbol
-from probemark.project.layout import project_root
-from probemark.project.outline import is_private
-from probemark.project.version import Version
+from probemark.errors import UserError
+from probemark.runtime.pool import Pool
+from probemark.source.layout import project_root
+from probemark.source.outline import is_private
+from probemark.source.version import Version
 
 MOST_CALLERS = 4
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Link, Symbol
 from probemark.engine.change import Change
 from probemark.engine.compare import import_result
 from probemark.engine.result import Difference, Result
 from probemark.engine.searching.lab import PATIENT_LIMITS
 from probemark.engine.searching.observation import FINISHED
 from probemark.engine.wording import clip
-from probemark.inputs.render import Input
-from probemark.pool.process import Message
-from probemark.pool.runner import Runners
-from probemark.project.edits import NEW, OLD
-from probemark.project.graph import Link, Symbol
-from probemark.project.outline import MODULE, is_main_guard
-from probemark.project.syntax import fingerprint
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Runners
+from probemark.source.outline import MODULE, is_main_guard
+from probemark.source.syntax import fingerprint
 
 MOST_NEAR = 200
 COPIES = 2

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 
+from probemark.analysis.edits import NEW
+from probemark.analysis.graph import Symbol
 from probemark.engine.address import addresses
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_not_imported, why_nothing_ran
@@ -15,8 +17,6 @@ from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.search import IDLE_PER_SECOND, Search
 from probemark.engine.witnessing.evidence import evidence
 from probemark.engine.wording import plural
-from probemark.project.edits import NEW
-from probemark.project.graph import Symbol
 
 
 def survey(change: Change, symbol: Symbol, budget: float | None = None) -> Survey:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 
+from probemark.analysis.edits import NEW, OLD
 from probemark.engine.change import Change
-from probemark.pool.process import WorkerLost
-from probemark.project.edits import NEW, OLD
+from probemark.runtime.process import WorkerLost
 
 
 def warm_up(change: Change, file: str) -> None:

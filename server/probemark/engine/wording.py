@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.render import Input
 
 LONGEST_INPUT = 220
 LONGEST_VALUE = 90

@@ -9,16 +9,16 @@ from pathlib import Path
 from probemark.engine.caching.facts import own_code
 from probemark.engine.caching.shelf import Shelf
 from probemark.engine.change import Change, Options
+from probemark.errors import UserError
 from probemark.ledger.accepted import accepted_sources
 from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME
 from probemark.ledger.store import FOLDER
-from probemark.pool.pool import Pool
-from probemark.project.errors import UserError
-from probemark.project.git import LARGEST_BLOB, STAGED, NoHistory, Repository, Status
-from probemark.project.layout import NEVER_SOURCE, git_root, read_disk
-from probemark.project.settings import load_settings
-from probemark.project.version import Version
+from probemark.runtime.pool import Pool
+from probemark.source.git import LARGEST_BLOB, STAGED, NoHistory, Repository, Status
+from probemark.source.layout import NEVER_SOURCE, git_root, read_disk
+from probemark.source.settings import load_settings
+from probemark.source.version import Version
 
 MOST_DATA_FILES = 200
 

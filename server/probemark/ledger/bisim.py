@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from probemark.ledger.record import Damaged, Expected, Kind, Record
-from probemark.project.settings import is_code
-from probemark.project.version import Version
+from probemark.source.settings import is_code
+from probemark.source.version import Version
 
 FOLDER = ".bisim/witness"
 FORMAT = "bisim-witness/1"

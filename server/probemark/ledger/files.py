@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from probemark.project.errors import UserError
-from probemark.project.layout import read_disk
+from probemark.errors import UserError
+from probemark.source.layout import read_disk
 
 HOME = ".probemark"
 LOCAL = f"{HOME}/local"  # Ignored by git.

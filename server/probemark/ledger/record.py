@@ -7,8 +7,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from probemark.project.errors import UserError
-from probemark.project.settings import is_code
+from probemark.errors import UserError
+from probemark.source.settings import is_code
 
 FORMAT_VERSION = 1
 UNWRITTEN = "unwritten"  # As `code`: the record was made before its target was.

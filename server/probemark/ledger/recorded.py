@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from probemark.errors import UserError
 from probemark.ledger.files import HOME
-from probemark.project.errors import UserError
 
 FOLDER = f"{HOME}/recorded"
 FORMAT_VERSION = 1

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark.errors import UserError
 from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME, Write, writing
 from probemark.ledger.history import user_name
 from probemark.ledger.record import Damaged, Record, decode, encode
-from probemark.project.errors import UserError
 
 FOLDER = f"{HOME}/witnesses"
 

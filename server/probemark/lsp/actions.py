@@ -9,19 +9,19 @@ from typing import Any
 
 from lsprotocol import types
 
+from probemark.analysis.edits import NEW
+from probemark.analysis.graph import Symbol
 from probemark.engine.result import Result
 from probemark.engine.wording import clip, summary
-from probemark.inputs.render import Input
-from probemark.lsp.calls import Written, example_at, example_template, literal_calls_at, target_at
-from probemark.lsp.client import Client
+from probemark.inputs.recipes.render import Input
 from probemark.lsp.commands import Commands
-from probemark.lsp.documents import Document
+from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.documents import Document
 from probemark.lsp.features.feature import Action, Cursor
-from probemark.lsp.project import Project
-from probemark.lsp.snapshot import Snapshot
-from probemark.lsp.trust import trust_command
-from probemark.project.edits import NEW
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.snapshot import Snapshot
+from probemark.lsp.projects.trust import trust_command
+from probemark.lsp.views.calls import Written, example_at, example_template, literal_calls_at, target_at
 
 KIND = types.CodeActionKind.QuickFix
 WITNESS_AN_INPUT = "Witness an input…"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from probemark.lsp.documents import source_path
+from probemark.lsp.editor.documents import source_path
+from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Reply, replied
 from probemark.lsp.features.crashes import Crashes
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
@@ -16,18 +17,17 @@ from probemark.lsp.features.repair import Repairs
 from probemark.lsp.features.rewrite import Rewriting
 from probemark.lsp.features.stop import Stop
 from probemark.lsp.features.wizard.offers import Mint
-from probemark.lsp.orders import Errands, Order, Reply, replied
-from probemark.lsp.session import Session
+from probemark.lsp.projects.window import Window
 
 FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Reach, Stop, Repairs, Crashes, Prove, Policies)
 
 
 class Commands:
-    def __init__(self, session: Session) -> None:
-        self._session, self._errands = session, Errands()
-        self.features = [feature(session, self._errands) for feature in FEATURES]
+    def __init__(self, window: Window) -> None:
+        self._session, self._errands = window, CommandRunner()
+        self.features = [feature(window, self._errands) for feature in FEATURES]
         self.handlers = {name: handler for feature in self.features for name, handler in feature.handlers().items()}
-        session.followers += [feature.follow for feature in self.features]
+        window.followers += [feature.follow for feature in self.features]
 
     async def run(self, name: str, argument: Any, aloud: bool = True) -> Reply:
         async def carry_out() -> Reply:
@@ -43,8 +43,8 @@ class Commands:
             feature.close()
         self._errands.close()
 
-    def _order(self, argument: Any) -> Order:
+    def _order(self, argument: Any) -> CommandArgs:
         fields = argument if isinstance(argument, dict) else {"uri": argument}
         project = self._session.project_at(fields.get("uri"))
         path, root = source_path(fields.get("uri") or ""), project.state.root
-        return Order(project, path.relative_to(root).as_posix() if path else "", fields)
+        return CommandArgs(project, path.relative_to(root).as_posix() if path else "", fields)

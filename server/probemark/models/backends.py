@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 import os
 
+from probemark.errors import UserError
 from probemark.models.choice import Choice, config_file
 from probemark.models.command import CLAUDE, Claude, Command, find_program
 from probemark.models.messages_api import MessagesApi, has_key
 from probemark.models.model import Backend
-from probemark.project.errors import UserError
 
 OFFER = "No model is set up, but `claude` is installed. Send this request through `claude -p`, on your account?"
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import platformdirs
 
+from probemark.errors import UserError
 from probemark.models.model import TIMEOUT_SECONDS
-from probemark.project.errors import UserError
-from probemark.project.settings import is_seconds, text_encoding
+from probemark.source.settings import is_seconds, text_encoding
 
 FORMAT_VERSION = 1
 BACKENDS = ("auto", "anthropic", "command", "claude", "editor")

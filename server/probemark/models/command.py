@@ -13,8 +13,8 @@ import tempfile
 from collections.abc import Sequence
 from typing import IO
 
+from probemark.errors import UserError
 from probemark.models.model import MAX_REPLY, POLL_SECONDS, excerpt
-from probemark.project.errors import UserError
 
 CLAUDE = "claude"
 CLAUDE_FLAGS = ("-p", "--output-format", "json", "--tools", "", "--strict-mcp-config", "--no-session-persistence")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import textwrap
 
-from probemark.project.graph import Graph, Link, Symbol
-from probemark.project.outline import MODULE, Unit
+from probemark.analysis.graph import Graph, Link, Symbol
+from probemark.source.outline import MODULE, Unit
 
 MOST_DEFINITIONS = 16
 MOST_CONTEXT = 8000  # Characters, beside the target itself.

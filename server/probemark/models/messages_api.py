@@ -9,11 +9,11 @@ import re
 import urllib.parse
 from typing import TYPE_CHECKING, Any
 
+from probemark.errors import UserError
+from probemark.extras import require_extra
 from probemark.models.choice import Choice, is_url
 from probemark.models.model import excerpt
 from probemark.models.replies import whole_blocks
-from probemark.project.errors import UserError
-from probemark.project.extras import require_extra
 
 if TYPE_CHECKING:
     from anthropic import APIStatusError, AsyncAnthropic

@@ -6,9 +6,9 @@ import asyncio
 import contextlib
 from typing import Protocol
 
+from probemark.errors import UserError
 from probemark.models.cache import Cache
 from probemark.models.replies import code_in
-from probemark.project.errors import UserError
 
 MAX_PROMPT = 200_000  # Characters.
 MAX_REPLY = 1_000_000

@@ -14,9 +14,9 @@ def main() -> None:
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(folder)]
     spec = importlib.machinery.ModuleSpec(PACKAGE, None, is_package=True)
-    spec.submodule_search_locations = [folder]
+    spec.submodule_search_locations = [os.path.dirname(folder)]
     sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
-    importlib.import_module(PACKAGE + ".serve").main(int(sys.argv[1]))
+    importlib.import_module(PACKAGE + ".worker.serve").main(int(sys.argv[1]))
 
 
 if __name__ == "__main__":

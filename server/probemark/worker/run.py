@@ -10,18 +10,18 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from .failure import INPUT_FILE, described
-from .guard import is_importing
-from .journey import Journey
-from .lazy import runs_later, settle
-from .namespaces import namespace_of
+from .introspection.namespaces import namespace_of
+from .observing.callee_tracker import CalleeTracker
+from .observing.counters import UNLIMITED, OutOfSteps, exported_pairs, orderings
+from .observing.failure import INPUT_FILE, described
+from .observing.lazy import runs_later, settle
+from .observing.line_trace import LineTrace
+from .observing.module_variables import Globals
+from .observing.snapshot import ATOMS, Snapshot, shared_parts
+from .observing.view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
 from .sandbox import Sandbox
-from .snapshot import ATOMS, Snapshot, shared_parts
-from .state import Globals
-from .trace import UNLIMITED, OutOfSteps, exported_pairs, orderings
-from .view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
-from .within import Within
-from .world import real_sleep
+from .world.fake_clock_and_random import real_sleep
+from .world.guard import is_importing
 
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
@@ -101,8 +101,8 @@ class Runner:
         watched = given["watch"] if self._request["thorough"] else ()
         before = {name: Snapshot(names[name]) for name in watched if name in names}
         self._globals.remember()
-        journey = Journey(self._sandbox.importer.is_project_file) if given.get("journey") else None
-        within = self._trace.within = Within(self._request["entries"]) if "entries" in self._request else None
+        journey = LineTrace(self._sandbox.importer.is_project_file) if given.get("journey") else None
+        within = self._trace.within = CalleeTracker(self._request["entries"]) if "entries" in self._request else None
         value, error = self._guarded(lambda: settle(eval(call, names), reply), journey)
         if within:
             reply["within"], self._trace.within = list(within.steps), None
@@ -160,7 +160,7 @@ class Runner:
                 found[accessor.replace("{}", name, 1)] = part
         return found
 
-    def _guarded(self, action: Callable[[], Any], journey: Journey | None = None) -> tuple[Any, BaseException | None]:
+    def _guarded(self, action: Callable[[], Any], journey: LineTrace | None = None) -> tuple[Any, BaseException | None]:
         value, error = None, None
         try:
             value = journey.follow(action) if journey else action()

@@ -14,12 +14,12 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from . import kernel
-from .guard import Guard
-from .loader import Importer
-from .reads import Reads
-from .trace import Trace
-from .world import World
+from .importing.loader import Importer
+from .importing.reads import Reads
+from .observing.counters import Counters
+from .world import kernel
+from .world.fake_clock_and_random import FakeClockAndRandom
+from .world.guard import Guard
 
 LONGEST_OUTPUT = 4000
 MOST_FILES = 20
@@ -31,8 +31,8 @@ class Sandbox:
         self.importer = Importer(request["code_cache"])
         self.guard = Guard(self.importer.is_project_file)
         self.reads = Reads(os.path.dirname(request["code_cache"]))
-        self.world = World()
-        self.trace = Trace()
+        self.world = FakeClockAndRandom()
+        self.trace = Counters()
         self.importer.unguarded = self.guard.paused
         self._kept_files: dict[str, bytes | None] = {}
         self._environment: dict[str, str] = {}

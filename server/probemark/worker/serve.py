@@ -14,18 +14,18 @@ from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
 
-from . import kernel
+from ..protocol.leading_imports import leading_imports
 from .channel import Channel
-from .describe import Describer
-from .imports import leading_imports
-from .instrument import LiveFunctions, swap_in_counters
-from .news import News
-from .patch import Patcher
+from .describing.describe import Describer
+from .importing.instrument import LiveFunctions, swap_in_counters
+from .importing.patch import Patcher
+from .importing.reads_reporter import ReadsReporter
+from .importing.variant import Swapper
+from .observing.counters import UNLIMITED
 from .preload import preload, preload_harmless
 from .run import Runner
 from .sandbox import Sandbox
-from .trace import UNLIMITED
-from .variant import Swapper
+from .world import kernel
 
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
@@ -56,7 +56,7 @@ class Worker:
         self._importer = sandbox.importer
         self._describer = Describer(sandbox.importer)
         self._live = LiveFunctions()
-        self._news = News(sandbox.importer, sandbox.reads)
+        self._news = ReadsReporter(sandbox.importer, sandbox.reads)
         self._running = False
         self._pause_at: str | None = None
         self._patcher: Patcher | None = None

@@ -8,11 +8,11 @@ from probemark.cli.arguments.commands import Commands
 
 
 def add_commands(commands: Commands) -> None:
-    capture = commands.add("capture", "cli.capture:capture", "run a command, and record its calls as inputs")
+    capture = commands.add("capture", "capture:capture", "run a command, and record its calls as inputs")
     capture.epilog = "exit code: the command's own, or 4 if it cannot be started"
-    attach = commands.add("attach", "cli.capture:attach", "store now what a running capture has recorded", False)
+    attach = commands.add("attach", "capture:attach", "store now what a running capture has recorded", False)
     attach.add_argument("pid", metavar="PID", type=int, help="the capture, or any Python that it runs")
-    verify = commands.add("verify", "cli.capture:verify", "record a command's calls, then judge the edits with them")
+    verify = commands.add("verify", "capture:verify", "record a command's calls, then judge the edits with them")
     verify.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
     verify.add_argument("--head", metavar="REF", help="the version to judge (default: the work tree)")
     verify.add_argument("--fail-on", choices=("any", "change", "witness"), default="any", help="as for check")

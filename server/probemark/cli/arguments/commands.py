@@ -63,7 +63,7 @@ class Commands:
     def add(
         self, name: str, handler: str, purpose: str, runs_code: bool = True, has_json: bool = True
     ) -> argparse.ArgumentParser:
-        """`handler` is `module:function` under `probemark`, and is imported only when the command runs."""
+        """`handler` is `module:function` in `cli.commands`, and is imported only when the command runs."""
         epilog = EXIT_CODES if runs_code else None
         added: argparse.ArgumentParser = self._choices.add_parser(
             name, help=purpose, description=purpose, epilog=epilog

@@ -8,7 +8,7 @@ from probemark.cli.arguments.commands import Commands, seconds
 
 
 def add_commands(commands: Commands) -> None:
-    check = commands.add("check", "cli.judge:check", "judge every target that the work tree's edits can affect")
+    check = commands.add("check", "judge:check", "judge every target that the work tree's edits can affect")
     check.add_argument("paths", nargs="*", metavar="PATH", help="only the edits in these files or folders")
     check.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
     head = check.add_mutually_exclusive_group()
@@ -22,10 +22,10 @@ def add_commands(commands: Commands) -> None:
     )
     add_callers_budget(check)
     check.add_argument("--no-cache", action="store_true", help="neither use nor store results in the cache on disk")
-    diff = commands.add("diff", "cli.judge:diff", "compare two versions of a function, method or class")
+    diff = commands.add("diff", "judge:diff", "compare two versions of a function, method or class")
     diff.add_argument("old", metavar="OLD:TARGET")
     diff.add_argument("new", metavar="NEW:TARGET")
-    commands.add("hash", "cli.judge:address", "give a target's address, coverage and examples").add_argument(
+    commands.add("hash", "judge:address", "give a target's address, coverage and examples").add_argument(
         "target", metavar="FILE:TARGET"
     )
 

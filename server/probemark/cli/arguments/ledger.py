@@ -12,7 +12,7 @@ def add_commands(commands: Commands) -> None:
     actions = commands.group("witness", "pin what calls must give, in a ledger that is committed with the code")
 
     def action(name: str, function: str, purpose: str) -> ArgumentParser:
-        return actions.add(name, f"cli.witness:{function}", purpose)
+        return actions.add(name, f"witness:{function}", purpose)
 
     add = action("add", "add", "pin the result of one call")
     add.add_argument("target", metavar="FILE:TARGET")
@@ -37,7 +37,7 @@ def add_commands(commands: Commands) -> None:
     export.add_argument("target", nargs="?", metavar="FILE[:TARGET]", help="default: the whole project")
     export.add_argument("--out", metavar="FILE", help="default: standard output")
     reach = commands.add(
-        "reach", "cli.reach:reach_target", "search longer for inputs that run unreached code, and keep them"
+        "reach", "reach:reach_target", "search longer for inputs that run unreached code, and keep them"
     )
     reach.add_argument("target", metavar="FILE:TARGET")
     add_proposal_flags(reach)

@@ -7,9 +7,7 @@ from probemark.cli.arguments.numbers import whole_number
 
 
 def add_commands(commands: Commands) -> None:
-    prove = commands.add(
-        "prove", "cli.prove:prove_pair", "prove that two versions agree, or find an input that differs"
-    )
+    prove = commands.add("prove", "prove:prove_pair", "prove that two versions agree, or find an input that differs")
     prove.add_argument("old", metavar="OLD:TARGET", help="in a Python or a C file")
     prove.add_argument("new", metavar="NEW:TARGET")
     prove.add_argument(

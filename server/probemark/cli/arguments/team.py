@@ -15,18 +15,18 @@ def add_commands(commands: Commands) -> None:
     )
     check.add_argument("--summary", metavar="FILE", help="also append the Markdown report to this file")
     check.add_argument("--shard", metavar="I/N", type=_shard, help="judge only the I-th of N shares of the targets")
-    merge = commands.add("merge-check", "cli.team:merge_check", "find conflicts of behavior between two branches")
+    merge = commands.add("merge-check", "team:merge_check", "find conflicts of behavior between two branches")
     merge.add_argument("base", metavar="BASE", help="where they parted (`main...` is the merge base with ours)")
     merge.add_argument("--ours", metavar="REF", default="HEAD", help="default: HEAD")
     merge.add_argument("--theirs", metavar="REF", required=True)
     add_callers_budget(merge)
     merge.epilog = "exit codes: 0 no conflict, 2 a conflict, 3 unverified, 4 usage error or failure"
-    hook = commands.add("install-hook", "cli.team:install", "judge what is staged before each commit", runs_code=False)
+    hook = commands.add("install-hook", "team:install", "judge what is staged before each commit", runs_code=False)
     hook.add_argument(
         "--fail-on", choices=("any", "change", "witness"), default="witness", help="as for check (default: witness)"
     )
     hook.add_argument("--remove", action="store_true", help="take it out, and put back the hook that was there")
-    commands.add("mcp", "cli.mcp:serve", "serve a coding agent over the Model Context Protocol", has_json=False)
+    commands.add("mcp", "mcp:serve", "serve a coding agent over the Model Context Protocol", has_json=False)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -7,14 +7,14 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
+from probemark.analysis.coverage_exclusions import excluded_lines, has_own_patterns
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
+from probemark.analysis.normalized_source import Meaning, Moves, meaning_of
 from probemark.engine import result as results
 from probemark.engine.caching.facts import Fact, Facts, Watched, digest, own_code
 from probemark.engine.caching.relayout import moved
 from probemark.engine.change import Change
-from probemark.project.edits import NEW, OLD
-from probemark.project.exclusions import excluded_lines, has_own_patterns
-from probemark.project.graph import Symbol
-from probemark.project.meaning import Meaning, Moves, meaning_of
 
 # A quieter machine, or luck, can change these without any edit.
 PASSING = ("import-failed", "timeout", "crashed", "nondeterministic")

@@ -14,17 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import probemark
+from probemark.analysis.coverage_exclusions import CONFIG_FILES
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
-from probemark.pool.host import INHERITED
-from probemark.pool.load import APART, Load
-from probemark.pool.stage import Stage
-from probemark.project.edits import NEW, OLD, Edits
-from probemark.project.exclusions import CONFIG_FILES
-from probemark.project.graph import Symbol
-from probemark.project.layout import read_disk
-from probemark.project.settings import Settings
-from probemark.project.trail import Trail
-from probemark.worker.reads import FILE, UNSURE, state_of
+from probemark.runtime.host import INHERITED
+from probemark.runtime.import_job import APART, ImportJob
+from probemark.runtime.loaded_module import LoadedModule
+from probemark.source.layout import read_disk
+from probemark.source.settings import Settings
+from probemark.source.tracked_version import TrackedVersion
+from probemark.worker.importing.reads import FILE, UNSURE, state_of
 
 Fact = tuple[str, int, str]  # A kind, a side and a name.
 
@@ -93,7 +93,7 @@ class Watched(Change):
         vars(self).update(vars(change))
         self.shelf = None
         self._plain = change
-        self._trails = self.versions = (Trail(change.versions[OLD]), Trail(change.versions[NEW]))
+        self._trails = self.versions = (TrackedVersion(change.versions[OLD]), TrackedVersion(change.versions[NEW]))
         self._facts: dict[Fact, None] = {}
         self.edits = Edits(self._graph(self._trails[OLD]), self._graph(self._trails[NEW]))
         self.edits.data, self.edits.moved = change.edits.data, change.edits.moved  # Among the surroundings.
@@ -103,11 +103,11 @@ class Watched(Change):
         self._facts["settings", side, os.path.dirname(file)] = None
         return self._plain.settings(file, side)
 
-    def load(self, side: int, file: str, *arguments: Any, **keywords: Any) -> Load:
+    def load(self, side: int, file: str, *arguments: Any, **keywords: Any) -> ImportJob:
         self._facts |= dict.fromkeys([("settings", side, os.path.dirname(file)), ("load", side, file)])
         return self._plain.load(side, file, *arguments, **keywords)
 
-    def depended_on(self, stages: Iterable[tuple[int, Stage]], facts: Facts) -> dict[Fact, Any] | None:
+    def depended_on(self, stages: Iterable[tuple[int, LoadedModule]], facts: Facts) -> dict[Fact, Any] | None:
         """None if something changed while it was being used."""
         seen = {pair for side, stage in stages for pair in self._seen_by(side, stage, facts)}
         if any(value == UNSURE or facts[fact] != value for fact, value in seen):
@@ -119,7 +119,7 @@ class Watched(Change):
         every = [("surroundings", NEW, ""), ("settings", NEW, ""), *self._facts, *asked, *sorted(dict(seen))]
         return {fact: facts[fact] for fact in every}
 
-    def _seen_by(self, side: int, stage: Stage, facts: Facts) -> Iterator[tuple[Fact, Any]]:
+    def _seen_by(self, side: int, stage: LoadedModule, facts: Facts) -> Iterator[tuple[Fact, Any]]:
         # What is taken back in a third version follows from sources that the other two have read.
         derived, side = (stage.overlay, NEW) if side == APART else ({}, side)
         version = self._plain.versions[side]

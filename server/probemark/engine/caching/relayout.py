@@ -6,9 +6,9 @@ import dataclasses
 import re
 from typing import Any
 
+from probemark.analysis.normalized_source import Moves
 from probemark.engine.result import Coverage, Result, Survey
 from probemark.engine.wording import line_list
-from probemark.project.meaning import Moves
 
 # As messages name the places that no input reached.
 CITED = re.compile(

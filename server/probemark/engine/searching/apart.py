@@ -8,6 +8,9 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.graph import Symbol
+from probemark.analysis.reverting import reverted
 from probemark.engine.change import Change
 from probemark.engine.result import Difference
 from probemark.engine.searching.findings import Doubt, Findings
@@ -17,14 +20,11 @@ from probemark.engine.searching.observation import DOUBTS, Rules
 from probemark.engine.searching.reproduce import Flaky, Reproducer
 from probemark.engine.searching.search import Search
 from probemark.engine.wording import clip, summary
-from probemark.engine.written import as_input
-from probemark.inputs.recipe import Trust
-from probemark.pool.load import APART, Load
-from probemark.pool.stage import Placed
-from probemark.project.edits import NEW, OLD, Edits
-from probemark.project.graph import Symbol
-from probemark.project.reverting import reverted
-from probemark.project.version import Version
+from probemark.inputs.recipes.recipe import Guesswork
+from probemark.inputs.recipes.written import as_input
+from probemark.runtime.import_job import APART, ImportJob
+from probemark.runtime.loaded_module import Placed
+from probemark.source.version import Version
 
 
 class _Apart(Change):
@@ -34,7 +34,7 @@ class _Apart(Change):
         self.versions = (baseline, change.versions[NEW])
         self.edits = Edits(self._graph(baseline), change.edits.graphs[NEW])
 
-    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> Load:
+    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> ImportJob:
         load = self._whole.load(NEW, file, early)
         return load if side == NEW else dataclasses.replace(load, side=APART, version=self.versions[OLD], commit=None)
 
@@ -89,10 +89,10 @@ def _confirmed(whole: Lab, differences: tuple[Difference, ...]) -> list[Differen
     reproducer, found = Reproducer(lab, Rules(set())), list[Difference]()
     for apart in differences:
         with contextlib.suppress(Flaky):
-            run = reproducer.alone(as_input(apart.setup, apart.call), Trust.STATED, patient=True)
+            run = reproducer.alone(as_input(apart.setup, apart.call), Guesswork.STATED, patient=True)
             is_misfit = apart.old.startswith("raises ") and apart.old != run.old.get("shown")
             if run.found and run.found.aspect not in (*DOUBTS, "termination") and not is_misfit:
-                found += filter(None, [reproducer.tell(run, Trust.STATED)])
+                found += filter(None, [reproducer.tell(run, Guesswork.STATED)])
     return found
 
 

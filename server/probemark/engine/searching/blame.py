@@ -7,8 +7,8 @@ import functools
 from probemark.engine.searching.lab import SEARCH_LIMITS
 from probemark.engine.searching.observation import Rules, mismatch
 from probemark.engine.searching.search import Search
-from probemark.inputs.recipe import Node, trust_of
-from probemark.pool.runner import Runners
+from probemark.inputs.recipes.recipe import Node, guesswork_of
+from probemark.runtime.runners import Runners
 
 
 class Blame:
@@ -26,7 +26,7 @@ class Blame:
             index
             for (index, control), (old, new) in zip(controls, rows, strict=False)
             # Observing an object calls its methods, and the target may be one of them.
-            if (found := mismatch(old, new, trust_of(control), self._rules)) and f".{member}" not in found.accessor
+            if (found := mismatch(old, new, guesswork_of(control), self._rules)) and f".{member}" not in found.accessor
         }
         return [index in differing for index in range(len(cases))]
 

@@ -9,12 +9,12 @@ from typing import Any
 from probemark.engine.searching.executed import Executed
 from probemark.engine.searching.observation import is_accident
 from probemark.engine.searching.trial import Trial
-from probemark.inputs.recipe import Node, Trust
-from probemark.pool.process import Message
+from probemark.inputs.recipes.recipe import Guesswork, Node
+from probemark.runtime.process import Message
 
 MOST_PATHS = 300
 CASES_PER_PATH = 8
-TRUST_WEIGHTS = (1, 1, 0.4, 0.06)
+GUESSWORK_WEIGHTS = (1, 1, 0.4, 0.06)
 
 
 @dataclass
@@ -48,9 +48,11 @@ class Corpus:
         """True if it reached something new. `is_direct`: its last call is the target's, and it ran on every side."""
         features = set().union(*(_features(reply, side, is_direct) for side, reply in enumerate(trial.replies)))
         # A plausible input that gets somewhere is worth having even if an implausible one got there first.
-        quality = (trial.trust > Trust.GUESSED) + 2 * (not trial.returned)
+        quality = (trial.guesswork > Guesswork.GUESSED) + 2 * (not trial.returned)
         is_new = not features <= self._features[quality]
-        weight = TRUST_WEIGHTS[trial.trust] * (1 if trial.returned else 0.1 if is_accident(trial.replies[0]) else 0.3)
+        weight = GUESSWORK_WEIGHTS[trial.guesswork] * (
+            1 if trial.returned else 0.1 if is_accident(trial.replies[0]) else 0.3
+        )
         if is_direct:
             self._note_path(trial, weight, quality)
         if is_new:

@@ -9,7 +9,7 @@ from probemark.engine.searching.reproduce import with_surroundings
 from probemark.engine.searching.search import Search
 from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import summary
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.render import Input
 
 
 def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:

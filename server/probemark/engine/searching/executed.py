@@ -7,15 +7,15 @@ import functools
 from collections.abc import Container, Iterable, Iterator, Set
 from typing import NamedTuple
 
+from probemark.analysis.coverage_exclusions import excluded_lines
+from probemark.analysis.graph import Edge, Link, Symbol
+from probemark.analysis.mentions import ON_IMPORT
 from probemark.engine.result import Coverage
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.side import Side
-from probemark.pool.process import Message
-from probemark.project.exclusions import excluded_lines
-from probemark.project.graph import Edge, Link, Symbol
-from probemark.project.mentions import ON_IMPORT
-from probemark.project.outline import Unit
-from probemark.worker.points import Site
+from probemark.protocol.sites import Site
+from probemark.runtime.process import Message
+from probemark.source.outline import Unit
 
 ENTRY = 1  # The index of a function's entry among its sites.
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from probemark.analysis.edits import NEW, OLD
 from probemark.engine.result import Difference, Reason
 from probemark.engine.searching.blame import Blame
 from probemark.engine.searching.lab import PATIENT_LIMITS
@@ -28,11 +29,10 @@ from probemark.engine.searching.search import Search
 from probemark.engine.searching.shrinking import Shrinker
 from probemark.engine.searching.trial import Trial
 from probemark.engine.wording import clip, summary
-from probemark.inputs.recipe import Node, Trust, trust_of, walk
-from probemark.inputs.render import Input
-from probemark.inputs.shrink import cost, magnitude
-from probemark.pool.process import Message
-from probemark.project.edits import NEW, OLD
+from probemark.inputs.generation.simplify import cost, magnitude
+from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of, walk
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
 
 MOST_DIFFERENCES = 3
 ATTEMPTS_PER_KIND = 4
@@ -107,7 +107,7 @@ class Findings:
         for given in inputs:
             with self._lab.runners() as runners:
                 replies = old, new = runners.run([given.message()], PATIENT_LIMITS)[0]
-            if not mismatch(old, new, Trust.STATED, self._rules):
+            if not mismatch(old, new, Guesswork.STATED, self._rules):
                 if is_sound(old) and is_sound(new):
                     self.agreed += 1
                     self._search.count_agreement(replies, is_shared)
@@ -129,14 +129,14 @@ class Findings:
             self.suspect = given
 
     def _judge_written(self, given: Input) -> None:
-        run = self._reproducer.alone(given, Trust.STATED, patient=True)
+        run = self._reproducer.alone(given, Guesswork.STATED, patient=True)
         if run.found is None or run.found.kind in self._found:
             return
         if run.found.aspect == "stall":
             self.doubt = Doubt("timeout", f"{summary(given)} runs to its end in only one version. Try it by hand.")
         elif run.found.aspect in DOUBTS:
             self._doubt_aspect(given, run.found.aspect)
-        elif difference := self._reproducer.tell(run, Trust.STATED):
+        elif difference := self._reproducer.tell(run, Guesswork.STATED):
             self._found[run.found.kind] = (0, difference)
 
     def _doubt_flaky(self, given: Input) -> None:
@@ -153,7 +153,7 @@ class Findings:
         for trial in self._repaired.values() if not self._found else ():
             self._rules.repairs |= executed.own_edits().intersection(trial.replies[NEW]["hits"]) - self._worked_before
             self._consider(trial, self._mismatch(trial))
-        if self._search.best_trust == Trust.STRAY:
+        if self._search.least_guesswork == Guesswork.STRAY:
             self._waiting |= self._strays
         deadline = time.monotonic() + LAST_SECONDS
         while self._waiting and not self._found and time.monotonic() < deadline:
@@ -169,25 +169,29 @@ class Findings:
         if found is None:
             if is_sound(old) and is_sound(new) and old["outcome"] == new["outcome"]:
                 self.agreed += 1
-                self._worked_before.update(new["hits"] if trial.trust <= Trust.GUESSED else ())
+                self._worked_before.update(new["hits"] if trial.guesswork <= Guesswork.GUESSED else ())
                 is_shared = self._search.cases.is_shared(trial.case)
                 for executed, reply in zip(self._search.executed, trial.replies, strict=True):
                     executed.verify(reply, is_shared)
-            elif trial.trust == Trust.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]:
+            elif (
+                trial.guesswork == Guesswork.GUESSED and is_accident(old) and new["outcome"] == "returned" and old["at"]
+            ):
                 self._repaired.setdefault(tuple(old["at"][-1]), trial)
         elif self._is_worth_following(found, trial):
-            shelf = self._strays if self._rules.trust(trial.trust, old, new) == Trust.STRAY else self._waiting
+            shelf = (
+                self._strays if self._rules.guesswork(trial.guesswork, old, new) == Guesswork.STRAY else self._waiting
+            )
             if found.kind not in shelf or cost(trial.case) < cost(shelf[found.kind][0].case):
                 shelf[found.kind] = (trial, found)
 
     def _mismatch(self, trial: Trial) -> Mismatch | None:
         old, new = trial.replies
-        return None if _are_alike(old, new) else mismatch(old, new, trial.trust, self._rules)
+        return None if _are_alike(old, new) else mismatch(old, new, trial.guesswork, self._rules)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
-        if trial.trust > Trust.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
+        if trial.guesswork > Guesswork.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
             return False  # Which of `5` and `5.0` comes back matters only to callers who mix them.
-        if found.kind in self._noisy and trial.trust > Trust.GUESSED:
+        if found.kind in self._noisy and trial.guesswork > Guesswork.GUESSED:
             return False
         if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
             return self._found[found.kind][0] > 25 + cost(trial.case) and self._attempts[found.kind] < ATTEMPTS_PER_KIND
@@ -207,7 +211,7 @@ class Findings:
             else:
                 self._judge(trial, found)
         except Flaky:
-            if trial.trust > Trust.GUESSED and self._search.best_trust <= Trust.GUESSED:
+            if trial.guesswork > Guesswork.GUESSED and self._search.least_guesswork <= Guesswork.GUESSED:
                 self._noisy.add(found.kind)
                 return
             self._attempts[found.kind] = ATTEMPTS_PER_KIND
@@ -228,8 +232,8 @@ class Findings:
             return
         with self._reproducer.forking_ahead():
             case = self._shrink(trial.case, found)
-            trust, bind = trust_of(case), found.aspect in ("state", "aliasing")
-            run = self._reproducer.alone(self._lab.render(case, bind), trust)
+            guesswork, bind = guesswork_of(case), found.aspect in ("state", "aliasing")
+            run = self._reproducer.alone(self._lab.render(case, bind), guesswork)
         if run.found is None:
             case, run = trial.case, with_earlier_calls(trial, self._search, self._reproducer, self._rules)
         if run.found is None or run.found.aspect in DOUBTS:
@@ -237,7 +241,7 @@ class Findings:
             cause = "differed once, after other calls, but not when run again"
             self.doubt = self.doubt or Doubt("nondeterministic", f"{summary(trial.input)} {cause}. {PIN_IT}")
         else:
-            difference = self._reproducer.tell(run, trust)
+            difference = self._reproducer.tell(run, guesswork)
             if difference is not None:
                 self._found[found.kind] = (cost(case), difference)
             elif run.found.member:
@@ -250,12 +254,12 @@ class Findings:
         if magnitude(case) > MODEST:
             self.note = f"only one version finishes {clip(summary(self._lab.render(case, False)))} in time"
             return
-        run = self._reproducer.alone(self._lab.render(case, bind=False), trust_of(case), copies=1, patient=True)
+        run = self._reproducer.alone(self._lab.render(case, bind=False), guesswork_of(case), copies=1, patient=True)
         if run.found is None or run.found.aspect not in ("stall", "termination"):
             return
         finished = run.old if ran(run.old) else run.new
         if run.found.aspect == "termination" and magnitude(case) <= TINY and finished["steps"] < FEW_STEPS:
-            difference = self._reproducer.tell(run, trust_of(case))
+            difference = self._reproducer.tell(run, guesswork_of(case))
             assert difference is not None
             self._found[run.found.kind] = (cost(case), difference)
             return

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from probemark.analysis.approach import conditions_before
+from probemark.analysis.edits import Edits
 from probemark.engine.searching.side import Side
-from probemark.inputs.catalog import Catalog
-from probemark.inputs.literals import read_value
-from probemark.inputs.palette import EDITED, NEARBY, OWN, Palette
-from probemark.project.approach import conditions_before
-from probemark.project.edits import Edits
+from probemark.inputs.inference.catalog import Catalog
+from probemark.inputs.recipes.literals import read_value
+from probemark.inputs.values.source_constants import EDITED, NEARBY, OWN, SourceConstants
 
 MOST_READ = 80
 MOST_GUARDED = 20
@@ -49,7 +49,7 @@ def _asks_for_nothing(condition: ast.expr) -> bool:
     return any(isinstance(node.operand, ast.Name | ast.Attribute) for node in negations)
 
 
-def _file_constants(palette: Palette, constants: list[list[Any]]) -> None:
+def _file_constants(palette: SourceConstants, constants: list[list[Any]]) -> None:
     """Tables and patterns as they are at run time. Entries that only one version has are what the edit is about."""
     by_name = [{(module, name): value for module, name, value in side} for side in constants]
     for position, values in enumerate(by_name):

@@ -12,8 +12,8 @@ from probemark.engine.searching.findings import Findings
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.recorded import Recorded
 from probemark.engine.searching.search import IDLE_PER_SECOND, Search
-from probemark.inputs.recipe import Signature
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.recipe import Signature
+from probemark.inputs.recipes.render import Input
 
 QUICK_SECONDS = 0.12
 QUICK_SHRINK_SECONDS = 0.012

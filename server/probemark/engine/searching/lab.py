@@ -6,23 +6,23 @@ import dataclasses
 import functools
 from collections.abc import Collection
 
+from probemark.analysis.approach import approach
+from probemark.analysis.directives import directives_for
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.mentions import ON_IMPORT
 from probemark.engine.change import Change
 from probemark.engine.searching.gathering import gather
 from probemark.engine.searching.side import Side
 from probemark.engine.witnessing.book import RUNNABLE
-from probemark.engine.written import is_among
-from probemark.inputs.catalog import Catalog
-from probemark.inputs.recipe import Name, Node, Signature
-from probemark.inputs.render import Input, Scope, render
-from probemark.pool.process import Message
-from probemark.pool.runner import Limits, Runners
-from probemark.pool.stage import Placed, Stage
-from probemark.project.advice import advice_for
-from probemark.project.approach import approach
-from probemark.project.edits import NEW, OLD, Edits
-from probemark.project.graph import Link, Symbol
-from probemark.project.mentions import ON_IMPORT
-from probemark.project.outline import is_private
+from probemark.inputs.inference.catalog import Catalog
+from probemark.inputs.recipes.recipe import Name, Node, Signature
+from probemark.inputs.recipes.render import Input, Scope, render
+from probemark.inputs.recipes.written import is_among
+from probemark.runtime.loaded_module import LoadedModule, Placed
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Limits, Runners
+from probemark.source.outline import is_private
 
 SEARCH_LIMITS = Limits(steps=30_000, seconds=0.25)
 PATIENT_LIMITS = Limits(steps=2_000_000, seconds=2.0, total=6.0)
@@ -64,7 +64,7 @@ class Lab:
     def prepare(self, target: Signature, also: Collection[Symbol] = ()) -> None:
         """Instrument the code in play and gather what it mentions. `also` adds callers of the target."""
         last = self.sides[-1]
-        advice = advice_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
+        advice = directives_for(last.graph, last.symbol, self.change.settings(last.symbol.file, last.index))
         subjects = {part for symbol in (self.sides[0].symbol, *also) for part in symbol.name.split(".")}
         stored = (entry.input for entry in self.change.book.entries(last.symbol, *RUNNABLE))
         self.examples = advice.examples
@@ -112,7 +112,7 @@ class Lab:
         """From now on, new runners also say which functions ran below these."""
         self._requests[self.sides.index(side)]["entries"] = sorted(entries)
 
-    def runner_in(self, stage: Stage) -> Runners:
+    def runner_in(self, stage: LoadedModule) -> Runners:
         """A fork of another import of the baseline."""
         return Runners([stage], [{**self._requests[0], "shift": 1, "thorough": True}], self.change.cancel)
 

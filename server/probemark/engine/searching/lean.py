@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from probemark.engine.searching.lab import SEARCH_LIMITS
 from probemark.engine.searching.trial import Trial
-from probemark.inputs.cases import Cases
-from probemark.inputs.recipe import Node, Signature
-from probemark.pool.runner import Runners
+from probemark.inputs.generation.cases import Cases
+from probemark.inputs.recipes.recipe import Node, Signature
+from probemark.runtime.runners import Runners
 
 
 class Lean:

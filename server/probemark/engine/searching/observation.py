@@ -8,10 +8,10 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.inputs.recipe import Trust
-from probemark.pool.process import Message
-from probemark.worker.digests import RING
-from probemark.worker.view import PRIVATE, REJECTED, UNSEEN
+from probemark.inputs.recipes.recipe import Guesswork
+from probemark.runtime.process import Message
+from probemark.worker.observing.digests import RING
+from probemark.worker.observing.view import PRIVATE, REJECTED, UNSEEN
 
 FINISHED = ("returned", "raised")
 STALLED = ("time", "memory", "crashed")
@@ -41,10 +41,10 @@ class Rules:
     masked: set[str] = field(default_factory=set)  # Members whose differences are not the target's doing.
     edited: set[str] = field(default_factory=set)  # Members with a verdict of their own.
 
-    def trust(self, trust: Trust, old: Message, new: Message) -> Trust:
+    def guesswork(self, guesswork: Guesswork, old: Message, new: Message) -> Guesswork:
         """An edit that starts to handle an input shows that the input is meant."""
         handled = is_accident(old) and not is_accident(new) and not self.repairs.isdisjoint(new.get("hits", ()))
-        return Trust.STATED if handled else trust
+        return Guesswork.STATED if handled else guesswork
 
 
 def ran(reply: Message) -> bool:
@@ -70,12 +70,12 @@ def is_sound(reply: Message) -> bool:
     return ran(reply) and is_whole and ("error" not in reply or reply["deliberate"])
 
 
-def mismatch(old: Message, new: Message, trust: Trust, rules: Rules) -> Mismatch | None:
-    trust = rules.trust(trust, old, new)
+def mismatch(old: Message, new: Message, guesswork: Guesswork, rules: Rules) -> Mismatch | None:
+    guesswork = rules.guesswork(guesswork, old, new)
     masked = rules.masked | rules.edited if rules.edited and holds_the_same(old, new) else rules.masked
-    if trust > Trust.STATED and (is_accident(old) or (trust > Trust.GUESSED and is_accident(new))):
+    if guesswork > Guesswork.STATED and (is_accident(old) or (guesswork > Guesswork.GUESSED and is_accident(new))):
         return None
-    if trust > Trust.GUESSED and "error" in old and not old["deliberate"]:
+    if guesswork > Guesswork.GUESSED and "error" in old and not old["deliberate"]:
         return None
     if not (ran(old) and ran(new)):
         unfinished = [reply["outcome"] for reply in (old, new) if not ran(reply)]

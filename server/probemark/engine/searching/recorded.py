@@ -11,25 +11,27 @@ import json
 from collections.abc import Set
 from typing import Any
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
 from probemark.engine.searching.deadline import Deadline
 from probemark.engine.searching.findings import Findings
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.screening import screen
 from probemark.engine.searching.search import Search
-from probemark.inputs.recipe import OMIT, ClassInfo, Name, Node, Shape, Signature, Trust
-from probemark.inputs.recorded import MALFORMED, Reader, fitted
-from probemark.inputs.shrink import cost
-from probemark.inputs.sources import CHANGES_STATE
+from probemark.inputs.generation.simplify import cost
+from probemark.inputs.inference.sources import CHANGES_STATE
+from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Guesswork, Name, Node, Shape, Signature
+from probemark.inputs.recipes.recorded import MALFORMED, Reader, fitted
 from probemark.ledger.recorded import Entry
-from probemark.project.edits import NEW, OLD
-from probemark.project.graph import Symbol
 
 MOST_EXAMPLES = 24
 MOST_WAYS_IN = 900
 MOST_SLOW = 3
 REPLAY_SECONDS = 3.0
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-LATE = Shape("call", trust=Trust.BLIND)  # Read in the middle of the call, when a parameter may have been assigned to.
+LATE = Shape(
+    "call", guesswork=Guesswork.BLIND
+)  # Read in the middle of the call, when a parameter may have been assigned to.
 
 
 class Recorded:

@@ -16,11 +16,11 @@ from probemark.engine.searching.lab import PATIENT_LIMITS, SEARCH_LIMITS, Lab
 from probemark.engine.searching.observation import DOUBTS, Mismatch, Rules, mismatch, ran
 from probemark.engine.searching.second_import import in_second_import
 from probemark.engine.wording import clip, outcome_story, side_by_side, summary
-from probemark.inputs.recipe import Trust
-from probemark.inputs.render import Input
-from probemark.pool.process import Message
-from probemark.pool.runner import Runners
-from probemark.worker.world import clock_at
+from probemark.inputs.recipes.recipe import Guesswork
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Runners
+from probemark.worker.world.fake_clock_and_random import clock_at
 
 COPIES = 2
 COPIES_FOR_ORDER = 6  # Two addresses fall in the same order half of the time.
@@ -54,15 +54,15 @@ class Reproducer:
             finally:
                 self._ahead = None
 
-    def alone(self, given: Input, trust: Trust, copies: int = COPIES, patient: bool = False) -> Run:
+    def alone(self, given: Input, guesswork: Guesswork, copies: int = COPIES, patient: bool = False) -> Run:
         ahead, self._ahead = self._ahead if copies == COPIES else None, None
         with ahead or self._lab.runners(copies) as runners:
             replies = runners.run([given.message(show=True)], PATIENT_LIMITS if patient else SEARCH_LIMITS)[0]
         old, new = replies[:2]
         for first, again in zip(replies, replies[2:], strict=False):
-            if ran(first) and ran(again) and mismatch(first, again, Trust.STATED, self._rules):
+            if ran(first) and ran(again) and mismatch(first, again, Guesswork.STATED, self._rules):
                 raise Flaky
-        found = mismatch(old, new, trust, self._rules)
+        found = mismatch(old, new, guesswork, self._rules)
         if (
             found
             and 1 < copies < COPIES_FOR_ORDER
@@ -70,21 +70,21 @@ class Reproducer:
             and ran(new)
             and _only_reordered(old["seen"], new["seen"])
         ):
-            return self.alone(given, trust, COPIES_FOR_ORDER)
+            return self.alone(given, guesswork, COPIES_FOR_ORDER)
         return Run(given, old, new, found)
 
-    def tell(self, run: Run, trust: Trust) -> Difference | None:
+    def tell(self, run: Run, guesswork: Guesswork) -> Difference | None:
         """None when the difference does not show where a user could look."""
         assert run.found is not None
         again = in_second_import(self._lab, run.input) if ran(run.old) else None
-        if again and ran(again) and mismatch(run.old, again, Trust.STATED, self._rules):
+        if again and ran(again) and mismatch(run.old, again, Guesswork.STATED, self._rules):
             raise Flaky
         aspect, given = run.found.aspect, _with_surroundings(run)
         if aspect in ("value", "exception"):
-            shown = self._follow(run, trust)
+            shown = self._follow(run, guesswork)
             return _outcome_difference(shown, aspect if shown is run else None) if shown else None
         if aspect == "state":
-            return self._state_difference(run, trust)
+            return self._state_difference(run, guesswork)
         if aspect == "termination":
             old, new = (reply.get("shown", "does not finish") for reply in (run.old, run.new))
             return Difference(given.setup, given.call, aspect, old, new, outcome_story(summary(given), old, new))
@@ -102,7 +102,7 @@ class Reproducer:
         }[aspect]
         return Difference(given.setup, given.call, aspect, old, new, f"{summary(given)} {story}")
 
-    def _follow(self, run: Run, trust: Trust) -> Run | None:
+    def _follow(self, run: Run, guesswork: Guesswork) -> Run | None:
         """Extend the call until what differs is what is printed: `f(1)` becomes `f(1).total()`."""
         for _ in range(MOST_FOLLOW_UPS):
             if run.found is None or run.found.aspect in DOUBTS or not (ran(run.old) and ran(run.new)):
@@ -113,18 +113,18 @@ class Reproducer:
                 return run if run.found.aspect == "value" else None
             call = _expression(run.input.call, run)
             run = self.alone(
-                dataclasses.replace(run.input, call=run.found.accessor.replace("{}", call, 1), watch=()), trust
+                dataclasses.replace(run.input, call=run.found.accessor.replace("{}", call, 1), watch=()), guesswork
             )
         return None
 
-    def _state_difference(self, run: Run, trust: Trust) -> Difference | None:
+    def _state_difference(self, run: Run, guesswork: Guesswork) -> Difference | None:
         assert run.found is not None
         given, accessor = run.input, run.found.accessor
         setup = "\n".join(filter(None, (given.setup, _statement(run))))
-        later = self._follow(self.alone(Input(setup, accessor, seed=given.seed), trust), trust)
+        later = self._follow(self.alone(Input(setup, accessor, seed=given.seed), guesswork), guesswork)
         if later is None:
             return None
-        before = self.alone(Input(given.setup, later.input.call, seed=given.seed), trust, copies=1)
+        before = self.alone(Input(given.setup, later.input.call, seed=given.seed), guesswork, copies=1)
         if before.found and before.found.aspect in ("value", "exception"):
             return None  # It was different before the call.
         aspect = "state" if given.receiver and given.receiver in accessor else "arguments"

@@ -8,10 +8,10 @@ from probemark.engine.searching.deadline import Deadline
 from probemark.engine.searching.lab import SEARCH_LIMITS
 from probemark.engine.searching.observation import FINISHED
 from probemark.engine.searching.search import Search
-from probemark.inputs.recipe import Node
-from probemark.inputs.shrink import cost
-from probemark.pool.process import Message
-from probemark.pool.runner import Limits
+from probemark.inputs.generation.simplify import cost
+from probemark.inputs.recipes.recipe import Node
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Limits
 
 LIMITS = Limits(steps=300_000, seconds=0.4, total=5.0)
 BATCH = 64

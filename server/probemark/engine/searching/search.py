@@ -13,15 +13,15 @@ from probemark.engine.searching.lab import SEARCH_LIMITS, Lab
 from probemark.engine.searching.lean import Lean
 from probemark.engine.searching.observation import STALLED, is_accident, ran
 from probemark.engine.searching.trial import Trial
-from probemark.inputs.builder import Builder
-from probemark.inputs.cases import Cases
-from probemark.inputs.literals import read_value
-from probemark.inputs.mutate import mutate
-from probemark.inputs.recipe import Node, Signature, Trust, walk
-from probemark.inputs.render import Input
-from probemark.inputs.shrink import magnitude
-from probemark.inputs.steer import match_patterns, steer
-from probemark.pool.process import Message
+from probemark.inputs.generation.builder import Builder
+from probemark.inputs.generation.cases import Cases
+from probemark.inputs.generation.mutate import mutate
+from probemark.inputs.generation.simplify import magnitude
+from probemark.inputs.generation.steer import match_patterns, steer
+from probemark.inputs.recipes.literals import read_value
+from probemark.inputs.recipes.recipe import Guesswork, Node, Signature, walk
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
 
 FIRST_BATCH = 16
 LARGEST_BATCH = 96
@@ -47,7 +47,7 @@ class Search:
         self.outcomes: Counter[str] = Counter()
         self.failures: Counter[tuple[str, str, int]] = Counter()  # The error, and where it was raised.
         self.best: dict[Any, Trial] = {}  # The plainest trial for each place of the target, and for each outcome.
-        self.best_trust = Trust.STRAY
+        self.least_guesswork = Guesswork.STRAY
         self._corpus = Corpus(self.executed, lab.shared_places(), self._rng)
         self._queue: deque[Node] = deque(self.cases.examples())
         self.recorded: deque[Node] = deque()  # Real calls, which go before all else.
@@ -214,7 +214,7 @@ class Search:
             self._to_trace.append(trial)  # Other values on a known path may be nearer to a boundary.
         elif self._rng.random() > 0.2:
             return
-        if usable and trial.trust < Trust.STRAY:
+        if usable and trial.guesswork < Guesswork.STRAY:
             self._experience.keep(trial.case if trial.returned else trial.case.children[0])
 
     def _is_on_target(self, trial: Trial) -> bool:
@@ -237,7 +237,7 @@ class Search:
 
     def _keep_if_plainest(self, trial: Trial) -> None:
         if trial.returned:
-            self.best_trust = min(self.best_trust, trial.trust)
+            self.least_guesswork = min(self.least_guesswork, trial.guesswork)
         last = trial.replies[-1]
         if not last.get("blocked"):
             called = [last["outcome"]] * self.executed[-1].has_entered(last["hits"])
@@ -267,7 +267,10 @@ class Search:
                     compared.append((left, right))
         self._rng.shuffle(compared)
         promising = (
-            trial in self._novel and len(self._queue) < 300 and self._is_on_target(trial) and trial.trust < Trust.STRAY
+            trial in self._novel
+            and len(self._queue) < 300
+            and self._is_on_target(trial)
+            and trial.guesswork < Guesswork.STRAY
         )
         self._novel.discard(trial)
         for way, most in ((match_patterns, MOST_STEERED // 2), (steer, MOST_STEERED)):

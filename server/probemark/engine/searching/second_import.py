@@ -6,8 +6,8 @@ import dataclasses
 import re
 
 from probemark.engine.searching.lab import PATIENT_LIMITS, Lab
-from probemark.inputs.render import Input
-from probemark.pool.process import Message
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
 
 # An import can take seconds, so it is paid for only by code that mentions such a thing.
 OF_THE_PROCESS = re.compile(

@@ -8,10 +8,10 @@ from probemark.engine.searching.blame import Blame
 from probemark.engine.searching.lab import SEARCH_LIMITS
 from probemark.engine.searching.observation import Mismatch, Rules, mismatch
 from probemark.engine.searching.search import Search
-from probemark.inputs.recipe import Node, trust_of
-from probemark.inputs.shrink import shrunk
-from probemark.pool.process import Message
-from probemark.pool.runner import Runners
+from probemark.inputs.generation.simplify import shrunk
+from probemark.inputs.recipes.recipe import Node, guesswork_of
+from probemark.runtime.process import Message
+from probemark.runtime.runners import Runners
 
 
 class Shrinker:
@@ -33,7 +33,7 @@ class Shrinker:
         def first_to_differ(batch: list[Node]) -> Node | None:
             rows = runners.run([messages[other] for other in batch], SEARCH_LIMITS)
             for other, (old, new) in zip(batch, rows, strict=False):
-                again = mismatch(old, new, trust_of(other), self._rules)
+                again = mismatch(old, new, guesswork_of(other), self._rules)
                 if again and _is_same_finding(again, found) and not self._blame.is_anothers([other], runners)[0]:
                     return other
             return None

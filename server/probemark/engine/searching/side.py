@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 
-from probemark.pool.stage import Placed, Stage
-from probemark.project.edits import Point
-from probemark.project.graph import Graph, Symbol
-from probemark.project.outline import Unit
+from probemark.analysis.edits import Point
+from probemark.analysis.graph import Graph, Symbol
+from probemark.runtime.loaded_module import LoadedModule, Placed
+from probemark.source.outline import Unit
 
 
 @dataclass
@@ -16,7 +16,7 @@ class Side:
     index: int
     symbol: Symbol
     graph: Graph
-    stage: Stage
+    stage: LoadedModule
     early: tuple[Placed, ...]
     near: list[Symbol] = dataclasses.field(default_factory=list)
     edited: list[Symbol] = dataclasses.field(default_factory=list)  # All that are loaded, used by the target or not.

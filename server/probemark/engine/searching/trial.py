@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from probemark.engine.searching.observation import is_accident
-from probemark.inputs.recipe import Node, Trust, trust_of
-from probemark.inputs.render import Input
-from probemark.pool.process import Message
+from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of
+from probemark.inputs.recipes.render import Input
+from probemark.runtime.process import Message
 
 
 @dataclass(eq=False)
@@ -19,13 +19,18 @@ class Trial:
     replies: tuple[Message, ...]  # One for each side.
 
     @functools.cached_property
-    def trust(self) -> Trust:
-        return trust_of(self.case)
+    def guesswork(self) -> Guesswork:
+        return guesswork_of(self.case)
 
     @functools.cached_property
     def rank(self) -> tuple[Any, ...]:
         """Lower makes the better example."""
-        doubtful = (is_accident(self.replies[0]), self.trust > Trust.GUESSED, not self.returned, self.case.value != 0)
+        doubtful = (
+            is_accident(self.replies[0]),
+            self.guesswork > Guesswork.GUESSED,
+            not self.returned,
+            self.case.value != 0,
+        )
         return (*doubtful, len(self.input.setup) + len(self.input.call))
 
     @property

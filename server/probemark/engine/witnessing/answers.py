@@ -6,6 +6,8 @@ import contextlib
 import dataclasses
 from dataclasses import dataclass
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
 from probemark.engine.bench import NotRunnable, failure_of, open_lab, run_alone
 from probemark.engine.change import Change
 from probemark.engine.searching.lab import Lab
@@ -14,15 +16,13 @@ from probemark.engine.witnessing.book import Entry, body_digest
 from probemark.engine.witnessing.pins import departure, pin, present
 from probemark.engine.witnessing.witnesses import Outcome, judge
 from probemark.engine.wording import summary
-from probemark.engine.written import as_input, checked, expectation_input
-from probemark.inputs.render import Input
+from probemark.errors import UserError
+from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.written import as_input, checked, expectation_input
 from probemark.ledger import store
 from probemark.ledger.files import Write
 from probemark.ledger.record import Expected, Kind, Record
-from probemark.pool.process import Message
-from probemark.project.edits import NEW, OLD
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.runtime.process import Message
 
 
 @dataclass(frozen=True)

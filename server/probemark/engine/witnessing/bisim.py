@@ -7,10 +7,10 @@ import contextlib
 import json
 from typing import Any
 
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.render import Input
 from probemark.ledger.bisim import python_of, show_outcome
 from probemark.ledger.record import Record
-from probemark.pool.process import Message
+from probemark.runtime.process import Message
 from probemark.worker import bisim
 
 

@@ -9,18 +9,18 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.graph import Graph, Symbol
+from probemark.analysis.placeholders import is_unwritten
 from probemark.engine.wording import summary
-from probemark.engine.written import as_input, renamed
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.written import as_input, renamed
 from probemark.ledger.bisim import read_bisim
 from probemark.ledger.history import source_before_removal
 from probemark.ledger.record import UNWRITTEN, Kind, Record
 from probemark.ledger.store import Contents, read_ledger
-from probemark.project.edits import NEW, OLD, Edits
-from probemark.project.graph import Graph, Symbol
-from probemark.project.outline import Outline, outline_of
-from probemark.project.placeholders import is_unwritten
-from probemark.project.syntax import Unparsable
+from probemark.source.outline import Outline, outline_of
+from probemark.source.syntax import Unparsable
 
 RUNNABLE: tuple[Kind, ...] = ("witness", "suggested")
 

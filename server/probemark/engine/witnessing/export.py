@@ -12,12 +12,12 @@ from typing import Any
 
 from probemark.engine.witnessing.book import Entry
 from probemark.engine.witnessing.pins import UNCHANGED
-from probemark.engine.written import CLOCK, imports_for
+from probemark.inputs.recipes.written import CLOCK, imports_for
 from probemark.ledger.record import Expected
-from probemark.project.layout import search_path
-from probemark.project.settings import load_settings
-from probemark.project.version import Version
-from probemark.worker.view import MOST_ITEMS, PRIVATE, REJECTED, UNSEEN
+from probemark.source.layout import search_path
+from probemark.source.settings import load_settings
+from probemark.source.version import Version
+from probemark.worker.observing.view import MOST_ITEMS, PRIVATE, REJECTED, UNSEEN
 
 HEADER = f'''\
 """Witnesses, as probemark wrote them."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from probemark.engine.searching.observation import DOUBTS, Mismatch, Rules, mismatch
 from probemark.engine.searching.reproduce import plain
-from probemark.inputs.recipe import Trust
+from probemark.inputs.recipes.recipe import Guesswork
 from probemark.ledger.record import Expected
-from probemark.pool.process import Message
+from probemark.runtime.process import Message
 
 UNCHANGED = "as it was"
 BESIDES: dict[str, Any] = {"output": "", "state": {}, "globals": {}, "effects": [], "aliasing": []}
@@ -43,7 +43,7 @@ def present(reply: Message, observed: dict[str, Any]) -> dict[str, Any]:
 
 def departure(observed: dict[str, Any], now: dict[str, Any]) -> Mismatch | None:
     finished = {"outcome": "returned", "at": [], "hits": [], "deliberate": True}
-    found = mismatch({**finished, "seen": observed}, {**finished, "seen": now}, Trust.STATED, Rules(set()))
+    found = mismatch({**finished, "seen": observed}, {**finished, "seen": now}, Guesswork.STATED, Rules(set()))
     return found if found and found.aspect not in DOUBTS else None
 
 

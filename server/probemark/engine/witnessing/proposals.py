@@ -8,16 +8,16 @@ import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from probemark.analysis.edits import NEW
+from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
 from probemark.engine.wording import clip, plural
+from probemark.errors import UserError
 from probemark.models.context import fenced, shown
 from probemark.models.model import Model, excerpt
 from probemark.models.replies import code_in, parsed
-from probemark.project.edits import NEW
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
-from probemark.project.outline import imported_names
-from probemark.worker.points import FUNCTIONS, Site
+from probemark.protocol.sites import FUNCTIONS, Site
+from probemark.source.outline import imported_names
 
 ROUNDS = 2
 MOST_INPUTS = 6

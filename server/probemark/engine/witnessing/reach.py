@@ -7,6 +7,7 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from probemark.analysis.graph import Symbol
 from probemark.engine.address import LIMITS
 from probemark.engine.bench import open_lab, run_alone
 from probemark.engine.change import Change
@@ -19,13 +20,12 @@ from probemark.engine.survey import explore
 from probemark.engine.witnessing.answers import Question, Stored
 from probemark.engine.witnessing.book import RUNNABLE
 from probemark.engine.wording import line_list, plural
-from probemark.inputs.probes import probes_for
-from probemark.inputs.recipe import Signature
-from probemark.inputs.render import render
-from probemark.pool.process import Message
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
-from probemark.worker.points import Site
+from probemark.errors import UserError
+from probemark.inputs.generation.probes import probes_for
+from probemark.inputs.recipes.recipe import Signature
+from probemark.inputs.recipes.render import render
+from probemark.protocol.sites import Site
+from probemark.runtime.process import Message
 
 LONGER = 5  # Times the usual budget, unless one is given.
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
 from probemark.engine.bench import FAILURES, NotRunnable, failure_of, open_lab, run_alone
 from probemark.engine.caching.cache import Cache
 from probemark.engine.change import Change
@@ -17,14 +19,12 @@ from probemark.engine.witnessing import bisim
 from probemark.engine.witnessing.book import Entry
 from probemark.engine.witnessing.pins import departure, describe, equals, present
 from probemark.engine.wording import side_by_side
-from probemark.engine.written import expectation_input
-from probemark.inputs.render import Input
+from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.written import expectation_input
 from probemark.ledger.bisim import is_bisim
 from probemark.ledger.record import Damaged, Expected
-from probemark.pool.process import Message
-from probemark.project.edits import NEW, OLD
-from probemark.project.graph import Symbol
-from probemark.project.outline import MODULE
+from probemark.runtime.process import Message
+from probemark.source.outline import MODULE
 
 # What the machine did to a call says nothing about the code.
 UNDECIDED: dict[str, Reason] = {"time": "timeout", "memory": "crashed", "unobservable": "unsupported"}

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from probemark.engine.change import Change
-from probemark.lsp.engine_thread import EngineThread
+from probemark.lsp.features.command_runner import CommandRunner
 from probemark.lsp.features.feature import Feature
-from probemark.lsp.orders import Errands
-from probemark.lsp.project import Project
-from probemark.lsp.session import Session
-from probemark.lsp.snapshot import Snapshot
+from probemark.lsp.projects.engine_thread import EngineThread
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.snapshot import Snapshot
+from probemark.lsp.projects.window import Window
 
 QUIET_SECONDS = 0.5  # Saves come in bursts.
 
@@ -22,8 +22,8 @@ T = TypeVar("T")
 
 
 class Background(Feature, abc.ABC):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._engine = EngineThread()  # Its own workers, so that those kept warm for the next save stay.
         self._task: asyncio.Task[None] | None = None
 
@@ -37,7 +37,7 @@ class Background(Feature, abc.ABC):
 
     def follow(self, projects: list[Project]) -> None:
         due = [project for project in projects if self.has_work(project)]
-        if self.session.is_shut_down or any(project.is_busy for project in projects):
+        if self.window.is_shut_down or any(project.is_busy for project in projects):
             self.stop()
         elif due and (self._task is None or self._task.done()):
             self._task = self.client.spawn(self._work(due))

@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from probemark.analysis.graph import Symbol
+from probemark.cancel import Cancelled
 from probemark.engine.change import Change
 from probemark.engine.wording import clip, summary
+from probemark.errors import UserError
+from probemark.lsp.editor.text import Buffer, lines_of_source
 from probemark.lsp.features.background import Background
+from probemark.lsp.features.command_runner import CommandRunner
 from probemark.lsp.features.feature import Action, Cursor
-from probemark.lsp.orders import Errands
-from probemark.lsp.project import Project
-from probemark.lsp.session import Session
-from probemark.lsp.snapshot import Snapshot
-from probemark.lsp.text import Buffer, lines_of_source
-from probemark.pool.cancel import Cancelled
-from probemark.pool.process import WorkerLost
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.snapshot import Snapshot
+from probemark.lsp.projects.window import Window
+from probemark.runtime.process import WorkerLost
 
 if TYPE_CHECKING:
-    from probemark.repair.causes import Cause
+    from probemark.features.repair.causes import Cause
 
 # Another source than the verdicts', whose codes are a closed list.
 SOURCE, CODE = "probemark.crashes", "crash"
@@ -50,8 +50,8 @@ class Known:
 
 
 class Crashes(Background):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._known: dict[Project, Known] = {}
 
     def has_work(self, project: Project) -> bool:
@@ -148,7 +148,7 @@ def _code(snapshot: Snapshot, symbol: Symbol) -> list[str]:
 
 
 def _search(change: Change, symbol: Symbol) -> list[Cause]:
-    from probemark.repair.crashes import crashes_in, is_checkable
+    from probemark.features.repair.crashes import crashes_in, is_checkable
 
     try:
         return crashes_in(change, symbol) if is_checkable(change, symbol) else []

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
-from probemark.lsp.documents import Document
-from probemark.lsp.orders import Errands, Handler
-from probemark.lsp.project import Project
-from probemark.lsp.session import Session
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.features.command_runner import CommandRunner, Handler
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.window import Window
 
 Action = types.CodeAction | types.Command
 
@@ -31,8 +31,8 @@ class Cursor:
 class Feature:
     """Used from the event loop only. A feature imports what is heavy when it is first needed, and off the loop."""
 
-    def __init__(self, session: Session, errands: Errands) -> None:
-        self.session, self.client, self.errands = session, session.client, errands
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        self.window, self.client, self.runner = window, window.client, runner
 
     def handlers(self) -> dict[str, Handler]:
         """By the name of the command."""

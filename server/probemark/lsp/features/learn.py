@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from probemark.lsp.calls import target_at
+from probemark.analysis.graph import Symbol
+from probemark.errors import UserError
+from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.orders import Errands, Handler, Order, Reply
-from probemark.lsp.run import UNTRUSTED
-from probemark.lsp.session import Session
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.run import UNTRUSTED
+from probemark.lsp.projects.window import Window
+from probemark.lsp.views.calls import target_at
 
 if TYPE_CHECKING:
-    from probemark.capture.learning import Learning
+    from probemark.features.capture.learning import Learning
 
 COMMAND = "probemark.learn"
 TITLE = "Learn inputs from the tests (runs them outside the sandbox)"
@@ -30,8 +30,8 @@ LACKS_INPUTS = ("unreached", "no-inputs")
 
 
 class Learn(Feature):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._running: dict[Path, subprocess.Popen[bytes] | None] = {}
 
     def handlers(self) -> dict[str, Handler]:
@@ -48,8 +48,8 @@ class Learn(Feature):
         for process in filter(None, self._running.values()):
             _end(process)
 
-    async def _learn(self, order: Order) -> Reply:
-        project, words = order.project, _words(order.fields.get("command"))
+    async def _learn(self, args: CommandArgs) -> Reply:
+        project, words = args.project, _words(args.fields.get("command"))
         snapshot, root = await project.current_snapshot(), project.state.root
         if not snapshot.is_trusted:
             raise UserError(UNTRUSTED)
@@ -58,7 +58,7 @@ class Learn(Feature):
         self._running[root] = None
         try:
             with project.progress("running the tests"):
-                learning = await asyncio.to_thread(_prepare, order, words)
+                learning = await asyncio.to_thread(_prepare, args, words)
                 self._running[root] = process = learning.start()
                 return await asyncio.to_thread(learning.finish, process)
         finally:
@@ -67,11 +67,11 @@ class Learn(Feature):
             project.refresh()
 
 
-def _prepare(order: Order, words: list[str]) -> Learning:
-    from probemark.capture.learning import Learning
+def _prepare(args: CommandArgs, words: list[str]) -> Learning:
+    from probemark.features.capture.learning import Learning
 
-    assert order.project.state.snapshot is not None
-    return Learning(order.project.state.snapshot.change, order.file, words)
+    assert args.project.state.snapshot is not None
+    return Learning(args.project.state.snapshot.change, args.file, words)
 
 
 def _words(command: object) -> list[str]:

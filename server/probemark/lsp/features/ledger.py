@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import asyncio
 
+from probemark.analysis.edits import OLD
 from probemark.engine.change import Change
 from probemark.engine.witnessing.answers import Stored, find_entry
 from probemark.engine.wording import clip
+from probemark.errors import UserError
 from probemark.ledger import store
 from probemark.ledger.files import undo
+from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Feature
-from probemark.lsp.orders import Handler, Order, Reply
-from probemark.project.edits import OLD
-from probemark.project.errors import UserError
 
 GENERALISE = "Inputs like it may still be reported: `# probemark: assume CONDITION` above the def rules them all out."
 
@@ -31,43 +31,41 @@ class Ledger(Feature):
             "probemark.trust": self._trust,
         }
 
-    async def _try(self, order: Order) -> Reply:
-        return {"result": await self.errands.run(order.project, lambda change: order.question(change).result())}
+    async def _try(self, args: CommandArgs) -> Reply:
+        return {"result": await self.runner.run(args.project, lambda change: args.question(change).result())}
 
-    async def _witness(self, order: Order) -> Reply:
-        expect, raises = order.text("expect", "") or None, order.text("raises", "") or None
+    async def _witness(self, args: CommandArgs) -> Reply:
+        expect, raises = args.text("expect", "") or None, args.text("raises", "") or None
 
         def work(change: Change) -> Stored:
-            question = order.question(change)
+            question = args.question(change)
             return question.witness_as(expect, raises) if expect or raises else question.witness()
 
-        return _witnessed(order, await self.errands.run(order.project, work))
+        return _witnessed(args, await self.runner.run(args.project, work))
 
-    async def _witness_old(self, order: Order) -> Reply:
-        return _witnessed(
-            order, await self.errands.run(order.project, lambda change: order.question(change).witness(OLD))
-        )
+    async def _witness_old(self, args: CommandArgs) -> Reply:
+        return _witnessed(args, await self.runner.run(args.project, lambda change: args.question(change).witness(OLD)))
 
-    async def _keep(self, order: Order) -> Reply:
-        stored = await self.errands.run(order.project, lambda change: order.question(change).keep())
-        return _done(order, stored, "keeping", f"Kept {clip(stored.entry.summary)}. Every later check tries it.")
+    async def _keep(self, args: CommandArgs) -> Reply:
+        stored = await self.runner.run(args.project, lambda change: args.question(change).keep())
+        return _done(args, stored, "keeping", f"Kept {clip(stored.entry.summary)}. Every later check tries it.")
 
-    async def _invalid(self, order: Order) -> Reply:
-        stored = await self.errands.run(order.project, lambda change: order.question(change).mark_invalid())
-        return _done(order, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
+    async def _invalid(self, args: CommandArgs) -> Reply:
+        stored = await self.runner.run(args.project, lambda change: args.question(change).mark_invalid())
+        return _done(args, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
 
-    async def _remove(self, order: Order) -> Reply:
-        change = (await order.project.current_snapshot()).change
-        entry = find_entry(change, order.symbol, order.text("id"))
-        writes = await asyncio.to_thread(store.remove, order.project.state.root, entry.place)
-        return _done(order, Stored(entry, writes), "removing", f"Removed {clip(entry.summary)} from the ledger.")
+    async def _remove(self, args: CommandArgs) -> Reply:
+        change = (await args.project.current_snapshot()).change
+        entry = find_entry(change, args.symbol, args.text("id"))
+        writes = await asyncio.to_thread(store.remove, args.project.state.root, entry.place)
+        return _done(args, Stored(entry, writes), "removing", f"Removed {clip(entry.summary)} from the ledger.")
 
-    async def _accept(self, order: Order) -> Reply:
-        await order.project.accept_changes(order.required_file)
-        return {"message": f"{order.file} as it is now is its baseline until the next commit."}
+    async def _accept(self, args: CommandArgs) -> Reply:
+        await args.project.accept_changes(args.required_file)
+        return {"message": f"{args.file} as it is now is its baseline until the next commit."}
 
-    async def _undo(self, order: Order) -> Reply:
-        project = order.project
+    async def _undo(self, args: CommandArgs) -> Reply:
+        project = args.project
         if not project.state.actions:
             raise UserError("There is nothing to undo. `probemark witness remove` takes out older records.")
         last = project.state.actions.pop()
@@ -76,19 +74,19 @@ class Ledger(Feature):
         project.take_back(last)
         return {"message": f"Undid {last.title}."}
 
-    async def _trust(self, order: Order) -> Reply:
-        order.project.trust()
-        return {"message": f"The code in {order.project.state.root} may now be run."}
+    async def _trust(self, args: CommandArgs) -> Reply:
+        args.project.trust()
+        return {"message": f"The code in {args.project.state.root} may now be run."}
 
 
-def _witnessed(order: Order, stored: Stored) -> Reply:
+def _witnessed(args: CommandArgs, stored: Stored) -> Reply:
     expected, outcome = stored.entry.record.expected, stored.outcome
     message = f"Witnessed {clip(stored.entry.summary)} → {clip(expected.shown if expected else '')}."
     if outcome and outcome.holds is False:
         message += " It is violated until the code is fixed."
-    return _done(order, stored, "witnessing", message)
+    return _done(args, stored, "witnessing", message)
 
 
-def _done(order: Order, stored: Stored, doing: str, message: str) -> Reply:
-    order.project.did(f"{doing} {clip(stored.entry.summary)}", order.file, stored.writes)
+def _done(args: CommandArgs, stored: Stored, doing: str, message: str) -> Reply:
+    args.project.did(f"{doing} {clip(stored.entry.summary)}", args.file, stored.writes)
     return {"message": message, "id": stored.entry.record.id}

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from probemark.analysis.edits import NEW
+from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
-from probemark.lsp.documents import path_of
-from probemark.lsp.editing import edit_definitions
+from probemark.errors import UserError
+from probemark.lsp.editor.documents import path_of
+from probemark.lsp.editor.text import Buffer, lines_of, lines_of_source
 from probemark.lsp.features.background import Background
+from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
+from probemark.lsp.features.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor
-from probemark.lsp.orders import Errands, Handler, Order, Reply
-from probemark.lsp.project import Project
-from probemark.lsp.session import Session
-from probemark.lsp.text import Buffer, lines_of, lines_of_source
-from probemark.pool.process import WorkerLost
-from probemark.project.edits import NEW
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.window import Window
+from probemark.runtime.process import WorkerLost
 
 if TYPE_CHECKING:
-    from probemark.policy.conform import Mending
-    from probemark.policy.watching import Review
+    from probemark.features.policy.conform import Mending
+    from probemark.features.policy.watching import Review
 
 SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.
 COMMAND = "probemark.conform"
@@ -44,8 +44,8 @@ class Known:
 
 
 class Policies(Background):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._known: dict[Project, Known] = {}
 
     def handlers(self) -> dict[str, Handler]:
@@ -53,7 +53,7 @@ class Policies(Background):
 
     def saved(self, uri: str) -> None:
         with contextlib.suppress(UserError):
-            project, path = self.session.project_at(uri), path_of(uri)
+            project, path = self.window.project_at(uri), path_of(uri)
             known = self._known.setdefault(project, Known())
             known.touched.update([path.resolve().relative_to(project.state.root).as_posix()] if path else ())
             known.is_due = True
@@ -92,7 +92,7 @@ class Policies(Background):
 
     def _marks(self, project: Project) -> Iterator[tuple[str, Review, str, types.Diagnostic]]:
         for file, review in self._known.get(project, Known()).reviews.items():
-            from probemark.policy.reading import policy_text
+            from probemark.features.policy.reading import policy_text
 
             uri, rules = (
                 project.publisher.uris(file)[0],
@@ -110,10 +110,10 @@ class Policies(Background):
                     if review.symbol and (place := code.name_range(review.source, review.symbol.name)):
                         yield file, review, code_uri, _mark(place, *told)
 
-    async def _conform(self, order: Order) -> Reply:
-        project = order.project
+    async def _conform(self, args: CommandArgs) -> Reply:
+        project = args.project
         with project.progress("sweeping the policy"):
-            symbol, before, mending = await self.errands.run(project, functools.partial(_mend, order), is_long=True)
+            symbol, before, mending = await self.runner.run(project, functools.partial(_mend, args), is_long=True)
         await edit_definitions(self.client, project, symbol, before, mending.source, "Follow the policy")
         log = "".join(f"Line {edit.first}: {edit.what}. " for edit in mending.edits)
         return {**mending.as_json(), "message": f"{log}After that: {mending.sweep.message}"}
@@ -130,7 +130,7 @@ def _whole_line(buffer: Buffer, line: int) -> types.Range:
 
 
 def _look(change: Change, touched: set[str], known: dict[str, Review]) -> dict[str, Review]:
-    from probemark.policy.watching import reviews
+    from probemark.features.policy.watching import reviews
 
     try:
         return dict(reviews(change, touched, known))
@@ -138,16 +138,16 @@ def _look(change: Change, touched: set[str], known: dict[str, Review]) -> dict[s
         return dict(reviews(change, touched, known))
 
 
-def _mend(order: Order, change: Change) -> tuple[Symbol, bytes, Mending]:
-    from probemark.policy.binding import locate
-    from probemark.policy.conform import mend, require_sound
-    from probemark.policy.reading import load_policy
-    from probemark.policy.sweep import sweep
+def _mend(args: CommandArgs, change: Change) -> tuple[Symbol, bytes, Mending]:
+    from probemark.features.policy.binding import locate
+    from probemark.features.policy.conform import mend, require_sound
+    from probemark.features.policy.reading import load_policy
+    from probemark.features.policy.sweep import sweep
 
-    policy = load_policy(order.project.state.root / order.text("policy"))
+    policy = load_policy(args.project.state.root / args.text("policy"))
     require_sound(policy)
     root, symbol = locate(policy)
-    if root != order.project.state.root:
+    if root != args.project.state.root:
         raise UserError(f"{policy.file} is outside this project. Run `probemark conform` on the policy instead.")
     found = sweep(change, symbol, policy)
     if not found.divergences:

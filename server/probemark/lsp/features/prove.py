@@ -6,25 +6,25 @@ import ast
 
 from lsprotocol import types
 
+from probemark.analysis.graph import Symbol
+from probemark.cancel import Cancel, Cancelled
 from probemark.engine.change import Change
 from probemark.engine.witnessing.witnesses import Witnesses
-from probemark.lsp.documents import Document
+from probemark.errors import UserError
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.lenses import targets_in
-from probemark.lsp.orders import Errands, Handler, Order, Reply
-from probemark.lsp.project import Project
-from probemark.lsp.session import Session
-from probemark.lsp.state import Finding
-from probemark.pool.cancel import Cancel, Cancelled
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.state import Finding
+from probemark.lsp.projects.window import Window
+from probemark.lsp.views.lenses import targets_in
 
 PROVE = "probemark.prove"
 
 
 class Prove(Feature):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._running: dict[Cancel, tuple[Project, object]] = {}  # Each with the snapshot that it is about.
 
     def handlers(self) -> dict[str, Handler]:
@@ -57,8 +57,8 @@ class Prove(Feature):
         for cancel in self._running:
             cancel.set()
 
-    async def _prove(self, order: Order) -> Reply:
-        project, symbol = order.project, order.symbol
+    async def _prove(self, args: CommandArgs) -> Reply:
+        project, symbol = args.project, args.symbol
         await project.current_snapshot()
         await project.until(lambda: not project.is_busy or _is_searched(project, symbol))
         searched, snapshot, cancel = project.state.result(symbol), project.state.snapshot, Cancel()
@@ -66,7 +66,7 @@ class Prove(Feature):
             raise UserError(f"No saved edit affects {symbol.name}, so there is nothing to prove. Save an edit first.")
 
         def work(change: Change) -> Finding:
-            from probemark.prove.proof import prove
+            from probemark.features.prove.proof import prove
 
             change.cancel = cancel
             return Finding.of(Witnesses(change).applied(prove(change, symbol, searched=searched)), change)
@@ -74,7 +74,7 @@ class Prove(Feature):
         self._running[cancel] = (project, snapshot.identity)
         try:
             with project.progress(f"proving {symbol.name}"):
-                finding = await self.errands.run(project, work, is_long=True)
+                finding = await self.runner.run(project, work, is_long=True)
         except Cancelled:
             return {"message": f"The proof of {symbol.name} was dropped, since the code was edited."}
         finally:

@@ -6,8 +6,8 @@ from lsprotocol import types
 
 from probemark.engine.change import Change
 from probemark.engine.witnessing.reach import Reached
+from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.orders import Handler, Order, Reply
 
 REACH = "probemark.reach"
 
@@ -26,22 +26,22 @@ class Reach(Feature):
                 found.append(types.Command(title, REACH, arguments=[fields]))
         return found
 
-    async def _reach(self, order: Order) -> Reply:
-        return await self.errands.until_stopped(order.project, f"searching {order.symbol.name}", self._search(order))
+    async def _reach(self, args: CommandArgs) -> Reply:
+        return await self.runner.until_stopped(args.project, f"searching {args.symbol.name}", self._search(args))
 
-    async def _search(self, order: Order) -> Reply:
+    async def _search(self, args: CommandArgs) -> Reply:
         def work(change: Change) -> Reached:
-            from probemark.prove.branches import reach_with_solver
+            from probemark.features.prove.branches import reach_with_solver
 
-            if order.fields.get("model") is not True:
-                return reach_with_solver(change, order.symbol)
+            if args.fields.get("model") is not True:
+                return reach_with_solver(change, args.symbol)
             from probemark.engine.witnessing.proposals import ModelProposer
-            from probemark.lsp.models import model_for
+            from probemark.lsp.editor.models import model_for
 
-            return reach_with_solver(change, order.symbol, last_resort=ModelProposer(change, model_for(self.client)))
+            return reach_with_solver(change, args.symbol, last_resort=ModelProposer(change, model_for(self.client)))
 
-        reached = await self.errands.run(order.project, work, is_long=True)
+        reached = await self.runner.run(args.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:
-            order.project.did(f"the inputs kept for {order.symbol.name}", order.file, writes)
+            args.project.did(f"the inputs kept for {args.symbol.name}", args.file, writes)
         said = {"error": f"{reached.problem} {reached.message}"} if reached.problem else {"message": reached.message}
         return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from probemark.analysis.edits import NEW
+from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
-from probemark.lsp.calls import target_at
-from probemark.lsp.editing import edit_definitions
+from probemark.errors import UserError
+from probemark.features.repair.likely import likely_values
+from probemark.lsp.editor.text import Buffer
+from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
+from probemark.lsp.features.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.orders import Handler, Order, Reply
-from probemark.lsp.text import Buffer
-from probemark.project.edits import NEW
-from probemark.project.errors import UserError
-from probemark.project.graph import Symbol
-from probemark.repair.likely import likely_values
+from probemark.lsp.views.calls import target_at
 
 if TYPE_CHECKING:
-    from probemark.repair.explain import Explanation
-    from probemark.repair.mend import Repair
+    from probemark.features.repair.explain import Explanation
+    from probemark.features.repair.mend import Repair
 
 
 class Repairs(Feature):
@@ -66,52 +66,52 @@ class Repairs(Feature):
                 if heads.end_of(0).character <= cursor.position.character <= heads.end_of(1).character:
                     yield parameter
 
-    async def _suppose(self, order: Order) -> Reply:
-        symbol, given = order.symbol, order.text("given")
+    async def _suppose(self, args: CommandArgs) -> Reply:
+        symbol, given = args.symbol, args.text("given")
 
         def work(change: Change) -> Explanation:
-            from probemark.repair.suppose import suppose
+            from probemark.features.repair.suppose import suppose
 
             return suppose(change, symbol, given)
 
-        return await self._answer(order, f"supposing {given}", work)
+        return await self._answer(args, f"supposing {given}", work)
 
-    async def _explain(self, order: Order) -> Reply:
+    async def _explain(self, args: CommandArgs) -> Reply:
         def work(change: Change) -> Explanation:
-            from probemark.repair.explain import explain
-            from probemark.repair.mend import diagnose
-            from probemark.repair.tracebacks import read_traceback
+            from probemark.features.repair.explain import explain
+            from probemark.features.repair.mend import diagnose
+            from probemark.features.repair.tracebacks import read_traceback
 
-            if order.fields.get("traceback") is None and order.fields.get("target"):
-                return diagnose(change, order.symbol)
-            return explain(change, read_traceback(change.versions[NEW], order.text("traceback")))
+            if args.fields.get("traceback") is None and args.fields.get("target"):
+                return diagnose(change, args.symbol)
+            return explain(change, read_traceback(change.versions[NEW], args.text("traceback")))
 
-        return await self._answer(order, "explaining", work)
+        return await self._answer(args, "explaining", work)
 
-    async def _answer(self, order: Order, doing: str, work: Callable[[Change], Explanation]) -> Reply:
-        with order.project.progress(doing):
-            found = await self.errands.run(order.project, work, is_long=True)
-        from probemark.repair.reports import explanation_report
+    async def _answer(self, args: CommandArgs, doing: str, work: Callable[[Change], Explanation]) -> Reply:
+        with args.project.progress(doing):
+            found = await self.runner.run(args.project, work, is_long=True)
+        from probemark.features.repair.reports import explanation_report
 
         return {**found.as_json(), "report": self._logged(explanation_report(found))}
 
-    async def _repair(self, order: Order) -> Reply:
-        symbol, opened = order.symbol, order.project.state.documents.values()
-        document = next((item for item in opened if item.file == order.file), None)
+    async def _repair(self, args: CommandArgs) -> Reply:
+        symbol, opened = args.symbol, args.project.state.documents.values()
+        document = next((item for item in opened if item.file == args.file), None)
         if document is None:
-            raise UserError(f"Open {order.file} first, or run `probemark repair {order.file}:{symbol.name} --write`.")
+            raise UserError(f"Open {args.file} first, or run `probemark repair {args.file}:{symbol.name} --write`.")
 
         def work(change: Change) -> Repair:
-            from probemark.repair.mend import repair
+            from probemark.features.repair.mend import repair
 
             return repair(change, symbol)
 
-        with order.project.progress(f"repairing {symbol.name}"):
-            done = await self.errands.run(order.project, work, is_long=True)
-        from probemark.repair.reports import repair_report
+        with args.project.progress(f"repairing {symbol.name}"):
+            done = await self.runner.run(args.project, work, is_long=True)
+        from probemark.features.repair.reports import repair_report
 
         if done.mends:
-            await edit_definitions(self.client, order.project, symbol, done.before, done.after, f"Repair {symbol.name}")
+            await edit_definitions(self.client, args.project, symbol, done.before, done.after, f"Repair {symbol.name}")
         log = "".join(f" Line {mend.line}: {mend.edit.what}." for mend in done.mends)
         return {**done.as_json(), "message": done.message + log, "report": self._logged(repair_report(done))}
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lsprotocol import types
 
+from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.orders import Handler, Order, Reply
 
 STOP = "probemark.stop"
 
@@ -17,12 +17,12 @@ class Stop(Feature):
     def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
         stops = (
             types.Command(f"Stop {doing}", STOP, arguments=[{"uri": cursor.document.uri, "doing": doing}])
-            for doing in dict.fromkeys(self.errands.stoppable.values())
+            for doing in dict.fromkeys(self.runner.stoppable.values())
         )
         return [*actions, *stops]
 
-    async def _stop(self, order: Order) -> Reply:
-        for task, doing in self.errands.stoppable.items():
-            if order.text("doing", doing) == doing:
+    async def _stop(self, args: CommandArgs) -> Reply:
+        for task, doing in self.runner.stoppable.items():
+            if args.text("doing", doing) == doing:
                 task.cancel()
         return {}

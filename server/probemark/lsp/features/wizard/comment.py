@@ -9,13 +9,13 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from probemark.engine.wording import clip
-from probemark.lsp.client import Client
-from probemark.lsp.documents import Document
-from probemark.lsp.editing import edit_buffer
-from probemark.lsp.text import Buffer, lines_of
-from probemark.mint.text import LineEdit
-from probemark.project.errors import UserError
-from probemark.project.files import LINE_END
+from probemark.errors import UserError
+from probemark.features.mint.text import LineEdit
+from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.text import Buffer, lines_of
+from probemark.lsp.features.editing import edit_buffer
+from probemark.source.text_files import LINE_END
 
 MARK, ARROW = "# mint: ", " should give (a value, or `raises Name`): "
 

@@ -15,18 +15,18 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 
 from probemark.engine.wording import clip
-from probemark.lsp.documents import Document
+from probemark.errors import UserError
+from probemark.features.mint.steps import Answer
+from probemark.features.mint.stubs import Stub, find_stubs, stub_from
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.text import Buffer
+from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply, replied
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.features.wizard.comment import add_comment, comment_in, remove_comment
 from probemark.lsp.features.wizard.prompts import Choice, Fields, Prompt
-from probemark.lsp.orders import Errands, Handler, Order, Reply, replied
-from probemark.lsp.project import Project
-from probemark.lsp.run import UNTRUSTED
-from probemark.lsp.session import Session
-from probemark.lsp.text import Buffer
-from probemark.mint.steps import Answer
-from probemark.mint.stubs import Stub, find_stubs, stub_from
-from probemark.project.errors import UserError
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.run import UNTRUSTED
+from probemark.lsp.projects.window import Window
 
 if TYPE_CHECKING:
     from probemark.lsp.features.wizard.wizard import Wizard
@@ -39,8 +39,8 @@ stubs_in = functools.lru_cache(maxsize=8)(find_stubs)
 
 
 class Mint(Feature):
-    def __init__(self, session: Session, errands: Errands) -> None:
-        super().__init__(session, errands)
+    def __init__(self, window: Window, runner: CommandRunner) -> None:
+        super().__init__(window, runner)
         self._wizards: dict[str, Wizard] = {}  # By URI.
 
     def handlers(self) -> dict[str, Handler]:
@@ -72,15 +72,15 @@ class Mint(Feature):
             if not wizard.is_over:
                 wizard.close()
 
-    async def _mint(self, order: Order) -> Reply:
-        project, uri, snapshot = order.project, order.text("uri"), await order.project.current_snapshot()
+    async def _mint(self, args: CommandArgs) -> Reply:
+        project, uri, snapshot = args.project, args.text("uri"), await args.project.current_snapshot()
         if not snapshot.is_trusted:
             raise UserError(UNTRUSTED)
         new_wizard = await asyncio.to_thread(_import_wizard)
         document = project.state.documents.get(uri)
         if document is None:
             raise UserError("Mint writes into a buffer. Open the Python file first.")
-        stub, wizard = _stub_of(order, document), self._wizard(uri)
+        stub, wizard = _stub_of(args, document), self._wizard(uri)
         if wizard and wizard.stub.source == stub.source and not self.client.has_input_prompt:
             return self._ask_again(wizard)
         if wizard:
@@ -89,19 +89,19 @@ class Mint(Feature):
         self._wizards[uri] = wizard
         return await self._turn(wizard, None)
 
-    async def _answer(self, order: Order) -> Reply:
-        wizard = self._wizard(order.text("uri"))
-        if not (wizard and wizard.prompt and wizard.prompt.id == order.text("question")):
+    async def _answer(self, args: CommandArgs) -> Reply:
+        wizard = self._wizard(args.text("uri"))
+        if not (wizard and wizard.prompt and wizard.prompt.id == args.text("question")):
             raise UserError("That question is no longer open. Mint again to go on.")
-        if order.fields.get("cancel"):
-            return await self._cancel(order)
-        if order.fields.get("type") and (document := wizard.document):
+        if args.fields.get("cancel"):
+            return await self._cancel(args)
+        if args.fields.get("type") and (document := wizard.document):
             await add_comment(self.client, document, lambda: _line_of(wizard, document), wizard.prompt.call)
             return {"message": HOW_TO_TYPE}
-        return await self._turn(wizard, _answer_in(order.fields))
+        return await self._turn(wizard, _answer_in(args.fields))
 
-    async def _cancel(self, order: Order) -> Reply:
-        wizard = self._wizard(order.text("uri"))
+    async def _cancel(self, args: CommandArgs) -> Reply:
+        wizard = self._wizard(args.text("uri"))
         if wizard is None:
             return {}
         wizard.end()
@@ -129,8 +129,8 @@ class Mint(Feature):
             choices = {choice.line: choice for choice in _choices(prompt, document)}
             chosen = choices.get(await self.client.ask(prompt.line, list(choices)) or "")
             if chosen and wizard.prompt is prompt:
-                order = Order(wizard.project, document.file, _argument(wizard, prompt, chosen))
-                self.client.tell(await replied(self._answer(order)))
+                args = CommandArgs(wizard.project, document.file, _argument(wizard, prompt, chosen))
+                self.client.tell(await replied(self._answer(args)))
 
     def _wizard(self, uri: str) -> Wizard | None:
         self._wizards = {key: wizard for key, wizard in self._wizards.items() if not wizard.is_over}
@@ -174,14 +174,14 @@ def _import_wizard() -> type[Wizard]:
     return Wizard
 
 
-def _stub_of(order: Order, document: Document) -> Stub:
-    if order.fields.get("signature") is not None:
-        return stub_from(order.text("signature"), order.text("intent", ""))
+def _stub_of(args: CommandArgs, document: Document) -> Stub:
+    if args.fields.get("signature") is not None:
+        return stub_from(args.text("signature"), args.text("intent", ""))
     for stub in stubs_in(document.text):
-        if stub.name == order.text("target"):
+        if stub.name == args.text("target"):
             return stub
     raise UserError(
-        f"{order.text('target')} is not a stub. It needs a docstring, and `...` for its code, in a file that parses."
+        f"{args.text('target')} is not a stub. It needs a docstring, and `...` for its code, in a file that parses."
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from probemark.engine.wording import plural
-from probemark.mint.steps import Question
+from probemark.features.mint.steps import Question
 
 Fields = dict[str, Any]
 

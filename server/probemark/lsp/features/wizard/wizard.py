@@ -8,25 +8,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from probemark.cancel import Cancel, Cancelled
 from probemark.engine.change import Options
 from probemark.engine.result import short_address
-from probemark.lsp.client import Client
-from probemark.lsp.documents import Document
-from probemark.lsp.editing import edit_buffer
-from probemark.lsp.engine_thread import IDLE_SECONDS
+from probemark.errors import UserError
+from probemark.features.mint.dialogue import Dialogue, Task
+from probemark.features.mint.generation import ModelRounds
+from probemark.features.mint.placing import place
+from probemark.features.mint.steps import Answer, End, Question
+from probemark.features.mint.stubs import Stub
+from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.models import model_for
+from probemark.lsp.editor.progress import Progress
+from probemark.lsp.features.command_runner import Reply
+from probemark.lsp.features.editing import edit_buffer
 from probemark.lsp.features.wizard.comment import remove_comment
 from probemark.lsp.features.wizard.prompts import Prompt, dead_end, not_placed, prompt_for
-from probemark.lsp.models import model_for
-from probemark.lsp.orders import Reply
-from probemark.lsp.progress import Progress
-from probemark.lsp.project import Project
-from probemark.mint.dialogue import Dialogue, Task
-from probemark.mint.generation import ModelRounds
-from probemark.mint.placing import place
-from probemark.mint.steps import Answer, End, Question
-from probemark.mint.stubs import Stub
-from probemark.pool.cancel import Cancel, Cancelled
-from probemark.project.errors import UserError
+from probemark.lsp.projects.engine_thread import IDLE_SECONDS
+from probemark.lsp.projects.project import Project
 
 PROGRESS = "probemark/mintProgress"
 

@@ -1,0 +1,41 @@
+"""The way from a target to an edit: the places that lead on to edited code, and the conditions in front of them."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from probemark.analysis.edits import Edits, Point
+from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.mentions import ON_IMPORT
+from probemark.source.outline import Unit
+
+
+def approach(edits: Edits, side: int, near: list[Symbol]) -> dict[Symbol, list[Point]]:
+    """Among the `near` symbols, the places that mention edited code or something that in turn does."""
+    graph = edits.graphs[side]
+    leading = {symbol for symbol in near if edits.is_edited(side, symbol) and graph.kind(symbol) != "class"}
+    found: dict[Symbol, list[Point]] = {}
+    pending = set(leading)
+    while pending:
+        arrived, pending = pending, set()
+        for symbol in near:
+            for edge in graph.edges(symbol):
+                if edge.to in arrived and edge.link != Link.IMPLIED:
+                    if edge.unit and edge.site != ON_IMPORT:
+                        found.setdefault(symbol, []).append((edge.unit, edge.site))
+                    pending |= {symbol} - leading
+        leading |= pending
+    return found
+
+
+def conditions_before(unit: Unit, index: int) -> list[ast.expr]:
+    """The tests that must hold for a place to run, the innermost first."""
+    parents = {id(site.node): site.parent for site in unit.sites if site.kind in ("statement", "handler")}
+    node: Any = unit.sites[index].statement
+    found = []
+    while (parent := parents.get(id(node))) is not None:
+        if isinstance(parent, ast.If | ast.While) and any(node is item for item in parent.body):
+            found.append(parent.test)
+        node = parent
+    return found

@@ -1,0 +1,44 @@
+"""The lines that a project leaves out of its coverage figures, as coverage.py understands its settings and pragmas."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from probemark.source.memo import kept_on_owner
+from probemark.source.outline import Outline
+
+CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[coverage:", "pyproject.toml": b"coverage"}
+
+
+def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:
+    return _excluded(outline, *_config(folder))
+
+
+def has_own_patterns(folder: Path) -> bool:
+    return re.search(rb"exclude[_-]", _config(folder)[1]) is not None
+
+
+def _config(folder: Path) -> tuple[str | None, bytes]:
+    for name, sign in CONFIG_FILES.items():
+        path = folder / name
+        if path.is_file() and sign in (content := path.read_bytes()):
+            return str(path), content
+    return None, b""
+
+
+@kept_on_owner
+def _excluded(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
+    # Imported late: it takes longer than a whole quick pass.
+    import coverage
+    from coverage.parser import PythonParser
+
+    try:
+        patterns = coverage.Coverage(data_file=None, config_file=config or False).get_exclude_list()
+        parser = PythonParser(
+            text="\n".join([*outline.lines, ""]), exclude="|".join(f"(?:{item})" for item in patterns)
+        )
+        parser.parse_source()
+    except coverage.CoverageException:
+        return frozenset()
+    return frozenset(parser.excluded)

@@ -1,0 +1,247 @@
+"""What differs between two versions: which symbols, which places inside them, and which targets that can affect."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.analysis.data_files import DataEdits
+from probemark.analysis.graph import CONSTRUCTORS, Graph, Link, Symbol
+from probemark.source.moved_files import moved_files
+from probemark.source.outline import MODULE, STAR, Kind, Unit
+from probemark.source.syntax import BLOCKS, fingerprint, header_fingerprint
+
+OLD, NEW = 0, 1
+
+Point = tuple[Unit, int]  # A site, by its index in a unit.
+
+
+@dataclass(frozen=True)
+class Affected:
+    """A target, and the edited symbol that it is nearest to."""
+
+    symbol: Symbol
+    cause: Symbol
+    distance: int
+
+
+class Edits:
+    def __init__(self, old: Graph, new: Graph, renamed: tuple[Symbol, Symbol] | None = None) -> None:
+        """`renamed` pairs two targets that stand for each other although their names or files differ."""
+        self.graphs = (old, new)
+        self._renamed = renamed
+        self._edited: dict[tuple[int, Symbol], bool] = {}
+        self._touched: dict[tuple[int, Symbol], list[Point]] = {}
+
+    @functools.cached_property
+    def data(self) -> DataEdits:
+        return DataEdits(self.graphs[OLD].version, self.graphs[NEW].version)
+
+    @functools.cached_property
+    def moved(self) -> tuple[dict[str, str], dict[str, str]]:
+        """For each side, the other side's name for each renamed file."""
+        found = moved_files(self.graphs[OLD].version, self.graphs[NEW].version)
+        return found, {new: old for old, new in found.items()}
+
+    def names_of(self, file: str) -> tuple[str, str]:
+        """A file of the new version, as each side names it."""
+        return self.moved[NEW].get(file, file), file
+
+    def kinds(self, symbol: Symbol) -> tuple[Kind | None, Kind | None]:
+        """A symbol of the new version, as each side has it."""
+        return self.graphs[OLD].kind(self.counterpart(NEW, symbol)), self.graphs[NEW].kind(symbol)
+
+    def counterpart(self, side: int, symbol: Symbol) -> Symbol:
+        if symbol.file in self.moved[side]:
+            return Symbol(self.moved[side][symbol.file], symbol.name)
+        if self._renamed is None or symbol.file != self._renamed[side].file:
+            return symbol
+        here, there = self._renamed[side], self._renamed[1 - side]
+        if symbol == here:
+            return there
+        top, dot, rest = symbol.name.partition(".")
+        same_top = top == here.name.partition(".")[0]
+        return Symbol(there.file, there.name.partition(".")[0] + dot + rest if same_top else symbol.name)
+
+    def is_edited(self, side: int, symbol: Symbol) -> bool:
+        if (side, symbol) not in self._edited:
+            other = self.counterpart(side, symbol)
+            here, there = self.graphs[side], self.graphs[1 - side]
+            if self._naming_data(side, symbol):
+                self._edited[side, symbol] = True
+            elif other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
+                self._edited[side, symbol] = False
+            else:
+                ours, theirs = here.units(symbol), there.units(other)
+                self._edited[side, symbol] = len(ours) != len(theirs) or not all(map(Unit.same_code, ours, theirs))
+        return self._edited[side, symbol]
+
+    def in_file(self, side: int, file: str) -> list[Symbol]:
+        """The edited symbols that this side has in the file."""
+        version, other = self.graphs[side].version, self.counterpart(side, Symbol(file, ""))
+        is_alike = version.read(file) == self.graphs[1 - side].version.read(other.file)
+        if self._renamed is None and is_alike and not self.data.named_in(file if side == NEW else other.file):
+            return []
+        outline = version.outline(file)
+        symbols = (Symbol(file, name) for name in (outline.names if outline else ()))
+        return [symbol for symbol in symbols if self.is_edited(side, symbol)]
+
+    def imports_differ(self, file: str) -> bool:
+        """`import a.b` to `import a.c` changes no name, and can still break the module."""
+        outlines = [graph.version.outline(file) for graph in self.graphs]
+        bodies = [outline.tree.body if outline else [] for outline in outlines]
+        old, new = ([fingerprint(node) for node in body if isinstance(node, ast.Import)] for body in bodies)
+        return old != new
+
+    def touched(self, side: int, symbol: Symbol) -> list[Point]:
+        """The places in this side's symbol that must run before its edit can be called harmless."""
+        if (side, symbol) not in self._touched:
+            ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
+            theirs = self._predecessors(side, symbol) if ours else []
+            self._touched[side, symbol] = _touched_points(ours, theirs, self._naming_data(side, symbol))
+        return self._touched[side, symbol]
+
+    def data_named_by(self, symbol: Symbol) -> list[str]:
+        """The edited data files that this symbol of the new version names."""
+        units = self.graphs[NEW].units(symbol)
+        return [data for unit in units for _, data in self.data.mentions(symbol.file, unit)]
+
+    def _naming_data(self, side: int, symbol: Symbol) -> list[ast.stmt]:
+        file = symbol.file if side == NEW else self.counterpart(OLD, symbol).file
+        units = self.graphs[side].units(symbol) if self.data.named_in(file) else []
+        return [statement for unit in units for statement, _ in self.data.mentions(file, unit)]
+
+    def _predecessors(self, side: int, symbol: Symbol) -> list[Unit]:
+        """The same code on the other side, also when it was moved to another file or renamed."""
+        here, there, other = self.graphs[side], self.graphs[1 - side], self.counterpart(side, symbol)
+        if there.kind(other) == here.kind(symbol):
+            return there.units(other)
+        unit = here.definition(symbol)
+        if unit is None or unit.kind != "function":
+            return []
+        body = fingerprint(unit.node.body)
+        for file in dict.fromkeys([other.file, *there.visible_files(other.file), *here.visible_files(symbol.file)]):
+            for candidate in self.in_file(1 - side, file):
+                twin = there.definition(candidate)
+                gone = here.kind(self.counterpart(1 - side, candidate)) != "function"
+                if twin and twin.kind == "function" and gone and fingerprint(twin.node.body) == body:
+                    return there.units(candidate)
+        return []
+
+    def own_targets(self, file: str) -> list[Affected]:
+        """The edited, added and removed targets of one file."""
+        found: dict[Symbol, Affected] = {}
+        for side in (NEW, OLD):
+            for symbol in self.in_file(side, file):
+                # What a renamed file still holds is judged under the new name.
+                has_moved = file in self.moved[OLD] and self.graphs[NEW].units(self.counterpart(OLD, symbol))
+                if self.graphs[side].kind(symbol) in ("function", "class") and not has_moved:
+                    found.setdefault(symbol, Affected(symbol, symbol, 0))
+        return list(found.values())
+
+    def users(self, files: list[str], wanted: Callable[[str], bool]) -> Iterator[Affected]:
+        """Targets that use what was edited in these files, the nearest first."""
+        reported: set[Symbol] = set()
+        for side in (NEW, OLD):
+            graph = self.graphs[side]
+            # The old side adds only the users of what is gone, or of what a name used to mean.
+            starts = [symbol for file in files for symbol in self.in_file(side, file)]
+            starts = [symbol for symbol in starts if side == NEW or not self.graphs[NEW].units(symbol)]
+            starts += self._left_behind(files) if side == OLD else []
+            queue, seen = [Affected(symbol, symbol, 0) for symbol in starts], set(starts)
+            for entry in queue:
+                for user, link in self._direct_users(graph, entry.symbol, wanted):
+                    found = Affected(user, entry.cause, entry.distance + 1)
+                    if user not in reported and self._is_judged(found, entry.symbol, link):
+                        reported.add(user)
+                        yield found
+                    inherits = graph.kind(user) == "class" and graph.kind(entry.symbol) == "function"
+                    if user not in seen and not (inherits and link == Link.BY_NAME):
+                        seen.add(user)
+                        queue.append(found)
+
+    def _left_behind(self, files: list[str]) -> list[Symbol]:
+        """All that a renamed file held: an import may still look for it under the old name."""
+        outlines = {file: self.graphs[OLD].version.outline(file) for file in files if file in self.moved[OLD]}
+        return [Symbol(file, name) for file, outline in outlines.items() if outline for name in outline.names]
+
+    def _direct_users(self, graph: Graph, symbol: Symbol, wanted: Callable[[str], bool]) -> list[tuple[Symbol, Link]]:
+        if symbol.name == STAR:
+            outline = graph.version.outline(symbol.file)
+            return [(Symbol(symbol.file, name), Link.SURE) for name in (outline.targets() if outline else ())]
+        files = [symbol.file, *(graph.version.sources_with(symbol.member) if symbol.name != MODULE else ())]
+        found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
+        owner = symbol.owner
+        if owner and graph.kind(symbol) == "function":
+            # A subclass that inherits an edited method is tried as a whole.
+            heirs = graph.users(owner, filter(wanted, graph.version.sources_with(owner.member)))
+            classes = [user for user, _ in heirs if graph.kind(user) == "class" and symbol in graph.members(user)]
+            found += [(heir, Link.BY_NAME) for heir in classes]
+        return found
+
+    def _is_judged(self, user: Affected, used: Symbol, link: Link) -> bool:
+        kinds = self.kinds(user.symbol)
+        if kinds[OLD] != kinds[NEW] or self.is_edited(NEW, user.symbol):
+            return False
+        if kinds[NEW] == "class":
+            # Its own methods and its constructor have results of their own.
+            own_method = used.owner == user.symbol and self.graphs[NEW].kind(used) == "function"
+            written = any(item.member in CONSTRUCTORS for item in self.graphs[NEW].members(user.symbol))
+            only_a_hint = link == Link.IMPLIED and used.owner != user.symbol and used.member not in CONSTRUCTORS
+            return not own_method and not (only_a_hint and (written or used.name == MODULE))
+        return kinds[NEW] == "function"
+
+
+def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.stmt]) -> list[Point]:
+    statements, others = _statements(ours), _statements(theirs)
+    keys = [[key for key, _, _ in side] for side in (statements, others)]
+    blocks = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_matching_blocks()
+    kept = {index for block in blocks for index in range(block.a, block.a + block.size)}
+    headers = {key[-1] for key in keys[1]}
+    points: list[Point] = []
+    for position, (key, unit, node) in enumerate(statements):
+        if position not in kept or node in naming_data:
+            points += [(unit, index) for index in _sites_to_run(unit, node, only_moved=key[-1] in headers)]
+    if not points:  # Only hints changed, or code was only taken out: it must still have been called.
+        points = [(unit, 1) for unit in ours if unit.kind == "function"][:1]
+    return points
+
+
+def _statements(units: list[Unit]) -> list[tuple[Any, Unit, Any]]:
+    """Each statement and clause, keyed by its text and by the kinds of block around it."""
+    found = []
+
+    def visit(unit: Unit, node: Any, path: tuple[Any, ...]) -> None:
+        header = header_fingerprint(node)
+        if node is unit.node and unit.kind == "function":
+            header = (header[0], *header[2:])  # A renamed function is paired by its body.
+        if isinstance(node, ast.AnnAssign) and node.value is not None:
+            header = header_fingerprint(ast.Assign([node.target], node.value))
+        found.append(((path, header), unit, node))
+        for block in sorted(BLOCKS):
+            for child in getattr(node, block, ()):
+                visit(unit, child, (*path, type(node).__name__, block))
+
+    for unit in units:
+        if unit.sites:
+            visit(unit, unit.node, (unit.guard_fingerprint,))
+    return found
+
+
+def _sites_to_run(unit: Unit, node: Any, only_moved: bool) -> Iterator[int]:
+    for index, site in enumerate(unit.sites):
+        if site.kind == "handler":
+            needed = site.node is node
+        elif site.statement is not node or site.kind == "compare":
+            needed = False
+        elif site.kind in ("true", "false"):
+            # An edited condition must go both ways. A loop that runs is enough: many end only by `break`.
+            needed = not only_moved and (site.kind == "true" or isinstance(node, ast.If))
+        else:
+            needed = not (site.kind == "statement" and node is unit.node and unit.kind == "function")
+        if needed:
+            yield index

@@ -1,0 +1,287 @@
+"""Who uses what, across the files of one version. Files are parsed only when a question leads to them."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from probemark.analysis.mentions import ON_IMPORT, Mention, mentions_of
+from probemark.source.outline import MODULE, STAR, Import, Kind, Unit
+from probemark.source.syntax import dotted_name
+from probemark.source.version import Version
+
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__attrs_post_init__")
+MOST_HOPS = 8
+
+
+class Symbol(NamedTuple):
+    """A name in a file. The empty name is the module itself."""
+
+    file: str
+    name: str
+
+    @property
+    def member(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def owner(self) -> Symbol | None:
+        return Symbol(self.file, self.name.rpartition(".")[0]) if "." in self.name else None
+
+
+class Link(enum.IntEnum):
+    SURE = 0  # The name resolves to it.
+    BY_NAME = 1  # An attribute of that name, on an object of unknown class.
+    IMPLIED = 2  # Python or a framework may call it without its name being written.
+
+
+class Edge(NamedTuple):
+    to: Symbol
+    link: Link
+    unit: Unit | None
+    site: int
+
+
+class Graph:
+    def __init__(self, version: Version, extra_roots: Iterable[str] = ()) -> None:
+        self.version = version
+        self._extra_roots = list(extra_roots)
+        self._edges: dict[Symbol, list[Edge]] = {}
+        self._modules: dict[tuple[str, int, str], str | None] = {}
+        self._visible: dict[str, list[str]] = {}
+        self._lineages: dict[Symbol, list[Symbol]] = {}
+
+    def units(self, symbol: Symbol) -> list[Unit]:
+        outline = self.version.outline(symbol.file)
+        return outline.names.get(symbol.name, []) if outline else []
+
+    def kind(self, symbol: Symbol) -> Kind | None:
+        outline = self.version.outline(symbol.file)
+        return outline.kind_of(symbol.name) if outline else None
+
+    def definition(self, symbol: Symbol) -> Unit | None:
+        outline = self.version.outline(symbol.file)
+        return outline.definition(symbol.name) if outline else None
+
+    def edges(self, symbol: Symbol) -> list[Edge]:
+        if symbol not in self._edges:
+            self._edges[symbol] = [edge for edge in dict.fromkeys(self._find_edges(symbol)) if edge.to != symbol]
+        return self._edges[symbol]
+
+    def nearest(self, starts: list[Symbol], most: int, weakest: Link = Link.IMPLIED) -> list[Symbol]:
+        """What these symbols use, the most direct first."""
+        found = dict.fromkeys(starts)
+        queues: list[list[Symbol]] = [[] for _ in Link]
+        current = list(starts)
+        while current:
+            for edge in self.edges(current.pop(0)):
+                queues[edge.link].append(edge.to)
+            while not current and len(found) < most and any(queues[: weakest + 1]):
+                symbol = next(filter(None, queues)).pop(0)
+                if symbol not in found:
+                    found[symbol] = None
+                    current.append(symbol)
+        return list(found)
+
+    def users(self, symbol: Symbol, files: Iterable[str] | None = None) -> list[tuple[Symbol, Link]]:
+        owner, found = symbol.owner, []
+        implied = symbol.name == MODULE or symbol.member.startswith("__") or self.kind(symbol) == "class"
+        word = symbol.member
+        if files is None:
+            files = dict.fromkeys([symbol.file, *self.version.sources_with(word)]) if word != MODULE else [symbol.file]
+        for file in files:
+            outline = self.version.outline(file)
+            for name, units in outline.names.items() if outline else ():
+                user = Symbol(file, name)
+                near = file == symbol.file and (implied or user == owner or units[0].kind == "variable")
+                if near or name == STAR or any(word in unit.text for unit in units):
+                    links = [edge.link for edge in self.edges(user) if edge.to == symbol]
+                    found += [(user, min(links))] if links else []
+        return found
+
+    def resolve(self, file: str, chain: tuple[str, ...]) -> Symbol | None:
+        """What a dotted name in this file stands for, past imports."""
+        passed, rest = self._follow(Symbol(file, ""), chain)
+        return passed[-1] if passed and not rest and self.kind(passed[-1]) != "import" else None
+
+    def resolve_import(self, file: str, imported: Import, rest: tuple[str, ...]) -> Symbol | None:
+        """The same for a name that is imported somewhere other than at the top of a module."""
+        start = self._imported(file, imported)
+        if start is None:
+            return None
+        start = self._past_imports(start)[-1]
+        passed, left = self._follow(start, rest)
+        return None if left else [start, *passed][-1]
+
+    def lineage(self, cls: Symbol) -> list[Symbol]:
+        """The class and its ancestors in the project."""
+        if cls not in self._lineages:
+            found = self._lineages[cls] = [cls]
+            for unit in self.units(cls):
+                for base in unit.node.bases if unit.kind == "class" else ():
+                    chain = dotted_name(base.value if isinstance(base, ast.Subscript) else base)
+                    parent = self.resolve(cls.file, chain) if chain else None
+                    if parent and self.kind(parent) == "class":
+                        found += [item for item in self.lineage(parent) if item not in found]
+        return self._lineages[cls]
+
+    def members(self, cls: Symbol) -> list[Symbol]:
+        """Its own and those that it inherits without overriding."""
+        found: dict[str, Symbol] = {}
+        for ancestor in self.lineage(cls):
+            outline = self.version.outline(ancestor.file)
+            for name in outline.members(ancestor.name) if outline else ():
+                found.setdefault(name.rpartition(".")[2], Symbol(ancestor.file, name))
+        return list(found.values())
+
+    def visible_files(self, file: str) -> list[str]:
+        """Where the classes of this file's objects most likely come from."""
+        if file not in self._visible:
+            found = {file: None}
+            outline = self.version.outline(file)
+            for name in outline.names if outline else ():
+                if outline and outline.kind_of(name) == "import":
+                    found.update(dict.fromkeys(item.file for item in self._past_imports(Symbol(file, name))))
+            self._visible[file] = list(found)
+        return self._visible[file]
+
+    def module_file(self, importer: str, level: int, module: str) -> str | None:
+        key = (posixpath.dirname(importer), level, module)
+        if key not in self._modules:
+            if level:
+                bases = [posixpath.join(key[0], *[".."] * (level - 1))]
+            else:
+                own = self.version.name_of(self.version.placement(importer).import_root)
+                bases = [own, *self._extra_roots, "src", "."]
+            stems = [posixpath.normpath(posixpath.join(base, *module.split("."))) for base in bases]
+            files = (file for stem in stems for file in (posixpath.normpath(stem + "/__init__.py"), stem + ".py"))
+            found = next((file for file in files if self.version.read(file) is not None), None)
+            self._modules[key] = found and self._past_links(found)
+            if self._modules[key] is None and not level:
+                self._modules[key] = self._in_sibling_package(module)
+        return self._modules[key]
+
+    def _past_links(self, file: str) -> str:
+        """A link to a module of the project, or to a folder of it, stands for that module."""
+        real = self.version.name_of(os.path.realpath(self.version.path_of(file)))
+        return file if real.startswith("..") or self.version.read(real) is None else real
+
+    def _in_sibling_package(self, module: str) -> str | None:
+        """In a monorepo, packages with roots of their own are installed side by side."""
+        stem = "/" + module.replace(".", "/")
+        matches = self.version.by_tail.get(module.rpartition(".")[2], ()) if self.version.is_listed else ()
+        files = (file for file in matches if file.endswith((stem + ".py", stem + "/__init__.py")))
+        packaged = (file for file in files if "." in module or file.endswith("__init__.py"))
+        return next((file for file in packaged if self.version.placement(file).module == module), None)
+
+    def _imported(self, file: str, imported: Import, hops: int = 0) -> Symbol | None:
+        home = self.module_file(file, imported.level, imported.module)
+        if imported.name in (None, STAR):
+            return Symbol(home, "") if home else None
+        assert imported.name is not None
+        inside = self._in_module(home, imported.name, hops + 1) if home and home != file else None
+        nested = f"{imported.module}.{imported.name}".lstrip(".")
+        submodule = None if inside else self.module_file(file, imported.level, nested)
+        return inside or (Symbol(submodule, "") if submodule else None)
+
+    def _in_module(self, file: str, name: str, hops: int = 0) -> Symbol | None:
+        outline = self.version.outline(file)
+        if outline is None or hops > MOST_HOPS:
+            return None
+        if name in outline.names:
+            return Symbol(file, name)
+        for unit in outline.names.get(STAR, ()):
+            home = self._imported(file, unit.imported, hops) if unit.imported else None
+            if home and (found := self._in_module(home.file, name, hops + 1)):
+                return found
+        return None
+
+    def _past_imports(self, symbol: Symbol) -> list[Symbol]:
+        passed = [symbol]
+        while len(passed) < MOST_HOPS and self.kind(passed[-1]) == "import":
+            last = passed[-1]
+            found = (self._imported(last.file, unit.imported) for unit in self.units(last) if unit.imported)
+            if (following := next(filter(None, found), None)) is None:
+                break
+            passed.append(following)
+        return passed
+
+    def _follow(self, current: Symbol, chain: tuple[str, ...]) -> tuple[list[Symbol], tuple[str, ...]]:
+        """The symbols that a dotted name passes through, and the attributes that are left over."""
+        passed: list[Symbol] = []
+        for index, name in enumerate(chain):
+            found = None
+            if not current.name:
+                found = self._in_module(current.file, name)
+                if found is None and index and current.file.endswith("__init__.py"):
+                    submodule = self.module_file(current.file, 1, name)
+                    found = Symbol(submodule, "") if submodule else None
+            elif self.kind(current) == "class":
+                found = next((member for member in self.members(current) if member.member == name), None)
+            if found is None:
+                return passed, chain[index:]
+            passed += self._past_imports(found)
+            current = passed[-1]
+        return passed, ()
+
+    def _find_edges(self, symbol: Symbol) -> Iterator[Edge]:
+        kind, owner = self.kind(symbol), symbol.owner
+        for unit in self.units(symbol):
+            if unit.imported and (to := self._imported(symbol.file, unit.imported)) and to.name:
+                yield Edge(to, Link.SURE, unit, ON_IMPORT)
+            mentions = mentions_of(unit)
+            for mention in mentions.found:
+                for to, link in self._resolve_mention(symbol, mention, mentions.imports):
+                    yield Edge(to, link, unit, mention.site)
+        implied = [owner] if owner and kind == "function" else []
+        if kind == "class":
+            members = self.members(symbol)
+            implied += [item for item in members if item.member.endswith("__") or self.kind(item) == "variable"]
+        if kind in ("function", "class") and self.units(Symbol(symbol.file, MODULE)):
+            implied.append(Symbol(symbol.file, MODULE))
+        if kind in ("variable", "function"):
+            implied += self._registered_in(symbol)
+        yield from (Edge(to, Link.IMPLIED, None, ON_IMPORT) for to in implied)
+
+    def _registered_in(self, symbol: Symbol) -> list[Symbol]:
+        """Functions that a decorator files under this name: `@handlers.add`, `@show.register`, `@register`."""
+        outline = self.version.outline(symbol.file)
+        return [Symbol(symbol.file, name) for name in outline.registrations.get(symbol.name, ())] if outline else []
+
+    def _resolve_mention(
+        self, user: Symbol, mention: Mention, local_imports: dict[str, Import]
+    ) -> Iterator[tuple[Symbol, Link]]:
+        unknown = mention.chain
+        if mention.kind in ("global", "hint"):
+            if mention.chain[0] in local_imports:
+                start = self._imported(user.file, local_imports[mention.chain[0]])
+                first = self._past_imports(start) if start else []
+                passed, unknown = self._follow(first[-1], mention.chain[1:]) if first else ([], ())
+                passed = first + passed
+            else:
+                passed, unknown = self._follow(Symbol(user.file, ""), mention.chain)
+            link = Link.SURE if mention.kind == "global" else Link.IMPLIED
+            yield from ((item, link) for item in passed if item.name)
+            if not passed or self.kind(passed[-1]) != "variable":
+                return
+        elif mention.kind == "own" and user.owner:
+            ancestors = [Symbol(cls.file, f"{cls.name}.{unknown[0]}") for cls in self.lineage(user.owner)]
+            defined = [item for item in ancestors if self.units(item) and item != user]
+            yield from ((item, Link.BY_NAME if index else Link.SURE) for index, item in enumerate(defined))
+            related = (item for item in self.named(user.file, unknown[0]) if item.owner and item not in defined)
+            yield from (
+                (item, Link.BY_NAME) for item in related if item.owner and user.owner in self.lineage(item.owner)
+            )
+            return
+        for name in unknown:
+            yield from ((item, Link.BY_NAME) for item in self.named(user.file, name))
+
+    def named(self, file: str, member: str) -> Iterator[Symbol]:
+        """The members of that name, in the classes that this file can see."""
+        for visible in self.visible_files(file):
+            outline = self.version.outline(visible)
+            yield from (Symbol(visible, name) for name in (outline.by_member_name.get(member, ()) if outline else ()))

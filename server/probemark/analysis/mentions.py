@@ -1,0 +1,132 @@
+"""The names that a unit mentions, and at which of its places."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from probemark.protocol.sites import FUNCTIONS
+from probemark.source.memo import kept_on_owner
+from probemark.source.outline import Import, Unit, imported_names
+from probemark.source.syntax import BLOCKS, HINTS, dotted_name
+
+ON_IMPORT = -1  # In place of a site: it is evaluated when the module loads, or never.
+
+
+class Mention(NamedTuple):
+    """`global`: a module-level name and its attributes. `hint`: the same, in an annotation.
+    `own`: an attribute of `self`. `attribute`: an attribute of anything else.
+    """
+
+    kind: Literal["global", "hint", "own", "attribute"]
+    chain: tuple[str, ...]
+    site: int
+
+
+@dataclass
+class Mentions:
+    found: list[Mention] = field(default_factory=list)
+    imports: dict[str, Import] = field(default_factory=dict)  # Made inside the function.
+
+
+@kept_on_owner
+def mentions_of(unit: Unit) -> Mentions:
+    reader = _Reader(unit)
+    for guard in unit.guards:
+        if isinstance(guard, ast.AST):
+            reader.read(guard, ON_IMPORT)
+    if unit.kind == "class":
+        for part in (*unit.node.decorator_list, *unit.node.bases, *unit.node.keywords):
+            reader.read(part, ON_IMPORT)
+        for item in unit.node.body:
+            if isinstance(item, ast.AnnAssign):
+                reader.read_hint(item.annotation)
+    elif unit.kind != "import":
+        reader.read(unit.node, ON_IMPORT)
+    return Mentions(list(dict.fromkeys(reader.found)), reader.imports)
+
+
+class _Reader:
+    def __init__(self, unit: Unit) -> None:
+        self.found: list[Mention] = []
+        self.imports: dict[str, Import] = {}
+        self._sites = {
+            id(site.node): index
+            for index, site in enumerate(unit.sites)
+            if site.deferred and site.kind in ("statement", "arm")
+        }
+        self._locals: set[str] = set()
+        self._self = ""
+        if unit.kind == "function":
+            self._find_locals(unit.node)
+            parameters = [*unit.node.args.posonlyargs, *unit.node.args.args]
+            static = any(dotted_name(item) == ("staticmethod",) for item in unit.node.decorator_list)
+            self._self = parameters[0].arg if unit.owner and parameters and not static else ""
+        self._in_class = bool(unit.owner)
+
+    def _find_locals(self, function: Any) -> None:
+        """Only the function's own scope: a name bound in a lambda or a comprehension hides nothing outside it."""
+        declared: set[str] = set()
+        pending = [function.args, *function.body]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                self._locals.add(node.id)
+            elif isinstance(node, ast.arg):
+                self._locals.add(node.arg)
+            elif isinstance(node, ast.Global):
+                declared.update(node.names)
+            elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+                self._locals.add(node.name)
+            elif not isinstance(node, ast.Lambda | ast.comprehension):
+                pending.extend(ast.iter_child_nodes(node))
+        self._locals -= declared
+
+    def read(self, node: Any, site: int) -> None:
+        site = self._sites.get(id(node), site)
+        if isinstance(node, ast.Name | ast.Attribute):
+            self._read_name(node, site)
+            return
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            self.imports.update(imported_names(node))
+        elif isinstance(node, ast.Call) and dotted_name(node.func) in (("getattr",), ("hasattr",)):
+            for given in node.args[1:2]:
+                if isinstance(given, ast.Constant) and isinstance(given.value, str):
+                    self.found.append(Mention("attribute", (given.value,), site))
+        for name, value in ast.iter_fields(node):
+            for child in value if isinstance(value, list) else (value,):
+                if isinstance(child, ast.AST) and not isinstance(child, ast.expr_context | ast.operator):
+                    if name in HINTS:
+                        self.read_hint(child)
+                    elif name in BLOCKS or not isinstance(child, ast.Constant):
+                        self.read(child, site)
+
+    def _read_name(self, node: ast.Name | ast.Attribute, site: int) -> None:
+        chain = dotted_name(node)
+        if chain is None:
+            assert isinstance(node, ast.Attribute)
+            inherited = isinstance(node.value, ast.Call) and dotted_name(node.value.func) in (("super",), ("type",))
+            self.found.append(Mention("own" if inherited else "attribute", (node.attr,), site))
+            self.read(node.value, site)
+            return
+        if chain[0] == self._self:
+            self.found += [Mention("own", chain[1:2], site)] * (len(chain) > 1)
+            chain = chain[1:]
+        elif chain[0] not in self._locals or site == ON_IMPORT:
+            self.found.append(Mention("global", chain, site))
+            if self._in_class and site == ON_IMPORT:
+                self.found.append(Mention("own", chain[:1], site))
+            return
+        self.found += [Mention("attribute", (name,), site) for name in chain[1:]]
+
+    def read_hint(self, node: ast.AST) -> None:
+        if chain := dotted_name(node):
+            self.found.append(Mention("hint", chain, ON_IMPORT))
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            with contextlib.suppress(SyntaxError, ValueError):
+                self.read_hint(ast.parse(node.value.strip(), mode="eval").body)
+        else:
+            for child in ast.iter_child_nodes(node):
+                self.read_hint(child)

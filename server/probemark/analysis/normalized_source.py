@@ -1,0 +1,74 @@
+"""What is left of a module without its comments and formatting, and where its lines went in another layout."""
+
+from __future__ import annotations
+
+import ast
+import bisect
+import hashlib
+import itertools
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from probemark.source.memo import kept_on_owner
+from probemark.source.outline import Outline
+
+ADVICE = re.compile(r"#\s*(probemark:|pragma).*", re.IGNORECASE)
+
+
+class Meaning(NamedTuple):
+    digest: str
+    statements: list[int]  # The line of each, in an order that formatting does not change.
+    expressions: list[int]
+
+
+class Moves:
+    """From one layout of the same meaning to another."""
+
+    def __init__(self, before: Meaning, after: Meaning) -> None:
+        self._statements = dict(zip(before.statements, after.statements, strict=True))
+        self._parts: dict[int, set[int]] = {}
+        for old, new in zip(before.statements + before.expressions, after.statements + after.expressions, strict=True):
+            self._parts.setdefault(old, set()).add(new)
+
+    def statement(self, line: int) -> int:
+        return self._statements.get(line, line)
+
+    def exactly(self, lines: Iterable[int]) -> tuple[int, ...]:
+        """Raises LookupError for a line that was split: nothing says which of its parts was meant."""
+        places = [self._parts[line] for line in lines]
+        if any(len(place) > 1 for place in places):
+            raise LookupError
+        return tuple(sorted(set().union(*places)))
+
+
+@kept_on_owner
+def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
+    """Docstrings count, since examples are read from them. So do advice, pragmas and the `excluded` lines."""
+    nodes = list(ast.walk(outline.tree))
+    statements = [node.lineno for node in nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
+    expressions = [node.lineno for node in nodes if isinstance(node, ast.expr | ast.pattern)]
+    starts = sorted(set(statements))
+    advice = [
+        (found[0].rstrip(), line.lstrip()[:4], bisect.bisect(starts, number), _is_detached(outline.lines[number:]))
+        for number, line in enumerate(outline.lines, 1)
+        if "#" in line and (found := ADVICE.search(line))
+    ]
+    # Coverage counts lines, so it matters which statements share one.
+    layout = [(bisect.bisect(starts, line), line in excluded) for line in statements]
+    content = [
+        (type(node).__name__, [_field(value) for name, value in ast.iter_fields(node) if name != "kind"])
+        for node in nodes
+    ]
+    return Meaning(hashlib.sha1(ascii((content, advice, layout)).encode()).hexdigest(), statements, expressions)
+
+
+def _field(value: object) -> object:
+    """A node stands for itself further on in the walk."""
+    if isinstance(value, list):
+        return [*map(_field, value)]
+    return () if isinstance(value, ast.AST) else [hex(value)] if type(value) is int else value
+
+
+def _is_detached(following: list[str]) -> bool:
+    return not next(itertools.dropwhile(lambda line: line.lstrip().startswith("#"), following), "").strip()

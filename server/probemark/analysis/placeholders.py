@@ -1,0 +1,36 @@
+"""Recognises definitions whose code is still to be written."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from probemark.protocol.sites import FUNCTIONS
+from probemark.source.syntax import dotted_name
+
+
+def is_unwritten(node: Any) -> bool:
+    """A function of placeholders alone, or a class with nothing but such functions, placeholders and fields."""
+    if not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        return False
+    code = code_of(node)
+    if isinstance(node, ast.ClassDef):
+        code = [item for item in code if not isinstance(item, ast.Assign | ast.AnnAssign)]
+        return bool(code) and all(is_placeholder(item) or is_unwritten(item) for item in code)
+    return bool(code) and all(map(is_placeholder, code))
+
+
+def code_of(node: Any) -> list[Any]:
+    """The body without its docstring."""
+    return list(node.body[ast.get_docstring(node) is not None :])
+
+
+def is_placeholder(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Pass():
+            return True
+        case ast.Expr(ast.Constant(value)):
+            return value is ...
+        case ast.Raise(ast.Call(error)) | ast.Raise(ast.Name() as error):
+            return dotted_name(error) == ("NotImplementedError",)
+    return False

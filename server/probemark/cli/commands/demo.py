@@ -1,0 +1,94 @@
+"""`demo`: a refactor and a subtle bug, applied to a scratch copy of the example project and judged for real."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import NamedTuple
+
+from probemark.cli.commands.judge import judge_files
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.show import say, show_results
+from probemark.engine.change import Options
+from probemark.engine.workspace import Workspace
+from probemark.errors import UserError
+from probemark.runtime.pool import Pool
+
+
+class Edit(NamedTuple):
+    title: str
+    file: str
+    before: str
+    after: str
+
+
+EDITS = (
+    Edit(
+        "A refactor: the loop becomes a comprehension.",
+        "src/bikeshare/stations.py",
+        "    found = []\n    for station in stations:\n        if station.bikes >= wanted:\n"
+        "            found.append(station.name)\n    return sorted(found)\n",
+        "    return sorted(station.name for station in stations if station.bikes >= wanted)\n",
+    ),
+    Edit(
+        "A subtle bug: a helper is tidied up, and halves now round the other way.",
+        "src/bikeshare/money.py",
+        "    return amount.quantize(CENT, rounding=ROUND_HALF_UP)\n",
+        "    return round(amount, 2)\n",
+    ),
+)
+
+
+def demo(arguments: Namespace) -> int:
+    # The example needs no packages, so our own interpreter will do, whatever is on PATH.
+    options, steps = Options(arguments.python or sys.executable, budget=arguments.budget), []
+    with tempfile.TemporaryDirectory(prefix="probemark-demo-") as scratch, Pool() as pool:
+        project = _committed_copy(Path(scratch).resolve() / "bikeshare")
+        for edit in EDITS:
+            path = project / edit.file
+            original = path.read_text(encoding="utf-8")
+            path.write_text(original.replace(edit.before, edit.after), encoding="utf-8")
+            if not arguments.json:
+                _show_edit(edit)
+            change = Workspace(project, pool).against_git(options)
+            results = judge_files(change, change.files)
+            steps.append({"edit": edit.title, "results": [result.as_json() for result in results]})
+            if not arguments.json:
+                show_results(results, "the last commit")
+            path.write_text(original, encoding="utf-8")
+    if arguments.json:
+        print_json({"steps": steps})
+    else:
+        say("\nNow edit a function in a git project of your own, and run `probemark check` there.")
+    return 0
+
+
+def _show_edit(edit: Edit) -> None:
+    say("\n", (edit.title, "bold"), (f"  {edit.file}", "dim"))
+    for sign, text, style in (("-", edit.before, "red"), ("+", edit.after, "green")):
+        for line in text.splitlines():
+            say((f"  {sign} {line}", style))
+    say("\n", ("$ probemark check", "dim"))
+
+
+def _committed_copy(project: Path) -> Path:
+    # A wheel carries the example inside the package; a checkout has it under `examples/`.
+    here = Path(__file__).resolve()
+    example = next(
+        place for place in (here.parents[4] / "examples/bikeshare", here.with_name("bikeshare")) if place.is_dir()
+    )
+    shutil.copytree(example, project, ignore=shutil.ignore_patterns("__pycache__", ".*"), copy_function=shutil.copyfile)
+    own_settings = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    own_settings |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    author = ["-c", "user.name=probemark", "-c", "user.email=demo@example.com"]
+    try:
+        for words in (["init"], ["add", "--all"], [*author, "commit", "--message", "The example project"]):
+            subprocess.run(["git", *words], cwd=project, env=own_settings, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        raise UserError("The demo needs git, and could not run it. Install git and put it on PATH.") from None
+    return project

@@ -1,0 +1,39 @@
+"""Heavy parts that are installed only on request."""
+
+from __future__ import annotations
+
+import importlib.util
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from probemark.errors import UserError
+
+# The modules of each extra in `pyproject.toml`, with the requirement that gives each.
+EXTRAS = {
+    "anthropic": {"anthropic": "anthropic>=2,<3"},
+    "cvc5": {"cvc5": "cvc5"},
+    "mcp": {"mcp": "mcp>=2,<3"},
+    "registry": {"starlette": "starlette", "uvicorn": "uvicorn"},
+}
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    """The command names the libraries, since probemark itself may have come from a clone or a wheel."""
+    missing = [wanted for module, wanted in EXTRAS[extra].items() if importlib.util.find_spec(module) is None]
+    if missing:
+        raise UserError(f"{purpose} needs probemark's `{extra}` extra. Install it with: {_install_command(missing)}")
+
+
+def _install_command(wanted: list[str]) -> str:
+    """The environments that pipx and uv make have no pip of their own."""
+    home = Path(sys.prefix)
+    if (home / "pipx_metadata.json").exists():
+        return shlex.join(["pipx", "inject", home.name, *wanted])
+    with_pip = shlex.join([sys.executable, "-m", "pip", "install", *wanted])
+    if importlib.util.find_spec("pip"):
+        return with_pip
+    if (home / "uv-receipt.toml").exists() or shutil.which("uv"):
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
+    return f"{shlex.quote(sys.executable)} -m ensurepip && {with_pip}"

@@ -1,0 +1,129 @@
+"""Runs the user's command as it is, outside the sandbox, with the recorder in every Python that it starts."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import hashlib
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from probemark.engine.wording import plural
+from probemark.errors import UserError
+from probemark.features.capture.spool import Spool, Summary
+from probemark.source.interpreter import find_interpreter
+from probemark.source.required_python import unsupported
+from probemark.source.settings import Settings, load_settings
+from probemark.worker import recording
+
+RECORDER = Path(recording.__file__).parent
+COLLECT_SECONDS = 2.0
+MOST_NAMED = 5
+
+
+class Capture:
+    def __init__(self, root: Path, folder: Path, modules: Sequence[str] = (), python: str | None = None) -> None:
+        """`python` is then what a bare `python` or `pytest` in the command means."""
+        self._root, self._folder, self._modules = root, folder, list(modules)
+        self._settings = load_settings(folder, root)
+        self._python = python and find_interpreter(folder, root, self._settings, python).executable
+        if self._python and (problem := unsupported(self._python, folder, root)):
+            raise UserError(problem)
+        self.summary = Summary()
+
+    def start(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+        """`streams` go to `Popen`. Call `finish` next."""
+        plan = {
+            "root": os.path.realpath(self._root),
+            "modules": self._modules,
+            "excluded": _excluded(self._settings),
+            "stamp": hashlib.sha1((RECORDER / "marks.py").read_bytes()).hexdigest(),
+        }
+        self._spool = Spool.create(self._root, plan)
+        self.summary = self._spool.summary
+        paths = [str(RECORDER / "start"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        added = {"PROBEMARK_CAPTURE": str(self._spool.folder), "PYTHONPATH": os.pathsep.join(paths)}
+        if self._python:
+            added["PATH"] = os.pathsep.join([os.path.dirname(self._python), *os.get_exec_path()])
+            command = [*self._in_python(command[0], self._python), *command[1:]]
+        try:
+            return subprocess.Popen(command, cwd=self._folder, env=os.environ | added, close_fds=False, **streams)
+        except (OSError, ValueError) as error:
+            shutil.rmtree(self._spool.folder, ignore_errors=True)
+            cause = getattr(error, "strerror", error)
+            raise UserError(f"Cannot run {command[0]}: {cause}. Give a command that works in this folder.") from None
+
+    def finish(self, process: subprocess.Popen[bytes]) -> int:
+        """Stores calls while the command runs. Gives its exit code, as a shell reports it."""
+        pause = COLLECT_SECONDS
+        while process.returncode is None:
+            try:
+                process.wait(pause)
+            except subprocess.TimeoutExpired:
+                began = time.process_time()
+                with contextlib.suppress(UserError):  # The command goes on, and the last attempt reports it.
+                    self._spool.collect()
+                pause = max(COLLECT_SECONDS, (time.process_time() - began) * 50)
+        self._spool.finish()
+        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+    def wrong_python(self) -> str | None:
+        """Of those that started, only the one that ran the project's code counts: tools bring their own."""
+        pythons, working = self.summary.pythons, self.summary.working
+        used = [working] if working else list(pythons)
+        return next(filter(None, (unsupported(item, self._folder, self._root, pythons[item]) for item in used)), None)
+
+    def why_nothing(self) -> str | None:
+        if self.summary.targets:
+            return None
+        if not self.summary.pythons:
+            cause = (
+                "The command started no Python 3.9 or later that reads PYTHONPATH: -I, -E and -S hide it, and tox "
+                "needs `passenv = PYTHONPATH, PROBEMARK_CAPTURE`."
+            )
+        elif self.summary.missed:
+            cause = "No call's arguments could be rebuilt."
+        else:
+            within = f"of {', '.join(self._modules)} (see --modules) " if self._modules else ""
+            cause = (
+                f"The command called no function {within}in {self._root}. If it imports an installed copy of the "
+                "project, install the work tree instead, with `pip install -e .`."
+            )
+        return f"NOTHING WAS RECORDED. {cause}"
+
+    @staticmethod
+    def _in_python(program: str, python: str) -> list[str]:
+        if re.fullmatch(r"python3?", program):
+            return [python]
+        is_missing = program == "pytest" and not os.path.exists(Path(python).with_name(program))
+        return [python, "-m", program] if is_missing else [program]
+
+
+def describe(summary: Summary) -> str:
+    """Names kinds of values, never a value."""
+    text = f"Recorded {plural(summary.calls, 'call')} of {plural(len(summary.targets), 'target')}."
+    kinds: dict[str, int] = {}
+    for (_, what), count in summary.missed.items():
+        kinds[what] = kinds.get(what, 0) + count
+    if not kinds:
+        return text
+    named = [f"{what} ({kinds[what]})" for what in sorted(kinds, key=lambda what: -kinds[what])]
+    more = f", and {len(named) - MOST_NAMED} more kinds" if len(named) > MOST_NAMED else ""
+    return (
+        f"{text} {plural(summary.missed.total(), 'call')} could not be rebuilt: {', '.join(named[:MOST_NAMED])}{more}."
+    )
+
+
+def _excluded(settings: Settings) -> str:
+    """`project.layout.is_excluded` as one expression, for the recorder."""
+    patterns = [posixpath.normpath(pattern) + inside for pattern in settings.exclude for inside in ("", "/*")]
+    # Newer versions of `fnmatch.translate` write syntax that older interpreters do not know.
+    plain = (fnmatch.translate(pattern).replace("(?>", "(?:").replace(r"\z", r"\Z") for pattern in patterns)
+    return "|".join(f"(?:^|/){pattern}" for pattern in plain) or "(?!)"

@@ -1,0 +1,158 @@
+"""The folder into which one capture's processes write, and how its lines get into the store."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from probemark.errors import UserError
+from probemark.ledger import recorded
+from probemark.source.layout import project_root
+
+# A hidden name, so that the server's watcher is not woken by every line.
+SPOOLS = f"{recorded.FOLDER}/.spools"
+
+
+@dataclass
+class Summary:
+    by_target: Counter[str] = field(default_factory=Counter)  # The calls that were kept, by `FILE:TARGET`.
+    indirect: set[str] = field(default_factory=set)  # Targets that a kept call of another leads to.
+    missed: Counter[tuple[str, str]] = field(default_factory=Counter)  # By target, and by what could not be rebuilt.
+    pythons: dict[str, str] = field(default_factory=dict)  # The version of each interpreter that started.
+    working: str | None = None  # The first of them to make a call.
+
+    @property
+    def calls(self) -> int:
+        return self.by_target.total()
+
+    @property
+    def targets(self) -> set[str]:
+        return {*self.by_target, *self.indirect}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "calls": self.calls,
+            "targets": len(self.targets),
+            "by_target": {target: self.by_target[target] for target in sorted(self.targets)},
+            "not_rebuilt": [
+                {"target": target, "what": what, "calls": count}
+                for (target, what), count in sorted(self.missed.items())
+            ],
+        }
+
+
+class Spool:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root, self.folder = root, folder
+        self.summary = Summary()
+        self._offsets: dict[Path, int] = {}
+        self._pythons: dict[Path, str] = {}
+        self._counted: set[int] = set()
+
+    @staticmethod
+    def create(root: Path, plan: dict[str, Any]) -> Spool:
+        """Also takes in what captures that were killed have left behind."""
+        for left in _spools(root):
+            if not _is_alive(left.name.partition("-")[0]):
+                Spool(root, left).finish()
+        with recorded.private_folder(root) as folder:
+            for inner in (root / SPOOLS, folder / ".code"):
+                if inner.is_symlink():
+                    inner.unlink()
+                inner.mkdir(exist_ok=True)
+            made = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=root / SPOOLS))
+            (made / "plan.json").write_text(json.dumps({**plan, "cache": str(folder / ".code")}), encoding="ascii")
+        return Spool(root, made)
+
+    def collect(self) -> None:
+        """Store the lines that have come since the last time."""
+        new: dict[str, dict[str, list[recorded.Entry]]] = {}
+        for path in sorted(self.folder.glob("*.jsonl")):
+            with contextlib.suppress(OSError), path.open("rb") as stream:
+                stream.seek(self._offsets.setdefault(path, 0))
+                for line in (line for line in stream if line.endswith(b"\n")):
+                    self._offsets[path] += len(line)
+                    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+                        self._take(json.loads(line), path, new)
+        if new:
+            recorded.add(self.root, new)
+
+    def finish(self) -> None:
+        """The folder stays while a process that the command left running still writes to it."""
+        is_in_use = any(_is_alive(path.stem) for path in self.folder.glob("*.jsonl"))
+        with _without_collections():
+            self.collect()
+        if not is_in_use:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _take(self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.Entry]]]) -> None:
+        summary = self.summary
+        if "python" in line:
+            summary.pythons[line["python"]] = ".".join(map(str, line["version"]))
+            self._pythons[path] = line["python"]
+            return
+        target = f"{line['file']}:{line['target']}"
+        if "missed" in line:
+            summary.missed[target, line["missed"]] += line["count"]
+            return
+        entry = {
+            "call": line["call"],
+            "branches": [line["branch"]] if "branch" in line else [],
+            "run": self.folder.name,
+        }
+        summary.working = summary.working or self._pythons.get(path)
+        if "through" in line:
+            entry["through"] = line["through"]
+            summary.indirect.add(target)
+        elif (digest := hash((target, repr(line["call"])))) not in self._counted:
+            self._counted.add(digest)
+            summary.by_target[target] += 1
+        new.setdefault(line["file"], {}).setdefault(line["target"], []).append(entry)
+
+
+def attach(pid: int, folder: Path) -> Summary:
+    """Store now what a capture has recorded so far. `pid` is the capture's own, or that of any Python under it."""
+    for start in (folder, Path(os.path.realpath(f"/proc/{pid}/cwd"))):
+        root = project_root(start) if os.path.isdir(start) else folder
+        for found in _spools(root):
+            if found.name.startswith(f"{pid}-") or (found / f"{pid}.jsonl").exists():
+                spool = Spool(root, found)
+                spool.collect()
+                return spool.summary
+    raise UserError(
+        f"Process {pid} is not being recorded in this project. Start it with `probemark capture -- COMMAND`, "
+        "and give the number of that command or of a Python that it runs."
+    )
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Recipes are many small lists with no cycle among them. Looking for one takes longer than reading them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _spools(root: Path) -> list[Path]:
+    """A cloned repository can hold links to anywhere, and old spools get deleted."""
+    found = sorted((root / SPOOLS).glob("*-*"))
+    return [path for path in found if path.resolve() == root.resolve() / SPOOLS / path.name]
+
+
+def _is_alive(pid: str) -> bool:
+    try:
+        os.kill(int(pid), 0)
+    except (OSError, ValueError, OverflowError):
+        return False
+    return True

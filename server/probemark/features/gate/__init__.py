@@ -1,0 +1,1 @@
+"""Makes a check part of a commit hook or of a CI matrix."""

@@ -1,0 +1,87 @@
+"""The pre-commit hook. A hook that is already there is kept, and runs first."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.errors import UserError
+from probemark.source.git import Repository
+from probemark.source.layout import git_root, read_disk
+
+NAME = "pre-commit"
+KEPT = f"{NAME}.before-probemark"  # In the same folder, so that its relative paths and links still hold.
+MARK = "# Written by `probemark install-hook`, version 1. `probemark install-hook --remove` takes it out."
+SCRIPT = """#!/bin/sh
+{mark}
+kept="$(dirname "$0")/{kept}"
+if [ -x "$kept" ]; then "$kept" "$@" || exit; fi
+git rev-parse --quiet --verify HEAD >/dev/null || exit 0  # A first commit has nothing to be compared with.
+if [ -x {python} ]; then set -- {python} -P -m probemark; else set -- probemark; fi
+"$@" check --staged --fail-on {fail_on} && exit
+echo "probemark stopped this commit. To commit anyway: git commit --no-verify" >&2
+exit 1
+"""
+# These rewrite their hook, and tell from its name what to run.
+MANAGERS = {
+    "husky": "Add the line `probemark check --staged --fail-on witness` to .husky/pre-commit.",
+    "lefthook": "Add the command `probemark check --staged --fail-on witness` to lefthook.yml.",
+}
+
+
+@dataclass(frozen=True)
+class Hook:
+    path: Path
+    kept: Path | None  # Where the user's own hook is, or was.
+
+
+def install_hook(root: Path, fail_on: str) -> Hook:
+    path, kept = _places(root)
+    is_foreign = os.path.lexists(path) and not _is_ours(path)
+    if is_foreign and (manager := _manager(path)):
+        raise UserError(f"{path} belongs to {manager}, so it was left as it is. {MANAGERS[manager]}")
+    if is_foreign and os.path.lexists(kept):
+        raise UserError(f"{path} and {kept} are both hooks of your own. Merge them into the first, and try again.")
+    script = SCRIPT.format(mark=MARK, kept=KEPT, python=shlex.quote(sys.executable), fail_on=fail_on)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{NAME}.partial")
+        partial.write_bytes(os.fsencode(script))
+        partial.chmod(0o755)
+        if is_foreign:
+            path.rename(kept)
+        partial.replace(path)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Make its folder writable, then try again.") from None
+    return Hook(path, kept if os.path.lexists(kept) else None)
+
+
+def remove_hook(root: Path) -> Hook:
+    path, kept = _places(root)
+    if not _is_ours(path):
+        raise UserError(f"{path} is not probemark's hook, so it was left as it is.")
+    had_own = os.path.lexists(kept)
+    try:
+        kept.replace(path) if had_own else path.unlink()
+    except OSError as error:
+        raise UserError(f"Cannot remove {path}: {error.strerror}. Make its folder writable, then try again.") from None
+    return Hook(path, kept if had_own else None)
+
+
+def _places(root: Path) -> tuple[Path, Path]:
+    if git_root(root) is None:
+        raise UserError(f"{root} is not in a git repository, so it has no hooks. Run `git init` first.")
+    folder = root / os.fsdecode(Repository(root).git("rev-parse", "--git-path", "hooks").removesuffix(b"\n"))
+    return folder / NAME, folder / KEPT
+
+
+def _manager(path: Path) -> str | None:
+    text = path.parent.parent.name.encode() + (read_disk(path) or b"")
+    return next((name for name in MANAGERS if name.encode() in text), None)
+
+
+def _is_ours(path: Path) -> bool:
+    return MARK.partition(",")[0].encode() in (read_disk(path) or b"")

@@ -1,0 +1,1 @@
+"""Checks that a merge keeps what both of its branches did."""

@@ -1,0 +1,213 @@
+"""Reads a policy's TOML. Every mistake becomes a problem with its line, so that all show at once."""
+
+from __future__ import annotations
+
+import contextlib
+import keyword
+import re
+import tomllib
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from probemark.engine.wording import clip
+from probemark.errors import UserError
+from probemark.features.policy.conditions import ALWAYS, BadCondition, Value, read_condition, suggestion
+from probemark.features.policy.policy import Example, Outcome, Policy, Problem, Rule, Term
+from probemark.source.settings import is_code, text_encoding
+
+FORMAT_VERSION = 1
+LARGEST = 256 << 10
+MOST_RULES = 200
+KEYS = ["version", "target", "call", "terms", "outcomes", "rules", "examples"]
+RULES_HEADING = re.compile(r"^\s*\[\[\s*rules\s*\]\]", re.MULTILINE)
+TERMS_HEADING = re.compile(r"^\s*\[\s*(terms|outcomes)\b", re.MULTILINE)
+
+
+class _Mistake(Exception):
+    pass
+
+
+def policy_text(content: bytes) -> str:
+    encoding = text_encoding(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeError:
+        text = content.decode("cp1252" if encoding == "utf-8" else encoding, "replace")
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def is_policy(content: bytes) -> bool:
+    """Whether a TOML file is meant as one, even if it does not parse."""
+    text = policy_text(content[:LARGEST])
+    return bool(RULES_HEADING.search(text) and TERMS_HEADING.search(text) and re.search(r"\.py:\w", text))
+
+
+def load_policy(path: Path) -> Policy:
+    try:
+        with path.open("rb") as stream:
+            return read_policy(path.resolve(), stream.read(LARGEST + 1))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Name a policy's TOML file.") from None
+
+
+def read_policy(path: Path, content: bytes) -> Policy:
+    policy, text = Policy(path), policy_text(content)
+    lines = text.split("\n")
+    try:
+        if len(content) > LARGEST:
+            raise ValueError(f"it is larger than {LARGEST >> 10} KB")
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
+        culprit = clip(repr(lines[line - 1])) if found else "it"  # `repr` shows what an editor hides.
+        policy.problems.append(Problem("invalid", line, f"This cannot be read as TOML: {error}. Correct {culprit}."))
+    else:
+        _Reader(policy, lines).read(table)
+    return policy
+
+
+class _Reader:
+    def __init__(self, policy: Policy, lines: list[str]) -> None:
+        self._policy, self._lines = policy, lines
+        for number, line in enumerate(lines, 1):
+            if found := re.match(r"""\s*\[*\s*(?:terms\.|outcomes\.)?["']?([\w-]+)""", line):
+                policy.lines.setdefault(found[1], number)
+
+    def read(self, table: dict[str, Any]) -> None:
+        policy = self._policy
+        with self._at(policy.lines.get("version", 1), "The policy"):
+            if type(table.get("version")) is not int or table["version"] != FORMAT_VERSION:
+                wanted = f"version = {FORMAT_VERSION}, without quotes"
+                raise _Mistake(f"it must start with {wanted}. A higher one needs a newer probemark.")
+            _only(table, KEYS)
+        with self._at(policy.lines.get("target", 1), "The policy"):
+            self._target(table.get("target"), table.get("call"))
+        for name, given in self._section(table, "terms", dict).items():
+            with self._at(policy.lines.get(name, 1), f"The term {name}"):
+                policy.terms[name] = self._term(name, given)
+        for name, given in self._section(table, "outcomes", dict).items():
+            with self._at(policy.lines.get(name, 1), f"The outcome {name}"):
+                policy.outcomes[name] = _outcome(name, given)
+        for key, read in (("rules", self._rule), ("examples", self._example)) if not policy.problems else ():
+            heading = re.compile(rf"\s*\[\[\s*{key}\s*\]\]")
+            starts = [number for number, line in enumerate(self._lines, 1) if heading.match(line)]
+            for index, given in enumerate(self._section(table, key, list)):
+                line = starts[index] if index < len(starts) else policy.lines.get(key, 1)
+                with self._at(line, f"{key[:-1].capitalize()} {index + 1}"):
+                    read(index + 1, line, given if isinstance(given, dict) else {})
+        with self._at(1, "The policy"):
+            if not policy.problems and not 0 < len(policy.rules) <= MOST_RULES:
+                raise _Mistake(f"it must have from 1 to {MOST_RULES} [[rules]].")
+
+    @contextlib.contextmanager
+    def _at(self, line: int, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except (_Mistake, BadCondition) as error:
+            kind = "unknown" if re.search(r"Did you mean|Use one of", str(error)) else "invalid"
+            self._policy.problems.append(Problem(kind, line, f"{subject}: {error}"))
+
+    def _section(self, table: dict[str, Any], key: str, kind: type) -> Any:
+        with self._at(self._policy.lines.get(key, 1), "The policy"):
+            if not isinstance(table.get(key, kind()), kind):
+                raise _Mistake(f"write {key} as {f'[{key}]' if kind is dict else f'[[{key}]]'}.")
+            return table.get(key, kind())
+        return kind()
+
+    def _target(self, target: Any, call: Any) -> None:
+        file, _, name = target.rpartition(":") if isinstance(target, str) and "\0" not in target else ("", "", "")
+        if not file.endswith(".py") or not all(map(_is_name, name.split("."))):
+            raise _Mistake('it needs a target, such as target = "shop/discounts.py:discount".')
+        if call is not None and not (isinstance(call, str) and is_code(call, "eval")):
+            raise _Mistake('call must be one Python expression, such as "Cart(rank).discount(amount)".')
+        self._policy.file, self._policy.target, self._policy.call = file.replace("\\", "/"), name, call
+
+    def _term(self, name: str, given: Any) -> Term:
+        if not isinstance(given, dict) or not _is_name(given.get("parameter")):
+            raise _Mistake('it must name a parameter, as in { parameter = "amount" }.')
+        _only(given, ["parameter", "values", "min", "max", "step"])
+        if any(term.parameter == given["parameter"] for term in self._policy.terms.values()):
+            raise _Mistake(f"another term already stands for {given['parameter']}. Keep one of them.")
+        values = given.get("values", {})
+        values = {str(item): item for item in values} if isinstance(values, list) else values
+        if not isinstance(values, dict):
+            raise _Mistake('values must be a table, such as { premium = "gold" }.')
+        least, most, step = (None if key not in given else _number(given[key], key) for key in ("min", "max", "step"))
+        if (step is not None and step <= 0) or (least is not None and most is not None and least > most):
+            raise _Mistake("step must be above 0, and min at most max.")
+        written = {word: _python(value) for word, value in values.items()}
+        return Term(name, given["parameter"], written, least, most, step)
+
+    def _rule(self, number: int, line: int, given: dict[str, Any]) -> None:
+        _only(given, ["when", "then", "note"])
+        policy, when = self._policy, given.get("when")
+        if not isinstance(when, str | None):
+            raise _Mistake('when must be text, such as "order_spend is over 50".')
+        words = {name: list(term.values) for name, term in policy.terms.items()}
+        condition = ALWAYS if when is None else read_condition(when, words)
+        policy.rules.append(Rule(number, line, " ".join((when or "").split()), condition, self._then(given)))
+        for name in policy.terms:
+            if len({type(clause.value) for clause in policy.clauses(name)}) > 1:
+                policy.rules.pop()
+                raise _Mistake(
+                    f"{name} is compared with values of different kinds. Keep to numbers, text, or yes and no."
+                )
+
+    def _example(self, number: int, line: int, given: dict[str, Any]) -> None:
+        terms, inner = self._policy.terms, given.get("given", {})
+        stated = {key: value for key, value in given.items() if key in terms or key not in ("given", "then", "note")}
+        stated |= inner if isinstance(inner, dict) else {}
+        _only(stated, list(terms))
+        if missing := [name for name in terms if name not in stated and self._policy.clauses(name)]:
+            raise _Mistake(f"it gives no {missing[0]}. Write each term that a rule uses, as in given = {{ ... }}.")
+        case = {name: self._stated(terms[name], value) for name, value in stated.items()}
+        self._policy.examples.append(Example(number, line, case, self._then(given)))
+
+    def _stated(self, term: Term, given: Any) -> Value:
+        if term.values and str(given) not in term.values:
+            raise _Mistake(f"{given} is not a value of {term.name}. {suggestion(str(given), list(term.values))}")
+        value = str(given) if term.values else given if isinstance(given, str | bool) else _number(given, term.name)
+        if any(type(clause.value) is not type(value) for clause in self._policy.clauses(term.name)):
+            raise _Mistake(f"{given!r} is not the kind of value that the rules compare {term.name} with.")
+        return value
+
+    def _then(self, given: dict[str, Any]) -> Outcome:
+        outcomes, name = self._policy.outcomes, given.get("then")
+        if not isinstance(name, str) or name not in outcomes:
+            cause = "it has no `then`" if name is None else f"{name} is not in [outcomes]"
+            raise _Mistake(f"{cause}. {suggestion(str(name), list(outcomes))}")
+        return outcomes[name]
+
+
+def _only(table: dict[str, Any], keys: list[str]) -> None:
+    if unknown := [key for key in table if key not in keys]:
+        raise _Mistake(f"{unknown[0]} is not known here. {suggestion(unknown[0], keys)}")
+
+
+def _is_name(text: Any) -> bool:
+    return isinstance(text, str) and text.isidentifier() and not keyword.iskeyword(text)
+
+
+def _number(given: Any, what: str) -> Decimal:
+    if type(given) not in (int, float) or not abs(given) < 1e18:
+        raise _Mistake(f"{what} must be a number.")
+    return Decimal(str(given))
+
+
+def _outcome(name: str, given: Any) -> Outcome:
+    if isinstance(given, dict) and list(given) == ["raises"]:
+        if not _is_name(given["raises"]):
+            raise _Mistake('raises must name an exception, such as "ValueError".')
+        return Outcome(name, raises=given["raises"])
+    return Outcome(name, python=_python(given))
+
+
+def _python(given: Any) -> str:
+    """A TOML value stays a value, whatever its text. Only `{ expression = "..." }` is code."""
+    if isinstance(given, dict) and list(given) == ["expression"]:
+        if not isinstance(given["expression"], str) or not is_code(given["expression"].strip(), "eval"):
+            raise _Mistake('expression must be Python, such as "Rank.GOLD" or "None".')
+        return given["expression"].strip()
+    return repr(given)

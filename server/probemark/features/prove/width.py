@@ -1,0 +1,66 @@
+"""Python with ints of a fixed width: the same source with each result wrapped, for the solver and the sandbox alike."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from typing import Any
+
+from probemark.errors import UserError
+
+WRAP, FITS = "_probemark_wrap", "_probemark_fits"
+GROWING = ("abs", "sum", "pow", "int", "prod", "factorial")
+HELPERS = """
+def {wrap}(value):
+    return (value + {half}) % {whole} - {half} if type(value) is int else value
+
+def {fits}(value):
+    if isinstance(value, dict):
+        return {fits}(list(value.items()))
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return all(map({fits}, value))
+    return not isinstance(value, int) or -{half} <= value < {half}
+"""
+
+
+def at_width(tree: ast.Module, width: int) -> bytes:
+    tree = _Wrapper().visit(copy.deepcopy(tree))
+    helpers = ast.parse(HELPERS.format(wrap=WRAP, fits=FITS, half=1 << width - 1, whole=1 << width)).body
+    is_future = [isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body]
+    start = max((index + 1 for index, found in enumerate(is_future) if found), default=0)
+    tree.body[start:start] = helpers
+    return ast.unparse(ast.fix_missing_locations(tree)).encode() + b"\n"
+
+
+def _wrapped(node: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(WRAP, ast.Load()), [node], [])
+
+
+class _Wrapper(ast.NodeTransformer):
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.arg | ast.pattern):
+            return node
+        hints = {field: getattr(node, field) for field in ("annotation", "returns") if getattr(node, field, None)}
+        for field in hints:
+            setattr(node, field, None)
+        self.generic_visit(node)
+        for field, hint in hints.items():
+            setattr(node, field, hint)
+        return self._changed(node)
+
+    def _changed(self, node: Any) -> Any:
+        if isinstance(node, ast.AugAssign):
+            if any(isinstance(part, ast.NamedExpr) or _is_own_call(part) for part in ast.walk(node.target)):
+                raise UserError(f"--int-width cannot wrap line {node.lineno}, whose target calls something. Split it.")
+            return [node, ast.Assign([node.target], _wrapped(node.target))]
+        if isinstance(node, ast.Call):
+            name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+            if name == "divmod":
+                return ast.parse(f"tuple(map({WRAP}, {ast.unparse(node)}))", mode="eval").body
+            return _wrapped(node) if name in GROWING else node
+        is_negation = isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.Not)
+        return _wrapped(node) if is_negation or isinstance(node, ast.BinOp) else node
+
+
+def _is_own_call(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") not in (WRAP, "len", "ord")

@@ -1,0 +1,88 @@
+"""A small edit of a file's text. Everything else in the file stays as it is, byte for byte."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import tokenize
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from probemark.engine.wording import clip
+from probemark.source.outline import Unit
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Puts `lines` in the place of the lines `first` to `last`, counted from 1. An insertion has `last < first`."""
+
+    first: int
+    last: int
+    lines: tuple[str, ...]
+    what: str = field(compare=False)  # Such as: change `>` to `>=`.
+    size: float = field(compare=False)  # Smaller edits are tried first. One token is about 1, a new statement 3.
+
+    @property
+    def growth(self) -> int:
+        return len(self.lines) - (self.last - self.first + 1)
+
+    def moved(self, line: int) -> int:
+        """Where a line is after the edit."""
+        return line + self.growth if line > self.last else line
+
+    def applied(self, source: bytes) -> bytes:
+        """In the file's own encoding and line ends."""
+        mark = codecs.BOM_UTF8 * source.startswith(codecs.BOM_UTF8)
+        old = source.removeprefix(mark).splitlines(keepends=True)
+        encoding = tokenize.detect_encoding(io.BytesIO(b"\n".join(source.splitlines()[:2])).readline)[0]
+        ends = (line[len(line.rstrip(b"\r\n")) :] for line in reversed(old[: self.first]))
+        end = next(filter(None, ends), b"\n")
+        is_open = not source.endswith((b"\n", b"\r"))
+        if is_open:
+            old[-1] += end
+        new = [line.encode(encoding.removesuffix("-sig"), "backslashreplace") + end for line in self.lines]
+        whole = mark + b"".join([*old[: self.first - 1], *new, *old[self.last :]])
+        return whole.removesuffix(end) if is_open else whole
+
+
+def smallest_first(edits: Iterable[Edit]) -> list[Edit]:
+    """Each once."""
+    return list(dict.fromkeys(sorted(edits, key=lambda edit: edit.size)))
+
+
+def text_of(unit: Unit, node: Any) -> str:
+    return between(unit, start_of(node), end_of(node))
+
+
+def start_of(node: Any) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def end_of(node: Any) -> tuple[int, int]:
+    return node.end_lineno, node.end_col_offset
+
+
+def between(unit: Unit, start: tuple[int, int], end: tuple[int, int]) -> str:
+    """Places are a line and a column in UTF-8 bytes, as in a syntax tree."""
+    lines = [line.encode() for line in unit.outline.lines[start[0] - 1 : end[0]]]
+    lines[-1] = lines[-1][: end[1]]
+    return b"\n".join(lines)[start[1] :].decode()
+
+
+def splice(unit: Unit, start: tuple[int, int], end: tuple[int, int], new: str, what: str, size: float) -> Edit:
+    head = unit.outline.lines[start[0] - 1].encode()[: start[1]].decode()
+    tail = unit.outline.lines[end[0] - 1].encode()[end[1] :].decode()
+    return Edit(start[0], end[0], tuple((head + new + tail).split("\n")), what, size)
+
+
+def replace(unit: Unit, node: Any, new: str, size: float) -> Edit:
+    what = f"change `{clip(text_of(unit, node))}` to `{clip(new)}`"
+    return splice(unit, start_of(node), end_of(node), new, what, size)
+
+
+def written(unit: Unit, value: Any, like: str = "") -> str:
+    """A literal, with the quotes of `like`, or else those that the file prefers."""
+    text, sample = repr(value), like or "\n".join(unit.outline.lines)
+    is_plain = isinstance(value, str | bytes) and text.count("'") == 2 and '"' not in text
+    return text.replace("'", '"') if is_plain and sample.count('"') >= sample.count("'") else text

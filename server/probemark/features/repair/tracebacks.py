@@ -1,0 +1,139 @@
+"""Reads a traceback as people paste it: from a terminal, a log, pytest, or another machine."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from dataclasses import dataclass
+
+from probemark.analysis.graph import Symbol
+from probemark.errors import UserError
+from probemark.source.version import Version
+
+LONGEST = 1 << 20
+LONGEST_LINE = 20_000
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+JSON_TEXT = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"')
+CHAIN = re.compile(r"During handling of the above exception|The above exception was the direct cause")
+FRAME = re.compile(
+    r'File "(?P<path>[^"\n]{1,500})", line (?P<line>\d{1,9}), in (?P<name>[\w<>]+)'
+    r"|^(?P<short>\S[^\n]{0,500}?\.py):(?P<at>\d{1,9}): ?(?:in (?P<short_name>[\w<>]+)|(?P<error>\w*))$",
+    re.MULTILINE,
+)
+WELL_NAMED = re.compile(r"(?<!raise )\b([A-Z]\w*(?:Error|Exception|Iteration|Exit))\b(?:: (.*)|\s*$)")
+ANY_NAME = re.compile(r"(?:\w+\.)*([A-Za-z_]\w*)(?:: (.*))?\s*")
+PYTEST_ERROR = re.compile(r"^E +(?:\w+\.)*([A-Z]\w*)(?:: (.*))?$", re.MULTILINE)
+NOT_A_TRACEBACK = "That is not a Python traceback. Paste all of it, down to the line that names the exception."
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A failure that is to be found again."""
+
+    error: str
+    text: str | None  # Its message, if that is known.
+    places: tuple[tuple[Symbol, int], ...]  # The project's functions that it passed, each with a line. Innermost last.
+
+
+def crash_at(version: Version, file: str, line: int, error: str) -> Crash:
+    if problem := version.syntax_error(file):
+        raise UserError(problem.explain(file))
+    symbol = _function_at(version, file, line)
+    if symbol is None:
+        raise UserError(f"Line {line} of {file} is in no function. Give the line that the traceback ends on.")
+    return Crash(exception_named(error), None, ((symbol, line),))
+
+
+def exception_named(text: str) -> str:
+    if not all(part.isidentifier() for part in text.strip().split(".")):
+        raise UserError(f"{text!r} is not the name of an exception. Write one such as KeyError.")
+    return text.strip().rpartition(".")[2]
+
+
+def read_traceback(version: Version, text: str) -> Crash:
+    """Of chained exceptions, the last one that passed through the project."""
+    if len(text) > LONGEST:
+        raise UserError(f"The traceback is longer than {LONGEST >> 20} MB. Paste only the last one of the log.")
+    text = _as_printed(text)
+    parts = [(part, list(FRAME.finditer(part))) for part in re.split(r"Traceback \(most recent|" + CHAIN.pattern, text)]
+    named = [(frames, error) for part, frames in parts if frames and (error := _error(part, frames[-1]))]
+    if not named:
+        raise UserError(NOT_A_TRACEBACK)
+    for frames, error in reversed(named):
+        distinct = {frame[0]: frame for frame in frames[-200:]}.values()
+        if places := [place for frame in sorted(distinct, key=re.Match.start) if (place := _place(version, frame))]:
+            return Crash(*error, tuple(places))
+    raise UserError(f"The traceback names no function under {version.root}. Run this in the project that it is from.")
+
+
+def _as_printed(text: str) -> str:
+    """Without what a JSON log, a terminal or a web page did to it."""
+    text = COLOUR.sub("", JSON_TEXT.sub(_unpacked, text)).lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(line[:LONGEST_LINE] for line in text.splitlines())
+
+
+def _unpacked(quoted: re.Match[str]) -> str:
+    if 'File \\"' in quoted[0]:
+        with contextlib.suppress(ValueError):
+            return f"\n{json.loads(quoted[0])}\n"
+    return quoted[0]
+
+
+def _error(part: str, last: re.Match[str]) -> tuple[str, str | None] | None:
+    if last["short"]:
+        found = PYTEST_ERROR.search(part)
+        return (found[1], found[2]) if found else (last["error"], None) if last["error"] else None
+    # A log puts the same prefix on each line, and the exception starts two columns left of `File`.
+    margin = max(last.start() - part.rfind("\n", 0, last.start()) - 3, 0)
+    rest = part[last.end() :].split("\n")
+    named = (ANY_NAME.fullmatch(line[margin:]) for line in rest[1:])
+    is_indented = any(line[margin : margin + 1] == " " for line in rest[1:2]) or len(rest) == 2
+    found = next(filter(None, named if is_indented else ()), None) or next(
+        filter(None, map(WELL_NAMED.search, rest)), None
+    )
+    return (found[1], found[2] and found[2].strip()) if found else None
+
+
+def _place(version: Version, frame: re.Match[str]) -> tuple[Symbol, int] | None:
+    """The file is the one that shares the longest end with the path, which may be another machine's."""
+    parts = (frame["path"] or frame["short"]).replace("\\", "/").split("/")
+    line, name = int(frame["line"] or frame["at"]), frame["name"] or frame["short_name"]
+    for start in range(len(parts)):
+        tail = "/".join(parts[start:])
+        for file in (file for file in version.sources if f"/{file}".endswith(f"/{tail}")):
+            is_library = any(re.fullmatch(r"(site|dist)-packages|python3[.\d]*|Lib", part) for part in parts[:start])
+            module = version.placement(file).module.replace(".", "/")
+            is_installed = re.search(rf"-packages/{re.escape(module)}(/__init__)?\.py$", "/".join(parts))
+            quoted = frame.string[frame.end() :].split("\n", 2)[1:2]
+            if (is_installed or not is_library) and (found := _moved(version, file, line, name, "".join(quoted))):
+                return found
+    return None
+
+
+def _moved(version: Version, file: str, line: int, name: str | None, quoted: str) -> tuple[Symbol, int] | None:
+    """The file may have been edited since: the quoted code says where the line is now."""
+    outline = version.outline(file)
+    lines = outline.lines if outline else []
+    alike = [at for at, text in enumerate(lines, 1) if len(text.strip()) > 3 and quoted.rstrip().endswith(text.strip())]
+    for at in [*sorted(alike, key=lambda at: (-len(lines[at - 1].strip()), abs(at - line))), line]:
+        symbol = _function_at(version, file, at)
+        unit = outline.definition(symbol.name) if outline and symbol else None
+        if (
+            symbol
+            and unit
+            and (
+                name in (None, symbol.member)
+                or (name and name != "<module>" and (name[0] == "<" or f"def {name}" in unit.text))
+            )
+        ):
+            return symbol, at
+    return None
+
+
+def _function_at(version: Version, file: str, line: int) -> Symbol | None:
+    outline = version.outline(file)
+    for name, units in outline.names.items() if outline else ():
+        if any(unit.kind == "function" and unit.first_line <= line <= unit.node.end_lineno for unit in units):
+            return Symbol(file, name)
+    return None

@@ -1,0 +1,1 @@
+"""Makes, varies and simplifies whole inputs."""

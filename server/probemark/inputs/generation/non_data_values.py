@@ -1,0 +1,85 @@
+"""Makes the values that are not plain data: callables, classes, exceptions and library objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from random import Random
+
+from probemark.inputs.inference.catalog import Catalog
+from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Shape, class_name, form, literal
+from probemark.inputs.recipes.shapes import ELEMENTS, MIXED, OPEN_KINDS
+from probemark.inputs.values import standins
+from probemark.inputs.values.library import AWAITABLE, MAKERS
+
+
+class NonDataValues:
+    def __init__(self, catalog: Catalog, rng: Random, make: Callable[..., Node]) -> None:
+        """`make(shape, depth, topic)` makes their parts."""
+        self._catalog, self._rng, self._make = catalog, rng, make
+
+    def make(self, shape: Shape, depth: int, topic: str) -> Node:
+        rng, kind = self._rng, shape.kind
+        if kind == "callable":
+            return self._callable(shape, depth, topic if topic.isidentifier() else "function")
+        if kind == "type":
+            return self._type(shape.of[0] if shape.of else MIXED)
+        if kind == "exception":
+            error = Name("builtins", shape.name) if "Exception" not in shape.name else self._error()
+            return form("$a('failed')", names=[error])
+        if kind == "awaitable":
+            return Node("form", AWAITABLE, (self._make(shape.of[0], depth + 1),))
+        if kind == "frame" and (columns := self._columns(shape)):
+            rows = Shape("list", (Shape("record", tuple(rng.choice(ELEMENTS[:3]) for _ in columns)),))
+            expression = f"$a($0, columns={columns!r})".replace("$", "$$").replace("$$a($$0", "$a($0", 1)
+            return form(expression, self._make(rows), names=[Name("pandas", "DataFrame")], mutable=True)
+        if kind in MAKERS:
+            written, parts = rng.choice(MAKERS[kind])
+            return Node("form", written, tuple(self._make(part, depth, topic) for part in parts))
+        return literal(None)
+
+    def _columns(self, shape: Shape) -> list[str]:
+        named = [text for text in self._catalog.palette.closest("text", 30) if text.replace(" ", "_").isidentifier()]
+        return list(dict.fromkeys([*shape.keys, *named]))[:8]
+
+    def _callable(self, shape: Shape, depth: int, name: str) -> Node:
+        rng, result = self._rng, shape.of[0] if shape.of else Shape("any", guesswork=shape.guesswork)
+        awaited = result.kind == "awaitable"
+        result = result.of[0] if awaited else result
+        if rng.random() < (0.25 if self._catalog.palette.has("exception") else 0.06):
+            return standins.raising(self._error(), awaited, name)
+        if result.kind == "none":
+            return standins.recording(awaited, name)
+        arity = shape.arity or 1
+        menu = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
+        menu += standins.TRANSFORMS.get(arity, ()) if result.kind in OPEN_KINDS or result.kind in ("int", "str") else ()
+        if menu and shape.arity != 0 and not awaited and rng.random() < 0.75:
+            text = rng.choice(menu)
+            made = form(text, *([self._make(Shape("variable"), depth + 1)] if "$0" in text else []))
+            return form(
+                "$0", Node(made.kind, made.value, made.children, Shape("stand-in", guesswork=Guesswork.GUESSED))
+            )
+        return standins.returning(self._make(result, depth + 1), awaited, name)
+
+    def _error(self) -> Name:
+        palette = self._catalog.palette
+        caught = palette.pick("exception", self._rng) if palette.has("exception") and self._rng.random() < 0.6 else None
+        return caught if caught and caught.dotted != "BaseException" else self._rng.choice(standins.UNRELATED_ERRORS)
+
+    def _type(self, of: Shape) -> Node:
+        rng = self._rng
+        of = rng.choice(of.of) if of.kind == "union" and of is not MIXED else of
+        if of.kind == "instance":
+            info = self._catalog.code.class_info(of.name)
+            return Node("name", class_name(rng.choice([of.name, *(info.subclasses if info else ())])))
+        if of.kind == "exception":
+            return Node("name", self._error() if "Exception" in of.name else Name("builtins", of.name))
+        if of.kind == "choice" and of.values and of.values[0].kind == "name":
+            member = of.values[0].value
+            return Node("name", Name(member.module, member.dotted.rpartition(".")[0]))
+        if of.kind in ("int", "str", "float", "bytes", "bool", "list", "dict", "tuple", "set"):
+            return Node("name", Name("builtins", of.kind))
+        if rng.random() < 0.5:
+            return rng.choice(
+                [*standins.SAMPLE_CLASSES, *(Node("name", name) for name in self._catalog.code.nearby_classes())]
+            )
+        return Node("name", Name("builtins", rng.choice(("int", "str", "list", "dict", "float", "object"))))

@@ -1,0 +1,176 @@
+"""What each parameter can be given: its hint where it has one, and else what the code and the examples suggest."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import functools
+import re
+
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
+from probemark.inputs.inference.closures import returned_chains
+from probemark.inputs.inference.codebase import Codebase
+from probemark.inputs.inference.guess import Guesser
+from probemark.inputs.inference.mined import Mined
+from probemark.inputs.inference.naming import documented_kinds
+from probemark.inputs.inference.usage import Usage, read_usage
+from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Parameter, Shape, Signature
+from probemark.inputs.recipes.render import OPERATORS
+from probemark.inputs.recipes.shapes import ANY, ELEMENTS, MIXED, adopt, options_of, shape_of, union, with_guesswork
+from probemark.source.outline import Unit
+
+Source = tuple[Symbol, Unit] | None
+
+
+class Slots:
+    def __init__(self, code: Codebase, mined: Mined) -> None:
+        self._code, self._mined = code, mined
+        self._forwarding: set[Signature] = set()
+        self.of = functools.cache(self._of)
+
+    def _of(self, signature: Signature) -> tuple[Shape, ...]:
+        rows, slots = self._mined.calls(signature), []
+        for index, parameter in enumerate(signature.parameters):
+            examples = [node for row in rows if (node := row[index]) and node.kind != "omit"]
+            slots.append((self._variadic if parameter.variadic else self._single)(signature, parameter, examples))
+        return tuple(slots)
+
+    def _single(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> Shape:
+        source, usage = self._code.source_of(signature), Usage()
+        if signature.role == "setter" and source is None:
+            usage = self._usage(self._code.subject, f"self.{parameter.name}")
+        elif parameter.hint is None or _gains_from_usage(parameter.hint):
+            usage = self._usage(source, parameter.name)
+        is_unread = (
+            source
+            and usage == Usage(names=usage.names)
+            and len(re.findall(rf"\b{parameter.name}\b", source[1].text)) == 1
+        )
+        if is_unread and parameter.hint is None and not examples:
+            return Shape("none")
+        return self._shape(signature, parameter, usage, examples)
+
+    def _variadic(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> Shape:
+        source = self._code.source_of(signature)
+        usage, items = self._usage(source, parameter.name), [item for node in examples for item in node.children]
+        each = usage.part("value" if parameter.kind == "varkw" else "element")
+        each.names.insert(0, parameter.name.removesuffix("s") if parameter.name not in ("args", "kwargs") else "")
+        shape = self._shape(
+            signature, parameter, each, [item.children[1] if item.kind == "pair" else item for item in items]
+        )
+        if parameter.kind == "varargs":
+            return Shape("star", (shape,), bounds=(("max_length", 4),))
+        named = {item.children[0].value: shape for item in items}
+        named |= {name: self._guesser(source).shape(part, [], [], 1) for name, part in usage.keys.items()}
+        named |= self._forwarded(usage)
+        named |= dict.fromkeys(
+            ("other",) if named else ("a", "b"), with_guesswork(shape, Guesswork.BLIND if named else Guesswork.GUESSED)
+        )
+        return Shape(
+            "starstar", tuple(named.values()), keys=tuple(named), optional=frozenset(named), bounds=(("max_length", 3),)
+        )
+
+    def _shape(self, signature: Signature, parameter: Parameter, usage: Usage, examples: list[Node]) -> Shape:
+        source = self._code.source_of(signature)
+        hint = parameter.hint or (self._code.new_hint(source, parameter.name) if source else None)
+        if hint and hint.kind not in ("any", "object"):
+            shape = _widened(self._guesser(source).refine(hint, usage), signature, parameter, source)
+        else:
+            stated, documented = self._stated(signature, parameter, examples), self._documented(source, parameter.name)
+            shape = self._guesser(source).shape(usage, stated, documented)
+            examples = [*examples, *filter(None, [parameter.default])]
+        if signature.member in ("__eq__", "__ne__"):
+            shape = union(dataclasses.replace(shape, weight=12), *map(Shape, ("none", "int", "str")))
+        if shape.kind == "choice" or shape.values:  # Its own values must not make way for the examples.
+            shape = union(shape)
+        return dataclasses.replace(shape, topic=parameter.name, values=tuple(adopt(node, shape) for node in examples))
+
+    def _guesser(self, source: Source) -> Guesser:
+        return Guesser(self._code, source[0].file if source else self._code.home)
+
+    def closures(self, signature: Signature) -> list[list[list[Shape]]]:
+        """For each chain of returned functions, the positional arguments of each call."""
+        source = self._code.source_of(signature)
+        if source is None:
+            return []
+        guesser = Guesser(self._code, source[0].file)
+
+        def argument(item: ast.arg) -> Shape:
+            hint = self._code.hint(source[0].file, ast.unparse(item.annotation)) if item.annotation else ANY
+            usage = self._usage(source, item.arg)
+            is_open = hint.kind in ("any", "object", "variable")
+            return guesser.shape(usage, [], []) if is_open else guesser.refine(hint, usage)
+
+        def arguments(inner: ast.arguments) -> list[Shape]:
+            return [*map(argument, [*inner.posonlyargs, *inner.args]), *[ELEMENTS[0]] * (inner.vararg is not None)]
+
+        return [[arguments(inner.args) for inner in chain] for chain in returned_chains(source[1].node)]
+
+    def _forwarded(self, usage: Usage) -> dict[str, Shape]:
+        """`**kwargs` takes what the function that it goes on to takes."""
+        found: dict[str, Shape] = {}
+        for callee, positions, names in usage.forwarded[:2]:
+            signature = self._code.signature(Name(self._code.module_of(callee.file), callee.name))
+            if signature and signature not in self._forwarding:
+                self._forwarding.add(signature)  # Two functions may forward to each other.
+                for parameter, slot in list(zip(signature.parameters, self.of(signature), strict=True))[positions:]:
+                    passable = (
+                        zip(slot.keys, slot.of, strict=True) if parameter.kind == "varkw" else [(parameter.name, slot)]
+                    )
+                    found |= {
+                        name: shape
+                        for name, shape in passable
+                        if name not in names and parameter.kind not in ("positional", "varargs")
+                    }
+                self._forwarding.remove(signature)
+        return found
+
+    def _usage(self, source: Source, name: str) -> Usage:
+        usage = Usage(names=[name.removeprefix("self.")])
+        if source is not None:
+            read_usage(self._code.graph, *source, name, usage)
+            twin = self._code.edits.counterpart(OLD, source[0])
+            unit = self._code.edits.graphs[NEW].definition(twin)
+            if unit and unit.kind == "function" and self._code.edits.is_edited(OLD, source[0]):
+                read_usage(self._code.edits.graphs[NEW], twin, unit, name, usage)
+        return usage
+
+    def _stated(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> list[Shape]:
+        shapes = [shape for shape in map(shape_of, examples) if shape]
+        default = parameter.default_shape
+        if default and default.kind not in ("object", "any") and not self._is_sentinel(default):
+            shapes.append(default)
+        if signature.needs_receiver and parameter.name in ("other", "rhs", "that"):
+            shapes.append(Shape("instance", name=signature.owner, weight=3))
+        by_kind = {(shape.kind, shape.name, *(part.kind for part in shape.of)): shape for shape in shapes}
+        return list(by_kind.values())[:8]
+
+    def _is_sentinel(self, shape: Shape) -> bool:
+        info = self._code.class_info(shape.name) if shape.kind == "instance" else None
+        return shape.kind == "instance" and (info is None or not info.reachable or not info.constructor.parameters)
+
+    def _documented(self, source: Source, name: str) -> list[str]:
+        if source is None:
+            return []
+        owner = (
+            self._code.graph.definition(source[0].owner) if source[0].owner and source[0].member == "__init__" else None
+        )
+        texts = (ast.get_docstring(unit.node) for unit in (source[1], owner) if unit and unit.kind != "variable")
+        return documented_kinds("\n".join(filter(None, texts)), name)
+
+
+def _widened(hint: Shape, signature: Signature, parameter: Parameter, source: Source) -> Shape:
+    """What a parameter is ready for beyond its hint."""
+    defaults_to_none = parameter.default_shape and parameter.default_shape.kind == "none"
+    if defaults_to_none and all(option.kind != "none" for option in options_of(hint)):
+        hint = union(hint, Shape("none"))
+    if (signature.member, 1) in OPERATORS and signature.member not in ("__getitem__", "__contains__"):
+        return union(hint, with_guesswork(MIXED, Guesswork.BLIND, 0.25))  # Python tries an operator on any pair.
+    if source and re.search(rf"isinstance\({parameter.name}\b|except .*(Type|Attribute)Error", source[1].text):
+        return union(hint, with_guesswork(MIXED, Guesswork.STRAY, 0.08))
+    return hint
+
+
+def _gains_from_usage(shape: Shape) -> bool:
+    return shape.kind in ("any", "object", "frame", "str", "bytes", "int") or any(map(_gains_from_usage, shape.of))

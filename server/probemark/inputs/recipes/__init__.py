@@ -1,0 +1,1 @@
+"""An input as a tree (a recipe), and as the Python text that runs."""

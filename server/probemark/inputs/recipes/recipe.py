@@ -1,0 +1,199 @@
+"""An input as a tree, which can be varied, shrunk, and written as Python for either version."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+
+class Name(NamedTuple):
+    """Something that can be imported. An empty `dotted` is the module itself."""
+
+    module: str
+    dotted: str
+
+
+class Guesswork(enum.IntEnum):
+    """How sure we are that a caller could pass such a value."""
+
+    STATED = 0  # By a hint, a default, a test, a caller or the docs.
+    GUESSED = 1  # From its name or its use.
+    BLIND = 2  # Nothing is known about the parameter.
+    STRAY = 3  # Against what is known; tried only to reach more code.
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """The values that fit a place. `kind` is one of those that `worker.hints` and `inputs.guess` produce."""
+
+    kind: str
+    of: tuple[Shape, ...] = ()
+    name: str = ""
+    values: tuple[Node, ...] = ()  # For `choice`, all that fit; otherwise known examples.
+    keys: tuple[str, ...] = ()
+    optional: frozenset[str] = frozenset()
+    arity: int | None = None
+    bounds: tuple[tuple[str, float], ...] = ()
+    guesswork: Guesswork = Guesswork.STATED
+    weight: float = 1.0  # Among the options of a union.
+    patterns: tuple[Any, ...] = ()  # Parsed regular expressions that the code matches it against.
+    topic: str = ""  # The name of the parameter, which hints at formats and ranges.
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    kind: Literal["positional", "either", "varargs", "keyword", "varkw"]
+    optional: bool
+    hint: Shape | None
+    default: Node | None = None
+    default_shape: Shape | None = None
+
+    @property
+    def is_internal(self) -> bool:
+        """`_cache={}` and the like are not for callers."""
+        return self.optional and self.name.startswith("_")
+
+    @property
+    def variadic(self) -> bool:
+        return self.kind in ("varargs", "varkw")
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """`role` is function, constructor, class, method, inherited, property, setter, deleter, enum or value."""
+
+    role: str
+    name: Name  # For a member of an instance, `dotted` is its bare name.
+    parameters: tuple[Parameter, ...] = ()
+    returns: Shape | None = None
+    source: tuple[str, int] | None = None
+    owner: str = ""
+    awaited: bool = False
+    accessors: tuple[Signature, ...] = ()  # A property's setter and deleter.
+
+    @property
+    def needs_receiver(self) -> bool:
+        return self.role in ("method", "inherited", "property", "setter", "deleter")
+
+    def takes(self, parameter: Parameter) -> bool:
+        """False for an option that no caller gives. Python itself passes none to a special method."""
+        special = self.needs_receiver and self.member.endswith("__") and self.member not in ("__call__", "__round__")
+        return not parameter.is_internal and not (special and parameter.optional)
+
+    @property
+    def member(self) -> str:
+        return self.name.dotted.rpartition(".")[2]
+
+
+@dataclass(frozen=True, eq=False)
+class ClassInfo:
+    key: str
+    constructor: Signature
+    members: tuple[Signature, ...]
+    fields: dict[str, Shape]
+    abstract: tuple[str, ...]
+    subclasses: tuple[str, ...]
+    instances: tuple[Name, ...]
+    own: bool
+    protocol: bool
+    reachable: bool
+    frozen: bool
+
+
+@dataclass(frozen=True)
+class Form:
+    """Python text with holes: `$0` for a child, `$a` for one of `names`, `$it` for its own variable, `$$` for `$`."""
+
+    expression: str
+    names: tuple[Name, ...] = ()
+    statements: str = ""
+    variable: str = "value"
+    mutable: bool = False
+    once: bool = False  # However often it occurs in an input, its statements are written once.
+    fixed: tuple[Node, ...] = ()  # Further children, which mutation and shrinking do not see.
+
+
+Kind = Literal[
+    "literal", "name", "form", "list", "tuple", "set", "dict", "pair", "omit", "star", "starstar",
+    "call", "subclass", "object", "case",
+]  # fmt: skip
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """Never changed once it is part of a tree.
+
+    A `call` holds a signature and one child for each parameter. An `object` is its first child with the others
+    called on it. A `case` is the same with a seed, and with an `omit` in front when there is no receiver.
+    """
+
+    kind: Kind
+    value: Any = None
+    children: tuple[Node, ...] = ()
+    shape: Shape | None = field(default=None, repr=False)  # What it was made as.
+    slot: Shape | None = field(default=None, repr=False)  # What else could stand in its place.
+
+    def having(self, children: Sequence[Node]) -> Node:
+        return Node(self.kind, self.value, tuple(children), self.shape, self.slot)
+
+    def holding(self, value: Any) -> Node:
+        return Node(self.kind, value, self.children, self.shape, self.slot)
+
+    def placed(self, slot: Shape | None) -> Node:
+        return Node(self.kind, self.value, self.children, self.shape, slot)
+
+
+Path = tuple[int, ...]
+OMIT = Node("omit")
+
+
+def literal(value: Any) -> Node:
+    return Node("literal", value)
+
+
+def fixed(value: Any) -> Node:
+    """A literal that mutation and shrinking leave alone."""
+    return Node("literal", value, (), Shape("choice", values=(literal(value),)))
+
+
+def pair(key: Node, value: Node) -> Node:
+    return Node("pair", None, (key, value))
+
+
+def form(expression: str, *children: Node, names: Sequence[Name] = (), mutable: bool = False) -> Node:
+    return Node("form", Form(expression, tuple(names), mutable=mutable), children)
+
+
+def walk(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+    yield path, node
+    for index, child in enumerate(node.children):
+        if child.children:
+            yield from walk(child, (*path, index))
+        else:
+            yield (*path, index), child
+
+
+def at(node: Node, path: Path) -> Node:
+    for index in path:
+        node = node.children[index]
+    return node
+
+
+def replaced(node: Node, path: Path, new: Node) -> Node:
+    if not path:
+        return new
+    children = list(node.children)
+    children[path[0]] = replaced(children[path[0]], path[1:], new)
+    return node.having(children)
+
+
+def guesswork_of(node: Node) -> Guesswork:
+    own = node.shape.guesswork if node.shape else Guesswork.STATED
+    return max(own, *map(guesswork_of, node.children)) if node.children else own
+
+
+def class_name(key: str) -> Name:
+    return Name(*key.split(":", 1))

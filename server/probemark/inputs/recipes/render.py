@@ -1,0 +1,282 @@
+"""Writes a recipe as Python. This text is both what runs and what people read."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import keyword
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from probemark.inputs.recipes.literals import write_value
+from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name
+
+HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
+NAME_HOLES = "abcdefghjklmnopqrstuvwxyz"
+BINARY = {
+    "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+", "sub": "-", "mul": "*",
+    "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**", "and": "&", "or": "|", "xor": "^", "lshift": "<<",
+    "rshift": ">>", "matmul": "@",
+}  # fmt: skip
+# Users see an operator's result, never the `NotImplemented` behind it.
+OPERATORS = {
+    **{(f"__{name}__", 1): f"{{0}} {sign} {{1}}" for name, sign in BINARY.items()},
+    **{(f"__r{name}__", 1): f"{{1}} {sign} {{0}}" for name, sign in list(BINARY.items())[6:]},
+    **{(f"__{name}__", 0): f"{name}({{0}})" for name in "len str repr bool iter next reversed abs int float".split()},  # noqa: SIM905
+    ("__neg__", 0): "-{0}", ("__getitem__", 1): "{0}[{1}]", ("__contains__", 1): "{1} in {0}",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Input:
+    setup: str
+    call: str
+    watch: tuple[str, ...] = ()  # The names whose state is observed after the call.
+    seed: int = 0
+    assume: str = ""
+    receiver: str = ""
+    step_lines: tuple[int, ...] = field(default=(), compare=False)  # The last line of setup for each step.
+
+    def message(self, **flags: bool) -> dict[str, Any]:
+        return {
+            "setup": self.setup,
+            "call": self.call,
+            "watch": self.watch,
+            "seed": self.seed,
+            "assume": self.assume,
+            **flags,
+        }
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The module in which inputs run."""
+
+    module: str
+    defined: frozenset[str]  # Its top-level names, in either version.
+    target: Name | None = None
+    assumptions: tuple[str, ...] = ()  # Conditions on the target's parameters.
+    by_position: bool = False  # The versions call the target's parameters by different names.
+
+
+def render(case: Node, scope: Scope, bind: bool = True) -> Input:
+    """With `bind`, what the call could change gets a name; without, the text is as short as it can be."""
+    writer = _Writer(scope)
+    receiver, *steps = case.children
+    name, ends = "", []
+    if receiver.kind != "omit":
+        name = writer.expression(receiver)
+        if bind or len(steps) != 1 or steps[0].value.role in ("setter", "deleter"):
+            name = writer.bind(name, _variable_for(receiver)) if steps else name
+    for step in steps[:-1]:
+        ends.append(writer.line_count())
+        writer.history_step(step, name)
+    ends.append(writer.line_count())
+    call = writer.call(steps[-1], name, bind) if steps else name
+    setup = "\n".join([*writer.imports, *writer.lines])
+    lines = tuple(end + len(writer.imports) for end in ends)
+    return Input(setup, call, tuple(writer.watched), case.value, writer.assumption, name, lines)
+
+
+def render_value(node: Node) -> str:
+    """For comparing and ordering values, not for running them."""
+    writer = _Writer(Scope("", frozenset()))
+    return "\n".join([writer.expression(node), *writer.lines])
+
+
+class _Writer:
+    def __init__(self, scope: Scope) -> None:
+        self.imports: list[str] = []
+        self.lines: list[str] = []
+        self.watched: list[str] = []
+        self.assumption = ""
+        self._scope = scope
+        self._taken: dict[str, Name | None] = {}
+        self._defined: dict[tuple[str, ...], str] = {}
+        self._imported: dict[Name, str] = {}
+
+    def line_count(self) -> int:
+        return sum(line.count("\n") + 1 for line in self.lines)
+
+    def expression(self, node: Node) -> str:
+        kind = node.kind
+        if kind == "literal":
+            return write_value(node.value, self.name)
+        if kind == "call":
+            return self.call(node, "", bind=False)
+        if kind == "name":
+            return self.name(node.value)
+        if kind == "form":
+            return self._form(node.value, node.children)
+        if kind == "object":
+            made = self.expression(node.children[0])
+            name = self.bind(made, _variable_for(node)) if len(node.children) > 1 else made
+            for step in node.children[1:]:
+                self.history_step(step, name)
+            return name
+        if kind == "subclass":
+            return self.call(node.children[1], "", bind=False, callee=self.expression(node.children[0]))
+        items = [self.expression(child) for child in node.children]
+        if kind == "pair":
+            return f"{items[0]}: {items[1]}"
+        if kind == "set" and not items:
+            return self.name(Name("builtins", "set")) + "()"
+        inside = ", ".join(items) + "," * (kind == "tuple" and len(items) == 1)
+        return f"[{inside}]" if kind == "list" else f"({inside})" if kind == "tuple" else f"{{{inside}}}"
+
+    def history_step(self, step: Node, receiver: str) -> None:
+        if step.value.role == "setter" and len(step.children) == 1:
+            self.lines.append(f"{receiver}.{step.value.member} = {self.expression(step.children[0])}")
+            return
+        text = self.call(step, receiver, bind=False)
+        self.lines.append(f"{self.name(Name('asyncio', 'run'))}({text})" if step.value.awaited else text)
+
+    def call(self, node: Node, receiver: str, bind: bool, callee: str = "") -> str:
+        signature: Signature = node.value
+        positional, keywords, given = self._arguments(node, bind)
+        if signature.name == self._scope.target and self._scope.assumptions:
+            known = ", ".join(f"{name}={text}" for name, text in {"self": receiver or "None", **given}.items())
+            self.assumption = f"(lambda {known}: ({') and ('.join(self._scope.assumptions)}))()"
+        member, role = signature.name.dotted, signature.role
+        if not signature.needs_receiver:
+            function = callee or self.name(signature.name)
+            if role == "enum":
+                return f"{{member.name: member.value for member in {function}}}"
+            return function if role == "value" else f"{function}({', '.join(positional + keywords)})"
+        if role == "inherited":
+            return f"{self.name(class_name(signature.owner))}.{member}({', '.join([receiver, *positional, *keywords])})"
+        if role == "property":
+            return f"{receiver}.{member}"
+        if role != "method":
+            return f"{'setattr' if role == 'setter' else 'delattr'}({', '.join([receiver, repr(member), *positional])})"
+        operator = None if keywords else OPERATORS.get((member, len(positional)))
+        if operator and operator.partition("(")[0] not in self._scope.defined:
+            return operator.format(*(_as_operand(text) for text in (receiver, *positional)))
+        return f"{receiver}{'' if member == '__call__' else '.' + member}({', '.join(positional + keywords)})"
+
+    def _arguments(self, node: Node, bind: bool) -> tuple[list[str], list[str], dict[str, str]]:
+        positional: list[str] = []
+        keywords: list[str] = []
+        given: dict[str, str] = {}
+        gap, optionals = False, 0
+        unnamed = self._scope.by_position and node.value.name == self._scope.target
+        has_star = any(child.kind == "star" and child.children for child in node.children)
+
+        def text(child: Node, name: str) -> str:
+            written = self.expression(child)
+            return self.bind(written, name) if bind and _is_mutable(child) else written
+
+        for parameter, child in zip(node.value.parameters, node.children, strict=True):
+            if child.kind == "omit":
+                gap = gap or not parameter.variadic
+                if self._scope.assumptions:
+                    given[parameter.name] = self.expression(parameter.default) if parameter.default else "None"
+            elif child.kind == "star":
+                items = [] if gap else [text(item, parameter.name) for item in child.children]
+                positional += items
+                given[parameter.name] = f"[{', '.join(items)}]"
+            elif child.kind == "starstar":
+                extra = {entry.children[0].value: entry.children[1] for entry in child.children}
+                taken = {item.name for item in node.value.parameters} | {"self", "cls"}
+                keywords += [f"{key}={text(item, key)}" for key, item in extra.items() if _is_free(key, taken)]
+            elif not (gap and (parameter.kind == "positional" or (unnamed and parameter.kind == "either"))):
+                written = given[parameter.name] = text(child, parameter.name)
+                optionals += parameter.optional
+                # An option reads better with its name.
+                named = parameter.kind == "either" and parameter.optional and not has_star and not unnamed
+                named = named and (optionals > 1 or written in ("True", "False", "None")) and not _is_dunder(node)
+                if gap or named or keywords or parameter.kind == "keyword":
+                    keywords.append(f"{parameter.name}={written}")
+                else:
+                    positional.append(written)
+        return positional, keywords, given
+
+    def _form(self, shape: Form, children: tuple[Node, ...]) -> str:
+        holes = {str(index): self.expression(child) for index, child in enumerate((*children, *shape.fixed))}
+        holes.update(zip(NAME_HOLES, map(self.name, shape.names), strict=False), **{"$": "$"})
+        key = (shape.statements, *holes.values())
+        if shape.once and key in self._defined:
+            holes["it"] = self._defined[key]
+        elif shape.statements:
+            holes["it"] = self._defined[key] = self._fresh(shape.variable, None)
+            self.lines.append(HOLE.sub(lambda hole: holes[hole[1]], shape.statements))
+            self.watched += [holes["it"]] * shape.mutable
+        return HOLE.sub(lambda hole: holes[hole[1]], shape.expression)
+
+    def bind(self, text: str, wanted: str) -> str:
+        if self._taken.get(text, True) is None:
+            return text
+        name = self._fresh(wanted, None)
+        self.lines.append(f"{name} = {text}")
+        self.watched.append(name)
+        return name
+
+    def name(self, name: Name) -> str:
+        top, dot, rest = name.dotted.partition(".")
+        # A package may put its own name on a class that one of its modules defines.
+        from_here = f"{self._scope.module}.".startswith(f"{name.module}.") and top in self._scope.defined
+        if top and (
+            from_here
+            or name.module == self._scope.module
+            or (name.module == "builtins" and top not in self._scope.defined)
+        ):
+            return name.dotted
+        source = Name(name.module, top)
+        if source not in self._imported:
+            plain = top or name.module.replace(".", "_")
+            local = self._imported[source] = self._fresh(plain, source)
+            statement = f"from {name.module} import {top}" if top else f"import {name.module}"
+            self.imports.append(statement if local == (top or name.module) else f"{statement} as {local}")
+        return self._imported[source] + dot + rest
+
+    def _fresh(self, wanted: str, source: Name | None) -> str:
+        name, number = wanted, 1
+        while name in self._taken or name in self._scope.defined or (source is None and name in RESERVED):
+            number += 1
+            name = f"{wanted}{number}" if wanted in self._taken or number > 2 else f"{wanted}_"
+        self._taken[name] = source
+        return name
+
+
+RESERVED = frozenset({*dir(builtins), *keyword.kwlist, "args", "kwargs", "x", "self", "member"})
+
+
+def _is_dunder(call: Node) -> bool:
+    return bool(call.value.name.dotted.endswith("__") and call.value.member != "__call__")
+
+
+def _is_free(key: Any, taken: set[str]) -> bool:
+    return (
+        isinstance(key, str)
+        and key.isascii()
+        and key.isidentifier()
+        and not keyword.iskeyword(key)
+        and key not in taken
+    )
+
+
+def _as_operand(text: str) -> str:
+    node = None if text.isidentifier() else ast.parse(text, mode="eval").body
+    return (
+        f"({text})"
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Lambda | ast.IfExp | ast.BoolOp | ast.Compare)
+        else text
+    )
+
+
+def _is_mutable(node: Node) -> bool:
+    if node.kind == "form":
+        return bool(node.value.mutable)
+    if node.kind == "tuple":
+        return any(map(_is_mutable, node.children))
+    return node.kind not in ("literal", "name")
+
+
+def _variable_for(node: Node) -> str:
+    while node.kind in ("object", "subclass"):
+        node = node.children[0 if node.kind == "object" else 1]
+    if node.kind != "call":
+        return "instance"
+    title = (node.value.owner or node.value.name.dotted).rpartition(":")[2].rpartition(".")[2]
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", title).lower().strip("_") or "instance"

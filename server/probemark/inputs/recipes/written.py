@@ -1,0 +1,101 @@
+"""Inputs and expected values as people write them: checked and prepared here, run only in the sandbox."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import datetime as dt
+import io
+import re
+import tokenize
+from collections.abc import Iterable
+
+from probemark.errors import UserError
+from probemark.inputs.recipes.render import Input
+from probemark.source.settings import is_code
+from probemark.worker.world.fake_clock_and_random import clock_at
+
+# The lines in which a reported input says what the clock and the random numbers were.
+ENTROPY = re.compile(r"^import random as entropy\nentropy\.seed\((\d{1,9})\)$\n?", re.MULTILINE)
+CLOCK = re.compile(r"^# The clock reads (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC\.$\n?", re.MULTILINE)
+AS_REPR_PRINTS = {
+    "nan": "from math import nan",
+    "inf": "from math import inf",
+    "Decimal": "from decimal import Decimal",
+    "Fraction": "from fractions import Fraction",
+    "datetime": "import datetime",
+}
+
+
+def checked(text: str, what: str, mode: str = "eval") -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if not is_code(text if mode == "eval" else f"{text}\npass", mode):
+        wanted = "one Python expression" if mode == "eval" else "Python statements"
+        raise UserError(f"{what} must be {wanted}, and {text!r} is not. Correct it and try again.")
+    return text
+
+
+def as_input(setup: str, call: str) -> Input:
+    """Every variable that the setup assigns is watched."""
+    assigned = (node for node in ast.parse(setup).body if isinstance(node, ast.Assign | ast.AnnAssign))
+    names = (item for node in assigned for item in ast.walk(node) if isinstance(item, ast.Name))
+    watch = dict.fromkeys(item.id for item in names if isinstance(item.ctx, ast.Store))
+    return Input(setup, call, tuple(watch), _seed(setup))
+
+
+def example_input(example: str) -> Input:
+    """`word = 'a'; f(word)`: the last expression is the call."""
+    *before, last = ast.parse(example).body
+    is_call = isinstance(last, ast.Expr)
+    return as_input(
+        "\n".join(map(ast.unparse, before if is_call else [*before, last])), ast.unparse(last) if is_call else "None"
+    )
+
+
+def expectation_input(given: Input, expression: str) -> Input:
+    setup = "\n".join([given.setup, *imports_for(expression)])
+    return dataclasses.replace(given, setup=setup, call=expression, watch=())
+
+
+def imports_for(expression: str) -> list[str]:
+    nodes = list(ast.walk(ast.parse(expression, mode="eval")))
+    imports = dict(AS_REPR_PRINTS)
+    if any(isinstance(node, ast.Call) and getattr(node.func, "id", "") == "datetime" for node in nodes):
+        imports["datetime"] = "from datetime import datetime"
+    return sorted({imports[node.id] for node in nodes if isinstance(node, ast.Name) and node.id in imports})
+
+
+def is_among(given: Input, reported: Iterable[tuple[str, str]]) -> bool:
+    """A report may have added the surroundings, or a step that shows the difference: `f(1)` became `f(1).total()`."""
+    whole = f"{given.setup}\n{given.call}".lstrip()
+    for setup, call in reported:
+        bare = CLOCK.sub("", ENTROPY.sub("", setup)).strip()
+        extended = call.removeprefix(given.call)[:1] in (".", "[", "(") or f"({given.call})" in call
+        is_same = bare == whole or (bare == given.setup and (call == given.call or (given.call in call and extended)))
+        if is_same and (bare == setup or _seed(setup) == given.seed):
+            return True
+    return False
+
+
+def renamed(code: str, old: str, new: str) -> str:
+    """`old` and `new` are dotted names of targets. Strings and comments stay as they are."""
+    old_parts, new_parts = old.split("."), new.split(".")
+    names = {(False, old_parts[0]): new_parts[0]} if len(old_parts) > 1 else {(False, old): new}
+    names |= {(True, before): after for before, after in zip(old_parts[1:], new_parts[1:], strict=False)}
+    lines, tokens = code.split("\n"), list(tokenize.generate_tokens(io.StringIO(code).readline))
+    for index, token in reversed(list(enumerate(tokens))):
+        is_member = index > 0 and tokens[index - 1].string == "."
+        if token.type == tokenize.NAME and (name := names.get((is_member, token.string))):
+            line = lines[token.start[0] - 1]
+            lines[token.start[0] - 1] = line[: token.start[1]] + name + line[token.end[1] :]
+    return "\n".join(lines)
+
+
+def _seed(setup: str) -> int:
+    if found := ENTROPY.search(setup):
+        return int(found[1])
+    try:
+        moment = dt.datetime.fromisoformat(found[1] + "Z") if (found := CLOCK.search(setup)) else None
+    except ValueError:
+        return 0
+    return round((moment.timestamp() - clock_at(0)) / (clock_at(1) - clock_at(0))) if moment else 0

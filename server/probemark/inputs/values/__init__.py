@@ -1,0 +1,1 @@
+"""Single values: texts, numbers, dates, library objects and stand-ins."""

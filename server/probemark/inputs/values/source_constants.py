@@ -1,0 +1,153 @@
+"""The values that the code in play mentions: literals, constants, patterns, and the exceptions that it catches."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import math
+import operator
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from random import Random
+from typing import Any
+
+from probemark.inputs.recipes.literals import COMPILE, KINDS
+from probemark.inputs.recipes.recipe import Name, Node, literal, walk
+from probemark.inputs.values.patterns import LOOKS_LIKE_A_PATTERN, TIME_FORMAT, pattern_in
+from probemark.source.syntax import BLOCKS, HINTS, dotted_name
+
+EDITED, OWN, NEARBY = 0, 1, 2
+TIER_WEIGHTS = (4, 4, 3)
+LONGEST_TEXT = 300
+QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]{1,120})'|"([^"\n]{1,120})"|``([^`\n]{1,60})``)""")
+NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,12})?")
+LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
+# Where a method of text does more than its obvious replacement.
+SURPRISES = {
+    "splitlines": "\r\x0c\u2028", "split": "\t\r\xa0", "strip": "\t\r\xa0", "lstrip": "\t\r\xa0", "rstrip": "\t\r\xa0",
+    "isspace": "\t\r\xa0", "isdigit": "²٣", "isdecimal": "²٣", "isnumeric": "²½", "isalpha": "é_", "isalnum": "é_",
+    "casefold": "ß",
+}  # fmt: skip
+FOLDED: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}  # fmt: skip
+
+
+class SourceConstants:
+    """Values are filed by kind, and by how close to the edit they stand."""
+
+    def __init__(self) -> None:
+        self._tiers: dict[str, tuple[list[Any], ...]] = {}
+        self._known: set[tuple[str, int, Any]] = set()
+        self.words: set[str] = set()  # Names and attributes, which say what the code cares about.
+
+    def has(self, kind: str) -> bool:
+        return kind in self._tiers
+
+    def pick(self, kind: str, rng: Random) -> Any:
+        tiers = self._tiers[kind]
+        return rng.choice(rng.choices(tiers, [w if t else 0 for w, t in zip(TIER_WEIGHTS, tiers, strict=True)])[0])
+
+    def closest(self, kind: str, most: int) -> list[Any]:
+        return [value for tier in self._tiers.get(kind, ()) for value in tier][:most]
+
+    def file(self, kind: str, value: Any, tier: int, identity: Any = None) -> None:
+        key = (kind, tier, (type(value), value) if identity is None else identity)
+        if key not in self._known:
+            self._known.add(key)
+            self._tiers.setdefault(kind, ([], [], []))[tier].append(value)
+
+    def add(self, value: Any, tier: int) -> None:
+        kind = KINDS.get(type(value))
+        if kind in ("int", "float", "decimal", "fraction"):
+            if not isinstance(value, float | Decimal) or Decimal(value).is_finite():
+                self.file("number", value, tier)
+        elif kind in ("str", "bytes"):
+            self._add_text(value if kind == "str" else value.decode("latin-1"), tier)
+        elif kind in ("date", "datetime", "time", "timedelta"):
+            self.file(kind, value, tier)
+
+    def add_node(self, node: Node, tier: int) -> None:
+        """A value seen at run time."""
+        if node.kind == "form" and node.value.names == (COMPILE,):
+            self._add_pattern(node, tier)
+        elif node.kind == "literal":
+            self.add(node.value, tier)
+        else:
+            for child in node.children:
+                self.add_node(child, tier)
+            if node.kind in ("list", "tuple") and node.children:
+                self.add(len(node.children), NEARBY)
+
+    def add_example(self, node: Node, tier: int) -> None:
+        for _, inner in walk(node):
+            if inner.kind == "literal" and isinstance(inner.value, str) and len(inner.value) > 2:
+                self.file("sample", inner.value, tier)
+
+    def add_code(
+        self, node: Any, tier: int, resolve: Callable[[tuple[str, ...]], Name | None], deep: bool = True
+    ) -> None:
+        """Without `deep`, the blocks of a compound statement are left out."""
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            for groups in QUOTED.findall(str(node.value.value))[:60]:
+                self.file("sample", "".join(groups), max(tier, OWN))
+            return
+        if isinstance(node, ast.Constant | ast.BinOp | ast.UnaryOp) and (value := fold(node)) is not None:
+            self.add(value, tier)
+        elif isinstance(node, ast.Name | ast.Attribute):
+            self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
+            for character in SURPRISES.get(getattr(node, "attr", ""), "") if tier == EDITED else "":
+                self.add(character, OWN)
+        elif isinstance(node, ast.ExceptHandler) and node.type:
+            for caught in getattr(node.type, "elts", [node.type]):
+                if (chain := dotted_name(caught)) and (error := resolve(chain)):
+                    self.file("exception", error, tier)
+        elif isinstance(node, ast.Raise) or (
+            isinstance(node, ast.Call) and getattr(node.func, "attr", "") in LOG_METHODS
+        ):
+            return  # Messages are for people.
+        elif isinstance(node, ast.Call) and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
+            self._add_pattern(literal(fold(node.args[0])), tier)
+        for name, value in ast.iter_fields(node):
+            if name not in HINTS and (deep or name not in BLOCKS or isinstance(node, ast.expr)):
+                for child in value if isinstance(value, list) else (value,):
+                    if isinstance(child, ast.AST) and child._fields:
+                        self.add_code(child, tier, resolve)
+
+    def _add_text(self, text: str, tier: int) -> None:
+        if LOOKS_LIKE_A_PATTERN.search(text):
+            self._add_pattern(literal(text), tier)
+        if len(text) > LONGEST_TEXT or (tier == NEARBY and text.count(" ") > 3):
+            return
+        self.file("text", text, tier)
+        if TIME_FORMAT.search(text):
+            self.file("time format", text, tier)
+        elif NUMBER.fullmatch(text):
+            self.file("number", Decimal(text) if "." in text else int(text), tier)
+        elif 0 < len(text) <= 3 and not text.isalnum():
+            self.file("separator", text, tier)
+
+    def _add_pattern(self, node: Node, tier: int) -> None:
+        if (parsed := pattern_in(node)) is not None:
+            self.file("pattern", parsed, tier, identity=id(parsed))
+
+
+def fold(node: ast.AST) -> Any:
+    """The value of constant arithmetic such as `-1` or `1 << 20`; None for anything else."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        value = fold(node.operand)
+        return -value if isinstance(value, int | float) else None
+    if isinstance(node, ast.BinOp) and type(node.op) in FOLDED:
+        left, right = fold(node.left), fold(node.right)
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            explosive = isinstance(node.op, ast.Pow | ast.LShift) and (abs(right) > 400 or abs(left) > 1 << 20)
+            with contextlib.suppress(ArithmeticError, TypeError, ValueError):
+                value = None if explosive else FOLDED[type(node.op)](left, right)
+                return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else None
+        elif isinstance(node.op, ast.Add) and isinstance(left, str) and isinstance(right, str):
+            return left + right
+    return None

@@ -1,0 +1,1 @@
+"""Follows each open project: takes a snapshot on save, checks it, and publishes the results."""

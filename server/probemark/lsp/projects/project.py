@@ -1,0 +1,227 @@
+"""One project's loop: something was saved, so take a snapshot, and run it unless it has been run already."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from probemark.analysis.edits import NEW
+from probemark.engine.change import Options
+from probemark.engine.workspace import Workspace
+from probemark.errors import UserError
+from probemark.ledger.accepted import accept
+from probemark.ledger.files import Write
+from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.progress import Progress
+from probemark.lsp.projects.engine_thread import EngineThread
+from probemark.lsp.projects.publisher import Publisher
+from probemark.lsp.projects.run import FAULT, run_check
+from probemark.lsp.projects.snapshot import Request, Snapshot, take_snapshot
+from probemark.lsp.projects.state import Action, State
+from probemark.lsp.projects.trust import user_consents
+from probemark.lsp.projects.watch import Watcher
+from probemark.source.layout import read_disk
+from probemark.source.trust import grant_trust
+
+log = logging.getLogger(__name__)
+
+
+class Project:
+    """Used from the event loop only. Snapshots are taken on a thread, beside the run that they may replace."""
+
+    def __init__(self, state: State, client: Client, engine: EngineThread, on_activity: Callable[[], None]) -> None:
+        """`on_activity` is called whenever `is_busy` may have changed."""
+        self.state = state
+        self.publisher = Publisher(state, client)
+        self._client, self._engine, self._on_activity = client, engine, on_activity
+        self._workspace = Workspace(state.root, engine.pool)
+        self._watcher = Watcher(self._workspace, self._disk_changed)
+        self._options: Options | None = None
+        self._originals: dict[str, bytes] = {}
+        self._answered: set[str] = set()
+        self._published = asyncio.Event()
+        self._saved: list[str] = []  # Since the last snapshot, the latest first.
+        self._is_stale = self._has_asked = self._may_reuse = False
+        self._reading: asyncio.Task[None] | None = None
+        self._run: asyncio.Task[None] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._reading is not None or self.state.is_running
+
+    @property
+    def is_in_workspace(self) -> bool:
+        """False for the project of a file that the user only looked up."""
+        root, folders = self.state.root, [folder.resolve() for folder in self._client.folders]
+        return any(folder.is_relative_to(root) or root.is_relative_to(folder) for folder in folders)
+
+    def open(self, document: Document) -> None:
+        self.state.documents[document.uri] = document
+        if document.file not in self._originals:
+            self._originals[document.file] = document.as_source(self.state.root / document.file)
+        self.publisher.publish()
+        self.refresh()
+
+    def save(self, document: Document) -> None:
+        document.saved_version = document.version
+        self.state.documents[document.uri] = self.state.documents.pop(document.uri)
+        self._saved.insert(0, document.file)
+        self.publisher.owe_settlement(document.uri, document.file)
+        self.refresh()
+
+    def reconfigure(self) -> None:
+        self._options = None
+        self.refresh()
+
+    def trust(self) -> None:
+        grant_trust(self.state.root)
+        self.refresh()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            await self._published.wait()
+
+    async def current_snapshot(self) -> Snapshot:
+        """Of the disk as it is now."""
+        self.refresh()
+        await self.until(lambda: self._reading is None)
+        if self.state.snapshot is None:
+            raise UserError(self.state.problem or FAULT)
+        return self.state.snapshot
+
+    def progress(self, message: str) -> Progress:
+        return Progress(self._client, message)
+
+    def did(self, title: str, file: str, writes: list[Write], original: tuple[str, bytes] | None = None) -> None:
+        versions = {uri: document.version for uri, document in self.state.documents.items()}
+        self.state.actions.append(Action(title, writes, versions, original))
+        self._answered.add(file)
+        self.refresh()
+
+    async def accept_changes(self, file: str) -> None:
+        change, title = (await self.current_snapshot()).change, f"accepting the changes in {file}"
+        source = change.versions[NEW].read(file)
+        if source is None or file not in change.files or change.versions[NEW].syntax_error(file):
+            raise UserError(f"{file} has no saved changes that parse, so there is nothing to accept. Save it first.")
+        if change.commit:
+            self.did(title, file, await asyncio.to_thread(accept, self.state.root, change.commit, file, source))
+        else:
+            original, self._originals[file] = self._originals[file], source
+            self.did(title, file, [], (file, original))
+
+    def take_back(self, action: Action) -> None:
+        self._originals.update([action.original] if action.original else [])
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._is_stale = True
+        self._reading = self._reading or self._client.spawn(self._read())
+        self._on_activity()
+
+    def close(self) -> None:
+        self._watcher.stop()
+
+    def _disk_changed(self, files: list[str] | None) -> None:
+        """None stands for anything but Python files. The echo of a save finds its file as the snapshot has it."""
+        known = [(file, self.state.saved_file(file)) for file in files or ()]
+        if files is None or any(
+            not saved or saved.source != read_disk(self.state.root / file) for file, saved in known
+        ):
+            self.refresh()
+
+    async def _read(self) -> None:
+        try:
+            while self._is_stale:
+                self._is_stale = False
+                await self._read_once()
+        finally:
+            self._reading = None
+        self._publish()
+
+    async def _read_once(self) -> None:
+        if self._options is None:
+            self._options = Options()  # A change of configuration during the request resets it again.
+            options = await self._client.options_for(self.state.spelled_root)
+            self._options = self._options and options
+            self._is_stale = True
+            return
+        saved, before = list(self._saved), self.state.snapshot
+        editor_trusts = self._client.trusts_its_folders and (self.is_in_workspace or not self._client.folders)
+        urgent = [*saved, *(before.to_check if before else ())]
+        request = Request(
+            self._options,
+            self.state.open_files,
+            urgent,
+            dict(self._originals),
+            editor_trusts,
+            frozenset(self._answered),
+        )
+        try:
+            snapshot = await asyncio.to_thread(take_snapshot, self._workspace, request)
+        except UserError as error:
+            self._client.say_once(str(error))
+            self._give_up(str(error))
+        except Exception:
+            log.exception("reading %s failed", self.state.root)
+            self._give_up(FAULT)
+        else:
+            if saved == self._saved:  # Otherwise a newer save has already outdated it.
+                self._saved = []
+                self._accept(snapshot, was_saved=bool(saved))
+        self._watcher.follow(self.state.open_files)
+
+    def _give_up(self, problem: str) -> None:
+        if self._run:
+            self._run.cancel()
+        self.state.lose_snapshot(problem)
+
+    def _accept(self, snapshot: Snapshot, was_saved: bool) -> None:
+        state, before = self.state, self.state.snapshot
+        state.take(snapshot)
+        self._introduce(snapshot)
+        is_news = before is None or before.identity != snapshot.identity
+        if is_news or (was_saved and not state.is_running and not self._may_reuse):
+            if self._run:
+                self._run.cancel()
+            state.begin_run()
+            self._run = self._client.spawn(self._check(snapshot))
+        elif was_saved:
+            state.forget_failed_surveys()
+
+    async def _check(self, snapshot: Snapshot) -> None:
+        self._may_reuse = await run_check(snapshot, self.state, self._client, self._engine, self._publish)
+        self.state.end_run()
+        self._publish()
+
+    def _publish(self) -> None:
+        self.publisher.publish()
+        self.publisher.send_results(settled=not self.is_busy)
+        self._client.refresh_lenses()
+        self._published.set()
+        self._published = asyncio.Event()
+        self._on_activity()
+
+    def _introduce(self, snapshot: Snapshot) -> None:
+        """What is said once about a project, as soon as the user works in it."""
+        for saved in snapshot.files.values():
+            if found := saved.interpreter:
+                self._client.log_once(f"Code in {self.state.root} runs in {found.executable} ({found.origin}).")
+        if not snapshot.to_check and not (self.state.documents and self.is_in_workspace):
+            return
+        if snapshot.no_history:
+            notice = f"{snapshot.no_history} Until then, each file is compared with itself as it was first opened."
+            self._client.say_once(notice, types.MessageType.Info)
+        if not snapshot.is_trusted and not self._has_asked:
+            self._has_asked = True
+            self._client.spawn(self._ask_for_trust())
+
+    async def _ask_for_trust(self) -> None:
+        if await user_consents(self._client, self.state):
+            try:
+                self.trust()
+            except UserError as error:
+                self._client.say_once(str(error))

@@ -1,0 +1,114 @@
+"""All projects of one editor window, and which of them a document belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from probemark.errors import UserError
+from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.documents import Document, path_of, root_as_spelled, source_path
+from probemark.lsp.projects.engine_thread import EngineThread
+from probemark.lsp.projects.idle import IdleWork
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.publisher import NOTHING
+from probemark.lsp.projects.state import State
+from probemark.source.layout import git_root, project_root
+
+
+class Window:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.is_shut_down = False
+        self.followers: list[Callable[[list[Project]], None]] = []  # Told when a check may have begun or ended.
+        self._engine = EngineThread()
+        self._idle = IdleWork(client, self._engine)
+        self._projects: dict[Path, Project] = {}  # The latest used last.
+
+    def start(self) -> None:
+        self.client.spawn(self.client.subscribe_to_configuration())
+        self.follow_folders()
+
+    def follow_folders(self) -> None:
+        """An agent can edit a project of which no file is open."""
+        for folder in self.client.folders:
+            if root := git_root(folder.resolve()):
+                self._use(root, folder).refresh()
+
+    def reconfigure(self, settings: Any) -> None:
+        self.client.pushed_settings = settings
+        for project in self._projects.values():
+            project.reconfigure()
+
+    def find(self, uri: str) -> tuple[Project, Document] | None:
+        holders = (project for project in self._projects.values() if uri in project.state.documents)
+        return next(((project, project.state.documents[uri]) for project in holders), None)
+
+    def open(self, uri: str, text: str, version: int) -> None:
+        self.forget(uri)
+        if path := source_path(uri):
+            root = project_root(path)
+            document = Document(uri, path.relative_to(root).as_posix(), text, version, version)
+            self._use(root, path_of(uri) or path).open(document)
+
+    def edit(self, uri: str, text: str, version: int) -> None:
+        self.client.last_answer = None
+        if found := self.find(uri):
+            project, document = found
+            document.text, document.version = text, version
+            project.publisher.follow_typing(document)
+
+    def save(self, uri: str) -> None:
+        found, path = self.find(uri), source_path(uri)
+        if found and path and git_root(path) not in (None, found[0].state.root):  # `git init` ran further up.
+            self.open(uri, found[1].text, found[1].version)
+            found = self.find(uri)
+        if found:
+            self._use(found[0].state.root, found[0].state.spelled_root).save(found[1])
+        else:
+            self.client.send_results(uri, self.client.server.workspace.get_text_document(uri).version, NOTHING, True)
+
+    def forget(self, uri: str) -> None:
+        if found := self.find(uri):
+            del found[0].state.documents[uri]
+            found[0].publisher.publish()
+
+    def project_at(self, uri: Any) -> Project:
+        """Without an argument, the project that was used last."""
+        roots = list(self._projects)[-1:]
+        if uri is not None:
+            path = path_of(uri) if isinstance(uri, str) else None
+            roots = [root for root in self._projects if path and path.resolve().is_relative_to(root)]
+        if not roots:
+            raise UserError(f"{uri or 'That'} is in no project that is open here. Open one of its Python files first.")
+        return self._projects[max(roots, key=lambda root: len(root.parts))]
+
+    def shut_down(self) -> None:
+        self.is_shut_down = True
+        self.client.cancel_tasks()
+        for project in self._projects.values():
+            project.close()
+
+    def close(self) -> None:
+        """After the event loop has ended, which cancels all work."""
+        for project in self._projects.values():
+            project.close()
+        self._engine.close()
+
+    def _use(self, root: Path, spelled: Path) -> Project:
+        project = self._projects.pop(root, None)
+        if project is None:
+            state = State(root, root_as_spelled(root, spelled))
+            project = Project(state, self.client, self._engine, self._on_activity)
+        self._projects[root] = project
+        return project
+
+    def _on_activity(self) -> None:
+        projects = list(reversed(self._projects.values()))
+        if self.is_shut_down or any(project.is_busy for project in projects):
+            self._idle.pause(projects[0].state)
+        else:
+            self._idle.resume([project.state for project in projects])
+        for follower in self.followers:
+            follower(projects)

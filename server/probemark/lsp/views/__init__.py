@@ -1,0 +1,1 @@
+"""Read-only answers about a document: lenses, hovers, hints, and what the cursor is on."""

@@ -1,0 +1,77 @@
+"""What a call did, or tried to do, to the world outside its arguments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# Each kind of effect, with its notation. Addresses hash these texts and witnesses store them, so none may change.
+# The order and the number of attempts are behavior. The sandbox refuses them all.
+ATTEMPTS = {
+    "write": "write {subject}",
+    "delete": "delete {subject}",
+    "create": "create {subject}",
+    "move": "move {subject}",
+    "link": "link {subject}",
+    "chmod": "change the mode of {subject}",
+    "chown": "change the owner of {subject}",
+    "utime": "change the times of {subject}",
+    "chflags": "change the flags of {subject}",
+    "xattr": "change the attributes of {subject}",
+    "open-database": "open the database {subject}",
+    "connect": "connect to {subject}",
+    "listen": "listen on {subject}",
+    "send": "send to {subject}",
+    "look-up": "look up {subject}",
+    "set-hostname": "rename the machine",
+    "run": "run {subject}",
+    "fork": "start a process",
+    "kill": "send a signal",
+    "set-limit": "change a resource limit",
+    "syslog": "write to the system log",
+    "browse": "open a browser at {subject}",
+}
+# Things that a call may do any number of times, in any order, to the same end.
+HABITS = {
+    "ctypes": "call C code through ctypes",
+    "exit-handler": "register an exit handler",
+    "signal-handler": "handle signal {subject}",
+    "thread": "leave a thread running",
+}
+# What is found in the scratch folder and in the process once the call is over.
+LEFTOVERS = {
+    "file-deleted": "delete {subject}",
+    "folder-created": "create {subject}/",
+    "file-written": "leave {subject} holding {content}",
+    "variable-set": "set ${subject} to {content}",
+    "folder-entered": "change to the folder {subject}",
+}
+NOTATIONS = {**ATTEMPTS, **HABITS, **LEFTOVERS}
+MOST_IN_VERSION_1 = 20
+
+
+@dataclass(frozen=True)
+class Effect:
+    kind: str  # A key of `NOTATIONS`.
+    subject: str = ""  # The path, address, command or name that it is about.
+    content: str = ""  # What was left there, as Python. Long text is cut, and ends in a digest.
+
+    def __post_init__(self) -> None:
+        if self.kind not in NOTATIONS:
+            raise ValueError(f"{self.kind!r} is no kind of effect")
+
+    @property
+    def notation(self) -> str:
+        return NOTATIONS[self.kind].format(subject=self.subject, content=self.content)
+
+
+def are_same_effects(first: list[Effect], second: list[Effect]) -> bool:
+    """Whether two calls had the same effects, with their attempts in the same order."""
+    attempts = [[effect for effect in effects if effect.kind in ATTEMPTS] for effects in (first, second)]
+    return attempts[0] == attempts[1] and set(first) == set(second)
+
+
+def effects_in_version_1(effects: list[Effect]) -> list[str]:
+    """The effects as `pm1:` addresses and stored witnesses hold them: sorted, and without repeats."""
+    during = dict.fromkeys(effect.notation for effect in effects if effect.kind not in LEFTOVERS)
+    after = [effect.notation for effect in effects if effect.kind in LEFTOVERS]
+    return sorted([*list(during)[:MOST_IN_VERSION_1], *after])

@@ -1,0 +1,1 @@
+"""Puts typed results into words, JSON and CI formats. Nothing reads its text back."""

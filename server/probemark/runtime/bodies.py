@@ -1,0 +1,54 @@
+"""Tells whether two texts of a module differ only inside their functions, where an import does not look."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, NamedTuple
+
+from probemark.protocol.sites import FUNCTIONS
+from probemark.source.memo import kept_on_owner
+from probemark.source.outline import Outline
+from probemark.source.syntax import fingerprint
+from probemark.worker.importing.patch import outer_functions
+
+
+class _Parts(NamedTuple):
+    frame: Any  # All but the functions' bodies, with the docstrings.
+    functions: list[Any]
+    texts: list[list[str]]
+
+
+def edited_bodies(before: Outline, after: Outline) -> list[int] | None:
+    """Positions among the outer functions. None if anything else differs, comments and formatting aside."""
+    old, new = _parts(before), _parts(after)
+    if old.frame != new.frame:
+        return None
+    retyped = (index for index, text in enumerate(old.texts) if text != new.texts[index])
+    return [index for index in retyped if not _is_same(old.functions[index], new.functions[index])]
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return bool(fingerprint(old) == fingerprint(new) and _docstrings(old) == _docstrings(new))
+
+
+def _docstrings(function: Any) -> list[str | None]:
+    definitions = (node for node in ast.walk(function) if isinstance(node, (*FUNCTIONS, ast.ClassDef)))
+    return [ast.get_docstring(node, clean=False) for node in definitions]
+
+
+@kept_on_owner
+def _parts(outline: Outline) -> _Parts:
+    functions = list(outer_functions(outline.tree))
+    texts = [outline.lines[node.lineno - 1 : node.end_lineno] for node in functions]
+    return _Parts(_frame(outline.tree), functions, texts)
+
+
+def _frame(node: Any) -> Any:
+    if isinstance(node, list):
+        return [*map(_frame, node)]
+    if not isinstance(node, ast.AST) or isinstance(node, ast.expr):
+        return fingerprint(node)
+    fields = {name: getattr(node, name, None) for name in node._fields}
+    if isinstance(node, FUNCTIONS):
+        fields["body"] = ast.get_docstring(node, clean=False)
+    return type(node).__name__, [*map(_frame, fields.values())]

@@ -1,0 +1,73 @@
+"""A request for a module of one version, and the names under which the processes that serve it are kept."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probemark.protocol.leading_imports import leading_imports
+from probemark.runtime.host import Launch
+from probemark.runtime.loaded_module import Placed
+from probemark.source.syntax import fingerprint
+from probemark.source.version import Version
+
+APART = 2  # A third side: the new version with one edit taken back.
+
+
+@dataclass(frozen=True)
+class ImportJob:
+    side: int
+    launch: Launch
+    version: Version
+    file: str
+    search_path: tuple[Path, ...]
+    seconds: float
+    early: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
+    volatile: str | None = None  # The file that is likely to be edited next.
+    commit: str | None = None  # What the files outside the overlay are known to equal.
+    package: str | None = None  # Set in a prelude, and empty if that is the `setup` setting alone.
+
+    @property
+    def module(self) -> str:
+        return self.version.placement(self.file).module if self.package is None else self.package
+
+    @functools.cached_property
+    def key(self) -> Any:
+        return self._key(None)
+
+    @functools.cached_property
+    def pause_key(self) -> Any:
+        """Of the import that is paused at the top of the volatile file."""
+        is_worth_it = self.launch.forks and (self.volatile == self.file or self.package is not None)
+        outline = self.version.outline(self.volatile) if self.volatile and is_worth_it else None
+        return outline and (self._key(self.volatile), self.volatile, fingerprint(leading_imports(outline.tree)))
+
+    @functools.cached_property
+    def pattern_key(self) -> Any:
+        """Of the finished import whose forks are given the volatile file's new function bodies."""
+        is_possible = self.launch.forks and all(file != self.volatile for file, _ in self.early)
+        return (self.key, self.volatile) if self.volatile and is_possible else None
+
+    @functools.cached_property
+    def prelude(self) -> ImportJob | None:
+        """What comes first for every module of its package: the `setup` setting, then the package itself."""
+        if self.package is not None or not self.launch.forks or Path(self.file).name.count(".") > 1:
+            return None
+        version, top = self.version, self.module.partition(".")[0]
+        file = version.name_of(version.placement(self.file).import_root / top / "__init__.py")
+        if b"import" in (version.read(file) or b""):
+            return dataclasses.replace(self, file=file, package=top)
+        return dataclasses.replace(self, file="", package="") if self.launch.setup else None
+
+    @property
+    def early_in_order(self) -> list[Placed]:
+        """The volatile file last, so that a warm parent's numbers stay right whatever is edited in it."""
+        return sorted(self.early, key=lambda placed: (placed[0] == self.volatile, placed[0], placed[1].node.lineno))
+
+    def _key(self, without: str | None) -> Any:
+        early = frozenset((file, unit.node.lineno, len(unit.sites)) for file, unit in self.early if file != without)
+        absent = frozenset(file for file, content in self.version.overlay.items() if content is None)
+        return (self.side, self.launch, self.version.path_of(self.file), self.package, self.search_path, early, absent)

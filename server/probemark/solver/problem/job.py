@@ -1,0 +1,57 @@
+"""What the solver's process is asked, and what it answers."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from probemark.solver.problem.hints import Parameter
+from probemark.solver.problem.program import Program
+
+FIRST_BOUND = 8
+SECONDS = 25.0
+
+Given = dict[str, Any]  # Arguments by name.
+
+
+class Site(NamedTuple):
+    """A place in the code, as `worker.points` names it."""
+
+    side: int
+    node: ast.AST
+    kind: str
+
+
+class Subject(NamedTuple):
+    programs: tuple[Program, ...]
+    parameters: list[Parameter]  # The first version's.
+    sites: tuple[Site, ...] = ()
+    width: int | None = None
+
+
+@dataclass(frozen=True)
+class Effort:
+    bound: int | None = None  # Without one, it deepens.
+    seconds: float = SECONDS
+    deepening: float = 3.0  # The seconds that it goes on for, past the first bound.
+    minimize: bool = True
+    width: int | None = None
+    cross_check: bool = False
+
+
+@dataclass
+class Answer:
+    """`contradictory`: no input meets the assumptions. `empty`: none within the bound does."""
+
+    status: Literal["proved", "differs", "unsupported", "timeout", "contradictory", "empty", "disputed"] = "timeout"
+    cause: str = ""
+    counterexample: Given | None = None
+    bound: int | None = None  # None if the proof is complete.
+    limits: list[str] = field(default_factory=list)  # What the bound means here.
+    constants: list[str] = field(default_factory=list)  # The module constants that the proof rests on.
+    samples: list[Given] = field(default_factory=list)  # They reach the sites.
+    sampled: set[int] = field(default_factory=set)  # The indices of those sites.
+    is_confirmed: bool = False  # cvc5 was asked something, and agreed.
+    suspects: list[Given] = field(default_factory=list)  # Only one version is known to finish on these.
+    unreached: list[int] = field(default_factory=list)  # Indices of sites. They are dead if the proof is complete.

@@ -1,0 +1,127 @@
+"""Whether a global name keeps the meaning that its definition gives it, as far as the project's text can show."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import typing
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from probemark.analysis.graph import Graph
+from probemark.source.outline import Outline
+from probemark.source.syntax import dotted_name
+
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+READING_METHODS = frozenset(
+    {"get", "items", "keys", "values", "index", "count", "copy", "union", "intersection", "difference", "issubset",
+     "issuperset", "isdisjoint"}
+)  # fmt: skip
+READING_BUILTINS = frozenset(
+    {"len", "sorted", "sum", "min", "max", "any", "all", "list", "tuple", "set", "frozenset", "dict", "enumerate",
+     "reversed", "zip"}
+)  # fmt: skip
+
+
+def bound_names(statements: list[Any]) -> Iterator[str]:
+    """Once for each place in this scope that binds or deletes a name."""
+    pending = list(statements)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
+            yield name
+        skipped = "body" if isinstance(node, SCOPES) else "target" if isinstance(node, ast.comprehension) else ""
+        for field, value in ast.iter_fields(node):
+            children = value if isinstance(value, list) else [value]
+            pending += [child for child in children if isinstance(child, ast.AST) and field != skipped]
+
+
+class _Facts:
+    def __init__(self, outline: Outline) -> None:
+        nodes = list(ast.walk(outline.tree))
+        self.bindings = Counter(bound_names(outline.tree.body))
+        plain = (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.ClassDef)
+        self.certain = set(bound_names([node for node in outline.tree.body if isinstance(node, plain)]))
+        self.declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        self.parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self.opens_namespace = any(map(self._opens_namespace, nodes))
+        self.patched = {name for node in nodes for name in self._patches(node)}
+
+    def _opens_namespace(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Call) and dotted_name(node.func) in (("vars",), ("locals",)):
+            return not node.args
+        if isinstance(node, ast.ImportFrom):
+            return node.names[0].name == "*" and (node.module != "typing" or node.level > 0)
+        if isinstance(node, ast.Subscript):
+            return getattr(node.value, "attr", "") == "modules" and getattr(node.slice, "id", "") == "__name__"
+        return getattr(node, "id", getattr(node, "attr", "")) in ("globals", "exec", "__builtins__", "__globals__")
+
+    def _patches(self, node: ast.AST) -> Iterator[str]:
+        """`module.NAME = ...`, `f.__defaults__ = ...`, `setattr(module, "NAME", ...)`, `patch("module.NAME")`."""
+        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            chain = dotted_name(node) or ("", node.attr)
+            if chain[0] not in ("self", "cls"):
+                yield from chain[-2:] if node.attr.startswith("__") else chain[-1:]
+        elif isinstance(node, ast.Call) and {"setattr", "delattr", "patch"} & set(dotted_name(node.func) or ()):
+            words = [item.value for item in node.args[:2] if isinstance(item, ast.Constant)]
+            yield from (word.rpartition(".")[2] for word in words if isinstance(word, str))
+
+    def only_reads(self, name: str) -> bool:
+        for node, parent in self.parents.items():
+            if isinstance(node, ast.alias) and node.name == name and node.asname:
+                return False
+            is_use = name in (getattr(node, "id", None), getattr(node, "attr", None))
+            if is_use and isinstance(getattr(node, "ctx", None), ast.Load) and not self._is_read(node, parent):
+                return False
+        return True
+
+    def _is_read(self, node: ast.AST, parent: ast.AST) -> bool:
+        if isinstance(parent, ast.Subscript):
+            return isinstance(parent.ctx, ast.Load)
+        if isinstance(parent, ast.Attribute):
+            return parent.attr in READING_METHODS
+        if isinstance(parent, ast.Call):
+            name = getattr(parent.func, "id", "")
+            return name in READING_BUILTINS and name not in self.bindings and parent.args == [node]
+        return isinstance(parent, ast.Compare | ast.For | ast.comprehension | ast.BinOp | ast.Starred)
+
+
+_facts = functools.lru_cache(maxsize=200)(_Facts)
+
+
+class Stability:
+    def __init__(self, graph: Graph) -> None:
+        self._version = graph.version
+
+    def why_rebound(self, file: str, name: str, bindings: int = 1) -> str | None:
+        """`bindings` is 0 for a builtin."""
+        outline = self._version.outline(file)
+        if outline is None:
+            return f"`{name}`, in a file that does not parse"
+        facts = _facts(outline)
+        if facts.opens_namespace or ("*" in facts.bindings and name in typing.__all__):
+            return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
+        if facts.bindings[name] != bindings or name in facts.declared or (bindings and name not in facts.certain):
+            return f"`{name}`, which {file} may rebind"
+        return self.why_patched(name, "" if bindings else "builtins")
+
+    def why_patched(self, name: str, library: str = "") -> str | None:
+        """A library's name can be replaced only by a file that names the library: `node.type = ...` is harmless."""
+        word = re.escape(name).encode() if name.isascii() else b""
+        suspect = re.compile(rb"""\.\s*%b\b|["']%b["']|%b\.__""" % (word, word, word))  # Spares most files a parse.
+        for file in self._version.sources_with(library or name):
+            if suspect.search(self._version.read(file) or b""):
+                outline = self._version.outline(file)
+                if outline and name in _facts(outline).patched:
+                    return f"`{name}`, which {file} may replace"
+        return None
+
+    def is_only_read(self, name: str) -> bool:
+        outlines = map(self._version.outline, self._version.sources_with(name))
+        return all(_facts(outline).only_reads(name) for outline in outlines if outline)

@@ -1,0 +1,84 @@
+"""The solver's own process, which can be ended at any moment. It reads the project's code and never runs it."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import probemark
+from probemark.cancel import Cancel
+from probemark.solver.problem.job import Answer, Effort, Subject
+
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 12.0  # For its start, and for a solver that overruns its own limit.
+MEGABYTES = 2048
+STACK = 256 << 20
+DEPTH = 30_000
+START = "import sys; sys.path.insert(0, sys.argv[1]); from probemark.solver.process import serve; serve()"
+
+
+def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
+    try:
+        request = pickle.dumps((subject, effort))
+    except (RecursionError, pickle.PicklingError):
+        return Answer("unsupported", "syntax that is so deep or so new")
+    # With -P, a module in the current folder cannot stand in for one of ours.
+    command = [sys.executable, "-P", "-c", START, str(Path(probemark.__file__).parents[1])]
+    end, pipe = time.monotonic() + effort.seconds + GRACE_SECONDS, subprocess.PIPE
+    with tempfile.TemporaryFile() as given:
+        given.write(request)
+        given.seek(0)
+        process = subprocess.Popen(command, stdin=given, stdout=pipe, stderr=pipe)
+    with process:
+        try:
+            while process.returncode is None and time.monotonic() < end:
+                cancel.check()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=POLL_SECONDS)
+        finally:
+            process.kill()
+        written, errors = process.communicate()
+    if process.returncode == 1:
+        if os.environ.get("PROBEMARK_DEBUG"):
+            raise RuntimeError(f"the solver failed: {errors.decode(errors='replace')[-2000:]}")
+        # The search's verdicts must outlive a fault in here.
+        return Answer("unsupported", "this code, by a fault of its own that PROBEMARK_DEBUG=1 shows")
+    answer, stream = Answer(), io.BytesIO(written)
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            answer = pickle.load(stream)
+    return answer
+
+
+def serve() -> None:
+    import z3  # type: ignore[import-untyped]
+
+    from probemark.solver.deepening import decide
+
+    sys.setrecursionlimit(DEPTH)
+    z3.set_param("memory_max_size", MEGABYTES)
+    subject, effort = pickle.load(sys.stdin.buffer)
+    parent, end = os.getppid(), time.monotonic() + effort.seconds + GRACE_SECONDS
+
+    def work() -> None:
+        with contextlib.suppress(z3.Z3Exception):  # Out of memory. The last answer stands.
+            for answer in decide(subject, effort):
+                pickle.dump(answer, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+        os._exit(0)
+
+    threading.stack_size(STACK)
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    while worker.is_alive() and os.getppid() == parent and time.monotonic() < end:
+        worker.join(POLL_SECONDS * 4)
+    sys.stderr.flush()
+    os._exit(0 if worker.is_alive() else 1)

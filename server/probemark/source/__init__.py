@@ -1,0 +1,1 @@
+"""Reads a project's files, settings and git history. It never runs the project's code."""

@@ -1,0 +1,94 @@
+"""Finds the Python in which a project's code runs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.errors import UserError
+from probemark.source.settings import Settings
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    executable: str
+    origin: str
+
+
+def find_interpreter(
+    folder: Path, root: Path, settings: Settings, forced: str | None = None, editor: str | None = None
+) -> Interpreter:
+    """`forced` comes from the command line and beats the setting; `editor` comes after the setting."""
+    for given, base, origin in (
+        (forced, Path.cwd(), "--python"),
+        (settings.python, settings.folder, "the python setting"),
+        (editor, root, "the editor's python option"),
+    ):
+        if given:
+            return Interpreter(_locate(given, base, origin), origin)
+    return next(_discover([above for above in (folder, *folder.parents) if above.is_relative_to(root)]))
+
+
+def _locate(given: str, base: Path, origin: str) -> str:
+    # Not resolved: the link in a virtual environment is what makes it one.
+    path = base / os.path.expanduser(given)
+    found = _in_environment(path) if path.is_dir() else shutil.which(path if os.sep in given else given)
+    if found is None:
+        raise UserError(
+            f"There is no Python interpreter at {given} (from {origin}). "
+            "Create that environment, or name another interpreter there."
+        )
+    return os.path.abspath(found)
+
+
+def _discover(folders: list[Path]) -> Iterator[Interpreter]:
+    active, path = os.environ.get("VIRTUAL_ENV"), os.get_exec_path()
+    if active and "PRE_COMMIT" in os.environ and any(Path(active).glob(".install_state_*")):
+        # pre-commit has put the hook's own environment before the project's.
+        path = [folder for folder in path if not Path(folder).is_relative_to(active)]
+        active = None
+    local = [folder / name for folder in folders for name in (".venv", "venv")]
+    # The active environment may be ours, or that of a sibling folder; then the file's own is the better guess.
+    borrowed = active and (Path(active) == Path(sys.prefix) or any(Path(active).is_relative_to(f) for f in folders))
+    environments = [(str(folder), folder.name) for folder in local]
+    environments.insert(len(local) if borrowed else 0, (active or "", "VIRTUAL_ENV"))
+    for environment, origin in [*environments, (os.environ.get("CONDA_PREFIX", ""), "conda")]:
+        if environment and (found := _in_environment(Path(environment))):
+            yield Interpreter(found, origin)
+    for folder in folders:
+        if (folder / "poetry.lock").exists() and (found := _poetry_interpreter(folder)):
+            yield Interpreter(found, "Poetry")
+    if found := shutil.which("python3", path=os.pathsep.join(path)):
+        yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
+    yield Interpreter(getattr(sys, "_base_executable", sys.executable), "probemark's own")
+
+
+def _in_environment(folder: Path) -> str | None:
+    return shutil.which(str(folder / "bin" / "python"))
+
+
+@functools.cache
+def _poetry_interpreter(folder: Path) -> str | None:
+    return _output(["poetry", "env", "info", "--executable"], folder)
+
+
+@functools.cache
+def _behind_shim(executable: str, folder: Path) -> str:
+    """A version manager's shim needs the user's environment, which the worker does not get."""
+    if "shims" not in Path(executable).parts:
+        return executable
+    return _output([executable, "-I", "-S", "-c", "import sys; print(sys.executable)"], folder) or executable
+
+
+def _output(command: list[str], folder: Path) -> str | None:
+    try:
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return shutil.which(done.stdout.strip()) if done.returncode == 0 else None

@@ -1,0 +1,243 @@
+"""A module as named units: the statements that define each function, class, variable and import."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from probemark.protocol.sites import FUNCTIONS, Site, is_silent, sites
+from probemark.source.syntax import dotted_name, fingerprint, header_fingerprint, parse
+
+MODULE = "<module>"  # Holds the statements that define no name.
+STAR = "*"
+
+Kind = Literal["function", "class", "variable", "import"]
+
+
+@dataclass(frozen=True)
+class Import:
+    level: int
+    module: str
+    name: str | None  # None when the module itself is bound.
+
+
+@dataclass(eq=False)
+class Unit:
+    outline: Outline
+    kind: Kind
+    node: Any
+    owner: str  # The class around it.
+    guards: tuple[Any, ...]  # The conditions under which it is defined, each with the way that it goes.
+    imported: Import | None = None
+
+    @functools.cached_property
+    def first_line(self) -> int:
+        decorators = getattr(self.node, "decorator_list", ())
+        line: int = decorators[0].lineno if decorators else self.node.lineno
+        while decorators and line > 1 and not self.outline.lines[line - 1].lstrip().startswith("@"):
+            line -= 1
+        return line
+
+    @functools.cached_property
+    def sites(self) -> list[Site]:
+        return sites(self.node) if self.kind in ("function", "variable") else []
+
+    @functools.cached_property
+    def text(self) -> str:
+        return "\n".join(self.outline.lines[self.first_line - 1 : self.node.end_lineno])
+
+    @functools.cached_property
+    def fingerprint(self) -> Any:
+        if self.kind == "import":
+            return (self.imported, self.guard_fingerprint)
+        if self.kind == "class":
+            # The order and the hints of fields make the constructor of a dataclass.
+            fields = [(item.target, item.annotation) for item in self.node.body if isinstance(item, ast.AnnAssign)]
+            declared = [fingerprint(list(field)) for field in fields if self.node.bases or self.node.decorator_list]
+            return (header_fingerprint(self.node), tuple(declared), self.guard_fingerprint)
+        return (fingerprint(self.node), self.guard_fingerprint)
+
+    @functools.cached_property
+    def guard_fingerprint(self) -> Any:
+        return fingerprint(list(self.guards))
+
+    def same_code(self, other: Unit) -> bool:
+        if self.kind == other.kind != "import" and not self.guards and not other.guards and self.text == other.text:
+            return True
+        return bool(self.fingerprint == other.fingerprint)
+
+
+class Outline:
+    def __init__(self, source: bytes, python: str | None = None) -> None:
+        self.tree, text = parse(source, python)
+        self.lines = text.split("\n")
+        self.names: dict[str, list[Unit]] = {}
+        self._loose: list[Unit] = []
+        self._collect(self.tree.body, "", ())
+        self._attach_loose_statements()
+
+    def kind_of(self, name: str) -> Kind | None:
+        kinds = [unit.kind for unit in self.names.get(name, ())]
+        return next((kind for kind in ("class", "function", "import", "variable") if kind in kinds), None)
+
+    def definition(self, name: str) -> Unit | None:
+        """The unit that a reader would call the definition: a property's getter, else the last `def`."""
+        kind = self.kind_of(name)
+        units = [unit for unit in self.names.get(name, ()) if unit.kind == kind]
+        if kind == "function":
+            return next(
+                (unit for unit in reversed(units) if not _decorated_with(unit.node, "setter", "deleter")), units[0]
+            )
+        return units[0] if units else None
+
+    def targets(self) -> list[str]:
+        return [name for name in self.names if self.kind_of(name) in ("function", "class")]
+
+    def members(self, class_name: str) -> list[str]:
+        return self._members.get(class_name, [])
+
+    @functools.cached_property
+    def _members(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            found.setdefault(name.rpartition(".")[0], []).append(name)
+        return found
+
+    @functools.cached_property
+    def by_member_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            if "." in name:
+                found.setdefault(name.rpartition(".")[2], []).append(name)
+        return found
+
+    @functools.cached_property
+    def registrations(self) -> dict[str, list[str]]:
+        """For a variable or a dispatching function, the functions that a decorator files under it."""
+        found: dict[str, list[str]] = {}
+        for name, units in self.names.items():
+            for decorator in (item for unit in units for item in getattr(unit.node, "decorator_list", ())):
+                call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
+                for holder in self.variables_changed_by(call):
+                    found.setdefault(holder, []).append(name)
+        return found
+
+    def function_at(self, line: int) -> tuple[str, Unit] | None:
+        """By the first line of its code object."""
+        functions = ((name, unit) for name, units in self.names.items() for unit in units if unit.kind == "function")
+        return next((found for found in functions if found[1].first_line <= line <= found[1].node.lineno), None)
+
+    def name_position(self, name: str) -> tuple[int, int, int]:
+        """Line (from 1) and the columns, in characters, of the name in its definition."""
+        unit = self.definition(name)
+        line = unit.node.lineno if unit else 1
+        text, word = self.lines[line - 1], name.rpartition(".")[2]
+        match = re.search(rf"\b{re.escape(word)}\b", text)
+        return (line, *match.span()) if match else (line, len(text) - len(text.lstrip()), len(text))
+
+    def _add(self, name: str, unit: Unit) -> None:
+        units = self.names.setdefault(f"{unit.owner}.{name}" if unit.owner else name, [])
+        if unit not in units:
+            units.append(unit)
+
+    def _collect(self, block: list[ast.stmt], owner: str, guards: tuple[Any, ...]) -> None:
+        for node in block:
+            if isinstance(node, FUNCTIONS):
+                if not _decorated_with(node, "overload"):
+                    self._add(node.name, Unit(self, "function", node, owner, guards))
+            elif isinstance(node, ast.ClassDef):
+                self._add(node.name, Unit(self, "class", node, owner, guards))
+                self._collect(node.body, f"{owner}.{node.name}" if owner else node.name, guards)
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                for name, imported in imported_names(node):
+                    self._add(name, Unit(self, "import", node, owner, guards, imported))
+            elif isinstance(node, ast.If):
+                if not is_main_guard(node.test):
+                    self._collect(node.body, owner, (*guards, node.test, "true"))
+                self._collect(node.orelse, owner, (*guards, node.test, "false"))
+            elif isinstance(node, ast.Try):
+                self._collect([*node.body, *node.orelse, *node.finalbody], owner, guards)
+                for handler in node.handlers:
+                    self._collect(handler.body, owner, (*guards, handler.type, "caught"))
+            elif not is_silent(node) and not isinstance(node, ast.Pass):
+                unit = Unit(self, "variable", node, owner, guards)
+                for name in _bound_names(node):
+                    self._add(name, unit)
+                if not _is_plain_assignment(node):
+                    self._loose.append(unit)
+
+    def _attach_loose_statements(self) -> None:
+        """`TABLE.update(…)` and `register(…)` are part of the definition of whatever they may change."""
+        for unit in self._loose:
+            changed = [name for name in self.variables_changed_by(unit.node) if not unit.owner]
+            for name in changed or ([] if unit.owner and _bound_names(unit.node) else [MODULE]):
+                self._add(name, unit)
+
+    def variables_changed_by(self, node: ast.AST, depth: int = 0) -> list[str]:
+        found = []
+        for inner in ast.walk(node):
+            stored = isinstance(inner, ast.Subscript | ast.Attribute) and not isinstance(inner.ctx, ast.Load)
+            chain = dotted_name(inner.func if isinstance(inner, ast.Call) else inner.value if stored else inner)  # type: ignore[attr-defined]
+            if isinstance(inner, ast.Global):
+                found += inner.names
+            elif chain and (stored or isinstance(inner, ast.Call)):
+                kind = self.kind_of(chain[0])
+                if kind is not None and kind != "import" and (stored or len(chain) > 1):
+                    found.append(chain[0])
+                elif kind == "function" and depth < 2:
+                    found += self.variables_changed_by(self.names[chain[0]][0].node, depth + 1)
+        return list(dict.fromkeys(found))
+
+
+_in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictionary()
+
+
+@functools.lru_cache(maxsize=8)
+def outline_of(source: bytes, python: str | None = None) -> Outline:
+    """One text has one outline for as long as anything holds it. `project.version` holds the useful ones."""
+    return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
+
+
+def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            yield alias.asname or alias.name, Import(node.level, node.module or "", alias.name)
+        else:
+            top = alias.name.partition(".")[0]
+            yield alias.asname or top, Import(0, alias.name if alias.asname else top, None)
+
+
+def is_private(name: str) -> bool:
+    return any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
+
+
+def _decorated_with(node: Any, *names: str) -> bool:
+    return any((dotted_name(decorator) or ("",))[-1] in names for decorator in node.decorator_list)
+
+
+def is_main_guard(test: ast.expr) -> bool:
+    return isinstance(test, ast.Compare) and ast.unparse(test) in ("__name__ == '__main__'", "'__main__' == __name__")
+
+
+def _is_plain_assignment(node: ast.stmt) -> bool:
+    targets = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", getattr(node, "name", None))]
+    simple = all(isinstance(target, ast.Name | ast.Tuple) for target in targets)
+    return simple and not isinstance(node, ast.For)
+
+
+def _bound_names(node: ast.stmt) -> list[str]:
+    parts = (
+        node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else [node]
+    )
+    inner = (item for part in parts for item in ast.walk(part))
+    return [
+        item.name if isinstance(item, (*FUNCTIONS, ast.ClassDef)) else item.id
+        for item in inner
+        if isinstance(item, (*FUNCTIONS, ast.ClassDef))
+        or (isinstance(item, ast.Name) and isinstance(item.ctx, ast.Store))
+    ]

@@ -1,0 +1,120 @@
+"""Parses source as Python would read it, and says when two pieces of code differ in more than their looks."""
+
+from __future__ import annotations
+
+import ast
+import codecs
+import io
+import tokenize
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from probemark.source.newer_syntax import parse_newer
+
+LARGEST_SOURCE = 2 << 20
+# Walks over a tree recurse, a few frames for each level. Each `elif` and each `+` is a level.
+DEEPEST_CODE = 150
+TOO_DEEP = f"the code is nested more than {DEEPEST_CODE} levels deep"
+LOOKS = frozenset({"kind", "type_comment", "ctx"})
+HINTS = frozenset({"annotation", "returns", "type_params"})
+BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
+
+
+@dataclass
+class Unparsable(Exception):
+    line: int
+    text: str
+    past_limit: bool = False
+
+    def explain(self, file: str) -> str:
+        if self.past_limit:
+            return f"{file} is not checked: {self.text}. Split it, or list it under exclude in [tool.probemark]."
+        return f"{file} does not parse: {self.text} (line {self.line}). Correct that and save again."
+
+
+def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
+    """`python` is the interpreter of a trusted project, for syntax that ours does not know."""
+    if len(source) > LARGEST_SOURCE:
+        raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
+    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Unparsable(1, "the file is saved as UTF-16 or UTF-32, which Python does not read")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            text = decode(source)
+            tree = parse_text(text, python)
+    except SyntaxError as error:
+        raise Unparsable(error.lineno or 1, error.msg) from None
+    except UnicodeDecodeError as error:
+        line = source.count(b"\n", 0, error.start) + 1
+        raise Unparsable(line, f"the file is not valid {error.encoding} and names no other encoding") from None
+    except (ValueError, LookupError) as error:
+        raise Unparsable(1, str(error)) from None
+    except (RecursionError, MemoryError):
+        raise Unparsable(1, TOO_DEEP, past_limit=True) from None
+    if deepest := _line_past_the_limit(tree):
+        raise Unparsable(deepest, TOO_DEEP, past_limit=True)
+    return tree, text
+
+
+def _line_past_the_limit(tree: ast.Module) -> int | None:
+    """A level takes at least a character, so what fits on a short line need not be walked."""
+    level: list[Any] = [tree]
+    for left in range(DEEPEST_CODE, -1, -1):
+        children: list[Any] = [child for node in level for child in ast.iter_child_nodes(node)]
+        level = [
+            node
+            for node in children
+            if not hasattr(node, "lineno")
+            or node.lineno < node.end_lineno
+            or node.end_col_offset - node.col_offset > left
+        ]
+        if not level:
+            return None
+    return next((node.lineno for node in level if hasattr(node, "lineno")), 1)
+
+
+def parse_text(text: str, python: str | None = None) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        if tree := parse_newer(text, python):
+            return tree
+        raise
+
+
+def decode(source: bytes) -> str:
+    """With line ends made plain, so that `split("\\n")` counts lines as Python does."""
+    plain = source.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return plain.decode(tokenize.detect_encoding(io.BytesIO(plain).readline)[0])
+
+
+def fingerprint(node: Any, without: frozenset[str] = LOOKS) -> Any:
+    """Equal for code that differs only in comments, docstrings and formatting."""
+    if isinstance(node, ast.Constant):
+        return hex(node.value) if type(node.value) is int else repr(node.value)
+    if isinstance(node, ast.AST):
+        parts = (fingerprint(getattr(node, name, None), without) for name in node._fields if name not in without)
+        return (type(node).__name__, *parts)
+    if isinstance(node, list):
+        return tuple(fingerprint(item, without) for item in node if not _is_docstring(item))
+    return node
+
+
+def header_fingerprint(node: ast.AST) -> Any:
+    """Of a statement without its blocks and its hints."""
+    without = LOOKS | HINTS
+    fields = (name for name in node._fields if name not in without and name not in BLOCKS and name != "simple")
+    return (type(node).__name__, *(fingerprint(getattr(node, name, None), without) for name in fields))
+
+
+def dotted_name(node: ast.AST) -> tuple[str, ...] | None:
+    if isinstance(node, ast.Name):
+        return (node.id,)
+    if isinstance(node, ast.Attribute) and (start := dotted_name(node.value)):
+        return (*start, node.attr)
+    return None
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,56 @@
+"""Reads and writes a user's source file in its own encoding, with its own line ends."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import tokenize
+from pathlib import Path
+
+from probemark.errors import UserError
+
+BOM = "\ufeff"
+LINE_END = re.compile(r"\r\n|\r|\n")  # Not `splitlines`: a form feed ends no line for Python or for an editor.
+
+
+def encoded(text: str, path: Path) -> bytes:
+    """As the text itself says that it is encoded."""
+    head = "\n".join(LINE_END.split(text.removeprefix(BOM), 2)[:2]).encode(errors="replace")
+    try:
+        return text.encode(tokenize.detect_encoding(io.BytesIO(head).readline)[0])
+    except (SyntaxError, UnicodeError) as error:
+        raise UserError(f"The code does not fit the encoding of {path.name} ({error}). Use UTF-8.") from None
+
+
+def read_source(path: Path) -> str:
+    """With its own line ends and byte order mark. A file that is not there yet is empty."""
+    try:
+        content = path.read_bytes()
+        encoding = tokenize.detect_encoding(io.BytesIO(content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")).readline)
+        return content.decode(encoding[0].removesuffix("-sig"))
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Name a file that you can read.") from None
+    except (SyntaxError, UnicodeError):
+        raise UserError(f"{path} is not valid UTF-8 and names no other encoding. Save it as UTF-8.") from None
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, and with the mode that it had."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(0, "It is read-only")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            if path.exists():
+                shutil.copymode(path, partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Make it writable, then try again.") from None

@@ -1,0 +1,128 @@
+"""One version of a project: the files on disk, and an overlay of those that differ."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from probemark.source.layout import Placement, place, read_disk, walk_sources
+from probemark.source.memo import ByFile
+from probemark.source.outline import Outline, outline_of
+from probemark.source.syntax import Unparsable
+
+# A file written this recently can change again and keep its time stamp.
+SETTLED_NANOSECONDS = 2_000_000_000
+LARGEST_REMEMBERED = 1 << 20
+
+_contents = ByFile[bytes | None](10_000, each=1)
+_digests = ByFile[str](10_000, each=3)
+_outlines = ByFile[Outline](600, each=4)
+
+
+class Version:
+    """Files are named by their path below the root, with forward slashes."""
+
+    def __init__(
+        self,
+        root: Path,
+        overlay: Mapping[str, bytes | None] | None = None,
+        list_sources: Callable[[], Iterable[str]] | None = None,
+    ) -> None:
+        self.root = root
+        self.overlay = dict(overlay or {})
+        self.is_listed = list_sources is not None  # Then `sources` needs no walk.
+        self._list_sources = list_sources or (lambda: map(self.name_of, walk_sources(root)))
+        self._read: dict[str, bytes | None] = dict(self.overlay)
+        self._placements: dict[str, Placement] = {}
+        self._outlines: dict[str, Outline | Unparsable | None] = {}
+        self._prefix = os.path.join(root, "")
+        self._find_python: Callable[[str], str | None] = lambda file: None
+
+    def parse_with(self, find_python: Callable[[str], str | None]) -> None:
+        """Let each file's own interpreter parse what ours cannot. Only for a trusted project."""
+        self._find_python = find_python
+        self._outlines = {file: found for file, found in self._outlines.items() if not isinstance(found, Unparsable)}
+
+    def name_of(self, path: Path | str) -> str:
+        text = str(path)
+        return text[len(self._prefix) :] if text.startswith(self._prefix) else os.path.relpath(text, self.root)
+
+    def path_of(self, file: str) -> str:
+        return os.path.normpath(self._prefix + file)
+
+    def read(self, file: str) -> bytes | None:
+        """Each file is read once, so a version stays the same while the disk moves on."""
+        if file not in self._read:
+            self._read[file] = _read_cached(self.path_of(file))
+        return self._read[file]
+
+    def digest(self, path: str) -> str | None:
+        content = self.read(self.name_of(path))
+        return None if content is None else _digests.get(path, content, lambda: hashlib.sha1(content).hexdigest())
+
+    def outline(self, file: str) -> Outline | None:
+        found = self._parsed(file)
+        return found if isinstance(found, Outline) else None
+
+    def syntax_error(self, file: str) -> Unparsable | None:
+        found = self._parsed(file)
+        return found if isinstance(found, Unparsable) else None
+
+    def placement(self, file: str) -> Placement:
+        if file not in self._placements:
+            self._placements[file] = place(Path(self.path_of(file)), self.root, lambda at: self.read(self.name_of(at)))
+        return self._placements[file]
+
+    @functools.cached_property
+    def listed(self) -> set[str]:
+        """The sources, and any other files that came with them."""
+        return {*self._list_sources(), *self.overlay}
+
+    @functools.cached_property
+    def sources(self) -> list[str]:
+        names = self.listed
+        return sorted(name for name in names if name.endswith(".py") and self.overlay.get(name, b"") is not None)
+
+    @functools.cached_property
+    def by_tail(self) -> dict[str, list[str]]:
+        """Source files by the last part of their module's name."""
+        found: dict[str, list[str]] = {}
+        for file in self.sources:
+            found.setdefault(file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2], []).append(file)
+        return found
+
+    def sources_with(self, word: str) -> list[str]:
+        """A search in the text, so that only files which can matter are parsed."""
+        needle = word.encode() if word.isascii() else b""
+        return [file for file in self.sources if needle in (self.read(file) or b"")]
+
+    def _parsed(self, file: str) -> Outline | Unparsable | None:
+        if file not in self._outlines:
+            source = self.read(file)
+            try:
+                self._outlines[file] = None if source is None else self._outline_of(file, source)
+            except Unparsable as error:
+                self._outlines[file] = error
+        return self._outlines[file]
+
+    def _outline_of(self, file: str, source: bytes) -> Outline:
+        try:
+            return _outlines.get(self.path_of(file), source, lambda: outline_of(source))
+        except Unparsable:
+            if python := self._find_python(file):
+                return _outlines.get(self.path_of(file), source, lambda: outline_of(source, python))
+            raise
+
+
+def _read_cached(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if time.time_ns() - status.st_ctime_ns < SETTLED_NANOSECONDS or status.st_size > LARGEST_REMEMBERED:
+        return read_disk(Path(path))
+    return _contents.get(path, (status.st_ctime_ns, status.st_size, status.st_ino), lambda: read_disk(Path(path)))

@@ -1,1 +1,0 @@
-"""The same verdicts in review: merges, hooks, and reports for CI systems."""

@@ -1,0 +1,1 @@
+"""Answers the engine's questions about signatures, classes and type hints."""

@@ -1,0 +1,167 @@
+"""Puts counters into chosen statements, on import or later by swapping the code of live functions."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import gc
+import re
+from collections import Counter
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from ...protocol.sites import COMPREHENSIONS, Site, operand_positions, sites
+
+# Built-in names (see `trace`). The trailing underscores keep them from being mangled inside classes.
+HIT, STEP, OPERAND = "__probemark_hit__", "__probemark_step__", "__probemark_operand__"
+OPERANDS_PER_SITE = 4
+
+CodeKey = tuple[str, int, int]
+
+
+def compile_with_counters(source: str, path: str, units: list[dict[str, Any]]) -> CodeType:
+    """A whole module, for units whose import-time behavior matters."""
+    tree = ast.parse(source, path)
+    _instrument(tree, units)
+    return compile(tree, path, "exec", dont_inherit=True)
+
+
+def swap_in_counters(source: str, module_code: CodeType, units: list[dict[str, Any]], live: LiveFunctions) -> None:
+    """Recompile only these units, at their own line numbers, and hand the result to the functions made from them."""
+    lines = re.split(r"\r\n|\r|\n", source)
+    originals = dict(_keyed_code(module_code))
+    flags = module_code.co_flags & __future__.annotations.compiler_flag
+    for unit in units:
+        text = "\n".join(lines[unit["first"] - 1 : unit["last"]])
+        header = [f"class {unit['owner']}:"] if unit["owner"] else ["if 1:"] if text[:1] in " \t" else []
+        alone = "\n".join([*[""] * (unit["first"] - 1 - len(header)), *header, text, ""])
+        # The methods of `class Box[T]` can have `T` as a free variable, which they would lose alone.
+        is_generic = unit["owner"] and re.search(r"\bclass\s+\w+\s*\[", source)
+        try:
+            tree = ast.parse(source if is_generic else alone)
+        except SyntaxError:  # It shares a line with its neighbours.
+            tree = ast.parse(source)
+        _instrument(tree, [unit])
+        for key, code in _keyed_code(compile(tree, module_code.co_filename, "exec", flags, dont_inherit=True)):
+            original = originals.get(key)
+            if original and unit["first"] <= key[1] <= unit["last"] and original.co_freevars == code.co_freevars:
+                for function in live.made_from(original):
+                    function.__code__ = code.replace(co_flags=function.__code__.co_flags)
+
+
+class LiveFunctions:
+    """Every function object, by its code. Decorators and registries hide many from any walk over names."""
+
+    def __init__(self) -> None:
+        self._by_code: dict[int, tuple[CodeType, list[FunctionType]]] = {}
+
+    def update(self) -> list[Any]:
+        """Returns the objects that are new. They are frozen: no later walk or collection, in any fork, meets them."""
+        objects = gc.get_objects()
+        for item in objects:
+            if type(item) is FunctionType:
+                code = item.__code__
+                self._by_code.setdefault(id(code), (code, []))[1].append(item)
+        gc.freeze()
+        return objects
+
+    def made_from(self, code: CodeType) -> list[FunctionType]:
+        return self._by_code.get(id(code), (code, []))[1]
+
+    def code_in(self, path: str) -> list[CodeType]:
+        return [code for code, _ in self._by_code.values() if code.co_filename == path]
+
+    def replace(self, old: CodeType, new: CodeType) -> None:
+        _, functions = self._by_code.pop(id(old), (old, []))
+        self._by_code.setdefault(id(new), (new, []))[1].extend(functions)
+        for function in functions:
+            function.__code__ = new
+
+
+def _keyed_code(top: CodeType) -> Iterator[tuple[CodeKey, CodeType]]:
+    seen: Counter[tuple[str, int]] = Counter()
+    pending = [top]
+    while pending:
+        for code in pending.pop().co_consts:
+            if isinstance(code, CodeType):
+                place = (code.co_name, code.co_firstlineno)
+                seen[place] += 1
+                yield (*place, seen[place]), code
+                pending.append(code)
+
+
+def _instrument(tree: ast.Module, units: list[dict[str, Any]]) -> None:
+    wanted = {(unit["line"], unit["column"]): unit["base"] for unit in units}
+    pending: list[Any] = [tree]
+    while pending and wanted:
+        parent = pending.pop()
+        for node in list(ast.iter_child_nodes(parent)):
+            base = wanted.pop((node.lineno, node.col_offset), None) if isinstance(node, ast.stmt) else None
+            if base is not None:
+                # Last first: an inner site is rewritten before the site that wraps it.
+                for index, site in reversed(list(enumerate(sites(node)))):  # type: ignore[arg-type]
+                    _mark(site, site.parent or parent, base + index)
+            elif not isinstance(node, ast.expr):
+                pending.append(node)
+
+
+def _mark(site: Site, parent: Any, number: int) -> None:
+    node = site.node
+    if site.kind == "statement":
+        block, index = _position(parent, node)
+        block.insert(index, _statement(HIT, number, node))
+    elif site.kind == "entry":
+        node.body.insert(ast.get_docstring(node, clean=False) is not None, _statement(STEP, number, node))
+    elif site.kind == "true":
+        node.body.insert(0, _statement(HIT if isinstance(node, ast.If) else STEP, number, node))
+    elif site.kind == "false":
+        node.orelse.insert(0, _statement(HIT, number, node))
+    elif site.kind == "handler":
+        node.body.insert(0, _statement(HIT, number, node.body[0]))
+    elif site.kind == "arm":
+        counter = STEP if isinstance(parent, (*COMPREHENSIONS, ast.comprehension, ast.Lambda)) else HIT
+        _replace(parent, node, ast.BoolOp(ast.Or(), [_call(counter, number, node), node], **_place(node)))
+    elif isinstance(node, ast.Subscript):
+        node.value, node.slice = _operands(number, [node.value, node.slice])
+    elif isinstance(node, ast.Call):
+        method: Any = node.func
+        parts, (first, second) = [method.value, *node.args], operand_positions(node) or (0, 1)
+        parts[first], parts[second] = _operands(number, [parts[first], parts[second]])
+        method.value, *node.args = parts
+    elif not any(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
+        node.left, *node.comparators = _operands(number, [node.left, *node.comparators])
+
+
+def _operands(number: int, operands: list[ast.expr]) -> list[ast.expr]:
+    first = number * OPERANDS_PER_SITE
+    recorded = [_call(OPERAND, first + index, item, item) for index, item in enumerate(operands[:OPERANDS_PER_SITE])]
+    return [*recorded, *operands[OPERANDS_PER_SITE:]]
+
+
+def _place(node: Any) -> dict[str, Any]:
+    line, column = node.lineno, node.col_offset
+    return {"lineno": line, "col_offset": column, "end_lineno": line, "end_col_offset": column}
+
+
+def _call(name: str, number: int, at: Any, *more: ast.expr) -> ast.Call:
+    place = _place(at)
+    return ast.Call(ast.Name(name, ast.Load(), **place), [ast.Constant(number, **place), *more], [], **place)
+
+
+def _statement(name: str, number: int, at: Any) -> ast.Expr:
+    return ast.Expr(_call(name, number, at), **_place(at))
+
+
+def _position(parent: Any, node: Any) -> tuple[list[Any], int]:
+    blocks = (value for _, value in ast.iter_fields(parent) if isinstance(value, list))
+    return next((block, index) for block in blocks for index, item in enumerate(block) if item is node)
+
+
+def _replace(parent: Any, node: Any, replacement: ast.expr) -> None:
+    for field, value in ast.iter_fields(parent):
+        if value is node:
+            setattr(parent, field, replacement)
+            return
+    block, index = _position(parent, node)
+    block[index] = replacement

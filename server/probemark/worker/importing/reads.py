@@ -1,0 +1,116 @@
+"""Notes the files and folders that code looks at, each as it was at that moment. Cached results depend on them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from ..introspection.builtin import Builtin
+
+FILE, FOLDER, MODULES = "file:", "folder:", "modules:"
+UNSURE = "?"
+MOST_READS = 30_000
+# Time stamps are coarse: a file written this recently can be written again and keep its own.
+TICK_NANOSECONDS, COARSE_TICK_NANOSECONDS = 20_000_000, 2_000_000_000
+MACHINE = ("/proc/", "/sys/", "/dev/")
+IMPORTABLE = ("py", "pyc", "so", "pyd")
+
+_stat, _listdir, _now = os.stat, os.listdir, time.time_ns
+
+
+def state_of(read: str) -> str:
+    """`read` is a kind and a path. An import looks only at those names in a folder that can be modules."""
+    path = read.partition(":")[2]
+    try:
+        if not read.startswith(FILE):
+            names = [name for name in _listdir(path) if read.startswith(FOLDER) or _may_be_module(name)]
+            return f"{len(names)} {zlib.crc32(os.fsencode('/'.join(sorted(names))))}"
+        status = _stat(path)
+    except (OSError, ValueError):
+        return "absent"
+    if not stat.S_ISREG(status.st_mode):
+        return str(stat.S_IFMT(status.st_mode))
+    written = max(status.st_ctime_ns, status.st_mtime_ns)
+    if 0 <= _now() - written < (TICK_NANOSECONDS if written % 1_000_000 else COARSE_TICK_NANOSECONDS):
+        return UNSURE
+    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _may_be_module(name: str) -> bool:
+    return name.rpartition(".")[2] in IMPORTABLE if "." in name else name.isidentifier() and name != "__pycache__"
+
+
+class Reads:
+    def __init__(self, scratch: str) -> None:
+        self._ignored = (*MACHINE, os.path.join(scratch, ""))
+        self._seen: set[str] = set()
+        self._new: dict[str, str] = {}
+
+    def install(self) -> dict[str, Callable[[str, tuple[Any, ...]], None]]:
+        """Returns handlers for audit events. Asking whether a file exists raises none, so those calls are wrapped."""
+        for name in ("stat", "lstat", "access"):
+            original = getattr(os, name)
+            setattr(os, name, wrapper := self._noting(original))
+            for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+                able.update([wrapper] * (original in able))
+        # Python 3.9's and 3.10's pathlib keep a reference of their own.
+        accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
+        if accessor is not None:
+            accessor.stat = os.stat
+        return {
+            "open": self._opened,
+            "sqlite3.connect": self._opened,
+            "import": lambda _, arguments: self.note(FILE, arguments[1]),  # An extension module's file.
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
+        }
+
+    def take(self) -> dict[str, Any]:
+        """What was first read since the last call, as a part of a reply."""
+        new, self._new = self._new, {}
+        return {"reads": new} if new else {}
+
+    def note(self, kind: str, given: Any) -> None:
+        if not isinstance(given, (str, bytes, os.PathLike)):
+            return
+        try:
+            path = os.path.abspath(os.fsdecode(given))
+        except (OSError, TypeError):
+            return
+        read = kind + path
+        if read not in self._seen and not path.startswith(self._ignored):
+            if len(self._seen) < MOST_READS:
+                self._seen.add(read)  # First, since looking raises the same event again.
+                self._new[read] = state_of(read)
+            else:
+                self._new[FILE] = UNSURE
+
+    def _noting(self, function: Callable[..., Any]) -> Any:
+        def look(*arguments: Any, **keywords: Any) -> Any:
+            self.note(FILE, arguments[0] if arguments else keywords.get("path"))
+            return function(*arguments, **keywords)
+
+        look.__name__ = function.__name__
+        return Builtin(look)
+
+    def _opened(self, event: str, arguments: tuple[Any, ...]) -> None:
+        path = arguments[0]
+        if isinstance(path, str) and event != "open":
+            path = path.removeprefix("file:").partition("?")[0]
+        elif isinstance(path, str) and path.endswith(".pyc"):
+            folder, name = os.path.split(path)
+            if folder.endswith("__pycache__"):
+                path = os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")
+        self.note(FILE, path)
+
+    def _listed(self, _: str, arguments: tuple[Any, ...]) -> None:
+        caller = sys._getframe(2).f_code.co_name  # Past the audit hook.
+        if caller != "state_of":
+            with contextlib.suppress(IndexError):
+                self.note(MODULES if caller in ("_fill_cache", "_entries") else FOLDER, arguments[0])

@@ -1,0 +1,1 @@
+"""Reads modules, classes and functions without running any of their code."""

@@ -1,0 +1,1 @@
+"""Turns what a call returned, raised, changed and reached into plain data."""

@@ -1,0 +1,105 @@
+"""What the counters in instrumented code report to: the places hit, the steps taken and the values compared."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+import re
+from collections import Counter
+from typing import Any
+
+from ...protocol.plain_values import PLAIN_TYPE_NAMES, export
+from ..importing.instrument import HIT, OPERAND, OPERANDS_PER_SITE, STEP
+from .callee_tracker import CalleeTracker
+
+MOST_OPERANDS = 400
+MOST_PAIRS = 60
+UNLIMITED = 1 << 62
+CONTAINERS: tuple[Any, ...] = (dict, set, frozenset, list, tuple)
+KEPT = (*CONTAINERS, re.Pattern)
+ORDERED_TYPE_NAMES = frozenset({"int", "float", "Decimal", "Fraction", "date", "datetime", "timedelta"})
+
+
+class OutOfSteps(BaseException):
+    """Not an Exception, so that ordinary handlers let it through."""
+
+
+class Counters:
+    def __init__(self) -> None:
+        self.hits: list[int] = []
+        self.operands: list[tuple[int, Any]] = []
+        self.steps_left = UNLIMITED
+        self.within: CalleeTracker | None = None
+
+    def install(self) -> None:
+        hit, operands = self.hits.append, self.operands
+
+        def step(number: int) -> None:
+            hit(number)
+            if self.within is not None:
+                self.within.note(number)
+            self.steps_left -= 1
+            if self.steps_left < 0:
+                raise OutOfSteps
+
+        def operand(number: int, value: Any) -> Any:
+            # Other objects are not kept: a reference would delay their finalizers.
+            if len(operands) < MOST_OPERANDS:
+                kind = type(value)
+                operands.append((number, value if kind.__name__ in PLAIN_TYPE_NAMES or issubclass(kind, KEPT) else ...))
+            return value
+
+        vars(builtins).update({HIT: hit, STEP: step, OPERAND: operand})
+
+    def reset(self, steps: int) -> None:
+        self.hits.clear()
+        self.operands.clear()
+        self.steps_left, self.within = steps, None
+
+    def take_hits(self) -> Counter[int]:
+        counts = Counter(self.hits)
+        self.hits.clear()
+        return counts
+
+    def comparisons(self) -> list[tuple[int, Any, Any]]:
+        """(operand number, left, right) for each comparison of plain values."""
+        latest: dict[int, Any] = {}
+        pairs = []
+        for number, value in self.operands:
+            latest[number] = value
+            if number % OPERANDS_PER_SITE and value is not ... and latest.get(number - 1, ...) is not ...:
+                pairs.append((number, latest[number - 1], value))
+        return pairs
+
+
+def orderings(comparisons: list[tuple[int, Any, Any]]) -> list[int]:
+    """Below, equal or above, per comparison: meeting a boundary exactly counts as reaching something new."""
+    found = set()
+    for number, left, right in comparisons:
+        if type(left).__name__ in ORDERED_TYPE_NAMES and type(right).__name__ in ORDERED_TYPE_NAMES:
+            try:
+                found.add(number * 3 + int(left >= right) + int(left > right))
+            except (TypeError, ArithmeticError):
+                continue
+    return list(found)
+
+
+def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[list[Any]]:
+    per_site: Counter[int] = Counter()
+    pairs: list[list[Any]] = []
+    for number, left, right in comparisons:
+        per_site[number] += 1
+        if isinstance(left, (dict, re.Pattern)):
+            left, right = right, left
+        # A loop over a table of patterns meets each of them at one place.
+        if per_site[number] <= (12 if isinstance(right, re.Pattern) else 2) and len(pairs) < MOST_PAIRS:
+            exported = [export(left, 8), export(_members(right), 40)]
+            if None not in exported:
+                pairs.append([number // OPERANDS_PER_SITE, *exported])
+    return pairs
+
+
+def _members(value: Any) -> Any:
+    """Past any `__iter__` that a subclass defines: no code of the user's runs here."""
+    container = next((kind for kind in CONTAINERS if issubclass(type(value), kind)), None)
+    return value if container is None else list(itertools.islice(container.__iter__(value), 40))

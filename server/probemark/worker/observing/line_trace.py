@@ -1,0 +1,114 @@
+"""Records the lines of the project that one call runs, and the variables that each of them changes."""
+
+from __future__ import annotations
+
+import enum
+import itertools
+import re
+import sys
+from collections import deque
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from .digests import VALUE_MODULES
+from .snapshot import ATOMS, fields
+
+MOST_LINES = 1500
+MOST_ATTRIBUTES = 20
+MOST_ITEMS = 5
+LONGEST_VALUE = 70
+BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
+
+
+class LineTrace:
+    def __init__(self, is_project_file: Callable[[str], bool]) -> None:
+        self._is_project_file = is_project_file
+        self._calls: dict[FrameType, dict[str, Any]] = {}
+        self._running: dict[FrameType, dict[str, Any]] = {}  # The line that each frame is on.
+        self._lines: deque[dict[str, Any]] = deque(maxlen=MOST_LINES)  # In the order in which they ended.
+
+    def follow(self, action: Callable[[], Any]) -> Any:
+        sys.settrace(self._enter)
+        try:
+            return action()
+        finally:
+            sys.settrace(None)
+
+    def told(self, error: BaseException | None) -> dict[str, Any]:
+        """`failed` holds the calls that the error left, outermost first, each with its line and columns."""
+        failed, entry = [], error.__traceback__ if error else None
+        while entry is not None:
+            if entry.tb_frame in self._calls:
+                positions: Any = getattr(entry.tb_frame.f_code, "co_positions", tuple)()  # Python 3.11 and later.
+                span = next(itertools.islice(positions, entry.tb_lasti // 2, None), None)
+                failed.append({"call": self._calls[entry.tb_frame]["number"], "line": entry.tb_lineno, "span": span})
+            entry = entry.tb_next
+        wanted = {0, *(item["call"] for item in (*self._lines, *failed))}
+        calls = [call for call in self._calls.values() if call["number"] in wanted]
+        return {"calls": calls, "lines": list(self._lines), "failed": failed}
+
+    def _enter(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        if not self._is_project_file(frame.f_code.co_filename):
+            return None
+        if frame not in self._calls:
+            caller = frame.f_back
+            while caller is not None and caller not in self._calls:
+                caller = caller.f_back
+            code, values = frame.f_code, _variables(frame)
+            self._calls[frame] = {
+                "number": len(self._calls),
+                "caller": caller and self._calls[caller]["number"],
+                "path": code.co_filename,
+                "function": code.co_name,
+                "line": code.co_firstlineno,
+                "arguments": values,
+                "values": values,
+            }
+        return self._step
+
+    def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
+        call = self._calls[frame]
+        ended = self._running.pop(frame, None) if event in ("line", "return") else None
+        if ended is not None:
+            before, call["values"] = call["values"], _variables(frame)
+            ended["set"] = {name: text for name, text in call["values"].items() if before.get(name) != text}
+            if event == "return":
+                ended["result"] = sketch(argument)
+            self._lines.append(ended)
+        if event == "line":
+            self._running[frame] = {"call": call["number"], "line": frame.f_lineno}
+        return self._step
+
+
+def sketch(value: Any, depth: int = 0) -> str:
+    """A short `repr` for which none of the user's code runs."""
+    kind = type(value)
+    if kind in BRACKETS and value:
+        items = list(itertools.islice(value, MOST_ITEMS if depth < 2 else 0))
+        parts = [
+            sketch(item, depth + 1) + (f": {sketch(value[item], depth + 1)}" if kind is dict else "") for item in items
+        ]
+        inside = ", ".join(parts + ["…"] * (len(value) > len(items))) + "," * (kind is tuple and len(value) == 1)
+        text = BRACKETS[kind][0] + inside + BRACKETS[kind][1]
+    elif kind is int and value.bit_length() > 200:
+        text = f"<int of {value.bit_length()} bits>"
+    elif kind in ATOMS or kind in BRACKETS or str(kind.__module__).partition(".")[0] in VALUE_MODULES:
+        text = f"<Match {value[0]!r}>" if kind is re.Match else repr(value)
+    elif issubclass(kind, enum.Enum):
+        text = f"{kind.__name__}.{value._name_}"
+    else:
+        text = f"<{kind.__name__}>"
+    return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…"
+
+
+def _variables(frame: FrameType) -> dict[str, str]:
+    """With the attributes of objects, as `self.name`."""
+    found = {}
+    for name, value in list(frame.f_locals.items()):
+        if name.isidentifier():
+            found[name] = sketch(value)
+            if found[name].startswith("<") and not callable(value):
+                for attribute, part in itertools.islice(fields(value).items(), MOST_ATTRIBUTES):
+                    found[f"{name}.{attribute}"] = sketch(part)
+    return found

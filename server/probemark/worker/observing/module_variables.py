@@ -1,0 +1,56 @@
+"""Watches the public module and class variables that a target's code mentions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..introspection.namespaces import namespace_of
+from .snapshot import CODE_LIKE, Snapshot, surfaces
+
+ABSENT = object()
+
+
+class Globals:
+    def __init__(self, watched: list[list[str]]) -> None:
+        """`watched` holds (module, dotted name, name to show)."""
+        self._places: list[tuple[str, Any, str]] = []
+        for module, dotted, shown in watched:
+            names, (*path, name) = namespace_of(module), dotted.split(".")
+            for part in path:
+                names = getattr(names.get(part), "__dict__", {})
+            if not _is_machinery(names.get(name)):
+                self._places.append((shown, names, name))
+        self._before: list[Snapshot] = []
+        self._opened: list[Any] = []
+        self._surfaces: list[Any] | None = None
+
+    def remember(self) -> None:
+        if not self._is_untouched():
+            self._before = [Snapshot(value) for value in self._values()]
+            self._opened = list({key: item for known in self._before for key, item in known.opened.items()}.values())
+            self._surfaces = surfaces([self._values(), *self._opened])
+
+    def _values(self) -> list[Any]:
+        return [names.get(name, ABSENT) for _, names, name in self._places]
+
+    def _is_untouched(self) -> bool:
+        """Most calls change none of them, and they often share their parts: one flat look is much quicker."""
+        return self._surfaces == surfaces([self._values(), *self._opened])
+
+    def altered(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        if self._is_untouched():
+            return found
+        for (shown, names, name), before in zip(self._places, self._before):
+            value = names.get(name, ABSENT)
+            if before.differs_from(Snapshot(value)):
+                found[shown] = None if value is ABSENT else value
+        return found
+
+
+def _is_machinery(value: Any) -> bool:
+    library = str(type(value).__module__).partition(".")[0]
+    # A descriptor, such as an ORM's field, fills caches of its own when it is used.
+    if hasattr(type(value), "__get__"):
+        return True
+    return issubclass(type(value), CODE_LIKE) or library in ("logging", "typing", "re", "threading", "_thread")

@@ -1,0 +1,1 @@
+"""What code sees of the outside world, and what it may do to it."""

@@ -1,0 +1,140 @@
+"""The clock and the entropy that code sees. Both follow from an input's seed, so that two versions can be compared."""
+
+from __future__ import annotations
+
+import datetime
+import gc
+import hashlib
+import os
+import random
+import selectors
+import sys
+import time
+from _thread import _count as running_threads
+from collections.abc import Callable
+from typing import Any
+
+from ..introspection.builtin import Builtin
+
+# Seed 0 is a Wednesday morning. Other seeds step by an odd amount, to meet every hour, weekday and month.
+EPOCH = 1_749_637_815.25
+SEED_STEP = 37 * 86_400 + 5 * 3_600 + 431
+MOST_DRAWS = 50
+
+real_sleep = time.sleep
+
+
+def clock_at(seed: int) -> float:
+    return EPOCH + seed * SEED_STEP
+
+
+class FakeClockAndRandom:
+    def __init__(self) -> None:
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self.seed = seed
+        self.read_clock = False
+        self.draws: list[str] = []
+        self._elapsed = 0.0
+        self._seeded = False
+        self._blocks = 0
+
+    def install(self) -> None:
+        self._pin_clock()
+        self._pin_datetime()
+        self._pin_entropy()
+        self._skip_waits()
+
+    def now(self) -> float:
+        self.read_clock = True
+        return clock_at(self.seed) + self._elapsed
+
+    def _uptime(self) -> float:
+        return 1000.0 + self._elapsed
+
+    def _sleep(self, seconds: float) -> None:
+        if seconds < 0:
+            raise ValueError("sleep length must be non-negative")
+        self._elapsed += seconds
+        if running_threads():
+            real_sleep(min(seconds, 0.001))
+
+    def _pin_clock(self) -> None:
+        names = vars(time)
+
+        def in_nanoseconds(clock: Callable[[], float]) -> Callable[[], int]:
+            return Builtin(lambda: int(clock() * 1000) * 1_000_000)
+
+        def at_now(convert: Callable[[float], Any]) -> Callable[..., Any]:
+            return Builtin(lambda seconds=None: convert(self.now() if seconds is None else seconds))
+
+        for name in ("time", "monotonic", "perf_counter", "process_time", "thread_time"):
+            names[name] = self.now if name == "time" else self._uptime
+            names[name + "_ns"] = in_nanoseconds(names[name])
+        for name in ("localtime", "gmtime", "ctime"):
+            names[name] = at_now(names[name])
+        strftime, asctime = time.strftime, time.asctime
+        names["strftime"] = Builtin(lambda form, when=None: strftime(form, time.localtime() if when is None else when))
+        names["asctime"] = Builtin(lambda when=None: asctime(time.localtime() if when is None else when))
+        names["sleep"] = self._sleep
+
+    def _pin_datetime(self) -> None:
+        # A subclass in its place would break `type(x) is datetime`, so the built-in type's own table is changed.
+        def now(cls: Any, tz: Any = None) -> Any:
+            return cls.fromtimestamp(self.now(), tz)
+
+        def utcnow(cls: Any) -> Any:
+            return now(cls, datetime.timezone.utc).replace(tzinfo=None)
+
+        gc.get_referents(vars(datetime.datetime))[0].update(now=classmethod(now), utcnow=classmethod(utcnow))
+        gc.get_referents(vars(datetime.date))[0].update(today=classmethod(lambda cls: cls.fromtimestamp(self.now())))
+        sys._clear_type_cache()
+
+    def _draw(self, way: str) -> None:
+        if len(self.draws) < MOST_DRAWS:
+            self.draws.append(way)
+
+    def _urandom(self, size: int) -> bytes:
+        self._draw("urandom")
+        self._blocks += 1
+        return hashlib.shake_128(b"%d:%d" % (self.seed, self._blocks)).digest(size)
+
+    def _pin_entropy(self) -> None:
+        names, shared, seed = vars(random), vars(random)["_inst"], random.Random.seed
+
+        def recorded(name: str) -> Callable[..., Any]:
+            method = getattr(shared, name)
+
+            def draw(*arguments: Any, **keywords: Any) -> Any:
+                if not self._seeded:
+                    self._seeded = True
+                    seed(shared, self.seed)
+                self._draw("randrange" if name == "randint" else name)
+                return method(*arguments, **keywords)
+
+            return Builtin(draw)
+
+        def seed_from_input(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            seed(generator, self._urandom(16) if a is None else a, version)
+
+        setattr(random.Random, "seed", seed_from_input)  # noqa: B010
+        for name in random.__all__:
+            if getattr(names[name], "__self__", None) is shared:
+                names[name] = recorded(name)
+        vars(os)["urandom"] = names["_urandom"] = self._urandom
+
+    def _skip_waits(self) -> None:
+        """An event loop that has only timers to wait for moves the clock instead."""
+        selector: Any = selectors.DefaultSelector
+        select = selector.select
+
+        def select_now(instance: Any, timeout: float | None = None) -> Any:
+            if timeout is None or timeout <= 0:
+                return select(instance, timeout)
+            ready = select(instance, min(timeout, 0.05) if running_threads() else 0)
+            if not ready:
+                self._elapsed += timeout + 1e-9
+            return ready
+
+        selector.select = select_now
