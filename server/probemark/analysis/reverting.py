@@ -15,17 +15,8 @@ from probemark.source.version import Version
 Span = tuple[int, int]  # A slice of a file's lines.
 
 
-class Reverted(Version):
-    def __init__(self, base: Version, files: dict[str, bytes]) -> None:
-        super().__init__(base.root, base.overlay | files, lambda: base.sources)
-        self._base, self._files = base, files
-
-    def read(self, file: str) -> bytes | None:
-        return self._files[file] if file in self._files else self._base.read(file)
-
-
-def reverted(edits: Edits, symbols: Iterable[Symbol]) -> Reverted | None:
-    """`symbols` are the baseline's. None if one of them has no place in the new text."""
+def reverted(edits: Edits, symbols: Iterable[Symbol]) -> Version | None:
+    """The new version with these symbols of the baseline put back. None if one has no place in the new text."""
     old, new = edits.graphs
     splices: dict[str, dict[Span, dict[Unit, None]]] = {}
     for symbol in symbols:
@@ -36,10 +27,10 @@ def reverted(edits: Edits, symbols: Iterable[Symbol]) -> Reverted | None:
         if not after:  # It goes back in at the end of its class, or of the file.
             home = symbol.owner and new.definition(symbol.owner)
             last = home.node.end_lineno if home else len(outline.lines)
-            spans = [(last, last)] * len(before) if home or not symbol.owner else []
+            spans = [(last, last) for _ in before if home or not symbol.owner]
         elif old.kind(symbol) not in ("function", "variable"):
             continue
-        elif list(map(_lead, before)) == list(map(_lead, after)):
+        elif list(map(_kind_and_indent, before)) == list(map(_kind_and_indent, after)):
             spans = [(unit.first_line - 1, unit.node.end_lineno) for unit in after]
         else:
             return None
@@ -49,15 +40,16 @@ def reverted(edits: Edits, symbols: Iterable[Symbol]) -> Reverted | None:
         files = {file: _spliced(new.version, file, parts) for file, parts in splices.items()}
     except UserError:  # The file has another encoding now.
         return None
-    version = Reverted(new.version, files)
+    version = new.version.with_files(files)
     return version if files and all(map(version.outline, files)) else None
 
 
-def _lead(unit: Unit) -> tuple[str, str]:
+def _kind_and_indent(unit: Unit) -> tuple[str, str]:
     return unit.kind, unit.outline.lines[unit.node.lineno - 1][: unit.node.col_offset]
 
 
 def _spliced(version: Version, file: str, splices: dict[Span, dict[Unit, None]]) -> bytes:
+    """The file's content with each span of lines replaced by the text of its units."""
     outline = version.outline(file)
     assert outline is not None
     lines = list(outline.lines)

@@ -44,6 +44,7 @@ class Settings:
     python: str | None = None
     baseline: str = "HEAD"
     budget: float = 3.0
+    calls: int | None = None
     callers_budget: float = 60.0
     cache: bool = True
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
@@ -76,6 +77,10 @@ def text_encoding(data: bytes) -> str:
 
 def is_seconds(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf
+
+
+def is_count(value: Any) -> bool:
+    return type(value) is int and value > 0
 
 
 def _is_text(value: Any) -> bool:
@@ -117,6 +122,7 @@ RULES: Rules = {
     "python": (_is_text, 'a path or a command, such as ".venv/bin/python"'),
     "baseline": (_is_text, 'a git ref, such as "HEAD"'),
     "budget": (is_seconds, "a number of seconds above 0"),
+    "calls": (is_count, "a whole number above 0"),
     "callers-budget": (is_seconds, "a number of seconds above 0"),
     "cache": (lambda value: isinstance(value, bool), "true or false"),
     "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
@@ -141,7 +147,7 @@ RULES: Rules = {
         'a table for each target, such as [tool.probemark.targets."shop/tax.py:vat"]',
     ),
 }
-ADVICE_RULES: Rules = {
+DIRECTIVE_RULES: Rules = {
     "examples": (lambda value: _is_code_list(value, "exec"), 'a list of calls in Python, such as ["vat(100)"]'),
     "assume": (lambda value: _is_code_list(value, "eval"), 'a list of conditions in Python, such as ["net >= 0"]'),
     "ignore": (lambda value: isinstance(value, bool), "true or false"),
@@ -178,7 +184,7 @@ def _parse(table: dict[str, Any], path: Path) -> Settings:
     values.pop("version", None)
     values["targets"] = {
         posixpath.normpath(name): Directives(
-            **_checked(advice, ADVICE_RULES, f'[tool.probemark.targets."{name}"] in {path}')
+            **_checked(advice, DIRECTIVE_RULES, f'[tool.probemark.targets."{name}"] in {path}')
         )
         for name, advice in values.get("targets", {}).items()
     }

@@ -37,7 +37,7 @@ class SourceFile:
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """A line of a file, counted from 1. Results hold their places only in this form, and never inside a text."""
+    """A line of a file, counted from 1. Results hold places as data, and never inside a text."""
 
     file: str
     line: int

@@ -12,6 +12,8 @@ from pathlib import Path
 from probemark.source.layout import Placement, place, read_disk, walk_sources
 from probemark.source.memo import ByFile
 from probemark.source.outline import Outline, outline_of
+from probemark.source.settings import Settings, load_settings
+from probemark.source.source_file import SourceFile, is_source
 from probemark.source.syntax import Unparsable
 
 # A file written this recently can change again and keep its time stamp.
@@ -39,6 +41,7 @@ class Version:
         self._read: dict[str, bytes | None] = dict(self.overlay)
         self._placements: dict[str, Placement] = {}
         self._outlines: dict[str, Outline | Unparsable | None] = {}
+        self._settings: dict[str, Settings] = {}
         self._prefix = os.path.join(root, "")
         self._find_python: Callable[[str], str | None] = lambda file: None
 
@@ -47,7 +50,24 @@ class Version:
         self._find_python = find_python
         self._outlines = {file: found for file, found in self._outlines.items() if not isinstance(found, Unparsable)}
 
+    def with_files(self, files: Mapping[str, bytes | None]) -> Version:
+        """Another version, in which these files have these contents. None deletes a file."""
+        return DerivedVersion(self, files)
+
+    @property
+    def untracked(self) -> Version:
+        """The same version, without the note-taking of a `TrackedVersion`."""
+        return self
+
+    def settings(self, file: str) -> Settings:
+        """The settings that apply to a file. They come from the work tree, whatever the version."""
+        folder = os.path.dirname(self.path_of(file))
+        if folder not in self._settings:
+            self._settings[folder] = load_settings(Path(folder), self.root)
+        return self._settings[folder]
+
     def name_of(self, path: Path | str) -> str:
+        """The name below the root of the file at this path."""
         text = str(path)
         return text[len(self._prefix) :] if text.startswith(self._prefix) else os.path.relpath(text, self.root)
 
@@ -55,16 +75,18 @@ class Version:
         return os.path.normpath(self._prefix + file)
 
     def read(self, file: str) -> bytes | None:
-        """Each file is read once, so a version stays the same while the disk moves on."""
+        """The content of a file, or None. It is read once, so a version stays the same while the disk moves on."""
         if file not in self._read:
             self._read[file] = _read_cached(self.path_of(file))
         return self._read[file]
 
     def digest(self, path: str) -> str | None:
+        """A hash of the content of the file at this path, or None if this version lacks it."""
         content = self.read(self.name_of(path))
         return None if content is None else _digests.get(path, content, lambda: hashlib.sha1(content).hexdigest())
 
     def outline(self, file: str) -> Outline | None:
+        """The parsed file, or None if it is missing or does not parse."""
         found = self._parsed(file)
         return found if isinstance(found, Outline) else None
 
@@ -73,6 +95,7 @@ class Version:
         return found if isinstance(found, Unparsable) else None
 
     def placement(self, file: str) -> Placement:
+        """The name under which the file is imported, and the folder from which."""
         if file not in self._placements:
             self._placements[file] = place(Path(self.path_of(file)), self.root, lambda at: self.read(self.name_of(at)))
         return self._placements[file]
@@ -84,19 +107,18 @@ class Version:
 
     @functools.cached_property
     def sources(self) -> list[str]:
-        names = self.listed
-        return sorted(name for name in names if name.endswith(".py") and self.overlay.get(name, b"") is not None)
+        return sorted(name for name in self.listed if is_source(name) and self.overlay.get(name, b"") is not None)
 
     @functools.cached_property
     def by_tail(self) -> dict[str, list[str]]:
         """Source files by the last part of their module's name."""
         found: dict[str, list[str]] = {}
         for file in self.sources:
-            found.setdefault(file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2], []).append(file)
+            found.setdefault(SourceFile(file).module_path.rpartition("/")[2], []).append(file)
         return found
 
     def sources_with(self, word: str) -> list[str]:
-        """A search in the text, so that only files which can matter are parsed."""
+        """The source files whose text holds this word. Only those need to be parsed to find its uses."""
         needle = word.encode() if word.isascii() else b""
         return [file for file in self.sources if needle in (self.read(file) or b"")]
 
@@ -116,6 +138,21 @@ class Version:
             if python := self._find_python(file):
                 return _outlines.get(self.path_of(file), source, lambda: outline_of(source, python))
             raise
+
+
+class DerivedVersion(Version):
+    """A version that takes all but some files from another."""
+
+    def __init__(self, base: Version, files: Mapping[str, bytes | None]) -> None:
+        super().__init__(base.root, {**base.overlay, **files}, lambda: base.sources)
+        self.is_listed, self._find_python = base.is_listed, base._find_python
+        self._base, self._files = base, dict(files)
+
+    def read(self, file: str) -> bytes | None:
+        return self._files[file] if file in self._files else self._base.read(file)
+
+    def settings(self, file: str) -> Settings:
+        return self._base.settings(file)
 
 
 def _read_cached(path: str) -> bytes | None:

@@ -19,7 +19,6 @@ from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
-FIRST_BATCH, BATCH = 8, 20
 COSTS = {"omit": 0.0, "pair": 0.0, "star": 0.0, "starstar": 0.0, "call": 3.0, "form": 3.0, "subclass": 8.0, "name": 1.5}
 
 
@@ -60,21 +59,6 @@ def _value_cost(value: Any) -> float:
         distance = abs(value.toordinal() - PLAIN_DAY.toordinal())
         return 2 + math.log10(distance + 1) + (len(value.isoformat().removesuffix("T00:00:00")) - 10) * 0.1
     return 3.0
-
-
-def shrunk(
-    case: Node,
-    admit: Callable[[Node], Node | None],
-    first_that_holds: Callable[[list[Node]], Node | None],
-    has_time: Callable[[], bool],
-) -> Node:
-    """Greedy: takes the simplest neighbour that still holds. `admit` gives a neighbour as it is tried, or None."""
-    pending, size = filter(None, map(admit, simpler(case))), FIRST_BATCH
-    while has_time() and (batch := list(itertools.islice(pending, size))):
-        size = BATCH
-        if found := first_that_holds(batch):  # The rest of its batch was run for nothing.
-            case, pending, size = found, filter(None, map(admit, simpler(found))), FIRST_BATCH
-    return case
 
 
 def simpler(case: Node) -> list[Node]:

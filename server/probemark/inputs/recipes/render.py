@@ -11,6 +11,7 @@ from typing import Any
 
 from probemark.inputs.recipes.literals import write_value
 from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name
+from probemark.protocol.running import Call
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
 NAME_HOLES = "abcdefghjklmnopqrstuvwxyz"
@@ -26,10 +27,14 @@ OPERATORS = {
     **{(f"__{name}__", 0): f"{name}({{0}})" for name in "len str repr bool iter next reversed abs int float".split()},  # noqa: SIM905
     ("__neg__", 0): "-{0}", ("__getitem__", 1): "{0}[{1}]", ("__contains__", 1): "{1} in {0}",
 }  # fmt: skip
+IMPORT_OR_COMMENT = r"(from \S+ )?import \S+( as \w+)?|#.*"
+LONGEST_SUMMARY = 220
 
 
 @dataclass(frozen=True)
 class Input:
+    """Python statements, and then the one expression that makes the call."""
+
     setup: str
     call: str
     watch: tuple[str, ...] = ()  # The names whose state is observed after the call.
@@ -38,15 +43,17 @@ class Input:
     receiver: str = ""
     step_lines: tuple[int, ...] = field(default=(), compare=False)  # The last line of setup for each step.
 
-    def message(self, **flags: bool) -> dict[str, Any]:
-        return {
-            "setup": self.setup,
-            "call": self.call,
-            "watch": self.watch,
-            "seed": self.seed,
-            "assume": self.assume,
-            **flags,
-        }
+    def as_call(self, **asked: Any) -> Call:
+        """The request that has a worker run this input. `asked` sets further fields of `Call`."""
+        return Call(self.setup, self.call, self.watch, self.seed, self.assume, **asked)
+
+    @property
+    def summary(self) -> str:
+        """The whole input as one line of Python, without its imports and comments."""
+        lines = [line for line in self.setup.split("\n") if line and not re.fullmatch(IMPORT_OR_COMMENT, line)]
+        text = re.sub(r":; +", ": ", "; ".join([*lines, self.call]))
+        half = LONGEST_SUMMARY // 2
+        return text if len(text) <= LONGEST_SUMMARY else f"{text[:half]} … {text[-half:]}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from collections.abc import Iterable
 from probemark.errors import UserError
 from probemark.inputs.recipes.render import Input
 from probemark.source.settings import is_code
-from probemark.worker.world.fake_clock_and_random import clock_at
+from probemark.protocol.clock import clock_at
+from probemark.protocol.observation import Observation
 
 # The lines in which a reported input says what the clock and the random numbers were.
 ENTROPY = re.compile(r"^import random as entropy\nentropy\.seed\((\d{1,9})\)$\n?", re.MULTILINE)
@@ -28,6 +29,7 @@ AS_REPR_PRINTS = {
 
 
 def checked(text: str, what: str, mode: str = "eval") -> str:
+    """The text, trimmed, if it is one expression (`eval`) or statements (`exec`). `what` names it in the error."""
     text = text.replace("\r\n", "\n").strip()
     if not is_code(text if mode == "eval" else f"{text}\npass", mode):
         wanted = "one Python expression" if mode == "eval" else "Python statements"
@@ -36,7 +38,7 @@ def checked(text: str, what: str, mode: str = "eval") -> str:
 
 
 def as_input(setup: str, call: str) -> Input:
-    """Every variable that the setup assigns is watched."""
+    """An input from its text. Every variable that the setup assigns is watched."""
     assigned = (node for node in ast.parse(setup).body if isinstance(node, ast.Assign | ast.AnnAssign))
     names = (item for node in assigned for item in ast.walk(node) if isinstance(item, ast.Name))
     watch = dict.fromkeys(item.id for item in names if isinstance(item.ctx, ast.Store))
@@ -44,7 +46,7 @@ def as_input(setup: str, call: str) -> Input:
 
 
 def example_input(example: str) -> Input:
-    """`word = 'a'; f(word)`: the last expression is the call."""
+    """An input from a user's example, such as `word = 'a'; f(word)`. Its last expression is the call."""
     *before, last = ast.parse(example).body
     is_call = isinstance(last, ast.Expr)
     return as_input(
@@ -52,12 +54,25 @@ def example_input(example: str) -> Input:
     )
 
 
+def with_surroundings(given: Input, observation: Observation) -> Input:
+    """The input with lines that say what the clock and the random numbers were, if the call used them."""
+    lines = []
+    if set(observation.draws) - {"urandom"}:
+        lines += ["import random as entropy", f"entropy.seed({given.seed})"]
+    if observation.read_clock:
+        moment = dt.datetime.fromtimestamp(clock_at(given.seed), dt.UTC)
+        lines.append(f"# The clock reads {moment:%Y-%m-%d %H:%M:%S} UTC.")
+    return dataclasses.replace(given, setup="\n".join(filter(None, [*lines, given.setup])))
+
+
 def expectation_input(given: Input, expression: str) -> Input:
+    """An input that evaluates an expected value, after the same setup."""
     setup = "\n".join([given.setup, *imports_for(expression)])
     return dataclasses.replace(given, setup=setup, call=expression, watch=())
 
 
 def imports_for(expression: str) -> list[str]:
+    """The import statements that a value needs when it is written as `repr` prints it."""
     nodes = list(ast.walk(ast.parse(expression, mode="eval")))
     imports = dict(AS_REPR_PRINTS)
     if any(isinstance(node, ast.Call) and getattr(node.func, "id", "") == "datetime" for node in nodes):
@@ -66,7 +81,10 @@ def imports_for(expression: str) -> list[str]:
 
 
 def is_among(given: Input, reported: Iterable[tuple[str, str]]) -> bool:
-    """A report may have added the surroundings, or a step that shows the difference: `f(1)` became `f(1).total()`."""
+    """Whether an input is one of these reported setups and calls.
+
+    A report may have added the surroundings, or a step that shows the difference: `f(1)` became `f(1).total()`.
+    """
     whole = f"{given.setup}\n{given.call}".lstrip()
     for setup, call in reported:
         bare = CLOCK.sub("", ENTROPY.sub("", setup)).strip()
@@ -78,7 +96,7 @@ def is_among(given: Input, reported: Iterable[tuple[str, str]]) -> bool:
 
 
 def renamed(code: str, old: str, new: str) -> str:
-    """`old` and `new` are dotted names of targets. Strings and comments stay as they are."""
+    """The code with one target's dotted name replaced by another's. Strings and comments stay as they are."""
     old_parts, new_parts = old.split("."), new.split(".")
     names = {(False, old_parts[0]): new_parts[0]} if len(old_parts) > 1 else {(False, old): new}
     names |= {(True, before): after for before, after in zip(old_parts[1:], new_parts[1:], strict=False)}
@@ -92,6 +110,7 @@ def renamed(code: str, old: str, new: str) -> str:
 
 
 def _seed(setup: str) -> int:
+    """The seed that the lines of `with_surroundings` stand for. They are part of a stored witness's format."""
     if found := ENTROPY.search(setup):
         return int(found[1])
     try:

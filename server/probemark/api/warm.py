@@ -1,0 +1,20 @@
+"""Gets the workers ready for the next save of a file."""
+
+from __future__ import annotations
+
+import contextlib
+
+from probemark.runtime.process import WorkerLost
+from probemark.session.session import Session
+
+
+def warm_up(session: Session, file: str) -> None:
+    """Imports the file's module in both versions, so the project must be trusted. Failures wait for a real check."""
+    if session.old.outline(file) and session.new.outline(file):
+        with contextlib.suppress(WorkerLost):
+            # One after the other: the second then finds the libraries of the first in the host.
+            (old,) = session.pool.load([session.import_job(session.names[0], file)], session.cancel)
+            (new,) = session.pool.load([session.import_job(session.names[-1], file, volatile=file)], session.cancel)
+            if not old.failure and not new.failure:
+                old.prepare()
+                session.pool.keep_ready([old, new])

@@ -1,1 +1,0 @@
-"""Address, search, comparison and verdict. Knows no editor and prints nothing."""

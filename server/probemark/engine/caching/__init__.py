@@ -1,1 +1,0 @@
-"""Keeps results for as long as all that they depended on stays the same."""

@@ -1,0 +1,1 @@
+"""Pins results as witnesses, finds inputs that reach more code, and exports witnesses as tests."""

@@ -1,0 +1,125 @@
+"""Puts a difference into the one line that an editor has room for."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from dataclasses import dataclass
+
+from probemark import api
+from probemark.phrases import LONGEST_VALUE, clip
+from probemark.protocol.observation import Observation
+
+PAST = {"raises": "raised", "yields": "yielded"}
+
+
+@dataclass(frozen=True)
+class DifferenceText:
+    """A difference, or a violated witness, as JSON and the editor give it."""
+
+    setup: str
+    call: str
+    aspect: str
+    old: str
+    new: str
+    story: str  # All of it in one line.
+    is_witnessed: bool = False
+    has_new_result: bool = True  # False if the new version does not finish.
+
+
+def difference_text(difference: api.Difference, script: str = "") -> DifferenceText:
+    """`script` names the file, if the input runs one as a whole."""
+    given, aspect = difference.input, difference.aspect
+    if script:
+        old, new, story = _script_story(difference)
+    elif aspect in ("output", "globals", "effects", "aliasing"):
+        old, new, story = _side_effect_story(difference)
+    elif difference.variable:
+        old, new, story = _variable_story(difference)
+    else:
+        old, new, story = _outcome_story(difference.old, difference.new)
+    subject = f"running {script}" if script else given.summary
+    return DifferenceText(given.setup, given.call, aspect, old, new, f"{subject} {story}", difference.is_witnessed, difference.new.is_finished)
+
+
+def side_by_side(old: str, new: str) -> tuple[str, str]:
+    """Two texts made short. Long ones are cut around the place where they start to differ."""
+    if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
+        old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
+    shared = len(os.path.commonprefix([old, new]))
+    if max(len(old), len(new)) > LONGEST_VALUE and shared > 50:
+        old, new = (f"…{text[shared - 30 :]}" for text in (old, new))
+    return clip(old), clip(new)
+
+
+def past_outcome(seen: Observation, returned: str, text: str | None = None) -> str:
+    """`raised KeyError`, `yielded [1]`, or the word `returned` and a value. `text` stands for the outcome's own."""
+    if seen.outcome is None:
+        return "did not finish"
+    ending = f", then raised {seen.outcome.then_raises}" if seen.outcome.then_raises else ""
+    return f"{PAST.get(seen.outcome.kind, returned)} {seen.outcome.text if text is None else text}{ending}"
+
+
+def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
+    """What is reported as old and as new, and the sentence. So it is with the other stories."""
+    notations = [api.pins.shown_result(seen) for seen in (old, new)]
+    texts = [seen.outcome.text if seen.outcome else "" for seen in (old, new)]
+    if notations[0] == notations[1]:  # Alike in print, but of different types or beyond what is printed.
+        views = [f" ({clip(api.pins.shown_view(seen.behavior.value))})" for seen in (old, new)]
+        notations, texts = ([text + view for text, view in zip(both, views, strict=True)] for both in (notations, texts))
+    was, now = side_by_side(*texts)
+    if new.outcome is None:
+        return notations[0], notations[1], f"{past_outcome(old, 'returned', was)}, now does not finish"
+    are_values = new.outcome.kind == "returns" and old.outcome is not None and old.outcome.kind == "returns"
+    present = now if are_values else f"{new.outcome.kind} {now}"
+    ending = f", then raises {new.outcome.then_raises}" if new.outcome.then_raises else ""
+    return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {present}{ending}"
+
+
+def _variable_story(difference: api.Difference) -> tuple[str, str, str]:
+    runs = (difference.old, difference.new)
+    old, new = map(api.pins.shown_result, runs)
+    is_iterator = [seen.outcome is not None and seen.outcome.kind == "yields" for seen in runs]
+    texts = (seen.outcome.text if seen.outcome and seen.outcome.kind != "raises" else api.pins.shown_result(seen) for seen in runs)
+    was, now = (f"{text} still to come" if is_lazy else text for text, is_lazy in zip(side_by_side(*texts), is_iterator, strict=True))
+    return old, new, f"left {difference.variable} {'with' if is_iterator[0] else 'as'} {was}, now {now}"
+
+
+def _side_effect_story(difference: api.Difference) -> tuple[str, str, str]:
+    before, after, name = difference.old.behavior, difference.new.behavior, difference.variable
+    if difference.aspect == "output":
+        old, new = (repr(side.output[:2000]) if side.output else "nothing" for side in (before, after))
+        return old, new, "printed {}, now prints {}".format(*side_by_side(old, new))
+    if difference.aspect == "globals":
+        old, new = (f"as {api.pins.shown_view(side.globals[name])}" if name in side.globals else "alone" for side in (before, after))
+        return old, new, "left {} {}, now {}".format(name, *side_by_side(old, new))
+    if difference.aspect == "effects":
+        old, new = _first_to_differ(*([effect.notation for effect in side.effects] for side in (before, after)))
+        was, now = side_by_side(old, new)
+        past, present = f"tried to {was}" if before.effects else "had no effects", f"tries to {now}" if after.effects else "has none"
+        return old, new, f"{past}, now {present}"
+    old, new = _first_to_differ(*([sharing.notation for sharing in side.aliasing] for side in (before, after)))
+    was, now = side_by_side(old, new)
+    if not before.aliasing:
+        return old, new, f"shared nothing, now {now}"
+    return old, new, f"was such that {was}, now {now if after.aliasing else 'nothing is shared'}"
+
+
+def _first_to_differ(old: list[str], new: list[str]) -> tuple[str, str]:
+    """Up to three items of each list, among them the first in which they differ."""
+    start = max(len(os.path.commonprefix([old, new])) - 2, 0)
+    return " and ".join(old[start : start + 3]) or "nothing", " and ".join(new[start : start + 3]) or "nothing"
+
+
+def _script_story(difference: api.Difference) -> tuple[str, str, str]:
+    sides = (difference.old.behavior, difference.new.behavior)
+    if difference.aspect == "exception":
+        verb, texts = "ended with", [side.exception or "no exception" for side in sides]
+    elif difference.aspect == "effects":
+        verb, texts = "left", [", ".join(effect.notation for effect in side.effects) or "nothing" for side in sides]
+    else:
+        lines = [side.output.splitlines(keepends=True) for side in sides]
+        first = len(os.path.commonprefix(lines))
+        verb, texts = "printed", [repr("".join(side[first : first + 1])) for side in lines]
+    old, new = map(clip, texts)
+    return old, new, f"{verb} {old}, now {new}"

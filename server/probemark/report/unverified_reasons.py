@@ -1,0 +1,160 @@
+"""Why nothing could be said about a target, and what the user can do about it."""
+
+from __future__ import annotations
+
+from probemark import api
+from probemark.phrases import clip, line_list, plural
+from probemark.report.differences import past_outcome
+from probemark.source.syntax import Unparsable
+
+GIVE_AN_EXAMPLE = "Add `# probemark: example CALL` above it"
+DJANGO_SETTINGS = '`setup = "import django; django.setup()"` and `env = { DJANGO_SETTINGS_MODULE = "…" }`'
+PASS_IT_IN = "Pass in what varies (an id, a process number, a thread's timing), or add `# probemark: ignore`."
+OBSTACLES = {
+    "gone-on-import": "it does not exist once its module is imported here, so it cannot be called. "
+    "Add `# probemark: ignore`.",
+    "untrusted": "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it.",
+    "workers-lost": "Its worker processes were ended from outside, perhaps for lack of memory. Save again.",
+    "fault": "probemark itself failed here. The editor's language server log has the details.",
+}
+DOUBTS = {
+    "flaky": f"gives different results from one run to the next, on the same version. {PASS_IT_IN}",
+    "not-repeated": f"differed once, after other calls, but not when run again. {PASS_IT_IN}",
+    "entropy": "draws random numbers in another way than before, so the results cannot be compared. "
+    "Take the generator as a parameter, or add `# probemark: ignore`.",
+    "private": "returns an object whose private state differs and which shows nothing in public. "
+    "Give its class a `__repr__`, or add `# probemark: ignore`.",
+    "one-finishes": "runs to its end in only one version. Try it by hand.",
+    "no-time": "may differ, but there was no time left to reproduce that. Raise the budget.",
+    "other-edits": "runs this edit and differs, but it runs other edits too. Check them one at a time.",
+}
+# By the commonest ending: the cause, and the kind of example that would help.
+ENDINGS = {
+    "steps": ("no input finished in time", "is quick"),
+    "time": ("no input finished in time", "is quick"),
+    "cut": ("its result is too large or too deep to compare", "gives a plainer result"),
+    "unobservable": ("its result cannot be read", "gives a plainer result"),
+    "crashed": ("the inputs ended the interpreter", "works"),
+    "memory": ("the inputs ran out of memory (see the memory setting)", "works"),
+}
+
+
+def obstacle_text(obstacle: api.Obstacle) -> str:
+    """Why a target or a file cannot be run at all."""
+    file = obstacle.symbol.file
+    where = f"the baseline's {file}" if obstacle.in_baseline else file
+    if obstacle.kind in ("syntax-error", "too-large") and obstacle.location:
+        return syntax_text(Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large"), where)
+    if obstacle.kind == "undefined":
+        return f"There is no {obstacle.symbol.name} in {where}. Save the file, or name another."
+    if obstacle.kind == "import-failed":
+        return _import_text(obstacle)
+    return OBSTACLES.get(obstacle.kind, obstacle.text)
+
+
+def syntax_text(error: Unparsable, file: str) -> str:
+    if error.past_limit:
+        return f"{file} is not checked: {error.text}. Split it, or list it under exclude in [tool.probemark]."
+    return f"{file} does not parse: {error.text} (line {error.line}). Correct that and save again."
+
+
+def _import_text(obstacle: api.Obstacle) -> str:
+    failure = obstacle.failure
+    assert failure is not None
+    subject = f"{obstacle.symbol.file} {'did not import in the baseline' if obstacle.in_baseline else 'does not import'}"
+    if failure.kind != "raised":
+        cause = f"it did not finish within {failure.seconds:g} s" if failure.kind == "timeout" else "the interpreter ended"
+        return f"{subject}: {failure.text or cause}. Put slow work under `if __name__ == '__main__':`, or raise import-timeout."
+    if failure.error in ("AppRegistryNotReady", "ImproperlyConfigured"):
+        advice = f"For Django, put {DJANGO_SETTINGS} under [tool.probemark]."
+    elif obstacle.in_baseline:
+        advice = "Commit a version that imports, or choose another baseline."
+    elif failure.missing:
+        advice = f"Install it for {obstacle.python}, or choose the project's interpreter with the python setting."
+    elif failure.is_refused or failure.error == "PermissionError":
+        advice = "Move that into a function, or under `if __name__ == '__main__':`."
+    elif failure.error == "KeyError":
+        advice = "If that is an environment variable, give it a value under env in [tool.probemark]."
+    else:
+        advice = "Correct that; `probemark doctor` shows how it is imported."
+    text = f"{failure.text} (in the setup setting)" if failure.is_in_setup else failure.text.rstrip(".")
+    where = f" at {failure.frames[-1].file}:{failure.frames[-1].line}" if failure.frames else ""
+    return f"{subject}: {failure.error}: {text}{where}. {advice}"
+
+
+def doubt_text(doubt: api.Doubt) -> str:
+    """What an input showed that keeps the versions from being called the same."""
+    if not doubt.observations:
+        return f"{clip(doubt.input.summary) if doubt.kind == 'other-edits' else doubt.input.summary} {DOUBTS[doubt.kind]}"
+    old, new = doubt.observations
+    finished, other = (old, new) if old.ran else (new, old)
+    failure = api.pins.SHOWN_ENDINGS[other.ending if other.ending in ("memory", "crashed") else "steps"]
+    result = clip(past_outcome(finished, "returned"))
+    story = f"{result}, now {failure}" if old.ran else f"{failure} in the baseline, and now {result}"
+    return f"{doubt.input.summary} {story}. If no caller passes that, say so with `# probemark: assume CONDITION`."
+
+
+def nothing_ran_text(tally: api.Tally, file: str) -> str:
+    """Why no call of a target in this file counts as evidence."""
+    ending, failure = tally.commonest_ending, tally.commonest_failure
+    if "blocked" in tally.endings:
+        return blocked_text(tally)
+    if ending in ENDINGS:
+        return f"not checked: {ENDINGS[ending][0]}. {GIVE_AN_EXAMPLE}, with one that {ENDINGS[ending][1]}."
+    if failure is None and tally.assumptions:
+        advice = "Check the names in it, or add `# probemark: example CALL` above it."
+        return f"not checked: no input met the assumption `{' and '.join(tally.assumptions)}`. {advice}"
+    if failure is None:
+        return f"not checked: no input could be built. {GIVE_AN_EXAMPLE}."
+    where = ""
+    if place := failure.location:
+        where = f" at line {place.line}" if place.file == file else f" at {place.file}:{place.line}"
+    who = "every input" if failure.count == tally.tried else "no input returned, and most"
+    if ending == "invalid":
+        who = "the arguments could not be built: they"
+    return f"not checked: {who} raised {failure.error}{where}. {GIVE_AN_EXAMPLE}, with arguments that work."
+
+
+def blocked_text(tally: api.Tally) -> str:
+    tried = f"it tries to {tally.blocked.notation}" if tally.blocked else "it has effects"
+    advice = "Pass in what does that, so that a stand-in can take its place, or add `# probemark: ignore`."
+    return f"not checked: {tried}, which the sandbox does not allow. {advice}"
+
+
+def unmet_text(result: api.Result, tally: api.Tally) -> str:
+    """Which part of the edit no input ran. It names the new version's places if it can, since the user sees those."""
+    solver = result.evidence.solver
+    if solver.dead:
+        whole = [item for item in solver.dead if item.kind in ("statement", "handler")]
+        place = lines_text(whole, result.file) if whole else f"a branch on {lines_text(list(solver.dead), result.file)}"
+        verb = "are" if len({item.location for item in whole}) > 1 else "is"
+        given = "".join(f" with {text}" for text in solver.assumptions)
+        return (
+            f"no difference in {plural(tally.tried, 'input')}, and {place} {verb} dead: no input of the annotated "
+            f"types{given} gets there. `probemark check --prove`, or Prove in the editor, gives a verdict."
+        )
+    unmet = [item for item in result.unmet if not item.in_baseline] or list(result.unmet)
+    files = [item.location.file for item in unmet]
+    unmet = [item for item in unmet if item.location.file == (result.file if result.file in files else files[0])]
+    whole = [item for item in unmet if item.kind in ("statement", "handler", "entry")]
+    lead, place = f"no difference in {plural(tally.calls, 'call')}", lines_text(whole or unmet[:1], result.file)
+    if all(item.is_skipped_on_import for item in unmet):
+        advice = "Check with an interpreter that takes that branch (the python setting), or accept the edit."
+        return f"{lead}, but the import skips {place} here, so no input can run that. {advice}"
+    missed = {
+        "arm": f"evaluated `{unmet[0].code}` on {place}",
+        "true": f"made the condition on {place} true",
+        "false": f"made the condition on {place} false",
+        "loop": f"entered the loop on {place}",
+    }
+    return f"{lead}, but none {f'reached {place}' if whole else missed[unmet[0].kind]}. {GIVE_AN_EXAMPLE}, with one that does."
+
+
+def lines_text(obligations: list[api.Obligation], own_file: str) -> str:
+    """The lines of obligations in one file of one version: `lines 3-5 of tax.py`."""
+    first, words = obligations[0], [line_list(item.location.line for item in obligations)]
+    if first.location.file != own_file:
+        words.append(first.location.file)
+    if first.in_baseline:
+        words.append("the baseline")
+    return " of ".join(words)

@@ -1,0 +1,120 @@
+"""Puts witnesses, and how the code stands to them, into words and JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from probemark import api
+from probemark.ledger.bisim import python_of, show_outcome
+from probemark.ledger.index import LedgerEntry
+from probemark.ledger.record import Expected
+from probemark.protocol.observation import Observation
+from probemark.report.differences import DifferenceText, side_by_side
+from probemark.report.unverified_reasons import obstacle_text
+
+Clause = tuple[str, str]  # A verb as it follows "it", and the rest.
+
+INFINITIVES = {"is": "be", "has": "have", "tries": "try"}  # The others only lose their `s`.
+
+
+def violation_text(check: api.WitnessCheck) -> DifferenceText:
+    record = check.entry.record
+    assert record.expected is not None
+    (wanted_verb, wanted), (verb, actual) = _contrast(check, record.expected)
+    wanted, actual = side_by_side(wanted, actual)
+    should = INFINITIVES.get(wanted_verb, wanted_verb.removesuffix("s"))
+    story = f"{check.entry.input.summary} should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
+    if record.note:
+        story += f" ({' '.join(record.note.split())})"
+    if check.failed_before:
+        story += " (already failing at the base)"
+    aspect = check.mismatch.aspect if check.mismatch else "value"
+    return DifferenceText(record.setup, record.call, aspect, record.expected.shown, actual_text(check), story)
+
+
+def actual_text(check: api.WitnessCheck) -> str:
+    """What the code does with a witness's input, or why that is not known."""
+    seen, expected = check.seen, check.entry.record.expected
+    if check.obstacle:
+        return obstacle_text(check.obstacle) if check.holds is None else f"nothing, since {check.entry.symbol.name} is gone"
+    assert seen is not None and expected is not None
+    if not seen.is_finished:
+        return api.pins.shown_result(seen)
+    if check.holds is None:
+        effects = " and ".join(seen.behavior.in_version_1().get("effects", ())) or "leave the sandbox"
+        return f"it tries to {effects}, which the sandbox refuses"
+    if expected.bisim:
+        return expected.shown if check.holds else " ".join(_contrast(check, expected)[1]).removeprefix("is ")
+    if check.expectation:
+        return f"{api.pins.shown_result(seen)}, and the expected value {api.pins.shown_result(check.expectation)}"
+    if not expected.observed:
+        return api.pins.shown_result(seen)
+    actual = api.pins.shown_aspects(seen, api.pins.pinned_aspects(seen, expected.observed))
+    return actual + _unseen_part(check) if actual == expected.shown else actual
+
+
+def witness_json(entry: LedgerEntry, check: api.WitnessCheck | None) -> dict[str, Any]:
+    record = entry.record
+    return {
+        "id": record.id,
+        "file": record.file,
+        "target": record.target,
+        "setup": record.setup,
+        "call": record.call,
+        "expected": record.expected.shown if record.expected else None,
+        "note": record.note,
+        "holds": check.holds if check else None,
+        "actual": actual_text(check) if check else None,
+        "rejected": list(record.rejected),
+        "by": record.by,
+        "at": record.at,
+        "path": entry.place,
+    }
+
+
+def _contrast(check: api.WitnessCheck, expected: Expected) -> tuple[Clause, Clause]:
+    """The part in which a run departs from a witness: as it was pinned, and as it is."""
+    seen, found, pinned = check.seen, check.mismatch, expected.observed
+    if seen is None or found is None or check.expectation:
+        return _stored_clause(expected.shown), ("is", actual_text(check))
+    if not seen.is_finished:
+        return _stored_clause(expected.shown), ("", api.pins.shown_result(seen))
+    if expected.bisim:
+        return _bisim_contrast(check, seen, json.loads(expected.bisim))
+    if pinned and found.aspect not in ("value", "exception"):
+        parts = (aspects[found.aspect] for aspects in (pinned, api.pins.pinned_aspects(seen, pinned)))
+        parts = ({found.member: part[found.member]} if isinstance(part, dict) else part for part in parts)
+        wanted, actual = (api.pins.side_clauses({found.aspect: part})[0] for part in parts)
+    else:
+        rest = "".join(f", {verb} {text}" for verb, text in api.pins.side_clauses(pinned or {}))
+        wanted, actual = _stored_clause(expected.shown.removesuffix(rest)), _stored_clause(api.pins.shown_result(seen))
+    return wanted, (actual[0], actual[1] + _unseen_part(check)) if actual == wanted else actual
+
+
+def _bisim_contrast(check: api.WitnessCheck, seen: Observation, record: Any) -> tuple[Clause, Clause]:
+    if check.bisim_departure is None and check.mismatch and check.mismatch.aspect == "output":
+        return ("prints", repr(record["out"])), ("prints", repr(seen.behavior.output))
+    if check.bisim_departure is None:
+        return ("is", "as recorded"), _stored_clause(api.pins.shown_result(seen))
+    (place, actual), steps = check.bisim_departure, record.get("steps")
+    if place == "state":
+        return ("leaves", python_of(record["state"])), ("leaves", actual)
+    if isinstance(place, str) and place != "make":
+        return ("leaves", f"the {place} as recorded"), ("leaves", "it missing" if actual == "missing" else f"it as {actual}")
+    wanted = show_outcome(record) if steps is None else "a new object"
+    if steps is not None and isinstance(place, int):
+        wanted = show_outcome(steps[place]) + (f" at step {place + 1}" if place + 1 < len(steps) else "")
+    return _stored_clause(wanted), _stored_clause(actual)
+
+
+def _stored_clause(shown: str) -> Clause:
+    """Splits a result in the notation that witnesses store: a value, or one of a few verbs and the rest."""
+    verb, _, rest = shown.partition(" ")
+    return (verb, rest) if rest and verb in ("raises", "yields", "tries", "has") else ("is", shown)
+
+
+def _unseen_part(check: api.WitnessCheck) -> str:
+    """For results that print alike: the part in which they differ."""
+    is_pinned = check.mismatch and check.entry.record.expected and check.entry.record.expected.observed
+    return f" with another {check.mismatch.accessor.replace('{}', 'result', 1)}" if check.mismatch and is_pinned else ""

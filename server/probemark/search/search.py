@@ -1,0 +1,246 @@
+"""The one search loop: it tries inputs on every version until a goal is met or a budget is spent."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections import Counter
+from random import Random
+from typing import Self
+
+from probemark import tuning
+from probemark.inputs.generation.builder import Builder
+from probemark.inputs.generation.cases import Cases
+from probemark.inputs.recipes.recipe import Guesswork, Node, Signature
+from probemark.protocol.effects import Effect
+from probemark.protocol.observation import Observation
+from probemark.protocol.running import Limits
+from probemark.search.digest_first import DigestFirst
+from probemark.search.edit_coverage import EditCoverage
+from probemark.search.loading import SEARCH_LIMITS
+from probemark.search.proposer import Proposer
+from probemark.search.tally import CommonFailure, Tally
+from probemark.search.target import LoadedTarget
+from probemark.search.trial import Rendered, Trial, as_trials
+from probemark.session.budget import Budget, Meter
+from probemark.source.source_file import Location
+
+
+class Goal:
+    """What a search is for. Each method has a default, so that a goal says only what is particular to it."""
+
+    def consider(self, search: Search, trials: list[Trial]) -> None:
+        """Takes note of each batch of trials."""
+
+    def is_met(self, search: Search) -> bool:
+        return False
+
+    def patience(self, budget: Budget) -> float:
+        """How many inputs in a row may reach nothing new before the search gives up."""
+        return tuning.PATIENCE * budget.size
+
+    def has_unreached_code(self, search: Search) -> bool:
+        """Whether a search that has stopped paying should turn to less likely inputs, and to the target's callers."""
+        return False
+
+    def next_case(self, search: Search) -> Node | None:
+        """A case of the goal's own choosing, in place of the search's."""
+        return None
+
+    def admit(self, case: Node) -> Node | None:
+        """The case as it is to be run, or None to pass over it."""
+        return case
+
+
+def explore(target: LoadedTarget, goal: Goal, budget: Budget) -> Search:
+    """Runs a whole search. What it found is in the goal, and what it reached in the search."""
+    with Search(target) as search:
+        search.explore(goal, budget)
+    return search
+
+
+class Search:
+    """It is seeded, so the same code gets the same inputs. It can go on with another goal, keeping what it learnt."""
+
+    def __init__(self, target: LoadedTarget) -> None:
+        self.target = target
+        self.cases = Cases(Builder(target.catalog, Random(0), target.sides[0].symbol.name), target.signature)
+        self.coverage = [EditCoverage(side) for side in target.sides]
+        # With nothing to compare, it is enough to learn what each input reaches.
+        self.runners = target.runners(is_thorough=len(target.sides) > 1).start()
+        self.tried = 0
+        self.idle = 0  # Inputs made since the last one that reached something new.
+        self.plainest: dict[int | str, Trial] = {}  # For each site of the target, and for each ending.
+        self.least_guesswork = Guesswork.STRAY  # Of the inputs that returned.
+        self._calls = 0
+        self._endings: Counter[str] = Counter()
+        self._failures: Counter[tuple[str, str, int]] = Counter()  # The error, and its path and line.
+        self._blocked: Effect | None = None
+        self._proposer = Proposer(self.cases, self.coverage)
+        self._digest_first = DigestFirst(self.cases)
+        self._seen: set[tuple[str, str, int]] = set()
+        self._batch_size = tuning.FIRST_BATCH
+        self._next_batch: list[Rendered] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.runners.close()
+
+    def explore(self, goal: Goal, budget: Budget) -> None:
+        """Runs batches of inputs until the goal is met, nothing new turns up any more, or the budget is spent."""
+        # A batch that the wall clock cuts short would let the machine's load choose the inputs.
+        limits = SEARCH_LIMITS if budget.seconds else dataclasses.replace(SEARCH_LIMITS, total=math.inf)
+        meter = None
+        while True:
+            trials = self._run_batch(goal, limits)
+            goal.consider(self, trials)
+            meter = meter or Meter(budget)  # The first inputs wait for the project to be read: that is no search time.
+            meter.calls += len(trials)
+            if goal.is_met(self) or self.idle > goal.patience(budget) or meter.is_spent:
+                return
+            if self._has_stalled() and goal.has_unreached_code(self):
+                self._widen()
+
+    def enter_through(self, entries: set[Signature], run_other_edits: bool) -> None:
+        """Makes recorded callers of the target ways in. Call it before the first batch."""
+        self.cases.entries, self.cases.shares_entries = entries, run_other_edits
+        self._follow_target()
+
+    def note_agreement_outside(self, observations: tuple[Observation, ...], ran_other_edits: bool) -> None:
+        """Counts an input that was run outside the loop, and on which the versions did the same."""
+        self._calls += 1
+        self._endings[observations[0].ending] += 1
+        for coverage, seen in zip(self.coverage, observations, strict=True):
+            coverage.started.update(seen.hits.call)
+            if self.cases.entries:
+                coverage.note_outer_call(seen)
+            else:
+                coverage.called.update(seen.hits.call)
+            coverage.note_agreement(seen, ran_other_edits)
+
+    def has_run_edit(self, observations: tuple[Observation, ...]) -> bool:
+        """Whether the target's call got as far as edited code, in either version."""
+        runs = zip(self.coverage, (seen.hits.call for seen in observations), strict=True)
+        return any(coverage.has_entered(hits) and not coverage.aims.isdisjoint(hits) for coverage, hits in runs)
+
+    def tally(self) -> Tally:
+        """The counts so far."""
+        side, commonest = self.target.sides[0], None
+        for (error, path, line), count in self._failures.most_common(1):
+            commonest = CommonFailure(error, Location(side.version.name_of(path), line) if path else None, count)
+        unit, own_path = side.graph.definition(side.symbol), side.version.path_of(side.symbol.file)
+        own_lines = range(unit.node.lineno, unit.node.end_lineno + 1) if unit else ()
+        return Tally(
+            self.tried,
+            self._calls,
+            dict(self._endings),
+            commonest,
+            raises_itself=any(path == own_path and line in own_lines for _, path, line in self._failures),
+            blocked=self._blocked,
+            assumptions=self.target.scope.assumptions,
+            is_exhausted=self.idle > tuning.STALLED_AFTER,
+        )
+
+    def _run_batch(self, goal: Goal, limits: Limits) -> list[Trial]:
+        if len(self.runners.history) > tuning.INPUTS_PER_FORK:
+            self.runners.close()
+        traced = self._proposer.take_to_trace(max(self._batch_size // 4, 2))
+        fresh, self._next_batch = self._next_batch or self._propose(goal), []
+        self._batch_size = min(self._batch_size * 2, tuning.LARGEST_BATCH)
+        calls = [trial.input.as_call(operands=True, digest_only=True) for trial in traced]
+        calls += [given.as_call(digest_only=self._digest_first.suits(case)) for case, given in fresh]
+
+        def work_ahead() -> None:
+            if self.tried > tuning.WORK_AHEAD_AFTER:
+                self._next_batch = self._propose(goal)
+
+        rows = self.runners.run(calls, limits, work_ahead)
+        if len(rows) < len(calls):  # Slow code: smaller batches keep the search within its budget.
+            self._batch_size = max(len(rows) // 2, tuning.FIRST_BATCH // 2)
+        for (trial, is_novel), observations in zip(traced.items(), rows, strict=False):
+            self._proposer.steer(trial, is_novel, observations)
+        trials = self._digest_first.with_views(self.runners, as_trials(fresh, rows[len(traced) :]))
+        for trial in trials:
+            self._learn(trial)
+        return trials
+
+    def _propose(self, goal: Goal) -> list[Rendered]:
+        """A batch of inputs that have not been tried."""
+        batch: list[Rendered] = []
+        for _ in range(self._batch_size * 2):
+            case = goal.admit(goal.next_case(self) or self._proposer.next_case(self.tried))
+            self.idle += 1
+            if case and self._proposer.is_worth_running(case):
+                given = self.target.render(case)
+                key = (given.setup, given.call, given.seed)
+                if key not in self._seen and len(given.setup) + len(given.call) < tuning.LONGEST_INPUT:
+                    self._seen.add(key)
+                    batch.append((case, given))
+                    if len(batch) == self._batch_size:
+                        break
+        return batch
+
+    def _learn(self, trial: Trial) -> None:
+        """Counts a trial, notes what it reached, and lets the proposer learn from it."""
+        old, is_direct = trial.old, self.cases.ends_in_target(trial.case)
+        self.tried += 1
+        if old.is_blocked:
+            self._endings["blocked"] += 1
+            self._blocked = self._blocked or next(iter(old.behavior.effects), None)
+        else:
+            self._endings["cut" if old.is_cut else old.ending] += 1
+        if old.failure:
+            self._failures[old.failure.error, *old.failure.origin] += 1
+        if trial.has_ended:
+            self._note_hits(trial, is_direct)
+            if all(seen.ran for seen in trial.observations) and self.coverage[0].has_entered(old.hits.anywhere()):
+                self._calls += 1
+                self._keep_if_plainest(trial)
+        if self._proposer.learn(trial, is_direct):
+            self.idle = 0
+
+    def _note_hits(self, trial: Trial, is_direct: bool) -> None:
+        last = trial.case.children[-1]
+        outer = last.value if last.kind == "call" else None
+        for coverage, seen in zip(self.coverage, trial.observations, strict=True):
+            if seen.ending != "invalid":
+                coverage.started.update(seen.hits.anywhere())
+            if outer in self.cases.entries or (outer in self.cases.callers and seen.hits.below_target is not None):
+                coverage.note_outer_call(seen)
+            elif is_direct:
+                coverage.called.update(seen.hits.call)
+            self.cases.varies_seed |= seen.read_clock or bool(seen.draws)
+
+    def _keep_if_plainest(self, trial: Trial) -> None:
+        if trial.returned:
+            self.least_guesswork = min(self.least_guesswork, trial.guesswork)
+        if trial.new.is_blocked:
+            return
+        keys: list[int | str] = [*self.coverage[-1].own.keys() & trial.new.hits.anywhere()]
+        if self.coverage[-1].has_entered(trial.new.hits.call):
+            keys.append(trial.new.ending)
+        for key in keys:
+            if key not in self.plainest or trial.rank < self.plainest[key].rank:
+                self.plainest[key] = trial
+
+    def _has_stalled(self) -> bool:
+        """Whether likely inputs have stopped paying, and the search has not been widened yet."""
+        enough = tuning.WIDEN_AFTER if self._endings["returned"] else tuning.WIDEN_AFTER_FAILURES
+        return not self.cases.builder.experience.stuck and (self.idle > tuning.STALLED_AFTER or self.tried > enough)
+
+    def _widen(self) -> None:
+        """Turns to less likely inputs, and to calls of the target's callers."""
+        self.cases.builder.experience.stuck = True
+        if callers := self.target.callers():
+            self.target.prepare(callers)
+            self.cases.callers += callers.values()
+            self._follow_target()
+
+    def _follow_target(self) -> None:
+        """Starts new forks, which have the callers' counters and say what ran below the target."""
+        for index, coverage in enumerate(self.coverage):
+            self.target.setups[index] = dataclasses.replace(self.target.setups[index], entries=coverage.entry_points())
+        self.runners.close()
+        self.runners = self.target.runners()

@@ -1,0 +1,176 @@
+"""One target, imported in every version of a session and ready to be given inputs."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Collection
+
+from probemark import tuning
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Link, Symbol
+from probemark.inputs.inference.catalog import Catalog
+from probemark.inputs.recipes.recipe import Name, Node, Signature
+from probemark.inputs.recipes.render import Input, Scope, render
+from probemark.inputs.recipes.shapes import read_signature
+from probemark.inputs.recipes.written import is_among
+from probemark.ledger.index import RUNNABLE, is_defined
+from probemark.protocol.running import RunnerSetup
+from probemark.search.constants import gather_constants
+from probemark.search.loading import LoadedVersions, import_modules, is_baseline, require_parsing, symbols_by_version
+from probemark.search.obstacles import NotRunnable, Obstacle
+from probemark.search.side import Side, edited_on_import
+from probemark.session.session import Session
+from probemark.source.outline import is_private
+from probemark.source.syntax import header_fingerprint
+
+MOST_WATCHED = 25
+
+
+def load_target(session: Session, symbol: Symbol, is_deep: bool = False, volatile: str | None = None) -> LoadedTarget:
+    """Imports a target of the session's new version in all of its versions, or raises `NotRunnable`.
+
+    `is_deep` follows more code and mines tests and callers for inputs, which is too slow for a first answer.
+    `volatile` is the file that is likely to be edited next.
+    """
+    symbols = symbols_by_version(session, symbol)
+    require_parsing(session, symbols)
+    # Only a pair of versions has edits for a search to aim at.
+    is_pair = len(symbols) == 2
+    roles = {
+        name: (session.edits, index) if is_pair else (session.only(name).edits, NEW) for index, name in enumerate(symbols)
+    }
+    for name, (edits, index) in roles.items():
+        if not is_defined(edits.graphs[index], symbols[name]):
+            raise NotRunnable(Obstacle("undefined", symbols[name], is_baseline(session, name)))
+    early = {name: edited_on_import(*roles[name], symbols[name]) if is_deep and is_pair else () for name in symbols}
+    modules = import_modules(session, symbols, early, volatile)
+    sides = [Side(*roles[name], symbols[name], loaded, early[name]) for name, loaded in zip(symbols, modules, strict=True)]
+    return LoadedTarget(session, sides, is_deep)
+
+
+class LoadedTarget(LoadedVersions):
+    """Inputs are written for the first side's signature."""
+
+    def __init__(self, session: Session, sides: list[Side], is_deep: bool) -> None:
+        self.session, self.sides, self.is_pair, self._is_deep = session, sides, len(sides) == 2, is_deep
+        first, last = sides[0], sides[-1]
+        self.symbol = last.symbol
+        described_by = sides if self.is_pair else sides[:1]
+        self.catalog = Catalog(first.edits, [side.loaded for side in described_by], session.is_judged)
+        signature = self.catalog.code.signature(Name(first.module, first.symbol.name))
+        if signature is None:
+            raise NotRunnable(Obstacle("gone-on-import", last.symbol))
+        self.signature = signature
+        self.directives = session.directives(last.symbol)
+        self.stored_inputs = [entry.input for entry in session.ledger.entries(last.symbol, *RUNNABLE)]
+        invalid = session.ledger.entries(last.symbol, "invalid")
+        self._invalid = [(entry.record.setup, entry.record.call) for entry in invalid]
+        self.scope = self._scope()
+        self.prepare()
+        avoided: list[str] = []  # One list for all sides, so that they keep reading the same members.
+        super().__init__(session, [side.loaded for side in sides], [self._setup(side, avoided) for side in sides])
+
+    @functools.cached_property
+    def new_signature(self) -> Signature | None:
+        """The last side's signature. None if its module lacks the target once it is imported."""
+        first, last = self.sides[0], self.sides[-1]
+        headers = [[header_fingerprint(unit.node) for unit in side.graph.units(side.symbol)] for side in (first, last)]
+        if first is last or (first.graph.kind(first.symbol) == "function" and headers[0] == headers[1]):
+            return self.signature
+        described = last.loaded.describe("target", last.module, last.symbol.name)
+        return read_signature(described) if described else None
+
+    @property
+    def is_called_by_keyword(self) -> bool:
+        """Whether callers may spell out its parameters' names. Those of a private function or a dunder do not."""
+        symbol = self.sides[0].symbol
+        is_dunder = symbol.name.endswith("__") and self.signature.needs_receiver and symbol.member != "__call__"
+        return not is_private(symbol.name) and not is_dunder
+
+    def prepare(self, callers: Collection[Symbol] = ()) -> None:
+        """Instruments the code in play and gathers the values that it mentions. `callers` adds ways to the target."""
+        first = self.sides[0]
+        subjects = {part for symbol in (first.symbol, *callers) for part in symbol.name.split(".")}
+        examples = [*self.directives.examples, *(f"{given.setup}\n{given.call}" for given in self.stored_inputs)]
+        self.catalog.focus(first.own_symbols()[0], subjects, examples, self._is_deep)
+        for side in self.sides:
+            side.instrument(self._is_deep, callers)
+        gather_constants(self.catalog, self.sides, self._is_deep)
+
+    def render(self, case: Node, bind: bool = True) -> Input:
+        """The case as Python. One that the user has ruled out gets an assumption that never holds."""
+        given = render(case, self.scope, bind)
+        if not self._invalid:
+            return given
+        # A call that nobody makes is no step of a longer input either.
+        made, *steps = case.children
+        parts = [case, *(case.having([made, step]) for step in steps)]
+        parts += [case.having([made, *steps[:end]]) for end in range(2, len(steps))]
+        if any(self.is_ruled_out(render(part, self.scope, way)) for part in parts for way in (True, False)):
+            return dataclasses.replace(given, assume="False")
+        return given
+
+    def is_ruled_out(self, given: Input) -> bool:
+        """Whether the user has said that no caller passes this."""
+        return is_among(given, self._invalid)
+
+    def has_other_edits(self, signature: Signature) -> bool:
+        """Whether this method or caller runs edited code that the target does not."""
+        source = self.catalog.code.source_of(signature)
+        if source is None or not self.is_pair:
+            return False
+        old, new = self.sides
+        twin = old.edits.counterpart(OLD, source[0])
+        return old.leads_to_other_edits([source[0]]) or new.leads_to_other_edits([twin])
+
+    def callers(self) -> dict[Symbol, Signature]:
+        """The functions that lead to the target, the nearest first: they know what it is really passed."""
+        side, code, found = self.sides[0], self.catalog.code, dict[Symbol, Signature]()
+        pending = [side.symbol] if self._is_deep and side.graph.kind(side.symbol) == "function" else []
+        for symbol in pending:
+            if len(pending) > tuning.MOST_WAYS_THROUGH_CALLERS or symbol.member.endswith("__"):
+                continue
+            mentioning = list(filter(self.session.is_judged, side.version.sources_with(symbol.member)))
+            for user, link in side.graph.users(symbol, dict.fromkeys([symbol.file, *mentioning[:8]]))[:4]:
+                if link != Link.IMPLIED and user not in pending:
+                    pending.append(user)
+                    is_function = side.graph.kind(user) == "function"
+                    signature = code.signature(Name(code.module_of(user.file), user.name)) if is_function else None
+                    if signature and not self.has_other_edits(signature):
+                        found[user] = signature
+        return found
+
+    def _scope(self) -> Scope:
+        outlines = filter(None, (side.version.outline(side.symbol.file) for side in self.sides))
+        defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
+        assumed = (*self.directives.assume, *self.session.options.assume, *self.session.options.search_only)
+        new_parameters = self.new_signature.parameters if self.new_signature else ()
+        pairs = zip(self.signature.parameters, new_parameters, strict=False)
+        is_renamed = any(old.name != new.name and old.kind == "either" for old, new in pairs)
+        return Scope(self.sides[0].module, defined, self.signature.name, assumed, is_renamed and not self.is_called_by_keyword)
+
+    def _setup(self, side: Side, avoided: list[str]) -> RunnerSetup:
+        first, last = self.sides[0], self.sides[-1]
+        watched = {}
+        for owner in self.sides:
+            for symbol in owner.near:
+                if self._is_public_variable(owner, symbol):
+                    is_here = symbol.file == owner.symbol.file
+                    watched[symbol.name] = side.module if is_here else owner.version.placement(symbol.file).module
+        return RunnerSetup(
+            side.module,
+            memory=side.version.settings(side.symbol.file).memory << 20,
+            alias=(first.symbol.name, side.symbol.name) if first.symbol.name != side.symbol.name else None,
+            # With files of different names, the module's name shows in the default `repr` of classes and objects.
+            scrub=[(f"{lead}{last.module}.", f"{lead}{first.module}.") for lead in ("<", "<class '")],
+            globals=[(module, name) for name, module in watched.items()][:MOST_WATCHED],
+            avoid=avoided,
+        )
+
+    def _is_public_variable(self, owner: Side, symbol: Symbol) -> bool:
+        """Whether every version has this public variable. One that only some have is a detail of theirs."""
+        if is_private(symbol.name) or symbol.name.endswith("__"):
+            return False
+        twin = owner.edits.counterpart(owner.index, symbol)
+        return all(side.graph.kind(symbol if side is owner else twin) == "variable" for side in self.sides)

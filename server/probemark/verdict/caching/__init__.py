@@ -1,0 +1,1 @@
+"""Keeps evidence for as long as everything that it depended on stays the same."""

@@ -1,0 +1,1 @@
+"""The evidence as plain data, and the pure function that turns it into a result."""

@@ -1,0 +1,165 @@
+"""The one place where evidence becomes a verdict. Nothing here runs code, reads a file or keeps state."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from probemark.search.obstacles import Obstacle
+from probemark.search.tally import Tally
+from probemark.verdict.decision.evidence import Doubt, Evidence, Obligation, Runs, WitnessCheck
+from probemark.verdict.decision.result import Reason, Result
+
+OBSTACLE_REASONS: dict[str, Reason] = {
+    "syntax-error": "syntax-error",
+    "import-failed": "import-failed",
+    "untrusted": "untrusted",
+    "workers-lost": "crashed",
+    "fault": "crashed",
+}
+ENDING_REASONS: dict[str, Reason] = {
+    "steps": "timeout",
+    "time": "timeout",
+    "memory": "crashed",
+    "crashed": "crashed",
+    "cut": "unsupported",
+    "unobservable": "unsupported",
+}
+PROOF_REASONS: dict[str, Reason] = {
+    "timeout": "timeout",
+    "old-unfinished": "timeout",
+    "new-unfinished": "timeout",
+    "empty": "no-inputs",
+    "unreached": "unreached",
+}
+
+
+def decide(evidence: Evidence) -> Result:
+    """The verdict of the runs, which a helper's callers, a proof and the witnesses may each overrule in turn."""
+    return _with_witnesses(_with_proof(_with_callers(_by_runs(evidence))))
+
+
+def may_be_proved(result: Result) -> bool:
+    """Whether a proof would count. After any other reason for doubt, the code did not run as its text says."""
+    return result.verdict == "same" or result.reason in ("unreached", "no-inputs", "timeout")
+
+
+def _by_runs(evidence: Evidence) -> Result:
+    runs, solved = evidence.runs, evidence.solver.difference
+    if evidence.obstacle:
+        return Result(evidence, "unverified", "obstacle", obstacle_reason(evidence.obstacle))
+    if evidence.presence != "affected":
+        return Result(evidence, "same" if evidence.presence == "unaffected" else evidence.presence, "presence")
+    if evidence.broken_call:
+        return Result(evidence, "signature", "signature")
+    if runs is None:
+        return Result(evidence, "unverified", "left-out", "timeout")
+    if runs.differences:
+        # A search that ended at its first differences says nothing about what can be reached.
+        never_ran = (item for item in unmet_obligations(evidence) if item.progress == "never-ran")
+        unreached = tuple(never_ran) if runs.tally.is_exhausted and runs.tally.calls else ()
+        return Result(evidence, "changed", "difference", differences=runs.differences, unmet=unreached)
+    if solved:
+        return Result(evidence, "changed", "difference", differences=(solved,))
+    return _without_difference(evidence, runs)
+
+
+def _without_difference(evidence: Evidence, runs: Runs) -> Result:
+    """`same` only if nothing is in doubt, the target really ran, and every obligation is met."""
+    if evidence.is_provisional:
+        return Result(evidence, "unverified", "so-far", "unreached")
+    if evidence.script_problem:
+        return Result(evidence, "unverified", "script", "unsupported")
+    if runs.doubt:
+        return Result(evidence, "unverified", "doubt", _doubt_reason(runs.doubt))
+    if not runs.agreements or not runs.tally.has_run_target:
+        return Result(evidence, "unverified", "nothing-ran", why_nothing_ran(runs.tally))
+    unmet = unmet_obligations(evidence)
+    if unmet and runs.tally.blocked and all(item.progress == "ran" for item in unmet):
+        return Result(evidence, "unverified", "blocked", "blocked")
+    if unmet:
+        return Result(evidence, "unverified", "unmet", "unreached", unmet=unmet)
+    return Result(evidence, "same", "agreement")
+
+
+def obstacle_reason(obstacle: Obstacle) -> Reason:
+    return OBSTACLE_REASONS.get(obstacle.kind, "unsupported")
+
+
+def why_nothing_ran(tally: Tally) -> Reason:
+    """The reason for a search in which no call counts as evidence."""
+    return "blocked" if "blocked" in tally.endings else ENDING_REASONS.get(tally.commonest_ending, "no-inputs")
+
+
+def unmet_obligations(evidence: Evidence) -> tuple[Obligation, ...]:
+    """Those that neither the target's own runs nor a helper's have met."""
+    obligations = evidence.runs.obligations if evidence.runs else ()
+    left = (item for item in obligations if item.progress in ("never-ran", "ran"))
+    return tuple(item for item in left if item.function not in evidence.cleared_helpers)
+
+
+def _doubt_reason(doubt: Doubt) -> Reason:
+    if doubt.kind in ("flaky", "not-repeated", "entropy"):
+        return "nondeterministic"
+    if doubt.kind in ("private", "other-edits"):
+        return "unsupported"
+    return "crashed" if any(seen.ending in ("memory", "crashed") for seen in doubt.observations) else "timeout"
+
+
+def _with_callers(result: Result) -> Result:
+    """A private helper that was edited together with its callers is as changed as they are."""
+    evidence = result.evidence
+    if evidence.callers is None:
+        return result
+    callers = [_with_callers(_by_runs(caller)) for caller in evidence.callers]
+    if callers and all(caller.verdict == "same" for caller in callers):
+        return Result(evidence, "same", "callers")
+    if result.verdict == "changed":
+        return result
+    if changed := next((caller for caller in callers if caller.verdict == "changed"), None):
+        return Result(evidence, "changed", "difference", differences=changed.differences, shown_by=changed.evidence.target)
+    return Result(evidence, "unverified", "callers", "unreached")
+
+
+def _with_proof(result: Result) -> Result:
+    """Where a proof was asked for, nothing less is `same`."""
+    evidence, attempt = result.evidence, result.evidence.proof_attempt
+    if attempt is None or not may_be_proved(result):
+        return result
+    if attempt.difference:
+        return Result(evidence, "changed", "difference", differences=(attempt.difference,))
+    if attempt.ending == "proved":
+        return Result(evidence, "same", "proof")
+    reason = PROOF_REASONS.get(attempt.ending, "unsupported")
+    unmet = result.unmet if reason == "unreached" else ()
+    return Result(evidence, "unverified", "proof", reason, unmet=unmet, overruled=result)
+
+
+def _with_witnesses(result: Result) -> Result:
+    evidence = result.evidence
+    if violated := [check for check in evidence.witnesses if check.holds is False]:
+        violated.sort(key=lambda check: check.failed_before)
+        return Result(evidence, "violated", "witness", witnesses=tuple(violated), unmet=result.unmet)
+    unchecked = next((check for check in evidence.witnesses if check.holds is None), None)
+    if unchecked and result.verdict in ("same", "added"):
+        return Result(evidence, "unverified", "unchecked-witness", _witness_reason(unchecked), witnesses=(unchecked,))
+    return _with_answers(result) if result.verdict == "changed" else result
+
+
+def _witness_reason(check: WitnessCheck) -> Reason:
+    if check.obstacle:
+        return obstacle_reason(check.obstacle)
+    return ENDING_REASONS.get(check.seen.ending, "blocked") if check.seen else "unsupported"
+
+
+def _with_answers(result: Result) -> Result:
+    """Drops the differences on inputs that the user has ruled out, and puts last those that a witness answers."""
+    evidence = result.evidence
+    answered = {(check.entry.record.setup, check.entry.record.call) for check in evidence.witnesses if check.holds}
+    differences = [
+        dataclasses.replace(difference, is_witnessed=key in answered)
+        for difference in result.differences
+        if (key := (difference.input.setup, difference.input.call)) not in evidence.invalid_inputs
+    ]
+    if not differences:
+        return Result(evidence, "unverified", "only-invalid", "no-inputs")
+    return dataclasses.replace(result, differences=tuple(sorted(differences, key=lambda item: item.is_witnessed)))

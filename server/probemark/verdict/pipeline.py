@@ -1,0 +1,175 @@
+"""The one way from a target to its verdict: runs, helpers, the solver, callers, witnesses, and then `decide`."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from probemark import tuning
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
+from probemark.ledger.index import is_defined
+from probemark.session.budget import Allowance
+from probemark.session.session import Session
+from probemark.solver.problem.job import SolverOptions
+from probemark.source.outline import is_private
+from probemark.verdict.caching.cache import Cache, CachedWork
+from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations
+from probemark.verdict.decision.evidence import Evidence, Place, SolverFindings
+from probemark.verdict.decision.result import PASSING_REASONS, Result
+from probemark.verdict.runs.gather import full_evidence, quick_evidence
+from probemark.verdict.solving.branches import solve_unmet
+from probemark.verdict.solving.proof import attempt_proof
+from probemark.verdict.witnesses.checking import WitnessRunner
+
+RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).reason not in PASSING_REASONS)
+SOLVER = CachedWork[SolverFindings](
+    "solver", SolverFindings, lambda findings: not (findings.runs and findings.runs.doubt), runs_no_code=True
+)
+
+
+def judge(session: Session, symbol: Symbol) -> Result:
+    """The verdict on one target of the session's new version, against its old one."""
+    return Pipeline(session).judge(symbol)
+
+
+class Pipeline:
+    """Each step adds evidence, and remembers it. `Check` takes the same steps as `judge`, for many targets in turn."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.cache, self.witnesses = Cache(session), WitnessRunner(session)
+        self.first_answers: dict[Symbol, Evidence] = {}
+        self._runs: dict[Symbol, Evidence] = {}
+        self._solved: dict[Symbol, SolverFindings] = {}
+        self._cleared: set[Symbol] = set()  # Edited symbols that are `same` by their own runs.
+
+    def judge(self, symbol: Symbol) -> Result:
+        """All the steps, for a target that was named outright."""
+        evidence = self.solve(self.search(symbol))
+        # Whoever names a helper asks about the helper, so a difference that it shows stands.
+        if evidence.broken_call:
+            evidence = self.ask_callers(evidence, self._session.callers_allowance(symbol.file))
+        return self.conclude(evidence)
+
+    def prove(self, symbol: Symbol, options: SolverOptions, searched: Evidence | None = None) -> Result:
+        """Like `judge`, but `same` only with a proof. `searched` is the evidence so far, if there is some."""
+        if searched is None or searched.left_out:  # One that was left out may not even import.
+            searched = dataclasses.replace(self.search(symbol), cause=searched and searched.cause)
+        evidence = dataclasses.replace(searched, witnesses=(), proof_attempt=None)
+        if may_be_proved(result := decide(evidence)):
+            evidence = dataclasses.replace(evidence, proof_attempt=attempt_proof(self._session, result, options))
+        return self.conclude(evidence)
+
+    def first_answer(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+        """Provisional evidence, from the cache or from a quick search."""
+        if known := self.cache.recall(RUNS, symbol):
+            return dataclasses.replace(known, is_provisional=True)
+        with self._session.pool.trusting_git_status():
+            self.first_answers[symbol] = quick_evidence(self._session, symbol, volatile)
+        return self.first_answers[symbol]
+
+    def search(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+        """Runs the target. Edited helpers whose code it could not get to are then run directly."""
+        evidence = self._own_runs(symbol, volatile)
+        helpers = dict.fromkeys(item.function for item in unmet_obligations(evidence))
+        untried = [item for item in helpers if item and item not in self._runs and self._session.graph.kind(item) == "function"]
+        could_clear = decide(evidence).rule in ("unmet", "blocked") and len(untried) == len(helpers)
+        if not could_clear or len(untried) > tuning.MOST_HELPERS:
+            return evidence
+        for helper in untried:
+            self._own_runs(helper)
+            if helper not in self._cleared:
+                break
+        return self._own_runs(symbol)
+
+    def search_within(self, allowance: Allowance, symbol: Symbol, volatile: str | None = None) -> Evidence | None:
+        """Like `search`, but None if that would take a new search and the allowance is spent."""
+        if symbol not in self._runs and (known := self.cache.recall(RUNS, symbol)):
+            self._runs[symbol] = known
+        if symbol in self._runs:
+            return self.search(symbol)
+        if allowance.is_spent:
+            return None
+        with allowance.spending():
+            return self.search(symbol, volatile)
+
+    def needs_solver(self, evidence: Evidence) -> bool:
+        """Whether unmet obligations are all that is in doubt. A helper that answers to its callers is part of theirs."""
+        return decide(evidence).rule == "unmet" and not self.moved_with_all_callers(evidence.target.symbol)
+
+    def solve(self, evidence: Evidence) -> Evidence:
+        """Adds what the solver makes of unmet obligations."""
+        symbol = evidence.target.symbol
+        if not self.needs_solver(evidence) or (symbol not in self._solved and len(self._solved) >= tuning.MOST_SOLVED_TARGETS):
+            return evidence
+        if symbol not in self._solved:
+            lines, cleared = decide(evidence).unreached_lines, frozenset(self._cleared)
+            # The lines move with the file's layout, so the search is known by what does not.
+            search = evidence.runs and (evidence.runs.tally.tried, evidence.runs.addresses, len(lines))
+            self._solved[symbol] = self.cache.answer(
+                SOLVER, symbol, lambda session: solve_unmet(session, symbol, lines, cleared), search
+            )
+        found = self._solved[symbol]
+        return self._with_cleared(dataclasses.replace(evidence, solver=found, runs=found.runs or evidence.runs))
+
+    def answers_to_callers(self, evidence: Evidence) -> bool:
+        """Whether this is a private helper whose new signature, or new behavior, its edited callers may make up for."""
+        symbol = evidence.target.symbol
+        if evidence.broken_call:
+            return any(self._session.edits.is_edited(NEW, caller) for caller in self._callers_of_helper(symbol))
+        return decide(evidence).verdict == "changed" and self.moved_with_all_callers(symbol)
+
+    def ask_callers(self, evidence: Evidence, allowance: Allowance, asking: tuple[Symbol, ...] = ()) -> Evidence:
+        """Adds the evidence on the callers of a helper that answers to them. `asking` are the helpers that led here."""
+        symbol = evidence.target.symbol
+        if symbol in asking or not self.answers_to_callers(evidence):
+            return evidence
+        edits, callers = self._session.edits, []
+        for caller in self._callers_of_helper(symbol):
+            is_new = not is_defined(edits.graphs[OLD], edits.counterpart(NEW, caller))
+            if self._session.directives(caller).ignore or (is_new and evidence.broken_call):
+                continue
+            found = self.search_within(allowance, caller) or Evidence(Place.of(caller, self._session.graph))
+            found = self.ask_callers(self.solve(found), allowance, (*asking, symbol))
+            if not edits.is_edited(NEW, caller) and decide(found).verdict != "same":
+                return evidence  # That caller has not moved with it.
+            callers.append(found)
+        return dataclasses.replace(evidence, callers=tuple(callers))
+
+    def conclude(self, evidence: Evidence) -> Result:
+        """Adds what the user has said in the ledger, and decides."""
+        symbol = evidence.target.symbol
+        if not self._session.options.witnesses:
+            return decide(evidence)
+        invalid = frozenset((entry.record.setup, entry.record.call) for entry in self._session.ledger.entries(symbol, "invalid"))
+        return decide(dataclasses.replace(evidence, witnesses=tuple(self.witnesses.run(symbol)), invalid_inputs=invalid))
+
+    def moved_with_all_callers(self, symbol: Symbol) -> bool:
+        """Whether this is an edited private helper, all of whose callers were edited too."""
+        callers = self._callers_of_helper(symbol)
+        return bool(callers) and all(self._session.edits.is_edited(NEW, caller) for caller in callers)
+
+    def _callers_of_helper(self, symbol: Symbol) -> list[Symbol]:
+        """The functions that use a symbol, if it is private and edited."""
+        session, graph = self._session, self._session.graph
+        if not is_private(symbol.name) or not session.edits.is_edited(NEW, symbol):
+            return []
+        files = dict.fromkeys([symbol.file, *filter(session.is_judged, session.new.sources_with(symbol.member))])
+        return [user for user, _ in graph.users(symbol, files) if graph.kind(user) == "function" and user != symbol]
+
+    def _own_runs(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+        if symbol not in self._runs:
+            first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
+            known = first.runs.differences if first and first.runs else ()
+            self._runs[symbol] = self.cache.answer(
+                RUNS, symbol, lambda session: full_evidence(session, symbol, cleared, known, volatile=volatile)
+            )
+        evidence = self._with_cleared(self._runs[symbol])
+        # An edited caller may pass a new parameter, whose code had nothing to be compared with.
+        if decide(evidence).rule == "agreement" and evidence.runs and not evidence.runs.new_parameters:
+            self._cleared.add(symbol)
+        return evidence
+
+    def _with_cleared(self, evidence: Evidence) -> Evidence:
+        helpers = (item.function for item in unmet_obligations(evidence) if item.function in self._cleared)
+        return dataclasses.replace(evidence, cleared_helpers=evidence.cleared_helpers.union(filter(None, helpers)))

@@ -1,0 +1,1 @@
+"""Evidence from running both versions on the same inputs."""

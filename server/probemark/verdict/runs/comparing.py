@@ -1,0 +1,95 @@
+"""Searches two versions for differences: briefly for a first answer, or until the whole edit has run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+from probemark import tuning
+from probemark.analysis.graph import Symbol
+from probemark.inputs.recipes.render import Input
+from probemark.search.search import Goal, Search
+from probemark.search.target import LoadedTarget
+from probemark.search.trial import Trial
+from probemark.session.budget import Budget
+from probemark.verdict.runs.findings import Findings
+from probemark.verdict.runs.obligations import unmet_sites
+from probemark.verdict.runs.recorded import RecordedCalls
+from probemark.verdict.runs.replay import Replayed, replay
+
+
+@dataclass(frozen=True)
+class PriorKnowledge:
+    """What is known before a full search starts."""
+
+    inputs: Sequence[Input] = ()  # To be run first, as they are written.
+    cleared: Set[Symbol] = frozenset()  # Helpers whose edits need not run again.
+    has_difference: bool = False  # A first answer has found one.
+    settled_recordings: Set[str] = frozenset()
+    is_only_edit: bool = False  # The versions differ in nothing that the target does not use.
+
+
+def quick_search(target: LoadedTarget) -> Findings:
+    """Searches for about as long as a person will wait after a save."""
+    with Search(target) as search:
+        findings = Findings(search, is_first_answer=True)
+        search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))
+    return findings
+
+
+def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> tuple[Findings, Replayed | None]:
+    """Runs the written inputs, then the recorded calls if there are any, and then generated inputs."""
+    recorded = RecordedCalls(target, prior.settled_recordings)  # First, since they also tell what each parameter takes.
+    with Search(target) as search:
+        findings = Findings(search)
+        findings.consider_written(prior.inputs)
+        replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)
+        search.explore(_CoverEdit(findings, prior), budget)
+        findings.finish(budget)
+    return findings, replayed
+
+
+class _FirstFinding(Goal):
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    def consider(self, search: Search, trials: list[Trial]) -> None:
+        self._findings.consider(trials)
+
+    def is_met(self, search: Search) -> bool:
+        return bool(self._findings.differences or self._findings.doubt)
+
+    def patience(self, budget: Budget) -> float:
+        return tuning.FIRST_ANSWER_PATIENCE
+
+
+class _CoverEdit(Goal):
+    """Goes on a little after a difference, for others. Without one, it is less patient once the whole edit has run."""
+
+    def __init__(self, findings: Findings, prior: PriorKnowledge) -> None:
+        self._findings, self._cleared = findings, prior.cleared
+        self._found_at = 0 if prior.has_difference else None
+        self._is_covered = False
+        self._agreed_when_checked = -1
+
+    def consider(self, search: Search, trials: list[Trial]) -> None:
+        self._findings.consider(trials)
+        if self._found_at is None and self._findings.differences:
+            self._found_at = search.tried
+        # Walking the edit is slow, so it waits until the search is calm and more sites have agreed.
+        agreed = sum(len(side.agreed) for side in search.coverage)
+        if not self._is_covered and agreed != self._agreed_when_checked and search.idle > tuning.COVERAGE_CHECK_AFTER:
+            unmet = (unmet_sites(side, side.agreed, self._cleared) for side in search.coverage)
+            self._is_covered, self._agreed_when_checked = self._findings.agreements > 0 and not any(unmet), agreed
+
+    def is_met(self, search: Search) -> bool:
+        if self._found_at is None:
+            return False
+        since = search.tried - self._found_at
+        return since > tuning.MORE_AFTER_A_DIFFERENCE or search.idle > tuning.PATIENCE_AFTER_A_DIFFERENCE
+
+    def patience(self, budget: Budget) -> float:
+        return budget.size * (tuning.PATIENCE_ONCE_COVERED if self._is_covered else tuning.PATIENCE)
+
+    def has_unreached_code(self, search: Search) -> bool:
+        return not self._is_covered

@@ -1,0 +1,258 @@
+"""Follows up the mismatches of a search: shrinks each kind, reproduces it, and checks that the target is to blame."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import get_args
+
+from probemark import tuning
+from probemark.analysis.edits import NEW
+from probemark.inputs.generation.simplify import cost, magnitude
+from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of, walk
+from probemark.inputs.recipes.render import Input
+from probemark.protocol.observation import Observation
+from probemark.search.loading import PATIENT_LIMITS
+from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
+from probemark.search.search import Search
+from probemark.search.shrink import run_in, shrink
+from probemark.search.trial import Trial
+from probemark.session.budget import Budget, Meter
+from probemark.verdict.decision.evidence import Difference, Doubt
+from probemark.verdict.runs.other_edits import OtherEditFilter, is_edited_member
+from probemark.verdict.runs.reproduce import Flaky, Reproducer
+from probemark.verdict.runs.state_leaks import rerun_after_earlier_call
+
+# With a larger number in the input, a version that does not finish is only slow, and speed is not behavior.
+MODEST = 1000
+
+Kind = tuple[str, str]
+
+
+class Findings:
+    """It is given each batch of a search over two versions."""
+
+    def __init__(self, search: Search, is_first_answer: bool = False) -> None:
+        self.search, self._target, self._is_first_answer = search, search.target, is_first_answer
+        self.doubt: Doubt | None = None
+        self.slow_input: Input | None = None
+        self.suspect: Input | None = None  # A recorded call that runs the edit and differs, but may run other edits.
+        self.agreements = 0
+        self._filter = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
+        self._reproducer = Reproducer(search.target, self._filter)
+        self._other_edits = OtherEditFilter(search, self._filter)
+        self._found: dict[Kind, tuple[float, Difference]] = {}  # With the cost of its input.
+        self._attempts: Counter[Kind] = Counter()
+        self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
+        self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
+        self._far_fetched: dict[Kind, tuple[Trial, Mismatch]] = {}
+        self._repaired: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
+        self._worked_before: set[int] = set()  # Sites that likely inputs got through in both versions.
+
+    @property
+    def differences(self) -> tuple[Difference, ...]:
+        """One for each input, the plainest and most telling first."""
+        order = get_args(Aspect)
+        ranked = sorted(self._found.values(), key=lambda item: item[0] + tuning.ASPECT_COST * order.index(item[1].aspect))
+        return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())
+
+    def consider(self, trials: list[Trial]) -> None:
+        """Counts a batch's agreements, files its mismatches, and follows up the most telling one that waits."""
+        mismatches = {trial: self._mismatch(trial) for trial in trials if not self._is_set_aside(trial)}
+        differing = [
+            trial.case
+            for trial, found in mismatches.items()
+            if found and trial.old.behavior != trial.new.behavior and self._is_worth_following(found, trial)
+        ]
+        excused = self._other_edits.differ_without_target(differing, self.search.runners)
+        for trial, found in mismatches.items():
+            if trial.case not in excused:
+                self._file(trial, found)
+        if self._waiting:
+            trial, found = min(self._waiting.values(), key=_urgency)
+            del self._waiting[found.kind]
+            self._follow_up(trial, found)
+
+    def consider_written(self, inputs: Iterable[Input], run_other_edits: bool = False) -> None:
+        """Runs inputs as they are, each alone and with patience: not every one can be made a recipe, or is quick."""
+        for given in inputs:
+            with self._target.runners() as runners:
+                observations = old, new = runners.run([given.as_call()], PATIENT_LIMITS)[0]
+            if not self._filter.mismatch(old, new):
+                if old.counts_as_evidence and new.counts_as_evidence:
+                    self.agreements += 1
+                    self.search.note_agreement_outside(observations, run_other_edits)
+            elif run_other_edits:
+                self._note_suspect(given, observations)
+            else:
+                try:
+                    self._reproduce_written(given)
+                except Flaky:
+                    self.doubt = Doubt("flaky", given)
+
+    def finish(self, budget: Budget) -> None:
+        """Follows up what still waits. Doubtful inputs count only if nothing that fits ever worked, or ran the edit."""
+        if not self._found:
+            edited = self.search.coverage[NEW].own_edits("statement")
+            for trial in list(self._repaired.values()):
+                self._filter.repairs |= edited.intersection(trial.new.hits.call) - self._worked_before
+                self._file(trial, self._mismatch(trial))
+        if self.search.least_guesswork == Guesswork.STRAY:
+            self._waiting |= self._far_fetched
+        meter = Meter(Budget(tuning.FOLLOW_UP_SECONDS if budget.seconds else None))
+        while self._waiting and not self._found and not meter.is_spent:
+            self.consider([])
+        if self._waiting and not self.doubt:
+            self.doubt = Doubt("no-time", next(iter(self._waiting.values()))[0].input)
+
+    def _mismatch(self, trial: Trial) -> Mismatch | None:
+        return None if _are_equal(trial) else self._filter.mismatch(trial.old, trial.new, trial.guesswork)
+
+    def _is_set_aside(self, trial: Trial) -> bool:
+        """Whether this is a recorded caller whose difference other edits may explain. Then it is only a suspect."""
+        if _are_equal(trial) or not self.search.cases.is_shared(trial.case):
+            return False
+        if found := self._mismatch(trial):
+            self._note_suspect(trial.input, trial.observations)
+        return found is not None or not trial.old.counts_as_evidence
+
+    def _note_suspect(self, given: Input, observations: tuple[Observation, ...]) -> None:
+        is_shorter = not self.suspect or len(given.summary) < len(self.suspect.summary)
+        if is_shorter and self.search.has_run_edit(observations):
+            self.suspect = given
+
+    def _file(self, trial: Trial, found: Mismatch | None) -> None:
+        """Counts an agreement, or keeps a mismatch for later if it is the plainest of its kind."""
+        old, new = trial.old, trial.new
+        if found:
+            is_stray = self._filter.guesswork(trial.guesswork, old, new) == Guesswork.STRAY
+            kept = self._far_fetched if is_stray else self._waiting
+            if self._is_worth_following(found, trial) and (
+                found.kind not in kept or cost(trial.case) < cost(kept[found.kind][0].case)
+            ):
+                kept[found.kind] = (trial, found)
+        elif old.counts_as_evidence and new.counts_as_evidence and old.ending == new.ending:
+            self.agreements += 1
+            if trial.guesswork <= Guesswork.GUESSED:
+                self._worked_before.update(new.hits.call)
+            ran_other_edits = self.search.cases.is_shared(trial.case)
+            for coverage, seen in zip(self.search.coverage, trial.observations, strict=True):
+                coverage.note_agreement(seen, ran_other_edits)
+        elif trial.guesswork == Guesswork.GUESSED and old.is_type_mismatch and new.ending == "returned":
+            if old.failure and old.failure.frames:
+                self._repaired.setdefault(old.failure.origin, trial)
+
+    def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
+        attempts = self._attempts[found.kind]
+        if attempts >= tuning.ATTEMPTS_PER_KIND or (found.kind in self._noisy and trial.guesswork > Guesswork.GUESSED):
+            return False
+        if trial.guesswork > Guesswork.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
+            return False  # Which of `5` and `5.0` comes back matters only to callers who mix them.
+        if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
+            return self._found[found.kind][0] > tuning.MUCH_PLAINER + cost(trial.case)
+        if len(self._found) >= tuning.MOST_DIFFERENCES or (found.is_unclear and (self.doubt or self._found)):
+            return False
+        return not (found.aspect in ("stall", "termination") and attempts and magnitude(trial.case) > MODEST)
+
+    def _follow_up(self, trial: Trial, found: Mismatch) -> None:
+        """Turns one mismatch into a difference, a doubt, or nothing."""
+        self._attempts[found.kind] += 1
+        try:
+            if found.aspect == "entropy" or found.aspect == "private":
+                self.doubt = Doubt(found.aspect, trial.input)
+            elif found.aspect == "stall":
+                self._reproduce_unfinished(trial.case)
+            elif found.aspect == "termination":
+                self._reproduce_unfinished(self._shrink(trial.case, found))
+            elif self._is_another_members_edit(trial, found):
+                self._filter.edited.add(found.member)
+                self._file(trial, self._mismatch(trial))
+            else:
+                self._reproduce(trial, found)
+        except Flaky:
+            if trial.guesswork > Guesswork.GUESSED >= self.search.least_guesswork:
+                self._noisy.add(found.kind)
+            else:
+                self._attempts[found.kind] = tuning.ATTEMPTS_PER_KIND
+                self.doubt = Doubt("flaky", trial.input)
+
+    def _is_another_members_edit(self, trial: Trial, found: Mismatch) -> bool:
+        """Whether two equal objects differ only through an edited method, which has a result of its own."""
+        is_same_object = found.aspect == "value" and have_same_contents(trial.old, trial.new)
+        is_news = is_same_object and found.member not in self._filter.edited
+        return is_news and is_edited_member(self._target, member_name(found.member))
+
+    def _reproduce(self, trial: Trial, found: Mismatch) -> None:
+        with self._reproducer.forking_ahead():
+            case = self._shrink(trial.case, found)
+            given = self._target.render(case, bind=found.aspect in ("state", "aliasing"))
+            run = self._reproducer.rerun(given, guesswork_of(case))
+        if run.found is None:
+            case, run = trial.case, rerun_after_earlier_call(trial, self.search, self._filter)
+        if run.found is None or run.found.is_unclear:
+            self.search.runners.close()  # State has leaked, and would keep showing.
+            self.doubt = self.doubt or Doubt("not-repeated", trial.input)
+        elif difference := self._reproducer.difference(run):
+            self._found[found.kind] = (cost(case), difference)
+        elif run.found.member:
+            self._filter.masked.add(run.found.member)
+        else:
+            self.doubt = self.doubt or Doubt("private", run.input)
+
+    def _reproduce_written(self, given: Input) -> None:
+        run = self._reproducer.rerun(given, is_patient=True)
+        if run.found is None or run.found.kind in self._found:
+            return
+        if run.found.aspect == "stall":
+            self.doubt = Doubt("one-finishes", given)
+        elif run.found.aspect == "entropy" or run.found.aspect == "private":
+            self.doubt = Doubt(run.found.aspect, given)
+        elif difference := self._reproducer.difference(run):
+            self._found[run.found.kind] = (0, difference)
+
+    def _reproduce_unfinished(self, case: Node) -> None:
+        """For a case that only one version finishes. The larger its numbers, the less that means."""
+        given = self._target.render(case, bind=False)
+        if magnitude(case) > MODEST:
+            self.slow_input = given
+            return
+        run = self._reproducer.rerun(given, guesswork_of(case), copies=1, is_patient=True)
+        if run.found is None or run.found.aspect not in ("stall", "termination"):
+            return
+        if run.never_finishes(magnitude(case)) and (difference := self._reproducer.difference(run)):
+            self._found[run.found.kind] = (cost(case), difference)
+        else:
+            self.doubt = Doubt("one-finishes", given, (run.old, run.new))
+            self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND
+
+    def _shrink(self, case: Node, found: Mismatch) -> Node:
+        def shows_the_same(trial: Trial) -> bool:
+            again = self._mismatch(trial)
+            is_alike = again and again.aspect == found.aspect and (again.kind == found.kind or found.aspect in ("value", "state"))
+            return bool(is_alike) and not self._other_edits.differ_without_target([trial.case], runners)
+
+        def admit(other: Node) -> Node | None:
+            return other if self.search.cases.is_about_target(other) else None
+
+        # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
+        forks = contextlib.nullcontext(self.search.runners) if self._is_first_answer else self._target.runners()
+        seconds = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
+        with forks as runners:
+            return shrink(self._target, case, shows_the_same, Budget(seconds), run_in(runners), admit)
+
+
+def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
+    """A key by which the most telling mismatch sorts first, since a first answer stops after one."""
+    trial, found = waiting
+    return found.is_unclear, found.aspect == "aliasing", cost(trial.case)
+
+
+def _are_equal(trial: Trial) -> bool:
+    return trial.old.ending == trial.new.ending and trial.old.behavior == trial.new.behavior
+
+
+def _has_int_float_tie(case: Node) -> bool:
+    """Whether the case holds equal numbers of different types."""
+    numbers = [node.value for _, node in walk(case) if node.kind == "literal" and type(node.value) in (bool, int, float)]
+    return len(set(numbers)) < len({(type(number), number) for number in numbers})

@@ -1,0 +1,108 @@
+"""Gathers the evidence on one target that running its two versions can give."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence, Set
+
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
+from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.written import example_input
+from probemark.ledger.index import is_defined
+from probemark.search.address import addresses
+from probemark.search.examples import examples_of
+from probemark.search.loading import require_parsing, symbols_by_version
+from probemark.search.obstacles import NotRunnable
+from probemark.search.target import LoadedTarget, load_target
+from probemark.session.session import Session
+from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Place, Runs
+from probemark.verdict.runs.comparing import PriorKnowledge, full_search, quick_search
+from probemark.verdict.runs.isolate_edit import IsolatedEdit, compare_isolated
+from probemark.verdict.runs.new_parameters import NewParameterRuns, run_new_parameters
+from probemark.verdict.runs.obligations import obligations, unmet_sites
+from probemark.verdict.runs.other_edits import has_edits_elsewhere
+from probemark.verdict.runs.signatures import broken_call
+
+
+def quick_evidence(session: Session, symbol: Symbol, volatile: str | None = None) -> Evidence:
+    """What a first answer can show. Its differences stand, and its silence means nothing."""
+
+    def run(target: LoadedTarget) -> Runs:
+        findings = quick_search(target)
+        return Runs(findings.search.tally(), findings.differences)
+
+    return dataclasses.replace(_evidence(session, symbol, run, False, volatile), is_provisional=True)
+
+
+def full_evidence(
+    session: Session,
+    symbol: Symbol,
+    cleared: Set[Symbol] = frozenset(),
+    known: tuple[Difference, ...] = (),
+    suggested: Sequence[Input] = (),
+    volatile: str | None = None,
+) -> Evidence:
+    """What a whole search shows.
+
+    It need not run the edits of `cleared` helpers, keeps the `known` differences of a first answer unless it finds
+    others, and tries the `suggested` inputs first.
+    """
+    return _evidence(session, symbol, lambda target: _full_runs(target, cleared, known, suggested), True, volatile)
+
+
+def _evidence(
+    session: Session, symbol: Symbol, run: Callable[[LoadedTarget], Runs], is_deep: bool, volatile: str | None
+) -> Evidence:
+    """Calls `run` if the target exists in both versions, imports, and still takes its old calls."""
+    graphs = session.edits.graphs
+    place = Place.of(symbol, graphs[NEW], graphs[OLD])
+    try:
+        require_parsing(session, symbols_by_version(session, symbol))
+        if not is_defined(graphs[OLD], session.edits.counterpart(NEW, symbol)):
+            return Evidence(place, "added")
+        if not is_defined(graphs[NEW], symbol):
+            return Evidence(place, "removed")
+        target = load_target(session, symbol, is_deep, volatile)
+        if broken := broken_call(target.signature, target.new_signature, target.is_called_by_keyword):
+            return Evidence(place, broken_call=broken)
+        return Evidence(place, runs=run(target))
+    except NotRunnable as error:
+        return Evidence(place, obstacle=error.obstacle)
+
+
+def _full_runs(
+    target: LoadedTarget, cleared: Set[Symbol], known: tuple[Difference, ...], suggested: Sequence[Input]
+) -> Runs:
+    budget = target.session.budget(target.symbol.file)
+    written = [*target.stored_inputs, *suggested, *map(example_input, target.directives.examples)]
+    findings, replayed = full_search(target, budget, PriorKnowledge(written, cleared, has_difference=bool(known)))
+    search, doubt = findings.search, findings.doubt
+    old, new = search.coverage
+    # Before anything else is imported, which may push these processes out of the pool.
+    (old_address, new_address), (examples, _) = addresses(target), examples_of(search)
+
+    opened = NewParameterRuns() if known else run_new_parameters(findings, budget, cleared)
+    isolated = IsolatedEdit()
+    if replayed and not (known or findings.differences or doubt):
+        is_unmet = unmet_sites(old, old.agreed, cleared) or unmet_sites(new, new.agreed | opened.hits, cleared)
+        is_open = findings.suspect or replayed.has_differed or not findings.agreements or is_unmet
+        if is_open and has_edits_elsewhere(target):
+            isolated = compare_isolated(findings, replayed, budget, cleared)
+        if findings.suspect and not isolated.agreements:
+            # The suspect is of no weight if the edit has also run in calls that ran no other.
+            if unmet_sites(old, old.agreed_alone, cleared) or unmet_sites(new, new.agreed_alone | opened.hits, cleared):
+                doubt = Doubt("other-edits", findings.suspect)
+
+    return Runs(
+        search.tally().with_calls_of(isolated.tally),
+        findings.differences or isolated.differences or known,
+        doubt,
+        findings.agreements + isolated.agreements,
+        (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits)),
+        opened.names,
+        findings.slow_input,
+        (old_address, new_address),
+        new.line_coverage(new.started),
+        examples,
+    )

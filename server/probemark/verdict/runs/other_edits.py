@@ -1,0 +1,58 @@
+"""Tells a difference that the target causes from one that another edit causes. That edit has a result of its own."""
+
+from __future__ import annotations
+
+import functools
+
+from probemark.analysis.edits import NEW, OLD
+from probemark.inputs.recipes.recipe import Node, guesswork_of
+from probemark.runtime.runners import Runners
+from probemark.search.loading import SEARCH_LIMITS
+from probemark.search.sameness import MismatchFilter
+from probemark.search.search import Search
+from probemark.search.target import LoadedTarget
+
+
+class OtherEditFilter:
+    def __init__(self, search: Search, mismatches: MismatchFilter) -> None:
+        self._target, self._cases, self._mismatches = search.target, search.cases, mismatches
+        self._has_other_edits = functools.cache(search.target.has_other_edits)
+
+    def differ_without_target(self, cases: list[Node], runners: Runners) -> set[Node]:
+        """Those of the cases whose other calls already differ when the target's calls are left out."""
+        controls = [(case, control) for case in cases for control in self._controls(case)]
+        rows = runners.run([self._target.render(control).as_call() for _, control in controls], SEARCH_LIMITS)
+        return {
+            case
+            for (case, control), (old, new) in zip(controls, rows, strict=False)
+            if (found := self._mismatches.mismatch(old, new, guesswork_of(control)))
+            # Observing an object calls its methods, and the target may be one of them.
+            and f".{self._target.signature.member}" not in found.accessor
+        }
+
+    def _controls(self, case: Node) -> list[Node]:
+        """The case without the target's calls, cut off after each call that runs other edits."""
+        if self._target.signature.role == "class":
+            return []
+        made, *steps = case.children
+        others = [step for step in steps if not self._cases.is_target(step)]
+        ends = [end for end, step in enumerate(others, 1) if self._has_other_edits(step.value)]
+        return [case.having([made, *others[:end]]) for end in ends]
+
+
+def is_edited_member(target: LoadedTarget, member: str) -> bool:
+    """Whether a method or property of this name runs edited code that the target does not."""
+    for side in target.sides:
+        methods = [item for item in side.graph.named(side.symbol.file, member) if side.graph.kind(item) == "function"]
+        if side.leads_to_other_edits(methods):
+            return True
+    return False
+
+
+def has_edits_elsewhere(target: LoadedTarget) -> bool:
+    """Whether any code of the baseline is edited that the target does not use."""
+    session, side = target.session, target.sides[NEW]
+    own = set(side.used_from(side.own_symbols()))
+    files = filter(session.is_judged, session.edited_files)
+    edited = (symbol for file in files for symbol in session.edits.in_file(NEW, file) if symbol not in own)
+    return any(session.edits.kinds(symbol)[OLD] for symbol in edited)

@@ -1,0 +1,1 @@
+"""Evidence from the solver. Every input that it finds is run before it counts."""

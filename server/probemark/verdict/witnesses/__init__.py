@@ -1,0 +1,1 @@
+"""Evidence from running the results that users have pinned."""

@@ -1,0 +1,124 @@
+"""What a witness holds a call to, and whether a later run still meets it.
+
+A witness stores aspects as `Behavior.in_version_1` gives them, and beside them one line, `shown`, for whoever reads its
+file. That line is part of the stored format, which is why it is written here and not in `report`.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from probemark.ledger.record import Expected
+from probemark.protocol.observation import Behavior, Observation
+from probemark.protocol.views import UNCHANGED, View
+from probemark.search.sameness import Mismatch, behavior_mismatch
+
+Aspects = dict[str, Any]
+
+SIDE_ASPECTS: Aspects = {"output": "", "state": {}, "globals": {}, "effects": [], "aliasing": []}  # With their blanks.
+SHOWN_ENDINGS = {
+    "steps": "does not finish",
+    "time": "does not finish in time",
+    "memory": "runs out of memory",
+    "crashed": "ends the interpreter",
+    "unobservable": "gives a result that cannot be observed",
+}
+
+
+def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
+    """Pins a run: its outcome, all else that it did, and that it does not do what the `rejected` run does."""
+    aspects, other = seen.behavior.in_version_1(), rejected.behavior.in_version_1() if rejected else {}
+    if seen.is_blocked:  # The rest is how the code reacted to the sandbox.
+        pinned = {"effects": aspects.get("effects", [])}
+    else:
+        pinned = {key: aspects[key] for key in ("value", "exception") if key in aspects}
+        for aspect, blank in SIDE_ASPECTS.items():
+            if aspect in aspects or aspect in other:
+                pinned[aspect] = aspects.get(aspect, blank)
+                if isinstance(blank, dict):
+                    pinned[aspect] = dict.fromkeys(other.get(aspect, ()), UNCHANGED) | pinned[aspect]
+    return Expected(shown_aspects(seen, pinned), observed=pinned)
+
+
+def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
+    """Of a run, just the aspects and variables that a witness has pinned."""
+    aspects = seen.behavior.in_version_1()
+    has_outcome = "value" in pinned or "exception" in pinned
+    found = {key: aspects[key] for key in ("value", "exception") if key in aspects and has_outcome}
+    for aspect, blank in SIDE_ASPECTS.items():
+        if aspect in pinned:
+            found[aspect] = aspects.get(aspect, blank)
+            if isinstance(blank, dict):
+                found[aspect] = {name: found[aspect].get(name, UNCHANGED) for name in pinned[aspect]}
+    return found
+
+
+def departure(pinned: Aspects, seen: Observation) -> Mismatch | None:
+    """The first place where a run is not as it was pinned."""
+    now = pinned_aspects(seen, pinned)
+    # Stored effects and sharing are notations, so those two are compared as such.
+    notations = ("effects", "aliasing")
+    old, new = (Behavior(**{key: part for key, part in side.items() if key not in notations}) for side in (pinned, now))
+    found = behavior_mismatch(old, new)
+    if found and not found.is_unclear:
+        return found
+    if pinned.get("effects") != now.get("effects"):
+        return Mismatch("effects")
+    return Mismatch("aliasing") if pinned.get("aliasing") != now.get("aliasing") else None
+
+
+def equals_written(wanted: View, got: View) -> bool:
+    """Whether a value is the one that a person wrote. A list stands for an iterator too, and keys have no order."""
+    match got, wanted:
+        case ["bag", "iterator", items], ["seq", "list", _]:
+            got = ["seq", "list", items]
+    return behavior_mismatch(Behavior(_with_sorted_keys(wanted)), Behavior(_with_sorted_keys(got))) is None
+
+
+def shown_result(seen: Observation) -> str:
+    """How a run ended, as a witness stores it: `3`, `raises KeyError`, `does not finish`."""
+    if seen.ending == "invalid":
+        return f"fails in its setup, with {seen.failure and seen.failure.error}"
+    return seen.outcome.notation if seen.outcome else SHOWN_ENDINGS[seen.ending]
+
+
+def shown_aspects(seen: Observation, aspects: Aspects) -> str:
+    """These aspects of a run in one line: `None, prints 'a', leaves items as [1]`."""
+    outcome = [shown_result(seen)] if "value" in aspects or "exception" in aspects else []
+    return ", ".join([*outcome, *map(" ".join, side_clauses(aspects))])
+
+
+def side_clauses(aspects: Aspects) -> list[tuple[str, str]]:
+    """A verb and its object for each thing that a call does beside returning."""
+    clauses = []
+    if "output" in aspects:
+        clauses.append(("prints", repr(aspects["output"]) if aspects["output"] else "nothing"))
+    changes = [*aspects.get("state", {}).items(), *aspects.get("globals", {}).items()]
+    for name, view in sorted(changes, key=lambda change: "(" in change[0])[:3]:
+        clauses.append(("leaves", f"{name} {view}" if view == UNCHANGED else f"{name} as {shown_view(view)}"))
+    if (effects := aspects.get("effects")) is not None:
+        clauses.append(("tries", f"to {' and '.join(effects)}") if effects else ("has", "no effects"))
+    if (shared := aspects.get("aliasing")) is not None:
+        clauses.append(("has", f"sharing ({' and '.join(shared[:3])})") if shared else ("shares", "nothing"))
+    return clauses
+
+
+def shown_view(view: View) -> str:
+    """A view, written much as `repr` would write its value."""
+    if not isinstance(view, list):
+        return str(view)
+    form, name, content = view
+    if form == "obj":
+        members = (f"{member.removeprefix('{}.')}={shown_view(part)}" for member, part in content.items())
+        return f"{name}({', '.join(members)})"
+    items = ", ".join(": ".join(map(shown_view, item)) if form == "map" else shown_view(item) for item in content)
+    return {"list": f"[{items}]", "dict": f"{{{items}}}", "set": f"{{{items}}}"}.get(name, f"{name}({items})")
+
+
+def _with_sorted_keys(view: View) -> View:
+    match view:
+        case ["map", name, pairs]:
+            return ["map", name, sorted(([key, _with_sorted_keys(item)] for key, item in pairs), key=repr)]
+        case ["seq" | "bag" as form, name, items]:
+            return [form, name, list(map(_with_sorted_keys, items))]
+    return view
