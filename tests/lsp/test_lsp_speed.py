@@ -27,13 +27,13 @@ async def work(self, states, work=idle.IdleWork._work):
     note("rests")
 
 def send(self, request, *more, send=Process.send):
-    note(request.get("do"))
+    note(type(request).__name__)
     send(self, request, *more)
 
 Process.send, idle.IdleWork._work, engine_thread.IDLE_SECONDS = send, work, float(sys.argv[2])
 sys.exit(main(["lsp"]))
 """
-IMPORTS = {"load", "resume"}
+IMPORTS = {"LoadRequest", "ResumeRequest"}
 RATES = """\
 import functools
 
@@ -133,11 +133,11 @@ async def test_comments_and_other_files_are_not_run_again(serve):
     )
     editor = await serve({"fees.py": fees, "taxes.py": taxes}, "taxes.py")
     verdicts, work = await editor.work_of("taxes.py", f"# Taxes.\n{taxes}")
-    assert (verdicts, work & {"run", *IMPORTS}) == ({}, set())
+    assert (verdicts, work & {"RunRequest", *IMPORTS}) == ({}, set())
     editor.open("fees.py")
     assert (await editor.work_of("fees.py", fees.replace("2", "3")))[0] == {"fee": "changed"}
     verdicts, work = await editor.work_of("fees.py", "# Fees.\n\n" + fees.replace("n * 2", "(n*3)  # Triple."))
-    assert (verdicts, work & {"run", *IMPORTS}) == ({"fee": "changed"}, set())
+    assert (verdicts, work & {"RunRequest", *IMPORTS}) == ({"fee": "changed"}, set())
     assert editor.marks("fees.py") == [("changed", 3)]
     verdicts, work = await editor.work_of("taxes.py", f"{taxes}\n\nimport os\n")
     assert editor.marks("fees.py") == [("changed", 3)]

@@ -20,7 +20,8 @@ from probemark.inputs.recipes.recipe import OMIT, Name, Node, Parameter, Signatu
 from probemark.inputs.recipes.render import Scope, render
 from probemark.ledger.record import Damaged, Expected, Record, decode, encode
 from probemark.protocol.plain_values import export
-from probemark.runtime.process import Process
+from probemark.runtime import process
+from probemark.runtime.messages import decode_reply
 
 VALUES = [
     None, True, -(2**70), 0.1, float("inf"), "é\n'", b"\xff", Decimal("1.10"), Fraction(1, 3),
@@ -93,19 +94,19 @@ SHOP = """
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-@pytest.mark.parametrize(("key", "share"), [("outcome", 0.1), ("answer", 0.5), ("files", 0.3)])
-def test_damaged_messages_never_break_a_check(repo, monkeypatch, key, share, seed):
-    random, take, count = Random(seed), Process.take, 0
+@pytest.mark.parametrize(("kind", "share"), [("CallReply", 0.1), ("DescribeReply", 0.5), ("ImportReply", 0.3)])
+def test_damaged_messages_never_break_a_check(repo, monkeypatch, kind, share, seed):
+    random, count = Random(seed), 0
 
-    def take_damaged(process):
+    def decode_damaged(line):
         nonlocal count
-        message = take(process)
-        if message and key in message and (not count or random.random() < share):
+        message = json.loads(line)
+        if message["@"] == kind and (not count or random.random() < share):
             count += 1
-            return other if isinstance(other := damaged(message, random), dict) else {}
-        return message
+            line = json.dumps(damaged(message, random)).encode()
+        return decode_reply(line)
 
-    monkeypatch.setattr(Process, "take", take_damaged)
+    monkeypatch.setattr(process, "decode_reply", decode_damaged)
     repo.edit({"app.py": SHOP})
     done = run("check", "--json", "--budget", 0.1, "--python", repo.python)
     assert count
@@ -119,7 +120,8 @@ def test_damaged_messages_never_break_a_check(repo, monkeypatch, key, share, see
 def test_code_that_writes_to_the_workers_socket_costs_only_its_input(repo):
     text = """
         import os
-        JUNK = {1: b"\\xff\\n", 2: b"[]\\n", 3: b'{"outcome": "returned"}\\n', 4: b"[" * 99999 + b"\\n"}
+        RAISED_NOTHING = b'{"@": "CallReply", "observation": {"ending": "raised"}}\\n'
+        JUNK = {1: b"\\xff\\n", 2: b"[]\\n", 3: RAISED_NOTHING, 4: b"[" * 99999 + b"\\n"}
         def f(n: int):
             if n in JUNK: os.write(200, JUNK[n])
             return n «<→<=» 20

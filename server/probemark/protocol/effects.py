@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 # Each kind of effect, with its notation. Addresses hash these texts and witnesses store them, so none may change.
 # The order and the number of attempts are behavior. The sandbox refuses them all.
-ATTEMPTS = {
+FILE_ATTEMPTS = {
     "write": "write {subject}",
     "delete": "delete {subject}",
     "create": "create {subject}",
@@ -18,6 +18,9 @@ ATTEMPTS = {
     "chflags": "change the flags of {subject}",
     "xattr": "change the attributes of {subject}",
     "open-database": "open the database {subject}",
+}
+ATTEMPTS = {
+    **FILE_ATTEMPTS,
     "connect": "connect to {subject}",
     "listen": "listen on {subject}",
     "send": "send to {subject}",
@@ -61,7 +64,8 @@ class Effect:
 
     @property
     def notation(self) -> str:
-        return NOTATIONS[self.kind].format(subject=self.subject, content=self.content)
+        text = NOTATIONS[self.kind].format(subject=self.subject, content=self.content)
+        return text if self.subject or self.kind in FILE_ATTEMPTS else text.rstrip()
 
 
 def are_same_effects(first: list[Effect], second: list[Effect]) -> bool:

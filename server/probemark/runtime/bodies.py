@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from typing import Any, NamedTuple
 
+from probemark.protocol.module_parts import outer_functions
 from probemark.protocol.sites import FUNCTIONS
 from probemark.source.memo import kept_on_owner
 from probemark.source.outline import Outline
 from probemark.source.syntax import fingerprint
-from probemark.worker.importing.patch import outer_functions
 
 
 class _Parts(NamedTuple):

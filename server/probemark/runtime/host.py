@@ -16,10 +16,11 @@ from pathlib import Path
 import probemark.worker
 from probemark.cancel import Cancel
 from probemark.errors import UserError
-from probemark.runtime.messages import is_hello
+from probemark.protocol.file_states import FILE, UNSURE, state_of
+from probemark.protocol.replies import HelloReply
+from probemark.protocol.requests import PreloadRequest, StartRequest
 from probemark.runtime.process import Process, WorkerLost
 from probemark.runtime.scratch import Scratch
-from probemark.worker.importing.reads import FILE, UNSURE, state_of
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
 START_SECONDS = 30.0
@@ -67,7 +68,7 @@ class Host:
         self.process.replies_to_skip = 0
         try:
             hello = self.process.receive(START_SECONDS, cancel)
-            if not is_hello(hello):
+            if not isinstance(hello, HelloReply):
                 raise WorkerLost
         except WorkerLost:
             self.process.close()
@@ -75,11 +76,11 @@ class Host:
         except BaseException:
             self.process.close()
             raise
-        self.version: str = hello["version"]
-        self.layers: list[str] = hello["layers"]
-        self._path: list[str] = [entry for entry in hello["path"] if "-packages" in entry]
+        self.version: str = hello.version
+        self.layers: list[str] = hello.layers
+        self._path: list[str] = [entry for entry in hello.path if "-packages" in entry]
         self._stamps = self._path_stamps()
-        self._standard = os.path.join(hello["standard"], "")
+        self._standard = os.path.join(hello.standard_library, "")
         self._linked: dict[str, str] = {}  # See `worker.reads`.
 
     def is_current(self) -> bool:
@@ -112,7 +113,7 @@ class Host:
         missing = [name for name, loaded in self._libraries.items() if not loaded]
         if missing:
             self._libraries.update(dict.fromkeys(missing, True))
-            self.process.change({"do": "preload", "modules": missing})
+            self.process.alter(PreloadRequest(missing))
             self.process.replies_to_skip += 1
         return self.process.fork()
 
@@ -158,15 +159,8 @@ class Host:
         process.spawn = None if self.launch.forks else self._spawn
         process.replies_to_skip = 1
         with contextlib.suppress(WorkerLost):
-            process.send(
-                {
-                    "folder": str(folder),
-                    "kernel": _uses_linux(),
-                    "setup": self.launch.setup,
-                    "code_cache": str(self._scratch.code),
-                    "writable": [str(self._scratch.work), str(self._scratch.code)],
-                }
-            )
+            code, work = str(self._scratch.code), str(self._scratch.work)
+            process.send(StartRequest(str(folder), _uses_linux(), self.launch.setup, code, [work, code]))
         return process
 
     def _why_it_failed(self) -> str:

@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from probemark.protocol.leading_imports import leading_imports
+from probemark.protocol.module_parts import leading_imports
 from probemark.runtime.host import Launch
-from probemark.runtime.loaded_module import Placed
+from probemark.runtime.numbering import Placed
 from probemark.source.syntax import fingerprint
 from probemark.source.version import Version
-
-APART = 2  # A third side: the new version with one edit taken back.
 
 
 @dataclass(frozen=True)
 class ImportJob:
-    side: int
+    name: str  # The version's. Jobs with different names never share a process.
     launch: Launch
     version: Version
     file: str
@@ -29,6 +27,7 @@ class ImportJob:
     volatile: str | None = None  # The file that is likely to be edited next.
     commit: str | None = None  # What the files outside the overlay are known to equal.
     package: str | None = None  # Set in a prelude, and empty if that is the `setup` setting alone.
+    copy: int = 0  # Another number asks for a separate import of the same version.
 
     @property
     def module(self) -> str:
@@ -46,7 +45,7 @@ class ImportJob:
         return outline and (self._key(self.volatile), self.volatile, fingerprint(leading_imports(outline.tree)))
 
     @functools.cached_property
-    def pattern_key(self) -> Any:
+    def patch_base_key(self) -> Any:
         """Of the finished import whose forks are given the volatile file's new function bodies."""
         is_possible = self.launch.forks and all(file != self.volatile for file, _ in self.early)
         return (self.key, self.volatile) if self.volatile and is_possible else None
@@ -70,4 +69,5 @@ class ImportJob:
     def _key(self, without: str | None) -> Any:
         early = frozenset((file, unit.node.lineno, len(unit.sites)) for file, unit in self.early if file != without)
         absent = frozenset(file for file, content in self.version.overlay.items() if content is None)
-        return (self.side, self.launch, self.version.path_of(self.file), self.package, self.search_path, early, absent)
+        path = self.version.path_of(self.file)
+        return (self.name, self.copy, self.launch, path, self.package, self.search_path, early, absent)

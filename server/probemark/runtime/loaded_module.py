@@ -6,66 +6,38 @@ import itertools
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from probemark.cancel import Cancel, Cancelled
+from probemark.protocol.replies import DescribeReply, FailedReply, ImportReply
+from probemark.protocol.requests import DescribeRequest, InstrumentRequest, PatchRequest, PreloadRequest
+from probemark.runtime.descriptions import is_description
 from probemark.runtime.file_reads import FileReads
 from probemark.runtime.host import Host
-from probemark.runtime.messages import description_in, is_load_reply
-from probemark.runtime.process import Message, Process, WorkerLost
-from probemark.source.outline import Outline, Unit
+from probemark.runtime.numbering import Numbering
+from probemark.runtime.numbering import Placed as Placed
+from probemark.runtime.process import Process, WorkerLost
+from probemark.source.outline import Outline
+from probemark.source.source_file import Location
 from probemark.source.version import Version
 
 DESCRIBE_SECONDS = 10.0
-
-Placed = tuple[str, Unit]  # A unit and its file.
+ALTER_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
 class ImportFailure:
-    error: str
-    text: str
-    missing: str | None = None
-    frames: tuple[tuple[str, int], ...] = ()  # In the project's files, outermost first.
-
-
-class Numbering:
-    """Gives each site of each instrumented unit a number that the worker reports."""
-
-    def __init__(self) -> None:
-        self._bases: dict[tuple[str, int, int], int] = {}
-        self._next = 0
-
-    def base(self, file: str, unit: Unit) -> int | None:
-        return self._bases.get((file, unit.node.lineno, unit.node.col_offset))
-
-    def only(self, is_kept: Callable[[str], bool]) -> Numbering:
-        """A copy with the units of some files."""
-        copy = Numbering()
-        copy._bases = {place: base for place, base in self._bases.items() if is_kept(place[0])}
-        copy._next = self._next
-        return copy
-
-    def add(self, version: Version, units: Iterable[Placed]) -> dict[str, list[Message]]:
-        """Number the units that are new, and describe them for the worker, by path."""
-        found: dict[str, list[Message]] = {}
-        for file, unit in units:
-            if unit.sites and self.base(file, unit) is None:
-                node = unit.node
-                self._bases[file, node.lineno, node.col_offset] = self._next
-                place = {
-                    "line": node.lineno,
-                    "column": node.col_offset,
-                    "first": unit.first_line,
-                    "last": node.end_lineno,
-                }
-                described = {**place, "owner": unit.owner.rpartition(".")[2], "base": self._next}
-                found.setdefault(version.path_of(file), []).append(described)
-                self._next += len(unit.sites)
-        return found
+    kind: Literal["raised", "timeout", "crashed"]
+    error: str = ""  # The exception's class. After a crash, that of the worker's own exception, if there was one.
+    text: str = ""  # The exception's own text.
+    missing: str | None = None  # The module that was not found.
+    frames: tuple[Location, ...] = ()  # In the project's files, the innermost last.
+    is_refused: bool = False  # The sandbox refused something.
+    is_in_setup: bool = False  # It was the `setup` setting that failed.
+    seconds: float = 0  # The limit that ran out.
 
 
 class LoadedModule:
@@ -75,14 +47,14 @@ class LoadedModule:
         self.numbering = numbering
         self.key = key
         self.failure: ImportFailure | None = None
-        self.paused = False
+        self.is_paused = False
         self.import_hits: list[int] = []
         self.files: dict[str, str | None] = {}  # Path and digest of all that the import read.
-        self.seen = FileReads()
-        self.modules: set[str] = set()  # Those that it is known to need no further import for.
-        self.ancestors: tuple[LoadedModule, ...] = ()
+        self.reads = FileReads()
+        self.complete_modules: set[str] = set()  # Those that it is known to need no further import for.
+        self.ancestors: tuple[LoadedModule, ...] = ()  # Its parent first.
         self.patchable: frozenset[int] | None = None  # The volatile file's functions that the import did not run.
-        self.outline: Outline | None = None  # In a pattern: the volatile file as it was imported.
+        self.outline: Outline | None = None  # In a patch base: the volatile file as it was imported.
         self.version: Version
         self.overlay: dict[str, str | None] = {}
         self.cancel = Cancel()
@@ -93,7 +65,7 @@ class LoadedModule:
         self._libraries: dict[str, bool] = {}  # Whether each has been asked for yet.
         self._is_parent = False
         self._held: Version | None = None
-        self._ignored: tuple[int, list[str]] = (0, [])
+        self._unlisted: tuple[int, list[str]] = (0, [])  # With the number of files when they were worked out.
         self._volatile: str | None = None
 
     def child(self, key: Any) -> LoadedModule:
@@ -101,93 +73,82 @@ class LoadedModule:
         self._is_parent, spare, self._spare = True, self._spare, None
         numbering = self.numbering.only(lambda file: self.version.path_of(file) in self.files)
         child = LoadedModule(self.host, spare if spare and spare.is_running() else self.fork(), None, numbering, key)
-        child.files, child.seen, child.import_hits = dict(self.files), self.seen.copy(), self.import_hits
+        child.files, child.reads, child.import_hits = dict(self.files), self.reads.copy(), self.import_hits
         child.ancestors = (self, *self.ancestors)
         return child
 
-    def get_ready(self) -> None:
-        """Do ahead of time what the next save would wait for."""
+    def prepare_for_save(self) -> None:
+        """Imports the libraries and makes the fork that the next save would otherwise wait for."""
         self._preload()
         if self.outline and self._spare is None:
             self._spare = self.fork()
 
-    def may_become_pattern(self, file: str) -> bool:
+    def may_become_patch_base(self, file: str) -> bool:
+        """Whether its forks could be given other function bodies for this file."""
         path = self.version.path_of(file)
-        is_as_parsed = self.files.get(path) == self.version.digest(path) and path not in self.seen.data_files
+        is_as_parsed = self.files.get(path) == self.version.digest(path) and path not in self.reads.data_files
         return self.patchable is not None and is_as_parsed and not self.failure and bool(self.version.outline(file))
 
-    def become_pattern(self, file: str) -> None:
-        """From now on it holds a version whatever that file says there. Its forks must be patched."""
+    def become_patch_base(self, file: str) -> None:
+        """Makes `holds` overlook this file. In return, each fork must be patched before it is used."""
         self.outline, self._volatile = self.version.outline(file), self.version.path_of(file)
 
     def patch(self, file: str, edited: list[int]) -> bool:
-        """After False it is of no use."""
+        """Swaps in its version's code for a file. Returns whether that worked; if not, the process is of no use."""
         path = self.version.path_of(file)
         if self.files[path] != self.version.digest(path):
-            self._change({"do": "patch", "edited": edited, "modules": {}, "overlay": self.overlay})
+            self._alter(PatchRequest(self.overlay, edited))
         return self.files[path] == self.version.digest(path)
 
     def finish_import(self, seconds: float) -> None:
+        """Waits for the import that was asked for, and notes how it went."""
         try:
-            reply = self._load_reply(seconds)
+            reply = self._receive_import_reply(seconds)
         except WorkerLost as lost:
-            slow = f"it did not finish within {seconds:g} s"
-            self.failure = ImportFailure(
-                "Timeout" if lost.timed_out else "Crash", slow if lost.timed_out else "the interpreter ended"
-            )
+            self.failure = ImportFailure("timeout", seconds=seconds) if lost.timed_out else ImportFailure("crashed")
             return
-        self._note_loaded(reply)
-        self.paused, self.import_hits = bool(reply.get("paused")), [*self.import_hits, *reply.get("hits", ())]
-        self.patchable = None if reply.get("patchable") is None else frozenset(reply["patchable"])
-        if error := reply.get("error"):
-            frames = tuple((self.version.name_of(path), line) for path, line in error["at"])
-            self.failure = ImportFailure(error["type"], error["text"], error["missing"], frames)
-        elif "failed" in reply:
-            self.failure = ImportFailure("Crash", reply["failed"])
+        if isinstance(reply, FailedReply):
+            self.failure = ImportFailure("crashed", reply.error, reply.text)
+            return
+        self.is_paused, self.import_hits = reply.is_paused, [*self.import_hits, *reply.hits]
+        self.patchable = None if reply.patchable is None else frozenset(reply.patchable)
+        if raised := reply.exception:
+            frames = tuple(Location(self.version.name_of(path), line) for path, line in raised.frames)
+            self.failure = ImportFailure(
+                "raised", raised.error, raised.text, raised.missing, frames, raised.is_refused, raised.is_in_setup
+            )
 
     def holds(self, version: Version, suspects: Iterable[str] | None = None) -> bool:
-        """Is what it imported the same in that version? `suspects` are the only listed files that can differ."""
+        """Whether all that it imported is the same in a version. Of the listed files, only `suspects` can differ."""
         if self.failure or not self.process.is_running():
             return False
         if version is self._held:
             return True
-        paths = self.files if suspects is None else itertools.chain(map(version.path_of, suspects), self._unlisted())
+        paths: Iterable[str] = self.files
+        if suspects is not None:
+            paths = itertools.chain(map(version.path_of, suspects), self._unlisted_paths())
         known = (path for path in paths if path in self.files and path != self._volatile)
         holds = all(version.digest(path) == self.files[path] for path in known)
         self._held = version if holds and suspects is None else None
         return holds
 
-    def _unlisted(self) -> Iterator[str]:
-        """Data files, and the modules that git ignores."""
-        if self._ignored[0] != len(self.files):
-            listed = set(self.version.sources)
-            self._ignored = len(self.files), [path for path in self.files if self.version.name_of(path) not in listed]
-        yield from self._ignored[1]
-
     def instrument(self, units: Iterable[Placed], imported_late: Iterable[str] = ()) -> None:
-        """`imported_late` names files that may be imported only inside a function; other such files are passed over."""
+        """Puts counters into the units whose files are imported, after importing the files in `imported_late`."""
         late = {self.version.path_of(file): self.version.placement(file).module for file in imported_late}
         late = {path: module for path, module in late.items() if path not in self.files}
         if late:
-            self._change({"do": "instrument", "units": {}, "modules": late, "overlay": self.overlay})
-            self.files |= {path: self.version.digest(path) for path in late if path not in self.files}
+            self._alter(InstrumentRequest(self.overlay, modules=late))
+            self._note_files(late)
         loaded = (placed for placed in units if self.version.path_of(placed[0]) in self.files)
-        if described := self.numbering.add(self.version, loaded):
-            self._change({"do": "instrument", "units": described, "modules": {}, "overlay": self.overlay})
+        if positions := self.numbering.add(self.version, loaded):
+            self._alter(InstrumentRequest(self.overlay, positions))
 
     def describe(self, about: str, module: str, name: Any) -> Any:
-        """Asked of a fork, since evaluating hints can import and run anything. None when there is no answer."""
-        request = {"do": "describe", "about": about, "module": module, "name": name}
-        key = json.dumps(request)
+        """The JSON that answers a `DescribeRequest`, or None if there is no answer."""
+        key = json.dumps([about, module, name])
         if key not in self._answers:
             try:
-                if self._describer is None or not self._describer.is_running():
-                    self._describer = self.process.fork()
-                    self._describer.wait_until_ready(self.cancel)
-                self._describer.send({**request, "overlay": self.overlay})
-                reply = self._describer.receive(DESCRIBE_SECONDS, self.cancel)
-                self._answers[key] = description_in(reply, about)
-                self.seen.note(reply if is_load_reply(reply) else {}, by_fork=True)
+                self._answers[key] = self._ask_describer(DescribeRequest(self.overlay, about, module, name))
             except WorkerLost:
                 if not self.process.is_running():
                     raise
@@ -198,70 +159,94 @@ class LoadedModule:
         return self._answers[key]
 
     def prepare(self) -> None:
-        """Do ahead of time what the first comparison would wait for."""
-        self._change({"do": "instrument", "units": {}, "modules": {}, "overlay": self.overlay})
+        """Does ahead of time what the first comparison would wait for."""
+        self._alter(InstrumentRequest(self.overlay))
         self.describe("hint", "builtins", "int")
 
     def fork(self) -> Process:
         self._preload()
         return self.process.fork()
 
-    def _preload(self) -> None:
-        """What its forks had to import."""
-        if missing := [name for name, asked in self._libraries.items() if not asked]:
-            self.process.change({"do": "preload", "modules": missing, "carefully": self._is_parent})
-            self.process.replies_to_skip += 1
-            self._libraries |= dict.fromkeys(missing, True)
-
     def note_libraries(self, names: list[str]) -> None:
-        """Libraries that a fork imported: later forks need not import them again."""
+        """Notes libraries that a fork imported, so that later forks need not import them again."""
         self._libraries = dict.fromkeys(names, False) | self._libraries
         self.host.note_libraries(names)
 
-    def end_helpers(self) -> None:
-        """They are forked again when they are needed."""
+    def end_idle_forks(self) -> None:
+        """Ends the describer and the spare fork. They are made again when they are needed."""
         self._end_describer()
         if self._spare is not None:
             self._spare.close()
             self._spare = None
 
     def close(self) -> None:
-        self.end_helpers()
+        self.end_idle_forks()
         self.process.close()
         if self._folder is not None:
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _unlisted_paths(self) -> list[str]:
+        """The files that it read and that its version does not list: data files, and the modules that git ignores."""
+        if self._unlisted[0] != len(self.files):
+            listed = set(self.version.sources)
+            self._unlisted = len(self.files), [path for path in self.files if self.version.name_of(path) not in listed]
+        return self._unlisted[1]
+
+    def _preload(self) -> None:
+        """Has the process import the libraries that its forks had to import."""
+        if missing := [name for name, asked in self._libraries.items() if not asked]:
+            self.process.alter(PreloadRequest(missing, only_harmless=self._is_parent))
+            self.process.replies_to_skip += 1
+            self._libraries |= dict.fromkeys(missing, True)
+
+    def _ask_describer(self, request: DescribeRequest) -> Any:
+        """Asks a fork, since evaluating hints can import and run anything."""
+        if self._describer is None or not self._describer.is_running():
+            self._describer = self.process.fork()
+            self._describer.wait_until_ready(self.cancel)
+        self._describer.send(request)
+        reply = self._describer.receive(DESCRIBE_SECONDS, self.cancel)
+        if not isinstance(reply, DescribeReply):
+            return None
+        if reply.reads:
+            self.reads.note_from_fork(reply.reads)
+        return reply.answer if is_description(reply.answer, request.about) else None
 
     def _end_describer(self) -> None:
         if self._describer is not None:
             self._describer.close()
 
-    def _change(self, request: Message) -> None:
-        self.process.change(request)
+    def _alter(self, request: PatchRequest | InstrumentRequest) -> None:
+        """Has the process change its own code, and waits for that."""
+        self.process.alter(request)
         try:
-            reply = self._load_reply(DESCRIBE_SECONDS * 3)
+            self._receive_import_reply(ALTER_SECONDS)
         except Cancelled:
-            if request["modules"]:
+            if isinstance(request, InstrumentRequest) and request.modules:  # We would not learn what they import.
                 self.process.close()
             self.process.replies_to_skip += 1
             raise
-        self._note_loaded(reply)
 
-    def _load_reply(self, seconds: float) -> Message:
+    def _receive_import_reply(self, seconds: float) -> ImportReply | FailedReply:
+        """Waits for the next reply, and notes the files and libraries that it reports."""
         reply = self.process.receive(seconds, self.cancel)
-        if not is_load_reply(reply):
+        if isinstance(reply, FailedReply):
+            return reply
+        if not isinstance(reply, ImportReply):
             self.process.close()
             raise WorkerLost
+        if reply.reads:
+            self.files |= reply.reads.modules
+            self._note_files(reply.reads.data_files)
+            self.reads.note(reply.reads)
+            self.host.note_reads(reply.reads.states, self.version.root)
+        self.host.note_libraries(reply.libraries)
+        if self.ancestors:
+            # Not the framework that the setup configures: the order of its modules matters.
+            configured = re.findall(r"\w+", self.host.launch.setup)
+            others = [name for name in reply.libraries if name.partition(".")[0] not in configured]
+            self.ancestors[0].note_libraries(others)
         return reply
 
-    def _note_loaded(self, reply: Message) -> None:
-        self.files |= reply.get("files", {})
-        self.files |= {
-            path: self.version.digest(path) for path in reply.get("data_files", ()) if path not in self.files
-        }
-        self.seen.note(reply)
-        self.host.note_reads(reply.get("reads", {}), self.version.root)
-        self.host.note_libraries(libraries := reply.get("libraries", []))
-        # Not the framework that the setup configures: the order of its modules matters.
-        configured = re.findall(r"\w+", self.host.launch.setup)
-        for parent in self.ancestors[:1]:
-            parent.note_libraries([name for name in libraries if name.partition(".")[0] not in configured])
+    def _note_files(self, paths: Iterable[str]) -> None:
+        self.files |= {path: self.version.digest(path) for path in paths if path not in self.files}

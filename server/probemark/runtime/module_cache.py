@@ -1,4 +1,4 @@
-"""The stages that are kept warm: which of them still hold a version, and which go first."""
+"""The loaded modules that are kept warm: which of them still hold a version, and which are dropped first."""
 
 from __future__ import annotations
 
@@ -11,64 +11,69 @@ from probemark.runtime.loaded_module import LoadedModule
 
 class ModuleCache:
     def __init__(self, most: int) -> None:
-        self.is_in_haste = False
+        self.trusts_git_status = False
         self._most = most
-        self._stages: list[LoadedModule] = []  # The most recently used last.
+        # The most recently used last, each with the commit and the files that differed from it at that time.
+        self._modules: dict[LoadedModule, tuple[str | None, frozenset[str]]] = {}
         self._pinned: set[Any] = set()
-        self._footings: dict[LoadedModule, tuple[str | None, frozenset[str]]] = {}
         self._unconfirmed: set[LoadedModule] = set()
 
-    def find(self, key: Any, load: ImportJob) -> LoadedModule | None:
-        stage = next((stage for stage in self._stages if stage.key == key), None) if key else None
-        if stage is None:
+    def find(self, key: Any, job: ImportJob) -> LoadedModule | None:
+        """The module with this key, if it holds the job's version. If it does not, it is dropped."""
+        module = next((module for module in self._modules if module.key == key), None) if key else None
+        if module is None:
             return None
-        commit, differing = self._footings[stage]
+        commit, differing = self._modules[module]
         # Git has just looked at every file. Looking again is the one cost of a save that grows with the project.
-        trusts_git = self.is_in_haste and commit is not None and commit == load.commit
-        if not stage.holds(load.version, differing | load.version.overlay.keys() if trusts_git else None):
-            self.drop(stage)
+        trusts_git = self.trusts_git_status and commit is not None and commit == job.commit
+        if not module.holds(job.version, differing | job.version.overlay.keys() if trusts_git else None):
+            self.drop(module)
             return None
-        self._unconfirmed.update([stage] * trusts_git)
-        return stage
+        if trusts_git:
+            self._unconfirmed.add(module)
+        return module
 
-    def confirm(self) -> bool:
-        """Did all that was handed out in haste hold its version? Git can be told to overlook a tracked file."""
-        hasty, self._unconfirmed = self._unconfirmed, set()
-        outdated = [stage for stage in hasty if not stage.holds(stage.version)]
-        for stage in outdated:
-            self.drop(stage)
+    def git_status_was_right(self) -> bool:
+        """Whether each module that was found by trusting git status holds its version. The others are dropped."""
+        unconfirmed, self._unconfirmed = self._unconfirmed, set()
+        outdated = [module for module in unconfirmed if not module.holds(module.version)]
+        for module in outdated:
+            self.drop(module)
         return not outdated
 
-    def use(self, stage: LoadedModule, load: ImportJob) -> None:
-        """A fork ends with its parent, so parents count as used later."""
-        self._footings[stage] = (load.commit, frozenset(load.version.overlay))
-        lineage = [stage, *(item for item in stage.ancestors if item in self._stages)]
-        self._stages = [*(item for item in self._stages if item not in lineage), *lineage]
+    def use(self, module: LoadedModule, job: ImportJob) -> None:
+        """Marks a module as just used, and then its ancestors, since a fork ends with its parent."""
+        self._modules[module] = (job.commit, frozenset(job.version.overlay))
+        for item in (module, *module.ancestors):
+            if item in self._modules:
+                self._modules[item] = self._modules.pop(item)
 
-    def rename(self, stage: LoadedModule, key: Any) -> None:
+    def rename(self, module: LoadedModule, key: Any) -> None:
+        """Gives a module another key, and drops the one that had it."""
         self.drop_where(lambda other: other.key == key)
-        stage.key = key
+        module.key = key
 
-    def pin(self, stages: list[LoadedModule]) -> None:
-        """In place of those that were pinned before. A rest follows, for which fewer others are kept."""
-        self._pinned = {stage.key for stage in stages}
+    def pin(self, modules: list[LoadedModule]) -> None:
+        """Shields just these modules from `trim`. An idle time follows, so only half as many others are kept."""
+        self._pinned = {module.key for module in modules}
         self.trim([], self._most // 2)
 
     def trim(self, in_use: list[LoadedModule], most: int | None = None) -> None:
-        needed = {item for stage in in_use for item in (stage, *stage.ancestors)}
-        loose = [stage for stage in self._stages if stage.key not in self._pinned]
-        for index, stage in enumerate(loose):
-            if stage not in needed:
-                stage.end_helpers()
-                if index < len(loose) - (most or self._most):
-                    self.drop(stage)
+        """Drops the least recently used modules beyond the limit, and ends the idle forks of those not in use."""
+        needed = {item for module in in_use for item in (module, *module.ancestors)}
+        unpinned = [module for module in self._modules if module.key not in self._pinned]
+        for index, module in enumerate(unpinned):
+            if module not in needed:
+                module.end_idle_forks()
+                if index < len(unpinned) - (most or self._most):
+                    self.drop(module)
 
-    def drop(self, stage: LoadedModule) -> None:
-        self.drop_where(lambda other: other is stage)
+    def drop(self, module: LoadedModule) -> None:
+        self.drop_where(lambda other: other is module)
 
     def drop_where(self, is_unwanted: Callable[[LoadedModule], bool]) -> None:
-        for stage in [stage for stage in self._stages if any(map(is_unwanted, (stage, *stage.ancestors)))]:
-            stage.close()
-            self._stages.remove(stage)
-            self._footings.pop(stage)
-            self._unconfirmed.discard(stage)
+        """Closes the unwanted modules, and all that were forked from them."""
+        for module in [module for module in self._modules if any(map(is_unwanted, (module, *module.ancestors)))]:
+            module.close()
+            del self._modules[module]
+            self._unconfirmed.discard(module)

@@ -4,40 +4,42 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Generator, Iterator
-from types import TracebackType
 
 from probemark.cancel import Cancel
+from probemark.protocol.requests import ImportRequest, LoadRequest, ProjectPaths, ResumeRequest
+from probemark.protocol.running import UnitPosition
 from probemark.runtime.bodies import edited_bodies
 from probemark.runtime.host import Host, Launch
 from probemark.runtime.import_job import ImportJob as ImportJob
-from probemark.runtime.loaded_module import LoadedModule, Numbering
+from probemark.runtime.loaded_module import LoadedModule
 from probemark.runtime.module_cache import ModuleCache
-from probemark.runtime.process import Message, WorkerLost
+from probemark.runtime.numbering import Numbering
+from probemark.runtime.process import WorkerLost
 from probemark.runtime.scratch import Scratch
 
-MOST_STAGES = 8
+MOST_MODULES = 8
 MOST_HOSTS = 3
 BACKGROUND_NICENESS = 5
 
 # Yields whenever a worker has been set to work, so that another can be started meanwhile.
-Steps = Generator[None, None, LoadedModule]
+Loading = Generator[None, None, LoadedModule]
 
 
 class Pool:
     """Used from one thread at a time."""
 
-    def __init__(self, most_stages: int = MOST_STAGES, follows_saves: bool = False) -> None:
+    def __init__(self, most_modules: int = MOST_MODULES, follows_saves: bool = False) -> None:
         """`follows_saves` keeps finished imports for patching, which pays from the second edit of a file."""
         self._follows_saves = follows_saves
         self._scratch: Scratch | None = None
         self._hosts: dict[Launch, Host] = {}
-        self._stock = ModuleCache(most_stages)
-        self._noted: list[tuple[int, LoadedModule]] | None = None
+        self._cache = ModuleCache(most_modules)
+        self._open_notes: list[list[tuple[ImportJob, LoadedModule]]] = []
 
     def __enter__(self) -> Pool:
         return self
 
-    def __exit__(self, _kind: object, _error: object, _traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @property
@@ -48,6 +50,7 @@ class Pool:
         return self._scratch
 
     def host(self, launch: Launch, cancel: Cancel) -> Host:
+        """The warm interpreter for a launch. It is started if there is none, or if its libraries have changed."""
         scratch = self.scratch
         host = self._hosts.pop(launch, None)
         if host is not None and not host.is_current():
@@ -56,163 +59,168 @@ class Pool:
         self._hosts[launch] = host or Host(launch, scratch, cancel)
         while len(self._hosts) > MOST_HOSTS:
             self._drop_host(self._hosts.pop(next(iter(self._hosts))))
-        if self._follows_saves:  # Only a save's first answer is waited for.
-            self._hosts[launch].set_niceness(0 if self._stock.is_in_haste else BACKGROUND_NICENESS)
+        if self._follows_saves:  # Only a save's first answer is waited for, and only that trusts git status.
+            self._hosts[launch].set_niceness(0 if self._cache.trusts_git_status else BACKGROUND_NICENESS)
         return self._hosts[launch]
 
-    def stages(self, loads: list[ImportJob], cancel: Cancel) -> list[LoadedModule]:
-        """The imports run side by side."""
+    def load(self, jobs: list[ImportJob], cancel: Cancel) -> list[LoadedModule]:
+        """A loaded module for each job. The imports run side by side."""
         found: dict[int, LoadedModule] = {}
         with contextlib.ExitStack() as stack:
-            pending = [stack.enter_context(contextlib.closing(self._provide(load, cancel))) for load in loads]
-            while len(found) < len(loads):
-                for index, steps in enumerate(pending):
+            pending = [stack.enter_context(contextlib.closing(self._provide(job, cancel))) for job in jobs]
+            while len(found) < len(jobs):
+                for index, loading in enumerate(pending):
                     try:
                         if index not in found:
-                            next(steps)
+                            next(loading)
                     except StopIteration as done:
                         found[index] = done.value
-        stages = [found[index] for index in range(len(loads))]
-        self._stock.trim(stages)
-        if self._noted is not None:
-            self._noted += zip((load.side for load in loads), stages, strict=True)
-        return stages
+        modules = [found[index] for index in range(len(jobs))]
+        self._cache.trim(modules)
+        for notes in self._open_notes:
+            notes.extend(zip(jobs, modules, strict=True))
+        return modules
 
-    def keep_ready(self, stages: list[LoadedModule]) -> None:
-        """For the file that is being edited: the work on its callers does not push these out."""
-        lineage = [item for stage in stages for item in (stage, *stage.ancestors)]
-        self._stock.pin(lineage)
-        for stage in lineage:
-            stage.get_ready()
+    def keep_ready(self, modules: list[LoadedModule]) -> None:
+        """Keeps the modules of the file that is being edited warm, however much work its callers take."""
+        lineage = [item for module in modules for item in (module, *module.ancestors)]
+        self._cache.pin(lineage)
+        for module in lineage:
+            module.prepare_for_save()
 
     @contextlib.contextmanager
-    def noting_stages(self) -> Iterator[list[tuple[int, LoadedModule]]]:
-        """Those that are handed out meanwhile, each with its side."""
-        self._noted = []
+    def noting_modules(self) -> Iterator[list[tuple[ImportJob, LoadedModule]]]:
+        """Gives a list to which every module that is handed out meanwhile is added, with its job."""
+        self._open_notes.append([])
         try:
-            yield self._noted
+            yield self._open_notes[-1]
         finally:
-            self._noted = None
+            self._open_notes.pop()
 
     @contextlib.contextmanager
-    def in_haste(self) -> Iterator[None]:
-        """For a provisional answer, which stands only if `confirm` says so later."""
-        self._stock.is_in_haste = True
+    def trusting_git_status(self) -> Iterator[None]:
+        """Meanwhile, only the files that git reports as edited are looked at before a warm module is handed out.
+
+        Git can be told to overlook a tracked file, so an answer stands only if `git_status_was_right` says so later.
+        """
+        before, self._cache.trusts_git_status = self._cache.trusts_git_status, True
         try:
             yield
         finally:
-            self._stock.is_in_haste = False
+            self._cache.trusts_git_status = before
 
-    def confirm(self) -> bool:
-        return self._stock.confirm()
+    def git_status_was_right(self) -> bool:
+        """Whether every module that was handed out while trusting git status really held its version."""
+        return self._cache.git_status_was_right()
 
     def close(self) -> None:
-        """The pool can be used again afterwards, from cold."""
+        """Ends every process. The pool can be used again afterwards, from cold."""
         while self._hosts:
             self._drop_host(self._hosts.popitem()[1])
         if self._scratch is not None:
             self._scratch.close()
             self._scratch = None
 
-    def _provide(self, load: ImportJob, cancel: Cancel) -> Steps:
-        """The cheapest way first: as it is, patched, resumed from the top of the edited file, or imported."""
-        host = self.host(load.launch, cancel)
-        if ready := self._stock.find(load.key, load):
-            return self._use(ready, load, cancel)
-        for origin in filter(None, (load, load.prelude)):
-            pattern = self._stock.find(origin.pattern_key, load)
-            if pattern and load.module in pattern.modules and (patched := self._patched(pattern, load, cancel)):
+    def _provide(self, job: ImportJob, cancel: Cancel) -> Loading:
+        """Loads a module the cheapest way: as it is, patched, resumed from the top of the edited file, or imported."""
+        host = self.host(job.launch, cancel)
+        if ready := self._cache.find(job.key, job):
+            return self._use(ready, job, cancel)
+        for origin in filter(None, (job, job.prelude)):
+            base = self._cache.find(origin.patch_base_key, job)
+            if base and job.module in base.complete_modules and (patched := self._patched(base, job, cancel)):
                 return patched
-        stage = self._stock.find(load.pause_key, load) or (yield from self._import(host, load, cancel))
-        if stage.paused:
-            stage = yield from self._resume(self._use(stage, load, cancel), load, cancel)
-        for holder in (stage, *stage.ancestors):
-            if not stage.failure and len(holder.files) == len(stage.files):
-                holder.modules.add(load.module)
-        if not (load.volatile and stage.may_become_pattern(load.volatile)):
-            return stage
-        self._stock.rename(stage, load.pattern_key)
-        stage.become_pattern(load.volatile)
-        return self._fork(stage, load, cancel)
+        module = self._cache.find(job.pause_key, job) or (yield from self._import(host, job, cancel))
+        if module.is_paused:
+            module = self._fork(self._use(module, job, cancel), job, cancel)
+            yield from self._run_import(module, ResumeRequest(module.overlay, *self._to_prepare(module, job)), job)
+        for holder in (module, *module.ancestors):
+            if not module.failure and len(holder.files) == len(module.files):
+                holder.complete_modules.add(job.module)
+        if not (job.volatile and module.may_become_patch_base(job.volatile)):
+            return module
+        self._cache.rename(module, job.patch_base_key)
+        module.become_patch_base(job.volatile)
+        return self._fork(module, job, cancel)
 
-    def _import(self, host: Host, load: ImportJob, cancel: Cancel) -> Steps:
-        version, prelude = load.version, load.prelude
-        request: Message = {
-            "do": "load",
-            "module": load.module,
-            "path": version.path_of(load.file),
-            "pause_at": version.path_of(load.volatile) if load.pause_key and load.volatile else None,
-        }
-        if prelude:
-            parent = yield from self._provide(prelude, cancel)
+    def _import(self, host: Host, job: ImportJob, cancel: Cancel) -> Loading:
+        """Imports the job's module in a fork of its prelude or of the host. The import may come back paused."""
+        version, project = job.version, None
+        if job.prelude:
+            parent = yield from self._provide(job.prelude, cancel)
             if parent.failure:
                 return parent
-            stage = self._fork(parent, load, cancel)
+            module = self._fork(parent, job, cancel)
         else:
             # A spawned copy repeats the import, and so needs the folder of its own that it was started in.
-            folder = self.scratch.new_work_folder() if load.launch.forks else None
-            stage = self._use(LoadedModule(host, host.fork(), folder, Numbering(), load.key), load, cancel)
-            search_path = list(map(str, load.search_path))
-            request |= {"roots": [str(version.root)], "search_path": search_path, "folder": folder and str(folder)}
-        yield from self._run_import(stage, request, load)
-        if stage.paused:
-            self._stock.rename(stage, load.pause_key)
-        return stage
+            folder = self.scratch.new_work_folder() if job.launch.forks else None
+            module = self._use(LoadedModule(host, host.fork(), folder, Numbering(), job.key), job, cancel)
+            project = ProjectPaths(str(version.root), list(map(str, job.search_path)), str(folder) if folder else None)
+        pause_at = version.path_of(job.volatile) if job.pause_key and job.volatile else None
+        early, patch_path = self._to_prepare(module, job)
+        request = LoadRequest(
+            module.overlay, early, patch_path, job.module, version.path_of(job.file), pause_at, project
+        )
+        yield from self._run_import(module, request, job)
+        if module.is_paused:
+            self._cache.rename(module, job.pause_key)
+        return module
 
-    def _resume(self, parent: LoadedModule, load: ImportJob, cancel: Cancel) -> Steps:
-        stage = self._fork(parent, load, cancel)
-        yield from self._run_import(stage, {"do": "resume"}, load)
-        return stage
+    def _to_prepare(self, module: LoadedModule, job: ImportJob) -> tuple[dict[str, list[UnitPosition]], str | None]:
+        """The units that need counters before the import, newly numbered, and the file to prepare for patching."""
+        early = module.numbering.add(job.version, job.early_in_order)
+        if self._follows_saves and job.patch_base_key and job.volatile:
+            return early, job.version.path_of(job.volatile)
+        return early, None
 
-    def _run_import(self, stage: LoadedModule, request: Message, load: ImportJob) -> Generator[None, None, None]:
-        marked = load.volatile if self._follows_saves and load.pattern_key else None
-        early = stage.numbering.add(load.version, load.early_in_order)
-        with self._losing(stage):
-            stage.process.wait_until_ready(stage.cancel)
-            details = {"early": early, "mark": marked and load.version.path_of(marked), "overlay": stage.overlay}
-            stage.process.change(request | details)
+    def _run_import(self, module: LoadedModule, request: ImportRequest, job: ImportJob) -> Iterator[None]:
+        with self._dropping_on_error(module):
+            module.process.wait_until_ready(module.cancel)
+            module.process.alter(request)
             yield
-            stage.finish_import(load.seconds)
+            module.finish_import(job.seconds)
 
-    def _patched(self, pattern: LoadedModule, load: ImportJob, cancel: Cancel) -> LoadedModule | None:
-        assert load.volatile and pattern.outline and pattern.patchable is not None
-        self._use(pattern, load, cancel)
-        outline = load.version.outline(load.volatile)
-        edited = edited_bodies(pattern.outline, outline) if outline else None
-        if edited is None or not pattern.patchable.issuperset(edited):
+    def _patched(self, base: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule | None:
+        """A fork of a patch base with the job's function bodies, or None if the edit needs an import."""
+        assert job.volatile and base.outline and base.patchable is not None
+        self._use(base, job, cancel)
+        outline = job.version.outline(job.volatile)
+        edited = edited_bodies(base.outline, outline) if outline else None
+        if edited is None or not base.patchable.issuperset(edited):
             return None
-        stage = self._fork(pattern, load, cancel)
-        with self._losing(stage):
-            if stage.patch(load.volatile, edited):
-                return stage
-        self._stock.drop(stage)
+        module = self._fork(base, job, cancel)
+        with self._dropping_on_error(module):
+            if module.patch(job.volatile, edited):
+                return module
+        self._cache.drop(module)
         return None
 
-    def _fork(self, parent: LoadedModule, load: ImportJob, cancel: Cancel) -> LoadedModule:
-        stage = self._use(parent.child(load.key), load, cancel)
-        with self._losing(stage):
-            stage.process.wait_until_ready(cancel)
-        return stage
+    def _fork(self, parent: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule:
+        module = self._use(parent.child(job.key), job, cancel)
+        with self._dropping_on_error(module):
+            module.process.wait_until_ready(cancel)
+        return module
 
     @contextlib.contextmanager
-    def _losing(self, stage: LoadedModule) -> Iterator[None]:
-        """A stage that is interrupted while it is being made is of no use."""
+    def _dropping_on_error(self, module: LoadedModule) -> Iterator[None]:
+        """Drops a module that is interrupted while it is being made, and its host too if a worker was lost."""
         try:
             yield
         except WorkerLost:
-            self._hosts.pop(stage.host.launch, None)
-            self._drop_host(stage.host)
+            self._hosts.pop(module.host.launch, None)
+            self._drop_host(module.host)
             raise
         except BaseException:
-            self._stock.drop(stage)
+            self._cache.drop(module)
             raise
 
-    def _use(self, stage: LoadedModule, load: ImportJob, cancel: Cancel) -> LoadedModule:
-        stage.version, stage.cancel, stage.overlay = load.version, cancel, self.scratch.overlay(load.version)
-        stage.process.copy_through(stage.overlay)
-        self._stock.use(stage, load)
-        return stage
+    def _use(self, module: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule:
+        """Points a module at the job's version, and marks it as just used."""
+        module.version, module.cancel, module.overlay = job.version, cancel, self.scratch.overlay(job.version)
+        module.process.use_overlay(module.overlay)
+        self._cache.use(module, job)
+        return module
 
     def _drop_host(self, host: Host) -> None:
-        self._stock.drop_where(lambda stage: stage.host is host)
+        self._cache.drop_where(lambda module: module.host is host)
         host.process.close()

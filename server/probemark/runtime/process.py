@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import json
+import dataclasses
 import os
 import select
 import signal
 import socket
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from probemark.cancel import Cancel
-
-Message = dict[str, Any]
+from probemark.protocol.replies import DescribeReply, ForkReply, ImportReply, Reply
+from probemark.protocol.requests import ForkRequest, Request, VersionRequest
+from probemark.protocol.wire import encode
+from probemark.runtime.messages import decode_reply
 
 LONGEST_MESSAGE = 16 << 20
 CANCEL_POLL_SECONDS = 0.01
@@ -37,18 +38,18 @@ class Process:
         self.pid = pid
         self.group = pid  # Of the interpreter that it was forked from.
         self.alive = True
-        self.history: list[Message] = []
+        self.history: list[Request] = []
         self.replies_to_skip = 0
         self.spawn: Callable[[], Process] | None = None
         self._stop = stop
         self._spare: Process | None = None
-        self._sources: dict[str, Any] = {}  # Without `fork`: the digest of each module that it imported.
+        self._sources: dict[str, str] = {}  # Without `fork`: the digest of each module that it imported.
         self._buffer = b""
         self._lines: list[bytes] = []
         connection.settimeout(FORK_SECONDS)
 
-    def send(self, request: Message, descriptors: Sequence[int] = ()) -> None:
-        data = json.dumps(request, separators=(",", ":")).encode() + b"\n"
+    def send(self, request: Request, descriptors: Sequence[int] = ()) -> None:
+        data = encode(request)
         try:
             if descriptors:
                 socket.send_fds(self.connection, [data], descriptors)
@@ -58,12 +59,12 @@ class Process:
             self.close()
             raise WorkerLost from None
 
-    def change(self, request: Message) -> None:
+    def alter(self, request: Request) -> None:
         """Send a request whose effect copies of this process must share. It has exactly one reply."""
         self.history.append(request)
         self.send(request)
 
-    def receive(self, seconds: float, cancel: Cancel) -> Message:
+    def receive(self, seconds: float, cancel: Cancel) -> Reply:
         deadline = time.monotonic() + seconds
         while (message := self.take()) is None:
             if not wait_for([self], deadline, cancel):
@@ -71,32 +72,28 @@ class Process:
                 raise WorkerLost(timed_out=True)
         return message
 
-    def take(self) -> Message | None:
+    def take(self) -> Reply | None:
         """The next message that has already arrived."""
         while self._lines:
-            try:
-                message = json.loads(self._lines.pop())
-            except (ValueError, RecursionError):
-                message = None
-            # Users' code can write to the socket too.
-            if not isinstance(message, dict) or not self._is_true_copy(message.get("files")):
+            message = decode_reply(self._lines.pop())
+            if message is None or not self._is_true_copy(message):
                 self._lines.clear()
                 self.close()
                 break
             if not self.replies_to_skip:
                 return message
             self.replies_to_skip -= 1
-            if self.pid is None and type(message.get("pid")) is int and message["pid"] > 1:
-                self.pid = message["pid"]
+            if self.pid is None and isinstance(message, ForkReply) and message.pid > 1:
+                self.pid = message.pid
         if not self.alive:
             raise WorkerLost
         return None
 
-    def _is_true_copy(self, files: Any) -> bool:
+    def _is_true_copy(self, reply: Reply) -> bool:
         """A file can be saved while a copy is repeating the import."""
-        if self.spawn is None or not isinstance(files, dict):
+        if self.spawn is None or not isinstance(reply, ImportReply | DescribeReply) or not reply.reads:
             return True
-        return all(self._sources.setdefault(path, digest) == digest for path, digest in files.items())
+        return all(self._sources.setdefault(path, digest) == digest for path, digest in reply.reads.modules.items())
 
     def read_available(self) -> None:
         try:
@@ -126,25 +123,33 @@ class Process:
                 copy = Process(ours, None)
                 copy.group = self.group
                 try:
-                    self.send({"do": "fork"}, [theirs.fileno()])
+                    self.send(ForkRequest(), [theirs.fileno()])
                 except WorkerLost:
                     copy.close()
                     raise
             copy.replies_to_skip = 1
         return copy
 
-    def copy_through(self, overlay: Message) -> None:
+    def use_overlay(self, overlay: dict[str, str | None]) -> None:
         """Its version may since have left the disk, so spawned copies must import through the present overlay."""
-        if self.spawn is None or all(request.get("overlay", overlay) == overlay for request in self.history):
+        history = (
+            [
+                dataclasses.replace(request, overlay=overlay) if isinstance(request, VersionRequest) else request
+                for request in self.history
+            ]
+            if self.spawn
+            else self.history
+        )
+        if history == self.history:
             return
-        self.history = [request | {"overlay": overlay} if "overlay" in request else request for request in self.history]
+        self.history = history
         if self._spare is not None:
             self._spare.close()
             self._spare = None
 
     def _caught_up(self, copy: Process) -> Process:
         for request in self.history[len(copy.history) :]:
-            copy.change(request)
+            copy.alter(request)
             copy.replies_to_skip += 1
         return copy
 

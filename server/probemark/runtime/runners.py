@@ -1,156 +1,171 @@
-"""Runs batches of inputs in forks of stages, side by side. A fork that dies costs only the input that it was on."""
+"""Runs batches of inputs in forks of loaded modules, side by side. A fork that dies costs only its present input."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import TracebackType
 
 from probemark.cancel import Cancel
+from probemark.protocol.observation import Ending, Observation
+from probemark.protocol.replies import CallReply, DoneReply, ProgressReply
+from probemark.protocol.requests import RunRequest
+from probemark.protocol.running import Call, Limits, RunnerSetup
 from probemark.runtime.loaded_module import LoadedModule
-from probemark.runtime.messages import is_run_reply, libraries_in
-from probemark.runtime.process import Message, Process, WorkerLost, wait_for
+from probemark.runtime.messages import answers
+from probemark.runtime.process import Process, WorkerLost, wait_for
 
 # The worker interrupts an input itself; silence for this much longer means that it cannot.
 SILENCE_FACTOR = 4
 SILENCE_MARGIN = 1.0
 MOST_STALLS = 2
 # Waking for each reply would cost more than a quick input does.
-MANY = 20
+MANY_CALLS = 20
 GATHER_SECONDS = 0.002
 
 
-@dataclass(frozen=True)
-class Limits:
-    steps: int
-    seconds: float  # Of processor time, for each input.
-    total: float = 1.5  # By the wall clock, for a batch. Its first input is always waited for.
-
-
-@dataclass
-class _Lane:
-    process: Process
-    deadline: float
-    replies: list[Message] = field(default_factory=list)
-    open: bool = True
-
-
 class Runners:
-    """One fork of each stage. They see the same inputs in the same order, so leaked state is the same on all."""
+    """One fork of each module. They see the same inputs in the same order, so leaked state is the same on all."""
 
-    def __init__(self, stages: list[LoadedModule], requests: list[Message], cancel: Cancel) -> None:
-        self._stages = stages
-        self._requests = requests
+    def __init__(self, modules: list[LoadedModule], setups: list[RunnerSetup], cancel: Cancel) -> None:
+        self._modules = modules
+        self._setups = setups
         self._cancel = cancel
         self._processes: list[Process] = []
         self._stop_at = 0.0
-        self.history: list[Message] = []  # The inputs that the present forks have run.
+        self.history: list[Call] = []  # The inputs that the present forks have run.
 
     def __enter__(self) -> Runners:
         return self
 
-    def __exit__(self, _kind: object, _error: object, _traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def start(self) -> Runners:
+        """Asks for the forks, unless they exist, without waiting for them."""
         if not self._processes:
-            for stage in self._stages:
-                self._processes.append(stage.fork())
+            for module in self._modules:
+                self._processes.append(module.fork())
         return self
 
     def run(
-        self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None = None
-    ) -> list[tuple[Message, ...]]:
-        """A reply from each stage for each input. Fewer when inputs keep hanging or the time is up.
+        self, calls: list[Call], limits: Limits, meanwhile: Callable[[], None] | None = None
+    ) -> list[tuple[Observation, ...]]:
+        """A row for each call, with an observation from each module. Fewer rows if calls keep hanging or time is up.
 
         `meanwhile` is the caller's own work, done while the forks are busy.
         """
-        rows: list[tuple[Message, ...]] = []
+        rows: list[tuple[CallReply, ...]] = []
         stalls, self._stop_at = 0, time.monotonic() + limits.total
-        while len(rows) < len(inputs) and stalls < MOST_STALLS and not (rows and time.monotonic() > self._stop_at):
-            done = self._run_until_lost(inputs[len(rows) :], limits, None if rows else meanwhile)
-            rows += done
-            stalls += any(reply["outcome"] in ("time", "memory") for reply in done[-1])
-        sides = len(set(self._stages))
-        if sides < len(self._stages) and any(reply.get("wrote") for row in rows for reply in row):
-            return self._one_copy_at_a_time(inputs, limits, sides)
-        return rows
-
-    def _one_copy_at_a_time(self, inputs: list[Message], limits: Limits, sides: int) -> list[tuple[Message, ...]]:
-        """Forks of one stage share its folder, so side by side they would trip over each other's files."""
-        self.close()
-        copies = []
-        for first in range(0, len(self._stages), sides):
-            with Runners(self._stages[:sides], self._requests[first : first + sides], self._cancel) as alone:
-                copies.append(alone.run(inputs, limits))
-        return [tuple(reply for row in rows for reply in row) for rows in zip(*copies, strict=False)]
+        while len(rows) < len(calls) and stalls < MOST_STALLS and not (rows and time.monotonic() > self._stop_at):
+            rows += self._run_until_lost(calls[len(rows) :], limits, None if rows else meanwhile)
+            if any(reply.observation.ending in ("time", "memory") for reply in rows[-1]):
+                stalls += 1
+        distinct = len(set(self._modules))
+        if distinct < len(self._modules) and any(reply.wrote_files for row in rows for reply in row):
+            return self._run_copies_in_turn(calls, limits, distinct)
+        return [tuple([reply.observation for reply in row]) for row in rows]
 
     def close(self) -> None:
+        """Ends the forks. The next run starts fresh ones."""
         for process in self._processes:
             process.close()
         self._processes, self.history = [], []
 
+    def _run_copies_in_turn(self, calls: list[Call], limits: Limits, distinct: int) -> list[tuple[Observation, ...]]:
+        """Runs the calls again with one fork of each module at a time, since its forks share a folder for files."""
+        self.close()
+        copies = []
+        for first in range(0, len(self._modules), distinct):
+            with Runners(self._modules[:distinct], self._setups[first : first + distinct], self._cancel) as alone:
+                copies.append(alone.run(calls, limits))
+        return [tuple(observation for row in rows for observation in row) for rows in zip(*copies, strict=False)]
+
     def _run_until_lost(
-        self, inputs: list[Message], limits: Limits, meanwhile: Callable[[], None] | None
-    ) -> list[tuple[Message, ...]]:
-        patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
+        self, calls: list[Call], limits: Limits, meanwhile: Callable[[], None] | None
+    ) -> list[tuple[CallReply, ...]]:
+        """At least one row of replies, and more until a fork is lost or the time is up."""
         try:
-            for stage, process, request in zip(self._stages, self.start()._processes, self._requests, strict=True):
+            forks = list(zip(self._modules, self._setups, self.start()._processes, strict=True))
+            for module, setup, process in forks:
                 process.wait_until_ready(self._cancel)
-                shared = {"do": "run", "inputs": inputs, "overlay": stage.overlay}
-                process.send({**request, **shared, "steps": limits.steps, "seconds": limits.seconds})
+                process.send(RunRequest(module.overlay, setup, calls, limits.steps, limits.seconds))
             if meanwhile is not None:
                 started = time.monotonic()
                 meanwhile()
                 self._stop_at += time.monotonic() - started
-            lanes = [_Lane(process, time.monotonic() + patience) for process in self._processes]
-            wanted, lost = len(inputs), False
-            while waiting := [lane for lane in lanes if lane.open and not (lost and len(lane.replies) >= wanted)]:
-                if any(len(inputs) - len(lane.replies) > MANY for lane in waiting):
-                    time.sleep(GATHER_SECONDS)
-                wait_for([lane.process for lane in waiting], min(lane.deadline for lane in waiting), self._cancel)
-                for lane in waiting:
-                    if not self._collect(lane, lanes.index(lane), inputs, patience):
-                        wanted, lost = min(wanted, len(lane.replies)), True
-                if (
-                    time.monotonic() > self._stop_at
-                    and 0 < (fewest := min(len(lane.replies) for lane in lanes)) < wanted
-                ):
-                    wanted, lost = fewest, True
+            patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
+            batches = [_ForkBatch(*fork, calls, patience, time.monotonic() + patience) for fork in forks]
+            cut_at = self._wait_for_replies(batches, len(calls))
         except BaseException:
             self.close()
             raise
-        self.history += inputs
-        if lost:
+        self.history += calls
+        if cut_at is not None:
             self.close()
-        return list(zip(*(lane.replies[:wanted] for lane in lanes), strict=True))
+        return list(zip(*(batch.replies[:cut_at] for batch in batches), strict=True))
 
-    def _collect(self, lane: _Lane, index: int, inputs: list[Message], patience: float) -> bool:
-        """False when the fork is of no more use."""
-        outcome, count = "time", len(inputs)
+    def _wait_for_replies(self, batches: list[_ForkBatch], count: int) -> int | None:
+        """Returns None if every fork finished and can go on, or else the number of calls that all have answered."""
+        wanted, is_cut = count, False
+        while waiting := [item for item in batches if item.is_open and not (is_cut and len(item.replies) >= wanted)]:
+            if any(count - len(batch.replies) > MANY_CALLS for batch in waiting):
+                time.sleep(GATHER_SECONDS)
+            wait_for([batch.process for batch in waiting], min(batch.deadline for batch in waiting), self._cancel)
+            for batch in waiting:
+                if not batch.collect():
+                    wanted, is_cut, batch.is_open = min(wanted, len(batch.replies)), True, False
+            fewest = min(len(batch.replies) for batch in batches)
+            if time.monotonic() > self._stop_at and 0 < fewest < wanted:
+                wanted, is_cut = fewest, True
+        return wanted if is_cut else None
+
+
+@dataclass
+class _ForkBatch:
+    """One fork's work on a list of calls."""
+
+    module: LoadedModule
+    setup: RunnerSetup
+    process: Process
+    calls: list[Call]
+    patience: float  # The seconds of silence after which the fork counts as hung.
+    deadline: float
+    replies: list[CallReply] = field(default_factory=list)
+    is_open: bool = True
+
+    def collect(self) -> bool:
+        """Takes the replies that have arrived. Returns whether the fork is still of use."""
         try:
-            while (message := lane.process.take()) is not None:
-                lane.deadline = time.monotonic() + patience
-                if message.get("done") and len(lane.replies) == count:
-                    self._stages[index].note_libraries(libraries_in(message))
-                    lane.open = False
+            while (reply := self.process.take()) is not None:
+                self.deadline = time.monotonic() + self.patience
+                is_complete = len(self.replies) == len(self.calls)
+                if isinstance(reply, CallReply) and not is_complete:
+                    self._accept(reply)
+                    if reply.is_spoiled or reply.observation.ending == "time":
+                        return False
+                elif isinstance(reply, DoneReply) and is_complete:
+                    self.module.note_libraries(reply.libraries)
+                    self.is_open = False
                     return True
-                if message.get("working"):
-                    continue
-                if len(lane.replies) == count or not is_run_reply(message, bool(inputs[len(lane.replies)].get("show"))):
+                elif not isinstance(reply, ProgressReply):
                     raise WorkerLost
-                if "news" in message:
-                    self._stages[index].seen.note(message.pop("news"), by_fork=True)
-                lane.replies.append(message)
-                self._requests[index]["avoid"] += message.get("avoid", ())
-                if message.get("spoiled") or message["outcome"] == "time":
-                    lane.open = False
-                    return False
-            if time.monotonic() <= lane.deadline:
-                return True
         except WorkerLost:
-            outcome = "crashed"
-        lane.replies += [{"outcome": outcome}] * (len(lane.replies) < count)
-        lane.open = False
-        return False
+            self._end_present_call("crashed")
+            return False
+        if time.monotonic() > self.deadline:
+            self._end_present_call("time")
+            return False
+        return True
+
+    def _accept(self, reply: CallReply) -> None:
+        if not answers(reply.observation, self.calls[len(self.replies)]):
+            raise WorkerLost
+        if reply.reads:
+            self.module.reads.note_from_fork(reply.reads)
+        self.setup.avoid.extend(reply.avoid)
+        self.replies.append(reply)
+
+    def _end_present_call(self, ending: Ending) -> None:
+        if len(self.replies) < len(self.calls):
+            self.replies.append(CallReply(Observation(ending)))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import array
 import fcntl
-import json
 import os
 import socket
-from typing import Any
+
+from ..protocol.replies import Reply
+from ..protocol.requests import Request
+from ..protocol.wire import decode_request, encode
 
 # Out of the way of code that closes "all" low descriptors.
 LOWEST_DESCRIPTOR = 200
 
 _write, _exit = os.write, os._exit
-_encode, _decode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode, json.JSONDecoder().decode
 
 
 class Channel:
@@ -25,7 +26,7 @@ class Channel:
         self._pending = b""
         self.passed_descriptor = -1
 
-    def receive(self) -> dict[str, Any]:
+    def receive(self) -> Request:
         """The next request. The process ends when the other side has gone."""
         while b"\n" not in self._pending:
             try:
@@ -38,11 +39,10 @@ class Channel:
                 self.passed_descriptor = array.array("i", payload[:4])[0]
             self._pending += data
         line, _, self._pending = self._pending.partition(b"\n")
-        request: dict[str, Any] = _decode(line.decode())
-        return request
+        return decode_request(line)
 
-    def send(self, message: dict[str, Any]) -> None:
-        data = (_encode(message) + "\n").encode()
+    def send(self, reply: Reply) -> None:
+        data = encode(reply)
         try:
             while data:
                 data = data[_write(self._descriptor, data) :]

@@ -5,20 +5,25 @@ from __future__ import annotations
 import os
 import signal
 from _thread import _count as running_threads
-from collections import Counter
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from ..protocol.effects import Effect
+from ..protocol.observation import Failure, Hits, Observation, Outcome
+from ..protocol.replies import CallReply
+from ..protocol.requests import RunRequest
+from ..protocol.running import Call
+from ..protocol.views import REJECTED, UNSEEN, View
 from .introspection.namespaces import namespace_of
 from .observing.callee_tracker import CalleeTracker
-from .observing.counters import UNLIMITED, OutOfSteps, exported_pairs, orderings
-from .observing.failure import INPUT_FILE, described
+from .observing.counters import UNLIMITED, OutOfSteps, exported_pairs, orderings, repeats
+from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
-from .observing.line_trace import LineTrace
-from .observing.module_variables import Globals
+from .observing.line_trace import LineTracer
+from .observing.module_variables import WatchedVariables
 from .observing.snapshot import ATOMS, Snapshot, shared_parts
-from .observing.view import REJECTED, UNSEEN, Drained, Scrubber, Viewer, changes, exception_name
+from .observing.view import Drained, Scrubber, Viewer, changes, exception_name
 from .sandbox import Sandbox
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
@@ -30,129 +35,152 @@ _set_timer, _set_handler = signal.setitimer, signal.signal
 
 
 class OutOfTime(BaseException):
-    pass
+    """Not an Exception, so that ordinary handlers let it through."""
 
 
 class Runner:
     """Runs the inputs of one request in this process, in order."""
 
-    def __init__(self, sandbox: Sandbox, request: dict[str, Any], still_working: Callable[[], None]) -> None:
-        self._sandbox, self._trace, self._guard = sandbox, sandbox.trace, sandbox.guard
-        self._request = request
-        self._still_working = still_working
-        self._names = _names_in_scope(request["module"], request["aliases"])
-        self._globals = Globals(request["globals"])
-        self._avoided = set(request["avoid"])
+    def __init__(self, sandbox: Sandbox, request: RunRequest, report_progress: Callable[[], None]) -> None:
+        self._sandbox, self._counters, self._guard = sandbox, sandbox.counters, sandbox.guard
+        self._request, self._setup = request, request.setup
+        self._report_progress = report_progress
+        self._names = _names_in_scope(self._setup.module, self._setup.alias)
+        self._variables = WatchedVariables(self._setup.globals)
+        self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
         roots = [(root.rstrip(os.sep), "<project>") for root in sandbox.importer.roots if len(root) > 1]
-        self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *roots, *map(tuple, request["scrub"])])
+        self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *roots, *self._setup.scrub])
         for number in (signal.SIGPROF, signal.SIGALRM):
             _set_handler(number, self._interrupt)
 
-    def run(self, given: dict[str, Any]) -> dict[str, Any]:
+    def run(self, call: Call) -> CallReply:
+        """Runs one input within its limits, and then undoes what it did to the process."""
         self._timed_out, self._newly_avoided = False, []
-        self._trace.reset(self._request["steps"])
-        self._sandbox.world.reset(given.get("seed", 0))
-        threads, reply = running_threads(), {}
+        self._counters.reset(self._request.steps)
+        self._sandbox.clock_and_random.reset(call.seed)
+        threads = running_threads()
         try:
-            self._arm(self._request["seconds"])
+            self._arm(self._request.seconds)
             try:
-                reply = self._observe(given, threads)
+                observation = self._observe(call, threads)
             finally:
                 self._arm(0)
         except OutOfSteps:
-            reply = {"outcome": "steps"}
+            observation = Observation("steps", hits=Hits(list(set(self._counters.hits))))
         except OutOfTime:
-            reply = {"outcome": "time"}
+            observation = Observation("time", hits=Hits(list(set(self._counters.hits))))
         except MemoryError:
-            reply = {"outcome": "memory"}
-        except Exception as error:  # The observer failed, which says nothing about the code.
-            reply = {"outcome": "unobservable", "cause": repr(error)[:200]}
-        if reply["outcome"] in ("steps", "time"):
-            reply["hits"] = list(set(self._trace.hits))
-        self._trace.reset(UNLIMITED)
-        if self._newly_avoided:
-            reply["avoid"] = self._newly_avoided
-        if self._sandbox.guard.wrote_files:
-            reply["wrote"] = True
-        if not self._sandbox.tidy() or running_threads() > threads or reply["outcome"] == "memory":
-            reply["spoiled"] = True
+            observation = Observation("memory")
+        except Exception:  # The observer failed, which says nothing about the code.
+            observation = Observation("unobservable")
+        self._counters.reset(UNLIMITED)
+        reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
+        reply.is_spoiled = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
         return reply
 
-    def _observe(self, given: dict[str, Any], threads: int) -> dict[str, Any]:
-        names = dict(self._names)
-        setup = compile(given["setup"], INPUT_FILE, "exec", dont_inherit=True) if given["setup"] else None
-        call = compile(given["call"], INPUT_FILE, "eval", dont_inherit=True)
-        reply: dict[str, Any] = {}
+    def _observe(self, call: Call, threads: int) -> Observation:
+        """Runs an input's setup, assumption and call. The order matters: looking at values can run users' code."""
+        names, observation = dict(self._names), Observation("invalid")
+        behavior, hits = observation.behavior, observation.hits
+        setup = compile(call.setup, INPUT_FILE, "exec", dont_inherit=True) if call.setup else None
+        expression = compile(call.call, INPUT_FILE, "eval", dont_inherit=True)
         self._guard.reset()
         if setup is not None:
             _, error = self._guarded(lambda: exec(setup, names))
-            reply["setup_hits"] = list(self._trace.take_hits())
+            hits.setup = list(self._counters.take_hits())
             if error is not None:
-                return {**reply, **self._failure(error), **self._feedback(given), "outcome": "invalid"}
+                observation.failure = self._failure_of(error)
+                self._note_search_hints(call, observation)
+                return observation
             self._sandbox.take_output()
             self._guard.reset()
-        if given.get("assume"):
-            holds, _ = self._guarded(lambda: bool(eval(given["assume"], names)))
-            self._trace.take_hits()
+        if call.assume:
+            holds, _ = self._guarded(lambda: bool(eval(call.assume, names)))
+            self._counters.take_hits()
             if not holds:
-                return {"outcome": "invalid"}
-        watched = given["watch"] if self._request["thorough"] else ()
+                return Observation("invalid")
+        watched = call.watch if self._setup.is_thorough else ()
         before = {name: Snapshot(names[name]) for name in watched if name in names}
-        self._globals.remember()
-        journey = LineTrace(self._sandbox.importer.is_project_file) if given.get("journey") else None
-        within = self._trace.within = CalleeTracker(self._request["entries"]) if "entries" in self._request else None
-        value, error = self._guarded(lambda: settle(eval(call, names), reply), journey)
-        if within:
-            reply["within"], self._trace.within = list(within.steps), None
-        failure = error or (value.error if type(value) is Drained else None)
-        reply["outcome"] = "raised" if failure and (error or not value.items) else "returned"
-        if journey:
-            reply["journey"] = journey.told(failure)
-        reply["steps"] = self._request["steps"] - self._trace.steps_left
-        reply.update(self._failure(failure) if failure else {}, **self._feedback(given))
-        seen: dict[str, Any] = {"output": self._scrub(self._sandbox.take_output()), "effects": self._effects(threads)}
-        if self._guard.blocked:
-            reply["blocked"] = True
-        called = self._trace.take_hits()
+        self._variables.remember()
+
+        value, error = self._run_call(call, lambda: settle(eval(expression, names), observation), observation)
+        behavior.output, behavior.effects = self._scrub(self._sandbox.take_output()), self._effects(threads)
+        observation.is_blocked = self._guard.blocked > 0
+        called = self._counters.take_hits()
+        hits.call, hits.repeats = list(called), repeats(called)
         after = {name: Snapshot(names[name]) for name in before}
-        altered_globals = self._globals.altered()
-        if given.get("show"):
-            reply["shown"] = f"raises {exception_name(error)}" if error else self._show(value)
+        altered_variables = self._variables.altered()
+
+        if call.show:
+            observation.outcome = Outcome("raises", exception_name(error)) if error else self._outcome_of(value)
         if error is not None:
-            seen["exception"] = exception_name(error)
-        elif given.get("lean") and type(value) not in ATOMS and not runs_later(value):
-            viewer = self._viewer()
-            digest = viewer.digest(value)
-            reply["inside"] = f"cut in process {os.getpid()}" if viewer.is_cut else digest  # Equal to no other.
-        elif self._request["thorough"] or type(value) in ATOMS or runs_later(value):
-            seen["aliasing"] = [] if type(value) in ATOMS else shared_parts(value, after)
-            if type(value) not in ATOMS:
-                reply["inside"] = self._viewer().digest(value)
-            viewer = self._viewer()
-            seen["value"] = viewer.view(value)
-            if viewer.is_cut:
-                reply["cut"] = True
-            if viewer.is_large:
-                reply["large"] = True
-        seen["globals"] = {name: self._viewer().view(item, 1) for name, item in altered_globals.items()}
-        if viewed := self._trace.take_hits().keys() - called.keys():
-            reply["viewed"] = list(viewed)
+            behavior.exception = exception_name(error)
+        else:
+            self._note_value(call, value, after, observation)
+        behavior.globals = {name: self._viewer().view(item, 1) for name, item in altered_variables.items()}
+        if self._counters.hits:
+            hits.viewing = list(self._counters.take_hits().keys() - called.keys())
         altered = [name for name in before if before[name].differs_from(after[name])]
-        if failure:  # How far a failing call read its input is an accident of its implementation.
+        if observation.failure:  # How far a failing call read its input is an accident of its implementation.
             altered = [name for name in altered if not isinstance(names[name], Iterator)]
         if altered and setup is not None:
-            seen["state"] = self._state_changes(setup, {name: names[name] for name in altered})
-        return {**reply, **_coverage(called), "seen": {aspect: part for aspect, part in seen.items() if part}}
+            behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
+        return observation
 
-    def _state_changes(self, setup: CodeType, altered: dict[str, Any]) -> dict[str, Any]:
-        """What users can see of the change: each altered value beside a twin that the call never touched."""
+    def _run_call(
+        self, call: Call, action: Callable[[], Any], observation: Observation
+    ) -> tuple[Any, BaseException | None]:
+        """Runs the call itself, notes how it ended, and returns its value and its exception."""
+        tracer = LineTracer(self._sandbox.importer.is_project_file) if call.trace else None
+        callees = self._counters.callees = None if self._setup.entries is None else CalleeTracker(self._setup.entries)
+        value, error = self._guarded(action, tracer)
+        if callees:
+            observation.hits.below_target, self._counters.callees = list(callees.steps), None
+        failure = error or (value.error if type(value) is Drained else None)
+        observation.ending = "raised" if failure and (error or not value.items) else "returned"
+        observation.steps = self._request.steps - self._counters.steps_left
+        if tracer:
+            observation.trace = tracer.line_trace(failure)
+        if failure:
+            observation.failure = self._failure_of(failure)
+        self._note_search_hints(call, observation)
+        return value, error
+
+    def _note_search_hints(self, call: Call, observation: Observation) -> None:
+        """Notes the comparisons that were made, and any use of the clock or of randomness."""
+        if self._counters.operands:
+            comparisons = self._counters.comparisons()
+            observation.hits.orderings = orderings(comparisons)
+            if call.operands:
+                observation.operands = exported_pairs(comparisons)
+        fakes = self._sandbox.clock_and_random
+        observation.draws, observation.read_clock = list(fakes.draws), fakes.read_clock
+
+    def _note_value(self, call: Call, value: Any, arguments: dict[str, Snapshot], observation: Observation) -> None:
+        """Notes as much of a returned value as was asked for: its view, its digest and what it shares."""
+        has_parts = type(value) not in ATOMS
+        may_be_skipped = has_parts and not runs_later(value)
+        if may_be_skipped and call.digest_only:
+            viewer = self._viewer()
+            digest = viewer.digest(value)
+            observation.digest = f"cut in process {os.getpid()}" if viewer.is_cut else digest  # Equal to no other.
+        elif self._setup.is_thorough or not may_be_skipped:
+            if has_parts:
+                observation.behavior.aliasing = shared_parts(value, arguments)
+                observation.digest = self._viewer().digest(value)
+            viewer = self._viewer()
+            observation.behavior.value = viewer.view(value)
+            observation.is_cut, observation.is_large = viewer.is_cut, viewer.is_large
+
+    def _state_changes(self, setup: CodeType, altered: dict[str, Any]) -> dict[str, View]:
+        """The parts of altered values that differ from their twins, which the setup makes afresh."""
         views = {name: self._viewer().view(value) for name, value in altered.items()}
-        twins = dict(self._names)
-        self._trace.steps_left = self._request["steps"]
+        twins, fakes = dict(self._names), self._sandbox.clock_and_random
+        self._counters.steps_left = self._request.steps
         self._sandbox.tidy()
-        self._sandbox.world.reset(self._sandbox.world.seed)
+        fakes.reset(fakes.seed)
         self._guarded(lambda: exec(setup, twins))
         found = {}
         for name, view in views.items():
@@ -160,14 +188,15 @@ class Runner:
                 found[accessor.replace("{}", name, 1)] = part
         return found
 
-    def _guarded(self, action: Callable[[], Any], journey: LineTrace | None = None) -> tuple[Any, BaseException | None]:
+    def _guarded(self, action: Callable[[], Any], tracer: LineTracer | None = None) -> tuple[Any, BaseException | None]:
+        """Runs users' code, and returns its value and its exception. Only a limit that ran out is raised."""
         value, error = None, None
         try:
-            value = journey.follow(action) if journey else action()
+            value = tracer.follow(action) if tracer else action()
         except BaseException as caught:
             error = caught
         # Checked here as well, since code may swallow the interruption.
-        if self._trace.steps_left < 0:
+        if self._counters.steps_left < 0:
             raise OutOfSteps
         if self._timed_out:
             raise OutOfTime
@@ -176,22 +205,22 @@ class Runner:
         return value, error
 
     def _viewer(self) -> Viewer:
-        return Viewer(self._sandbox.importer.is_project_class, self._scrub, self._attempt)
+        return Viewer(self._sandbox.importer.is_project_class, self._scrub, self._read_member)
 
-    def _attempt(self, action: Callable[[], Any], label: str) -> Any:
-        """Read one member for a view. Code that ran to no visible end does not count as reached."""
+    def _read_member(self, action: Callable[[], View], label: str) -> View:
+        """Runs users' code for a part of a view. Code that ran to no visible end does not count as reached."""
         if label in self._avoided:
             return UNSEEN
-        trace, blocked = self._trace, self._guard.blocked
-        steps, trace.steps_left, mark = trace.steps_left, VIEW_STEPS, len(trace.hits)
+        counters, blocked = self._counters, self._guard.blocked
+        steps, counters.steps_left, hits_before = counters.steps_left, VIEW_STEPS, len(counters.hits)
         try:
             view, error = self._guarded(action)
             if error is not None:
-                accident = not self._failure(error)["deliberate"]
-                wrong_type = accident and isinstance(error, (TypeError, AttributeError))
-                view = REJECTED if wrong_type else f"raises {exception_name(error)}"
-                if accident:
-                    del trace.hits[mark:]
+                is_accident = not self._failure_of(error).is_deliberate
+                is_wrong_type = is_accident and isinstance(error, (TypeError, AttributeError))
+                view = REJECTED if is_wrong_type else f"raises {exception_name(error)}"
+                if is_accident:
+                    del counters.hits[hits_before:]
             if self._guard.blocked == blocked:
                 return view
         except OutOfSteps:
@@ -202,44 +231,41 @@ class Runner:
             self._avoided.add(label)
             self._newly_avoided.append(label)
             self._timed_out = False
-            self._still_working()
+            self._report_progress()
         finally:
-            trace.steps_left = steps
-        del trace.hits[mark:]
+            counters.steps_left = steps
+        del counters.hits[hits_before:]
         return UNSEEN
 
-    def _show(self, value: Any) -> str:
-        mark = len(self._trace.hits)
+    def _outcome_of(self, value: Any) -> Outcome:
+        """A returned value as a person reads it."""
+        hits_before = len(self._counters.hits)
         if isinstance(value, int) and value.bit_length() > 6000:
-            return f"an integer of {value.bit_length()} bits"
-        text = self._attempt(lambda: [_display(value)], "")
-        del self._trace.hits[mark:]
-        return self._scrub(text[0])[:LONGEST_SHOWN] if isinstance(text, list) else f"<{type(value).__name__}>"
+            return Outcome("returns", f"an integer of {value.bit_length()} bits")
+        shown = self._read_member(lambda: [_display(value)], "")  # Anything but a list says that it failed.
+        del self._counters.hits[hits_before:]
+        if not isinstance(shown, list):
+            return Outcome("returns", f"<{type(value).__name__}>")
+        if type(value) is not Drained:
+            return Outcome("returns", self._scrub(shown[0])[:LONGEST_SHOWN])
+        whole = Outcome("yields", self._scrub(shown[0]), exception_name(value.error) if value.error else "")
+        if len(whole.notation) <= LONGEST_SHOWN:
+            return whole
+        return Outcome("yields", whole.notation[len("yields ") : LONGEST_SHOWN])
 
-    def _failure(self, error: BaseException) -> dict[str, Any]:
-        return described(error, self._sandbox.importer.is_project_file)
+    def _failure_of(self, error: BaseException) -> Failure:
+        return failure_of(error, self._sandbox.importer.is_project_file)
 
-    def _feedback(self, given: dict[str, Any]) -> dict[str, Any]:
-        world, found = self._sandbox.world, {}
-        if self._trace.operands:
-            comparisons = self._trace.comparisons()
-            found["orderings"] = orderings(comparisons)
-            if given.get("operands"):
-                found["operands"] = exported_pairs(comparisons)  # type: ignore[assignment]
-        return (
-            {**found, "draws": list(world.draws), "clock": world.read_clock}
-            if world.draws or world.read_clock
-            else found
-        )
-
-    def _effects(self, threads: int) -> list[str]:
+    def _effects(self, threads: int) -> list[Effect]:
+        """The call's effects, scrubbed, after its threads have had a moment to end."""
         for _ in range(20):
             if running_threads() <= threads:
                 break
             real_sleep(0.002)
         else:
-            self._guard.note("leave a thread running")
-        return sorted(map(self._scrub, self._guard.effects + self._sandbox.lasting_effects(self._scrub)))
+            self._guard.note(Effect("thread"))
+        effects = self._guard.effects + self._sandbox.leftovers(self._scrub)
+        return [Effect(effect.kind, self._scrub(effect.subject), self._scrub(effect.content)) for effect in effects]
 
     def _arm(self, seconds: float) -> None:
         # Processor time first, so that a busy machine cuts nothing short; the wall clock catches waiting.
@@ -247,24 +273,19 @@ class Runner:
         _set_timer(signal.ITIMER_REAL, seconds * 4, seconds * 4)
 
     def _interrupt(self, _: int, frame: FrameType | None) -> None:
-        if self._imports_to_wait_for(frame):
+        """Ends an input whose time is up."""
+        if is_importing(frame):  # A slow import inside a function is paid once, and is not the input's fault.
+            self._report_progress()
             return
         self._timed_out = True
         raise OutOfTime
 
-    def _imports_to_wait_for(self, frame: FrameType | None) -> bool:
-        """A slow import inside a function is paid once, and is not the input's fault."""
-        if not is_importing(frame):
-            return False
-        self._still_working()
-        return True
 
-
-def _names_in_scope(module: str, aliases: list[list[str]]) -> dict[str, Any]:
-    """`aliases` lets inputs written for the old target call a new one of another name."""
+def _names_in_scope(module: str, alias: tuple[str, str] | None) -> dict[str, Any]:
+    """The names that an input can use. `alias` lets inputs for the old target call a new one of another name."""
     names = dict(namespace_of(module))
-    for old, new in aliases:
-        (old_top, *old_rest), (new_top, *new_rest) = old.split("."), new.split(".")
+    if alias:
+        (old_top, *old_rest), (new_top, *new_rest) = alias[0].split("."), alias[1].split(".")
         names[old_top] = names[new_top]
         if old_rest != new_rest and old_rest and new_rest:
             member = next(vars(cls)[new_rest[-1]] for cls in names[new_top].__mro__ if new_rest[-1] in vars(cls))
@@ -273,6 +294,7 @@ def _names_in_scope(module: str, aliases: list[list[str]]) -> dict[str, Any]:
 
 
 def _display(value: Any) -> str:
+    """A value's `repr`, without an address, and shortened if it is a large container."""
     if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]
         return f"<{type(value).__name__} object>"
     if type(value) in (list, tuple, dict) and len(Snapshot(value).mutable) > 30:
@@ -280,8 +302,3 @@ def _display(value: Any) -> str:
 
         return reprlib.repr(value)
     return repr(value)
-
-
-def _coverage(counts: Counter[int]) -> dict[str, Any]:
-    repeated = [number * 2 + (count > 3) for number, count in counts.items() if count > 1]
-    return {"hits": list(counts), "repeats": repeated}

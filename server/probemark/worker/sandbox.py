@@ -12,8 +12,9 @@ import site
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
 
+from ..protocol.effects import Effect
+from ..protocol.requests import StartRequest
 from .importing.loader import Importer
 from .importing.reads import Reads
 from .observing.counters import Counters
@@ -27,22 +28,22 @@ RECURSION_LIMIT = 1000
 
 
 class Sandbox:
-    def __init__(self, request: dict[str, Any]) -> None:
-        self.importer = Importer(request["code_cache"])
+    def __init__(self, request: StartRequest) -> None:
+        self.importer = Importer(request.code_cache)
         self.guard = Guard(self.importer.is_project_file)
-        self.reads = Reads(os.path.dirname(request["code_cache"]))
-        self.world = FakeClockAndRandom()
-        self.trace = Counters()
+        self.reads = Reads(os.path.dirname(request.code_cache))
+        self.clock_and_random = FakeClockAndRandom()
+        self.counters = Counters()
         self.importer.unguarded = self.guard.paused
         self._kept_files: dict[str, bytes | None] = {}
         self._environment: dict[str, str] = {}
         sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
-        self.layers = kernel.contain(request["writable"], request["kernel"])
+        self.layers = kernel.contain(request.writable, request.use_kernel)
         self.guard.install(self.reads.install())
-        self.world.install()
-        self.trace.install()
-        self.move_to(request["folder"])
+        self.clock_and_random.install()
+        self.counters.install()
+        self.move_to(request.folder)
         self._streams = (sys.stdin, _text_stream(1), _text_stream(2))
         sys.__stdout__, sys.__stderr__ = sys.stdout, sys.stderr = self._streams[1:]  # type: ignore[misc]
         # Log text and warnings are not behavior, wherever a handler would send them.
@@ -104,7 +105,7 @@ class Sandbox:
         head, rest = data[: LONGEST_OUTPUT * 100], data[LONGEST_OUTPUT * 100 :]
         return head.decode("utf-8", "replace") + (f"… ({hashlib.sha1(rest).hexdigest()[:8]})" if rest else "")
 
-    def lasting_effects(self, scrub: Callable[[str], str]) -> list[str]:
+    def leftovers(self, scrub: Callable[[str], str]) -> list[Effect]:
         """What the input left behind in its folder and its environment."""
         found = []
         if self.guard.wrote_files:
@@ -112,15 +113,20 @@ class Sandbox:
             for path in sorted(files.keys() | self._kept_files.keys())[:MOST_FILES]:
                 name, content = os.path.relpath(path, self.guard.folder), files.get(path)
                 if path not in files:
-                    found.append(f"delete {name}")
-                elif path not in self._kept_files or content != self._kept_files[path]:
-                    text = None if content is None else scrub(content.decode("utf-8", "backslashreplace"))
-                    found.append(f"create {name}/" if text is None else f"leave {name} holding {_shorten(text)}")
+                    found.append(Effect("file-deleted", name))
+                elif path in self._kept_files and content == self._kept_files[path]:
+                    continue
+                elif content is None:
+                    found.append(Effect("folder-created", name))
+                else:
+                    text = scrub(content.decode("utf-8", "backslashreplace"))
+                    found.append(Effect("file-written", name, _shorten(text)))
         if self.guard.changed_process:
-            changed = set(os.environ.items()) ^ set(self._environment.items())
-            found += [f"set ${name} to {os.environ.get(name)!r}" for name in {name for name, _ in changed}]
+            changed = {name for name, _ in set(os.environ.items()) ^ set(self._environment.items())}
+            found += [Effect("variable-set", name, repr(os.environ.get(name))) for name in sorted(changed)]
             with contextlib.suppress(OSError):
-                found += [f"change to the folder {os.getcwd()}"] * (os.getcwd() != self._current_folder)
+                if os.getcwd() != self._current_folder:
+                    found.append(Effect("folder-entered", os.getcwd()))
         return found
 
     def tidy(self) -> bool:

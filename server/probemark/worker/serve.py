@@ -14,23 +14,26 @@ from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
 
-from ..protocol.leading_imports import leading_imports
+from ..protocol import replies, requests
+from ..protocol.module_parts import leading_imports
+from ..protocol.running import Replacement
 from .channel import Channel
 from .describing.describe import Describer
 from .importing.instrument import LiveFunctions, swap_in_counters
 from .importing.patch import Patcher
 from .importing.reads_reporter import ReadsReporter
-from .importing.variant import Swapper
 from .observing.counters import UNLIMITED
 from .preload import preload, preload_harmless
 from .run import Runner
 from .sandbox import Sandbox
 from .world import kernel
+from .world.guard import REFUSAL
 
 IMPORT_STEPS = 20_000_000
 IMPORT_MEMORY = 4 << 30
 SETUP_FILE = "<setup>"
 NICENESS = 5
+LONGEST_ERROR = 300
 
 _fork, _exit = os.fork, os._exit
 
@@ -38,12 +41,13 @@ _fork, _exit = os.fork, os._exit
 def main(descriptor: int) -> None:
     channel = Channel(descriptor)
     request = channel.receive()
+    assert isinstance(request, requests.StartRequest)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     os.nice(NICENESS)
-    worker = Worker(channel, Sandbox(request), request["setup"])
+    sandbox = Sandbox(request)
+    worker = Worker(channel, sandbox, request.setup)
     version = ".".join(map(str, sys.version_info[:3]))
-    places = {"path": sys.path, "standard": os.path.dirname(os.__file__)}
-    channel.send({"version": version, "layers": worker.sandbox.layers, **places})
+    channel.send(replies.HelloReply(version, sandbox.layers, sys.path, os.path.dirname(os.__file__)))
     gc.freeze()  # No function of the project exists yet, so forks need never look at these objects.
     worker.serve_requests()
 
@@ -51,156 +55,191 @@ def main(descriptor: int) -> None:
 class Worker:
     def __init__(self, channel: Channel, sandbox: Sandbox, setup: str) -> None:
         self._setup = setup
-        self.sandbox = sandbox
+        self._sandbox = sandbox
         self._channel = channel
         self._importer = sandbox.importer
         self._describer = Describer(sandbox.importer)
         self._live = LiveFunctions()
-        self._news = ReadsReporter(sandbox.importer, sandbox.reads)
-        self._running = False
+        self._reporter = ReadsReporter(sandbox.importer, sandbox.reads)
+        self._runs_inputs = False
         self._pause_at: str | None = None
         self._patcher: Patcher | None = None
         self._importer.before_module = self._before_module
 
     def serve_requests(self) -> None:
-        """Returns only to let a paused import go on."""
+        """Answers requests until the process ends. It returns only to let a paused import go on."""
         while True:
             request = self._channel.receive()
-            self._importer.overlay = request.get("overlay", self._importer.overlay)
-            self._importer.early = request.get("early", self._importer.early)
-            if "mark" in request:
-                self._importer.patcher = Patcher(request["mark"]) if request["mark"] else None
-            if request["do"] == "resume":
+            if isinstance(request, requests.VersionRequest):
+                self._importer.overlay = request.overlay
+            if isinstance(request, requests.ImportRequest):
+                self._importer.early = request.early
+                self._importer.patcher = Patcher(request.patch_path) if request.patch_path else None
+            if isinstance(request, requests.ResumeRequest):
                 return
             try:
-                reply = getattr(self, "_" + request["do"])(request)
+                reply = self._answer(request)
             except BaseException as error:
-                reply = {"failed": "".join(traceback.format_exception_only(type(error), error)).strip()[:500]}
+                reply = replies.FailedReply(type(error).__name__, _text_of(error))
             if reply is not None:
                 self._channel.send(reply)
 
-    def _fork(self, request: dict[str, Any]) -> dict[str, Any] | None:
+    def _answer(self, request: requests.Request) -> replies.Reply | None:
+        if isinstance(request, requests.RunRequest):
+            return self._run(request)
+        if isinstance(request, requests.ForkRequest):
+            return self._fork()
+        if isinstance(request, requests.PreloadRequest):
+            return self._preload(request)
+        if isinstance(request, requests.LoadRequest):
+            return self._load(request)
+        if isinstance(request, requests.PatchRequest):
+            return self._patch(request)
+        if isinstance(request, requests.InstrumentRequest):
+            return self._instrument(request)
+        assert isinstance(request, requests.DescribeRequest)
+        return replies.DescribeReply(self._describer.answer(request), self._reporter.new_reads())
+
+    def _fork(self) -> replies.ForkReply | None:
+        """Returns None in the parent. The copy goes on with the connection that came with the request."""
         descriptor = self._channel.passed_descriptor
-        with self.sandbox.guard.paused():
+        with self._sandbox.guard.paused():
             if _fork():
                 os.close(descriptor)
                 return None
             kernel.end_with_parent()
         self._channel.close()
         self._channel = Channel(descriptor)
-        return {"pid": os.getpid()}
+        return replies.ForkReply(os.getpid())
 
-    def _preload(self, request: dict[str, Any]) -> dict[str, Any]:
-        if request.get("carefully"):
-            preload_harmless(request["modules"], self.sandbox)
+    def _preload(self, request: requests.PreloadRequest) -> replies.DoneReply:
+        if request.only_harmless:
+            preload_harmless(request.modules, self._sandbox)
         else:
-            preload(request["modules"])
+            preload(request.modules)
         self._live.update()
-        return {}
+        return replies.DoneReply()
 
-    def _load(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Without roots, it goes on from an earlier load: that of the module's package, or of the setup alone."""
-        self._pause_at, name, is_first = request["pause_at"], request["module"], "roots" in request
-        if is_first:
-            self.sandbox.move_to(request["folder"] or self.sandbox.guard.folder)
-            self._importer.enter_project(request["roots"], request["search_path"], name, request["path"])
-        self._news.skip_libraries()
-        self.sandbox.trace.reset(IMPORT_STEPS)
-        with self.sandbox.guard.paused():
+    def _load(self, request: requests.LoadRequest) -> replies.ImportReply:
+        sandbox, project, exception = self._sandbox, request.project, None
+        self._pause_at = request.pause_at
+        if project:
+            sandbox.move_to(project.folder or sandbox.guard.folder)
+            self._importer.enter_project(project.root, project.search_path, request.module, request.path)
+        self._reporter.skip_libraries()
+        sandbox.counters.reset(IMPORT_STEPS)
+        with sandbox.guard.paused():
             kernel.limit_memory(IMPORT_MEMORY)
-        reply: dict[str, Any] = {}
         try:
-            if is_first:
+            if project:
                 exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
-            module = importlib.import_module(name) if name else None
-            if module is not None and os.path.realpath(module.__file__ or "") != request["path"]:
-                raise ImportError(f"the name {name!r} belongs to {module.__file__}")
+            module = importlib.import_module(request.module) if request.module else None
+            if module is not None and os.path.realpath(module.__file__ or "") != request.path:
+                raise ImportError(f"the name {request.module!r} belongs to {module.__file__}")
         except BaseException as error:
-            reply["error"] = self._import_failure(error)
-        reply.update(self._loaded(), hits=list(self.sandbox.trace.take_hits()))
-        self.sandbox.trace.reset(UNLIMITED)
-        self.sandbox.keep_state()
+            exception = self._import_exception(error)
+        reply = self._import_reply()
+        reply.exception, reply.hits = exception, list(sandbox.counters.take_hits())
+        sandbox.counters.reset(UNLIMITED)
+        sandbox.keep_state()
         objects, patcher = self._live.update(), self._importer.patcher
         if patcher and patcher.path in self._importer.loaded:
-            reply["patchable"] = patcher.patchable(self._importer.loaded[patcher.path][1], self._live, objects)
+            reply.patchable = patcher.patchable(self._importer.loaded[patcher.path].code, self._live, objects)
         self._pause_at, self._importer.patcher, self._patcher = None, None, patcher
         return reply
 
-    def _patch(self, request: dict[str, Any]) -> dict[str, Any]:
-        assert self._patcher is not None
-        path, importer = self._patcher.path, self._importer
-        source = importer.read(path)
-        importer.note(
-            path, source, self._patcher.patch(importer.loaded[path][1], source, request["edited"], self._live)
-        )
-        return self._loaded()
-
     def _before_module(self, module: ModuleType, path: str) -> None:
+        """Pauses the import if this is the file to pause at, and gives each module the same clock and entropy."""
         if path == self._pause_at:
             # This process becomes the warm parent for edits of that file: its forks go on from exactly here.
             self._pause_at = None
             for statement in leading_imports(ast.parse(self._importer.read(path))):
                 exec(compile(ast.Module([statement], []), path, "exec", dont_inherit=True), vars(module))
             self._live.update()
-            self._channel.send({"paused": True, **self._loaded()})
+            self._channel.send(self._import_reply(is_paused=True))
             self.serve_requests()
-        if not self._running:
-            self.sandbox.world.reset(0)
+        if not self._runs_inputs:
+            self._sandbox.clock_and_random.reset(0)
 
-    def _loaded(self) -> dict[str, Any]:
-        return {**self._news.files(), "libraries": self._news.libraries()}
+    def _import_reply(self, is_paused: bool = False) -> replies.ImportReply:
+        return replies.ImportReply(self._reporter.new_reads(), self._reporter.new_libraries(), is_paused=is_paused)
 
-    def _import_failure(self, error: BaseException) -> dict[str, Any]:
-        frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    def _import_exception(self, error: BaseException) -> replies.ImportException:
+        frames = [(frame.f_code.co_filename, line or 0) for frame, line in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, SyntaxError) and error.filename:
             frames.append((error.filename, error.lineno or 1))
-        text = str(error.msg if isinstance(error, SyntaxError) else error)
-        is_in_setup = any(file == SETUP_FILE for file, _ in frames)
-        return {
-            "type": type(error).__name__,
-            "text": " ".join(text.split())[:300] + " (in the setup setting)" * is_in_setup,
-            "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
-            "at": [list(frame) for frame in frames if self._importer.is_project_file(frame[0])],
-        }
+        text = _text_of(error)
+        return replies.ImportException(
+            type(error).__name__,
+            text,
+            missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+            frames=[frame for frame in frames if self._importer.is_project_file(frame[0])],
+            is_refused=REFUSAL in text,  # Libraries wrap the refusal in errors of their own, and keep only its text.
+            is_in_setup=any(file == SETUP_FILE for file, _ in frames),
+        )
 
-    def _instrument(self, request: dict[str, Any]) -> dict[str, Any]:
-        for path, module in request["modules"].items():
-            if path not in self._importer.loaded and module is not None:
+    def _patch(self, request: requests.PatchRequest) -> replies.ImportReply:
+        assert self._patcher is not None
+        path, importer = self._patcher.path, self._importer
+        source = importer.read(path)
+        code = self._patcher.patch(importer.loaded[path].code, source, request.edited, self._live)
+        importer.note_loaded(path, source, code)
+        return self._import_reply()
+
+    def _instrument(self, request: requests.InstrumentRequest) -> replies.ImportReply:
+        for path, module in request.modules.items():
+            if path not in self._importer.loaded:
                 # Imported inside a function: bring it in now, so that its code can be followed too.
                 with contextlib.suppress(BaseException):
                     importlib.import_module(module)
         self._live.update()
-        for path, units in request["units"].items():
+        for path, units in request.units.items():
             if path in self._importer.loaded:
                 source, code = self._importer.loaded[path]
                 swap_in_counters(decode_source(source), code, units, self._live)
-        return self._loaded()
+        return self._import_reply()
 
-    def _describe(self, request: dict[str, Any]) -> dict[str, Any]:
-        return {"answer": self._describer.answer(request), **self._news.files()}
-
-    def _run(self, request: dict[str, Any]) -> dict[str, Any]:
-        if not self._running:
-            self._running = True
-            self._news.skip_libraries()
+    def _run(self, request: requests.RunRequest) -> replies.DoneReply:
+        if not self._runs_inputs:
+            self._runs_inputs = True
+            self._reporter.skip_libraries()
             gc.freeze()  # Collections would otherwise copy every page of the parent.
-            self.sandbox.start_running(request["memory"])
-        ballast = _shift_addresses(request["shift"])
-        runner = Runner(self.sandbox, request, lambda: self._channel.send({"working": True}))
-        swapper = Swapper(self._importer, self._live)
-        for given in request["inputs"]:
-            swapper.use(given.get("variant"))
-            reply = runner.run(given)
-            news = self._news.files()
-            self._channel.send({**reply, "news": news} if news else reply)
-            if reply.get("spoiled"):
+            self._sandbox.start_running(request.setup.memory)
+        ballast = _shift_addresses(request.setup.layout)
+        runner = Runner(self._sandbox, request, lambda: self._channel.send(replies.ProgressReply()))
+        replaced = None
+        for call in request.calls:
+            if call.replacement and call.replacement != replaced:
+                replaced = call.replacement
+                self._replace_function(replaced)
+            reply = runner.run(call)
+            reply.reads = self._reporter.new_reads()
+            self._channel.send(reply)
+            if reply.is_spoiled:
                 _exit(0)
         del ballast
-        return {"done": True, "libraries": self._news.libraries()}
+        return replies.DoneReply(self._reporter.new_libraries())
+
+    def _replace_function(self, replacement: Replacement) -> None:
+        """Gives a live function another text, so that an edit can be tried without importing its module again."""
+        source = "\n" * (replacement.position.first_line - 1) + replacement.text
+        swap_in_counters(source, self._importer.loaded[replacement.path].code, [replacement.position], self._live)
+
+
+def _text_of(error: BaseException) -> str:
+    """An exception's message, on one short line."""
+    try:
+        text = str(error.msg if isinstance(error, SyntaxError) else error)
+    except Exception:  # Its `__str__` can be the user's.
+        return ""
+    return " ".join(text.split())[:LONGEST_ERROR]
 
 
 def _shift_addresses(amount: int) -> list[Any]:
-    """Forks share their memory layout. Shift it, so that a result which depends on addresses shows as noise."""
+    """Returns objects that push later ones to other addresses, so that a result which depends on those shows as noise.
+
+    Forks would otherwise share their memory layout.
+    """
     if not amount:
         return []
     blocks: list[Any] = [bytes(size) for size in range(0, 480, 16) for _ in range(40 + amount * 7)]

@@ -17,11 +17,11 @@ from probemark.errors import UserError
 from probemark.features.mint.placing import placed
 from probemark.features.mint.site import Site
 from probemark.inputs.recipes.render import Input
+from probemark.protocol.views import PRIVATE
 from probemark.runtime.loaded_module import Placed
 from probemark.runtime.pool import ImportJob
 from probemark.runtime.process import Message
 from probemark.source.version import Version
-from probemark.worker.observing.view import PRIVATE
 
 # The wall clock is generous, since a busy machine must not change a question.
 LIMITS = dataclasses.replace(SEARCH_LIMITS, total=20.0)

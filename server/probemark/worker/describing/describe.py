@@ -12,6 +12,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ...protocol.plain_values import export
+from ...protocol.requests import DescribeRequest
 from ..importing.loader import Importer
 from ..introspection.namespaces import namespace_of
 from .hints import ANY, Hints, Shape, with_bounds
@@ -27,14 +28,14 @@ class Describer:
         self._importer = importer
         self._hints = Hints(importer.read)
 
-    def answer(self, request: dict[str, Any]) -> Any:
-        module, name = request["module"], request["name"]
+    def answer(self, request: DescribeRequest) -> Any:
+        module, name = request.module, request.name
         importlib.import_module(module)
-        if request["about"] == "target":
+        if request.about == "target":
             return self._target(module, name)
-        if request["about"] == "hint":
+        if request.about == "hint":
             return self._hints.shape(name, module)
-        if request["about"] == "class":
+        if request.about == "class":
             return self._class(self._hints.classes.get(f"{module}:{name}") or _look_up(module, name))
         values = []
         for home, dotted in name:

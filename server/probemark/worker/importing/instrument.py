@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from ...protocol.module_parts import index_after_docstring
+from ...protocol.running import UnitPosition
 from ...protocol.sites import COMPREHENSIONS, Site, operand_positions, sites
 
 # Built-in names (see `trace`). The trailing underscores keep them from being mangled inside classes.
@@ -20,24 +22,24 @@ OPERANDS_PER_SITE = 4
 CodeKey = tuple[str, int, int]
 
 
-def compile_with_counters(source: str, path: str, units: list[dict[str, Any]]) -> CodeType:
+def compile_with_counters(source: str, path: str, units: list[UnitPosition]) -> CodeType:
     """A whole module, for units whose import-time behavior matters."""
     tree = ast.parse(source, path)
     _instrument(tree, units)
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-def swap_in_counters(source: str, module_code: CodeType, units: list[dict[str, Any]], live: LiveFunctions) -> None:
+def swap_in_counters(source: str, module_code: CodeType, units: list[UnitPosition], live: LiveFunctions) -> None:
     """Recompile only these units, at their own line numbers, and hand the result to the functions made from them."""
     lines = re.split(r"\r\n|\r|\n", source)
     originals = dict(_keyed_code(module_code))
     flags = module_code.co_flags & __future__.annotations.compiler_flag
     for unit in units:
-        text = "\n".join(lines[unit["first"] - 1 : unit["last"]])
-        header = [f"class {unit['owner']}:"] if unit["owner"] else ["if 1:"] if text[:1] in " \t" else []
-        alone = "\n".join([*[""] * (unit["first"] - 1 - len(header)), *header, text, ""])
+        text = "\n".join(lines[unit.first_line - 1 : unit.last_line])
+        header = [f"class {unit.owner}:"] if unit.owner else ["if 1:"] if text[:1] in " \t" else []
+        alone = "\n".join([*[""] * (unit.first_line - 1 - len(header)), *header, text, ""])
         # The methods of `class Box[T]` can have `T` as a free variable, which they would lose alone.
-        is_generic = unit["owner"] and re.search(r"\bclass\s+\w+\s*\[", source)
+        is_generic = unit.owner and re.search(r"\bclass\s+\w+\s*\[", source)
         try:
             tree = ast.parse(source if is_generic else alone)
         except SyntaxError:  # It shares a line with its neighbours.
@@ -45,7 +47,7 @@ def swap_in_counters(source: str, module_code: CodeType, units: list[dict[str, A
         _instrument(tree, [unit])
         for key, code in _keyed_code(compile(tree, module_code.co_filename, "exec", flags, dont_inherit=True)):
             original = originals.get(key)
-            if original and unit["first"] <= key[1] <= unit["last"] and original.co_freevars == code.co_freevars:
+            if original and unit.first_line <= key[1] <= unit.last_line and original.co_freevars == code.co_freevars:
                 for function in live.made_from(original):
                     function.__code__ = code.replace(co_flags=function.__code__.co_flags)
 
@@ -91,8 +93,8 @@ def _keyed_code(top: CodeType) -> Iterator[tuple[CodeKey, CodeType]]:
                 pending.append(code)
 
 
-def _instrument(tree: ast.Module, units: list[dict[str, Any]]) -> None:
-    wanted = {(unit["line"], unit["column"]): unit["base"] for unit in units}
+def _instrument(tree: ast.Module, units: list[UnitPosition]) -> None:
+    wanted = {(unit.line, unit.column): unit.first_number for unit in units}
     pending: list[Any] = [tree]
     while pending and wanted:
         parent = pending.pop()
@@ -112,7 +114,7 @@ def _mark(site: Site, parent: Any, number: int) -> None:
         block, index = _position(parent, node)
         block.insert(index, _statement(HIT, number, node))
     elif site.kind == "entry":
-        node.body.insert(ast.get_docstring(node, clean=False) is not None, _statement(STEP, number, node))
+        node.body.insert(index_after_docstring(node), _statement(STEP, number, node))
     elif site.kind == "true":
         node.body.insert(0, _statement(HIT if isinstance(node, ast.If) else STEP, number, node))
     elif site.kind == "false":

@@ -16,8 +16,9 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import MAGIC_NUMBER, decode_source, spec_from_file_location
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...protocol.running import UnitPosition
 from ..introspection.builtin import Builtin
 from ..introspection.namespaces import EXECUTED
 from ..world.guard import is_importing
@@ -27,14 +28,19 @@ from .patch import Patcher
 _open = io.open
 
 
+class LoadedFile(NamedTuple):
+    source: bytes
+    code: CodeType
+
+
 class Importer:
     """A finder at the front of `sys.meta_path`."""
 
     def __init__(self, code_cache: str) -> None:
         self.roots: tuple[str, ...] = ()
         self.overlay: dict[str, str | None] = {}  # A path, and the file that holds its content; None if it is absent.
-        self.early: dict[str, list[dict[str, Any]]] = {}
-        self.loaded: dict[str, tuple[bytes, CodeType]] = {}
+        self.early: dict[str, list[UnitPosition]] = {}
+        self.loaded: dict[str, LoadedFile] = {}
         self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
         self.data_files: set[str] = set()
         self.patcher: Patcher | None = None
@@ -61,9 +67,9 @@ class Importer:
         if accessor is not None and accessor.open is _open:
             accessor.open = io.open
 
-    def enter_project(self, roots: list[str], search_path: list[str], module: str, path: str) -> None:
+    def enter_project(self, root: str, search_path: list[str], module: str, path: str) -> None:
         self._by_path = {module: path} if os.path.basename(path).count(".") > 1 else {}
-        self.roots = tuple(os.path.join(root, "") for root in roots)
+        self.roots = (os.path.join(root, ""),)
         self._in_project.clear()
         sys.path[:0] = self._search_path = search_path
         # The project's `random.py` or `packaging/` wins over whatever the warm process has under that name.
@@ -139,11 +145,11 @@ class Importer:
             code = self.patcher.compile_marked(source)
         else:
             code = self._compile_cached(source, path)
-        self.note(path, source, code)
+        self.note_loaded(path, source, code)
         return code
 
-    def note(self, path: str, source: bytes, code: CodeType) -> None:
-        self.loaded[path] = (source, code)
+    def note_loaded(self, path: str, source: bytes, code: CodeType) -> None:
+        self.loaded[path] = LoadedFile(source, code)
         self.unreported.add(path)
 
     def _compile_cached(self, source: bytes, path: str) -> CodeType:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, GeneratorType
 from typing import Any
 
-from ...protocol.sites import FUNCTIONS
+from ...protocol.module_parts import index_after_docstring, outer_functions
 from .instrument import LiveFunctions
 
 RAN = "__probemark_ran__"
@@ -21,15 +21,6 @@ SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorT
 
 class Unpatchable(Exception):
     pass
-
-
-def outer_functions(node: ast.AST) -> Iterator[Any]:
-    """Those that no other function holds, in the order of the text. The pool and the worker must agree on it."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, FUNCTIONS):
-            yield child
-        elif not isinstance(child, ast.expr):
-            yield from outer_functions(child)
 
 
 class Patcher:
@@ -49,7 +40,7 @@ class Patcher:
             self._places.append((node.name, (node.decorator_list or [node])[0].lineno))
             at: dict[str, Any] = {"lineno": node.lineno, "col_offset": 0}
             mark = ast.Call(ast.Name(RAN, ast.Load(), **at), [ast.Constant(index, **at)], [], **at)
-            node.body.insert(ast.get_docstring(node, clean=False) is not None, ast.Expr(mark, **at))
+            node.body.insert(index_after_docstring(node), ast.Expr(mark, **at))
         return compile(tree, self.path, "exec", dont_inherit=True)
 
     def patchable(self, code: CodeType, live: LiveFunctions, objects: list[Any]) -> list[int] | None:

@@ -4,46 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 import sys
-import time
-import zlib
 from collections.abc import Callable
 from typing import Any
 
+from ...protocol.file_states import FILE, FOLDER, MODULES, UNSURE, state_of
 from ..introspection.builtin import Builtin
 
-FILE, FOLDER, MODULES = "file:", "folder:", "modules:"
-UNSURE = "?"
 MOST_READS = 30_000
-# Time stamps are coarse: a file written this recently can be written again and keep its own.
-TICK_NANOSECONDS, COARSE_TICK_NANOSECONDS = 20_000_000, 2_000_000_000
 MACHINE = ("/proc/", "/sys/", "/dev/")
-IMPORTABLE = ("py", "pyc", "so", "pyd")
-
-_stat, _listdir, _now = os.stat, os.listdir, time.time_ns
-
-
-def state_of(read: str) -> str:
-    """`read` is a kind and a path. An import looks only at those names in a folder that can be modules."""
-    path = read.partition(":")[2]
-    try:
-        if not read.startswith(FILE):
-            names = [name for name in _listdir(path) if read.startswith(FOLDER) or _may_be_module(name)]
-            return f"{len(names)} {zlib.crc32(os.fsencode('/'.join(sorted(names))))}"
-        status = _stat(path)
-    except (OSError, ValueError):
-        return "absent"
-    if not stat.S_ISREG(status.st_mode):
-        return str(stat.S_IFMT(status.st_mode))
-    written = max(status.st_ctime_ns, status.st_mtime_ns)
-    if 0 <= _now() - written < (TICK_NANOSECONDS if written % 1_000_000 else COARSE_TICK_NANOSECONDS):
-        return UNSURE
-    return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def _may_be_module(name: str) -> bool:
-    return name.rpartition(".")[2] in IMPORTABLE if "." in name else name.isidentifier() and name != "__pycache__"
 
 
 class Reads:
@@ -71,10 +40,10 @@ class Reads:
             "os.scandir": self._listed,
         }
 
-    def take(self) -> dict[str, Any]:
-        """What was first read since the last call, as a part of a reply."""
+    def take(self) -> dict[str, str]:
+        """The state of each thing that was first read since the last call."""
         new, self._new = self._new, {}
-        return {"reads": new} if new else {}
+        return new
 
     def note(self, kind: str, given: Any) -> None:
         if not isinstance(given, (str, bytes, os.PathLike)):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import itertools
 import sys
-from typing import Any
 
+from ...protocol.replies import ReadsReport
 from .loader import Importer
 from .reads import Reads
 
@@ -15,25 +15,28 @@ class ReadsReporter:
     def __init__(self, importer: Importer, reads: Reads) -> None:
         self._importer, self._reads = importer, reads
         self._data_files: set[str] = set()
-        self._modules = 0
+        # Only a count is kept: a copy of the names would make a fork copy every page that holds one.
+        self._module_count = 0
 
-    def files(self) -> dict[str, Any]:
-        importer, found = self._importer, self._reads.take()
-        if importer.unreported:
-            found["files"] = {path: hashlib.sha1(importer.loaded[path][0]).hexdigest() for path in importer.unreported}
-            importer.unreported.clear()
-        if len(importer.data_files) != len(self._data_files):
-            found["data_files"] = sorted(importer.data_files - self._data_files)
-            self._data_files.update(importer.data_files)
-        return found
+    def new_reads(self) -> ReadsReport | None:
+        """What was first read since the last report, or None if nothing was."""
+        importer, states = self._importer, self._reads.take()
+        if not (states or importer.unreported or len(importer.data_files) != len(self._data_files)):
+            return None
+        modules = {path: hashlib.sha1(importer.loaded[path].source).hexdigest() for path in importer.unreported}
+        data_files = sorted(importer.data_files - self._data_files)
+        importer.unreported.clear()
+        self._data_files.update(data_files)
+        return ReadsReport(modules, data_files, states)
 
     def skip_libraries(self) -> None:
-        self._modules = len(sys.modules)
+        """Leaves the libraries that are imported by now out of the next `new_libraries`."""
+        self._module_count = len(sys.modules)
 
-    def libraries(self) -> list[str]:
-        """Only a count is kept: a copy of the names would make a fork copy every page that holds one."""
-        if len(sys.modules) <= self._modules:
+    def new_libraries(self) -> list[str]:
+        """The modules from outside the project that were imported since this was last asked."""
+        if len(sys.modules) <= self._module_count:
             return []
-        added = set(itertools.islice(sys.modules, self._modules, None))
+        added = set(itertools.islice(sys.modules, self._module_count, None))
         self.skip_libraries()
         return [name for name in self._importer.external_modules() if name in added]

@@ -29,15 +29,15 @@ class Counters:
         self.hits: list[int] = []
         self.operands: list[tuple[int, Any]] = []
         self.steps_left = UNLIMITED
-        self.within: CalleeTracker | None = None
+        self.callees: CalleeTracker | None = None
 
     def install(self) -> None:
         hit, operands = self.hits.append, self.operands
 
         def step(number: int) -> None:
             hit(number)
-            if self.within is not None:
-                self.within.note(number)
+            if self.callees is not None:
+                self.callees.note(number)
             self.steps_left -= 1
             if self.steps_left < 0:
                 raise OutOfSteps
@@ -54,7 +54,7 @@ class Counters:
     def reset(self, steps: int) -> None:
         self.hits.clear()
         self.operands.clear()
-        self.steps_left, self.within = steps, None
+        self.steps_left, self.callees = steps, None
 
     def take_hits(self) -> Counter[int]:
         counts = Counter(self.hits)
@@ -72,6 +72,11 @@ class Counters:
         return pairs
 
 
+def repeats(counts: Counter[int]) -> list[int]:
+    """A code for each site that ran more than once, which tells a few times from many."""
+    return [number * 2 + (1 if count > 3 else 0) for number, count in counts.items() if count > 1]
+
+
 def orderings(comparisons: list[tuple[int, Any, Any]]) -> list[int]:
     """Below, equal or above, per comparison: meeting a boundary exactly counts as reaching something new."""
     found = set()
@@ -84,9 +89,9 @@ def orderings(comparisons: list[tuple[int, Any, Any]]) -> list[int]:
     return list(found)
 
 
-def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[list[Any]]:
+def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[tuple[int, Any, Any]]:
     per_site: Counter[int] = Counter()
-    pairs: list[list[Any]] = []
+    pairs: list[tuple[int, Any, Any]] = []
     for number, left, right in comparisons:
         per_site[number] += 1
         if isinstance(left, (dict, re.Pattern)):
@@ -95,7 +100,7 @@ def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[list[Any]]:
         if per_site[number] <= (12 if isinstance(right, re.Pattern) else 2) and len(pairs) < MOST_PAIRS:
             exported = [export(left, 8), export(_members(right), 40)]
             if None not in exported:
-                pairs.append([number // OPERANDS_PER_SITE, *exported])
+                pairs.append((number // OPERANDS_PER_SITE, exported[0], exported[1]))
     return pairs
 
 

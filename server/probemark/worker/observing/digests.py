@@ -6,12 +6,13 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
+from ...protocol.views import RING
 from .snapshot import ATOMS, CODE_LIKE, contents, fields
 
 DEEPEST = 200
 MOST_PARTS = 5000
 MOST_ITEMS = 10_000
-RING, RING_DEPTH = "~", 10  # Marks a part that leads back to itself, which is followed so far.
+RING_DEPTH = 10  # How far a part that leads back to itself is followed.
 VALUE_MODULES = frozenset({"decimal", "fractions", "datetime", "uuid", "ipaddress", "zoneinfo", "re", "pathlib"})
 
 

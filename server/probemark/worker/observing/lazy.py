@@ -6,29 +6,31 @@ from collections.abc import Iterator
 from types import AsyncGeneratorType, CoroutineType
 from typing import Any
 
+from ...protocol.observation import Observation
+from ...protocol.views import MOST_ITEMS
 from .snapshot import ATOMS
-from .view import MOST_ITEMS, Drained
+from .view import Drained
 
 
-def settle(value: Any, reply: dict[str, Any]) -> Any:
-    """Await a coroutine and drain an iterator: their code has not run until then."""
+def settle(value: Any, observation: Observation) -> Any:
+    """Awaits a coroutine and drains an iterator, so that their code runs. Notes the outermost kind of laziness."""
     kind = type(value)
     if kind in ATOMS:
         return value
     if kind in (CoroutineType, AsyncGeneratorType):
         import asyncio
 
-        reply["lazy"] = "coroutine" if kind is CoroutineType else "async"
+        observation.laziness = "coroutine" if kind is CoroutineType else "async"
         loop = asyncio.new_event_loop()
         try:
-            return settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), {})
+            return settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), observation)
         finally:
             loop.close()
     if kind.__name__ == "_GeneratorContextManager":
-        reply["lazy"] = "context"
+        observation.laziness = observation.laziness or "context"
     if kind.__module__ in ("builtins", "itertools") and isinstance(value, Iterator):
         drained = Drained().take(value)
-        reply["lazy"] = "finite" if drained.finished else "endless"
+        observation.laziness = observation.laziness or ("finite" if drained.finished else "endless")
         return drained
     return value
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from ...protocol.observation import LineTrace, TracedCall, TracedLine
 from .digests import VALUE_MODULES
 from .snapshot import ATOMS, fields
 
@@ -21,12 +22,12 @@ LONGEST_VALUE = 70
 BRACKETS: dict[Any, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 
 
-class LineTrace:
+class LineTracer:
     def __init__(self, is_project_file: Callable[[str], bool]) -> None:
         self._is_project_file = is_project_file
-        self._calls: dict[FrameType, dict[str, Any]] = {}
-        self._running: dict[FrameType, dict[str, Any]] = {}  # The line that each frame is on.
-        self._lines: deque[dict[str, Any]] = deque(maxlen=MOST_LINES)  # In the order in which they ended.
+        self._calls: dict[FrameType, TracedCall] = {}
+        self._running: dict[FrameType, TracedLine] = {}  # The line that each frame is on.
+        self._lines: deque[TracedLine] = deque(maxlen=MOST_LINES)  # In the order in which they ended.
 
     def follow(self, action: Callable[[], Any]) -> Any:
         sys.settrace(self._enter)
@@ -35,18 +36,18 @@ class LineTrace:
         finally:
             sys.settrace(None)
 
-    def told(self, error: BaseException | None) -> dict[str, Any]:
-        """`failed` holds the calls that the error left, outermost first, each with its line and columns."""
+    def line_trace(self, error: BaseException | None) -> LineTrace:
+        """The last lines that were followed, those that the error passed through, and the calls of both."""
         failed, entry = [], error.__traceback__ if error else None
         while entry is not None:
             if entry.tb_frame in self._calls:
                 positions: Any = getattr(entry.tb_frame.f_code, "co_positions", tuple)()  # Python 3.11 and later.
                 span = next(itertools.islice(positions, entry.tb_lasti // 2, None), None)
-                failed.append({"call": self._calls[entry.tb_frame]["number"], "line": entry.tb_lineno, "span": span})
+                known_span = span if span and None not in span else None
+                failed.append(TracedLine(self._calls[entry.tb_frame].number, entry.tb_lineno or 0, span=known_span))
             entry = entry.tb_next
-        wanted = {0, *(item["call"] for item in (*self._lines, *failed))}
-        calls = [call for call in self._calls.values() if call["number"] in wanted]
-        return {"calls": calls, "lines": list(self._lines), "failed": failed}
+        wanted = {0, *(line.call for line in (*self._lines, *failed))}
+        return LineTrace([call for call in self._calls.values() if call.number in wanted], list(self._lines), failed)
 
     def _enter(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         if not self._is_project_file(frame.f_code.co_filename):
@@ -56,28 +57,23 @@ class LineTrace:
             while caller is not None and caller not in self._calls:
                 caller = caller.f_back
             code, values = frame.f_code, _variables(frame)
-            self._calls[frame] = {
-                "number": len(self._calls),
-                "caller": caller and self._calls[caller]["number"],
-                "path": code.co_filename,
-                "function": code.co_name,
-                "line": code.co_firstlineno,
-                "arguments": values,
-                "values": values,
-            }
+            caller_number = None if caller is None else self._calls[caller].number
+            self._calls[frame] = TracedCall(
+                len(self._calls), caller_number, code.co_filename, code.co_name, code.co_firstlineno, values, values
+            )
         return self._step
 
     def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
         call = self._calls[frame]
         ended = self._running.pop(frame, None) if event in ("line", "return") else None
         if ended is not None:
-            before, call["values"] = call["values"], _variables(frame)
-            ended["set"] = {name: text for name, text in call["values"].items() if before.get(name) != text}
+            before, call.variables = call.variables, _variables(frame)
+            ended.assigned = {name: text for name, text in call.variables.items() if before.get(name) != text}
             if event == "return":
-                ended["result"] = sketch(argument)
+                ended.result = sketch(argument)
             self._lines.append(ended)
         if event == "line":
-            self._running[frame] = {"call": call["number"], "line": frame.f_lineno}
+            self._running[frame] = TracedLine(call.number, frame.f_lineno or 0)
         return self._step
 
 

@@ -10,16 +10,16 @@ from .snapshot import CODE_LIKE, Snapshot, surfaces
 ABSENT = object()
 
 
-class Globals:
-    def __init__(self, watched: list[list[str]]) -> None:
-        """`watched` holds (module, dotted name, name to show)."""
+class WatchedVariables:
+    def __init__(self, watched: list[tuple[str, str]]) -> None:
+        """`watched` holds each variable's module and dotted name."""
         self._places: list[tuple[str, Any, str]] = []
-        for module, dotted, shown in watched:
+        for module, dotted in watched:
             names, (*path, name) = namespace_of(module), dotted.split(".")
             for part in path:
                 names = getattr(names.get(part), "__dict__", {})
             if not _is_machinery(names.get(name)):
-                self._places.append((shown, names, name))
+                self._places.append((dotted, names, name))
         self._before: list[Snapshot] = []
         self._opened: list[Any] = []
         self._surfaces: list[Any] | None = None
@@ -41,10 +41,10 @@ class Globals:
         found: dict[str, Any] = {}
         if self._is_untouched():
             return found
-        for (shown, names, name), before in zip(self._places, self._before):
+        for (dotted, names, name), before in zip(self._places, self._before):
             value = names.get(name, ABSENT)
             if before.differs_from(Snapshot(value)):
-                found[shown] = None if value is ABSENT else value
+                found[dotted] = None if value is ABSENT else value
         return found
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
+from ...protocol.observation import Sharing
 from ..introspection.slots import with_slots
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
@@ -91,16 +92,16 @@ def fields(value: Any) -> dict[str, Any]:
     return with_slots(value, found)
 
 
-def shared_parts(result: Any, owners: dict[str, Snapshot]) -> list[str]:
+def shared_parts(result: Any, owners: dict[str, Snapshot]) -> list[Sharing]:
     """Mutable containers that the result shares with an argument, or holds twice."""
     first_seen: dict[int, str] = {}
     found = []
     for path, value in _public_containers(result, "the result", 0, set()):
         owner = next((name for name, snapshot in owners.items() if id(value) in snapshot.mutable), None)
         if owner is not None:
-            found.append(f"{path} is shared with {owner}")
+            found.append(Sharing(path, owner, is_argument=True))
         elif id(value) in first_seen:
-            found.append(f"{path} is {first_seen[id(value)]}")
+            found.append(Sharing(path, first_seen[id(value)], is_argument=False))
         first_seen.setdefault(id(value), path)
     return found[:10]
 

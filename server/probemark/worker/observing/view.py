@@ -1,8 +1,4 @@
-"""A value as its users see it, as JSON that is equal exactly when they would see the same.
-
-A view is a string (a scalar), or `[form, type name, content]` with the form
-`seq` (items that can be indexed), `bag` (items that cannot), `map` (pairs) or `obj` (views by accessor).
-"""
+"""Makes the view of a value: see `protocol.views`."""
 
 from __future__ import annotations
 
@@ -20,15 +16,12 @@ from collections.abc import Set as AbstractSet
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from ...protocol.views import MOST_ITEMS, PRIVATE, UNSEEN
 from .digests import VALUE_MODULES, Digests
 from .members import members_of
 from .snapshot import ATOMS, fields
 
-UNSEEN = "…"  # Past a limit. Alone it differs from nothing; with a digest behind it, only from another digest.
-REJECTED = "rejects the argument"
-PRIVATE = "private state of {}"
 MOST_NODES = 2500
-MOST_ITEMS = 200
 LONGEST_TEXT = 400
 DEEPEST = 12
 SAMPLE_ARGUMENTS = ("2", "0", "'a'", "[1, 2]", "lambda *args, **kwargs: args")
@@ -55,9 +48,8 @@ class Drained:
         return self
 
     def __repr__(self) -> str:
-        shown = [repr(item) for item in self.items[:12]] + ["..."] * (len(self.items) > 12)
-        ending = f", then raises {exception_name(self.error)}" if self.error else ""
-        return f"yields [{', '.join(shown)}]{ending}"
+        shown = ", ".join(map(repr, self.items[:12]))
+        return f"[{shown}, ...]" if len(self.items) > 12 else f"[{shown}]"
 
 
 class Scrubber:

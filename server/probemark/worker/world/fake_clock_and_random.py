@@ -14,18 +14,12 @@ from _thread import _count as running_threads
 from collections.abc import Callable
 from typing import Any
 
+from ...protocol.clock import clock_at
 from ..introspection.builtin import Builtin
 
-# Seed 0 is a Wednesday morning. Other seeds step by an odd amount, to meet every hour, weekday and month.
-EPOCH = 1_749_637_815.25
-SEED_STEP = 37 * 86_400 + 5 * 3_600 + 431
 MOST_DRAWS = 50
 
 real_sleep = time.sleep
-
-
-def clock_at(seed: int) -> float:
-    return EPOCH + seed * SEED_STEP
 
 
 class FakeClockAndRandom:

@@ -14,10 +14,16 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-MOST_EFFECTS = 20
+from ...protocol.effects import HABITS, NOTATIONS, Effect
 
-# event: (verb, [(position of a path, position of the folder descriptor that it is relative to)])
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+MOST_EFFECTS = 200
+MOST_REPEATS = 10
+# Code can catch a refusal and return its text, so addresses depend on these two.
+REFUSAL = "probemark's sandbox does not let code"
+LONGEST_NOTATION = 200
+
+# event: (kind of effect, [(position of a path, position of the folder descriptor that it is relative to)])
 FILE_EVENTS: dict[str, tuple[str, list[tuple[int, int | None]]]] = {
     "os.remove": ("delete", [(0, 1)]),
     "os.rmdir": ("delete", [(0, 1)]),
@@ -28,36 +34,36 @@ FILE_EVENTS: dict[str, tuple[str, list[tuple[int, int | None]]]] = {
     "os.link": ("link", [(0, 2), (1, 3)]),
     "os.symlink": ("create", [(1, 2)]),
     "os.truncate": ("write", [(0, None)]),
-    "os.chmod": ("change the mode of", [(0, 2)]),
-    "os.chown": ("change the owner of", [(0, 3)]),
-    "os.utime": ("change the times of", [(0, 3)]),
-    "os.chflags": ("change the flags of", [(0, None)]),
-    "os.setxattr": ("change the attributes of", [(0, None)]),
-    "os.removexattr": ("change the attributes of", [(0, None)]),
+    "os.chmod": ("chmod", [(0, 2)]),
+    "os.chown": ("chown", [(0, 3)]),
+    "os.utime": ("utime", [(0, 3)]),
+    "os.chflags": ("chflags", [(0, None)]),
+    "os.setxattr": ("xattr", [(0, None)]),
+    "os.removexattr": ("xattr", [(0, None)]),
 }
-# event: (verb, position of the argument that says what or where)
+# event: (kind of effect, position of the argument that says what or where)
 REFUSED_EVENTS: dict[str, tuple[str, int | None]] = {
-    "socket.connect": ("connect to", 1),
-    "socket.bind": ("listen on", 1),
-    "socket.sendto": ("send to", 1),
-    "socket.sendmsg": ("send to", 1),
-    "socket.getaddrinfo": ("connect to", 0),
-    "socket.gethostbyname": ("look up", 0),
-    "socket.gethostbyaddr": ("look up", 0),
-    "socket.getnameinfo": ("look up", 0),
-    "socket.sethostname": ("rename the machine", None),
+    "socket.connect": ("connect", 1),
+    "socket.bind": ("listen", 1),
+    "socket.sendto": ("send", 1),
+    "socket.sendmsg": ("send", 1),
+    "socket.getaddrinfo": ("connect", 0),
+    "socket.gethostbyname": ("look-up", 0),
+    "socket.gethostbyaddr": ("look-up", 0),
+    "socket.getnameinfo": ("look-up", 0),
+    "socket.sethostname": ("set-hostname", None),
     "subprocess.Popen": ("run", 1),
     "os.system": ("run", 0),
     "os.exec": ("run", 1),
     "os.posix_spawn": ("run", 1),
-    "os.fork": ("start a process", None),
-    "os.forkpty": ("start a process", None),
-    "os.kill": ("send a signal", None),
-    "os.killpg": ("send a signal", None),
-    "resource.setrlimit": ("change a resource limit", None),
-    "resource.prlimit": ("change a resource limit", None),
-    "syslog.syslog": ("write to the system log", None),
-    "webbrowser.open": ("open a browser at", 0),
+    "os.fork": ("fork", None),
+    "os.forkpty": ("fork", None),
+    "os.kill": ("kill", None),
+    "os.killpg": ("kill", None),
+    "resource.setrlimit": ("set-limit", None),
+    "resource.prlimit": ("set-limit", None),
+    "syslog.syslog": ("syslog", None),
+    "webbrowser.open": ("browse", 0),
 }
 
 _realpath, _readlink, _getframe = os.path.realpath, os.readlink, sys._getframe
@@ -66,7 +72,7 @@ _realpath, _readlink, _getframe = os.path.realpath, os.readlink, sys._getframe
 class Guard:
     def __init__(self, is_project_file: Callable[[str], bool]) -> None:
         self.folder = ""
-        self.effects: list[str] = []
+        self.effects: list[Effect] = []
         self.blocked = 0  # How many attempts were refused, or went where they cannot be followed.
         self.wrote_files = False
         self.changed_process = False
@@ -105,16 +111,17 @@ class Guard:
         finally:
             self._watching = watching
 
-    def note(self, effect: str, blocked: bool = False) -> None:
+    def note(self, effect: Effect, blocked: bool = False) -> None:
         # What a library does while it is first imported depends on what was warm, not on the code under test.
         if not is_importing(_getframe()):
             self.blocked += blocked
-            if effect not in self.effects and len(self.effects) < MOST_EFFECTS:
+            most_repeats = 1 if effect.kind in HABITS else MOST_REPEATS
+            if len(self.effects) < MOST_EFFECTS and self.effects.count(effect) < most_repeats:
                 self.effects.append(effect)
 
-    def _refuse(self, effect: str) -> None:
+    def _refuse(self, effect: Effect) -> None:
         self.note(effect, blocked=True)
-        raise PermissionError(1, f"probemark's sandbox does not let code {effect}")
+        raise PermissionError(1, f"{REFUSAL} {effect.notation}")
 
     def _open(self, _: str, arguments: tuple[Any, ...]) -> None:
         if arguments[2] & WRITE_FLAGS and not isinstance(arguments[0], int):
@@ -123,16 +130,16 @@ class Guard:
     def _database(self, _: str, arguments: tuple[Any, ...]) -> None:
         name = os.fsdecode(arguments[0])
         if name and ":memory:" not in name and "mode=memory" not in name and "mode=ro" not in name:
-            self._check_path("open the database", name.removeprefix("file:").partition("?")[0])
+            self._check_path("open-database", name.removeprefix("file:").partition("?")[0])
 
     def _file_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        verb, places = FILE_EVENTS[event]
+        kind, places = FILE_EVENTS[event]
         for path, folder in places:
             if event == "os.mkdir" and os.path.isdir(arguments[path]):
                 continue  # Nothing will be made, and `exist_ok` expects the usual error.
-            self._check_path(verb, arguments[path], None if folder is None else arguments[folder])
+            self._check_path(kind, arguments[path], None if folder is None else arguments[folder])
 
-    def _check_path(self, verb: str, path: Any, folder_descriptor: int | None = None) -> None:
+    def _check_path(self, kind: str, path: Any, folder_descriptor: int | None = None) -> None:
         try:
             name = _readlink(f"/proc/self/fd/{path}") if isinstance(path, int) else os.fsdecode(path)
             if folder_descriptor is not None and folder_descriptor >= 0:
@@ -142,18 +149,20 @@ class Guard:
             place = name = "a file by its descriptor"
         if (place + os.sep).startswith(self.folder + os.sep):
             self.wrote_files = True
-        elif not (verb == "write" and (place == os.devnull or name in ("/dev/stdout", "/dev/stderr"))):
-            self._refuse(f"{verb} {name}")
+        elif not (kind == "write" and (place == os.devnull or name in ("/dev/stdout", "/dev/stderr"))):
+            self._refuse(Effect(kind, name))
 
     def _refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        verb, position = REFUSED_EVENTS[event]
+        kind, position = REFUSED_EVENTS[event]
         what = "" if position is None else arguments[position]
         if isinstance(what, (list, tuple)):
             what = (":" if event.startswith("socket") else " ").join(map(str, what))
-        self._refuse(f"{verb} {os.fsdecode(what) if isinstance(what, bytes) else what}".strip()[:200])
+        subject = f"{os.fsdecode(what) if isinstance(what, bytes) else what}".rstrip()
+        room = LONGEST_NOTATION - len(NOTATIONS[kind].format(subject=""))
+        self._refuse(Effect(kind, subject[:room]))
 
     def _foreign_call(self, _event: str, _arguments: tuple[Any, ...]) -> None:
-        self.note("call C code through ctypes", blocked=True)
+        self.note(Effect("ctypes"), blocked=True)
 
     def _process_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         self.changed_process = True
@@ -170,7 +179,7 @@ class Guard:
 
         def register(function: Any, /, *_arguments: Any, **_keywords: Any) -> Any:
             if self._is_project_file(_getframe(1).f_code.co_filename):
-                self.note("register an exit handler")
+                self.note(Effect("exit-handler"))
             return function
 
         handlers: dict[int, Any] = {}
@@ -178,7 +187,7 @@ class Guard:
         def handle(number: int, handler: Any) -> Any:
             # Never really installed: the worker's own time limits are signals.
             if self._is_project_file(_getframe(1).f_code.co_filename):
-                self.note(f"handle signal {int(number)}")
+                self.note(Effect("signal-handler", str(int(number))))
             previous, handlers[number] = handlers.get(number, signal.SIG_DFL), handler
             return previous
 

@@ -1,0 +1,89 @@
+"""All that a worker can answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .observation import Observation
+
+
+class Reply:
+    """Users' code can forge one, so `runtime.messages` checks each before anything else reads it."""
+
+
+@dataclass
+class ReadsReport:
+    """What a process has read for the first time since its last report."""
+
+    modules: dict[str, str] = field(default_factory=dict)  # The project's, by path, each with its digest.
+    data_files: list[str] = field(default_factory=list)  # The project's.
+    states: dict[str, str] = field(default_factory=dict)  # Of anything on the machine; see `file_states`.
+
+
+@dataclass
+class ImportException:
+    """The exception that ended an import."""
+
+    error: str
+    text: str
+    missing: str | None  # The module that was not found.
+    frames: list[tuple[str, int]]  # Paths and lines in the project, the innermost last.
+    is_refused: bool
+    is_in_setup: bool
+
+
+@dataclass
+class HelloReply(Reply):
+    version: str
+    layers: list[str]  # The kernel's means of containment that are in force.
+    path: list[str]
+    standard_library: str
+
+
+@dataclass
+class ForkReply(Reply):
+    pid: int
+
+
+@dataclass
+class ImportReply(Reply):
+    """The answer to a request that imports, patches or instruments code."""
+
+    reads: ReadsReport | None = None
+    libraries: list[str] = field(default_factory=list)  # Those that were newly imported.
+    hits: list[int] = field(default_factory=list)
+    exception: ImportException | None = None
+    is_paused: bool = False
+    patchable: list[int] | None = None  # The prepared file's outer functions that the import did not run.
+
+
+@dataclass
+class DescribeReply(Reply):
+    answer: Any
+    reads: ReadsReport | None = None
+
+
+@dataclass
+class CallReply(Reply):
+    observation: Observation
+    reads: ReadsReport | None = None
+    avoid: list[str] = field(default_factory=list)  # Members that were found to hang when read.
+    wrote_files: bool = False
+    is_spoiled: bool = False  # The process is beyond repair, and ends after this reply.
+
+
+@dataclass
+class ProgressReply(Reply):
+    """An input is slow for a reason that is not its own fault, so the wait for it starts again."""
+
+
+@dataclass
+class DoneReply(Reply):
+    libraries: list[str] = field(default_factory=list)  # Those that were newly imported.
+
+
+@dataclass
+class FailedReply(Reply):
+    error: str
+    text: str

@@ -1,0 +1,105 @@
+"""All that a worker can be asked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .running import Call, RunnerSetup, UnitPosition
+
+
+class Request:
+    """It gets one reply, unless its class says otherwise. That is a `FailedReply` if the worker's own code raised."""
+
+
+@dataclass
+class StartRequest(Request):
+    """Close the sandbox. This is the first request to a new interpreter, which answers with a `HelloReply`."""
+
+    folder: str
+    use_kernel: bool
+    setup: str
+    code_cache: str
+    writable: list[str]
+
+
+class ForkRequest(Request):
+    """Fork. The copy serves the connection that comes with this request, and sends a `ForkReply` there."""
+
+
+@dataclass
+class PreloadRequest(Request):
+    """Import libraries ahead of time."""
+
+    modules: list[str]
+    only_harmless: bool = False  # Leave out those that fail, or that import the project.
+
+
+@dataclass
+class VersionRequest(Request):
+    """A request that may read the project's files."""
+
+    overlay: dict[str, str | None]  # By path: the file that holds its content in this version, or None if it is absent.
+
+
+@dataclass
+class ImportRequest(VersionRequest):
+    """A request that is answered with an `ImportReply` once the import has ended or paused."""
+
+    early: dict[str, list[UnitPosition]]  # By path: the units that get counters before they are imported.
+    patch_path: str | None  # The file to prepare for a `PatchRequest`.
+
+
+@dataclass
+class ProjectPaths:
+    root: str
+    search_path: list[str]
+    folder: str | None  # The scratch folder to move to.
+
+
+@dataclass
+class LoadRequest(ImportRequest):
+    """Import a module."""
+
+    module: str
+    path: str
+    pause_at: str | None  # The file after whose leading imports to wait for a `ResumeRequest`.
+    project: ProjectPaths | None  # None after an earlier load: that of the module's package, or of the setup alone.
+
+
+class ResumeRequest(ImportRequest):
+    """Go on with a paused import."""
+
+
+@dataclass
+class PatchRequest(VersionRequest):
+    """Give the prepared file's functions the code that they have in this version."""
+
+    edited: list[int]  # Positions among the file's outer functions.
+
+
+@dataclass
+class InstrumentRequest(VersionRequest):
+    """Put counters into functions that are already imported."""
+
+    units: dict[str, list[UnitPosition]] = field(default_factory=dict)  # By path.
+    modules: dict[str, str] = field(default_factory=dict)  # By path: the modules to import first.
+
+
+@dataclass
+class DescribeRequest(VersionRequest):
+    """Describe a `target`, a `hint`, a `class`, or the `values` of variables."""
+
+    about: str
+    module: str
+    name: Any  # For `values`, a list of modules and dotted names.
+
+
+@dataclass
+class RunRequest(VersionRequest):
+    """Run inputs. Each gets a `CallReply`, and a `DoneReply` follows the last."""
+
+    setup: RunnerSetup
+    calls: list[Call]
+    steps: int
+    seconds: float
