@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.source.layout import read_disk
 
@@ -55,7 +55,7 @@ def writing(root: Path) -> Iterator[Writer]:
     try:
         _inside(root, LOCAL).mkdir(parents=True, exist_ok=True)
         with _inside(root, f"{LOCAL}/.gitignore").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            system.lock_file(lock)
             if not os.fstat(lock.fileno()).st_size:
                 lock.write(b"*\n")
                 lock.flush()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import functools
 import hashlib
 import json
@@ -12,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.ledger.files import HOME
 
@@ -69,7 +69,7 @@ def private_folder(root: Path) -> Iterator[Path]:
         if folder.stat().st_mode & 0o077:
             folder.chmod(0o700)
         with (folder / ".gitignore").open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            system.lock_file(lock)
             if (folder / ".gitignore").read_bytes() != b"*\n":
                 lock.truncate(0)
                 lock.write(b"*\n")

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import json
 import os
 import shlex
 import shutil
-import signal
 import tempfile
 from collections.abc import Sequence
 from typing import IO
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.models.model import MAX_REPLY, POLL_SECONDS, excerpt
 
@@ -49,7 +48,7 @@ class Command:
     async def _run(self, folder: str, given: IO[bytes], out: IO[bytes], err: IO[bytes]) -> int:
         try:
             process = await asyncio.create_subprocess_exec(
-                *self._words, stdin=given, stdout=out, stderr=err, cwd=folder, start_new_session=True
+                *self._words, stdin=given, stdout=out, stderr=err, cwd=folder, **system.IN_OWN_TREE
             )
         except OSError as error:
             raise UserError(f"Cannot start {self._words[0]}: {error.strerror}. Check that it runs.") from None
@@ -61,8 +60,7 @@ class Command:
             return process.returncode
         finally:
             if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                system.end_tree(process.pid)
                 await process.wait()
 
     def _read(self, code: int, out: str, err: str) -> str:

@@ -164,8 +164,9 @@ class LoadedModule:
         self.describe("hint", "builtins", "int")
 
     def fork(self) -> Process:
+        """A copy of the process, which first imports the libraries that earlier copies had to."""
         self._preload()
-        return self.process.fork()
+        return self.process.copy()
 
     def note_libraries(self, names: list[str]) -> None:
         """Notes libraries that a fork imported, so that later forks need not import them again."""
@@ -202,7 +203,7 @@ class LoadedModule:
     def _ask_describer(self, request: DescribeRequest) -> Any:
         """Asks a fork, since evaluating hints can import and run anything."""
         if self._describer is None or not self._describer.is_running():
-            self._describer = self.process.fork()
+            self._describer = self.process.copy()
             self._describer.wait_until_ready(self.cancel)
         self._describer.send(request)
         reply = self._describer.receive(DESCRIBE_SECONDS, self.cancel)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from probemark import system
 from probemark.protocol.observation import Observation
 from probemark.protocol.replies import CallReply, DescribeReply, ImportReply, ReadsReport, Reply
 from probemark.protocol.running import Call
@@ -66,4 +67,4 @@ def _has_sound_reads(reads: ReadsReport | None) -> bool:
 
 
 def _are_paths(texts: Iterable[str]) -> bool:
-    return all(text.startswith("/") and "\0" not in text for text in texts)
+    return all(map(system.is_absolute, texts))

@@ -154,7 +154,7 @@ class Pool:
         else:
             # A spawned copy repeats the import, and so needs the folder of its own that it was started in.
             folder = self.scratch.new_work_folder() if job.launch.forks else None
-            module = self._use(LoadedModule(host, host.fork(), folder, Numbering(), job.key), job, cancel)
+            module = self._use(LoadedModule(host, host.copy_process(), folder, Numbering(), job.key), job, cancel)
             project = ProjectPaths(str(version.root), list(map(str, job.search_path)), str(folder) if folder else None)
         pause_at = version.path_of(job.volatile) if job.pause_key and job.volatile else None
         early, patch_path = self._to_prepare(module, job)

@@ -1,204 +1,220 @@
-"""One worker process, seen from outside."""
+"""One worker process, seen from outside, and the two ways to copy one."""
 
 from __future__ import annotations
 
-import contextlib
+import abc
 import dataclasses
-import os
-import select
-import signal
-import socket
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from probemark import system
 from probemark.cancel import Cancel
 from probemark.protocol.replies import DescribeReply, ForkReply, ImportReply, Reply
 from probemark.protocol.requests import ForkRequest, Request, VersionRequest
 from probemark.protocol.wire import encode
 from probemark.runtime.messages import decode_reply
 
-LONGEST_MESSAGE = 16 << 20
+LONGEST_REPLY = 16 << 20
 CANCEL_POLL_SECONDS = 0.01
-FORK_SECONDS = 60.0
+READY_SECONDS = 60.0
 
 
 class WorkerLost(Exception):
-    """It crashed, or it hung (`timed_out`) and was killed."""
+    """A worker crashed, or it hung (`timed_out`) and was killed."""
 
     def __init__(self, timed_out: bool = False) -> None:
         super().__init__("the worker did not answer in time" if timed_out else "the worker ended")
         self.timed_out = timed_out
 
 
-class Process:
-    """A fork is a copy of a process. Without `fork`, a copy is a new process that is asked the same things."""
+class Process(abc.ABC):
+    """Its first reply only says that it has started, and is skipped unless `replies_to_skip` is reset."""
 
-    def __init__(self, connection: socket.socket, pid: int | None, stop: Callable[[], None] | None = None) -> None:
+    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Callable[[], None]) -> None:
         self.connection = connection
-        self.pid = pid
-        self.group = pid  # Of the interpreter that it was forked from.
-        self.alive = True
-        self.history: list[Request] = []
-        self.replies_to_skip = 0
-        self.spawn: Callable[[], Process] | None = None
+        self.tree = tree  # The id of the interpreter that it is, or was forked from.
+        self.replies_to_skip = 1
         self._stop = stop
-        self._spare: Process | None = None
-        self._sources: dict[str, str] = {}  # Without `fork`: the digest of each module that it imported.
-        self._buffer = b""
-        self._lines: list[bytes] = []
-        connection.settimeout(FORK_SECONDS)
+        self._is_open = True
+        self._partial_line = b""
+        self._lines: list[bytes] = []  # The oldest last.
 
-    def send(self, request: Request, descriptors: Sequence[int] = ()) -> None:
-        data = encode(request)
+    @abc.abstractmethod
+    def copy(self) -> Process:
+        """A process in the same state. It may still be starting: call `wait_until_ready` before giving it work."""
+
+    def alter(self, request: Request) -> None:
+        """Sends a request whose effect later copies must share. It has exactly one reply."""
+        self.send(request)
+
+    def use_overlay(self, overlay: dict[str, str | None]) -> None:  # noqa: B027
+        """Says where the files of its version are now, for copies that read them again."""
+
+    def send(self, request: Request) -> None:
         try:
-            if descriptors:
-                socket.send_fds(self.connection, [data], descriptors)
-            else:
-                self.connection.sendall(data)
+            self.connection.send(encode(request))
         except OSError:
             self.close()
             raise WorkerLost from None
 
-    def alter(self, request: Request) -> None:
-        """Send a request whose effect copies of this process must share. It has exactly one reply."""
-        self.history.append(request)
-        self.send(request)
-
     def receive(self, seconds: float, cancel: Cancel) -> Reply:
+        """Waits for the next reply. A process that takes longer is ended."""
         deadline = time.monotonic() + seconds
-        while (message := self.take()) is None:
-            if not wait_for([self], deadline, cancel):
-                self.close()
-                raise WorkerLost(timed_out=True)
-        return message
+        while (reply := self.take()) is None:
+            self._wait_or_end(deadline, cancel)
+        return reply
 
     def take(self) -> Reply | None:
-        """The next message that has already arrived."""
-        while self._lines:
-            message = decode_reply(self._lines.pop())
-            if message is None or not self._is_true_copy(message):
-                self._lines.clear()
-                self.close()
-                break
-            if not self.replies_to_skip:
-                return message
-            self.replies_to_skip -= 1
-            if self.pid is None and isinstance(message, ForkReply) and message.pid > 1:
-                self.pid = message.pid
-        if not self.alive:
+        """The next reply, if it has already arrived."""
+        self._skip_replies()
+        if self._lines:
+            return self._next_reply()
+        if not self._is_open:
             raise WorkerLost
         return None
 
-    def _is_true_copy(self, reply: Reply) -> bool:
-        """A file can be saved while a copy is repeating the import."""
-        if self.spawn is None or not isinstance(reply, ImportReply | DescribeReply) or not reply.reads:
-            return True
-        return all(self._sources.setdefault(path, digest) == digest for path, digest in reply.reads.modules.items())
+    def wait_until_ready(self, cancel: Cancel) -> None:
+        """Waits for the replies that are to be skipped, so that a slow start is not taken for a hang."""
+        deadline = time.monotonic() + READY_SECONDS
+        self._skip_replies()
+        while self.replies_to_skip:
+            if not self._is_open:
+                raise WorkerLost
+            self._wait_or_end(deadline, cancel)
+            self._skip_replies()
 
     def read_available(self) -> None:
-        try:
-            data = self.connection.recv(1 << 20)
-        except OSError:
-            data = b""
-        if not data:
-            self.pid = None  # It has gone, and its number may be someone else's by now.
-        *lines, self._buffer = (self._buffer + data).split(b"\n")
+        """Reads from the connection, which must be readable, and keeps the lines for `take`."""
+        data = self.connection.receive()
+        *lines, self._partial_line = (self._partial_line + data).split(b"\n")
         self._lines[:0] = reversed(lines)
-        if not data or len(self._buffer) > LONGEST_MESSAGE:
+        if not data or len(self._partial_line) > LONGEST_REPLY:
             self.close()
 
     def is_running(self) -> bool:
-        while self.alive and _readable([self], 0):
+        while self._is_open and system.readable([self.connection], 0):
             self.read_available()
-        return self.alive
+        return self._is_open
 
-    def fork(self) -> Process:
-        """Returns at once, so that several can start together. Call `wait_until_ready` before giving it work."""
-        if self.spawn is not None:
-            copy, self._spare = self._caught_up(self._spare or self.spawn()), self._caught_up(self.spawn())
-            copy._sources = dict(self._sources)
-        else:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                copy = Process(ours, None)
-                copy.group = self.group
-                try:
-                    self.send(ForkRequest(), [theirs.fileno()])
-                except WorkerLost:
-                    copy.close()
-                    raise
-            copy.replies_to_skip = 1
+    def close(self) -> None:
+        """Ends the process. Replies that have arrived can still be taken."""
+        if self._is_open:
+            self._is_open = False
+            self._stop()
+            self.connection.close()
+
+    @abc.abstractmethod
+    def _accepts(self, reply: Reply) -> bool:
+        """Notes what a reply says about the process itself, and returns whether the process can still be used."""
+
+    def _next_reply(self) -> Reply:
+        reply = decode_reply(self._lines.pop())
+        if reply is None or not self._accepts(reply):
+            self._lines.clear()
+            self.close()
+            raise WorkerLost
+        return reply
+
+    def _skip_replies(self) -> None:
+        while self.replies_to_skip and self._lines:
+            self._next_reply()
+            self.replies_to_skip -= 1
+
+    def _wait_or_end(self, deadline: float, cancel: Cancel) -> None:
+        if not wait_for([self], deadline, cancel):
+            self.close()
+            raise WorkerLost(timed_out=True)
+
+
+class ForkingProcess(Process):
+    """A process that is copied by `fork`."""
+
+    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Callable[[], None] | None = None) -> None:
+        """Only the root of a tree has a `stop`. A fork is ended by the id that it reports."""
+        super().__init__(connection, tree, stop or self._end_fork)
+        self._pid: int | None = None
+
+    def copy(self) -> Process:
+        try:
+            return ForkingProcess(self.connection.send_with_new_connection(encode(ForkRequest())), self.tree)
+        except OSError:
+            self.close()
+            raise WorkerLost from None
+
+    def _accepts(self, reply: Reply) -> bool:
+        if self._pid is None and isinstance(reply, ForkReply):
+            self._pid = reply.pid
+        return True
+
+    def _end_fork(self) -> None:
+        if self._pid is not None and not self.connection.has_ended():  # Else the id may be another's by now.
+            system.end_member(self._pid, self.tree)
+
+
+class SpawningProcess(Process):
+    """A process whose copy is a new interpreter that is sent the same requests. The next copy is started ahead."""
+
+    def __init__(
+        self,
+        connection: system.WorkerConnection,
+        tree: int,
+        stop: Callable[[], None],
+        spawn: Callable[[], SpawningProcess],
+    ) -> None:
+        super().__init__(connection, tree, stop)
+        self._spawn = spawn
+        self._history: list[Request] = []
+        self._spare: SpawningProcess | None = None
+        self._digests: dict[str, str] = {}  # Of each module that it imported, by path.
+
+    def copy(self) -> Process:
+        copy, self._spare = self._caught_up(self._spare or self._spawn()), self._caught_up(self._spawn())
+        copy._digests = dict(self._digests)
         return copy
 
-    def use_overlay(self, overlay: dict[str, str | None]) -> None:
-        """Its version may since have left the disk, so spawned copies must import through the present overlay."""
-        history = (
-            [
-                dataclasses.replace(request, overlay=overlay) if isinstance(request, VersionRequest) else request
-                for request in self.history
-            ]
-            if self.spawn
-            else self.history
-        )
-        if history == self.history:
-            return
-        self.history = history
-        if self._spare is not None:
-            self._spare.close()
-            self._spare = None
+    def alter(self, request: Request) -> None:
+        self._history.append(request)
+        self.send(request)
 
-    def _caught_up(self, copy: Process) -> Process:
-        for request in self.history[len(copy.history) :]:
+    def use_overlay(self, overlay: dict[str, str | None]) -> None:
+        history = [
+            dataclasses.replace(request, overlay=overlay) if isinstance(request, VersionRequest) else request
+            for request in self._history
+        ]
+        if history != self._history:
+            self._history = history
+            self._end_spare()
+
+    def close(self) -> None:
+        self._end_spare()
+        super().close()
+
+    def _accepts(self, reply: Reply) -> bool:
+        """False if it imported another text than its original did: a file can be saved while a copy is importing."""
+        if not isinstance(reply, ImportReply | DescribeReply) or reply.reads is None:
+            return True
+        return all(self._digests.setdefault(path, digest) == digest for path, digest in reply.reads.modules.items())
+
+    def _caught_up(self, copy: SpawningProcess) -> SpawningProcess:
+        """Sends a copy the requests that it has not had yet, and returns it."""
+        for request in self._history[len(copy._history) :]:
             copy.alter(request)
             copy.replies_to_skip += 1
         return copy
 
-    def wait_until_ready(self, cancel: Cancel) -> None:
-        """Learns its id, by which it can be ended, and keeps a slow start from being taken for a hang."""
-        deadline = time.monotonic() + FORK_SECONDS
-        while self.replies_to_skip:
-            unread, self._lines = self._lines[: -self.replies_to_skip], self._lines[-self.replies_to_skip :]
-            try:
-                self.take()
-            finally:
-                self._lines = unread
-            if self.replies_to_skip and not wait_for([self], deadline, cancel):
-                self.close()
-                raise WorkerLost(timed_out=True)
-
-    def close(self) -> None:
+    def _end_spare(self) -> None:
         if self._spare is not None:
             self._spare.close()
-        if not self.alive:
-            return
-        self.alive = False
-        if self._stop is not None:
-            self._stop()
-        elif self.pid is not None and not self._has_ended():
-            with contextlib.suppress(OSError, OverflowError):
-                if os.getpgid(self.pid) == self.group != self.pid:  # It reported that id itself.
-                    os.kill(self.pid, signal.SIGKILL)
-        self.connection.close()
-
-    def _has_ended(self) -> bool:
-        poll = select.poll()
-        poll.register(self.connection, select.POLLHUP)
-        return any(event & select.POLLHUP for _, event in poll.poll(0))
+            self._spare = None
 
 
 def wait_for(processes: list[Process], deadline: float, cancel: Cancel) -> bool:
-    """Read from whichever has written. False when the deadline passed in silence."""
+    """Waits until some of the processes have written, and reads from those. False if the deadline passed in silence."""
+    by_connection = {process.connection: process for process in processes}
     while True:
         cancel.check()
-        ready = _readable(processes, CANCEL_POLL_SECONDS)
-        for process in ready:
-            process.read_available()
+        ready = system.readable(by_connection, CANCEL_POLL_SECONDS)
+        for connection in ready:
+            by_connection[connection].read_available()
         if ready or time.monotonic() > deadline:
             return bool(ready)
-
-
-def _readable(processes: list[Process], seconds: float) -> list[Process]:
-    poll, by_descriptor = select.poll(), {process.connection.fileno(): process for process in processes}
-    for descriptor in by_descriptor:
-        poll.register(descriptor, select.POLLIN)
-    return [by_descriptor[descriptor] for descriptor, _ in poll.poll(seconds * 1000)]

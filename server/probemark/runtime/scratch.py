@@ -1,15 +1,13 @@
-"""The one temporary folder of a pool, and the janitor that deletes it."""
+"""The one temporary folder of a pool, which a watchdog deletes."""
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import itertools
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.source.version import Version
 
@@ -22,18 +20,11 @@ class Scratch:
             self.folder = Path(tempfile.mkdtemp(prefix="probemark-")).resolve()
         except OSError as error:
             raise UserError(f"Cannot make a temporary folder: {error}. Set TMPDIR to a writable one.") from None
-        self._janitor = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("watchdog.py"), self.folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=self.folder.anchor,
-            start_new_session=True,
-        )
+        self.watchdog = system.Watchdog(str(self.folder))
         self.work, self.code, self._blobs = (self.folder / name for name in ("work", "code", "blobs"))
         for folder in (self.work, self.code, self._blobs):
             folder.mkdir()
-        self._most = MOST_BLOBS
+        self._most_blobs = MOST_BLOBS
         self._numbers = itertools.count()
         self._written: dict[bytes, Path] = {}
 
@@ -45,12 +36,13 @@ class Scratch:
     def overlay(self, version: Version) -> dict[str, str | None]:
         """A version's overlay as files that a worker can read but not write."""
         found = {version.path_of(file): self._blob(content) for file, content in version.overlay.items()}
-        self._most = max(self._most, 4 * len(found))  # A small overlay must not push out the other side's.
-        for content in list(self._written)[: -self._most]:
+        self._most_blobs = max(self._most_blobs, 4 * len(found))  # A small overlay must not push out another version's.
+        for content in list(self._written)[: -self._most_blobs]:
             self._written.pop(content).unlink()
         return found
 
     def _blob(self, content: bytes | None) -> str | None:
+        """The path of a file that holds this content."""
         if content is None:
             return None
         path = self._written.pop(content, None)
@@ -60,17 +52,5 @@ class Scratch:
         self._written[content] = path
         return str(path)
 
-    def adopt(self, process_group: int) -> None:
-        self._tell(f"+{process_group}\n")
-
-    def release(self, process_group: int) -> None:
-        self._tell(f"-{process_group}\n")
-
-    def _tell(self, line: str) -> None:
-        assert self._janitor.stdin is not None
-        with contextlib.suppress(OSError, ValueError):
-            self._janitor.stdin.write(line.encode())
-            self._janitor.stdin.flush()
-
     def close(self) -> None:
-        self._janitor.communicate()
+        self.watchdog.clean_up()

@@ -1,5 +1,32 @@
-"""All that depends on the operating system. The worker uses it too, so it needs only Python 3.9's standard library."""
+"""All that depends on the operating system. The worker uses it too, so it needs only Python 3.9's standard library.
 
-from .machine import machine_identity, seconds_waited_for_core
+The names below are the interface, and nothing else imports the modules behind it. Those are written for POSIX, with
+extras that only Linux has. Another system's code would be chosen here.
+"""
 
-__all__ = ["machine_identity", "seconds_waited_for_core"]
+from .connections import InheritedConnection, WorkerConnection, readable, start_connected
+from .files import (
+    STREAM_PATHS,
+    VIRTUAL_FOLDERS,
+    capture_output,
+    captured_output,
+    clear_captured_output,
+    is_absolute,
+    lock_file,
+    path_of_descriptor,
+)
+from .limits import Containment, limit_memory, on_time_limit, set_time_limit
+from .machine import has_kernel_sandbox, machine_identity, prefers_fork, seconds_waited_for_core
+from .processes import (
+    IN_OWN_TREE,
+    current_folder_of,
+    end_member,
+    end_tree,
+    forget_ended_children,
+    fork,
+    is_process_alive,
+    lower_own_priority,
+    passing_signals_to,
+    set_tree_niceness,
+)
+from .watchdog import Watchdog

@@ -8,9 +8,10 @@ import os
 import sys
 from typing import Any
 
+from .. import system
 from .sandbox import Sandbox
 
-_fork, _exit = os.fork, os._exit
+_exit = os._exit
 
 
 def preload(names: list[str]) -> None:
@@ -37,8 +38,8 @@ def _rehearse(packages: list[list[str]], sandbox: Sandbox) -> int:
     """How many of them a fork gets through."""
     ours, theirs = os.pipe()
     with sandbox.guard.paused():
-        is_parent = _fork()
-    if not is_parent:
+        is_copy = system.fork()
+    if is_copy:
         sandbox.importer.before_module = _give_up
         with contextlib.suppress(BaseException):
             for package in packages:

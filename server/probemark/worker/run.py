@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
 from _thread import _count as running_threads
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from .. import system
 from ..protocol.effects import Effect
 from ..protocol.observation import Failure, Hits, Observation, Outcome
 from ..protocol.replies import CallReply
@@ -31,8 +31,6 @@ from .world.guard import is_importing
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
 
-_set_timer, _set_handler = signal.setitimer, signal.signal
-
 
 class OutOfTime(BaseException):
     """Not an Exception, so that ordinary handlers let it through."""
@@ -52,8 +50,7 @@ class Runner:
         self._timed_out = False
         roots = [(root.rstrip(os.sep), "<project>") for root in sandbox.importer.roots if len(root) > 1]
         self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *roots, *self._setup.scrub])
-        for number in (signal.SIGPROF, signal.SIGALRM):
-            _set_handler(number, self._interrupt)
+        system.on_time_limit(self._interrupt)
 
     def run(self, call: Call) -> CallReply:
         """Runs one input within its limits, and then undoes what it did to the process."""
@@ -62,11 +59,11 @@ class Runner:
         self._sandbox.clock_and_random.reset(call.seed)
         threads = running_threads()
         try:
-            self._arm(self._request.seconds)
+            system.set_time_limit(self._request.seconds)
             try:
                 observation = self._observe(call, threads)
             finally:
-                self._arm(0)
+                system.set_time_limit(0)
         except OutOfSteps:
             observation = Observation("steps", hits=Hits(list(set(self._counters.hits))))
         except OutOfTime:
@@ -267,12 +264,7 @@ class Runner:
         effects = self._guard.effects + self._sandbox.leftovers(self._scrub)
         return [Effect(effect.kind, self._scrub(effect.subject), self._scrub(effect.content)) for effect in effects]
 
-    def _arm(self, seconds: float) -> None:
-        # Processor time first, so that a busy machine cuts nothing short; the wall clock catches waiting.
-        _set_timer(signal.ITIMER_PROF, seconds, seconds)
-        _set_timer(signal.ITIMER_REAL, seconds * 4, seconds * 4)
-
-    def _interrupt(self, _: int, frame: FrameType | None) -> None:
+    def _interrupt(self, frame: FrameType | None) -> None:
         """Ends an input whose time is up."""
         if is_importing(frame):  # A slow import inside a function is paid once, and is not the input's fault.
             self._report_progress()

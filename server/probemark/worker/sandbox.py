@@ -13,12 +13,12 @@ import sys
 import warnings
 from collections.abc import Callable
 
+from .. import system
 from ..protocol.effects import Effect
 from ..protocol.requests import StartRequest
 from .importing.loader import Importer
 from .importing.reads import Reads
 from .observing.counters import Counters
-from .world import kernel
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.guard import Guard
 
@@ -39,7 +39,7 @@ class Sandbox:
         self._environment: dict[str, str] = {}
         sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
-        self.layers = kernel.contain(request.writable, request.use_kernel)
+        self.containment = system.Containment(request.writable, request.use_kernel)
         self.guard.install(self.reads.install())
         self.clock_and_random.install()
         self.counters.install()
@@ -75,31 +75,21 @@ class Sandbox:
     def start_running(self, memory_bytes: int) -> None:
         """This process will run inputs and never fork again."""
         with self.guard.paused():
-            if hasattr(os, "memfd_create"):
-                capture = os.memfd_create("output")
-            else:
-                name = os.path.join(self.guard.folder, f"output-{os.getpid()}")
-                capture = os.open(name, os.O_RDWR | os.O_CREAT)
-                os.remove(name)
             self._streams[1].flush()
-            os.dup2(capture, 1)
-            os.close(capture)
-            kernel.limit_memory(memory_bytes)
-            if self.layers:
-                kernel.forbid_forks()
+            system.capture_output(self.guard.folder)
+            system.limit_memory(memory_bytes)
+            self.containment.forbid_forks()
         self.guard.wrote_files = True  # A process before this one may have been killed halfway.
         self.tidy()
 
     def take_output(self) -> str:
         try:
             self._streams[1].flush()
-            size = os.lseek(1, 0, os.SEEK_CUR)
-            if not size:
+            data = system.captured_output()
+            if not data:
                 return ""
-            data = os.pread(1, size, 0)
             with self.guard.paused():
-                os.ftruncate(1, 0)
-            os.lseek(1, 0, os.SEEK_SET)
+                system.clear_captured_output()
         except (OSError, ValueError):
             return "(standard output is closed or full)"
         head, rest = data[: LONGEST_OUTPUT * 100], data[LONGEST_OUTPUT * 100 :]

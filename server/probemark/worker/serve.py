@@ -7,13 +7,13 @@ import contextlib
 import gc
 import importlib
 import os
-import signal
 import sys
 import traceback
 from importlib.util import decode_source
 from types import ModuleType
 from typing import Any
 
+from .. import system
 from ..protocol import replies, requests
 from ..protocol.module_parts import leading_imports
 from ..protocol.running import Replacement
@@ -26,7 +26,6 @@ from .observing.counters import UNLIMITED
 from .preload import preload, preload_harmless
 from .run import Runner
 from .sandbox import Sandbox
-from .world import kernel
 from .world.guard import REFUSAL
 
 IMPORT_STEPS = 20_000_000
@@ -35,19 +34,19 @@ SETUP_FILE = "<setup>"
 NICENESS = 5
 LONGEST_ERROR = 300
 
-_fork, _exit = os.fork, os._exit
+_exit = os._exit
 
 
 def main(descriptor: int) -> None:
     channel = Channel(descriptor)
     request = channel.receive()
     assert isinstance(request, requests.StartRequest)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    os.nice(NICENESS)
+    system.forget_ended_children()
+    system.lower_own_priority(NICENESS)
     sandbox = Sandbox(request)
     worker = Worker(channel, sandbox, request.setup)
     version = ".".join(map(str, sys.version_info[:3]))
-    channel.send(replies.HelloReply(version, sandbox.layers, sys.path, os.path.dirname(os.__file__)))
+    channel.send(replies.HelloReply(version, sandbox.containment.layers, sys.path, os.path.dirname(os.__file__)))
     gc.freeze()  # No function of the project exists yet, so forks need never look at these objects.
     worker.serve_requests()
 
@@ -102,14 +101,12 @@ class Worker:
 
     def _fork(self) -> replies.ForkReply | None:
         """Returns None in the parent. The copy goes on with the connection that came with the request."""
-        descriptor = self._channel.passed_descriptor
         with self._sandbox.guard.paused():
-            if _fork():
-                os.close(descriptor)
+            if not system.fork():
+                self._channel.connection.close_passed()
                 return None
-            kernel.end_with_parent()
-        self._channel.close()
-        self._channel = Channel(descriptor)
+            self._sandbox.containment.end_with_parent()
+        self._channel.switch_to_passed()
         return replies.ForkReply(os.getpid())
 
     def _preload(self, request: requests.PreloadRequest) -> replies.DoneReply:
@@ -129,7 +126,7 @@ class Worker:
         self._reporter.skip_libraries()
         sandbox.counters.reset(IMPORT_STEPS)
         with sandbox.guard.paused():
-            kernel.limit_memory(IMPORT_MEMORY)
+            system.limit_memory(IMPORT_MEMORY)
         try:
             if project:
                 exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import os
 import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from probemark import system
 from probemark.cli.terminal.output import print_json
 from probemark.errors import UserError
 from probemark.features.capture import spool
 from probemark.features.capture.command import Capture, describe
 from probemark.source.layout import project_root
 
-PASSED_ON = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 UNVERIFIED = 3
 
 
@@ -93,25 +91,8 @@ def _run(arguments: Namespace, root: Path, **streams: Any) -> tuple[Capture, int
         raise UserError(f"There is no command to record. Write it last: `probemark {arguments.command} -- pytest -q`.")
     run = Capture(root, Path.cwd(), arguments.modules, arguments.python)
     process = run.start(words, **streams)
-
-    def pass_on(number: int, _: object) -> None:
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _has_the_keyboard():
-            process.send_signal(number)
-
-    before = {number: signal.signal(number, pass_on) for number in PASSED_ON}
-    try:
+    with system.passing_signals_to(process):
         return run, run.finish(process)
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def _has_the_keyboard() -> bool:
-    """Then the terminal has sent its Ctrl+C to the command as well."""
-    for descriptor in range(3):
-        with contextlib.suppress(OSError):
-            return os.tcgetpgrp(descriptor) == os.getpgrp()
-    return False
 
 
 def _warn(message: object) -> None:

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from probemark import system
 from probemark.analysis.edits import NEW
 from probemark.engine.change import Change
 from probemark.errors import UserError
@@ -29,7 +30,7 @@ class Learning:
     def start(self) -> subprocess.Popen[bytes]:
         """In a process group of its own, and with no way to the editor's pipes."""
         nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        return self._capture.start(self._command, start_new_session=True, **nowhere)
+        return self._capture.start(self._command, **system.IN_OWN_TREE, **nowhere)
 
     def finish(self, process: subprocess.Popen[bytes]) -> dict[str, Any]:
         code, summary = self._capture.finish(process), self._capture.summary

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.ledger import recorded
 from probemark.source.layout import project_root
@@ -121,7 +122,7 @@ class Spool:
 
 def attach(pid: int, folder: Path) -> Summary:
     """Store now what a capture has recorded so far. `pid` is the capture's own, or that of any Python under it."""
-    for start in (folder, Path(os.path.realpath(f"/proc/{pid}/cwd"))):
+    for start in (folder, Path(system.current_folder_of(pid) or folder)):
         root = project_root(start) if os.path.isdir(start) else folder
         for found in _spools(root):
             if found.name.startswith(f"{pid}-") or (found / f"{pid}.jsonl").exists():
@@ -151,8 +152,4 @@ def _spools(root: Path) -> list[Path]:
 
 
 def _is_alive(pid: str) -> bool:
-    try:
-        os.kill(int(pid), 0)
-    except (OSError, ValueError, OverflowError):
-        return False
-    return True
+    return pid.isdecimal() and system.is_process_alive(int(pid))

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import os
 import shlex
-import signal
 import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from probemark import system
 from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
@@ -84,5 +83,4 @@ def _words(command: object) -> list[str]:
 
 def _end(process: subprocess.Popen[bytes]) -> None:
     if process.returncode is None:
-        with contextlib.suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+        system.end_tree(process.pid)

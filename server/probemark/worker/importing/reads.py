@@ -8,16 +8,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ... import system
 from ...protocol.file_states import FILE, FOLDER, MODULES, UNSURE, state_of
 from ..introspection.builtin import Builtin
 
 MOST_READS = 30_000
-MACHINE = ("/proc/", "/sys/", "/dev/")
 
 
 class Reads:
     def __init__(self, scratch: str) -> None:
-        self._ignored = (*MACHINE, os.path.join(scratch, ""))
+        self._ignored = (*system.VIRTUAL_FOLDERS, os.path.join(scratch, ""))
         self._seen: set[str] = set()
         self._new: dict[str, str] = {}
 

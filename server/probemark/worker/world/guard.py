@@ -1,6 +1,6 @@
 """Records the effects that code tries, and refuses those that would leave the scratch folder.
 
-The kernel does the enforcing where it can (see `kernel`); this layer says what was tried, and stands alone elsewhere.
+The kernel does the enforcing where it can (see `system`); this layer says what was tried, and stands alone elsewhere.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+from ... import system
 from ...protocol.effects import HABITS, NOTATIONS, Effect
 
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -66,7 +67,7 @@ REFUSED_EVENTS: dict[str, tuple[str, int | None]] = {
     "webbrowser.open": ("browse", 0),
 }
 
-_realpath, _readlink, _getframe = os.path.realpath, os.readlink, sys._getframe
+_realpath, _getframe = os.path.realpath, sys._getframe
 
 
 class Guard:
@@ -141,15 +142,15 @@ class Guard:
 
     def _check_path(self, kind: str, path: Any, folder_descriptor: int | None = None) -> None:
         try:
-            name = _readlink(f"/proc/self/fd/{path}") if isinstance(path, int) else os.fsdecode(path)
+            name = system.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
             if folder_descriptor is not None and folder_descriptor >= 0:
-                name = os.path.join(_readlink(f"/proc/self/fd/{folder_descriptor}"), name)
+                name = os.path.join(system.path_of_descriptor(folder_descriptor), name)
             place = _realpath(name)
         except OSError:
             place = name = "a file by its descriptor"
         if (place + os.sep).startswith(self.folder + os.sep):
             self.wrote_files = True
-        elif not (kind == "write" and (place == os.devnull or name in ("/dev/stdout", "/dev/stderr"))):
+        elif not (kind == "write" and (place == os.devnull or name in system.STREAM_PATHS)):
             self._refuse(Effect(kind, name))
 
     def _refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:

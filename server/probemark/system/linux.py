@@ -1,24 +1,15 @@
-"""Containment that the kernel enforces: resource limits, Landlock and seccomp. None of it can be undone."""
+"""Containment that Linux enforces, through Landlock and seccomp. Only a worker that wants it imports this module."""
 
 from __future__ import annotations
 
-import contextlib
+import ctypes
 import os
-import resource
 import struct
 import sys
 from typing import Any
 
-FILE_SIZE_LIMIT = 16 << 20
-
-try:
-    import ctypes
-
-    _libc: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
-except (ImportError, OSError):
-    _libc = None
-if _libc is not None:
-    _prctl, _syscall = _libc.prctl, _libc.syscall
+_libc = ctypes.CDLL(None)
+_prctl, _syscall = _libc.prctl, _libc.syscall
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 LANDLOCK_CREATE, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT = 444, 445, 446
@@ -64,13 +55,9 @@ CLONE_THREAD = 0x10000
 Instruction = tuple[int, int, int, int]
 
 
-def contain(writable: list[str], use_linux: bool) -> list[str]:
-    """Close the sandbox around this process and its forks. Returns the layers that are in force."""
-    global _libc
-    _libc = _libc if use_linux else None
-    _lower(resource.RLIMIT_FSIZE, FILE_SIZE_LIMIT)
-    _lower(resource.RLIMIT_CORE, 0)
-    if _libc is None or _call(_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0:
+def contain(writable: list[str]) -> list[str]:
+    """Lets this process write only in these folders, and reach no other. Returns the layers that are in force."""
+    if _call(_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0:
         return []
     landlock = _restrict_files(writable)
     layers = [f"Landlock {landlock}"] if landlock else []
@@ -80,29 +67,13 @@ def contain(writable: list[str], use_linux: bool) -> list[str]:
 
 
 def forbid_forks() -> None:
-    """For a process that runs inputs: threads stay possible."""
-    if _libc is not None:
-        thread_only = [(LOAD, 0, 0, _argument(0)), (JUMP_ANY_BIT, 0, 1, CLONE_THREAD), _answer(ALLOW), _answer(DENY)]
-        rules = _rule(FORK, [_answer(DENY)]) + _rule(VFORK, [_answer(DENY)]) + _rule(CLONE, thread_only)
-        _install(rules + _rule(CLONE3, [_answer(ABSENT)]))
+    thread_only = [(LOAD, 0, 0, _argument(0)), (JUMP_ANY_BIT, 0, 1, CLONE_THREAD), _answer(ALLOW), _answer(DENY)]
+    rules = _rule(FORK, [_answer(DENY)]) + _rule(VFORK, [_answer(DENY)]) + _rule(CLONE, thread_only)
+    _install(rules + _rule(CLONE3, [_answer(ABSENT)]))
 
 
 def end_with_parent() -> None:
-    if _libc is not None:
-        _call(_prctl, PR_SET_PDEATHSIG, 9, 0, 0, 0)
-
-
-def limit_memory(extra_bytes: int) -> None:
-    """Allow this much on top of what is mapped now, since a large library maps far more than it uses."""
-    with contextlib.suppress(OSError, ValueError):
-        with open("/proc/self/statm", "rb") as pages:
-            mapped = int(pages.read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + extra_bytes, resource.getrlimit(resource.RLIMIT_AS)[1]))
-
-
-def _lower(limit: int, value: int) -> None:
-    with contextlib.suppress(OSError, ValueError):
-        resource.setrlimit(limit, (value, value))
+    _call(_prctl, PR_SET_PDEATHSIG, 9, 0, 0, 0)
 
 
 def _call(function: Any, *arguments: int | bytes) -> int:
@@ -110,7 +81,7 @@ def _call(function: Any, *arguments: int | bytes) -> int:
 
 
 def _restrict_files(writable: list[str]) -> int:
-    """Returns the Landlock version, or 0 without it."""
+    """Has Landlock refuse writes outside these folders. Returns its version, or 0 if it is not in force."""
     version = _call(_syscall, LANDLOCK_CREATE, 0, 0, 1)
     if version < 1:
         return 0
@@ -130,8 +101,9 @@ def _restrict_files(writable: list[str]) -> int:
 
 
 def _base_filter(landlock: int) -> list[Instruction]:
+    """The seccomp rules for every worker, which make up for what this version of Landlock does not cover."""
     rules: list[Instruction] = []
-    for numbers in [*REFUSED.values(), *(() if landlock else ALTERING.values())]:
+    for numbers in (REFUSED if landlock else REFUSED | ALTERING).values():
         rules += _rule(numbers, [_answer(DENY)])
     for numbers in SKIPPED.values():
         rules += _rule(numbers, [_answer(SUCCEED)])
@@ -151,6 +123,7 @@ def _base_filter(landlock: int) -> list[Instruction]:
 
 
 def _argument(index: int) -> int:
+    """Where a filter finds an argument of the system call."""
     return 16 + 8 * index
 
 
@@ -159,11 +132,13 @@ def _answer(action: int) -> Instruction:
 
 
 def _rule(numbers: tuple[int | None, int | None], body: list[Instruction]) -> list[Instruction]:
+    """Instructions that run `body` for one system call, and skip it for any other."""
     number = numbers[ARCHITECTURES.get(os.uname().machine, (0, 0))[0]]
     return [] if number is None else [(JUMP_EQUAL, 0, len(body), number), *body]
 
 
 def _install(rules: list[Instruction]) -> bool:
+    """Adds a seccomp filter that allows all that the rules pass over. Returns whether it is in force."""
     architecture = ARCHITECTURES.get(os.uname().machine)
     if architecture is None or sys.maxsize < 1 << 32:
         return False

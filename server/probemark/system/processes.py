@@ -1,0 +1,100 @@
+"""Starts, finds and ends processes. A tree is a process and all that it started, and goes by that process's id."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+IN_OWN_TREE: dict[str, Any] = {"start_new_session": True}  # Arguments for `Popen` that make `end_tree` work.
+FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+PASSED_ON = (*FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
+_fork = os.fork  # Users' code may replace it.
+
+
+def fork() -> bool:
+    """Copies this process. Returns True in the copy, and False in the original."""
+    return _fork() == 0
+
+
+def forget_ended_children() -> None:
+    """Lets this process's children end without being waited for."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
+def end_tree(tree: int) -> None:
+    """Kills a process that was started `IN_OWN_TREE`, and all that it started, unless they have ended."""
+    with contextlib.suppress(OSError):
+        os.killpg(tree, signal.SIGKILL)
+
+
+def end_member(pid: int, tree: int) -> None:
+    """Kills one process, but only if it is in the tree and is not its root. So the id need not be trusted."""
+    with contextlib.suppress(OSError, OverflowError):
+        if pid > 1 and os.getpgid(pid) == tree != pid:
+            os.kill(pid, signal.SIGKILL)
+
+
+def is_process_alive(pid: int) -> bool:
+    """Whether this user has a process with that id."""
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def current_folder_of(pid: int) -> str | None:
+    """The folder that another process works in, or None if the system does not tell."""
+    try:
+        return os.readlink(f"/proc/{pid}/cwd")
+    except OSError:
+        return None
+
+
+def lower_own_priority(niceness: int) -> None:
+    os.nice(niceness)
+
+
+def set_tree_niceness(tree: int, niceness: int) -> bool:
+    """Sets how readily a tree gives way to other programs. Returns whether that worked.
+
+    Linux weighs each session as a whole, so `lower_own_priority` counts only against the rest of a process's own tree.
+    It takes ten such changes a second.
+    """
+    try:
+        with open(f"/proc/{tree}/autogroup", "w") as setting:
+            setting.write(str(niceness))
+    except OSError:
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def passing_signals_to(child: Popen[bytes]) -> Iterator[None]:
+    """Meanwhile, signals that would end this process go to the child instead."""
+
+    def pass_on(number: int, _: object) -> None:
+        if not (number in FROM_KEYBOARD and _has_the_keyboard()):  # Then the terminal has told the child as well.
+            child.send_signal(number)
+
+    before = {number: signal.signal(number, pass_on) for number in PASSED_ON}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _has_the_keyboard() -> bool:
+    """Whether this process is in the foreground of a terminal."""
+    for descriptor in range(3):
+        with contextlib.suppress(OSError):
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+    return False
