@@ -1,4 +1,4 @@
-"""Plain values as JSON, so that what was seen at run time can become an input. `inputs.literals` reads them back."""
+"""Plain values as JSON, so that what was seen at run time can become an input. `inputs.recipes` reads them back."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ DEEPEST = 4
 
 
 def export(value: Any, most_items: int, depth: int = 0) -> list[Any] | None:
-    """`[kind, payload]`, or None for a value that cannot be written down. Containers keep what can be."""
+    """A value as `[kind, payload]`, or None if it cannot be written down. Containers keep the items that can be."""
     kind = type(value)
     name = kind.__name__
     if name in PLAIN_TYPE_NAMES and kind.__module__ in STANDARD_MODULES:

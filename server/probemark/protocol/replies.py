@@ -8,7 +8,7 @@ from typing import Any
 from .observation import Observation
 
 
-class Reply:
+class WorkerReply:
     """Users' code can forge one, so `runtime.messages` checks each before anything else reads it."""
 
 
@@ -34,7 +34,7 @@ class ImportException:
 
 
 @dataclass
-class HelloReply(Reply):
+class HelloReply(WorkerReply):
     version: str
     layers: list[str]  # The kernel's means of containment that are in force.
     path: list[str]
@@ -42,12 +42,12 @@ class HelloReply(Reply):
 
 
 @dataclass
-class ForkReply(Reply):
+class ForkReply(WorkerReply):
     pid: int
 
 
 @dataclass
-class ImportReply(Reply):
+class ImportReply(WorkerReply):
     """The answer to a request that imports, patches or instruments code."""
 
     reads: ReadsReport | None = None
@@ -59,13 +59,13 @@ class ImportReply(Reply):
 
 
 @dataclass
-class DescribeReply(Reply):
+class DescribeReply(WorkerReply):
     answer: Any
     reads: ReadsReport | None = None
 
 
 @dataclass
-class CallReply(Reply):
+class CallReply(WorkerReply):
     observation: Observation
     reads: ReadsReport | None = None
     avoid: list[str] = field(default_factory=list)  # Members that were found to hang when read.
@@ -74,16 +74,16 @@ class CallReply(Reply):
 
 
 @dataclass
-class ProgressReply(Reply):
+class ProgressReply(WorkerReply):
     """An input is slow for a reason that is not its own fault, so the wait for it starts again."""
 
 
 @dataclass
-class DoneReply(Reply):
+class DoneReply(WorkerReply):
     libraries: list[str] = field(default_factory=list)  # Those that were newly imported.
 
 
 @dataclass
-class FailedReply(Reply):
+class FailedReply(WorkerReply):
     error: str
     text: str

@@ -8,12 +8,12 @@ from typing import Any
 from .running import Call, RunnerSetup, UnitPosition
 
 
-class Request:
+class WorkerRequest:
     """It gets one reply, unless its class says otherwise. That is a `FailedReply` if the worker's own code raised."""
 
 
 @dataclass
-class StartRequest(Request):
+class StartRequest(WorkerRequest):
     """Close the sandbox. This is the first request to a new interpreter, which answers with a `HelloReply`."""
 
     folder: str
@@ -23,12 +23,12 @@ class StartRequest(Request):
     writable: list[str]
 
 
-class ForkRequest(Request):
+class ForkRequest(WorkerRequest):
     """Fork. The copy serves the connection that comes with this request, and sends a `ForkReply` there."""
 
 
 @dataclass
-class PreloadRequest(Request):
+class PreloadRequest(WorkerRequest):
     """Import libraries ahead of time."""
 
     modules: list[str]
@@ -36,7 +36,7 @@ class PreloadRequest(Request):
 
 
 @dataclass
-class VersionRequest(Request):
+class VersionRequest(WorkerRequest):
     """A request that may read the project's files."""
 
     overlay: dict[str, str | None]  # By path: the file that holds its content in this version, or None if it is absent.

@@ -35,13 +35,14 @@ class Site(NamedTuple):
 
 
 def sites(unit: ast.stmt) -> list[Site]:
+    """The sites of a statement, in the order of their numbers."""
     found: list[Site] = []
     _visit(unit, None, unit, False, found)
     return found
 
 
 def is_silent(node: ast.AST) -> bool:
-    """A statement that compiles to nothing."""
+    """Whether a statement compiles to nothing."""
     return (
         isinstance(node, (ast.Global, ast.Nonlocal))
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
@@ -50,18 +51,19 @@ def is_silent(node: ast.AST) -> bool:
 
 
 def is_lookup(node: ast.AST) -> bool:
-    """`table[key]`, `table.get(key)`, `text.startswith(prefix)` and `pattern.match(text)` compare values too."""
+    """Whether an expression compares values as `table[key]`, `text.startswith(prefix)` and `pattern.match(text)` do."""
     if isinstance(node, ast.Subscript):
         return not isinstance(node.ctx, ast.Store) and isinstance(node.slice, (ast.Name, ast.Attribute, ast.Call))
     return isinstance(node, ast.Call) and operand_positions(node) is not None
 
 
 def operand_positions(call: ast.Call) -> tuple[int, int] | None:
+    """The positions of the two values that a look-up method compares, or None if the call is no such look-up."""
     method = call.func
     if not isinstance(method, ast.Attribute) or method.attr not in LOOKUP_METHODS:
         return None
-    shift = isinstance(method.value, ast.Name) and method.value.id == "re"  # There the pattern is an argument.
-    first, second = (position + shift for position in LOOKUP_METHODS[method.attr])
+    is_on_re = isinstance(method.value, ast.Name) and method.value.id == "re"  # There the pattern is an argument.
+    first, second = (position + 1 if is_on_re else position for position in LOOKUP_METHODS[method.attr])
     plain = len(call.args) >= second and not any(isinstance(item, ast.Starred) for item in call.args)
     return (first, second) if plain else None
 
@@ -96,6 +98,7 @@ def _visit(node: Any, parent: Any, statement: ast.stmt, deferred: bool, found: l
 
 
 def _is_arm(node: ast.AST, field: str, index: int) -> bool:
+    """Whether the child at this place may be skipped when the expression `node` is evaluated."""
     if isinstance(node, (ast.IfExp, ast.Lambda)):
         return field in ("body", "orelse")
     if isinstance(node, ast.BoolOp):

@@ -8,7 +8,7 @@ from dataclasses import MISSING
 from typing import Any
 
 from . import requests
-from .replies import Reply
+from .replies import WorkerReply
 from .running import Replacement
 
 CLASS_KEY = "@"
@@ -16,13 +16,13 @@ IN_REQUESTS = {name: item for name, item in vars(requests).items() if isinstance
 IN_REQUESTS["Replacement"] = Replacement
 
 
-def encode(message: requests.Request | Reply) -> bytes:
+def encode(message: requests.WorkerRequest | WorkerReply) -> bytes:
     return (_dumps(message) + "\n").encode()
 
 
-def decode_request(line: bytes) -> requests.Request:
+def decode_request(line: bytes) -> requests.WorkerRequest:
     """Requests come from probemark itself, so nothing is checked. Tuples arrive as lists."""
-    request: requests.Request = _loads(line.decode())
+    request: requests.WorkerRequest = _loads(line.decode())
     return request
 
 

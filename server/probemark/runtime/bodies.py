@@ -12,16 +12,16 @@ from probemark.source.outline import Outline
 from probemark.source.syntax import fingerprint
 
 
-class _Parts(NamedTuple):
-    frame: Any  # All but the functions' bodies, with the docstrings.
+class _ModuleParts(NamedTuple):
+    skeleton: Any  # All but the functions' bodies, with the docstrings.
     functions: list[Any]
     texts: list[list[str]]
 
 
 def edited_bodies(before: Outline, after: Outline) -> list[int] | None:
-    """Positions among the outer functions. None if anything else differs, comments and formatting aside."""
+    """The positions of the outer functions whose bodies differ. None if more than bodies and formatting differs."""
     old, new = _parts(before), _parts(after)
-    if old.frame != new.frame:
+    if old.skeleton != new.skeleton:
         return None
     retyped = (index for index, text in enumerate(old.texts) if text != new.texts[index])
     return [index for index in retyped if not _is_same(old.functions[index], new.functions[index])]
@@ -37,18 +37,19 @@ def _docstrings(function: Any) -> list[str | None]:
 
 
 @kept_on_owner
-def _parts(outline: Outline) -> _Parts:
+def _parts(outline: Outline) -> _ModuleParts:
     functions = list(outer_functions(outline.tree))
     texts = [outline.lines[node.lineno - 1 : node.end_lineno] for node in functions]
-    return _Parts(_frame(outline.tree), functions, texts)
+    return _ModuleParts(_skeleton(outline.tree), functions, texts)
 
 
-def _frame(node: Any) -> Any:
+def _skeleton(node: Any) -> Any:
+    """A syntax tree as plain data, without its positions, and with only the docstring of each function's body."""
     if isinstance(node, list):
-        return [*map(_frame, node)]
+        return [*map(_skeleton, node)]
     if not isinstance(node, ast.AST) or isinstance(node, ast.expr):
         return fingerprint(node)
     fields = {name: getattr(node, name, None) for name in node._fields}
     if isinstance(node, FUNCTIONS):
         fields["body"] = ast.get_docstring(node, clean=False)
-    return type(node).__name__, [*map(_frame, fields.values())]
+    return type(node).__name__, [*map(_skeleton, fields.values())]

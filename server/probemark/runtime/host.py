@@ -83,7 +83,7 @@ class Host:
         self._linked: dict[str, str] = {}  # The state of each module that is installed as a link, by read.
 
     def is_current(self) -> bool:
-        """False once a package has been installed or removed, or one that is installed as a link has been edited."""
+        """Whether it still runs, no package was installed or removed, and none that is installed as a link edited."""
         is_unedited = all(state_of(read) == state for read, state in self._linked.items())
         return is_unedited and self.process.is_running() and self._stamps == self._path_stamps()
 

@@ -1,4 +1,4 @@
-"""A request for a module of one version, and the names under which the processes that serve it are kept."""
+"""A request for a module of one version, and the keys under which the processes that serve it are kept."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 from probemark.protocol.module_parts import leading_imports
 from probemark.runtime.host import Launch
 from probemark.runtime.numbering import Placed
+from probemark.source.source_file import PACKAGE_FILE
 from probemark.source.syntax import fingerprint
 from probemark.source.version import Version
 
@@ -26,7 +27,7 @@ class ImportJob:
     early: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
     volatile: str | None = None  # The file that is likely to be edited next.
     commit: str | None = None  # What the files outside the overlay are known to equal.
-    package: str | None = None  # Set in a prelude, and empty if that is the `setup` setting alone.
+    package: str | None = None  # In a prelude, the package to import. Empty if only the `setup` setting is run.
     copy: int = 0  # Another number asks for a separate import of the same version.
 
     @property
@@ -35,38 +36,40 @@ class ImportJob:
 
     @functools.cached_property
     def key(self) -> Any:
+        """The key of the finished import."""
         return self._key(None)
 
     @functools.cached_property
     def pause_key(self) -> Any:
-        """Of the import that is paused at the top of the volatile file."""
+        """The key of the import that is paused at the top of the volatile file, or None if it is not to be paused."""
         is_worth_it = self.launch.forks and (self.volatile == self.file or self.package is not None)
         outline = self.version.outline(self.volatile) if self.volatile and is_worth_it else None
         return outline and (self._key(self.volatile), self.volatile, fingerprint(leading_imports(outline.tree)))
 
     @functools.cached_property
     def patch_base_key(self) -> Any:
-        """Of the finished import whose forks are given the volatile file's new function bodies."""
+        """The key of the import whose forks get the volatile file's new function bodies, or None if none can."""
         is_possible = self.launch.forks and all(file != self.volatile for file, _ in self.early)
         return (self.key, self.volatile) if self.volatile and is_possible else None
 
     @functools.cached_property
     def prelude(self) -> ImportJob | None:
-        """What comes first for every module of its package: the `setup` setting, then the package itself."""
+        """The job that all modules of its package start from: the `setup` setting, then the package itself."""
         if self.package is not None or not self.launch.forks or Path(self.file).name.count(".") > 1:
             return None
         version, top = self.version, self.module.partition(".")[0]
-        file = version.name_of(version.placement(self.file).import_root / top / "__init__.py")
+        file = version.name_of(version.placement(self.file).import_root / top / PACKAGE_FILE)
         if b"import" in (version.read(file) or b""):
             return dataclasses.replace(self, file=file, package=top)
         return dataclasses.replace(self, file="", package="") if self.launch.setup else None
 
     @property
     def early_in_order(self) -> list[Placed]:
-        """The volatile file last, so that a warm parent's numbers stay right whatever is edited in it."""
+        """The early units with the volatile file's last, so that editing it leaves the others' numbers alone."""
         return sorted(self.early, key=lambda placed: (placed[0] == self.volatile, placed[0], placed[1].node.lineno))
 
     def _key(self, without: str | None) -> Any:
+        """All that two imports must share to be interchangeable, but for the early units of one file."""
         early = frozenset((file, unit.node.lineno, len(unit.sites)) for file, unit in self.early if file != without)
         absent = frozenset(file for file, content in self.version.overlay.items() if content is None)
         path = self.version.path_of(self.file)

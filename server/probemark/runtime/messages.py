@@ -9,15 +9,15 @@ import msgspec
 
 from probemark import system
 from probemark.protocol.observation import Observation
-from probemark.protocol.replies import CallReply, DescribeReply, ImportReply, ReadsReport, Reply
+from probemark.protocol.replies import CallReply, DescribeReply, ImportReply, ReadsReport, WorkerReply
 from probemark.protocol.running import Call
 from probemark.protocol.views import is_view
 from probemark.protocol.wire import CLASS_KEY
 
-REPLY_CLASSES = {cls.__name__: cls for cls in Reply.__subclasses__()}
+REPLY_CLASSES = {cls.__name__: cls for cls in WorkerReply.__subclasses__()}
 
 
-def decode_reply(line: bytes) -> Reply | None:
+def decode_reply(line: bytes) -> WorkerReply | None:
     """The reply on a line, or None if no worker would have written that line."""
     try:
         fields = json.loads(line)  # Unlike msgspec's parser, it takes the lone surrogates that users' strings can hold.
@@ -33,7 +33,7 @@ def answers(observation: Observation, call: Call) -> bool:
     return not (observation.is_finished and is_missing)
 
 
-def _is_consistent(reply: Reply) -> bool:
+def _is_consistent(reply: WorkerReply) -> bool:
     """Whether a reply keeps the rules that its types cannot express."""
     match reply:
         case CallReply():

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from probemark import system
 from probemark.cancel import Cancel
-from probemark.protocol.replies import DescribeReply, ForkReply, ImportReply, Reply
-from probemark.protocol.requests import ForkRequest, Request, VersionRequest
+from probemark.protocol.replies import DescribeReply, ForkReply, ImportReply, WorkerReply
+from probemark.protocol.requests import ForkRequest, VersionRequest, WorkerRequest
 from probemark.protocol.wire import encode
 from probemark.runtime.messages import decode_reply
 
@@ -43,28 +43,28 @@ class Process(abc.ABC):
     def copy(self) -> Process:
         """A process in the same state. It may still be starting: call `wait_until_ready` before giving it work."""
 
-    def alter(self, request: Request) -> None:
+    def alter(self, request: WorkerRequest) -> None:
         """Sends a request whose effect later copies must share. It has exactly one reply."""
         self.send(request)
 
     def use_overlay(self, overlay: dict[str, str | None]) -> None:  # noqa: B027
         """Says where the files of its version are now, for copies that read them again."""
 
-    def send(self, request: Request) -> None:
+    def send(self, request: WorkerRequest) -> None:
         try:
             self.connection.send(encode(request))
         except OSError:
             self.close()
             raise WorkerLost from None
 
-    def receive(self, seconds: float, cancel: Cancel) -> Reply:
+    def receive(self, seconds: float, cancel: Cancel) -> WorkerReply:
         """Waits for the next reply. A process that takes longer is ended."""
         deadline = time.monotonic() + seconds
         while (reply := self.take()) is None:
             self._wait_or_end(deadline, cancel)
         return reply
 
-    def take(self) -> Reply | None:
+    def take(self) -> WorkerReply | None:
         """The next reply, if it has already arrived."""
         self._skip_replies()
         if self._lines:
@@ -104,10 +104,10 @@ class Process(abc.ABC):
             self.connection.close()
 
     @abc.abstractmethod
-    def _accepts(self, reply: Reply) -> bool:
+    def _accepts(self, reply: WorkerReply) -> bool:
         """Notes what a reply says about the process itself, and returns whether the process can still be used."""
 
-    def _next_reply(self) -> Reply:
+    def _next_reply(self) -> WorkerReply:
         reply = decode_reply(self._lines.pop())
         if reply is None or not self._accepts(reply):
             self._lines.clear()
@@ -141,7 +141,7 @@ class ForkingProcess(Process):
             self.close()
             raise WorkerLost from None
 
-    def _accepts(self, reply: Reply) -> bool:
+    def _accepts(self, reply: WorkerReply) -> bool:
         if self._pid is None and isinstance(reply, ForkReply):
             self._pid = reply.pid
         return True
@@ -163,7 +163,7 @@ class SpawningProcess(Process):
     ) -> None:
         super().__init__(connection, tree, stop)
         self._spawn = spawn
-        self._history: list[Request] = []
+        self._history: list[WorkerRequest] = []
         self._spare: SpawningProcess | None = None
         self._digests: dict[str, str] = {}  # Of each module that it imported, by path.
 
@@ -172,7 +172,7 @@ class SpawningProcess(Process):
         copy._digests = dict(self._digests)
         return copy
 
-    def alter(self, request: Request) -> None:
+    def alter(self, request: WorkerRequest) -> None:
         self._history.append(request)
         self.send(request)
 
@@ -189,7 +189,7 @@ class SpawningProcess(Process):
         self._end_spare()
         super().close()
 
-    def _accepts(self, reply: Reply) -> bool:
+    def _accepts(self, reply: WorkerReply) -> bool:
         """False if it imported another text than its original did: a file can be saved while a copy is importing."""
         if not isinstance(reply, ImportReply | DescribeReply) or reply.reads is None:
             return True

@@ -15,17 +15,22 @@ LONGEST_SHOWN = 80
 
 
 def departure(recorded: str, make: Callable[[], Any], steps: list[Callable[[Any], Any]]) -> list[Any] | None:
-    """The first place that differs, and what is there. A place is a step's index, `make`, `state` or a file's name."""
+    """The first place that differs from the record, and what is there. None if there is no such place.
+
+    A place is a step's index, `make`, `state` or a file's name.
+    """
     expected = json.loads(recorded)
     made, error = _attempt(make)
     if error or expected.get("at") == "init" or not (steps or "steps" in expected):
         is_meant = _fits(expected, made, error) and (not steps or expected.get("at") == "init")
         if not is_meant:
             return ["make", _shown(made, error)]
-    for index, step in enumerate([] if error else steps):
+    steps_to_run = [] if error else steps
+    for index, step in enumerate(steps_to_run):
         value, failure = _attempt(step, made)
         # Without steps of its own, the record is about the last one.
-        wanted = expected["steps"][index] if "steps" in expected else expected if step is steps[-1] else None
+        own = expected if step is steps[-1] else None
+        wanted = expected["steps"][index] if "steps" in expected else own
         if wanted is not None and not _fits(wanted, value, failure):
             return [index, _shown(value, failure)]
     if "state" in expected and not _matches(expected["state"], made if expected["state"][0] == "D" else _public(made)):
@@ -38,6 +43,7 @@ def departure(recorded: str, make: Callable[[], Any], steps: list[Callable[[Any]
 
 
 def _attempt(action: Callable[..., Any], *arguments: Any) -> tuple[Any, str | None]:
+    """The action's value, and the name of the exception that it raised."""
     try:
         return action(*arguments), None
     except (Exception, SystemExit) as error:
@@ -50,26 +56,32 @@ def _read(path: str) -> bytes:
 
 
 def _fits(outcome: dict[str, Any], value: Any, error: str | None) -> bool:
+    """Whether a call's value or exception is the recorded one."""
     return error == outcome.get("exc") if error else "value" in outcome and _matches(outcome["value"], value)
 
 
 def _shown(value: Any, error: str | None) -> str:
     if error:
         return f"raises {error}"
-    is_nameless = type(value).__repr__ is object.__repr__  # type: ignore[comparison-overlap]
-    fields = ", ".join(f"{name}={item!r}" for name, item in _public(value).items()) if is_nameless else ""
-    return (f"{type(value).__name__}({fields})" if is_nameless else repr(value))[:LONGEST_SHOWN]
+    if type(value).__repr__ is not object.__repr__:  # type: ignore[comparison-overlap]
+        return repr(value)[:LONGEST_SHOWN]
+    fields = ", ".join(f"{name}={item!r}" for name, item in _public(value).items())
+    return f"{type(value).__name__}({fields})"[:LONGEST_SHOWN]
 
 
 def _public(value: Any) -> dict[str, Any]:
+    """An object's public attributes, slots included."""
     slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()) if hasattr(value, name))
     return {name: getattr(value, name) for name in (*getattr(value, "__dict__", ()), *slots) if name[:1] != "_"}
 
 
 def _matches(encoded: Any, value: Any) -> bool:
+    """Whether a value is one that bisim encodes this way."""
     form, content = encoded[0], encoded[-1]
-    if form in "nB" or value is None or isinstance(value, bool):
-        return value is (None if form == "n" else bool(content)) and form in "nB"
+    if form in "nB":
+        return value is (None if form == "n" else bool(content))
+    if value is None or isinstance(value, bool):
+        return False
     if form == "i":
         return isinstance(value, int) and int.__repr__(value) == content
     if form == "f":
@@ -96,6 +108,7 @@ def _matches(encoded: Any, value: Any) -> bool:
 
 
 def _in_any_order(encoded: list[Any], items: list[Any]) -> bool:
+    """Whether the items match the encoded ones, one to one."""
     for wanted in encoded:
         index = next((index for index, item in enumerate(items) if _matches(wanted, item)), None)
         if index is None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from .. import system
-from ..protocol.replies import Reply
-from ..protocol.requests import Request
+from ..protocol.replies import WorkerReply
+from ..protocol.requests import WorkerRequest
 from ..protocol.wire import decode_request, encode
 
 _exit = os._exit
@@ -17,7 +17,7 @@ class Channel:
         self.connection = system.InheritedConnection(descriptor)
         self._pending = b""
 
-    def receive(self) -> Request:
+    def receive(self) -> WorkerRequest:
         try:
             while b"\n" not in self._pending:
                 self._pending += self.connection.receive()
@@ -26,7 +26,7 @@ class Channel:
         line, _, self._pending = self._pending.partition(b"\n")
         return decode_request(line)
 
-    def send(self, reply: Reply) -> None:
+    def send(self, reply: WorkerReply) -> None:
         try:
             self.connection.send(encode(reply))
         except OSError:

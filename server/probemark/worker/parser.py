@@ -1,6 +1,6 @@
 """A script, run as `python -I -S parser.py`: prints the syntax tree of the text on its input, and runs none of it.
 
-A node is `{"node", "statement", "fields", "place"}`. `project.newer_syntax` reads it back.
+A node is `{"node", "statement", "fields", "place"}`. `source.newer_syntax` reads it back.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ def main() -> None:
 
 
 def exported(part: Any) -> Any:
+    """A part of a syntax tree as JSON."""
     if isinstance(part, ast.AST):
         return {
             "node": type(part).__name__,
@@ -34,7 +35,9 @@ def exported(part: Any) -> Any:
         return [exported(item) for item in part]
     if part is None or isinstance(part, (bool, str)):
         return part
-    text = hex(part) if isinstance(part, int) else "..." if part is ... else repr(part)
+    if isinstance(part, int):
+        return {"literal": hex(part)}
+    text = "..." if part is ... else repr(part)
     return {"literal": text if isinstance(part, bytes) else text.replace("inf", "1e999")}
 
 

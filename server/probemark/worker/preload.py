@@ -6,7 +6,6 @@ import contextlib
 import importlib
 import os
 import sys
-from typing import Any
 
 from .. import system
 from .sandbox import Sandbox
@@ -22,7 +21,7 @@ def preload(names: list[str]) -> None:
 
 
 def preload_harmless(names: list[str], sandbox: Sandbox) -> None:
-    """In the middle of a project's import. A package that fails here, or imports the project, must wait its turn."""
+    """Preloads in the middle of a project's import, but leaves out packages that fail or that import the project."""
     packages: dict[str, list[str]] = {}
     for name in names:
         if name not in sys.modules:
@@ -35,12 +34,12 @@ def preload_harmless(names: list[str], sandbox: Sandbox) -> None:
 
 
 def _rehearse(packages: list[list[str]], sandbox: Sandbox) -> int:
-    """How many of them a fork gets through."""
+    """Imports the packages in a throwaway fork, and returns how many came before the first harmful one."""
     ours, theirs = os.pipe()
     with sandbox.guard.paused():
         is_copy = system.fork()
     if is_copy:
-        sandbox.importer.before_module = _give_up
+        sandbox.importer.before_module = lambda module, path: _exit(0)
         with contextlib.suppress(BaseException):
             for package in packages:
                 for name in package:
@@ -50,7 +49,3 @@ def _rehearse(packages: list[list[str]], sandbox: Sandbox) -> int:
     os.close(theirs)
     with os.fdopen(ours, "rb") as marks:
         return len(marks.read())
-
-
-def _give_up(*_: Any) -> None:
-    _exit(0)

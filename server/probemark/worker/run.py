@@ -17,12 +17,12 @@ from ..protocol.running import Call
 from ..protocol.views import REJECTED, UNSEEN, View
 from .introspection.namespaces import namespace_of
 from .observing.callee_tracker import CalleeTracker
-from .observing.counters import UNLIMITED, OutOfSteps, exported_pairs, orderings, repeats
+from .observing.counters import UNLIMITED, StepLimitReached, exported_pairs, orderings, repeats
 from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
 from .observing.line_trace import LineTracer
 from .observing.module_variables import WatchedVariables
-from .observing.snapshot import ATOMS, Snapshot, shared_parts
+from .observing.snapshot import ATOMS, StateSnapshot, shared_parts
 from .observing.view import Drained, Scrubber, Viewer, changes, exception_name
 from .sandbox import Sandbox
 from .world.fake_clock_and_random import real_sleep
@@ -32,11 +32,11 @@ VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
 
 
-class OutOfTime(BaseException):
+class TimeLimitReached(BaseException):
     """Not an Exception, so that ordinary handlers let it through."""
 
 
-class Runner:
+class InputRunner:
     """Runs the inputs of one request in this process, in order."""
 
     def __init__(self, sandbox: Sandbox, request: RunRequest, report_progress: Callable[[], None]) -> None:
@@ -48,8 +48,9 @@ class Runner:
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
-        roots = [(root.rstrip(os.sep), "<project>") for root in sandbox.importer.roots if len(root) > 1]
-        self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *roots, *self._setup.scrub])
+        root = sandbox.importer.root.rstrip(os.sep)
+        project = [(root, "<project>")] if root else []
+        self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *project, *self._setup.scrub])
         system.on_time_limit(self._interrupt)
 
     def run(self, call: Call) -> CallReply:
@@ -64,9 +65,9 @@ class Runner:
                 observation = self._observe(call, threads)
             finally:
                 system.set_time_limit(0)
-        except OutOfSteps:
+        except StepLimitReached:
             observation = Observation("steps", hits=Hits(list(set(self._counters.hits))))
-        except OutOfTime:
+        except TimeLimitReached:
             observation = Observation("time", hits=Hits(list(set(self._counters.hits))))
         except MemoryError:
             observation = Observation("memory")
@@ -99,7 +100,7 @@ class Runner:
             if not holds:
                 return Observation("invalid")
         watched = call.watch if self._setup.is_thorough else ()
-        before = {name: Snapshot(names[name]) for name in watched if name in names}
+        before = {name: StateSnapshot(names[name]) for name in watched if name in names}
         self._variables.remember()
 
         value, error = self._run_call(call, lambda: settle(eval(expression, names), observation), observation)
@@ -107,7 +108,7 @@ class Runner:
         observation.is_blocked = self._guard.blocked > 0
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
-        after = {name: Snapshot(names[name]) for name in before}
+        after = {name: StateSnapshot(names[name]) for name in before}
         altered_variables = self._variables.altered()
 
         if call.show:
@@ -155,7 +156,9 @@ class Runner:
         fakes = self._sandbox.clock_and_random
         observation.draws, observation.read_clock = list(fakes.draws), fakes.read_clock
 
-    def _note_value(self, call: Call, value: Any, arguments: dict[str, Snapshot], observation: Observation) -> None:
+    def _note_value(
+        self, call: Call, value: Any, arguments: dict[str, StateSnapshot], observation: Observation
+    ) -> None:
         """Notes as much of a returned value as was asked for: its view, its digest and what it shares."""
         has_parts = type(value) not in ATOMS
         may_be_skipped = has_parts and not runs_later(value)
@@ -194,9 +197,9 @@ class Runner:
             error = caught
         # Checked here as well, since code may swallow the interruption.
         if self._counters.steps_left < 0:
-            raise OutOfSteps
+            raise StepLimitReached
         if self._timed_out:
-            raise OutOfTime
+            raise TimeLimitReached
         if isinstance(error, MemoryError):
             raise MemoryError
         return value, error
@@ -220,9 +223,9 @@ class Runner:
                     del counters.hits[hits_before:]
             if self._guard.blocked == blocked:
                 return view
-        except OutOfSteps:
+        except StepLimitReached:
             pass
-        except (OutOfTime, MemoryError):
+        except (TimeLimitReached, MemoryError):
             if not label:
                 raise
             self._avoided.add(label)
@@ -270,7 +273,7 @@ class Runner:
             self._report_progress()
             return
         self._timed_out = True
-        raise OutOfTime
+        raise TimeLimitReached
 
 
 def _names_in_scope(module: str, alias: tuple[str, str] | None) -> dict[str, Any]:
@@ -289,7 +292,7 @@ def _display(value: Any) -> str:
     """A value's `repr`, without an address, and shortened if it is a large container."""
     if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]
         return f"<{type(value).__name__} object>"
-    if type(value) in (list, tuple, dict) and len(Snapshot(value).mutable) > 30:
+    if type(value) in (list, tuple, dict) and len(StateSnapshot(value).mutable) > 30:
         import reprlib  # Shared parts can unfold to any size.
 
         return reprlib.repr(value)

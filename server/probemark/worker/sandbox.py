@@ -17,12 +17,12 @@ from .. import system
 from ..protocol.effects import Effect
 from ..protocol.requests import StartRequest
 from .importing.loader import Importer
-from .importing.reads import Reads
+from .importing.reads import ReadsTracker
 from .observing.counters import Counters
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.guard import Guard
 
-LONGEST_OUTPUT = 4000
+LONGEST_OUTPUT = 400_000
 MOST_FILES = 20
 RECURSION_LIMIT = 1000
 
@@ -31,7 +31,7 @@ class Sandbox:
     def __init__(self, request: StartRequest) -> None:
         self.importer = Importer(request.code_cache)
         self.guard = Guard(self.importer.is_project_file)
-        self.reads = Reads(os.path.dirname(request.code_cache))
+        self.reads = ReadsTracker(os.path.dirname(request.code_cache))
         self.clock_and_random = FakeClockAndRandom()
         self.counters = Counters()
         self.importer.unguarded = self.guard.paused
@@ -53,7 +53,7 @@ class Sandbox:
         self.importer.install()
 
     def move_to(self, folder: str) -> None:
-        """Make this the working, home and temporary folder: the one place where code may write."""
+        """Makes this the working, home and temporary folder: the one place where code may write."""
         with self.guard.paused():
             os.chdir(folder)
             os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
@@ -62,7 +62,7 @@ class Sandbox:
             vars(sys.modules["tempfile"])["tempdir"] = folder
 
     def keep_state(self) -> None:
-        """Call after imports: what is there now is what every input starts from."""
+        """Takes the present files, folder and environment as those that every input starts from."""
         if (sys.stdout, sys.stderr) != self._streams[1:]:
             # An import has wrapped them, and its wrappers close or detach what they wrap.
             self._streams = (self._streams[0], _text_stream(1), _text_stream(2))
@@ -73,7 +73,7 @@ class Sandbox:
         self.guard.wrote_files = self.guard.changed_process = False
 
     def start_running(self, memory_bytes: int) -> None:
-        """This process will run inputs and never fork again."""
+        """Prepares this process to run inputs: captures its output, limits its memory, and forbids forks."""
         with self.guard.paused():
             self._streams[1].flush()
             system.capture_output(self.guard.folder)
@@ -83,6 +83,7 @@ class Sandbox:
         self.tidy()
 
     def take_output(self) -> str:
+        """What was printed since this was last asked. The end of a long text is replaced by a digest."""
         try:
             self._streams[1].flush()
             data = system.captured_output()
@@ -92,7 +93,7 @@ class Sandbox:
                 system.clear_captured_output()
         except (OSError, ValueError):
             return "(standard output is closed or full)"
-        head, rest = data[: LONGEST_OUTPUT * 100], data[LONGEST_OUTPUT * 100 :]
+        head, rest = data[:LONGEST_OUTPUT], data[LONGEST_OUTPUT:]
         return head.decode("utf-8", "replace") + (f"… ({hashlib.sha1(rest).hexdigest()[:8]})" if rest else "")
 
     def leftovers(self, scrub: Callable[[str], str]) -> list[Effect]:
@@ -120,7 +121,7 @@ class Sandbox:
         return found
 
     def tidy(self) -> bool:
-        """Undo what an input did to the process. False if it is beyond repair."""
+        """Undoes what an input did to the process. Returns False if it is beyond repair."""
         sys.stdin, sys.stdout, sys.stderr = self._streams
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.take_output()
@@ -135,6 +136,7 @@ class Sandbox:
         return not any(stream.closed for stream in self._streams)
 
     def _files(self) -> dict[str, bytes | None]:
+        """The content of each file in the scratch folder, by path, with None for a folder."""
         found: dict[str, bytes | None] = {}
         for folder, folders, names in os.walk(self.guard.folder):
             found.update(dict.fromkeys(os.path.join(folder, name) for name in folders))
@@ -161,7 +163,7 @@ class Sandbox:
 
 
 def _remove_if_empty(_action: object, path: str, _error: object) -> None:
-    """For a folder whose mode does not let it be listed."""
+    """Deletes an empty folder whose mode does not let it be listed."""
     with contextlib.suppress(OSError):
         os.rmdir(path)
 

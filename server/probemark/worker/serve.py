@@ -24,7 +24,7 @@ from .importing.patch import Patcher
 from .importing.reads_reporter import ReadsReporter
 from .observing.counters import UNLIMITED
 from .preload import preload, preload_harmless
-from .run import Runner
+from .run import InputRunner
 from .sandbox import Sandbox
 from .world.guard import REFUSAL
 
@@ -83,7 +83,7 @@ class Worker:
             if reply is not None:
                 self._channel.send(reply)
 
-    def _answer(self, request: requests.Request) -> replies.Reply | None:
+    def _answer(self, request: requests.WorkerRequest) -> replies.WorkerReply | None:
         if isinstance(request, requests.RunRequest):
             return self._run(request)
         if isinstance(request, requests.ForkRequest):
@@ -203,7 +203,7 @@ class Worker:
             gc.freeze()  # Collections would otherwise copy every page of the parent.
             self._sandbox.start_running(request.setup.memory)
         ballast = _shift_addresses(request.setup.layout)
-        runner = Runner(self._sandbox, request, lambda: self._channel.send(replies.ProgressReply()))
+        runner = InputRunner(self._sandbox, request, lambda: self._channel.send(replies.ProgressReply()))
         replaced = None
         for call in request.calls:
             if call.replacement and call.replacement != replaced:

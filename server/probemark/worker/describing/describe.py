@@ -15,7 +15,7 @@ from ...protocol.plain_values import export
 from ...protocol.requests import DescribeRequest
 from ..importing.loader import Importer
 from ..introspection.namespaces import namespace_of
-from .hints import ANY, Hints, Shape, with_bounds
+from .hints import ANY, HintReader, Shape, with_bounds
 
 PARAMETER_KINDS = ("positional", "either", "varargs", "keyword", "varkw")
 MOST_SUBCLASSES = 8
@@ -26,7 +26,7 @@ NOT_ORDINARY_METHODS = frozenset({"__init__", "__new__", "__del__", "__init_subc
 class Describer:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
-        self._hints = Hints(importer.read)
+        self._hints = HintReader(importer.read)
 
     def answer(self, request: DescribeRequest) -> Any:
         module, name = request.module, request.name
@@ -44,6 +44,7 @@ class Describer:
         return values
 
     def _target(self, module: str, name: str) -> dict[str, Any]:
+        """The signature of the function, member, class or value that has this dotted name."""
         owner_name, _, member = name.rpartition(".")
         owner = _look_up(module, owner_name) if owner_name else None
         if isinstance(owner, type):
@@ -58,14 +59,16 @@ class Describer:
         if isinstance(found, type):
             return {**self._constructor(found), "role": "class", "owner": self._hints.key(found)}
         # A command-line or task decorator leaves an object that keeps the function.
-        for holder in () if inspect.isroutine(found) else ("callback", "run", "fn", "func"):
-            inner = getattr(found, holder, None)
-            if inspect.isroutine(inner) and inner.__name__ == member and not hasattr(found, "__wrapped__"):
-                found, name = inner, f"{name}.{holder}"
-                break
+        if not inspect.isroutine(found):
+            for holder in ("callback", "run", "fn", "func"):
+                inner = getattr(found, holder, None)
+                if inspect.isroutine(inner) and inner.__name__ == member and not hasattr(found, "__wrapped__"):
+                    found, name = inner, f"{name}.{holder}"
+                    break
         return {**self._signature(found, module), "role": "function", "module": module, "name": name}
 
     def _member(self, cls: type, name: str) -> dict[str, Any]:
+        """The signature of a method or property of a class."""
         raw = inspect.getattr_static(cls, name)
         place = {"module": cls.__module__, "name": name}
         if isinstance(raw, (staticmethod, classmethod)):
@@ -88,7 +91,7 @@ class Describer:
         for base in cls.__mro__[:-1]:
             function = vars(base).get("__init__") or getattr(vars(base).get("__new__"), "__func__", None)
             if hasattr(cls, "__signature__") and hasattr(cls, "model_fields"):
-                return {**self._model(cls), **place}
+                return {**self._pydantic_fields(cls), **place}
             if isinstance(function, FunctionType) and base.__module__ != "typing":
                 return {**self._signature(function, base.__module__, cls, skip=1, fields=base), **place}
             for builtin, shape in ((dict, "dict"), (list, "list"), (set, "list"), (str, "str"), (int, "int")):
@@ -104,7 +107,7 @@ class Describer:
         message = [{"name": "message", "kind": "positional", "optional": True, "shape": {"kind": "str"}}]
         return {**place, "parameters": message if issubclass(cls, BaseException) else []}
 
-    def _model(self, cls: Any) -> dict[str, Any]:
+    def _pydantic_fields(self, cls: Any) -> dict[str, Any]:
         parameters = [
             {
                 "name": field.alias if field.alias and field.alias.isidentifier() else name,
@@ -119,6 +122,7 @@ class Describer:
     def _signature(
         self, function: Any, module: str, cls: type | None = None, skip: int = 0, fields: type | None = None
     ) -> dict[str, Any]:
+        """A function's parameters after the first `skip`, and what it returns. `fields` is its class, if generated."""
         inner = inspect.unwrap(getattr(function, "__func__", function))
         home = getattr(inner, "__module__", None)
         home = home if home in sys.modules and hasattr(sys.modules[home], "__file__") else module
@@ -148,16 +152,17 @@ class Describer:
             "kind": PARAMETER_KINDS[parameter.kind],
             "optional": optional,
             "default": export(parameter.default, 20) if optional else None,
-            "default_shape": self._shape_of(parameter.default, home) if optional else None,
+            "default_shape": self._shape_of_default(parameter.default, home) if optional else None,
             "shape": self._annotation(parameter.annotation, home, cls),
         }
 
-    def _shape_of(self, value: Any, home: str) -> Shape | None:
+    def _shape_of_default(self, value: Any, home: str) -> Shape | None:
         if isinstance(value, type):
             return {"kind": "type", "of": [self._hints.shape(value, home)]}
         return {"kind": "callable"} if inspect.isroutine(value) else self._hints.shape(type(value), home)
 
     def _annotation(self, hint: Any, home: str, cls: type | None) -> Shape | None:
+        """The shape of a hint, with `cls` in place of `Self`. None if there is no hint."""
         if hint is inspect.Parameter.empty:
             return None
         own = {"kind": "instance", "name": self._hints.key(cls)} if cls else ANY
@@ -170,6 +175,7 @@ class Describer:
         return bind_self(self._hints.shape(hint, home))
 
     def _class(self, cls: Any) -> dict[str, Any]:
+        """How a class's instances are made, and what members they have."""
         key, own = self._hints.key(cls), self._importer.is_project_class(cls)
         protocol = bool(getattr(cls, "_is_protocol", False))
         members = []
@@ -205,6 +211,7 @@ class Describer:
         return [module for module in modules if self._importer.is_project_file(vars(module).get("__file__") or "")]
 
     def _implementations(self, cls: type, protocol: bool) -> list[type]:
+        """The concrete subclasses of a class, and for a protocol the project's classes that fit it."""
         found, pending = [], [cls]
         while pending:
             subclasses: list[type] = type.__subclasses__(pending.pop(0))
@@ -225,7 +232,7 @@ class Describer:
         return list(dict.fromkeys(near))
 
     def _instances(self, cls: type) -> list[list[str]]:
-        """Ready-made objects: module constants and enum members."""
+        """The modules and names of a class's ready-made instances: constants and enum members."""
         found = {}
         for module in self._project_modules():
             for name, value in list(vars(module).items()):
@@ -243,6 +250,7 @@ def _look_up(module: str, dotted: str) -> Any:
 
 
 def _is_reachable(cls: type) -> bool:
+    """Whether a class can be found under its own module and name."""
     try:
         return _look_up(cls.__module__, cls.__qualname__) is cls
     except (AttributeError, KeyError):

@@ -8,7 +8,6 @@ import collections
 import collections.abc as abc
 import contextlib
 import enum
-import functools
 import sys
 import types
 import typing
@@ -62,20 +61,21 @@ WRAPPERS = frozenset({"Final", "ClassVar", "Required", "NotRequired", "ReadOnly"
 BOUNDS = ("gt", "ge", "lt", "le", "min_length", "max_length")
 
 
-class Hints:
+class HintReader:
     def __init__(self, source_of: Callable[[str], bytes]) -> None:
         self.classes: dict[str, type] = {}
         self._source_of = source_of
         self._scopes: dict[str, dict[str, Any]] = {}
 
     def shape(self, hint: Any, module: str, depth: int = 0) -> Shape:
-        """A hint that cannot be understood is `any`, and costs no other hint."""
+        """The shape of a hint that was written in a module. It is `any` where the hint cannot be understood."""
         try:
             return self._shape(hint, module, depth) if depth <= DEEPEST else {"kind": "nothing"}
         except Exception:
             return ANY
 
     def key(self, cls: type) -> str:
+        """The `module:name` by which a class can be asked about later."""
         key = f"{cls.__module__}:{cls.__qualname__}"
         self.classes[key] = cls
         return key
@@ -99,6 +99,7 @@ class Hints:
                 names[target.id] = ast.unparse(statement.value)  # type: ignore[attr-defined]
 
     def _from_text(self, node: ast.expr, module: str, depth: int) -> Shape:
+        """The shape of a hint that is given as text. If it cannot be evaluated whole, its parts are."""
         try:
             return self.shape(self._evaluate(node, module), module, depth + 1)
         except Exception:
@@ -142,6 +143,8 @@ class Hints:
         return {"Self": {"kind": "self"}, "LiteralString": {"kind": "str"}}.get(getattr(hint, "_name", ""), ANY)
 
     def _generic(self, origin: Any, arguments: list[Any], module: str, depth: int) -> Shape:
+        """The shape of `origin[arguments]`."""
+
         def inner(index: int) -> Shape:
             return self.shape(arguments[index], module, depth + 1) if index < len(arguments) else ANY
 
@@ -190,7 +193,7 @@ class Hints:
 
 
 def with_bounds(shape: Shape, notes: Any) -> Shape:
-    """Limits from `annotated_types` and pydantic: a value outside them is one that no caller passes."""
+    """A shape with the limits that `annotated_types` and pydantic state, since no caller passes values outside them."""
     notes = [part for note in notes for part in (note, *getattr(note, "metadata", ()))]
     bounds = {
         name: getattr(note, name, None) for note in notes for name in BOUNDS if getattr(note, name, None) is not None
@@ -200,10 +203,13 @@ def with_bounds(shape: Shape, notes: Any) -> Shape:
 
 
 def _union(options: list[Shape]) -> Shape:
+    """The shape that allows any of these, the same in whatever order they are given."""
     flat = [part for option in options for part in (option["of"] if option["kind"] == "union" else [option])]
     unique = {repr(option): option for option in flat if option["kind"] != "nothing"}
     ordered = [unique[text] for text in sorted(unique, key=lambda text: (text == "{'kind': 'none'}", text))]
-    return {"kind": "union", "of": ordered} if len(ordered) > 1 else ordered[0] if ordered else {"kind": "nothing"}
+    if not ordered:
+        return {"kind": "nothing"}
+    return {"kind": "union", "of": ordered} if len(ordered) > 1 else ordered[0]
 
 
 def _as_text(node: ast.expr) -> Any:
@@ -214,4 +220,4 @@ def _as_text(node: ast.expr) -> Any:
 
 def _checker_only_statements(tree: ast.Module) -> list[ast.stmt]:
     blocks = [node.body for node in tree.body if isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test)]
-    return functools.reduce(list.__add__, blocks, [])
+    return [statement for block in blocks for statement in block]

@@ -15,7 +15,7 @@ from ...protocol.module_parts import index_after_docstring
 from ...protocol.running import UnitPosition
 from ...protocol.sites import COMPREHENSIONS, Site, operand_positions, sites
 
-# Built-in names (see `trace`). The trailing underscores keep them from being mangled inside classes.
+# Built-in names (see `observing.counters`). The trailing underscores keep them from being mangled inside classes.
 HIT, STEP, OPERAND = "__probemark_hit__", "__probemark_step__", "__probemark_operand__"
 OPERANDS_PER_SITE = 4
 
@@ -23,21 +23,23 @@ CodeKey = tuple[str, int, int]
 
 
 def compile_with_counters(source: str, path: str, units: list[UnitPosition]) -> CodeType:
-    """A whole module, for units whose import-time behavior matters."""
+    """Compiles a whole module with counters in the units whose behavior on import matters."""
     tree = ast.parse(source, path)
     _instrument(tree, units)
     return compile(tree, path, "exec", dont_inherit=True)
 
 
 def swap_in_counters(source: str, module_code: CodeType, units: list[UnitPosition], live: LiveFunctions) -> None:
-    """Recompile only these units, at their own line numbers, and hand the result to the functions made from them."""
+    """Recompiles only these units, with counters and at their own lines, and gives live functions the new code."""
     lines = re.split(r"\r\n|\r|\n", source)
     originals = dict(_keyed_code(module_code))
     flags = module_code.co_flags & __future__.annotations.compiler_flag
     for unit in units:
         text = "\n".join(lines[unit.first_line - 1 : unit.last_line])
-        header = [f"class {unit.owner}:"] if unit.owner else ["if 1:"] if text[:1] in " \t" else []
-        alone = "\n".join([*[""] * (unit.first_line - 1 - len(header)), *header, text, ""])
+        header = "if 1:\n" if text[:1] in " \t" else ""
+        if unit.owner:
+            header = f"class {unit.owner}:\n"
+        alone = "\n" * (unit.first_line - 1 - header.count("\n")) + f"{header}{text}\n"
         # The methods of `class Box[T]` can have `T` as a free variable, which they would lose alone.
         is_generic = unit.owner and re.search(r"\bclass\s+\w+\s*\[", source)
         try:
@@ -59,7 +61,10 @@ class LiveFunctions:
         self._by_code: dict[int, tuple[CodeType, list[FunctionType]]] = {}
 
     def update(self) -> list[Any]:
-        """Returns the objects that are new. They are frozen: no later walk or collection, in any fork, meets them."""
+        """Finds the functions that were made since the last call, and returns all new objects.
+
+        Those are then frozen, so that no later walk or collection, in any fork, meets them.
+        """
         objects = gc.get_objects()
         for item in objects:
             if type(item) is FunctionType:
@@ -82,6 +87,7 @@ class LiveFunctions:
 
 
 def _keyed_code(top: CodeType) -> Iterator[tuple[CodeKey, CodeType]]:
+    """All code nested in `top`, keyed by its name, its first line, and its rank among those that share both."""
     seen: Counter[tuple[str, int]] = Counter()
     pending = [top]
     while pending:
@@ -94,6 +100,7 @@ def _keyed_code(top: CodeType) -> Iterator[tuple[CodeKey, CodeType]]:
 
 
 def _instrument(tree: ast.Module, units: list[UnitPosition]) -> None:
+    """Puts counters into the tree, at every site of these units."""
     wanted = {(unit.line, unit.column): unit.first_number for unit in units}
     pending: list[Any] = [tree]
     while pending and wanted:
@@ -103,59 +110,62 @@ def _instrument(tree: ast.Module, units: list[UnitPosition]) -> None:
             if base is not None:
                 # Last first: an inner site is rewritten before the site that wraps it.
                 for index, site in reversed(list(enumerate(sites(node)))):  # type: ignore[arg-type]
-                    _mark(site, site.parent or parent, base + index)
+                    _insert_counter(site, site.parent or parent, base + index)
             elif not isinstance(node, ast.expr):
                 pending.append(node)
 
 
-def _mark(site: Site, parent: Any, number: int) -> None:
+def _insert_counter(site: Site, parent: Any, number: int) -> None:
     node = site.node
     if site.kind == "statement":
-        block, index = _position(parent, node)
-        block.insert(index, _statement(HIT, number, node))
+        block, index = _block_and_index(parent, node)
+        block.insert(index, _counter_statement(HIT, number, node))
     elif site.kind == "entry":
-        node.body.insert(index_after_docstring(node), _statement(STEP, number, node))
+        node.body.insert(index_after_docstring(node), _counter_statement(STEP, number, node))
     elif site.kind == "true":
-        node.body.insert(0, _statement(HIT if isinstance(node, ast.If) else STEP, number, node))
+        node.body.insert(0, _counter_statement(HIT if isinstance(node, ast.If) else STEP, number, node))
     elif site.kind == "false":
-        node.orelse.insert(0, _statement(HIT, number, node))
+        node.orelse.insert(0, _counter_statement(HIT, number, node))
     elif site.kind == "handler":
-        node.body.insert(0, _statement(HIT, number, node.body[0]))
+        node.body.insert(0, _counter_statement(HIT, number, node.body[0]))
     elif site.kind == "arm":
         counter = STEP if isinstance(parent, (*COMPREHENSIONS, ast.comprehension, ast.Lambda)) else HIT
-        _replace(parent, node, ast.BoolOp(ast.Or(), [_call(counter, number, node), node], **_place(node)))
+        _replace(parent, node, ast.BoolOp(ast.Or(), [_counter_call(counter, number, node), node], **_location(node)))
     elif isinstance(node, ast.Subscript):
-        node.value, node.slice = _operands(number, [node.value, node.slice])
+        node.value, node.slice = _recorded_operands(number, [node.value, node.slice])
     elif isinstance(node, ast.Call):
         method: Any = node.func
         parts, (first, second) = [method.value, *node.args], operand_positions(node) or (0, 1)
-        parts[first], parts[second] = _operands(number, [parts[first], parts[second]])
+        parts[first], parts[second] = _recorded_operands(number, [parts[first], parts[second]])
         method.value, *node.args = parts
     elif not any(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
-        node.left, *node.comparators = _operands(number, [node.left, *node.comparators])
+        node.left, *node.comparators = _recorded_operands(number, [node.left, *node.comparators])
 
 
-def _operands(number: int, operands: list[ast.expr]) -> list[ast.expr]:
+def _recorded_operands(number: int, operands: list[ast.expr]) -> list[ast.expr]:
+    """The operands of a comparison, each wrapped in a call that records its value."""
     first = number * OPERANDS_PER_SITE
-    recorded = [_call(OPERAND, first + index, item, item) for index, item in enumerate(operands[:OPERANDS_PER_SITE])]
+    recorded = [
+        _counter_call(OPERAND, first + index, item, item) for index, item in enumerate(operands[:OPERANDS_PER_SITE])
+    ]
     return [*recorded, *operands[OPERANDS_PER_SITE:]]
 
 
-def _place(node: Any) -> dict[str, Any]:
+def _location(node: Any) -> dict[str, Any]:
     line, column = node.lineno, node.col_offset
     return {"lineno": line, "col_offset": column, "end_lineno": line, "end_col_offset": column}
 
 
-def _call(name: str, number: int, at: Any, *more: ast.expr) -> ast.Call:
-    place = _place(at)
+def _counter_call(name: str, number: int, at: Any, *more: ast.expr) -> ast.Call:
+    place = _location(at)
     return ast.Call(ast.Name(name, ast.Load(), **place), [ast.Constant(number, **place), *more], [], **place)
 
 
-def _statement(name: str, number: int, at: Any) -> ast.Expr:
-    return ast.Expr(_call(name, number, at), **_place(at))
+def _counter_statement(name: str, number: int, at: Any) -> ast.Expr:
+    return ast.Expr(_counter_call(name, number, at), **_location(at))
 
 
-def _position(parent: Any, node: Any) -> tuple[list[Any], int]:
+def _block_and_index(parent: Any, node: Any) -> tuple[list[Any], int]:
     blocks = (value for _, value in ast.iter_fields(parent) if isinstance(value, list))
     return next((block, index) for block in blocks for index, item in enumerate(block) if item is node)
 
@@ -165,5 +175,5 @@ def _replace(parent: Any, node: Any, replacement: ast.expr) -> None:
         if value is node:
             setattr(parent, field, replacement)
             return
-    block, index = _position(parent, node)
+    block, index = _block_and_index(parent, node)
     block[index] = replacement

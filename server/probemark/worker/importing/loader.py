@@ -13,7 +13,7 @@ import marshal
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import SOURCE_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import MAGIC_NUMBER, decode_source, spec_from_file_location
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -24,6 +24,12 @@ from ..introspection.namespaces import EXECUTED
 from ..world.guard import is_importing
 from .instrument import compile_with_counters
 from .patch import Patcher
+
+SUFFIX = SOURCE_SUFFIXES[0]
+# What a bare interpreter has loaded before a project's folder is on the path.
+ALWAYS_LOADED = frozenset(
+    {"abc", "codecs", "encodings", "io", "os", "site", "stat", "posixpath", "genericpath", "__main__"}
+) | frozenset(sys.builtin_module_names)
 
 _open = io.open
 
@@ -37,7 +43,7 @@ class Importer:
     """A finder at the front of `sys.meta_path`."""
 
     def __init__(self, code_cache: str) -> None:
-        self.roots: tuple[str, ...] = ()
+        self.root = ""  # The project's folder, with a separator at its end. Empty until the project is entered.
         self.overlay: dict[str, str | None] = {}  # A path, and the file that holds its content; None if it is absent.
         self.early: dict[str, list[UnitPosition]] = {}
         self.loaded: dict[str, LoadedFile] = {}
@@ -52,11 +58,13 @@ class Importer:
         self._by_path: dict[str, str] = {}  # Files whose names no import can spell.
 
     def install(self) -> None:
+        """Makes imports, and `open` for reading, see this version's files."""
         sys.meta_path.insert(0, self)
 
         def open_version(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-            if self.roots and isinstance(file, (str, os.PathLike)) and isinstance(mode, str) and mode[:1] == "r":
-                given, file = file, self._data_file(file) if "+" not in mode else file
+            is_reading = isinstance(mode, str) and mode[:1] == "r" and "+" not in mode
+            if self.root and is_reading and isinstance(file, (str, os.PathLike)):
+                given, file = file, self._data_file(file)
                 if file is not given:
                     keywords.pop("opener", None)  # Python 3.9's pathlib passes one that ignores the name.
             return _open(file, mode, *arguments, **keywords)
@@ -68,13 +76,14 @@ class Importer:
             accessor.open = io.open
 
     def enter_project(self, root: str, search_path: list[str], module: str, path: str) -> None:
+        """Puts the project on the search path, and forgets the imported modules that it has its own for."""
         self._by_path = {module: path} if os.path.basename(path).count(".") > 1 else {}
-        self.roots = (os.path.join(root, ""),)
+        self.root = os.path.join(root, "")
         self._in_project.clear()
         sys.path[:0] = self._search_path = search_path
         # The project's `random.py` or `packaging/` wins over whatever the warm process has under that name.
-        own = {name.removesuffix(".py") for name in _entries(search_path[0])} - ALWAYS_LOADED
-        own = {name for name in own if self._provides(search_path[0], name)} | {module.partition(".")[0]}
+        own = {name.removesuffix(SUFFIX) for name in _entries(search_path[0])} - ALWAYS_LOADED
+        own = {name for name in own if self._shadows_import(search_path[0], name)} | {module.partition(".")[0]}
         for name in [name for name in sys.modules if name.partition(".")[0] in own]:
             del sys.modules[name]
 
@@ -82,8 +91,8 @@ class Importer:
         known = self._in_project.get(path)
         if known is None:
             real = os.path.realpath(path) if os.path.isabs(path) else ""
-            inside = [real[len(root) :] for root in self.roots if real.startswith(root)]
-            known = self._in_project[path] = any("site-packages" not in rest for rest in inside)
+            is_inside = bool(self.root) and real.startswith(self.root)
+            known = self._in_project[path] = is_inside and "site-packages" not in real[len(self.root) :]
         return known
 
     def is_project_class(self, cls: type) -> bool:
@@ -91,7 +100,7 @@ class Importer:
         return isinstance(file, str) and self.is_project_file(file)
 
     def external_modules(self) -> list[str]:
-        """Libraries that a warm parent could import ahead of time."""
+        """The imported modules that are not the project's, which a warm parent could import ahead of time."""
         files = {
             name: vars(item).get("__file__") for name, item in list(sys.modules.items()) if type(item) is ModuleType
         }
@@ -103,34 +112,35 @@ class Importer:
             return file.read()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if not self.roots:
+        if not self.root:
             return None
         if name in self._by_path:
-            return spec_from_file_location(name, self._by_path[name], loader=_Loader(name, self._by_path[name], self))
-        tail, hidden = name.rpartition(".")[2], []
-        for entry in sys.path if path is None else path:
+            return spec_from_file_location(
+                name, self._by_path[name], loader=_VersionLoader(name, self._by_path[name], self)
+            )
+        tail, entries, hidden = name.rpartition(".")[2], sys.path if path is None else path, []
+        for entry in entries:
             place = os.path.join(os.path.realpath(entry), tail) if self.overlay else ""
-            candidates = (os.path.join(place, "__init__.py"), place + ".py")
+            candidates = _module_files(place)
             if any(candidate in self.overlay for candidate in candidates):
                 for candidate in filter(self._exists, candidates):
-                    return spec_from_file_location(name, candidate, loader=_Loader(name, candidate, self))
+                    return spec_from_file_location(name, candidate, loader=_VersionLoader(name, candidate, self))
                 hidden.append(entry)
         if hidden:
-            rest = [entry for entry in (sys.path if path is None else path) if entry not in hidden]
-            spec = PathFinder.find_spec(name, rest)
+            spec = PathFinder.find_spec(name, [entry for entry in entries if entry not in hidden])
         else:
             finders = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec is None:
-            spec = self._deleted_namespace(name, sys.path if path is None else path)
+            spec = self._deleted_namespace(name, entries)
         if spec is None and hidden:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and self.is_project_file(spec.origin):
-            spec.loader = _Loader(name, spec.origin, self)
+            spec.loader = _VersionLoader(name, spec.origin, self)
         return spec
 
     def _deleted_namespace(self, name: str, path: Sequence[str]) -> ModuleSpec | None:
-        """A package without `__init__.py` whose folder only this version has."""
+        """The spec of a namespace package whose folder is not on disk, but has files in this version."""
         present = [file for file, content in self.overlay.items() if content]
         places = [os.path.join(os.path.realpath(entry), name.rpartition(".")[2]) for entry in path if present]
         spec = ModuleSpec(name, None, is_package=True)
@@ -138,6 +148,7 @@ class Importer:
         return spec if spec.submodule_search_locations else None
 
     def code_for(self, path: str) -> CodeType:
+        """Compiles this version of a file, with counters or marks if those were asked for, and notes it as loaded."""
         source = self.read(path)
         if path in self.early:
             code = compile_with_counters(decode_source(source), path, self.early[path])
@@ -169,11 +180,12 @@ class Importer:
     def _exists(self, path: str) -> bool:
         return self.overlay[path] is not None if path in self.overlay else os.path.isfile(path)
 
-    def _provides(self, folder: str, name: str) -> bool:
-        place = os.path.join(folder, name)
-        return name in sys.modules and (self._exists(place + ".py") or self._exists(os.path.join(place, "__init__.py")))
+    def _shadows_import(self, folder: str, name: str) -> bool:
+        """Whether a folder holds a module with the name of one that is already imported."""
+        return name in sys.modules and any(map(self._exists, _module_files(os.path.join(folder, name))))
 
     def _data_file(self, file: Any) -> Any:
+        """The file to open in place of this one, which is noted if it is the project's."""
         path = os.fsdecode(file)
         if "\0" in path:
             return file
@@ -190,13 +202,7 @@ class Importer:
         return self.overlay.get(path) or file
 
 
-# What a bare interpreter has loaded before a project's folder is on the path.
-ALWAYS_LOADED = frozenset(
-    {"abc", "codecs", "encodings", "io", "os", "site", "stat", "posixpath", "genericpath", "__main__"}
-) | frozenset(sys.builtin_module_names)
-
-
-class _Loader(SourceFileLoader):
+class _VersionLoader(SourceFileLoader):
     def __init__(self, name: str, path: str, importer: Importer) -> None:
         super().__init__(name, path)
         self._importer = importer
@@ -206,7 +212,7 @@ class _Loader(SourceFileLoader):
             return file.read()
 
     def get_code(self, fullname: str) -> CodeType:
-        """For `runpy`, which would otherwise take the work tree's `.pyc` in both versions."""
+        """This version's code. `runpy` would otherwise take the work tree's bytecode in both versions."""
         return self._importer.code_for(os.path.realpath(self.path))
 
     def exec_module(self, module: ModuleType) -> None:
@@ -214,6 +220,11 @@ class _Loader(SourceFileLoader):
         EXECUTED[self.name] = vars(module)
         self._importer.before_module(module, path)
         exec(self._importer.code_for(path), vars(module))
+
+
+def _module_files(place: str) -> tuple[str, str]:
+    """The files that an import of this path can mean: a package's, and then a module's."""
+    return os.path.join(place, "__init__" + SUFFIX), place + SUFFIX
 
 
 def _entries(folder: str) -> list[str]:

@@ -24,7 +24,7 @@ class Unpatchable(Exception):
 
 
 class Patcher:
-    """For one file."""
+    """Compiles one file so that its functions report running, and later gives them other bodies."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -34,6 +34,7 @@ class Patcher:
         vars(builtins)[RAN] = self._ran.add
 
     def compile_marked(self, source: bytes) -> CodeType:
+        """Compiles the file with a call at the start of each outer function, which notes that it ran."""
         tree = ast.parse(source, self.path)
         self._places, self._imports = [], self._imports + 1
         for index, node in enumerate(outer_functions(tree)):
@@ -44,7 +45,7 @@ class Patcher:
         return compile(tree, self.path, "exec", dont_inherit=True)
 
     def patchable(self, code: CodeType, live: LiveFunctions, objects: list[Any]) -> list[int] | None:
-        """After the import: the functions whose bodies left no trace. None if even their lines must not move."""
+        """The outer functions whose bodies left no trace on the import. None if even their lines must not move."""
         own = {id(item) for item in _all_code(code)}
         was_rewritten = any(id(item) not in own for item in live.code_in(self.path))
         was_read = self.path in getattr(sys.modules.get("linecache"), "cache", ())  # By `inspect.getsource`.
@@ -56,7 +57,10 @@ class Patcher:
         return [index for index, place in enumerate(self._places) if index not in self._ran and place in places]
 
     def patch(self, before: CodeType, source: bytes, edited: list[int], live: LiveFunctions) -> CodeType:
-        """All functions get the new code, for its line numbers. After `Unpatchable` the process is of no use."""
+        """Gives every function its code from `source`, since lines may have moved, and returns the module's code.
+
+        After `Unpatchable` the process is of no use.
+        """
         after = compile(source, self.path, "exec", dont_inherit=True)
         places, pending = {self._places[index] for index in edited}, [(before, after)]
         for old, new in pending:
@@ -64,17 +68,17 @@ class Patcher:
                 raise Unpatchable
             live.replace(old, new)
             if (old.co_name, old.co_firstlineno) not in places:
-                if len(_inner(old)) != len(_inner(new)):
+                if len(_inner_code(old)) != len(_inner_code(new)):
                     raise Unpatchable
-                pending += zip(_inner(old), _inner(new))
+                pending += zip(_inner_code(old), _inner_code(new))
         return after
 
 
-def _inner(code: CodeType) -> list[CodeType]:
+def _inner_code(code: CodeType) -> list[CodeType]:
     return [item for item in code.co_consts if isinstance(item, CodeType)]
 
 
 def _all_code(code: CodeType) -> Iterator[CodeType]:
     yield code
-    for inner in _inner(code):
+    for inner in _inner_code(code):
         yield from _all_code(inner)

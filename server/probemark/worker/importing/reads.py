@@ -6,6 +6,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
+from importlib.machinery import SOURCE_SUFFIXES
 from typing import Any
 
 from ... import system
@@ -15,29 +16,30 @@ from ..introspection.builtin import Builtin
 MOST_READS = 30_000
 
 
-class Reads:
+class ReadsTracker:
     def __init__(self, scratch: str) -> None:
         self._ignored = (*system.VIRTUAL_FOLDERS, os.path.join(scratch, ""))
         self._seen: set[str] = set()
         self._new: dict[str, str] = {}
 
     def install(self) -> dict[str, Callable[[str, tuple[Any, ...]], None]]:
-        """Returns handlers for audit events. Asking whether a file exists raises none, so those calls are wrapped."""
+        """Wraps the calls that look at a file without an audit event, and returns handlers for the others."""
         for name in ("stat", "lstat", "access"):
             original = getattr(os, name)
             setattr(os, name, wrapper := self._noting(original))
             for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-                able.update([wrapper] * (original in able))
+                if original in able:
+                    able.add(wrapper)
         # Python 3.9's and 3.10's pathlib keep a reference of their own.
         accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         if accessor is not None:
             accessor.stat = os.stat
         return {
-            "open": self._opened,
-            "sqlite3.connect": self._opened,
+            "open": self._on_open,
+            "sqlite3.connect": self._on_open,
             "import": lambda _, arguments: self.note(FILE, arguments[1]),  # An extension module's file.
-            "os.listdir": self._listed,
-            "os.scandir": self._listed,
+            "os.listdir": self._on_listing,
+            "os.scandir": self._on_listing,
         }
 
     def take(self) -> dict[str, str]:
@@ -46,6 +48,7 @@ class Reads:
         return new
 
     def note(self, kind: str, given: Any) -> None:
+        """Records the state of a path when it is first looked at in this way: as a file, a folder or its modules."""
         if not isinstance(given, (str, bytes, os.PathLike)):
             return
         try:
@@ -61,6 +64,8 @@ class Reads:
                 self._new[FILE] = UNSURE
 
     def _noting(self, function: Callable[..., Any]) -> Any:
+        """A function like this one that first notes the path which it is given."""
+
         def look(*arguments: Any, **keywords: Any) -> Any:
             self.note(FILE, arguments[0] if arguments else keywords.get("path"))
             return function(*arguments, **keywords)
@@ -68,17 +73,18 @@ class Reads:
         look.__name__ = function.__name__
         return Builtin(look)
 
-    def _opened(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_open(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Notes an opened file or database. Cached bytecode counts as its source."""
         path = arguments[0]
         if isinstance(path, str) and event != "open":
             path = path.removeprefix("file:").partition("?")[0]
         elif isinstance(path, str) and path.endswith(".pyc"):
             folder, name = os.path.split(path)
             if folder.endswith("__pycache__"):
-                path = os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")
+                path = os.path.join(os.path.dirname(folder), name.partition(".")[0] + SOURCE_SUFFIXES[0])
         self.note(FILE, path)
 
-    def _listed(self, _: str, arguments: tuple[Any, ...]) -> None:
+    def _on_listing(self, _: str, arguments: tuple[Any, ...]) -> None:
         caller = sys._getframe(2).f_code.co_name  # Past the audit hook.
         if caller != "state_of":
             with contextlib.suppress(IndexError):

@@ -8,11 +8,11 @@ import sys
 
 from ...protocol.replies import ReadsReport
 from .loader import Importer
-from .reads import Reads
+from .reads import ReadsTracker
 
 
 class ReadsReporter:
-    def __init__(self, importer: Importer, reads: Reads) -> None:
+    def __init__(self, importer: Importer, reads: ReadsTracker) -> None:
         self._importer, self._reads = importer, reads
         self._data_files: set[str] = set()
         # Only a count is kept: a copy of the names would make a fork copy every page that holds one.

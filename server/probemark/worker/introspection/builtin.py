@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Builtin:
-    """Like the built-in function that it replaces, it does not become a method when a class stores it."""
+    """Wraps a function so that, like a built-in one, it does not become a method when a class stores it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function

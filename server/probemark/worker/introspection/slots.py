@@ -11,8 +11,11 @@ members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
 
 
 def with_slots(value: Any, attributes: dict[str, Any]) -> dict[str, Any]:
+    """Adds the slots that are set in an object to `attributes`, and returns those."""
     for members in map(members_of, mro_of(type(value))):
-        for name, slot in members.items() if "__slots__" in members else ():
+        if "__slots__" not in members:
+            continue
+        for name, slot in members.items():
             if type(slot) is MemberDescriptorType:
                 try:
                     attributes[name] = slot.__get__(value)

@@ -14,7 +14,7 @@ class CalleeTracker:
         self._may_be_running = False
 
     def note(self, number: int) -> None:
-        """Called by the counter. Each look at the stack finds a new step, or that the target has returned."""
+        """Keeps a step if the target is on the stack. Each look there finds a new step, or that the target returned."""
         if number in self._entries:
             self._codes.add(id(sys._getframe(2).f_code))
             self._may_be_running = True
@@ -23,4 +23,5 @@ class CalleeTracker:
             while frame is not None and id(frame.f_code) not in self._codes:
                 frame = frame.f_back
             self._may_be_running = frame is not None
-            self.steps.update([number] * self._may_be_running)
+            if self._may_be_running:
+                self.steps.add(number)

@@ -20,7 +20,7 @@ KEPT = (*CONTAINERS, re.Pattern)
 ORDERED_TYPE_NAMES = frozenset({"int", "float", "Decimal", "Fraction", "date", "datetime", "timedelta"})
 
 
-class OutOfSteps(BaseException):
+class StepLimitReached(BaseException):
     """Not an Exception, so that ordinary handlers let it through."""
 
 
@@ -32,6 +32,7 @@ class Counters:
         self.callees: CalleeTracker | None = None
 
     def install(self) -> None:
+        """Defines the built-in functions that instrumented code calls."""
         hit, operands = self.hits.append, self.operands
 
         def step(number: int) -> None:
@@ -40,7 +41,7 @@ class Counters:
                 self.callees.note(number)
             self.steps_left -= 1
             if self.steps_left < 0:
-                raise OutOfSteps
+                raise StepLimitReached
 
         def operand(number: int, value: Any) -> Any:
             # Other objects are not kept: a reference would delay their finalizers.
@@ -52,17 +53,19 @@ class Counters:
         vars(builtins).update({HIT: hit, STEP: step, OPERAND: operand})
 
     def reset(self, steps: int) -> None:
+        """Forgets all that was counted, and allows this many steps."""
         self.hits.clear()
         self.operands.clear()
         self.steps_left, self.callees = steps, None
 
     def take_hits(self) -> Counter[int]:
+        """How often each site ran since this was last asked."""
         counts = Counter(self.hits)
         self.hits.clear()
         return counts
 
     def comparisons(self) -> list[tuple[int, Any, Any]]:
-        """(operand number, left, right) for each comparison of plain values."""
+        """The right operand's number and both values, for each comparison of plain values."""
         latest: dict[int, Any] = {}
         pairs = []
         for number, value in self.operands:
@@ -78,7 +81,7 @@ def repeats(counts: Counter[int]) -> list[int]:
 
 
 def orderings(comparisons: list[tuple[int, Any, Any]]) -> list[int]:
-    """Below, equal or above, per comparison: meeting a boundary exactly counts as reaching something new."""
+    """A code for each comparison and whether it was below, equal or above, so that meeting a boundary counts as new."""
     found = set()
     for number, left, right in comparisons:
         if type(left).__name__ in ORDERED_TYPE_NAMES and type(right).__name__ in ORDERED_TYPE_NAMES:
@@ -90,6 +93,7 @@ def orderings(comparisons: list[tuple[int, Any, Any]]) -> list[int]:
 
 
 def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[tuple[int, Any, Any]]:
+    """A few comparisons from each site: the site's number, and both values as JSON."""
     per_site: Counter[int] = Counter()
     pairs: list[tuple[int, Any, Any]] = []
     for number, left, right in comparisons:
@@ -98,13 +102,13 @@ def exported_pairs(comparisons: list[tuple[int, Any, Any]]) -> list[tuple[int, A
             left, right = right, left
         # A loop over a table of patterns meets each of them at one place.
         if per_site[number] <= (12 if isinstance(right, re.Pattern) else 2) and len(pairs) < MOST_PAIRS:
-            exported = [export(left, 8), export(_members(right), 40)]
+            exported = [export(left, 8), export(_first_items(right), 40)]
             if None not in exported:
                 pairs.append((number // OPERANDS_PER_SITE, exported[0], exported[1]))
     return pairs
 
 
-def _members(value: Any) -> Any:
-    """Past any `__iter__` that a subclass defines: no code of the user's runs here."""
+def _first_items(value: Any) -> Any:
+    """The first items of a container, read without running users' code. Any other value as it is."""
     container = next((kind for kind in CONTAINERS if issubclass(type(value), kind)), None)
     return value if container is None else list(itertools.islice(container.__iter__(value), 40))

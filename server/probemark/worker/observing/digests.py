@@ -25,13 +25,15 @@ class Digests:
         self._unrolled: dict[tuple[int, int], str] = {}
 
     def of(self, value: Any, depth: int = 0) -> str:
+        """The digest of a value, or its text if it has no parts. Empty for a part beyond the limits."""
         if type(value) in ATOMS or str(type(value).__module__).partition(".")[0] in VALUE_MODULES:
             return self._text_of(value)
         if id(value) not in self._known and depth < DEEPEST and len(self._known) < MOST_PARTS:
             self._known[id(value)] = (value, "")
             children = self._rings[id(value)] = self._children(value)
             parts = [self.of(child, depth + 1) for child in children]
-            parts += [type(value).__name__] * (self._private and not type(value).__name__.startswith("_"))
+            if self._private and not type(value).__name__.startswith("_"):
+                parts.append(type(value).__name__)
             self._known[id(value)] = (value, _hashed(value, parts))
             if self._rings.keys().isdisjoint(map(id, children)):
                 del self._rings[id(value)]
@@ -39,12 +41,13 @@ class Digests:
         return self._known.get(id(value), (None, ""))[1]
 
     def of_part(self, value: Any) -> str:
-        """The same whatever was hashed before. In `of`, it shows where a ring was first entered."""
+        """A digest that does not depend on what was hashed before, as that of `of` does for a value in a ring."""
         self.has_skipped = False
         found = self.of(value)
         return RING + self._of_ring(value, RING_DEPTH) if id(value) in self._rings else found
 
     def _of_ring(self, value: Any, levels: int) -> str:
+        """The digest of a value that leads back to itself, followed to this depth."""
         if id(value) not in self._rings:
             return self.of(value, DEEPEST)
         if (id(value), levels) not in self._unrolled:

@@ -48,4 +48,5 @@ async def _drain_async(source: Any) -> Drained:
 
 
 def runs_later(value: Any) -> bool:
+    """Whether a value is an iterator or a context manager, whose code runs only when it is used."""
     return hasattr(type(value), "__next__") or type(value).__name__ == "_GeneratorContextManager"

@@ -30,7 +30,8 @@ class LineTracer:
         self._lines: deque[TracedLine] = deque(maxlen=MOST_LINES)  # In the order in which they ended.
 
     def follow(self, action: Callable[[], Any]) -> Any:
-        sys.settrace(self._enter)
+        """Runs the action while tracing it, and returns its value."""
+        sys.settrace(self._on_call)
         try:
             return action()
         finally:
@@ -49,7 +50,7 @@ class LineTracer:
         wanted = {0, *(line.call for line in (*self._lines, *failed))}
         return LineTrace([call for call in self._calls.values() if call.number in wanted], list(self._lines), failed)
 
-    def _enter(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+    def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         if not self._is_project_file(frame.f_code.co_filename):
             return None
         if frame not in self._calls:
@@ -61,9 +62,9 @@ class LineTracer:
             self._calls[frame] = TracedCall(
                 len(self._calls), caller_number, code.co_filename, code.co_name, code.co_firstlineno, values, values
             )
-        return self._step
+        return self._on_line
 
-    def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
+    def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         call = self._calls[frame]
         ended = self._running.pop(frame, None) if event in ("line", "return") else None
         if ended is not None:
@@ -74,7 +75,7 @@ class LineTracer:
             self._lines.append(ended)
         if event == "line":
             self._running[frame] = TracedLine(call.number, frame.f_lineno or 0)
-        return self._step
+        return self._on_line
 
 
 def sketch(value: Any, depth: int = 0) -> str:
@@ -85,7 +86,9 @@ def sketch(value: Any, depth: int = 0) -> str:
         parts = [
             sketch(item, depth + 1) + (f": {sketch(value[item], depth + 1)}" if kind is dict else "") for item in items
         ]
-        inside = ", ".join(parts + ["…"] * (len(value) > len(items))) + "," * (kind is tuple and len(value) == 1)
+        if len(value) > len(items):
+            parts.append("…")
+        inside = f"{parts[0]}," if kind is tuple and len(value) == 1 else ", ".join(parts)
         text = BRACKETS[kind][0] + inside + BRACKETS[kind][1]
     elif kind is int and value.bit_length() > 200:
         text = f"<int of {value.bit_length()} bits>"
@@ -99,7 +102,7 @@ def sketch(value: Any, depth: int = 0) -> str:
 
 
 def _variables(frame: FrameType) -> dict[str, str]:
-    """With the attributes of objects, as `self.name`."""
+    """A short text for each local variable, and for the attributes of objects, as `self.name`."""
     found = {}
     for name, value in list(frame.f_locals.items()):
         if name.isidentifier():

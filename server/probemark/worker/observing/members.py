@@ -17,8 +17,8 @@ WAITING_NAMES = frozenset({"wait", "acquire", "input", "select", "recv", "accept
 PROTOCOLS = {"__len__": "len({})", "__bool__": "bool({})", "__str__": "str({})", "__repr__": "repr({})"}
 
 
-class Members(NamedTuple):
-    """Accessors are Python text with `{}` for the object."""
+class ClassAccessors(NamedTuple):
+    """The accessors of a class's public members: Python text with `{}` for the object."""
 
     properties: list[str]
     protocols: list[str]
@@ -27,8 +27,8 @@ class Members(NamedTuple):
 
 
 @functools.cache
-def members_of(cls: type) -> Members:
-    found = Members([], [], [], [])
+def accessors_of(cls: type) -> ClassAccessors:
+    found = ClassAccessors([], [], [], [])
     namespace: dict[str, Any] = {}
     for base in reversed(cls.__mro__[:-1]):
         namespace.update(vars(base))
@@ -39,7 +39,7 @@ def members_of(cls: type) -> Members:
             continue
         elif isinstance(member, FunctionType):
             code = _argument_free_code(member)
-            if code is not None and _tells_something(code):
+            if code is not None and _returns_without_waiting(code):
                 (found.changers if _may_change(code) else found.readers).append(f"{{}}.{name}()")
         elif hasattr(type(member), "__get__") and not (
             callable(member) or isinstance(member, (classmethod, staticmethod))
@@ -49,11 +49,13 @@ def members_of(cls: type) -> Members:
 
 
 def _shows_private_fields(cls: type, name: str) -> bool:
+    """Whether this member is a generated `__repr__` that lists a private field."""
     generated = [*getattr(cls, "__dataclass_fields__", ()), *(a.name for a in getattr(cls, "__attrs_attrs__", ()))]
     return name == "__repr__" and any(field.startswith("_") for field in generated)
 
 
 def _argument_free_code(function: FunctionType) -> CodeType | None:
+    """The code of a plain method that needs no argument, or None for any other."""
     inner = inspect.unwrap(function)
     code = getattr(inner, "__code__", None)
     if not isinstance(code, CodeType) or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
@@ -62,7 +64,8 @@ def _argument_free_code(function: FunctionType) -> CodeType | None:
     return code if required == 1 and code.co_kwonlyargcount == len(inner.__kwdefaults__ or ()) else None
 
 
-def _tells_something(code: CodeType) -> bool:
+def _returns_without_waiting(code: CodeType) -> bool:
+    """Whether a method can give something other than None, and does not look as if it could block."""
     if not WAITING_NAMES.isdisjoint(code.co_names):
         return False
     if code.co_flags & inspect.CO_GENERATOR:
@@ -80,5 +83,6 @@ def _tells_something(code: CodeType) -> bool:
 
 
 def _may_change(code: CodeType) -> bool:
+    """Whether a method looks as if it could change its object."""
     operations = {dis.opname[operation] for operation in code.co_code[::2]}
     return not (CHANGING_OPERATIONS.isdisjoint(operations) and CHANGING_NAMES.isdisjoint(code.co_names))

@@ -1,4 +1,4 @@
-"""Raw pictures of state, taken without running any of the user's code: was anything changed, and what is shared?"""
+"""Snapshots of state, taken without running users' code, which show what a call changed and what it shares."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ DEEPEST = 8
 LARGE = 60
 
 
-class Snapshot:
+class StateSnapshot:
     """Two snapshots are equal when nothing that can be reached from the value was assigned, added or consumed."""
 
     def __init__(self, value: Any) -> None:
@@ -32,7 +32,7 @@ class Snapshot:
         self.opened: dict[int, Any] = {}  # All that was looked into.
         self._add(value, 0)
 
-    def differs_from(self, other: Snapshot) -> bool:
+    def differs_from(self, other: StateSnapshot) -> bool:
         return self._parts != other._parts
 
     def _add(self, value: Any, depth: int) -> None:
@@ -46,7 +46,7 @@ class Snapshot:
             self.mutable[id(value)] = value
         children = contents(value)
         if children is None:
-            self._parts.append(_position(value))
+            self._parts.append(_native_state(value))
         elif len(children) > LARGE:
             self._kept.append(children)
             self._parts.append(list(map(id, children)))
@@ -60,12 +60,12 @@ class Snapshot:
                 self._add(child, depth + 1)
 
 
-def surfaces(values: Iterable[Any]) -> list[Any]:
-    """What each value holds directly. Of all that snapshots opened, it differs if any of those snapshots would."""
+def shallow_states(values: Iterable[Any]) -> list[Any]:
+    """What each value holds directly. For all that some snapshots opened, it changes when any of those would."""
     found: list[Any] = []
     for value in values:
         kind, children = type(value), contents(value)
-        found.append(_position(value) if children is None else list(map(id, children)))
+        found.append(_native_state(value) if children is None else list(map(id, children)))
         if kind not in SEQUENCES and kind is not dict and not issubclass(kind, CODE_LIKE):
             named = fields(value)
             found += (list(named), list(map(id, named.values())))
@@ -92,7 +92,7 @@ def fields(value: Any) -> dict[str, Any]:
     return with_slots(value, found)
 
 
-def shared_parts(result: Any, owners: dict[str, Snapshot]) -> list[Sharing]:
+def shared_parts(result: Any, owners: dict[str, StateSnapshot]) -> list[Sharing]:
     """Mutable containers that the result shares with an argument, or holds twice."""
     first_seen: dict[int, str] = {}
     found = []
@@ -107,6 +107,7 @@ def shared_parts(result: Any, owners: dict[str, Snapshot]) -> list[Sharing]:
 
 
 def _public_containers(value: Any, path: str, depth: int, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """The mutable containers that indexing leads to from a value, each with the way to it."""
     kind = type(value)
     if kind in ATOMS or depth > 3 or len(seen) > 100:
         return
@@ -125,17 +126,17 @@ def _public_containers(value: Any, path: str, depth: int, seen: set[int]) -> Ite
                 yield from _public_containers(item, f"{prefix}[{key!r}]", depth + 1, seen)
 
 
-def _position(value: Any) -> Any:
-    """State that lives in C."""
+def _native_state(value: Any) -> Any:
+    """The state of a value that keeps it in C, such as an iterator or a buffer."""
     kind = type(value)
     if kind in ITERATORS:
         return value.__length_hint__()
     if kind is bytearray:
         return bytes(value)
     if kind in (io.StringIO, io.BytesIO):
-        return value.closed or (value.tell(), value.getvalue())
+        return None if value.closed else (value.tell(), value.getvalue())
     if kind is GeneratorType:
-        return value.gi_frame and value.gi_frame.f_lasti
+        return value.gi_frame.f_lasti if value.gi_frame else None
     if kind.__name__ == "ndarray":
         return value.tobytes()
     if kind.__name__ in ("DataFrame", "Series") and kind.__module__.startswith("pandas"):

@@ -18,7 +18,7 @@ from typing import Any
 
 from ...protocol.views import MOST_ITEMS, PRIVATE, UNSEEN
 from .digests import VALUE_MODULES, Digests
-from .members import members_of
+from .members import accessors_of
 from .snapshot import ATOMS, fields
 
 MOST_NODES = 2500
@@ -66,7 +66,7 @@ class Scrubber:
 
 
 class Viewer:
-    """`attempt(action, label)` runs the user's code for a view, and answers for it when that goes wrong."""
+    """Views one value. `attempt(action, label)` runs users' code for it, and gives a view even if that fails."""
 
     def __init__(self, is_project_class: Callable[[type], bool], scrub: Scrubber, attempt: Attempt) -> None:
         self._is_project_class = is_project_class
@@ -82,7 +82,7 @@ class Viewer:
         return self._nodes_left < MOST_NODES * 0.8
 
     def view(self, value: Any, level: int = 0) -> Any:
-        """`level` counts the objects around this value. The deeper it lies, the less of its code is run."""
+        """The view of a value that has `level` objects around it. The deeper it lies, the less of its code is run."""
         kind = type(value)
         if kind in ATOMS:
             return self._atom(value)
@@ -100,7 +100,7 @@ class Viewer:
             self._path.pop()
 
     def digest(self, value: Any) -> str:
-        """Private state too."""
+        """A hash of a value's data, its private state too."""
         digests = Digests(self._atom, private=True)
         found = digests.of(value)
         self.is_cut |= digests.has_skipped
@@ -112,6 +112,7 @@ class Viewer:
         return self._text(repr(value))
 
     def _text(self, text: str) -> str:
+        """A text, scrubbed, and with a digest in place of its end if it is long."""
         text = self._scrub(text) if len(text) > 5 else text
         if len(text) <= LONGEST_TEXT:
             return text
@@ -137,11 +138,13 @@ class Viewer:
         if issubclass(kind, BaseException):
             return f"<{exception_name(value)}>"
         if self._is_project_class(kind):
-            return self._object(value, kind, level)
-        return self._foreign(value, kind, level)
+            return self._project_object(value, kind, level)
+        return self._library_value(value, kind, level)
 
     def _items(self, items: list[Any], level: int) -> list[Any]:
-        views = [self.view(item, level + (index >= 3 and level == 0)) for index, item in enumerate(items[:MOST_ITEMS])]
+        """The views of a list's items. Those beyond the limit are summed up in one text."""
+        views = [self.view(item, level) for item in items[:3]]
+        views += [self.view(item, max(level, 1)) for item in items[3:MOST_ITEMS]]  # Less of their code is run.
         self._nodes_left -= len(views) // 8
         if len(items) > MOST_ITEMS:
             rest = [self.view(item, level + 2) for item in items[MOST_ITEMS : MOST_ITEMS * 50]]
@@ -157,12 +160,14 @@ class Viewer:
         views = sorted((self.view(item, level + 1) for item in itertools.islice(value, MOST_ITEMS * 50)), key=repr)
         return ["bag", public_name(type(value)), views if len(views) <= MOST_ITEMS else [self._text(repr(views))]]
 
-    def _object(self, value: Any, kind: type, level: int) -> Any:
-        state, members = fields(value), members_of(kind)
+    def _project_object(self, value: Any, kind: type, level: int) -> Any:
+        """The view of an instance of the project's: its public attributes, and what its members answer."""
+        state, members = fields(value), accessors_of(kind)
         self._nodes_left -= len(state) + len(members.properties)
         public = sorted(name for name in state if isinstance(name, str) and not name.startswith("_"))
         seen = {f"{{}}.{name}": self.view(state[name], level + 1) for name in public}
-        accessors = [*(members.properties if level < 2 or not seen else ()), *members.protocols]
+        accessors = list(members.properties) if level < 2 or not seen else []
+        accessors += members.protocols
         if level == 0 or not (seen or accessors):
             accessors += members.readers
         if issubclass(kind, Mapping):
@@ -170,7 +175,9 @@ class Viewer:
         elif hasattr(kind, "__iter__") and not hasattr(kind, "__next__"):
             accessors.append("set({})" if issubclass(kind, AbstractSet) else "iter({})")
         if level == 0:
-            accessors += members.changers + (self._sample_calls(value) if callable(value) else [])
+            accessors += members.changers
+            if callable(value):
+                accessors += self._sample_calls(value)
         for accessor in accessors:
             if accessor not in seen:
                 seen[accessor] = self._read(value, accessor, level + 1)
@@ -184,7 +191,8 @@ class Viewer:
         label = f"{type(value).__name__}:{accessor}"
         return self._attempt(lambda: self.view(eval(_compiled(accessor), {"it": value}), level), label)
 
-    def _foreign(self, value: Any, kind: type, level: int) -> Any:
+    def _library_value(self, value: Any, kind: type, level: int) -> Any:
+        """The view of a value whose class is not the project's."""
         name, library = public_name(kind), str(kind.__module__).partition(".")[0]
         if kind in (io.StringIO, io.BytesIO):
             return (
@@ -199,7 +207,7 @@ class Viewer:
         if library == "xml" and name == "Element":
             return ["bag", name, self._items([value.tag, value.attrib, value.text, value.tail, *value], level + 1)]
         if library in ("numpy", "pandas"):
-            return self._table(value, name, level)
+            return self._array_or_frame(value, name, level)
         if issubclass(kind, Iterator):
             return self._attempt(lambda: self.view(Drained().take(value), level), "")
         if issubclass(kind, Mapping):
@@ -208,7 +216,11 @@ class Viewer:
             form = "bag" if issubclass(kind, MappingView) else "seq"
             return self._attempt(lambda: [form, name, self._items(list(value), level)], "")
         if issubclass(kind, contextlib.ContextDecorator) and hasattr(value, "gen"):
-            return ["obj", "context manager", {"{}.__enter__()": self._attempt(lambda: self._enter(value, level), "")}]
+            return [
+                "obj",
+                "context manager",
+                {"{}.__enter__()": self._attempt(lambda: self._entered(value, level), "")},
+            ]
         if callable(value):
             calls = self._sample_calls(value) if level < 2 and (level == 0 or len(self._path) == 2) else []
             return ["obj", "function", {call: self._read(value, call, level + 1) for call in calls}]
@@ -220,12 +232,12 @@ class Viewer:
             seen["repr({})"] = self._read(value, "repr({})", level + 1)
         return ["obj", name, seen]
 
-    def _enter(self, manager: Any, level: int) -> Any:
+    def _entered(self, manager: Any, level: int) -> Any:
         with manager as entered:
             return self.view(entered, level + 1)
 
-    def _table(self, value: Any, name: str, level: int) -> Any:
-        """Arrays and frames shorten and round their `repr`."""
+    def _array_or_frame(self, value: Any, name: str, level: int) -> Any:
+        """The view of a NumPy or pandas value by its content, since its `repr` is shortened and rounded."""
         if hasattr(value, "to_dict"):
             content = [value.to_dict(), str(getattr(value, "dtypes", ""))]
         elif hasattr(value, "tolist"):
@@ -235,6 +247,7 @@ class Viewer:
         return ["bag", name, self._items(content, level + 1)]
 
     def _sample_calls(self, function: Any) -> list[str]:
+        """Accessors that call a function with a few sample arguments."""
         try:
             parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         except Exception:  # It reads attributes, which a proxy may refuse in any way.
@@ -251,7 +264,9 @@ class Viewer:
             f"(lambda it: [{first}, {first}, {then}])({{}})"
             for then in (first, *(f"it.{name}()" for name in readers[:4]))
         ]
-        return list(dict.fromkeys(calls + ["{}(2, 3)"] * (count == 2) + later))
+        if count == 2:
+            calls.append("{}(2, 3)")
+        return list(dict.fromkeys(calls + later))
 
 
 @functools.cache
@@ -260,12 +275,13 @@ def _compiled(accessor: str) -> CodeType:
 
 
 def public_name(named: type | ModuleType | FunctionType) -> str:
-    """Private names are not behavior."""
+    """The name of a class, module or function, or `_` if it is private, since private names are not behavior."""
     name = named.__name__.rpartition(".")[2]
     return "_" if name.startswith("_") else name
 
 
 def exception_name(error: BaseException) -> str:
+    """The name of the nearest public class of an exception."""
     return next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
 
 

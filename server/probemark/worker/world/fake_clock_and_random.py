@@ -27,6 +27,7 @@ class FakeClockAndRandom:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
+        """Starts the clock and the random numbers afresh from a seed."""
         self.seed = seed
         self.read_clock = False
         self.draws: list[str] = []
@@ -85,12 +86,13 @@ class FakeClockAndRandom:
         gc.get_referents(vars(datetime.date))[0].update(today=classmethod(lambda cls: cls.fromtimestamp(self.now())))
         sys._clear_type_cache()
 
-    def _draw(self, way: str) -> None:
+    def _note_draw(self, way: str) -> None:
+        """Notes that code used this source of randomness."""
         if len(self.draws) < MOST_DRAWS:
             self.draws.append(way)
 
     def _urandom(self, size: int) -> bytes:
-        self._draw("urandom")
+        self._note_draw("urandom")
         self._blocks += 1
         return hashlib.shake_128(b"%d:%d" % (self.seed, self._blocks)).digest(size)
 
@@ -104,7 +106,7 @@ class FakeClockAndRandom:
                 if not self._seeded:
                     self._seeded = True
                     seed(shared, self.seed)
-                self._draw("randrange" if name == "randint" else name)
+                self._note_draw("randrange" if name == "randint" else name)
                 return method(*arguments, **keywords)
 
             return Builtin(draw)
@@ -119,7 +121,7 @@ class FakeClockAndRandom:
         vars(os)["urandom"] = names["_urandom"] = self._urandom
 
     def _skip_waits(self) -> None:
-        """An event loop that has only timers to wait for moves the clock instead."""
+        """Makes an event loop that has only timers to wait for move the clock instead."""
         selector: Any = selectors.DefaultSelector
         select = selector.select
 

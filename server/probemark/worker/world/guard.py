@@ -81,14 +81,14 @@ class Guard:
         self._watching = True
 
     def install(self, readers: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
-        """`readers` hear of events too. They share the hook, since each one slows every event."""
+        """Adds the audit hook. `readers` are told of their events through it too, since each hook slows every event."""
         handlers: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
-            **dict.fromkeys(FILE_EVENTS, self._file_event),
-            **dict.fromkeys(REFUSED_EVENTS, self._refused_event),
-            **dict.fromkeys(("ctypes.dlopen", "ctypes.dlsym", "ctypes.call_function"), self._foreign_call),
-            **dict.fromkeys(("os.putenv", "os.unsetenv", "os.chdir"), self._process_event),
-            "open": self._open,
-            "sqlite3.connect": self._database,
+            **dict.fromkeys(FILE_EVENTS, self._on_file_event),
+            **dict.fromkeys(REFUSED_EVENTS, self._on_refused_event),
+            **dict.fromkeys(("ctypes.dlopen", "ctypes.dlsym", "ctypes.call_function"), self._on_foreign_call),
+            **dict.fromkeys(("os.putenv", "os.unsetenv", "os.chdir"), self._on_process_event),
+            "open": self._on_open,
+            "sqlite3.connect": self._on_database,
         }
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -105,7 +105,7 @@ class Guard:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """For the worker's own housekeeping."""
+        """Meanwhile nothing is recorded or refused, so that the worker can do its own housekeeping."""
         watching, self._watching = self._watching, False
         try:
             yield
@@ -113,9 +113,11 @@ class Guard:
             self._watching = watching
 
     def note(self, effect: Effect, blocked: bool = False) -> None:
+        """Records an effect, unless an import caused it or enough are recorded."""
         # What a library does while it is first imported depends on what was warm, not on the code under test.
         if not is_importing(_getframe()):
-            self.blocked += blocked
+            if blocked:
+                self.blocked += 1
             most_repeats = 1 if effect.kind in HABITS else MOST_REPEATS
             if len(self.effects) < MOST_EFFECTS and self.effects.count(effect) < most_repeats:
                 self.effects.append(effect)
@@ -124,16 +126,16 @@ class Guard:
         self.note(effect, blocked=True)
         raise PermissionError(1, f"{REFUSAL} {effect.notation}")
 
-    def _open(self, _: str, arguments: tuple[Any, ...]) -> None:
+    def _on_open(self, _: str, arguments: tuple[Any, ...]) -> None:
         if arguments[2] & WRITE_FLAGS and not isinstance(arguments[0], int):
             self._check_path("write", arguments[0])
 
-    def _database(self, _: str, arguments: tuple[Any, ...]) -> None:
+    def _on_database(self, _: str, arguments: tuple[Any, ...]) -> None:
         name = os.fsdecode(arguments[0])
         if name and ":memory:" not in name and "mode=memory" not in name and "mode=ro" not in name:
             self._check_path("open-database", name.removeprefix("file:").partition("?")[0])
 
-    def _file_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_file_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         kind, places = FILE_EVENTS[event]
         for path, folder in places:
             if event == "os.mkdir" and os.path.isdir(arguments[path]):
@@ -141,6 +143,7 @@ class Guard:
             self._check_path(kind, arguments[path], None if folder is None else arguments[folder])
 
     def _check_path(self, kind: str, path: Any, folder_descriptor: int | None = None) -> None:
+        """Refuses a change to a path outside the scratch folder, and notes that of one inside."""
         try:
             name = system.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
             if folder_descriptor is not None and folder_descriptor >= 0:
@@ -153,7 +156,7 @@ class Guard:
         elif not (kind == "write" and (place == os.devnull or name in system.STREAM_PATHS)):
             self._refuse(Effect(kind, name))
 
-    def _refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         kind, position = REFUSED_EVENTS[event]
         what = "" if position is None else arguments[position]
         if isinstance(what, (list, tuple)):
@@ -162,14 +165,14 @@ class Guard:
         room = LONGEST_NOTATION - len(NOTATIONS[kind].format(subject=""))
         self._refuse(Effect(kind, subject[:room]))
 
-    def _foreign_call(self, _event: str, _arguments: tuple[Any, ...]) -> None:
+    def _on_foreign_call(self, _event: str, _arguments: tuple[Any, ...]) -> None:
         self.note(Effect("ctypes"), blocked=True)
 
-    def _process_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_process_event(self, _event: str, _arguments: tuple[Any, ...]) -> None:
         self.changed_process = True
 
     def _cover_silent_calls(self) -> None:
-        """These raise no audit event."""
+        """Replaces the functions that have an effect but raise no audit event."""
 
         def audited(function: Callable[..., Any]) -> Callable[..., Any]:
             def create(path: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -200,7 +203,7 @@ class Guard:
 
 
 def is_importing(frame: FrameType | None) -> bool:
-    """Is an import under way below this frame, within the present request?"""
+    """Whether this frame runs as part of an import that began within the present request."""
     while frame is not None and frame.f_code.co_name != "serve_requests":
         if frame.f_code.co_name == "_find_and_load":
             return True
