@@ -27,9 +27,11 @@ def decode_request(line: bytes) -> requests.WorkerRequest:
 
 
 def _as_json(record: Any) -> dict[str, Any]:
-    defaults = _defaults(type(record))  # type: ignore[arg-type]
-    found = {name: value for name, value in vars(record).items() if name not in defaults or value != defaults[name]}
-    found[CLASS_KEY] = type(record).__name__
+    name, defaults = _name_and_defaults(type(record))  # type: ignore[arg-type]
+    found = {CLASS_KEY: name}
+    for field, value in vars(record).items():
+        if value != defaults[field]:
+            found[field] = value
     return found
 
 
@@ -38,10 +40,11 @@ def _from_json(fields: dict[str, Any]) -> Any:
 
 
 @functools.cache
-def _defaults(cls: type) -> dict[str, Any]:
+def _name_and_defaults(cls: type) -> tuple[str, dict[str, Any]]:
+    """A class's name, and the default of each of its fields, which is `MISSING` if it has none."""
     fields = getattr(cls, "__dataclass_fields__", {}).values()
     made = {field.name: field.default_factory() for field in fields if field.default_factory is not MISSING}
-    return made | {field.name: field.default for field in fields if field.default is not MISSING}
+    return cls.__name__, {field.name: field.default for field in fields} | made
 
 
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_as_json).encode

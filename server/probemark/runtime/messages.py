@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
@@ -20,7 +21,7 @@ REPLY_CLASSES = {cls.__name__: cls for cls in WorkerReply.__subclasses__()}
 def decode_reply(line: bytes) -> WorkerReply | None:
     """The reply on a line, or None if no worker would have written that line."""
     try:
-        fields = json.loads(line)  # Unlike msgspec's parser, it takes the lone surrogates that users' strings can hold.
+        fields = _parse(line)
         reply = msgspec.convert(fields, REPLY_CLASSES[fields[CLASS_KEY]])
     except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
         return None
@@ -31,6 +32,13 @@ def answers(observation: Observation, call: Call) -> bool:
     """Whether an observation holds all that the call asked for."""
     is_missing = (call.show and observation.outcome is None) or (call.trace and observation.trace is None)
     return not (observation.is_finished and is_missing)
+
+
+def _parse(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:  # It is much quicker, but refuses the lone surrogates and infinities that Python has.
+        return json.loads(line)
 
 
 def _is_consistent(reply: WorkerReply) -> bool:
@@ -59,7 +67,9 @@ def _is_sound_observation(observation: Observation) -> bool:
             return False
     if behavior.value is not None and not is_view(behavior.value):
         return False
-    return all(map(is_view, (*behavior.state.values(), *behavior.globals.values())))
+    if behavior.state and not all(map(is_view, behavior.state.values())):
+        return False
+    return not behavior.globals or all(map(is_view, behavior.globals.values()))
 
 
 def _has_sound_reads(reads: ReadsReport | None) -> bool:

@@ -37,9 +37,9 @@ class Sandbox:
         self.importer.unguarded = self.guard.paused
         self._kept_files: dict[str, bytes | None] = {}
         self._environment: dict[str, str] = {}
-        sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
         self.containment = system.Containment(request.writable, request.use_kernel)
+        sys.dont_write_bytecode = True
         self.guard.install(self.reads.install())
         self.clock_and_random.install()
         self.counters.install()

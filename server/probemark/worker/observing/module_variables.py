@@ -36,7 +36,7 @@ class WatchedVariables:
 
     def _is_untouched(self) -> bool:
         """Whether nothing has changed since the snapshots. This one flat look is much quicker than new snapshots."""
-        return self._shallow_states == shallow_states([self._values(), *self._opened])
+        return not self._places or self._shallow_states == shallow_states([self._values(), *self._opened])
 
     def altered(self) -> dict[str, Any]:
         """The variables that have changed since `remember`, with their values."""
