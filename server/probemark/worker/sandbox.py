@@ -12,37 +12,38 @@ import site
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
 
+from .. import system
+from ..protocol.effects import Effect
+from ..protocol.requests import StartRequest
 from .importing.loader import Importer
-from .importing.reads import Reads
+from .importing.reads import ReadsTracker
 from .observing.counters import Counters
-from .world import kernel
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.guard import Guard
 
-LONGEST_OUTPUT = 4000
+LONGEST_OUTPUT = 400_000
 MOST_FILES = 20
 RECURSION_LIMIT = 1000
 
 
 class Sandbox:
-    def __init__(self, request: dict[str, Any]) -> None:
-        self.importer = Importer(request["code_cache"])
+    def __init__(self, request: StartRequest) -> None:
+        self.importer = Importer(request.code_cache)
         self.guard = Guard(self.importer.is_project_file)
-        self.reads = Reads(os.path.dirname(request["code_cache"]))
-        self.world = FakeClockAndRandom()
-        self.trace = Counters()
+        self.reads = ReadsTracker(os.path.dirname(request.code_cache))
+        self.clock_and_random = FakeClockAndRandom()
+        self.counters = Counters()
         self.importer.unguarded = self.guard.paused
         self._kept_files: dict[str, bytes | None] = {}
         self._environment: dict[str, str] = {}
-        sys.dont_write_bytecode = True
         sys.argv[:] = ["probemark"]
-        self.layers = kernel.contain(request["writable"], request["kernel"])
+        self.containment = system.Containment(request.writable, request.use_kernel)
+        sys.dont_write_bytecode = True
         self.guard.install(self.reads.install())
-        self.world.install()
-        self.trace.install()
-        self.move_to(request["folder"])
+        self.clock_and_random.install()
+        self.counters.install()
+        self.move_to(request.folder)
         self._streams = (sys.stdin, _text_stream(1), _text_stream(2))
         sys.__stdout__, sys.__stderr__ = sys.stdout, sys.stderr = self._streams[1:]  # type: ignore[misc]
         # Log text and warnings are not behavior, wherever a handler would send them.
@@ -52,7 +53,7 @@ class Sandbox:
         self.importer.install()
 
     def move_to(self, folder: str) -> None:
-        """Make this the working, home and temporary folder: the one place where code may write."""
+        """Makes this the working, home and temporary folder: the one place where code may write."""
         with self.guard.paused():
             os.chdir(folder)
             os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
@@ -61,7 +62,7 @@ class Sandbox:
             vars(sys.modules["tempfile"])["tempdir"] = folder
 
     def keep_state(self) -> None:
-        """Call after imports: what is there now is what every input starts from."""
+        """Takes the present files, folder and environment as those that every input starts from."""
         if (sys.stdout, sys.stderr) != self._streams[1:]:
             # An import has wrapped them, and its wrappers close or detach what they wrap.
             self._streams = (self._streams[0], _text_stream(1), _text_stream(2))
@@ -72,39 +73,30 @@ class Sandbox:
         self.guard.wrote_files = self.guard.changed_process = False
 
     def start_running(self, memory_bytes: int) -> None:
-        """This process will run inputs and never fork again."""
+        """Prepares this process to run inputs: captures its output, limits its memory, and forbids forks."""
         with self.guard.paused():
-            if hasattr(os, "memfd_create"):
-                capture = os.memfd_create("output")
-            else:
-                name = os.path.join(self.guard.folder, f"output-{os.getpid()}")
-                capture = os.open(name, os.O_RDWR | os.O_CREAT)
-                os.remove(name)
             self._streams[1].flush()
-            os.dup2(capture, 1)
-            os.close(capture)
-            kernel.limit_memory(memory_bytes)
-            if self.layers:
-                kernel.forbid_forks()
+            system.capture_output(self.guard.folder)
+            system.limit_memory(memory_bytes)
+            self.containment.forbid_forks()
         self.guard.wrote_files = True  # A process before this one may have been killed halfway.
         self.tidy()
 
     def take_output(self) -> str:
+        """What was printed since this was last asked. The end of a long text is replaced by a digest."""
         try:
             self._streams[1].flush()
-            size = os.lseek(1, 0, os.SEEK_CUR)
-            if not size:
+            data = system.captured_output()
+            if not data:
                 return ""
-            data = os.pread(1, size, 0)
             with self.guard.paused():
-                os.ftruncate(1, 0)
-            os.lseek(1, 0, os.SEEK_SET)
+                system.clear_captured_output()
         except (OSError, ValueError):
             return "(standard output is closed or full)"
-        head, rest = data[: LONGEST_OUTPUT * 100], data[LONGEST_OUTPUT * 100 :]
+        head, rest = data[:LONGEST_OUTPUT], data[LONGEST_OUTPUT:]
         return head.decode("utf-8", "replace") + (f"… ({hashlib.sha1(rest).hexdigest()[:8]})" if rest else "")
 
-    def lasting_effects(self, scrub: Callable[[str], str]) -> list[str]:
+    def leftovers(self, scrub: Callable[[str], str]) -> list[Effect]:
         """What the input left behind in its folder and its environment."""
         found = []
         if self.guard.wrote_files:
@@ -112,19 +104,24 @@ class Sandbox:
             for path in sorted(files.keys() | self._kept_files.keys())[:MOST_FILES]:
                 name, content = os.path.relpath(path, self.guard.folder), files.get(path)
                 if path not in files:
-                    found.append(f"delete {name}")
-                elif path not in self._kept_files or content != self._kept_files[path]:
-                    text = None if content is None else scrub(content.decode("utf-8", "backslashreplace"))
-                    found.append(f"create {name}/" if text is None else f"leave {name} holding {_shorten(text)}")
+                    found.append(Effect("file-deleted", name))
+                elif path in self._kept_files and content == self._kept_files[path]:
+                    continue
+                elif content is None:
+                    found.append(Effect("folder-created", name))
+                else:
+                    text = scrub(content.decode("utf-8", "backslashreplace"))
+                    found.append(Effect("file-written", name, _shorten(text)))
         if self.guard.changed_process:
-            changed = set(os.environ.items()) ^ set(self._environment.items())
-            found += [f"set ${name} to {os.environ.get(name)!r}" for name in {name for name, _ in changed}]
+            changed = {name for name, _ in set(os.environ.items()) ^ set(self._environment.items())}
+            found += [Effect("variable-set", name, repr(os.environ.get(name))) for name in sorted(changed)]
             with contextlib.suppress(OSError):
-                found += [f"change to the folder {os.getcwd()}"] * (os.getcwd() != self._current_folder)
+                if os.getcwd() != self._current_folder:
+                    found.append(Effect("folder-entered", os.getcwd()))
         return found
 
     def tidy(self) -> bool:
-        """Undo what an input did to the process. False if it is beyond repair."""
+        """Undoes what an input did to the process. Returns False if it is beyond repair."""
         sys.stdin, sys.stdout, sys.stderr = self._streams
         sys.setrecursionlimit(RECURSION_LIMIT)
         self.take_output()
@@ -139,6 +136,7 @@ class Sandbox:
         return not any(stream.closed for stream in self._streams)
 
     def _files(self) -> dict[str, bytes | None]:
+        """The content of each file in the scratch folder, by path, with None for a folder."""
         found: dict[str, bytes | None] = {}
         for folder, folders, names in os.walk(self.guard.folder):
             found.update(dict.fromkeys(os.path.join(folder, name) for name in folders))
@@ -165,7 +163,7 @@ class Sandbox:
 
 
 def _remove_if_empty(_action: object, path: str, _error: object) -> None:
-    """For a folder whose mode does not let it be listed."""
+    """Deletes an empty folder whose mode does not let it be listed."""
     with contextlib.suppress(OSError):
         os.rmdir(path)
 

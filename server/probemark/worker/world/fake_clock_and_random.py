@@ -14,18 +14,12 @@ from _thread import _count as running_threads
 from collections.abc import Callable
 from typing import Any
 
+from ...protocol.clock import clock_at
 from ..introspection.builtin import Builtin
 
-# Seed 0 is a Wednesday morning. Other seeds step by an odd amount, to meet every hour, weekday and month.
-EPOCH = 1_749_637_815.25
-SEED_STEP = 37 * 86_400 + 5 * 3_600 + 431
 MOST_DRAWS = 50
 
 real_sleep = time.sleep
-
-
-def clock_at(seed: int) -> float:
-    return EPOCH + seed * SEED_STEP
 
 
 class FakeClockAndRandom:
@@ -33,6 +27,7 @@ class FakeClockAndRandom:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
+        """Starts the clock and the random numbers afresh from a seed."""
         self.seed = seed
         self.read_clock = False
         self.draws: list[str] = []
@@ -91,12 +86,13 @@ class FakeClockAndRandom:
         gc.get_referents(vars(datetime.date))[0].update(today=classmethod(lambda cls: cls.fromtimestamp(self.now())))
         sys._clear_type_cache()
 
-    def _draw(self, way: str) -> None:
+    def _note_draw(self, way: str) -> None:
+        """Notes that code used this source of randomness."""
         if len(self.draws) < MOST_DRAWS:
             self.draws.append(way)
 
     def _urandom(self, size: int) -> bytes:
-        self._draw("urandom")
+        self._note_draw("urandom")
         self._blocks += 1
         return hashlib.shake_128(b"%d:%d" % (self.seed, self._blocks)).digest(size)
 
@@ -110,7 +106,7 @@ class FakeClockAndRandom:
                 if not self._seeded:
                     self._seeded = True
                     seed(shared, self.seed)
-                self._draw("randrange" if name == "randint" else name)
+                self._note_draw("randrange" if name == "randint" else name)
                 return method(*arguments, **keywords)
 
             return Builtin(draw)
@@ -125,7 +121,7 @@ class FakeClockAndRandom:
         vars(os)["urandom"] = names["_urandom"] = self._urandom
 
     def _skip_waits(self) -> None:
-        """An event loop that has only timers to wait for moves the clock instead."""
+        """Makes an event loop that has only timers to wait for move the clock instead."""
         selector: Any = selectors.DefaultSelector
         select = selector.select
 
