@@ -14,7 +14,7 @@ from probemark.solver.logic.terms import Expr
 from probemark.solver.problem.job import FIRST_BOUND, Answer, Effort, Given, Subject
 from probemark.solver.symbolic import arguments
 from probemark.solver.symbolic.arguments import Shape
-from probemark.solver.symbolic.case import Case, Notes
+from probemark.solver.symbolic.encoding import Case, Notes
 from probemark.solver.symbolic.values import Unsupported
 
 # Those below the first bound are what is left to say if the time runs out on the way there.

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from probemark.analysis.directives import leading_assumptions
 from probemark.analysis.graph import Graph, Symbol
-from probemark.solver.problem.stability import Stability
+from probemark.analysis.rebinding import Stability
 from probemark.source.syntax import dotted_name
 
 MOST_DEFINITIONS = 300

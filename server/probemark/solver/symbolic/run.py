@@ -8,8 +8,8 @@ import functools
 import inspect
 from typing import Any
 
+from probemark.analysis.rebinding import SCOPES, bound_names
 from probemark.solver.problem.program import Chain, Definition, Program
-from probemark.solver.problem.stability import SCOPES, bound_names
 from probemark.solver.symbolic.comparing import DATA
 from probemark.solver.symbolic.expressions import assign, evaluate
 from probemark.solver.symbolic.library import library_value

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from probemark.analysis.rebinding import bound_names
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr
 from probemark.solver.problem.program import Chain, Program
-from probemark.solver.problem.stability import bound_names
 from probemark.solver.symbolic.machine import End, Machine
 from probemark.solver.symbolic.values import UNBOUND, Routine, Union, Unsupported, Value, options_of
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_generator  # type: ignore[import-untyped]
 
-from probemark.features.prove.c.kinds import Kind, Kinds, Untranslatable
+from probemark.features.prove.c.integer_types import Kind, Kinds, Untranslatable
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 # What C leaves undefined is an outcome of its own, so that a rewrite cannot bring it in or take it out unnoticed.

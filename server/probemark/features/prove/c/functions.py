@@ -11,7 +11,7 @@ from typing import Any
 from pycparser import c_ast  # type: ignore[import-untyped]
 
 from probemark.features.prove.c.expressions import RUNTIME, Callee, Expressions, Named, converted, shown
-from probemark.features.prove.c.kinds import Kind, Kinds, Untranslatable
+from probemark.features.prove.c.integer_types import Kind, Kinds, Untranslatable
 
 INDENT = "    "
 

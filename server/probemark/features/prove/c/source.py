@@ -13,7 +13,7 @@ from pycparser import c_ast, c_generator, c_parser  # type: ignore[import-untype
 from probemark.errors import UserError
 from probemark.features.prove.c.expressions import Named
 from probemark.features.prove.c.functions import Unit, python_name
-from probemark.features.prove.c.kinds import FIXED, Untranslatable
+from probemark.features.prove.c.integer_types import FIXED, Untranslatable
 from probemark.source.settings import text_encoding
 from probemark.source.text_files import BOM
 
