@@ -18,7 +18,7 @@ from prove_programs import SIGNATURES, body, mutated, program
 
 from probemark.analysis.graph import Graph, Symbol
 from probemark.features.prove.width import at_width
-from probemark.solver.deepening import decide
+from probemark.solver.deepening import improving_answers
 from probemark.solver.problem.hints import parameters_of
 from probemark.solver.problem.job import Effort, Subject
 from probemark.solver.problem.program import read_program
@@ -29,19 +29,20 @@ SAMPLES = 12
 
 
 def check(seed, seconds=3):
-    """The solver's status. Raises `AssertionError` if Python contradicts it."""
+    """Makes one random pair and returns the solver's status. Raises `AssertionError` if Python contradicts it."""
     rng = Random(seed)
     with warnings.catch_warnings(action="ignore"):
-        return (_at_eight_bits if seed % 6 == 0 else _against_its_results if seed % 2 else _against_an_edit)(
-            rng, seconds
-        )
+        if seed % 6 == 0:
+            return _at_eight_bits(rng, seconds)
+        return _against_its_results(rng, seconds) if seed % 2 else _against_an_edit(rng, seconds)
 
 
 def answer(old, new, seconds, assume=(), width=None, bound=BOUND):
+    """The solver's last answer about `f` in two module texts."""
     graphs = [Graph(Version(Path(__file__).parent, {"fuzzed.py": text.encode()}, list)) for text in (old, new)]
     programs = tuple(read_program(graph, Symbol("fuzzed.py", "f"), assume) for graph in graphs)
     subject = Subject(programs, parameters_of(graphs[0], programs[0].target), (), width)
-    *_, last = decide(subject, Effort(bound, seconds, minimize=False))
+    *_, last = improving_answers(subject, Effort(bound, seconds, minimize=False))
     return last
 
 
@@ -52,7 +53,7 @@ def function_of(text):
 
 
 def _run(function, given):
-    """The result, or the name of the error; and the arguments afterwards."""
+    """Calls the function on a copy of the arguments: the result, the name of the error, and the copy afterwards."""
     given = copy.deepcopy(given)
     try:
         return function(**given), None, given
@@ -60,37 +61,40 @@ def _run(function, given):
         return None, type(error).__name__, given
 
 
-def _seen(value, objects):
-    """Types, the order of dicts, and which lists, dicts and sets are one object."""
+def _comparable(value, objects):
+    """The value in a form that shows types, the order of dicts, and which lists, dicts and sets are one object."""
     if not isinstance(value, list | tuple | dict | set):
         return repr(value)
     number = None if isinstance(value, tuple) else objects.setdefault(id(value), (len(objects), value))[0]
-    parts = [_seen(part, objects) for part in (value.items() if isinstance(value, dict) else value)]
+    parts = [_comparable(part, objects) for part in (value.items() if isinstance(value, dict) else value)]
     return type(value).__name__, number, sorted(parts) if isinstance(value, set) else parts
 
 
 def differ(functions, given):
-    return len({repr(_seen(_run(function, given)[::-1], {})) for function in functions}) > 1
+    """Whether the functions really behave differently on these arguments."""
+    return len({repr(_comparable(_run(function, given)[::-1], {})) for function in functions}) > 1
 
 
-def _domain(signature):
+def _all_inputs(signature):
     rows = itertools.product(*(values for _, values in signature.values()))
     return [dict(zip(signature, row, strict=True)) for row in rows]
 
 
 def _against_an_edit(rng, seconds):
+    """Compares a random function with a mutation of it, and checks the answer by running both."""
     signature, lines = rng.choice(SIGNATURES), body(rng)
     old, new = program(signature, lines), program(signature, mutated(rng, lines))
     found, functions = answer(old, new, seconds), [function_of(old), function_of(new)]
     if found.status == "differs":
         assert differ(functions, found.counterexample), f"no difference on {found.counterexample}\n{old}\n{new}"
-    for given in _domain(signature) if found.status == "proved" else ():
-        assert not differ(functions, given), f"proved, but they differ on {given}\n{old}\n{new}"
+    if found.status == "proved":
+        for given in _all_inputs(signature):
+            assert not differ(functions, given), f"proved, but they differ on {given}\n{old}\n{new}"
     return found.status
 
 
 def _against_its_results(rng, seconds):
-    """A mistake in the encoding cannot cancel out here: the other side is a table of what Python really gave."""
+    """Compares a random function with a table of its real results, where a wrong encoding cannot cancel out."""
     signature = rng.choice(SIGNATURES)
     names, inner = ", ".join(signature), program(signature, body(rng)).replace("def f(", "def g(")
     head = f"def f({', '.join(f'{name}: {hint}' for name, (hint, _) in signature.items())}):\n"
@@ -103,7 +107,7 @@ def copied(x):
  return copied((g({names}), {names}))
 """
     function, new, tests = function_of(old), f"{inner}{head}", []
-    for given in rng.sample(_domain(signature), SAMPLES):
+    for given in rng.sample(_all_inputs(signature), SAMPLES):
         value, error, _ = _run(function, given)
         tests.append(f"({names}) == {tuple(given.values())}")
         new += f" if {tests[-1]}: {f'raise {error}' if error else f'return {value!r}'}\n"
@@ -129,17 +133,18 @@ WORD_FORMS = [
 ]
 
 
-def _word(rng, depth):
+def _word_expression(rng, depth):
     if depth == 0:
         return rng.choice("aabb") if rng.random() < 0.8 else f"word({rng.choice((1, 2, 64, 127))})"
     form = rng.choice(WORD_FORMS)
     while "<I>" in form:
-        form = form.replace("<I>", _word(rng, rng.randrange(depth)), 1)
+        form = form.replace("<I>", _word_expression(rng, rng.randrange(depth)), 1)
     return f"({form})"
 
 
 def _at_eight_bits(rng, seconds):
-    codes = [code := _word(rng, 3), mutated(rng, [code])[-1].replace("True", "1").replace("False", "0")]
+    """Compares two random expressions at 8 bits, and checks the answer with numpy on every input."""
+    codes = [code := _word_expression(rng, 3), mutated(rng, [code])[-1].replace("True", "1").replace("False", "0")]
     helpers = "def word(x): return x\ndef choose(test, x, y): return x if test else y\n"
     texts = [at_width(ast.parse(f"{helpers}def f(a: int, b: int): return {code}"), 8).decode() for code in codes]
     found = answer(*texts, seconds, width=8)
@@ -155,6 +160,7 @@ def _at_eight_bits(rng, seconds):
 
 
 def _status(seed):
+    """The result of `check`, with `UNSOUND` for a wrong answer and `FAULT` for a crash."""
     try:
         return check(seed, seconds=10)
     except Exception as error:

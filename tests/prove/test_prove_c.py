@@ -35,20 +35,21 @@ static int half(short x) { return x / 2; }
 VALUES = [0, 1, -1, 2, 5, -7, 127, 128, 255, 65535, 2**31 - 1, -(2**31), 2**32 - 1, 2**63 - 1, -(2**63), 123456789]
 
 
-def expression(rng, depth):
+def random_expression(rng, depth):
     return f"({filled(rng, rng.choice(FORMS), depth - 1) if depth > 0 else rng.choice(LEAVES)})"
 
 
 def filled(rng, form, depth):
+    """The form with a random expression for each `E`, a type for each `T` and a statement for each `S`."""
     holes = {
-        "E": lambda: expression(rng, rng.randint(0, depth)),
+        "E": lambda: random_expression(rng, rng.randint(0, depth)),
         "T": lambda: rng.choice(TYPES),
         "S": lambda: "{" + filled(rng, rng.choice(STATEMENTS[:6]), 1) + "}",
     }
     return re.sub(r"\b[EST]\b", lambda hole: holes[hole[0]](), form)
 
 
-def fitted(value, kind):
+def wrapped_to_type(value, kind):
     bits = 1 if kind == "bool" else int(re.sub(r"\D", "", kind))
     low = -(1 << bits - 1) if kind.startswith("int") else 0
     return (value - low) % (1 << bits) + low
@@ -64,7 +65,7 @@ def test_translations_compute_what_gcc_does(tmp_path):
         assert not unit.unsupported
         exec(unit.python, names)
         for _ in range(15):
-            given = [fitted(rng.choice(VALUES), kind) for kind in unit.parameter_types]
+            given = [wrapped_to_type(rng.choice(VALUES), kind) for kind in unit.parameter_types]
             try:
                 expected.append(names[f"f{index}"](*given))
             except names["UndefinedBehavior"]:

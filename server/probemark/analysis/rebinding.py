@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.analysis.graph import Graph
 from probemark.source.outline import Outline
 from probemark.source.syntax import dotted_name
+from probemark.source.version import Version
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 READING_METHODS = frozenset(
@@ -25,8 +25,44 @@ READING_BUILTINS = frozenset(
 )  # fmt: skip
 
 
+def why_rebound(version: Version, file: str, name: str, bindings: int = 1) -> str | None:
+    """Why a global name of `file` may come to mean something else, or None. `bindings` is 0 for a builtin."""
+    outline = version.outline(file)
+    if outline is None:
+        return f"`{name}`, in a file that does not parse"
+    module = _bindings_of(outline)
+    if module.opens_namespace or ("*" in module.bindings and name in typing.__all__):
+        return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
+    if (
+        module.bindings[name] != bindings
+        or name in module.declared_global
+        or (bindings and name not in module.unconditional)
+    ):
+        return f"`{name}`, which {file} may rebind"
+    return why_patched(version, name, "" if bindings else "builtins")
+
+
+def why_patched(version: Version, name: str, library: str = "") -> str | None:
+    """Words that say which file may replace `name` as an attribute of its module, or None if no file does."""
+    word = re.escape(name).encode() if name.isascii() else b""
+    suspect = re.compile(rb"""\.\s*%b\b|["']%b["']|%b\.__""" % (word, word, word))  # Spares most files a parse.
+    # A library's name can be replaced only by a file that names the library: `node.type = ...` is harmless.
+    for file in version.sources_with(library or name):
+        if suspect.search(version.read(file) or b""):
+            outline = version.outline(file)
+            if outline and name in _bindings_of(outline).patched:
+                return f"`{name}`, which {file} may replace"
+    return None
+
+
+def is_only_read(version: Version, name: str) -> bool:
+    """Whether no file of the project can change the list, dict or set that has this name."""
+    outlines = map(version.outline, version.sources_with(name))
+    return all(_bindings_of(outline).only_reads(name) for outline in outlines if outline)
+
+
 def bound_names(statements: list[Any]) -> Iterator[str]:
-    """Once for each place in this scope that binds or deletes a name."""
+    """Yields a name for each place in these statements that binds or deletes it, outside of nested scopes."""
     pending = list(statements)
     while pending:
         node = pending.pop()
@@ -36,24 +72,29 @@ def bound_names(statements: list[Any]) -> Iterator[str]:
             yield node.asname or node.name.partition(".")[0]
         elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
             yield name
-        skipped = "body" if isinstance(node, SCOPES) else "target" if isinstance(node, ast.comprehension) else ""
+        inner_scope_field = "target" if isinstance(node, ast.comprehension) else ""
+        if isinstance(node, SCOPES):
+            inner_scope_field = "body"
         for field, value in ast.iter_fields(node):
             children = value if isinstance(value, list) else [value]
-            pending += [child for child in children if isinstance(child, ast.AST) and field != skipped]
+            pending += [child for child in children if isinstance(child, ast.AST) and field != inner_scope_field]
 
 
-class _Facts:
+class _ModuleBindings:
+    """How one module binds its own global names, and which names of other modules it replaces."""
+
     def __init__(self, outline: Outline) -> None:
         nodes = list(ast.walk(outline.tree))
         self.bindings = Counter(bound_names(outline.tree.body))
         plain = (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.FunctionDef, ast.ClassDef)
-        self.certain = set(bound_names([node for node in outline.tree.body if isinstance(node, plain)]))
-        self.declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        self.unconditional = set(bound_names([node for node in outline.tree.body if isinstance(node, plain)]))
+        self.declared_global = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
         self.parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self.opens_namespace = any(map(self._opens_namespace, nodes))
-        self.patched = {name for node in nodes for name in self._patches(node)}
+        self.patched = {name for node in nodes for name in self._patched_names(node)}
 
     def _opens_namespace(self, node: ast.AST) -> bool:
+        """Whether the node can bind globals without naming them, as `globals()`, `exec` and `import *` can."""
         if isinstance(node, ast.Call) and dotted_name(node.func) in (("vars",), ("locals",)):
             return not node.args
         if isinstance(node, ast.ImportFrom):
@@ -62,8 +103,8 @@ class _Facts:
             return getattr(node.value, "attr", "") == "modules" and getattr(node.slice, "id", "") == "__name__"
         return getattr(node, "id", getattr(node, "attr", "")) in ("globals", "exec", "__builtins__", "__globals__")
 
-    def _patches(self, node: ast.AST) -> Iterator[str]:
-        """`module.NAME = ...`, `f.__defaults__ = ...`, `setattr(module, "NAME", ...)`, `patch("module.NAME")`."""
+    def _patched_names(self, node: ast.AST) -> Iterator[str]:
+        """The names that the node replaces: `m.NAME = x`, `NAME.__defaults__ = x`, `setattr` or `patch("m.NAME")`."""
         if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
             chain = dotted_name(node) or ("", node.attr)
             if chain[0] not in ("self", "cls"):
@@ -73,6 +114,7 @@ class _Facts:
             yield from (word.rpartition(".")[2] for word in words if isinstance(word, str))
 
     def only_reads(self, name: str) -> bool:
+        """Whether each use of the name in this module neither changes its value nor gives it another name."""
         for node, parent in self.parents.items():
             if isinstance(node, ast.alias) and node.name == name and node.asname:
                 return False
@@ -82,6 +124,7 @@ class _Facts:
         return True
 
     def _is_read(self, node: ast.AST, parent: ast.AST) -> bool:
+        """Whether `parent` only looks at the value of `node`, and keeps no reference to it."""
         if isinstance(parent, ast.Subscript):
             return isinstance(parent.ctx, ast.Load)
         if isinstance(parent, ast.Attribute):
@@ -92,36 +135,4 @@ class _Facts:
         return isinstance(parent, ast.Compare | ast.For | ast.comprehension | ast.BinOp | ast.Starred)
 
 
-_facts = functools.lru_cache(maxsize=200)(_Facts)
-
-
-class Stability:
-    def __init__(self, graph: Graph) -> None:
-        self._version = graph.version
-
-    def why_rebound(self, file: str, name: str, bindings: int = 1) -> str | None:
-        """`bindings` is 0 for a builtin."""
-        outline = self._version.outline(file)
-        if outline is None:
-            return f"`{name}`, in a file that does not parse"
-        facts = _facts(outline)
-        if facts.opens_namespace or ("*" in facts.bindings and name in typing.__all__):
-            return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
-        if facts.bindings[name] != bindings or name in facts.declared or (bindings and name not in facts.certain):
-            return f"`{name}`, which {file} may rebind"
-        return self.why_patched(name, "" if bindings else "builtins")
-
-    def why_patched(self, name: str, library: str = "") -> str | None:
-        """A library's name can be replaced only by a file that names the library: `node.type = ...` is harmless."""
-        word = re.escape(name).encode() if name.isascii() else b""
-        suspect = re.compile(rb"""\.\s*%b\b|["']%b["']|%b\.__""" % (word, word, word))  # Spares most files a parse.
-        for file in self._version.sources_with(library or name):
-            if suspect.search(self._version.read(file) or b""):
-                outline = self._version.outline(file)
-                if outline and name in _facts(outline).patched:
-                    return f"`{name}`, which {file} may replace"
-        return None
-
-    def is_only_read(self, name: str) -> bool:
-        outlines = map(self._version.outline, self._version.sources_with(name))
-        return all(_facts(outline).only_reads(name) for outline in outlines if outline)
+_bindings_of = functools.lru_cache(maxsize=200)(_ModuleBindings)

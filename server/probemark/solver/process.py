@@ -26,6 +26,7 @@ START = "import sys; sys.path.insert(0, sys.argv[1]); from probemark.solver.proc
 
 
 def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
+    """Puts the question to a new solver process, and returns the last answer that it gave before it ended."""
     try:
         request = pickle.dumps((subject, effort))
     except (RecursionError, pickle.PicklingError):
@@ -59,9 +60,10 @@ def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
 
 
 def serve() -> None:
+    """The solver process's main function: reads one question from stdin, and writes each answer to stdout."""
     import z3  # type: ignore[import-untyped]
 
-    from probemark.solver.deepening import decide
+    from probemark.solver.deepening import improving_answers
 
     sys.setrecursionlimit(DEPTH)
     z3.set_param("memory_max_size", MEGABYTES)
@@ -70,7 +72,7 @@ def serve() -> None:
 
     def work() -> None:
         with contextlib.suppress(z3.Z3Exception):  # Out of memory. The last answer stands.
-            for answer in decide(subject, effort):
+            for answer in improving_answers(subject, effort):
                 pickle.dump(answer, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
         os._exit(0)

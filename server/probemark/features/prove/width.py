@@ -9,7 +9,7 @@ from typing import Any
 from probemark.errors import UserError
 
 WRAP, FITS = "_probemark_wrap", "_probemark_fits"
-GROWING = ("abs", "sum", "pow", "int", "prod", "factorial")
+MAY_OVERFLOW = ("abs", "sum", "pow", "int", "prod", "factorial")
 HELPERS = """
 def {wrap}(value):
     return (value + {half}) % {whole} - {half} if type(value) is int else value
@@ -24,20 +24,23 @@ def {fits}(value):
 
 
 def at_width(tree: ast.Module, width: int) -> bytes:
-    tree = _Wrapper().visit(copy.deepcopy(tree))
+    """The module's source, rewritten so that every integer result wraps to `width` signed bits."""
+    tree = _WrapArithmetic().visit(copy.deepcopy(tree))
     helpers = ast.parse(HELPERS.format(wrap=WRAP, fits=FITS, half=1 << width - 1, whole=1 << width)).body
-    is_future = [isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body]
-    start = max((index + 1 for index, found in enumerate(is_future) if found), default=0)
+    imports = ((end, node) for end, node in enumerate(tree.body, 1) if isinstance(node, ast.ImportFrom))
+    start = max((end for end, node in imports if node.module == "__future__"), default=0)
     tree.body[start:start] = helpers
     return ast.unparse(ast.fix_missing_locations(tree)).encode() + b"\n"
 
 
 def _wrapped(node: ast.expr) -> ast.expr:
+    """The expression inside a call of the helper that wraps an int."""
     return ast.Call(ast.Name(WRAP, ast.Load()), [node], [])
 
 
-class _Wrapper(ast.NodeTransformer):
+class _WrapArithmetic(ast.NodeTransformer):
     def visit(self, node: Any) -> Any:
+        """Rewrites the node and all below it, except type hints and patterns, where a call cannot stand."""
         if isinstance(node, ast.arg | ast.pattern):
             return node
         hints = {field: getattr(node, field) for field in ("annotation", "returns") if getattr(node, field, None)}
@@ -46,21 +49,23 @@ class _Wrapper(ast.NodeTransformer):
         self.generic_visit(node)
         for field, hint in hints.items():
             setattr(node, field, hint)
-        return self._changed(node)
+        return self._with_wrapping(node)
 
-    def _changed(self, node: Any) -> Any:
+    def _with_wrapping(self, node: Any) -> Any:
+        """The node with its result wrapped, if it is an operation that can overflow."""
         if isinstance(node, ast.AugAssign):
-            if any(isinstance(part, ast.NamedExpr) or _is_own_call(part) for part in ast.walk(node.target)):
+            if any(isinstance(part, ast.NamedExpr) or _is_call_with_effects(part) for part in ast.walk(node.target)):
                 raise UserError(f"--int-width cannot wrap line {node.lineno}, whose target calls something. Split it.")
             return [node, ast.Assign([node.target], _wrapped(node.target))]
         if isinstance(node, ast.Call):
             name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
             if name == "divmod":
                 return ast.parse(f"tuple(map({WRAP}, {ast.unparse(node)}))", mode="eval").body
-            return _wrapped(node) if name in GROWING else node
+            return _wrapped(node) if name in MAY_OVERFLOW else node
         is_negation = isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.Not)
         return _wrapped(node) if is_negation or isinstance(node, ast.BinOp) else node
 
 
-def _is_own_call(node: ast.AST) -> bool:
+def _is_call_with_effects(node: ast.AST) -> bool:
+    """Whether the node is a call that may not be safe to evaluate twice."""
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") not in (WRAP, "len", "ord")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import time
 from collections.abc import Iterator
@@ -11,21 +12,21 @@ from typing import Any
 import z3  # type: ignore[import-untyped]
 
 from probemark.solver.logic import terms as t
-from probemark.solver.logic.smtlib import BITWISE, Script, Unbounded, is_nonlinear, over_integers, over_vectors
-from probemark.solver.logic.terms import Expr, Term
+from probemark.solver.logic.smtlib import SmtScript, TooManyBits, is_nonlinear, over_integers, over_vectors
+from probemark.solver.logic.terms import BITWISE, Expr, SmtTerm
 
-Model = dict[Term, Any]
+Solution = dict[SmtTerm, Any]
 FIRST_SECONDS = 1.5
-GLANCE_SECONDS = 0.3
+BRIEF_SECONDS = 0.3
 SHRINK_SECONDS = 3.0
-NARROW = (6, 13, 24)  # Widths at which a solution is looked for. Finding none there proves nothing.
-WIDE = 66
-FEW = 34
-MOST_SPLIT = 3
+NARROW_WIDTHS = (6, 13, 24)  # Widths at which a solution is looked for. Finding none there proves nothing.
+PROOF_WIDTH = 66  # Finding no solution at this width counts as a proof that states the width as a limit.
+SMALL_VALUE = 34
+MOST_VARIABLES_TO_SPLIT = 3
 
 
-class OutOfTime(Exception):
-    pass
+class SolverTimeout(Exception):
+    """The deadline passed before the formula was decided."""
 
 
 class Disputed(Exception):
@@ -33,6 +34,8 @@ class Disputed(Exception):
 
 
 class Solver:
+    """Decides formulas before a deadline. With `cross_check`, cvc5 must confirm each "no solution"."""
+
     def __init__(self, deadline: float, cross_check: bool = False) -> None:
         self.deadline = deadline
         self.narrowed_to: int | None = None  # Set once "no solution" was shown only for integers of so many bits.
@@ -41,87 +44,97 @@ class Solver:
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
-            raise OutOfTime
+            raise SolverTimeout
 
-    def solve(self, formula: Expr, seconds: float | None = None) -> Model | None:
-        """None if there is no solution. An answer that is wanted within `seconds` is never a narrowed one."""
-        if not isinstance(formula, Term):
+    def solve(self, formula: Expr, seconds: float | None = None) -> Solution | None:
+        """A solution of the formula, or None if there is none. Raises `SolverTimeout` if it cannot tell.
+
+        Without `seconds`, None may hold only for ints of `PROOF_WIDTH` bits or more, and then `narrowed_to` is set.
+        """
+        if not isinstance(formula, SmtTerm):
             return {} if formula else None
         end = min(self.deadline, time.monotonic() + seconds) if seconds else self.deadline
-        if any(map(is_nonlinear, t.below(formula))):
+        if any(map(is_nonlinear, t.subterms(formula))):
             if self._refutes(over_integers(formula, linear=True)):
                 return None
-            if (few := self._with_few_values(formula)) is not None:
-                return self._case_by_case(formula, few, seconds and end)
-        spans, narrowed, loose, emptied = _stated_spans(formula), None, False, 0
-        for bits, script, names, patience in self._attempts(formula, spans):
+            if (small := self._small_variable(formula)) is not None:
+                return self._solve_by_cases(formula, small, end if seconds else None)
+        spans, narrowed, had_false_solution, refuted_width = _stated_spans(formula), None, False, 0
+        for bits, script, names, allowance in self._attempts(formula, spans):
             left = end - time.monotonic()
-            if left <= 0 or (bits and bits <= emptied) or (script.is_loose and (loose or narrowed)):
+            if left <= 0 or (bits and bits <= refuted_width) or (script.is_loose and (had_false_solution or narrowed)):
                 continue
-            is_enough = bits is None or (bits >= WIDE and not seconds)
-            status, found = _run_z3(script, min(left, patience))
+            is_enough = bits is None or (bits >= PROOF_WIDTH and not seconds)
+            status, found = _run_z3(script, min(left, allowance))
             if status == "sat":
                 model = {names.get(term, term): value for term, value in found.items()}
                 if t.evaluate([formula], model)[0]:
                     return model
-                loose = loose or script.is_loose
-            emptied = bits if bits and status == "unsat" else emptied
+                had_false_solution = had_false_solution or script.is_loose
+            if bits and status == "unsat":
+                refuted_width = bits
             if status == "unsat" and is_enough:
-                self._have_confirmed(script)
+                self._cross_check_if_asked(script)
                 if bits is None:
                     return None
                 narrowed = bits
         if narrowed is None:
-            raise OutOfTime
+            raise SolverTimeout
         self.narrowed_to = min(narrowed, self.narrowed_to or narrowed)
         return None
 
-    def _refutes(self, script: Script) -> bool:
-        is_refuted = _run_z3(script, GLANCE_SECONDS)[0] == "unsat"
+    def _refutes(self, script: SmtScript) -> bool:
+        """Whether Z3 shows at once that the script has no solution."""
+        is_refuted = _run_z3(script, BRIEF_SECONDS)[0] == "unsat"
         if is_refuted:
-            self._have_confirmed(script)
+            self._cross_check_if_asked(script)
         return is_refuted
 
-    def _have_confirmed(self, script: Script) -> None:
+    def _cross_check_if_asked(self, script: SmtScript) -> None:
+        """Has cvc5 confirm that the script has no solution, if the user asked for that."""
         if self._cross_check:
-            _confirm(script, self.deadline - time.monotonic())
+            _confirm_with_cvc5(script, self.deadline - time.monotonic())
             self.has_confirmed = True
 
-    def _with_few_values(self, formula: Term) -> Term | None:
-        """A variable that must be small, such as the count of an unrolled loop."""
-        variables = [term for term in t.below(formula) if term.op == "var" and term.span]
-        for term in variables if len(variables) <= MOST_SPLIT else ():
-            large = t.and_(formula, t.not_(t.between(-FEW, term, FEW)))
+    def _small_variable(self, formula: SmtTerm) -> SmtTerm | None:
+        """A variable that is small in every solution, such as the count of an unrolled loop, or None."""
+        variables = [term for term in t.subterms(formula) if term.op == "var" and term.span]
+        if len(variables) > MOST_VARIABLES_TO_SPLIT:
+            return None
+        for term in variables:
+            large = t.and_(formula, t.not_(t.between(-SMALL_VALUE, term, SMALL_VALUE)))
             if large is False or self._refutes(over_integers(large, linear=True)):
                 return term
         return None
 
-    def _case_by_case(self, formula: Term, few: Term, end: float | None) -> Model | None:
-        low, high = t.span(few)
-        for value in sorted(range(max(low, -FEW), min(high, FEW) + 1), key=abs):
+    def _solve_by_cases(self, formula: SmtTerm, small: SmtTerm, end: float | None) -> Solution | None:
+        """Solves the formula for each value of a small variable in turn, which often makes it linear."""
+        low, high = t.span(small)
+        for value in sorted(range(max(low, -SMALL_VALUE), min(high, SMALL_VALUE) + 1), key=abs):
             if (left := (end or self.deadline) - time.monotonic()) <= 0:
-                raise OutOfTime
-            model = self.solve(t.substitute([formula], {few: value})[0], end and left)
+                raise SolverTimeout
+            model = self.solve(t.substitute([formula], {small: value})[0], left if end else None)
             if model is not None:
-                return model | {few: value}
+                return model | {small: value}
         return None
 
-    def may_hold(self, formula: Expr, seconds: float = GLANCE_SECONDS) -> bool:
+    def may_hold(self, formula: Expr, seconds: float = BRIEF_SECONDS) -> bool:
+        """False only if the formula is shown, within `seconds`, to have no solution."""
         self.check_time()
         try:
             return self.solve(formula, seconds) is not None
-        except OutOfTime:
+        except SolverTimeout:
             return True
 
-    def smallest(self, formula: Expr, model: Model, costs: list[Expr]) -> Model:
-        """Lowers each cost in turn, by bisection, for as long as answers come quickly."""
+    def smallest(self, formula: Expr, model: Solution, costs: list[Expr]) -> Solution:
+        """A simpler solution than `model`: each cost is lowered in turn, by bisection, while answers come quickly."""
         end = time.monotonic() + SHRINK_SECONDS
         for cost in costs:
             low, best = 0, t.evaluate([cost], model)[0]
             while low < best and time.monotonic() < end:
                 middle, found = min((low + best) // 2, low * low * 4), None
-                with contextlib.suppress(OutOfTime):
-                    found = self.solve(t.and_(formula, t.le(cost, middle)), GLANCE_SECONDS * 2)
+                with contextlib.suppress(SolverTimeout):
+                    found = self.solve(t.and_(formula, t.le(cost, middle)), BRIEF_SECONDS * 2)
                 if found is None:
                     low = middle + 1
                 else:
@@ -130,11 +143,14 @@ class Solver:
         return model
 
     def _attempts(
-        self, formula: Term, spans: dict[Term, t.Span]
-    ) -> Iterator[tuple[int | None, Script, dict[Term, Term], float]]:
-        """The width that the inputs are cut to, the script, its variables' real names, and the seconds that it gets."""
-        parts = t.below(formula)
-        is_bitwise = any(term.op in BITWISE or (term.op == "mod" and _is_word(term.args[1])) for term in parts)
+        self, formula: SmtTerm, spans: dict[SmtTerm, t.Span]
+    ) -> Iterator[tuple[int | None, SmtScript, dict[SmtTerm, SmtTerm], float]]:
+        """The ways to put the formula to Z3, in the order to try them.
+
+        Each is the width that inputs are cut to, the script, its variables' originals, and the seconds that it gets.
+        """
+        parts = t.subterms(formula)
+        is_bitwise = any(term.op in BITWISE or (term.op == "mod" and _is_word_modulus(term.args[1])) for term in parts)
         exact = _as_vectors(formula, spans, None) if is_bitwise else None
         if exact:
             yield None, *exact, FIRST_SECONDS * 2
@@ -142,12 +158,11 @@ class Solver:
         yield None, integers, {}, FIRST_SECONDS
         exact = exact or _as_vectors(formula, spans, None)
         constants = (abs(part).bit_length() for term in parts for part in term.args if isinstance(part, int))
-        widths = NARROW if exact else (*NARROW, max(WIDE, max(constants, default=0) + 2))
-        is_hard = is_bitwise or integers.logic != "QF_LIA"
-        for patience in (FIRST_SECONDS, FIRST_SECONDS * 3) if is_hard else ():
-            for bits in widths:
+        widths = NARROW_WIDTHS if exact else (*NARROW_WIDTHS, max(PROOF_WIDTH, max(constants, default=0) + 2))
+        if is_bitwise or integers.logic != "QF_LIA":
+            for allowance, bits in itertools.product((FIRST_SECONDS, FIRST_SECONDS * 3), widths):
                 if narrow := _as_vectors(formula, spans, bits):
-                    yield bits, *narrow, patience
+                    yield bits, *narrow, allowance
         if exact:
             yield None, *exact, (self.deadline - time.monotonic()) / (1 if integers.is_loose else 2)
         elif is_bitwise and (narrow := _as_vectors(formula, spans, widths[-1])):
@@ -155,47 +170,61 @@ class Solver:
         yield None, integers, {}, math.inf
 
 
-def _is_word(modulus: Expr) -> bool:
+def _is_word_modulus(modulus: Expr) -> bool:
+    """Whether this is a power of two from 256 up, as in code that wraps to a machine word."""
     return isinstance(modulus, int) and modulus >= 256 and modulus.bit_count() == 1
 
 
-def _stated_spans(formula: Term) -> dict[Term, t.Span]:
-    """Of each integer variable, given the conditions such as `0 <= x` that the whole formula rests on."""
-    spans = {term: t.span(term) for term in t.below(formula) if term.op == "var" and term.span}
-    for fact in formula.args if formula.op == "and" else ():
-        strict = fact.op == "not"
-        if (test := fact.args[0] if strict else fact).op == "le":
-            small, large = test.args[::-1] if strict else test.args
-            if small in spans and isinstance(large, int):
-                spans[small] = (spans[small][0], min(spans[small][1], large - strict))
-            elif large in spans and isinstance(small, int):
-                spans[large] = (max(spans[large][0], small + strict), spans[large][1])
+def _stated_spans(formula: SmtTerm) -> dict[SmtTerm, t.Span]:
+    """The span of each integer variable, narrowed by the conditions such as `0 <= x` that the formula requires."""
+    spans = {term: t.span(term) for term in t.subterms(formula) if term.op == "var" and term.span}
+    if formula.op != "and":
+        return spans
+    for fact in formula.args:
+        if fact.op == "le":
+            (lower, upper), gap = fact.args, 0
+        elif fact.op == "not" and fact.args[0].op == "le":
+            (upper, lower), gap = fact.args[0].args, 1
+        else:
+            continue
+        if lower in spans and isinstance(upper, int):
+            spans[lower] = (spans[lower][0], min(spans[lower][1], upper - gap))
+        elif upper in spans and isinstance(lower, int):
+            spans[upper] = (max(spans[upper][0], lower + gap), spans[upper][1])
     return spans
 
 
-def _as_vectors(formula: Term, spans: dict[Term, t.Span], bits: int | None) -> tuple[Script, dict[Term, Term]] | None:
-    twins, facts = {}, []
+def _as_vectors(
+    formula: SmtTerm, spans: dict[SmtTerm, t.Span], bits: int | None
+) -> tuple[SmtScript, dict[SmtTerm, SmtTerm]] | None:
+    """The formula over bit vectors, and the original of each variable in it; or None if it cannot be written so.
+
+    The variables are copies with the given spans. With `bits`, the infinite spans are cut to that width.
+    """
+    copies, facts = {}, []
     for term, (low, high) in spans.items():
         if bits and t.signed_bits((low, high)) is None:
             low, high = max(low, -(1 << bits - 1)), min(high, (1 << bits - 1) - 1)
         if low > high:
             return None
         # One value more than is needed, so that no variable folds away and goes missing from the solution.
-        twins[term] = t.variable(f"{term.args[0]}'", (low, high + (low == high)))
-        facts.append(t.le(twins[term], high))
-    narrow = t.and_(t.substitute([formula], twins)[0], *facts)
-    names = {twin: term for term, twin in twins.items()}
-    if not isinstance(narrow, Term):
-        return Script(f"(assert {str(narrow).lower()})", "QF_BV", {f"t{twin.serial}": twin for twin in names}), names
+        copies[term] = t.variable(f"{term.args[0]}'", (low, max(high, low + 1)))
+        facts.append(t.le(copies[term], high))
+    narrow = t.and_(t.substitute([formula], copies)[0], *facts)
+    names = {copy: term for term, copy in copies.items()}
     try:
-        script = over_vectors(narrow)
-    except Unbounded:
+        if isinstance(narrow, SmtTerm):
+            script = over_vectors(narrow)
+        else:
+            script = SmtScript(f"(assert {str(narrow).lower()})", "QF_BV", {})
+    except TooManyBits:
         return None
-    script.variables.update({f"t{twin.serial}": twin for twin in names})
+    script.variables.update({f"t{copy.serial}": copy for copy in names})
     return script, names
 
 
-def _run_z3(script: Script, seconds: float) -> tuple[str, Model]:
+def _run_z3(script: SmtScript, seconds: float) -> tuple[str, Solution]:
+    """Z3's answer (`sat`, `unsat` or `unknown`), and its solution if it has one."""
     solver = z3.SimpleSolver() if script.logic == "QF_LIA" else z3.SolverFor(script.logic)
     solver.set("timeout", max(int(seconds * 1000), 1))
     solver.from_string(script.text)
@@ -207,12 +236,15 @@ def _run_z3(script: Script, seconds: float) -> tuple[str, Model]:
     for declared in solution.decls():
         if (term := script.variables.get(declared.name())) is not None:
             value = solution[declared]
-            is_vector = script.logic == "QF_BV"
-            found[term] = (value.as_signed_long() if is_vector else value.as_long()) if term.span else z3.is_true(value)
+            if term.span:
+                found[term] = value.as_signed_long() if script.logic == "QF_BV" else value.as_long()
+            else:
+                found[term] = z3.is_true(value)
     return status, found
 
 
-def _confirm(script: Script, seconds: float) -> None:
+def _confirm_with_cvc5(script: SmtScript, seconds: float) -> None:
+    """Raises `Disputed` if cvc5 finds a solution of the script, and `SolverTimeout` if it cannot tell."""
     import cvc5  # type: ignore[import-untyped]
 
     solver = cvc5.Solver(cvc5.TermManager())
@@ -226,4 +258,4 @@ def _confirm(script: Script, seconds: float) -> None:
     if answer.isSat():
         raise Disputed
     if not answer.isUnsat():
-        raise OutOfTime
+        raise SolverTimeout

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from probemark.solver.problem.hints import Parameter
+from probemark.solver.problem.hints import HintedParameter
 from probemark.solver.problem.program import Program
 
 FIRST_BOUND = 8
@@ -16,7 +16,7 @@ Given = dict[str, Any]  # Arguments by name.
 
 
 class Site(NamedTuple):
-    """A place in the code, as `worker.points` names it."""
+    """A place in the code of one version. `kind` is that of a site in `protocol.sites`."""
 
     side: int
     node: ast.AST
@@ -24,14 +24,18 @@ class Site(NamedTuple):
 
 
 class Subject(NamedTuple):
+    """The question: one or two versions of a function, and the sites for which inputs are wanted."""
+
     programs: tuple[Program, ...]
-    parameters: list[Parameter]  # The first version's.
+    parameters: list[HintedParameter]  # The first version's.
     sites: tuple[Site, ...] = ()
     width: int | None = None
 
 
 @dataclass(frozen=True)
 class Effort:
+    """How far the solver goes, and how it is to treat ints and its own answers."""
+
     bound: int | None = None  # Without one, it deepens.
     seconds: float = SECONDS
     deepening: float = 3.0  # The seconds that it goes on for, past the first bound.
@@ -42,7 +46,7 @@ class Effort:
 
 @dataclass
 class Answer:
-    """`contradictory`: no input meets the assumptions. `empty`: none within the bound does."""
+    """What the solver found. With `contradictory` no input meets the assumptions; with `empty` none in the bound."""
 
     status: Literal["proved", "differs", "unsupported", "timeout", "contradictory", "empty", "disputed"] = "timeout"
     cause: str = ""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pycparser import c_ast, c_generator  # type: ignore[import-untyped]
 
-from probemark.features.prove.c.integer_types import Kind, Kinds, Untranslatable
+from probemark.features.prove.c.integer_types import CType, CTypes, Untranslatable
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 # What C leaves undefined is an outcome of its own, so that a rewrite cannot bring it in or take it out unnoticed.
@@ -38,115 +38,132 @@ def c_below(count, limit):
 """
 
 
-class Typed(NamedTuple):
+class TypedCode(NamedTuple):
+    """A Python expression, and the C type of its value."""
+
     code: str  # A name, a number, or in brackets.
-    kind: Kind
+    ctype: CType
 
 
-class Named(NamedTuple):
+class CVariable(NamedTuple):
+    """What a C name stands for: the Python code that reads it, and its type."""
+
     code: str
-    kind: Kind
-    is_variable: bool = False
+    ctype: CType
+    is_assignable: bool = False
     length: int | None = None  # Of a constant array.
 
 
 class Callee(NamedTuple):
+    """A translated function: its name in Python, and its C types."""
+
     name: str
-    parameters: list[Kind]
-    result: Kind
+    parameters: list[CType]
+    result: CType
 
 
-def shown(node: Any) -> str:
+def quoted(node: Any) -> str:
+    """The start of a node's C text, in backticks, for a message."""
     return f"`{c_generator.CGenerator().visit(node).strip().splitlines()[0][:40]}`"
 
 
-def converted(value: Typed, kind: Kind) -> str:
-    return value.code if kind.low <= value.kind.low and value.kind.high <= kind.high else kind.wrap(value.code)
+def converted(value: TypedCode, ctype: CType) -> str:
+    """Python code for the value as the given C type. It wraps only if the value may not fit."""
+    return value.code if ctype.low <= value.ctype.low and value.ctype.high <= ctype.high else ctype.wrap(value.code)
 
 
-class Expressions:
-    def __init__(self, kinds: Kinds, resolve: Callable[[str], Named], callee: Callable[[str], Callee]) -> None:
-        """`resolve` and `callee` give what is defined outside any function."""
-        self.kinds, self._resolve, self._callee = kinds, resolve, callee
-        self.locals: ChainMap[str, Named] = ChainMap()
+class ExpressionTranslator:
+    def __init__(self, types: CTypes, resolve: Callable[[str], CVariable], callee: Callable[[str], Callee]) -> None:
+        """`resolve` and `callee` look up the constants and the functions that are defined at the top of the file."""
+        self.types, self._resolve, self._callee = types, resolve, callee
+        self.locals: ChainMap[str, CVariable] = ChainMap()
 
-    def kind_of(self, node: Any) -> Kind:
+    def type_of(self, node: Any) -> CType:
+        """The integer type that a declaration's type node names. Raises `Untranslatable` for any other type."""
         inner = getattr(node.type if isinstance(node, c_ast.TypeDecl) else None, "names", None)
         if inner is None or "volatile" in node.quals:
-            raise Untranslatable(f"the type {shown(node)}")
-        return self.kinds.of(inner)
+            raise Untranslatable(f"the type {quoted(node)}")
+        return self.types.of(inner)
 
-    def value(self, node: Any) -> Typed:
-        kinds = self.kinds
+    def value(self, node: Any) -> TypedCode:
+        """Translates an expression whose value is used as a number."""
+        types = self.types
         match node:
             case c_ast.Constant():
-                number, kind = kinds.literal(node.value)
-                return Typed(str(number), kind)
-            case c_ast.ID() if (found := self._named(node)).length is None:
-                return Typed(found.code, found.kind)
-            case c_ast.ArrayRef(name=c_ast.ID()) if (found := self._named(node.name)).length:
-                return Typed(f"{found.code}[c_below({self.value(node.subscript).code}, {found.length})]", found.kind)
+                number, ctype = types.literal(node.value)
+                return TypedCode(str(number), ctype)
+            case c_ast.ID() if (found := self._look_up(node)).length is None:
+                return TypedCode(found.code, found.ctype)
+            case c_ast.ArrayRef(name=c_ast.ID()) if (found := self._look_up(node.name)).length:
+                index = self.value(node.subscript).code
+                return TypedCode(f"{found.code}[c_below({index}, {found.length})]", found.ctype)
             case c_ast.Cast():
-                return Typed(converted(self.value(node.expr), kind := self.kind_of(node.to_type.type)), kind)
+                return TypedCode(converted(self.value(node.expr), ctype := self.type_of(node.to_type.type)), ctype)
             case c_ast.BinaryOp() if node.op not in (*COMPARISONS, "&&", "||"):
                 return self._arithmetic(node.op, self.value(node.left), self.value(node.right))
             case c_ast.BinaryOp() | c_ast.UnaryOp(op="!"):
-                return Typed(f"(1 if {self.test(node)} else 0)", kinds.int)
+                return TypedCode(f"(1 if {self.test(node)} else 0)", types.int)
             case c_ast.UnaryOp(op="-" | "+" | "~"):
                 operand = self.value(node.expr)
-                return Typed((kind := kinds.promoted(operand.kind)).wrap(f"({node.op}{operand.code})"), kind)
+                return TypedCode((ctype := types.promoted(operand.ctype)).wrap(f"({node.op}{operand.code})"), ctype)
             case c_ast.UnaryOp(op="++" | "--" | "p++" | "p--"):
                 before = self.value(node.expr)
-                after = self._store(node.expr, self._arithmetic(node.op[-1], before, Typed("1", kinds.int)))
-                return Typed(f"({before.code}, {after.code})[0]", before.kind) if node.op[0] == "p" else after
+                after = self._assignment(node.expr, self._arithmetic(node.op[-1], before, TypedCode("1", types.int)))
+                return TypedCode(f"({before.code}, {after.code})[0]", before.ctype) if node.op[0] == "p" else after
             case c_ast.Assignment():
                 right = self.value(node.rvalue)
                 whole = right if node.op == "=" else self._arithmetic(node.op[:-1], self.value(node.lvalue), right)
-                return self._store(node.lvalue, whole)
+                return self._assignment(node.lvalue, whole)
             case c_ast.TernaryOp():
                 yes, no = self.value(node.iftrue), self.value(node.iffalse)
-                kind = kinds.common(yes.kind, no.kind)
-                return Typed(f"({converted(yes, kind)} if {self.test(node.cond)} else {converted(no, kind)})", kind)
+                ctype = types.common(yes.ctype, no.ctype)
+                test = self.test(node.cond)
+                return TypedCode(f"({converted(yes, ctype)} if {test} else {converted(no, ctype)})", ctype)
             case c_ast.ExprList():
                 parts = [self.value(part) for part in node.exprs]
-                return Typed(f"({', '.join(part.code for part in parts)},)[-1]", parts[-1].kind)
+                return TypedCode(f"({', '.join(part.code for part in parts)},)[-1]", parts[-1].ctype)
             case c_ast.FuncCall(name=c_ast.ID()) if node.name.name not in self.locals:
                 return self._call(node)
-        raise Untranslatable(shown(node))
+        raise Untranslatable(quoted(node))
 
     def test(self, node: Any) -> str:
+        """Translates an expression that is used as a condition, into code that gives a bool."""
         match node:
             case c_ast.BinaryOp(op="&&" | "||"):
                 return f"({self.test(node.left)} {'and' if node.op == '&&' else 'or'} {self.test(node.right)})"
             case c_ast.BinaryOp() if node.op in COMPARISONS:
                 a, b = self.value(node.left), self.value(node.right)
-                kind = self.kinds.common(a.kind, b.kind)
-                return f"({converted(a, kind)} {node.op} {converted(b, kind)})"
+                ctype = self.types.common(a.ctype, b.ctype)
+                return f"({converted(a, ctype)} {node.op} {converted(b, ctype)})"
             case c_ast.UnaryOp(op="!"):
                 return f"(not {self.test(node.expr)})"
         return f"({self.value(node).code} != 0)"
 
-    def _named(self, node: Any) -> Named:
+    def _look_up(self, node: Any) -> CVariable:
         return self.locals.get(node.name) or self._resolve(node.name)
 
-    def _store(self, target: Any, value: Typed) -> Typed:
-        if not isinstance(target, c_ast.ID) or not (found := self._named(target)).is_variable:
-            raise Untranslatable(f"the assignment to {shown(target)}")
-        return Typed(f"({found.code} := {converted(value, found.kind)})", found.kind)
+    def _assignment(self, target: Any, value: TypedCode) -> TypedCode:
+        """Python code that assigns the value to a variable, and gives what was stored."""
+        if not isinstance(target, c_ast.ID) or not (found := self._look_up(target)).is_assignable:
+            raise Untranslatable(f"the assignment to {quoted(target)}")
+        return TypedCode(f"({found.code} := {converted(value, found.ctype)})", found.ctype)
 
-    def _arithmetic(self, op: str, a: Typed, b: Typed) -> Typed:
+    def _arithmetic(self, op: str, a: TypedCode, b: TypedCode) -> TypedCode:
+        """Python code for `a op b`, with C's conversions, wrapping and checks for undefined behavior."""
         if op in ("<<", ">>"):
-            kind = self.kinds.promoted(a.kind)
-            return Typed(kind.wrap(f"({a.code} {op} c_below({b.code}, {kind.bits}))"), kind)
-        kind = self.kinds.common(a.kind, b.kind)
-        left, right = converted(a, kind), converted(b, kind)
+            ctype = self.types.promoted(a.ctype)
+            return TypedCode(ctype.wrap(f"({a.code} {op} c_below({b.code}, {ctype.bits}))"), ctype)
+        ctype = self.types.common(a.ctype, b.ctype)
+        left, right = converted(a, ctype), converted(b, ctype)
         if op in "/%":
-            return Typed(kind.wrap(f"c_{'divide' if op == '/' else 'remainder'}({left}, {right}, {kind.low})"), kind)
-        return Typed(kind.wrap(f"({left} {op} {right})"), kind)
+            helper = "c_divide" if op == "/" else "c_remainder"
+            return TypedCode(ctype.wrap(f"{helper}({left}, {right}, {ctype.low})"), ctype)
+        return TypedCode(ctype.wrap(f"({left} {op} {right})"), ctype)
 
-    def _call(self, node: Any) -> Typed:
+    def _call(self, node: Any) -> TypedCode:
+        """Translates a call of one of the file's functions, converting each argument to its parameter's type."""
         callee, given = self._callee(node.name.name), [self.value(item) for item in node.args or ()]
         if len(given) != len(callee.parameters):
-            raise Untranslatable(f"{shown(node)}, with the wrong number of arguments")
-        arguments = (converted(value, kind) for value, kind in zip(given, callee.parameters, strict=True))
-        return Typed(f"{callee.name}({', '.join(arguments)})", callee.result)
+            raise Untranslatable(f"{quoted(node)}, with the wrong number of arguments")
+        arguments = (converted(value, ctype) for value, ctype in zip(given, callee.parameters, strict=True))
+        return TypedCode(f"{callee.name}({', '.join(arguments)})", callee.result)

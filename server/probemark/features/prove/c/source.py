@@ -11,21 +11,23 @@ from typing import Any
 from pycparser import c_ast, c_generator, c_parser  # type: ignore[import-untyped]
 
 from probemark.errors import UserError
-from probemark.features.prove.c.expressions import Named
-from probemark.features.prove.c.functions import Unit, python_name
-from probemark.features.prove.c.integer_types import FIXED, Untranslatable
+from probemark.features.prove.c.expressions import CVariable
+from probemark.features.prove.c.functions import CFile, python_name
+from probemark.features.prove.c.integer_types import FIXED_WIDTH, Untranslatable
 from probemark.source.settings import text_encoding
 from probemark.source.text_files import BOM
 
 INT_WIDTH = 32
-LARGEST = 1 << 20
+LARGEST_FILE = 1 << 20
 COMMENT_OR_TEXT = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 WORD_OR_TEXT = re.compile(r"""\w+|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
-HEADERS = "".join(f"typedef int {name};" for name in FIXED if name != "_Bool")
+HEADERS = "".join(f"typedef int {name};" for name in FIXED_WIDTH if name != "_Bool")
 
 
 @dataclass(frozen=True)
 class Translation:
+    """A C function as a Python module, or the construct that prevented the translation."""
+
     file: str
     name: str
     line: int
@@ -42,47 +44,48 @@ class Translation:
 
 
 def translate_target(text: str, width: int, assumptions: Sequence[str] = ()) -> Translation:
+    """Reads and translates the function that `FILE.c:FUNCTION` names, with an `int` of `width` bits."""
     file, _, name = text.rpartition(":")
     try:
         content = Path(file).expanduser().read_bytes()
     except OSError as error:
         raise UserError(f"{file} cannot be read: {error.strerror}. Give a path from {Path.cwd()}.") from None
-    if len(content) > LARGEST:
+    if len(content) > LARGEST_FILE:
         raise UserError(f"{file} is over 1 MB. Copy the function and its helpers into a file of their own.")
-    return translate(
-        content.decode(text_encoding(content), "replace").removeprefix(BOM), file, name, width, assumptions
-    )
+    source = content.decode(text_encoding(content), "replace").removeprefix(BOM)
+    return translate(source, file, name, width, assumptions)
 
 
 def translate(source: str, file: str, name: str, width: int, assumptions: Sequence[str] = ()) -> Translation:
+    """Translates the named function of this C source, with what it uses and with its assumptions."""
     line, macros = 1, dict[str, str]()
     try:
         tree = _parse(_preprocessed(source, macros), file)
-        unit = Unit(tree, width)
-        if name not in unit.functions:
-            raise UserError(f"{file} has no function {name!r}. It has: {', '.join(unit.functions) or 'none'}.")
-        line, parameters = unit.functions[name].coord.line, unit.parameters(name)
-        stated = _take_assumptions(unit.functions[name].body)
-        unit.callee(name)
-        names = dict(zip(parameters, unit.parameter_names[name], strict=True))
-        conditions = [f"{kind.low} <= {names[item]} <= {kind.high}" for item, kind in parameters.items()]
-        expressions = unit.expressions()
-        expressions.locals.update({item: Named(names[item], kind) for item, kind in parameters.items()})
-        given = [_condition(_expanded(text, macros)) for text in assumptions]
+        c_file = CFile(tree, width)
+        if name not in c_file.functions:
+            raise UserError(f"{file} has no function {name!r}. It has: {', '.join(c_file.functions) or 'none'}.")
+        line, parameters = c_file.functions[name].coord.line, c_file.parameters(name)
+        stated = _take_assumptions(c_file.functions[name].body)
+        c_file.callee(name)
+        names = dict(zip(parameters, c_file.parameter_names[name], strict=True))
+        conditions = [f"{ctype.low} <= {names[item]} <= {ctype.high}" for item, ctype in parameters.items()]
+        expressions = c_file.expressions()
+        expressions.locals.update({item: CVariable(names[item], ctype) for item, ctype in parameters.items()})
+        given = [_parse_condition(_with_macros_expanded(text, macros)) for text in assumptions]
         conditions += map(expressions.test, [*stated, *given])
-        python = unit.python
+        python = c_file.python
         compile(python, file, "exec")
     except Untranslatable as construct:
         return Translation(file, name, line, f"{construct} in {file}")
     except (RecursionError, SyntaxError, MemoryError):
         return Translation(file, name, line, f"code that is nested as deeply as in {file}")
-    kinds = tuple(kind.name for kind in parameters.values())
+    types = tuple(ctype.name for ctype in parameters.values())
     words = (*map(c_generator.CGenerator().visit, stated), *assumptions)
-    return Translation(file, name, line, "", python, kinds, tuple(names.values()), words, tuple(conditions))
+    return Translation(file, name, line, "", python, types, tuple(names.values()), words, tuple(conditions))
 
 
 def _take_assumptions(body: Any) -> list[Any]:
-    """The conditions of the `assume(...)` calls that a function begins with."""
+    """Removes the `assume(...)` calls that a function begins with, and returns their conditions."""
     found, statements = list[Any](), body.block_items or []
     while statements and isinstance(call := statements[0], c_ast.FuncCall):
         if getattr(call.name, "name", "") != "assume" or len(list(call.args or ())) != 1:
@@ -92,6 +95,7 @@ def _take_assumptions(body: Any) -> list[Any]:
 
 
 def _parse(text: str, file: str) -> Any:
+    """The syntax tree of preprocessed C, which may use the types of `<stdint.h>` without defining them."""
     try:
         tree = c_parser.CParser().parse(HEADERS + text, "")
     except c_parser.ParseError as error:
@@ -100,7 +104,7 @@ def _parse(text: str, file: str) -> Any:
     return tree
 
 
-def _condition(text: str) -> Any:
+def _parse_condition(text: str) -> Any:
     try:
         (declaration,) = c_parser.CParser().parse(f"{HEADERS} int holds = ({text});").ext[HEADERS.count(";") :]
     except (c_parser.ParseError, ValueError):
@@ -109,7 +113,10 @@ def _condition(text: str) -> Any:
 
 
 def _preprocessed(source: str, macros: dict[str, str]) -> str:
-    """Lines keep their numbers, but for those after a line that ends in a backslash."""
+    """The source without comments and directives, and with its macros expanded. They are added to `macros`.
+
+    Lines keep their numbers, but for those after a line that ends in a backslash.
+    """
     source = re.sub(r"\r\n?", "\n", source).replace("\\\n", "")
     source = COMMENT_OR_TEXT.sub(lambda it: " " + "\n" * it[0].count("\n") if it[0][0] == "/" else it[0], source)
     lines = []
@@ -118,15 +125,15 @@ def _preprocessed(source: str, macros: dict[str, str]) -> str:
             macros[found[1]] = found[2]
         elif (directive := re.match(r"\s*#", line)) and not re.match(r"\s*#\s*(include\s*<|pragma\s+once)", line):
             raise Untranslatable(f"the directive `{line[directive.end() - 1 :][:40].strip()}`")
-        lines.append("" if line.lstrip().startswith("#") else _expanded(line, macros))
+        lines.append("" if line.lstrip().startswith("#") else _with_macros_expanded(line, macros))
     return "\n".join(lines)
 
 
-def _expanded(text: str, macros: dict[str, str]) -> str:
+def _with_macros_expanded(text: str, macros: dict[str, str]) -> str:
     def expand(word: re.Match[str]) -> str:
         if word[0] not in macros:
             return word[0]
-        body = _expanded(macros[word[0]], {name: body for name, body in macros.items() if name != word[0]})
+        body = _with_macros_expanded(macros[word[0]], {name: body for name, body in macros.items() if name != word[0]})
         if len(body) > 10_000:
             raise Untranslatable(f"the macro `{word[0]}`, which is so long")
         return f" {body} "
