@@ -5,6 +5,149 @@ not depend on any of them. Measure a change with the benchmarks before you keep 
 """
 
 # Generating inputs. A name that ends in CHANCE is a probability.
+# A BY_REJECTION pair is a probability, and what is added to it if the baseline rejects every input. WEIGHTS are
+# relative. Any other tuple is drawn from evenly, so an entry that is repeated is more likely.
+
+# - Whole inputs, and the arguments of a call.
+NODES_PER_INPUT = 70  # Past this, containers are empty and options are left out.
+DEEPEST_VALUE = 5
+PLAIN_INPUT_BY_REJECTION = (0.2, 0.4)
+OTHER_SEED_CHANCE = 0.7
+SEEDS = 200
+CALL_RETURNED_FUNCTION_CHANCE = 0.7
+SINGLE_CALL_CHANCE = 0.95
+REPEATED_CALLS = (2, 3)
+EXAMPLE_CALL_CHANCE = 0.3
+OPTION_CHANCES = (0, 0.3, 0.5, 0.9)  # One is drawn for a call, and holds for each of its optional parameters.
+USUAL_OPTIONS = 4  # With more optional parameters than this, each is given less often.
+OPTION_FACTORS = {"plain": 0.6, "nested": 0.6, "plain and nested": 0.1}
+USED_OPTION_CHANCE = 0.4  # At least, for an option that is named like an attribute that the target reads.
+VARIADIC_CHANCE = 0.3
+USED_KEYWORD_WEIGHT = 9
+
+# - Learning from what the baseline accepts.
+REJECTION_WINDOW = 50  # In inputs.
+MOST_ACCEPTED_VALUES = 60  # For each slot or class.
+REUSE_VALUE_BY_REJECTION = (0.05, 0.7)
+REUSE_IN_MUTATION_BY_REJECTION = (0.05, 0.1)
+REUSE_INSTANCE_BY_REJECTION = (0.25, 0.5)
+SUCCESS_RATE = {"first": 0.7, "least": 0.04, "decay": 0.9}
+UNLIKELY_TYPE_FACTORS = {"BLIND": 0.6, "STRAY": 0.25}  # By `Guesswork`, until the search is stuck.
+NONE_FACTOR = 0.4
+
+# - Types and containers.
+ELEMENT_WEIGHTS = {"int": 6, "str": 2.5, "float": 0.7, "int pair": 0.6, "str and int": 0.4}
+HASHABLE_WEIGHTS = {"str": 4, "int": 4, "none": 1, "float": 0.5, "bool": 0.3}
+MIXED_WEIGHTS = {
+    "int": 4, "str": 4, "float": 1.2, "none": 2, "bool": 0.8, "list": 2.5, "tuple": 0.7, "dict": 1.3, "bytes": 0.5,
+    "set": 0.3, "callable": 0.3, "type": 0.2,
+}  # fmt: skip
+SAME_ELEMENT_TYPE_CHANCE = 0.85
+SEQUENCE_WEIGHTS = {"list": 6, "tuple": 1}
+ITERABLE_WEIGHTS = {"list": 6, "tuple": 1, "iterator": 2}
+CONTAINER_LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 8)
+NESTED_CONTAINER_LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3)
+DEEP_CONTAINER_LENGTHS = (0, 1, 1, 1, 2, 2)
+CONSTANT_AS_LENGTH_CHANCE = 0.06
+COUNTING_LIST_CHANCE = 0.15
+OPTIONAL_KEY_CHANCE = 0.7
+
+# - Objects and callables.
+INSTANCE_WEIGHTS = {"construct": 6, "subclass": 1.5, "factory": 2, "constant": 1.5, "example": 4, "implement": 1}
+NO_CONSTRUCTOR_WEIGHT = 6  # For "subclass" or "implement", when it takes the place of "construct".
+STAND_IN_WEIGHTS = {"protocol": 3, "project class": 0.01, "library class": 0.5}
+OWN_CONSTRUCTOR_CHANCE = 0.85
+SAME_OBJECT_CHANCE = 0.2
+RECEIVER_HISTORY_LENGTHS = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
+ARGUMENT_HISTORY_LENGTHS = (1, 1, 2, 3)
+HISTORY_CHANCES = {"unchanging receiver": 0.1, "argument": 0.3, "plain argument": 0.12}
+ONE_METHOD_HISTORY_CHANCE = 0.3
+TARGET_IN_HISTORY_CHANCE = 0.25
+STEP_WEIGHTS = {"property": 0.05, "setter": 0.3, "deleter": 0.2, "writes attributes": 1.0, "writes other": 0.3}
+STEP_FACTORS = {"writes what the target reads": 5, "no parameters": 0.3}
+LEAST_STEP_WEIGHT = 0.03
+CHANGING_STEP_WEIGHT = 0.25  # A class with a step above this weight is taken to have state.
+HIDDEN_CHANGE_CHANCE = 0.1
+READ_STATE_CHANCES = {"after method": 0.3, "after history": 0.7, "after constructor": 0.3}
+ASSIGN_BY_REJECTION = (0.25, 0.4)
+ASSIGNED_ATTRIBUTES = {"share of many": 0.9, "count of few": 1.5}
+RAISING_CALLABLE_CHANCES = {"code catches": 0.25, "otherwise": 0.06}
+CAUGHT_EXCEPTION_CHANCE = 0.6
+COMPUTING_CALLABLE_CHANCE = 0.75
+USER_CLASS_CHANCE = 0.5  # Where any class will do, and not a built-in one.
+
+# - Numbers, dates and texts.
+EXAMPLE_VALUE_CHANCE = 0.35
+VARY_EXAMPLE_CHANCE = 0.4
+MATCH_PATTERN_CHANCE = 0.6
+EARLIER_VALUE_CHANCES = {"str": 0.4, "date": 0.4, "datetime": 0.4, "other": 0.25}
+EARLIER_OF_SAME_NAME_CHANCE = 0.7
+EARLIER_UNVARIED_CHANCES = {"str": 0.75, "other": 0.5}
+PLAIN_INTEGER_CHANCE = 0.8
+CONSTANT_TIER_WEIGHTS = (4, 4, 3)  # Constants in the edit, in the target, and near it.
+CONSTANT_CHANCE = 0.3
+CONSTANT_UNVARIED_CHANCE = 0.5
+CONSTANT_AS_SIZE_CHANCE = 0.5
+NUMBER_CHANCES = {"named range": 0.7, "named count": 0.5, "odd float": 0.04, "whole": 0.3, "usual fraction": 0.55}
+INTEGER_WEIGHTS = {"small": 62, "medium": 16, "round": 12, "large": 6, "huge": 4}
+NUMBER_MUTATIONS = (*["step"] * 5, *["scale"] * 3, "add", "subtract", "multiply", "replace")
+TIME_CHANCES = {"notable day": 0.4, "zone": 0.2, "shift": 0.8, "negative duration": 0.15}
+DURATION_WEIGHTS = {"below a second": 10, "units": 45, "notable": 45}
+TEXT_WEIGHTS = {"plain": 16, "awkward": 5, "piece": 57, "varied piece": 10, "joined pieces": 10, "long": 2}
+PIECE_WEIGHTS = {"text": 5, "pattern": 5, "sample": 3, "time format": 1, "named": 5, "subject": 2, "any": 1.5}
+TOKEN_WEIGHTS = {"text": 45, "separator": 10, "mark": 20, "awkward": 10, "plain": 15}
+JOINED_PIECES = (2, 2, 3, 4)
+TEXT_CHANCES = {"separator": 0.5, "character last": 0.7, "piece last": 0.6, "leading digit": 0.4, "valid UTF-8": 0.9}
+TEXT_MUTATIONS = (
+    "case", "add character", "add piece", "cut", "code or digits", "digits", "delete", "repeat", "code or token case",
+    "replace", "code or replace", "splice", "insert token", "insert piece", "lengthen",
+)  # fmt: skip
+MATCH_WEIGHTS = {"varied": 15, "inside more text": 10, "exact": 75}
+PATTERN_CHANCES = {"tidy": 0.6, "other case": 0.3, "write look-around": 0.5}
+PATTERN_REPEAT_CHANCES = (0.15, 0.5, 0.5, 0.85)  # One is drawn for a text, and holds for each of its repetitions.
+PATTERN_EXTRA_REPEATS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 7, 12)
+
+# - Varying an input.
+MUTATIONS_PER_INPUT = (1, 1, 1, 1, 2, 2, 3)
+DROP_HISTORY_CHANCES = {"function": 0.7, "method": 0.15}
+MUTATION_PLACE_FACTORS = {"last call": 2, "omit": 0.3, "pair": 0.3, "call": 0.3}
+REMAKE_UNLIKELY_CHANCE = 0.3
+RECEIVER_MUTATION_CHANCES = {"borrow": 0.25, "remake": 0.25}
+VALUE_MUTATION_CHANCES = {"remake": 0.2, "borrow": 0.1, "start from peer": 0.2, "peer unvaried": 0.6}
+MUTATE_SEED_CHANCE = 0.5
+CONTAINER_MUTATIONS = ("insert", "insert", "repeat", "repeat", "delete", "shuffle", "reverse or cut", "double")
+HISTORY_MUTATIONS = ("insert", "insert", "insert", "repeat", "delete", "read state")
+LONGEST_CONTAINER = 150
+LONGEST_HISTORY = 12
+MOST_STEERED_LITERALS = 24
+SAMPLES_PER_PATTERN = 10
+
+# - Inferring what a parameter takes.
+VOTE_WEIGHTS: dict[str, dict[str, float]] = {  # The kinds of value that each way of using a parameter speaks for.
+    "number": {"int": 1, "float": 0.6}, "numbers": {"list": 1}, "texts": {"list": 1},
+    "convertible": {"int": 0.6, "float": 0.5, "str": 0.4}, "ordered": {"int": 0.4, "float": 0.15},
+    "addable": {"int": 0.5, "str": 0.15, "float": 0.1}, "bits": {"int": 0.6, "set": 0.4},
+    "iterable": {"list": 1, "str": 0.12, "iterator": 0.12, "tuple": 0.1},
+    "sized": {"list": 0.7, "str": 0.4, "tuple": 0.1}, "indexed": {"dict": 0.6, "list": 0.5},
+    "container": {"list": 0.5, "dict": 0.5, "set": 0.2, "str": 0.2}, "unpacked": {"record": 3},
+    "key": {"str": 0.4, "int": 0.3}, "shown": {"str": 0.2, "int": 0.1}, "moment": {"date": 0.5, "datetime": 0.7},
+    "filename": {"filename": 1, "str": 0.2}, "async-iterator": {"async-iterator": 2},
+}  # fmt: skip
+MOST_EQUAL_VOTES = 4
+EVIDENCE_WEIGHTS = {"docstring": 3, "own name": 1.5, "other name": 0.5, "all attributes": 2, "some attributes": 0.5}
+RARE_KIND_FACTORS = {"bytes": 0.2, "binaryio": 0.4, "set": 0.5, "path": 0.5, "decimal": 0.5, "type": 0.5}
+PLAUSIBLE_SCORE_SHARE = 0.35  # Of the best score. A kind below it is `Guesswork.BLIND`.
+CONVINCING_SCORE = 2
+GUESS_WEIGHTS = {"guessed": 4, "stated": 4, "nothing known": 8, "untested type": 1.5, "stray type": 0.5}
+GUESS_FACTORS = {"against stated": 0.5, "hinted or compared": 2, "class beside built-in": 0.7}
+OBJECT_GUESS_WEIGHTS = {"class": 4, "namespace": 4, "namespace beside class": 1}
+DICT_GUESS_WEIGHTS = {"known keys": 5, "str keys": 3}
+OPERAND_WEIGHTS = {"own class": 3, "equality": 12}
+BEYOND_HINT_WEIGHTS = {"operator": 0.25, "type test": 0.08}
+MOST_MINED_FILES = 10
+MOST_MINED_SOURCES = 40  # Docstrings, and tests, for one name; half as many callers.
+MOST_MINED_CLASSES = 4
+MOST_MINED_EXAMPLES = 80
 
 
 # Searching.

@@ -2,71 +2,71 @@
 
 from __future__ import annotations
 
-import functools
 from random import Random
 from typing import Any
 
+from probemark import tuning
 from probemark.inputs.recipes.recipe import Guesswork, Node, Shape, Signature, walk
-
-MOST_REMEMBERED = 60
-MEMORY = 0.9
-LEAST_CHANCE = 0.04
-# Once likelier values work, unlikely ones are needed only for code that those do not reach.
-UNLIKELY = {Guesswork.BLIND: 0.6, Guesswork.STRAY: 0.25}
 
 
 class AcceptanceStats:
     def __init__(self, rng: Random) -> None:
         self._rng = rng
-        self.caution = 0.0  # The share of recent inputs that were rejected. The higher, the more is reused.
         self.stuck = False  # Code is unreached and nothing new turns up: time for less likely inputs.
+        self._rejection_rate = 0.0  # The share of recent inputs that the baseline rejected.
         self._accepted: dict[str | Shape, list[Node]] = {}
         self._success: dict[Any, float] = {}
-        self.leaves = functools.cache(_leaves)
+
+    def chance(self, by_rejection: tuple[float, float]) -> float:
+        """The probability that a `BY_REJECTION` pair from `tuning` stands for at the present rate of rejection."""
+        least, added = by_rejection
+        return least + added * self._rejection_rate
 
     def keep(self, accepted: Node) -> None:
-        """Values that the baseline took are used again in the same places: valid ones can be hard to come by."""
+        """Remembers the values of an accepted input by slot and by class: valid ones can be hard to come by."""
         for _, node in walk(accepted):
-            is_instance = node.shape and node.shape.kind == "instance" and node.kind != "form"
-            keys = [node.slot if node.kind != "omit" else None, node.shape.name if node.shape and is_instance else None]
-            for known in (self._accepted.setdefault(key, []) for key in keys if key):
-                known.append(node)
-                if len(known) > MOST_REMEMBERED:
-                    del known[self._rng.randrange(MOST_REMEMBERED // 6, len(known))]
+            if node.slot and node.kind != "omit":
+                self._remember(node.slot, node)
+            if node.shape and node.shape.kind == "instance" and node.shape.name and node.kind != "form":
+                self._remember(node.shape.name, node)
 
-    def reuse(self, place: str | Shape, chance: float) -> Node | None:
-        """`place` is a slot, or the key of a class."""
+    def _remember(self, place: str | Shape, node: Node) -> None:
+        """Adds a value. If there are then too many, a random one goes, but none of the earliest."""
+        known = self._accepted.setdefault(place, [])
+        known.append(node)
+        if len(known) > tuning.MOST_ACCEPTED_VALUES:
+            del known[self._rng.randrange(tuning.MOST_ACCEPTED_VALUES // 6, len(known))]
+
+    def reuse(self, place: str | Shape, by_rejection: tuple[float, float]) -> Node | None:
+        """With this chance, a value that was accepted in a slot or for the key of a class. Otherwise None."""
         known = self._accepted.get(place)
-        return self._rng.choice(known) if known and self._rng.random() < chance else None
+        return self._rng.choice(known) if known and self._rng.random() < self.chance(by_rejection) else None
 
     def note_outcome(self, case: Node, returned: bool, wrong_type: bool) -> None:
-        """Every type in a rejected input shares the blame; over many inputs, the guilty ones stand out."""
-        self.caution += ((not returned) - self.caution) / 50
-        for _, node in walk(case) if returned or wrong_type else ():
-            if node.slot and node.shape and node.shape.guesswork > Guesswork.STATED:
-                self._rate((node.slot, node.shape.kind, node.shape.name), returned)
+        """Counts a run for or against each guessed type in its input. Over many inputs, the wrong ones stand out."""
+        self._rejection_rate += ((0 if returned else 1) - self._rejection_rate) / tuning.REJECTION_WINDOW
+        if returned or wrong_type:
+            for _, node in walk(case):
+                if node.slot and node.shape and node.shape.guesswork > Guesswork.STATED:
+                    self._update_rate((node.slot, node.shape.kind, node.shape.name), returned)
 
     def note_step(self, step: Signature, worked: bool) -> None:
-        self._rate(step, worked)
+        """Counts a call in an object's history for or against its method."""
+        self._update_rate(step, worked)
 
     def step_chance(self, step: Signature) -> float:
-        return max(self._success.get(step, 1.0), LEAST_CHANCE)
+        """How often this method has lately worked in a history."""
+        return max(self._success.get(step, 1.0), tuning.SUCCESS_RATE["least"])
 
     def weight(self, slot: Shape, option: Shape) -> float:
+        """The factor on how often one of a slot's types is tried, by how often it has lately been accepted."""
         if option.guesswork == Guesswork.STATED:
             return 1.0
-        success = max(self._success.get((slot, option.kind, option.name), 0.7), LEAST_CHANCE)
-        return success * (1 if self.stuck else UNLIKELY.get(option.guesswork, 1))
+        rate = self._success.get((slot, option.kind, option.name), tuning.SUCCESS_RATE["first"])
+        # Once likelier values work, unlikely ones are needed only for code that those do not reach.
+        factor = 1 if self.stuck else tuning.UNLIKELY_TYPE_FACTORS.get(option.guesswork.name, 1)
+        return max(rate, tuning.SUCCESS_RATE["least"]) * factor
 
-    def _rate(self, key: Any, worked: bool) -> None:
-        self._success[key] = self._success.get(key, 0.7) * MEMORY + (1 - MEMORY) * worked
-
-
-def _leaves(shape: Shape) -> list[tuple[Shape, float]]:
-    """A union's options with their shares, through any unions inside it that hold no examples of their own."""
-    weights = [option.weight * (0.4 if option.kind == "none" else 1) for option in shape.of]
-    found = []
-    for option, weight in zip(shape.of, weights, strict=True):
-        inner = _leaves(option) if option.kind == "union" and not option.values else [(option, 1.0)]
-        found += [(leaf, share * weight / sum(weights)) for leaf, share in inner]
-    return found
+    def _update_rate(self, key: Any, worked: bool) -> None:
+        rate, decay = self._success.get(key, tuning.SUCCESS_RATE["first"]), tuning.SUCCESS_RATE["decay"]
+        self._success[key] = rate * decay + (1 - decay if worked else 0)

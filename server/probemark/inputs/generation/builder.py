@@ -1,338 +1,253 @@
-"""Makes a random value of a shape."""
+"""Makes a random value of a shape, and a call with random arguments."""
 
 from __future__ import annotations
 
 import dataclasses
-import operator
+import functools
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
+from probemark import tuning
 from probemark.inputs.generation.acceptance_stats import AcceptanceStats
 from probemark.inputs.generation.non_data_values import NonDataValues
+from probemark.inputs.generation.objects import ObjectBuilder
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import KINDS
-from probemark.inputs.recipes.recipe import (
-    OMIT,
-    ClassInfo,
-    Guesswork,
-    Node,
-    Parameter,
-    Shape,
-    Signature,
-    class_name,
-    fixed,
-    form,
-    literal,
-    pair,
-)
-from probemark.inputs.recipes.shapes import ELEMENTS, HASHABLE, MIXED, OPEN_KINDS
+from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Parameter, Shape, Signature, fixed, literal, pair
+from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of
+from probemark.inputs.recipes.shapes import is_free as is_free
+from probemark.inputs.recipes.shapes import within_bounds as within_bounds
 from probemark.inputs.values import standins
-from probemark.inputs.values.library import ITERATOR, WRAPPED_DICTS, WRAPPED_LISTS
+from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
 from probemark.inputs.values.scalars import Scalars
+from probemark.inputs.values.untyped import ELEMENTS, HASHABLE, INT_ELEMENT, MIXED
+from probemark.inputs.values.weighted import draw
 
 SCALAR_KINDS = frozenset(KINDS.values())
-SEQUENCE_KINDS = frozenset({"list", "tuple", "set", "sequence", "iterable", *WRAPPED_LISTS})
-LENGTHS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 8)
-DEEPEST = 5
-NODES_PER_CASE = 70
-UNUSUAL = Shape("call", guesswork=Guesswork.STRAY)
-BOUND_TESTS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
+SEQUENCE_KINDS = frozenset({"list", "tuple", "set", "sequence", "iterable", "star", *WRAPPED_LISTS})
 
 
 class Builder:
+    """Makes the values of one input after another. `depth` is how far a value is nested, and `topic` is its name."""
+
     def __init__(self, catalog: Catalog, rng: Random, subject: str) -> None:
         self.catalog, self.rng = catalog, rng
-        self.scalars = Scalars(catalog.palette, rng, subject)
-        self._specials = NonDataValues(catalog, rng, self.make)
-        self._earlier: dict[str, list[Node]] = {}
         self.experience = AcceptanceStats(rng)
-        self._plain = self._varying = False
-        self._element = ELEMENTS[0]
-        self._nodes_left = NODES_PER_CASE
+        self.scalars = Scalars(catalog.palette, rng, subject)
+        self.objects = ObjectBuilder(catalog, rng, self.experience, self.make, self.call)
+        self._non_data = NonDataValues(catalog, rng, self.make)
+        self._shares = functools.cache(_option_shares)
+        self._earlier: dict[str, list[Node]] = {}  # This input's values so far, by kind or by class.
+        self._is_plain = self._is_mutating = False
+        self._element = INT_ELEMENT  # What this input's untyped containers mostly hold.
+        self._nodes_left = tuning.NODES_PER_INPUT
 
     def begin(self, earlier: Sequence[Node] = ()) -> None:
-        """Start a new input. Its values will often equal, or lie next to, one another and these earlier ones."""
-        self._earlier, self._varying = {}, bool(earlier)
+        """Starts a new input. Its values will often equal, or lie next to, one another and these earlier ones."""
+        self._earlier, self._is_mutating = {}, bool(earlier)
         for node in earlier:
             self._remember(node)
         # A plain input has small numbers and few options, so that its parts are likely to fit together.
-        self._plain = self.rng.random() < 0.2 + 0.4 * self.experience.caution
+        self._is_plain = self.rng.random() < self.experience.chance(tuning.PLAIN_INPUT_BY_REJECTION)
         self._element = self.rng.choices(ELEMENTS, [shape.weight for shape in ELEMENTS])[0]
-        self._nodes_left = NODES_PER_CASE
+        self._nodes_left = tuning.NODES_PER_INPUT
 
     def make(self, slot: Shape, depth: int = 0, topic: str = "") -> Node:
+        """A value that fits the slot: one that the baseline accepted before, an example, or a new one."""
         rng, shape = self.rng, slot
         self._nodes_left -= 1
         topic = slot.topic or topic
-        if known := self.experience.reuse(slot, 0.05 + (0.1 if self._varying else 0.7) * self.experience.caution):
+        chance = tuning.REUSE_IN_MUTATION_BY_REJECTION if self._is_mutating else tuning.REUSE_VALUE_BY_REJECTION
+        if known := self.experience.reuse(slot, chance):
             self._remember(known)
             return known
         while True:
-            if shape.values and shape.kind != "choice" and rng.random() < 0.35:
-                return self._example(rng.choice(shape.values), topic).placed(slot)
+            if shape.values and shape.kind != "choice" and rng.random() < tuning.EXAMPLE_VALUE_CHANCE:
+                return self._example(shape, topic).placed(slot)
             if shape.kind == "union":
-                shape = self._option(shape, slot, depth)
+                shape = self._choose_option(shape, slot, depth)
             elif shape.kind in OPEN_KINDS:
-                shape = self._open(shape, depth)
+                shape = self._choose_type(shape, depth)
             else:
                 break
-        made = self._concrete(shape, depth, topic)
-        node = Node(made.kind, made.value, made.children, shape, slot)
+        node = self._new_value(shape, depth, topic).made_as(shape, slot)
         self._remember(node)
         return node
 
     def call(self, signature: Signature, depth: int = 0) -> Node:
+        """A call of the signature, with the arguments of a mined example or with new ones."""
         rng, slots = self.rng, self.catalog.slots.of(signature)
         examples = self.catalog.calls(signature)
-        example = rng.choice(examples) if examples and rng.random() < 0.3 else None
-        optionals = sum(parameter.optional for parameter in signature.parameters)
-        given = (
-            rng.choice((0, 0.3, 0.5, 0.9)) * min(1, 4 / max(optionals, 1)) if depth < 3 and self._nodes_left > 0 else 0
-        )
-        given *= (0.1 if depth else 0.6) if self._plain else 0.6 if depth else 1
+        example = rng.choice(examples) if examples and rng.random() < tuning.EXAMPLE_CALL_CHANCE else None
+        option_chance = self._option_chance(signature, depth)
         children = []
         for index, (parameter, slot) in enumerate(zip(signature.parameters, slots, strict=True)):
             if example and (known := example[index]) is not None:
                 children.append(known.placed(slot))
             elif not signature.takes(parameter):
                 children.append(OMIT)
-            elif example is None and self._is_left_out(parameter, given, depth):
+            elif example is None and self._is_left_out(parameter, option_chance, depth):
                 children.append(OMIT.placed(slot))
             else:
                 children.append(self.make(slot, depth))
         return Node("call", signature, tuple(children))
 
-    def _is_left_out(self, parameter: Parameter, chance_given: float, depth: int) -> bool:
+    def _option_chance(self, signature: Signature, depth: int) -> float:
+        """Draws the probability with which each optional parameter of one call is given."""
+        if depth >= 3 or self._nodes_left <= 0:
+            return 0
+        options = sum(parameter.optional for parameter in signature.parameters)
+        chance = self.rng.choice(tuning.OPTION_CHANCES) * min(1, tuning.USUAL_OPTIONS / max(options, 1))
+        if self._is_plain:
+            return chance * tuning.OPTION_FACTORS["plain and nested" if depth else "plain"]
+        return chance * tuning.OPTION_FACTORS["nested"] if depth else chance
+
+    def _is_left_out(self, parameter: Parameter, option_chance: float, depth: int) -> bool:
+        """Draws whether a call goes without an argument for this parameter."""
         if parameter.kind == "varkw" or (parameter.kind == "varargs" and depth):
-            return self.rng.random() >= (chance_given if depth > 1 else 0.3)
-        in_play = depth <= 1 and not self.catalog.code.attributes_in_play.isdisjoint(
-            (parameter.name, f"_{parameter.name}")
-        )
-        return parameter.optional and self.rng.random() >= max(chance_given, 0.4 * in_play)
-
-    def history(self, info: ClassInfo, length: int, depth: int, favourite: Signature | None = None) -> list[Node]:
-        """Calls that give an object a past. Those that can change it are preferred."""
-        members, weights = self.catalog.members.steps(info)
-        weights = [
-            weight * self.experience.step_chance(member) for member, weight in zip(members, weights, strict=True)
-        ]
-        chosen = self.rng.choices(members, weights, k=length) if members else []
-        favourite = favourite if favourite and self.rng.random() < self.experience.step_chance(favourite) else None
-        if chosen and self.rng.random() < 0.3:
-            chosen = [chosen[0]] * length
-        chosen = [favourite if favourite and self.rng.random() < 0.25 else item for item in chosen] or (
-            [favourite] * length if favourite else []
-        )
-        return [self.call(signature, depth) for signature in chosen]
-
-    def assignments(self, info: ClassInfo, depth: int) -> list[Node]:
-        """Public attributes set from outside, as frameworks do. It may break an invariant, so it is a last resort."""
-        if not self.experience.stuck or self.rng.random() > 0.25 + 0.4 * self.experience.caution:
-            return []
-        setters = self.catalog.members.assignable(info)
-        chance = self.rng.choice((0.9, 1.5 / max(len(setters), 2)))
-        return [
-            Node("call", setter, (self.make(self.catalog.slots.of(setter)[0], depth + 1),), UNUSUAL)
-            for setter in setters
-            if self.rng.random() < chance
-        ]
-
-    def instance(self, key: str, depth: int) -> Node:
-        rng, info = self.rng, self.catalog.code.class_info(key)
-        if info is None or depth > DEEPEST:
-            return literal(None) if depth > DEEPEST + 2 else standins.namespace([], [])
-        if known := self.experience.reuse(key, 0.25 + 0.5 * self.experience.caution):
-            return known
-        buildable = info.reachable and not info.protocol
-        factories, examples = self.catalog.members.factories(info), self.catalog.instances(info)
-        ways = {
-            "construct": 6 * (buildable and not info.abstract),
-            "subclass": (6 if info.abstract or info.protocol else 1.5) * bool(info.subclasses),
-            "factory": 2 * bool(factories and depth < 3),
-            "constant": 1.5 * bool(info.instances),
-            "example": 4 * bool(examples),
-            "implement": (1 if info.subclasses else 6) * bool(buildable and info.abstract),
-            "stand-in": 3 if info.protocol else 0.01 if info.own else 0.5,
-        }
-        way = rng.choices(list(ways), list(ways.values()))[0]
-        if way == "subclass":
-            return self.instance(rng.choice(info.subclasses), depth + 1)
-        if way == "constant":
-            return Node("name", rng.choice(info.instances))
-        if way == "example":
-            return rng.choice(examples)
-        if way == "stand-in":
-            return self._stand_in(info, depth)
-        made = self.call(rng.choice(factories) if way == "factory" else info.constructor, depth + 1)
-        if way == "implement":
-            shapes = {name: self.catalog.members.shape(info, name) for name in info.abstract}
-            members = [(name, shape.kind == "callable") for name, shape in shapes.items()]
-            values = [self.make(shape, depth + 2, name) for name, shape in shapes.items()]
-            return Node("subclass", None, (standins.subclass(class_name(key), members, values), made))
-        return made
+            return self.rng.random() >= (option_chance if depth > 1 else tuning.VARIADIC_CHANCE)
+        if depth <= 1 and self.catalog.code.own_attributes_read & {parameter.name, f"_{parameter.name}"}:
+            option_chance = max(option_chance, tuning.USED_OPTION_CHANCE)
+        return parameter.optional and self.rng.random() >= option_chance
 
     def _remember(self, node: Node) -> None:
+        """Notes a literal or an object as a value of this input, which later ones may repeat."""
         if node.kind == "literal":
             self._earlier.setdefault(KINDS.get(type(node.value), ""), []).append(node)
         elif node.shape and node.shape.kind == "instance":
             self._earlier.setdefault(node.shape.name, []).append(node)
 
-    def _example(self, node: Node, topic: str) -> Node:
-        if node.kind == "literal" and is_free(node) and self.rng.random() < 0.4:
+    def _example(self, shape: Shape, topic: str) -> Node:
+        """One of the shape's known examples, now and then varied."""
+        node = self.rng.choice(shape.values)
+        if node.kind == "literal" and is_free(node) and self.rng.random() < tuning.VARY_EXAMPLE_CHANCE:
             return node.holding(self.scalars.vary(node.value, topic))
         return node
 
-    def _option(self, union: Shape, slot: Shape, depth: int) -> Shape:
-        options = self.experience.leaves(union)
+    def _choose_option(self, union: Shape, slot: Shape, depth: int) -> Shape:
+        """One of a union's options, by its weight and by how often it was accepted in this slot."""
+        options = self._shares(union)
         if depth >= 3 or self._nodes_left < 0:  # Recursive types end here.
             options = [option for option in options if option[0].kind in SCALAR_KINDS] or options
         weights = [share * self.experience.weight(slot, option) for option, share in options]
         return self.rng.choices(options, weights)[0][0]
 
-    def _open(self, shape: Shape, depth: int) -> Shape:
-        """Inside a container, or for a type variable, one input mostly keeps to one type."""
+    def _choose_type(self, shape: Shape, depth: int) -> Shape:
+        """A type for a shape that leaves it open. In containers and type variables, an input mostly keeps to one."""
         if shape.kind == "number":
             return dataclasses.replace(shape, kind=self.rng.choice(("int", "float")))
-        alike = (depth or shape.kind == "variable") and self.rng.random() < 0.85
-        chosen = self._element if alike else HASHABLE if shape.kind == "hashable" or depth > 2 else MIXED
-        chosen = self._option(chosen, shape, depth) if chosen.kind == "union" else chosen
+        if (depth or shape.kind == "variable") and self.rng.random() < tuning.SAME_ELEMENT_TYPE_CHANCE:
+            chosen = self._element
+        else:
+            chosen = self._choose_option(HASHABLE if shape.kind == "hashable" or depth > 2 else MIXED, shape, depth)
         return chosen if chosen.guesswork >= shape.guesswork else dataclasses.replace(chosen, guesswork=shape.guesswork)
 
-    def _concrete(self, shape: Shape, depth: int, topic: str) -> Node:
+    def _new_value(self, shape: Shape, depth: int, topic: str) -> Node:
+        """A new value of a shape that is neither a union nor open."""
         rng, kind = self.rng, shape.kind
         if kind in SCALAR_KINDS:
-            return self._scalar(shape, topic)
+            return literal(self._bounded_scalar(shape, topic))
         if kind == "choice":
             return rng.choice(shape.values) if shape.values else literal(None)
-        if kind in SEQUENCE_KINDS or kind == "star":
+        if kind in SEQUENCE_KINDS:
             return self._sequence(shape, depth, topic)
         if kind == "record":
             return Node("tuple", None, tuple(self.make(part, depth + 1, topic) for part in shape.of))
         if kind in ("dict", "starstar"):
             entries = tuple(self.entry(shape, depth) for _ in range(self._length(shape, depth)))
             made = Node("dict" if kind == "dict" else "starstar", None, entries, shape)
-            if shape.name not in WRAPPED_DICTS:
-                return made
-            missing = (self.make(shape.of[1], depth + 2),) * (shape.name == "defaultdict")
-            return Node("form", WRAPPED_DICTS[shape.name], (made, *missing))
+            return (
+                wrapped_dict(shape.name, made, self.make(shape.of[1], depth + 2))
+                if shape.name in WRAPPED_DICTS
+                else made
+            )
         if kind == "keyed":
-            present = [
-                item
-                for item in zip(shape.keys, shape.of, strict=True)
-                if item[0] not in shape.optional or rng.random() < 0.7
+            fields = zip(shape.keys, shape.of, strict=True)
+            given = [
+                item for item in fields if item[0] not in shape.optional or rng.random() < tuning.OPTIONAL_KEY_CHANCE
             ]
-            return Node("dict", None, tuple(pair(fixed(key), self.make(part, depth + 1, key)) for key, part in present))
+            return Node("dict", None, tuple(pair(fixed(key), self.make(part, depth + 1, key)) for key, part in given))
         if kind == "instance":
-            return self._object(shape, depth)
+            if (earlier := self._earlier.get(shape.name)) and rng.random() < tuning.SAME_OBJECT_CHANCE:
+                return rng.choice(earlier)
+            return self.objects.argument(shape.name, depth, self._is_plain)
         if kind == "namespace":
             parts = [self.make(part, depth + 1, key) for key, part in zip(shape.keys, shape.of, strict=True)]
             return standins.namespace(shape.keys, parts)
-        return self._specials.make(shape, depth, topic)
+        return self._non_data.make(shape, depth, topic)
 
-    def _scalar(self, shape: Shape, topic: str) -> Node:
-        rng, earlier = self.rng, self._earlier.get(shape.kind)
-        value: Any
+    def _bounded_scalar(self, shape: Shape, topic: str) -> Any:
+        """A scalar within the shape's bounds. If none turns up, the value next to the first bound."""
         for _ in range(20):
-            if shape.patterns and shape.kind in ("str", "bytes") and rng.random() < 0.6:
-                value = self.scalars.matching(rng.choice(shape.patterns), shape.kind, topic)
-            elif earlier and rng.random() < (0.4 if shape.kind in ("str", "date", "datetime") else 0.25):
-                alike = [node for node in earlier if node.slot and node.slot.topic == topic]
-                value = rng.choice(alike if alike and rng.random() < 0.7 else earlier).value
-                value = (
-                    value if rng.random() < (0.75 if shape.kind == "str" else 0.5) else self.scalars.vary(value, topic)
-                )
-            elif self._plain and shape.kind == "int" and rng.random() < 0.8:
-                value = rng.choice((0, 0, 1, 1, 2, 3))
-            else:
-                value = self.scalars.make(shape.kind, topic, shape.guesswork > Guesswork.STATED)
-            if within_bounds(shape, value):
-                return literal(value)
-        limits = [limit + (name == "gt") - (name == "lt") for name, limit in shape.bounds]
-        return literal("a" * int(limits[0]) if shape.kind == "str" else type(value)(limits[0]))
+            if within_bounds(shape, value := self._scalar(shape, topic)):
+                return value
+        name, limit = shape.bounds[0]
+        limit += {"gt": 1, "lt": -1}.get(name, 0)
+        return "a" * int(limit) if shape.kind == "str" else type(value)(limit)
+
+    def _scalar(self, shape: Shape, topic: str) -> Any:
+        """A match for one of the shape's patterns, a value like an earlier one of this input, or a new one."""
+        rng, kind, earlier = self.rng, shape.kind, self._earlier.get(shape.kind)
+        if shape.patterns and kind in ("str", "bytes") and rng.random() < tuning.MATCH_PATTERN_CHANCE:
+            return self.scalars.matching(rng.choice(shape.patterns), kind, topic)
+        if earlier and rng.random() < tuning.EARLIER_VALUE_CHANCES.get(kind, tuning.EARLIER_VALUE_CHANCES["other"]):
+            alike = [node for node in earlier if node.slot and node.slot.topic == topic]
+            value = rng.choice(alike if alike and rng.random() < tuning.EARLIER_OF_SAME_NAME_CHANCE else earlier).value
+            is_kept = rng.random() < tuning.EARLIER_UNVARIED_CHANCES["str" if kind == "str" else "other"]
+            return value if is_kept else self.scalars.vary(value, topic)
+        if self._is_plain and kind == "int" and rng.random() < tuning.PLAIN_INTEGER_CHANCE:
+            return rng.choice((0, 0, 1, 1, 2, 3))
+        return self.scalars.make(kind, topic, shape.guesswork > Guesswork.STATED)
 
     def _length(self, shape: Shape, depth: int) -> int:
-        rng, palette, limits = self.rng, self.catalog.palette, dict(shape.bounds)
-        if depth >= DEEPEST or self._nodes_left < 0 or any(part.kind == "nothing" for part in shape.of):
+        """A number of items for a container, within its bounds."""
+        rng, constants, limits = self.rng, self.catalog.palette, dict(shape.bounds)
+        if depth >= tuning.DEEPEST_VALUE or self._nodes_left < 0 or any(part.kind == "nothing" for part in shape.of):
             length = 0
-        elif depth == 0 and palette.has("number") and rng.random() < 0.06:
-            length = int(min(abs(palette.pick("number", rng)), 130)) + rng.randint(0, 1)
+        elif depth:
+            length = rng.choice(tuning.NESTED_CONTAINER_LENGTHS if depth < 3 else tuning.DEEP_CONTAINER_LENGTHS)
+        elif constants.has("number") and rng.random() < tuning.CONSTANT_AS_LENGTH_CHANCE:
+            length = int(min(abs(constants.pick("number", rng)), 130)) + rng.randint(0, 1)
         else:
-            length = rng.choice(LENGTHS[: 13 if depth == 0 else 10 if depth < 3 else 6])
+            length = rng.choice(tuning.CONTAINER_LENGTHS)
         return int(min(max(length, limits.get("min_length", 0)), limits.get("max_length", length + 100)))
 
     def _sequence(self, shape: Shape, depth: int, topic: str) -> Node:
+        """A list, or another container of single items. Some, and all long ones of integers, count 1, 2, 3."""
         rng, kind, element = self.rng, shape.kind, element_of(shape)
         length = self._length(shape, depth)
-        counting = element.kind in ("int", "variable", "any") and not element.bounds and rng.random() < 0.15
-        if counting or (length > 20 and element.kind == "int" and not element.bounds):
-            as_int = element if element.kind == "int" else ELEMENTS[0]
+        can_count = element.kind in ("int", "variable", "any") and not element.bounds
+        if can_count and (rng.random() < tuning.COUNTING_LIST_CHANCE or (length > 20 and element.kind == "int")):
+            as_int = element if element.kind == "int" else INT_ELEMENT
             items = tuple(Node("literal", index + 1, (), as_int, element) for index in range(length))
         else:
             items = tuple(self.make(element, depth + 1, topic) for _ in range(length))
         if kind in ("sequence", "iterable"):
-            kind = rng.choices(("list", "tuple", "iterator"), (6, 1, 2 * (kind == "iterable")))[0]
+            kind = draw(rng, tuning.SEQUENCE_WEIGHTS if kind == "sequence" else tuning.ITERABLE_WEIGHTS)
         if kind in WRAPPED_LISTS:
             inner = Node("list", None, items, dataclasses.replace(shape, kind="list"))
-            return Node("form", ITERATOR if kind == "iterator" else WRAPPED_LISTS[kind], (inner,))
+            return Node("form", WRAPPED_LISTS[kind], (inner,))
         return Node(kind, None, items)  # type: ignore[arg-type]
 
     def entry(self, mapping: Shape, depth: int) -> Node:
+        """A key and a value for a dictionary or for `**kwargs`."""
         if mapping.kind == "starstar":
-            weights = [1 + 8 * (name in self.catalog.code.attributes_in_play) for name in mapping.keys]
+            used = self.catalog.code.own_attributes_read
+            weights = [tuning.USED_KEYWORD_WEIGHT if name in used else 1 for name in mapping.keys]
             name, values = self.rng.choices(list(zip(mapping.keys, mapping.of, strict=True)), weights)[0]
             return pair(fixed(name), self.make(values, depth + 1, name))
         keys, values = mapping.of or (HASHABLE, MIXED)
-        key = self.make(
-            Shape("hashable", guesswork=keys.guesswork) if keys.kind in OPEN_KINDS else keys, depth + 1, "key"
-        )
-        return pair(key, self.make(values, depth + 1, mapping.topic))
-
-    def _object(self, shape: Shape, depth: int) -> Node:
-        rng, earlier = self.rng, self._earlier.get(shape.name)
-        if earlier and rng.random() < 0.2:
-            return rng.choice(earlier)
-        made, info = self.instance(shape.name, depth), self.catalog.code.class_info(shape.name)
-        if not (info and info.own and not info.frozen and made.kind == "call" and depth < 2):
-            return made
-        lived = rng.random() < (0.12 if self._plain else 0.3) and self.catalog.members.can_change(info)
-        past = [
-            *(self.history(info, rng.choice((1, 1, 2, 3)), depth + 2) if lived else ()),
-            *self.assignments(info, depth),
-        ]
-        return Node("object", info, (made, *past)) if past else made
-
-    def _stand_in(self, info: ClassInfo, depth: int) -> Node:
-        names = [
-            name for name in self.catalog.members.names(info) if info.protocol or name in self.catalog.palette.words
-        ]
-        names = names[:12]
-        made = standins.namespace(
-            names, [self.make(self.catalog.members.shape(info, name), depth + 2, name) for name in names]
-        )
-        # Only the members that the code mentions are there, so a failure on it proves nothing.
-        return form(
-            "$0", Node(made.kind, made.value, made.children, Shape("stand-in", guesswork=Guesswork.BLIND)), mutable=True
-        )
+        if keys.kind in OPEN_KINDS:
+            keys = Shape("hashable", guesswork=keys.guesswork)
+        return pair(self.make(keys, depth + 1, "key"), self.make(values, depth + 1, mapping.topic))
 
 
-def element_of(shape: Shape) -> Shape:
-    element = shape.of[0] if shape.of else Shape("any", guesswork=shape.guesswork)
-    return (
-        Shape("hashable", guesswork=element.guesswork)
-        if "set" in shape.kind and element.kind in ("any", "object", "variable")
-        else element
-    )
-
-
-def is_free(node: Node) -> bool:
-    return node.shape is None or node.shape.kind != "choice"
-
-
-def within_bounds(shape: Shape | None, value: Any) -> bool:
-    for name, limit in shape.bounds if shape else ():
-        size = len(value) if isinstance(value, str | bytes | tuple) else value
-        test = BOUND_TESTS.get(name, operator.ge if name == "min_length" else operator.le)
-        if not test(size, limit):
-            return False
-    return True
+def _option_shares(union: Shape) -> list[tuple[Shape, float]]:
+    """A union's options with their shares, through any unions inside it that hold no examples of their own."""
+    weights = [option.weight * (tuning.NONE_FACTOR if option.kind == "none" else 1) for option in union.of]
+    found = []
+    for option, weight in zip(union.of, weights, strict=True):
+        inner = _option_shares(option) if option.kind == "union" and not option.values else [(option, 1.0)]
+        found += [(leaf, share * weight / sum(weights)) for leaf, share in inner]
+    return found

@@ -2,40 +2,37 @@
 
 from __future__ import annotations
 
-from probemark.inputs.generation.builder import element_of, is_free, within_bounds
+from probemark import tuning
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Path, at, replaced, walk
-from probemark.inputs.recipes.shapes import shape_of
+from probemark.inputs.recipes.shapes import element_of, is_free, shape_of, within_bounds
 
-GROWING = ("list", "tuple", "set", "dict", "star", "starstar")
-LONGEST_LIST = 150
-LONGEST_HISTORY = 12
+RESIZABLE = ("list", "tuple", "set", "dict", "star", "starstar")
 
 
 def mutate(case: Node, cases: Cases, other: Node) -> Node:
-    """`other` is another good input, from which parts can be borrowed."""
+    """The case after a few random changes. `other` is another good case, from which parts can be borrowed."""
     rng = cases.builder.rng
     bare = case.having([case.children[0], case.children[-1]]) if len(case.children) > 2 else case
-    if rng.random() < (0.7 if bare.children[0].kind == "omit" else 0.15) and cases.is_about_target(bare):
+    drop_chance = tuning.DROP_HISTORY_CHANCES["function" if bare.children[0].kind == "omit" else "method"]
+    if rng.random() < drop_chance and cases.is_about_target(bare):
         case = bare
-    for _ in range(rng.choice((1, 1, 1, 1, 2, 2, 3))):
+    for _ in range(rng.choice(tuning.MUTATIONS_PER_INPUT)):
         places = list(walk(case))
         cases.builder.begin([node for _, node in places])
-        # The last call's own arguments matter most.
-        last = len(case.children) - 1
-        weights = [
-            (2 if path[:1] == (last,) else 1) * (0.3 if node.kind in ("omit", "pair", "call") else 1)
-            for path, node in places
-        ]
         unlikely = [
-            place
-            for place in places
-            if place[1].slot and place[1].shape and place[1].shape.guesswork > Guesswork.GUESSED
+            (path, node.slot)
+            for path, node in places
+            if node.slot and node.shape and node.shape.guesswork > Guesswork.GUESSED
         ]
-        if unlikely and rng.random() < 0.3:  # It may have got where it did without its odd part.
-            path, node = unlikely[0]
-            case = replaced(case, path, cases.builder.make(node.slot)) if node.slot else case
+        if unlikely and rng.random() < tuning.REMAKE_UNLIKELY_CHANCE:  # It may get as far without its odd part.
+            path, slot = unlikely[0]
+            case = replaced(case, path, cases.builder.make(slot))
             continue
+        last, factors = (len(case.children) - 1,), tuning.MUTATION_PLACE_FACTORS
+        weights = [
+            (factors["last call"] if path[:1] == last else 1) * factors.get(node.kind, 1) for path, node in places
+        ]
         for path, node in rng.choices(places, weights, k=4):
             new = _mutate_node(case, path, node, cases, other)
             if new is not None and cases.is_about_target(changed := replaced(case, path, new)):
@@ -45,16 +42,17 @@ def mutate(case: Node, cases: Cases, other: Node) -> Node:
 
 
 def _mutate_node(case: Node, path: Path, node: Node, cases: Cases, other: Node) -> Node | None:
+    """A replacement for the node at `path`, or None if the change that was drawn does not suit it."""
     builder, rng, slot = cases.builder, cases.builder.rng, node.slot
-    roll = rng.random()
+    roll, chances, receiver = rng.random(), tuning.VALUE_MUTATION_CHANCES, tuning.RECEIVER_MUTATION_CHANCES
     if node.kind in ("case", "object"):
-        return _mutate_history(node, cases, other)
-    if path == (0,) and node.shape and roll < 0.5:
-        made = (other if roll < 0.25 else cases.make()).children[0]
-        return made if made.shape and node.shape and made.shape.name == node.shape.name else None
-    if slot is not None and (node.kind == "omit" or roll < 0.2 or (not is_free(node) or node.kind == "name")):
+        return _mutate_history(node, cases)
+    if path == (0,) and node.shape and roll < receiver["borrow"] + receiver["remake"]:
+        made = (other if roll < receiver["borrow"] else cases.make()).children[0]
+        return made if made.shape and made.shape.name == node.shape.name else None
+    if slot is not None and (node.kind in ("omit", "name") or roll < chances["remake"] or not is_free(node)):
         return builder.make(slot, min(len(path) // 2 - 1, 3) if len(path) > 2 else 0)
-    if slot is not None and roll < 0.3:
+    if slot is not None and roll < chances["remake"] + chances["borrow"]:
         alike = [item for tree in (case, other) for _, item in walk(tree) if item.slot is slot and item is not node]
         parent = at(case, path[:-1])
         if parent.kind == "call" and parent.value.parameters[path[-1]].optional:
@@ -63,64 +61,58 @@ def _mutate_node(case: Node, path: Path, node: Node, cases: Cases, other: Node) 
     if node.kind == "literal" and is_free(node):
         if node.value is None:
             return builder.make(slot) if slot else None
-        peers = [
-            item.value for _, item in walk(case) if item.kind == "literal" and type(item.value) is type(node.value)
-        ]
-        base = rng.choice(peers) if roll > 0.8 else node.value
-        value = (
-            base
-            if base != node.value and rng.random() < 0.6
-            else builder.scalars.vary(base, slot.topic if slot else "")
-        )
+        value = node.value
+        if roll > 1 - chances["start from peer"]:
+            literals = (item.value for _, item in walk(case) if item.kind == "literal")
+            value = rng.choice([peer for peer in literals if type(peer) is type(value)])
+        if value == node.value or rng.random() >= chances["peer unvaried"]:
+            value = builder.scalars.vary(value, slot.topic if slot else "")
         return node.holding(value) if within_bounds(node.shape, value) else None
-    if node.kind in GROWING and not (node.shape and node.shape.kind in ("record", "keyed")):
+    if node.kind in RESIZABLE and not (node.shape and node.shape.kind in ("record", "keyed")):
         items = _mutate_items(node, cases)
         return node.having(items) if within_bounds(node.shape, tuple(items)) else None
     return None
 
 
 def _mutate_items(node: Node, cases: Cases) -> list[Node]:
+    """A container's items after one of `tuning.CONTAINER_MUTATIONS`."""
     builder, rng, items = cases.builder, cases.builder.rng, list(node.children)
-    way = rng.randrange(8) if items else 0
+    way = rng.choice(tuning.CONTAINER_MUTATIONS) if items else "insert"
     index = rng.randrange(len(items)) if items else 0
     shape = node.shape or shape_of(node)
-    if way < 2 and shape is not None:
+    if way == "insert" and shape is not None:
         is_mapping = node.kind in ("dict", "starstar")
-        items.insert(
-            rng.randint(0, len(items)), builder.entry(shape, 1) if is_mapping else builder.make(element_of(shape), 1)
-        )
-    elif way < 4 and items:
+        position = rng.randint(0, len(items))
+        items.insert(position, builder.entry(shape, 1) if is_mapping else builder.make(element_of(shape), 1))
+    elif way in ("insert", "repeat") and items:
         items.insert(rng.randint(0, len(items)), items[index])
-    elif way == 4:
+    elif way == "delete":
         del items[index]
-    elif way == 5:
+    elif way == "shuffle":
         rng.shuffle(items)
-    elif way == 6:
+    elif way == "reverse or cut":
         items = rng.choice((items[::-1], items[:index], items[index:]))
-    elif len(items) * 2 < LONGEST_LIST and sum(1 for _ in walk(node)) < LONGEST_LIST:
+    elif len(items) * 2 < tuning.LONGEST_CONTAINER and sum(1 for _ in walk(node)) < tuning.LONGEST_CONTAINER:
         items *= 2
     return items
 
 
-def _mutate_history(node: Node, cases: Cases, other: Node) -> Node | None:
-    builder, rng = cases.builder, cases.builder.rng
+def _mutate_history(node: Node, cases: Cases) -> Node | None:
+    """A case or an object with one step more or fewer, or with another seed. None if it cannot have a history."""
+    builder, rng, members = cases.builder, cases.builder.rng, cases.builder.catalog.members
     made, *steps = node.children
-    if node.kind == "case" and cases.varies_seed and rng.random() < 0.5:
-        return node.holding(rng.randrange(200))
+    if node.kind == "case" and cases.varies_seed and rng.random() < tuning.MUTATE_SEED_CHANCE:
+        return node.holding(rng.randrange(tuning.SEEDS))
     info = (made.shape and builder.catalog.code.class_info(made.shape.name)) if node.kind == "case" else node.value
-    if made.kind == "omit" or not info or not (len(steps) > 1 or builder.catalog.members.can_change(info)):
+    if made.kind == "omit" or not info or not (len(steps) > 1 or members.can_change(info)):
         return None
-    way, index = rng.randrange(6), rng.randrange(len(steps)) if steps else 0
-    if way < 3 or not steps:
-        steps[index:index] = builder.history(info, 1, 1)
-    elif way == 3:
+    way, index = rng.choice(tuning.HISTORY_MUTATIONS), rng.randrange(len(steps)) if steps else 0
+    if way == "insert" or not steps:
+        steps[index:index] = builder.objects.history(info, 1, 1)
+    elif way == "repeat":
         steps.insert(index, steps[index])
-    elif way == 4:
+    elif way == "delete":
         del steps[index]
-    elif (
-        node.kind == "case"
-        and rng.random() < builder.catalog.members.may_change_state(cases.target)
-        and (readers := builder.catalog.members.readers(info))
-    ):
-        steps.append(builder.call(rng.choice([*readers, *(step.value for step in steps)])))
-    return node.having([made, *steps]) if len(steps) <= LONGEST_HISTORY else None
+    elif node.kind == "case" and rng.random() < members.state_change_chance(cases.target) and members.readers(info):
+        steps.append(builder.call(rng.choice([*members.readers(info), *(step.value for step in steps)])))
+    return node.having([made, *steps]) if len(steps) <= tuning.LONGEST_HISTORY else None

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from random import Random
 
+from probemark import tuning
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Shape, class_name, form, literal
-from probemark.inputs.recipes.shapes import ELEMENTS, MIXED, OPEN_KINDS
+from probemark.inputs.recipes.shapes import OPEN_KINDS
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import AWAITABLE, MAKERS
+from probemark.inputs.values.untyped import ELEMENTS, MIXED
 
 
 class NonDataValues:
@@ -18,6 +20,7 @@ class NonDataValues:
         self._catalog, self._rng, self._make = catalog, rng, make
 
     def make(self, shape: Shape, depth: int, topic: str) -> Node:
+        """A value of this shape, or a literal None if its kind is unknown."""
         rng, kind = self._rng, shape.kind
         if kind == "callable":
             return self._callable(shape, depth, topic if topic.isidentifier() else "function")
@@ -38,34 +41,40 @@ class NonDataValues:
         return literal(None)
 
     def _columns(self, shape: Shape) -> list[str]:
+        """Column names for a data frame: those that the code looks up, then texts that it mentions."""
         named = [text for text in self._catalog.palette.closest("text", 30) if text.replace(" ", "_").isidentifier()]
         return list(dict.fromkeys([*shape.keys, *named]))[:8]
 
     def _callable(self, shape: Shape, depth: int, name: str) -> Node:
+        """A stand-in that raises, records its calls, computes from its arguments, or returns a fixed value."""
         rng, result = self._rng, shape.of[0] if shape.of else Shape("any", guesswork=shape.guesswork)
         awaited = result.kind == "awaitable"
         result = result.of[0] if awaited else result
-        if rng.random() < (0.25 if self._catalog.palette.has("exception") else 0.06):
+        catches = self._catalog.palette.has("exception")
+        if rng.random() < tuning.RAISING_CALLABLE_CHANCES["code catches" if catches else "otherwise"]:
             return standins.raising(self._error(), awaited, name)
         if result.kind == "none":
             return standins.recording(awaited, name)
         arity = shape.arity or 1
-        menu = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
-        menu += standins.TRANSFORMS.get(arity, ()) if result.kind in OPEN_KINDS or result.kind in ("int", "str") else ()
-        if menu and shape.arity != 0 and not awaited and rng.random() < 0.75:
-            text = rng.choice(menu)
+        lambdas = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
+        lambdas += (
+            standins.TRANSFORMS.get(arity, ()) if result.kind in OPEN_KINDS or result.kind in ("int", "str") else ()
+        )
+        if lambdas and shape.arity != 0 and not awaited and rng.random() < tuning.COMPUTING_CALLABLE_CHANCE:
+            text = rng.choice(lambdas)
             made = form(text, *([self._make(Shape("variable"), depth + 1)] if "$0" in text else []))
-            return form(
-                "$0", Node(made.kind, made.value, made.children, Shape("stand-in", guesswork=Guesswork.GUESSED))
-            )
+            return form("$0", made.made_as(Shape("stand-in", guesswork=Guesswork.GUESSED)))
         return standins.returning(self._make(result, depth + 1), awaited, name)
 
     def _error(self) -> Name:
-        palette = self._catalog.palette
-        caught = palette.pick("exception", self._rng) if palette.has("exception") and self._rng.random() < 0.6 else None
+        """An exception class: one that the code catches, or an unrelated one."""
+        constants, caught = self._catalog.palette, None
+        if constants.has("exception") and self._rng.random() < tuning.CAUGHT_EXCEPTION_CHANCE:
+            caught = constants.pick("exception", self._rng)
         return caught if caught and caught.dotted != "BaseException" else self._rng.choice(standins.UNRELATED_ERRORS)
 
     def _type(self, of: Shape) -> Node:
+        """A class that fits the hint `type[of]`."""
         rng = self._rng
         of = rng.choice(of.of) if of.kind == "union" and of is not MIXED else of
         if of.kind == "instance":
@@ -78,8 +87,7 @@ class NonDataValues:
             return Node("name", Name(member.module, member.dotted.rpartition(".")[0]))
         if of.kind in ("int", "str", "float", "bytes", "bool", "list", "dict", "tuple", "set"):
             return Node("name", Name("builtins", of.kind))
-        if rng.random() < 0.5:
-            return rng.choice(
-                [*standins.SAMPLE_CLASSES, *(Node("name", name) for name in self._catalog.code.nearby_classes())]
-            )
+        if rng.random() < tuning.USER_CLASS_CHANCE:
+            nearby = (Node("name", name) for name in self._catalog.code.nearby_classes())
+            return rng.choice([*standins.SAMPLE_CLASSES, *nearby])
         return Node("name", Name("builtins", rng.choice(("int", "str", "list", "dict", "float", "object"))))

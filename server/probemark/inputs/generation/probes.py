@@ -1,6 +1,7 @@
 """The fixed inputs behind an address. They follow from the interface alone.
 
-Every table and every choice here is part of the `pm1` scheme: changing one needs a new prefix.
+Every table and every choice here is part of the `pm1` scheme: changing one needs a new prefix. So nothing that
+this module imports may use `tuning`.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from probemark.inputs.generation.builder import within_bounds
 from probemark.inputs.recipes.recipe import (
     OMIT,
     ClassInfo,
@@ -25,8 +25,9 @@ from probemark.inputs.recipes.recipe import (
     literal,
     pair,
 )
+from probemark.inputs.recipes.shapes import within_bounds
 from probemark.inputs.values import standins
-from probemark.inputs.values.library import AWAITABLE, MAKERS, WRAPPED_DICTS, WRAPPED_LISTS
+from probemark.inputs.values.library import AWAITABLE, MAKERS, WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
 
 T = TypeVar("T")
 
@@ -68,16 +69,18 @@ UNTYPED = (
     Shape("none"), Shape("bool"),
 )  # fmt: skip
 OPEN = ("any", "object", "variable", "hashable")
+CONTAINERS = frozenset({"list", "tuple", "set", "sequence", "iterable", "dict", *WRAPPED_LISTS})
 
 Classes = Callable[[str], ClassInfo | None]
 
 
 def probes_for(target: Signature, classes: Classes) -> list[Node]:
+    """The fixed cases whose results make up a target's address. `classes` looks a class up by its key."""
     return [_Prober(classes, index).case(target) for index in range(PROBES)]
 
 
 def interface_of(signature: Signature, classes: Classes) -> Any:
-    """Parameter kinds and the meaning of their hints. Names count only where a call must spell them."""
+    """Parameter kinds and the meaning of their hints, as JSON data. Names count only where a call must spell them."""
     parameters = [
         [item.kind, item.name if item.kind == "keyword" else "", item.optional, meaning_of(item.hint)]
         for item in signature.parameters
@@ -87,27 +90,23 @@ def interface_of(signature: Signature, classes: Classes) -> Any:
 
 
 def meaning_of(shape: Shape | None) -> Any:
+    """A hint's shape as JSON data, without the modules that its classes come from."""
     if shape is None or shape.kind in OPEN:
         return "any"
     values = [node.value.dotted if node.kind == "name" else repr(node.value) for node in shape.values]
-    return [
-        shape.kind,
-        shape.name.rpartition(":")[2],
-        values,
-        shape.keys,
-        shape.arity,
-        shape.bounds,
-        *map(meaning_of, shape.of),
-    ]
+    name = shape.name.rpartition(":")[2]
+    return [shape.kind, name, values, shape.keys, shape.arity, shape.bounds, *map(meaning_of, shape.of)]
 
 
 class _Prober:
+    """Makes the probe with one index."""
+
     def __init__(self, classes: Classes, index: int) -> None:
         self._classes, self._index, self._draws = classes, index, 0
         self._untyped = UNTYPED[index % len(UNTYPED)]
 
     def _pick(self, options: Sequence[T]) -> T:
-        """From a hash, since `random` promises no stable sequence. Early probes keep to the first, plainest options."""
+        """An option chosen by a hash, since `random` promises no stable sequence. Early probes keep to the first."""
         self._draws += 1
         digest = hashlib.blake2b(b"%d:%d" % (self._index, self._draws), digest_size=4).digest()
         return options[int.from_bytes(digest) % min(len(options), 3 + self._index // 2)]
@@ -123,6 +122,7 @@ class _Prober:
         return Node("case", 0, (receiver, *steps, *([self._call(target, 0)] if target.needs_receiver else [])))
 
     def _pick_any(self, options: Sequence[T]) -> T:
+        """Like `_pick`, with the options rotated so that early probes reach all of them."""
         turn = self._index % len(options)
         return self._pick([*options[turn:], *options[:turn]])
 
@@ -131,9 +131,8 @@ class _Prober:
         for parameter in signature.parameters:
             shape = parameter.hint or Shape("any")
             if parameter.kind == "varargs":
-                children.append(
-                    Node("star", None, tuple(self._value(shape, depth) for _ in range(self._pick((1, 0, 2, 3)))))
-                )
+                count = self._pick((1, 0, 2, 3))
+                children.append(Node("star", None, tuple(self._value(shape, depth) for _ in range(count))))
             elif parameter.kind == "varkw" or (parameter.optional and (plain or self._pick((True, False)))):
                 children.append(OMIT)
             else:
@@ -146,65 +145,54 @@ class _Prober:
         return self._call(info.constructor, depth + 1) if info.reachable and depth <= DEEPEST else literal(None)
 
     def _value(self, shape: Shape, depth: int) -> Node:
-        if shape.kind in OPEN:
-            alike = shape.kind == "hashable" or depth > 1
-            shape = (
-                self._pick((INT, INT, STR))
-                if alike
-                else self._pick((self._untyped, self._untyped, self._pick_any(UNTYPED)))
-            )
+        if shape.kind == "hashable" or (shape.kind in OPEN and depth > 1):
+            shape = self._pick((INT, INT, STR))
+        elif shape.kind in OPEN:
+            shape = self._pick((self._untyped, self._untyped, self._pick_any(UNTYPED)))
         kind = shape.kind
         if kind in SCALARS:
-            return literal(
-                self._pick([value for value in SCALARS[kind] if within_bounds(shape, value)] or SCALARS[kind])
-            )
+            allowed = [value for value in SCALARS[kind] if within_bounds(shape, value)]
+            return literal(self._pick(allowed or SCALARS[kind]))
         if kind == "union":
             return self._value(shape.of[-1] if depth >= DEEPEST else self._pick_any(shape.of), depth)
         if kind == "choice" and shape.values:
             return self._pick_any(shape.values)
         if kind in ("record", "keyed"):
             parts = tuple(self._value(part, depth + 1) for part in shape.of)
-            return (
-                Node("tuple", None, parts)
-                if kind == "record"
-                else Node("dict", None, tuple(map(pair, map(literal, shape.keys), parts)))
-            )
+            if kind == "record":
+                return Node("tuple", None, parts)
+            return Node("dict", None, tuple(map(pair, map(literal, shape.keys), parts)))
         if kind == "instance":
             info = self._classes(shape.name)
             return self._instance(info, depth) if info else literal(None)
         if kind in MAKERS:
             written, shapes = MAKERS[kind][0]
             return Node("form", written, tuple(self._value(part, depth) for part in shapes))
-        return self._container(shape, depth) if kind in CONTAINERS else self._behavior(shape, depth)
+        return self._container(shape, depth) if kind in CONTAINERS else self._non_data_value(shape, depth)
 
     def _container(self, shape: Shape, depth: int) -> Node:
         parts = shape.of or (Shape("any"), Shape("any"))
-        length = (
-            0
-            if depth >= DEEPEST or parts[0].kind == "nothing"
-            else self._pick((1, 0, 2, 3, 2, 4, 6)[: 7 if depth == 0 else 4])
-        )
+        length = 0
+        if depth < DEEPEST and parts[0].kind != "nothing":
+            length = self._pick((1, 0, 2, 3, 2, 4, 6) if depth == 0 else (1, 0, 2, 3))
         if shape.kind == "dict":
-            made = Node(
-                "dict",
-                None,
-                tuple(pair(self._value(parts[0], depth + 2), self._value(parts[1], depth + 2)) for _ in range(length)),
-            )
-            missing = (self._value(parts[1], depth + 2),) * (shape.name == "defaultdict")
-            return Node("form", WRAPPED_DICTS[shape.name], (made, *missing)) if shape.name in WRAPPED_DICTS else made
+            entries = (pair(self._value(parts[0], depth + 2), self._value(parts[1], depth + 2)) for _ in range(length))
+            made = Node("dict", None, tuple(entries))
+            # Drawn for every dictionary, since later draws depend on how many came before.
+            default = self._value(parts[1], depth + 2)
+            return wrapped_dict(shape.name, made, default) if shape.name in WRAPPED_DICTS else made
         items = tuple(self._value(parts[0], depth + (2 if parts[0].kind in OPEN else 1)) for _ in range(length))
-        made = Node("tuple" if shape.kind == "tuple" else "set" if shape.kind == "set" else "list", None, items)
+        made = Node(shape.kind if shape.kind in ("tuple", "set") else "list", None, items)  # type: ignore[arg-type]
         return Node("form", WRAPPED_LISTS[shape.kind], (made,)) if shape.kind in WRAPPED_LISTS else made
 
-    def _behavior(self, shape: Shape, depth: int) -> Node:
+    def _non_data_value(self, shape: Shape, depth: int) -> Node:
         result = shape.of[0] if shape.of else Shape("any")
         if shape.kind == "awaitable":
             return Node("form", AWAITABLE, (self._value(result, depth + 1),))
+        if shape.kind == "type" and result.kind == "instance":
+            return Node("name", class_name(result.name))
         if shape.kind == "type":
-            return Node(
-                "name",
-                class_name(result.name) if result.kind == "instance" else Name("builtins", self._pick(("int", "str"))),
-            )
+            return Node("name", Name("builtins", self._pick(("int", "str"))))
         if shape.kind == "exception":
             return form("$a('failed')", names=[Name("builtins", shape.name)])
         if shape.kind != "callable":
@@ -216,6 +204,3 @@ class _Prober:
         if shape.arity != 0 and not awaited and self._pick((True, False)):
             return form("lambda *args: bool(args[0])" if result.kind == "bool" else "lambda *args: args[0]")
         return standins.returning(self._value(result, depth + 2), awaited, "function")
-
-
-CONTAINERS = frozenset({"list", "tuple", "set", "sequence", "iterable", "dict", *WRAPPED_LISTS})

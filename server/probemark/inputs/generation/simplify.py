@@ -12,9 +12,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from probemark.inputs.generation.builder import is_free, within_bounds
 from probemark.inputs.recipes.recipe import OMIT, Node, Path, at, replaced, walk
-from probemark.inputs.recipes.shapes import options_of
+from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
 from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
@@ -24,28 +23,34 @@ COSTS = {"omit": 0.0, "pair": 0.0, "star": 0.0, "starstar": 0.0, "call": 3.0, "f
 
 
 def cost(node: Node) -> float:
+    """How hard a recipe is to read and to believe. Of two that show the same thing, the cheaper is reported."""
     own = _value_cost(node.value) if node.kind == "literal" else COSTS.get(node.kind, 1.0)
-    if node.kind == "case":
-        own += bool(node.value) * 5 + node.value / 1000
+    if node.kind == "case" and node.value:  # It needs a seed.
+        own += 5 + node.value / 1000
     elif node.kind == "form":
         own += len(node.value.statements) / 20 + len(node.value.expression) / 50
-    return (
-        own
-        + (node.shape.guesswork * 2 if node.shape else 0)
-        + (node.kind == "tuple") * 0.1
-        + sum(map(cost, node.children))
-    )
+    if node.shape:
+        own += node.shape.guesswork * 2
+    if node.kind == "tuple":
+        own += 0.1
+    return own + sum(map(cost, node.children))
+
+
+def _character_cost(char: str) -> float:
+    if char in "a1":
+        return 0.3
+    return 0.4 if char.isascii() and char.isprintable() else 1.5
 
 
 def _value_cost(value: Any) -> float:
-    """Everyday values come first: `1` before `0.5`, both before `2**63`, and `nan` last."""
+    """The cost of a literal. Everyday values come first: `1` before `0.5`, both before `2**63`, and `nan` last."""
     if value is None or isinstance(value, bool):
         return 1.0
     if isinstance(value, str | bytes):
         text = value if isinstance(value, str) else value.decode("latin-1")
         if not text:
             return 1.5  # An example is easier to believe with something in it.
-        return 1 + sum(0.3 if char in "a1" else 0.4 if char.isascii() and char.isprintable() else 1.5 for char in text)
+        return 1 + sum(map(_character_cost, text))
     if isinstance(value, float) and not math.isfinite(value):
         return ODD
     if isinstance(value, int | float | Decimal | Fraction):
@@ -53,7 +58,8 @@ def _value_cost(value: Any) -> float:
             return ODD * 4
         text = str(value).removesuffix(".0")
         size = math.log10(_size(value) + 1)
-        return 1 + len(re.sub(r"[-0.]", "", text)) * 0.5 + len(text) * 0.25 + size * 0.3 + ("e" in text.lower()) * 6
+        exponent = 6 if "e" in text.lower() else 0
+        return 1 + len(re.sub(r"[-0.]", "", text)) * 0.5 + len(text) * 0.25 + size * 0.3 + exponent
     if isinstance(value, dt.timedelta):
         return 2 + sum(_value_cost(part) for part in (value.days, value.seconds, value.microseconds) if part)
     if isinstance(value, dt.date):
@@ -78,9 +84,9 @@ def shrunk(
 
 
 def simpler(case: Node) -> list[Node]:
-    """Each differs from `case` in one place. Those that save the most come first."""
+    """Cheaper cases that each differ from this one in one place or one value. Those that save the most come first."""
     limit = cost(case)
-    found: list[tuple[float, int, Node]] = [(limit - 5, 0, case.holding(0))] * bool(case.value)
+    found: list[tuple[float, int, Node]] = [(limit - 5, 0, case.holding(0))] if case.value else []
     for path, node in walk(case):
         before = cost(node)
         for new in _simpler_node(case, path, node):
@@ -93,7 +99,9 @@ def simpler(case: Node) -> list[Node]:
 
 
 def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
+    """Candidates to replace the node at `path`. Not all of them are cheaper."""
     parent = at(case, path[:-1]) if path else None
+    is_record = node.shape and node.shape.kind == "record"
     if parent and parent.kind == "call" and node.kind != "omit" and parent.value.parameters[path[-1]].optional:
         yield OMIT.placed(node.slot)
     if node.kind == "literal" and is_free(node):
@@ -103,42 +111,41 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
         for rest in _shorter(steps):
             if rest or made.kind != "omit":
                 yield node.having([made, *rest])
-    elif node.kind in ("list", "tuple", "set", "dict", "star", "starstar") and not (
-        node.shape and node.shape.kind == "record"
-    ):
+    elif node.kind in ("list", "tuple", "set", "dict", "star", "starstar") and not is_record:
         required = set(node.shape.keys) - node.shape.optional if node.shape else set()
         for rest in _shorter(list(node.children)):
-            if within_bounds(node.shape, tuple(rest)) and (
-                not required or required <= {item.children[0].value for item in rest}
-            ):
+            has_required = not required or required <= {item.children[0].value for item in rest}
+            if has_required and within_bounds(node.shape, tuple(rest)):
                 yield node.having(rest)
     if node.shape and node.shape.kind in ("sequence", "iterable"):
         items = node.children[0].children if node.kind == "form" else node.children
         yield Node("list", None, items, node.shape, node.slot)
-    for option in options_of(node.slot) if node.slot and node.kind != "omit" else ():
-        if (
-            option.kind in ("int", "str")
-            and not option.bounds
-            and (not node.shape or option.guesswork <= node.shape.guesswork)
-        ):
-            yield Node("literal", 1 if option.kind == "int" else "a", (), option, node.slot)
+    if node.slot and node.kind != "omit":
+        for option in options_of(node.slot):
+            is_as_plausible = not node.shape or option.guesswork <= node.shape.guesswork
+            if option.kind in ("int", "str") and not option.bounds and is_as_plausible:
+                yield Node("literal", 1 if option.kind == "int" else "a", (), option, node.slot)
 
 
 def _simpler_together(case: Node) -> Iterator[Node]:
-    """Values that are equal often have to stay equal."""
+    """Cases in which all occurrences of a value are simplified at once: equal values often have to stay equal."""
     groups: dict[tuple[type, Any], list[tuple[Path, Node]]] = {}
     for path, node in walk(case):
         if node.kind == "literal" and is_free(node):
             groups.setdefault((type(node.value), node.value), []).append((path, node))
     for (_, old), places in groups.items():
-        for value in list(_simpler_values(old))[:6] if len(places) > 1 else ():
+        if len(places) == 1:
+            continue
+        for value in list(_simpler_values(old))[:6]:
             changed = case
             for path, node in places:
-                changed = replaced(changed, path, node.holding(value)) if within_bounds(node.shape, value) else changed
+                if within_bounds(node.shape, value):
+                    changed = replaced(changed, path, node.holding(value))
             yield changed
 
 
 def _shorter(items: list[Any]) -> Iterator[list[Any]]:
+    """The list without one run of its items: first all of them, then halves, quarters and so on."""
     size = len(items)
     while size:
         for start in range(0, len(items), size)[:12]:
@@ -173,23 +180,15 @@ def _simpler_numbers(value: Any, kind: type) -> Iterator[Any]:
     digits, sign = len(str(abs(whole))), -1 if whole < 0 else 1
     rounded = (round(whole, kept - digits) for kept in (1, 2, 3))
     powers = (sign * 10**exponent for exponent in (digits - 1, digits // 2))
-    yield from map(
-        kind, (whole, *powers, *rounded, whole // 2, whole // 10, whole // 1024, whole - sign, whole * 3 // 4)
-    )
+    smaller = (whole // 2, whole // 10, whole // 1024, whole - sign, whole * 3 // 4)
+    yield from map(kind, (whole, *powers, *rounded, *smaller))
     text = str(value)
     for position in (index for index, char in enumerate(text[:16]) if char in "123456789" and "/" not in text):
         yield from (kind(text[:position] + digit + text[position + 1 :]) for digit in ("0", "1"))
     if kind in (float, Decimal):
         fraction = Decimal(str(value)) - whole
-        candidates = (
-            "0.5",
-            "1.5",
-            "2.5",
-            "0.1",
-            fraction,
-            fraction + 1,
-            *(round(Decimal(str(value)), places) for places in (1, 2, 3)),
-        )
+        shorter = (round(Decimal(str(value)), places) for places in (1, 2, 3))
+        candidates = ("0.5", "1.5", "2.5", "0.1", fraction, fraction + 1, *shorter)
         yield from (kind(str(candidate)) for candidate in (*candidates, whole // 2 + fraction, whole // 10 + fraction))
 
 
@@ -214,4 +213,5 @@ def magnitude(node: Node) -> float:
 
 
 def _size(number: Any) -> float:
-    return float(min(abs(number), 10**300)) if number == number else 0  # Not for `nan`.
+    """A number's absolute value as a finite float, and 0 for `nan`."""
+    return float(min(abs(number), 10**300)) if number == number else 0

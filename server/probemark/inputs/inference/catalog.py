@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from probemark.analysis.edits import Edits
 from probemark.analysis.graph import Symbol
 from probemark.inputs.inference.codebase import Codebase, Runtime
-from probemark.inputs.inference.members import Members
-from probemark.inputs.inference.mined import Arguments, Mined
+from probemark.inputs.inference.members import ClassMembers
+from probemark.inputs.inference.mined_call import Arguments
+from probemark.inputs.inference.mined_examples import MinedExamples
 from probemark.inputs.inference.slots import Slots
 from probemark.inputs.recipes.recipe import ClassInfo, Node, Signature
 from probemark.inputs.recipes.shapes import adopt, shape_of
@@ -17,37 +18,48 @@ from probemark.inputs.values.source_constants import SourceConstants
 
 
 class Catalog:
-    """Mined values come out of it knowing their slots, so that they can be varied like any others."""
+    """The parts of inference for one target. It gives mined values their slots, so that they can be varied."""
 
     def __init__(self, edits: Edits, runtimes: list[Runtime], is_importable: Callable[[str], bool]) -> None:
         self.palette = SourceConstants()
         self.code = Codebase(edits, runtimes, is_importable)
-        self.mined = Mined(self.code, self.palette)
+        self.mined = MinedExamples(self.code, self.palette)
         self.slots = Slots(self.code, self.mined)
-        self.members = Members(self.code)
+        self.members = ClassMembers(self.code)
         self.calls = functools.cache(self._calls)
         self.instances = functools.cache(self._instances)
 
     def focus(self, target: Symbol, subjects: set[str], examples: Iterable[str], mining: bool) -> None:
-        """Name the target and the user's own examples. `mining` of tests and callers is too slow for a first answer."""
+        """Sets the target and the user's own examples. `mining` of tests and callers is too slow for a quick search."""
         self.code.focus(target)
         self.mined.focus(subjects, examples, mining)
 
     def _calls(self, signature: Signature) -> list[Arguments]:
-        return [self._placed(row, signature) for row in self.mined.calls(signature)]
+        """The known argument lists for a signature."""
+        return [self._adopted_arguments(row, signature) for row in self.mined.calls(signature)]
 
     def method_calls(self, signature: Signature) -> list[tuple[Node, Arguments]]:
-        return [(self.adopted(made), self._placed(row, signature)) for made, row in self.mined.method_calls(signature)]
+        """The known calls of a method whose receiver is known too, as receiver and arguments."""
+        return [
+            (self.adopted(made), self._adopted_arguments(row, signature))
+            for made, row in self.mined.method_calls(signature)
+        ]
 
     def _instances(self, info: ClassInfo) -> list[Node]:
+        """The objects of a class that examples build."""
         return [self.adopted(node) for node in self.mined.instances(info)]
 
-    def _placed(self, row: Arguments, signature: Signature) -> Arguments:
+    def _adopted_arguments(self, row: Arguments, signature: Signature) -> Arguments:
         return tuple(node and adopt(node, slot) for node, slot in zip(row, self.slots.of(signature), strict=True))
 
     def adopted(self, node: Node) -> Node:
+        """A copy of a mined or recorded call, or of an object's calls, in which each argument has its slot."""
         if node.kind == "object":
             made = shape_of(node)
             info = self.code.class_info(made.name) if made else None
             return Node("object", info, tuple(map(self.adopted, node.children)))
-        return node.having([*filter(None, self._placed(node.children, node.value))]) if node.kind == "call" else node
+        return (
+            node.having([*filter(None, self._adopted_arguments(node.children, node.value))])
+            if node.kind == "call"
+            else node
+        )

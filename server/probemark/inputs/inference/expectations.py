@@ -43,11 +43,11 @@ REGEX_METHODS = frozenset({"match", "search", "fullmatch", "findall", "finditer"
 KEEPS_ITEMS = frozenset({"list", "tuple", "sorted", "reversed", "iter", "set", "frozenset", "deque", "dict"})
 KEEPS_TYPE = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "copy", "replace"})
 KEYWORDS = {
-    "key": "callable",
-    "reverse": "bool",
-    "maxlen": "int",
-    "encoding": "str",
-    "repeat": "int",
-    "days": "int",
+    "key": "callable", "reverse": "bool", "maxlen": "int", "encoding": "str", "repeat": "int", "days": "int",
     "seconds": "number",
-}
+}  # fmt: skip
+
+
+def vote_for(function: str, position: int) -> str | None:
+    """What a function of this name expects at a position, as a vote for `Usage`. None if that is not known."""
+    return (FIRST_ARGUMENT if position == 0 or function in EVERY_ARGUMENT else SECOND_ARGUMENT).get(function)

@@ -9,33 +9,25 @@ import re
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
+from probemark import tuning
+from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.inference.naming import KINDS_BY_WORD, kinds_by_name
 from probemark.inputs.inference.usage import Usage
 from probemark.inputs.recipes.literals import KINDS
 from probemark.inputs.recipes.recipe import Guesswork, Node, Shape, literal
-from probemark.inputs.recipes.shapes import ANY, MIXED, OPEN_KINDS, options_of, shape_of, union, with_guesswork
+from probemark.inputs.recipes.shapes import ANY, OPEN_KINDS, options_of, shape_of, union, with_guesswork
 from probemark.inputs.values.formats import words_of
 from probemark.inputs.values.patterns import pattern_in
+from probemark.inputs.values.untyped import MIXED
 
 DEEPEST = 3
 
-# What a vote is evidence for.
-MEANINGS: dict[str, dict[str, float]] = {
-    "number": {"int": 1, "float": 0.6}, "numbers": {"list": 1}, "texts": {"list": 1},
-    "convertible": {"int": 0.6, "float": 0.5, "str": 0.4}, "ordered": {"int": 0.4, "float": 0.15},
-    "addable": {"int": 0.5, "str": 0.15, "float": 0.1}, "bits": {"int": 0.6, "set": 0.4},
-    "iterable": {"list": 1, "str": 0.12, "iterator": 0.12, "tuple": 0.1},
-    "sized": {"list": 0.7, "str": 0.4, "tuple": 0.1}, "indexed": {"dict": 0.6, "list": 0.5},
-    "container": {"list": 0.5, "dict": 0.5, "set": 0.2, "str": 0.2}, "unpacked": {"record": 3},
-    "key": {"str": 0.4, "int": 0.3}, "shown": {"str": 0.2, "int": 0.1}, "moment": {"date": 0.5, "datetime": 0.7},
-    "filename": {"filename": 1, "str": 0.2},
-    **{kind: {kind: 1} for kind in words_of("int float str bytes bool list tuple set dict iterator callable type")},
-    "path": {"path": 1}, "exception": {"exception": 1},
-    "async-iterator": {"async-iterator": 2},
-}  # fmt: skip
-# A vote that only some kinds can honour.
+# The kinds that each vote speaks for. These votes speak only for the kind of their own name.
+OWN_KIND_VOTES = words_of("int float str bytes bool list tuple set dict iterator callable type path exception")
+KINDS_BY_VOTE: dict[str, dict[str, float]] = {kind: {kind: 1.0} for kind in OWN_KIND_VOTES} | tuning.VOTE_WEIGHTS
+# Ways of use that only some kinds support.
 SUPPORTED_BY = {
     "iterable": "list tuple set dict str bytes iterator record keyed range textio instance",
     "sized": "list tuple set dict str bytes record keyed range instance",
@@ -56,56 +48,52 @@ TABLE_ATTRIBUTES = {
     "ndarray": {"shape", "dtype", "ndim", "reshape", "astype", "flatten", "ravel"},
     "frame": {"columns", "iloc", "loc", "groupby", "dropna", "fillna", "iterrows", "sort_values"},
 }
-LESS_COMMON = {"bytes": 0.2, "binaryio": 0.4, "set": 0.5, "path": 0.5, "decimal": 0.5, "type": 0.5}
-
-
-class Knowledge(Protocol):
-    def hint(self, file: str, expression: str) -> Shape: ...
-    def constants(self, file: str, dotted: str) -> list[Node]: ...
-    def classes_like(self, file: str, attributes: frozenset[str], names: list[str]) -> list[str]: ...
-    def imports(self, file: str, library: str) -> bool: ...
+REFINABLE = ("list", "tuple", "set", "sequence", "iterable", "iterator", "dict", "callable")
+FAMILIES = {
+    **dict.fromkeys(("int", "float", "decimal", "fraction"), "number"),
+    **dict.fromkeys(("tuple", "record", "sequence", "iterable"), "list"),
+    **dict.fromkeys(("keyed", "union"), "dict"),
+}
 
 
 class Guesser:
-    def __init__(self, knowledge: Knowledge, file: str) -> None:
-        self._knowledge, self._file = knowledge, file
+    """Turns the `Usage` of a value in one file into a shape."""
+
+    def __init__(self, code: Codebase, file: str) -> None:
+        self._code, self._file = code, file
 
     def shape(self, usage: Usage, stated: list[Shape], documented: list[str], depth: int = 0) -> Shape:
-        """`stated` holds what a default, a test or a caller shows to be meant."""
+        """A weighted union of the guesses and of `stated`, which a default, a test or a caller shows to be meant."""
         topic = usage.names[0] if usage.names else ""
-        tested = [
-            option for place in dict.fromkeys(usage.tested_types) for option in options_of(self._knowledge.hint(*place))
-        ]
-        stated = [
-            self.refine(shape, usage, depth) for shape in (*stated, *tested) if shape.kind not in ("any", "object")
-        ]
-        stated += [Shape("none")] * bool(usage.votes["none"] and all(shape.kind != "none" for shape in stated))
-        guesses = self._guesses(usage, documented, depth, partial=bool(tested or usage.votes["duck"]))
+        hints = (self._code.hint(*reference) for reference in dict.fromkeys(usage.tested_types))
+        tested = [option for hint in hints for option in options_of(hint)]
+        stated = [self.refine(item, usage, depth) for item in (*stated, *tested) if item.kind not in ("any", "object")]
+        if usage.votes["none"] and all(shape.kind != "none" for shape in stated):
+            stated.append(Shape("none"))
+        guesses = self._guesses(usage, documented, depth, is_polymorphic=bool(tested or usage.votes["duck"]))
         informed = any(shape.kind != "none" for shape in stated)
         if informed and not tested:
             # A guess that agrees with nothing that was stated is more likely wrong than new.
-            kinds = {_family(shape.kind) for shape in stated}
+            kinds, factor = {_family(shape.kind) for shape in stated}, tuning.GUESS_FACTORS["against stated"]
             guesses = [
-                item if _family(item.kind) in kinds else with_guesswork(item, Guesswork.BLIND, item.weight / 2)
+                item if _family(item.kind) in kinds else with_guesswork(item, Guesswork.BLIND, item.weight * factor)
                 for item in guesses
             ]
-        total = sum(shape.weight for shape in guesses) or 1
-        options = [dataclasses.replace(shape, weight=shape.weight / total * 4) for shape in guesses]
-        options += [dataclasses.replace(shape, weight=4 * shape.weight / max(len(stated), 2)) for shape in stated]
-        if not options or not (guesses or informed):
-            options.append(
-                dataclasses.replace(ANY, weight=8, guesswork=Guesswork.GUESSED)
-                if depth
-                else with_guesswork(MIXED, Guesswork.BLIND, 8)
-            )
+        total, weights = sum(shape.weight for shape in guesses) or 1, tuning.GUESS_WEIGHTS
+        options = [dataclasses.replace(shape, weight=shape.weight / total * weights["guessed"]) for shape in guesses]
+        count = max(len(stated), 2)
+        options += [dataclasses.replace(shape, weight=weights["stated"] * shape.weight / count) for shape in stated]
+        if not guesses and not informed:
+            unknown, guesswork = (ANY, Guesswork.GUESSED) if depth else (MIXED, Guesswork.BLIND)
+            options.append(with_guesswork(unknown, guesswork, weights["nothing known"]))
+        elif depth == 0 and tested:
+            options.append(with_guesswork(MIXED, Guesswork.BLIND, weights["untested type"]))
         elif depth == 0:
-            options.append(
-                with_guesswork(MIXED, Guesswork.BLIND if tested else Guesswork.STRAY, 1.5 if tested else 0.5)
-            )
-        return dataclasses.replace(union(*options), topic=topic)
+            options.append(with_guesswork(MIXED, Guesswork.STRAY, weights["stray type"]))
+        return Shape("union", tuple(options), topic=topic)
 
     def refine(self, shape: Shape, usage: Usage, depth: int = 0) -> Shape:
-        """Fill the parts that a hint leaves open: `list`, `dict[str, Any]`, `Callable`."""
+        """A hint's shape with what it leaves open filled in from use, as for `list`, `dict[str, Any]` or `Callable`."""
         if shape.kind == "union":
             return dataclasses.replace(shape, of=tuple(self.refine(option, usage, depth) for option in shape.of))
         if shape.kind in ("str", "bytes", "int", "float", "decimal") and not shape.bounds:
@@ -114,123 +102,103 @@ class Guesser:
         if shape.kind == "frame":
             return dataclasses.replace(shape, keys=tuple(usage.keys))
         is_open = not shape.of or shape.of[-1].kind in ("any", "object")
-        if not is_open or shape.kind not in (
-            "list",
-            "tuple",
-            "set",
-            "sequence",
-            "iterable",
-            "iterator",
-            "dict",
-            "callable",
-        ):
+        if not is_open or shape.kind not in REFINABLE:
             return shape
-        built = with_guesswork(self._build(shape.kind, usage, depth), shape.guesswork)
+        built = with_guesswork(self._shape_of_kind(shape.kind, usage, depth), shape.guesswork)
         if shape.kind == "dict" and built.kind == "dict" and shape.of and shape.of[0].kind not in OPEN_KINDS:
             built = dataclasses.replace(built, of=(shape.of[0], built.of[1]))
         arity = built.arity if shape.arity is None else shape.arity
         return dataclasses.replace(built, name=shape.name, arity=arity, values=shape.values, weight=shape.weight)
 
-    def _guesses(self, usage: Usage, documented: list[str], depth: int, partial: bool) -> list[Shape]:
-        scores: Counter[str] = Counter()
-        for vote, count in usage.votes.items():
-            for kind, weight in MEANINGS.get(vote, {}).items():
-                scores[kind] += weight * min(count, 4)  # type: ignore[assignment]
-        for kind in documented:
-            scores.update({name: 3 * weight for name, weight in MEANINGS.get(kind, {kind: 1}).items()})
-        for rank, name in enumerate(dict.fromkeys(usage.names[:4])):
-            scores.update(dict.fromkeys(kinds_by_name(name), 1.5 if rank == 0 else 0.5))
-        if usage.votes["tested"] and not scores:
-            scores["bool"] = 1
-        ready = self._from_elsewhere(usage)
+    def _guesses(self, usage: Usage, documented: list[str], depth: int, is_polymorphic: bool) -> list[Shape]:
+        """The weighted shapes that use, names and docstring suggest. `is_polymorphic`: the code tests what it got."""
+        scores = _scores(usage, documented)
+        referred = self._hinted_or_compared(usage)
         attributes = frozenset(name for name in usage.attributes if name != "__class__")
         if attributes:
-            scores = self._having(attributes, scores, partial)
-        for vote, kinds in SUPPORTED_BY.items() if not partial else ():
-            if usage.votes[vote] and any(kind in kinds.split() for kind in scores):
+            scores = self._scores_by_attributes(attributes, scores, is_polymorphic)
+        for vote, kinds in SUPPORTED_BY.items():
+            if not is_polymorphic and usage.votes[vote] and any(kind in kinds.split() for kind in scores):
                 scores = Counter({kind: score for kind, score in scores.items() if kind in kinds.split()})
-        best = max(scores.values(), default=0)
-        found = [
-            with_guesswork(
-                self._build(kind, usage, depth), Guesswork.GUESSED if score >= best * 0.35 else Guesswork.BLIND, score
-            )
-            for kind, score in scores.items()
-            if score > 0 and (kind not in TABLE_ATTRIBUTES or self._has_tables())
-        ]
-        return (
-            found
-            + [dataclasses.replace(shape, weight=max(best, 1) * 2) for shape in ready]
-            + self._objects(usage, attributes, depth, best)
-        )
+        best, found = max(scores.values(), default=0), []
+        for kind, score in scores.items():
+            if score > 0 and (kind not in TABLE_ATTRIBUTES or self._has_tables()):
+                guesswork = Guesswork.GUESSED if score >= best * tuning.PLAUSIBLE_SCORE_SHARE else Guesswork.BLIND
+                found.append(with_guesswork(self._shape_of_kind(kind, usage, depth), guesswork, score))
+        weight = max(best, 1) * tuning.GUESS_FACTORS["hinted or compared"]
+        found += [dataclasses.replace(shape, weight=weight) for shape in referred]
+        return found + self._objects(usage, attributes, depth, best)
 
     def _has_tables(self) -> bool:
-        return any(self._knowledge.imports(self._file, library) for library in ("numpy", "pandas"))
+        """Whether the file mentions numpy or pandas."""
+        return any(self._code.mentions(self._file, library) for library in ("numpy", "pandas"))
 
-    def _having(self, attributes: frozenset[str], scores: Counter[str], partial: bool) -> Counter[str]:
-        """The kinds that have these attributes. A function that tests types may use each on another kind."""
+    def _scores_by_attributes(
+        self, attributes: frozenset[str], scores: Counter[str], is_polymorphic: bool
+    ) -> Counter[str]:
+        """Scores for the kinds that have these attributes. Code that tests types may use each on another kind."""
         fitting = [kind for kind, known in ATTRIBUTES.items() if attributes <= known]
         fitting += [kind for kind, known in TABLE_ATTRIBUTES.items() if attributes & known and self._has_tables()]
-        if partial or not fitting:
+        weights, rarity = tuning.EVIDENCE_WEIGHTS, tuning.RARE_KIND_FACTORS
+        if is_polymorphic or not fitting:
             some = [kind for kind, known in ATTRIBUTES.items() if len(attributes & known) * 2 >= len(attributes)]
-            kept = scores if partial else Counter()
-            return kept + Counter(
-                {
-                    kind: LESS_COMMON.get(kind, 1) * 0.5
-                    for kind in {*fitting, *some}
-                    if kind in ATTRIBUTES or kind in fitting
-                }
-            )
-        return Counter({kind: (2 + scores[kind]) * LESS_COMMON.get(kind, 1) for kind in fitting})
+            found = Counter({kind: rarity.get(kind, 1) * weights["some attributes"] for kind in {*fitting, *some}})
+            return scores + found if is_polymorphic else found
+        return Counter({kind: (weights["all attributes"] + scores[kind]) * rarity.get(kind, 1) for kind in fitting})
 
     def _objects(self, usage: Usage, attributes: frozenset[str], depth: int, best: float) -> list[Shape]:
-        keys = self._knowledge.classes_like(self._file, attributes, usage.names[:2]) if depth < DEEPEST else []
-        weight = (0.7 * best if best >= 2 else 4) / max(len(keys), 1)
-        found = [Shape("instance", name=key, guesswork=Guesswork.GUESSED, weight=weight) for key in keys]
-        if attributes and best < 2 and depth < DEEPEST:
+        """Shapes for the project's classes that fit, and a namespace. `best` is the top score of a built-in kind."""
+        keys = self._code.classes_like(self._file, attributes, usage.names[:2]) if depth < DEEPEST else []
+        weights, is_built_in = tuning.OBJECT_GUESS_WEIGHTS, best >= tuning.CONVINCING_SCORE
+        total = tuning.GUESS_FACTORS["class beside built-in"] * best if is_built_in else weights["class"]
+        found = [Shape("instance", name=key, guesswork=Guesswork.GUESSED, weight=total / len(keys)) for key in keys]
+        if attributes and not is_built_in and depth < DEEPEST:
             names = sorted(name for name in attributes if not name.endswith("__"))
-            parts = tuple(self._inner(usage.attributes[name], depth, name) for name in names)
-            found.append(
-                Shape("namespace", parts, keys=tuple(names), guesswork=Guesswork.BLIND, weight=1 if keys else 4)
-            )
+            parts = tuple(self._part_shape(usage.attributes[name], depth, name) for name in names)
+            weight = weights["namespace beside class" if keys else "namespace"]
+            found.append(Shape("namespace", parts, keys=tuple(names), guesswork=Guesswork.BLIND, weight=weight))
         return found
 
-    def _from_elsewhere(self, usage: Usage) -> list[Shape]:
-        hinted = [self._knowledge.hint(*place) for place in dict.fromkeys(usage.passed_as)]
-        found = [
-            with_guesswork(shape, Guesswork.GUESSED) for shape in hinted if shape.kind not in OPEN_KINDS - {"number"}
-        ]
-        values = self._compared_values(usage)
+    def _hinted_or_compared(self, usage: Usage) -> list[Shape]:
+        """The shapes of the hinted parameters that the value is passed to, and of what it is compared with."""
+        hinted = [self._code.hint(*reference) for reference in dict.fromkeys(usage.passed_as)]
+        found = [with_guesswork(item, Guesswork.GUESSED) for item in hinted if item.kind not in OPEN_KINDS - {"number"}]
         by_kind: dict[str, list[Node]] = {}
-        for value in values:
+        for value in self._compared_values(usage):
             by_kind.setdefault(shape.kind if (shape := shape_of(value)) else "choice", []).append(value)
-        scalars = {kind: nodes for kind, nodes in by_kind.items() if kind == "choice" or nodes[0].kind == "literal"}
-        return found + [
-            Shape(kind, values=tuple(nodes), guesswork=Guesswork.GUESSED) for kind, nodes in scalars.items()
-        ]
+        for kind, nodes in by_kind.items():
+            if kind == "choice" or nodes[0].kind == "literal":
+                found.append(Shape(kind, values=tuple(nodes), guesswork=Guesswork.GUESSED))
+        return found
 
     def _compared_values(self, usage: Usage) -> list[Node]:
+        """The literals and constants that the value is compared with, and the keys of tables that hold it."""
         values = [literal(value) for value in usage.literals if type(value) in KINDS and value is not None]
-        values += self._constants(usage.alike)
+        values += self._constants(usage.compared_with)
         for table in self._constants(usage.looked_up_in):
             if table.kind in ("dict", "set", "list", "tuple"):
                 values += [item.children[0] if item.kind == "pair" else item for item in table.children[:40]]
         return values
 
-    def _constants(self, places: list[tuple[str, str]]) -> list[Node]:
-        return [node for place in dict.fromkeys(places) for node in self._knowledge.constants(*place)]
+    def _constants(self, references: list[tuple[str, str]]) -> list[Node]:
+        """The values that these names have at run time."""
+        return [node for reference in dict.fromkeys(references) for node in self._code.constants(*reference)]
 
     def _patterns(self, usage: Usage) -> tuple[Any, ...]:
+        """The parsed regular expressions that the value is matched against, or that describe its format."""
         constants = self._constants(usage.matched_by)
         return tuple(filter(None, (pattern_in(node) for node in (*constants, *map(literal, usage.patterns)))))
 
-    def _inner(self, usage: Usage | None, depth: int, name: str = "") -> Shape:
+    def _part_shape(self, usage: Usage | None, depth: int, name: str = "") -> Shape:
+        """The guessed shape of an item, an attribute or a result, which goes by `name` if one is given."""
         if usage is None or depth >= DEEPEST:
             return dataclasses.replace(ANY, guesswork=Guesswork.GUESSED)
         if name and name not in usage.names:
             usage.names.insert(0, name)
         return self.shape(usage, [], [], depth + 1)
 
-    def _build(self, kind: str, usage: Usage, depth: int) -> Shape:
+    def _shape_of_kind(self, kind: str, usage: Usage, depth: int) -> Shape:
+        """A shape of this kind, with the shapes of its parts guessed from how they are used."""
         element = usage.parts.get("element")
         if kind in ("str", "bytes"):
             return Shape(kind, patterns=self._patterns(usage))
@@ -238,39 +206,57 @@ class Guesser:
             result = usage.parts.get("result", Usage())
             awaited, result = result.votes["awaitable"], result.parts.get("awaited", result)
             unused = set(+result.votes) == {"discarded"} and not result.attributes
-            returns = Shape("none") if unused else self._inner(result, depth)
+            returns = Shape("none") if unused else self._part_shape(result, depth)
             returns = returns.of[0] if returns.kind == "union" and len(returns.of) == 1 else returns
             return Shape(kind, (Shape("awaitable", (returns,)) if awaited else returns,), arity=usage.arity)
         if kind == "dict" and usage.keys:
-            parts = tuple(self._inner(part, depth, key) for key, part in usage.keys.items())
+            parts = tuple(self._part_shape(part, depth, key) for key, part in usage.keys.items())
             required = frozenset() if usage.votes["dict"] and "get" not in usage.attributes else frozenset(usage.keys)
-            keyed = Shape("keyed", parts, keys=tuple(usage.keys), optional=required, weight=5)
-            return union(keyed, Shape("dict", (Shape("str"), self._inner(usage.parts.get("value"), depth))))
-        if kind == "dict":
-            keys = (
-                union(Shape("str", weight=3), self._inner(element, depth))
-                if element and element.votes["number"]
-                else Shape("str")
+            keyed = Shape(
+                "keyed",
+                parts,
+                keys=tuple(usage.keys),
+                optional=required,
+                weight=tuning.DICT_GUESS_WEIGHTS["known keys"],
             )
-            return Shape(kind, (keys, self._inner(usage.parts.get("value"), depth)))
+            return union(keyed, Shape("dict", (Shape("str"), self._part_shape(usage.parts.get("value"), depth))))
+        if kind == "dict":
+            keys = Shape("str")
+            if element and element.votes["number"]:
+                keys = union(
+                    Shape("str", weight=tuning.DICT_GUESS_WEIGHTS["str keys"]), self._part_shape(element, depth)
+                )
+            return Shape(kind, (keys, self._part_shape(usage.parts.get("value"), depth)))
         if kind == "record":
             size = max(2, max(usage.positions, default=1) + 1)
-            return Shape(kind, tuple(self._inner(usage.positions.get(index), depth) for index in range(size)))
+            return Shape(kind, tuple(self._part_shape(usage.positions.get(index), depth) for index in range(size)))
         if kind in ("list", "tuple", "set", "iterator", "iterable", "sequence", "async-iterator"):
             element = element or usage.parts.get("value") or Usage()
             element.votes.update(number=usage.votes["numbers"], str=usage.votes["texts"])
             plural = usage.names[0] if usage.names and usage.names[0].endswith("s") else ""
-            return Shape(kind, (self._inner(element, depth, "" if plural in KINDS_BY_WORD else plural[:-1]),))
-        return Shape(kind, keys=tuple(usage.keys) if kind == "frame" else (), name="Exception" * (kind == "exception"))
+            return Shape(kind, (self._part_shape(element, depth, "" if plural in KINDS_BY_WORD else plural[:-1]),))
+        if kind == "frame":
+            return Shape(kind, keys=tuple(usage.keys))
+        return Shape(kind, name="Exception" if kind == "exception" else "")
+
+
+def _scores(usage: Usage, documented: list[str]) -> Counter[str]:
+    """How strongly the votes, the docstring and the value's names speak for each kind."""
+    scores: Counter[str] = Counter()
+    weights = tuning.EVIDENCE_WEIGHTS
+    for vote, count in usage.votes.items():
+        for kind, weight in KINDS_BY_VOTE.get(vote, {}).items():
+            scores[kind] += weight * min(count, tuning.MOST_EQUAL_VOTES)  # type: ignore[assignment]
+    for vote in documented:
+        kinds = KINDS_BY_VOTE.get(vote, {vote: 1})
+        scores.update({kind: weights["docstring"] * weight for kind, weight in kinds.items()})
+    for rank, name in enumerate(dict.fromkeys(usage.names[:4])):
+        scores.update(dict.fromkeys(kinds_by_name(name), weights["own name" if rank == 0 else "other name"]))
+    if usage.votes["tested"] and not scores:
+        scores["bool"] = 1
+    return scores
 
 
 def _family(kind: str) -> str:
-    if kind in ("int", "float", "decimal", "fraction", "number"):
-        return "number"
-    return (
-        "list"
-        if kind in ("tuple", "record", "sequence", "iterable")
-        else "dict"
-        if kind in ("keyed", "union")
-        else kind
-    )
+    """One name for all the kinds that code can mostly use in reference of one another."""
+    return FAMILIES.get(kind, kind)

@@ -24,6 +24,7 @@ NAMES = {
 KINDS_BY_WORD = {
     word: [kind for kind, words in NAMES.items() if word in words.split()] for word in " ".join(NAMES.values()).split()
 }
+FLAG_PREFIXES = ("is", "has", "use", "with", "allow", "include", "keep", "show", "skip", "ignore", "as")
 DOCUMENTED = {
     "integer": "int", "int": "int", "number": "number", "float": "float", "string": "str", "str": "str", "text": "str",
     "unicode": "str", "bytes": "bytes", "bool": "bool", "boolean": "bool", "list": "list", "sequence": "list",
@@ -34,7 +35,7 @@ DOCUMENTED = {
 
 
 def documented_kinds(docstring: str, parameter: str) -> list[str]:
-    """From `:type x: int`, `x (int): …`, `x : int` and "x is an integer"."""
+    """The kinds that a docstring gives a parameter, as `:type x: int`, `x (int):`, `x : int` or "x is an integer"."""
     name = re.escape(parameter)
     exact = re.search(
         rf":type {name}:(.*)|:param ([\w\[\], |.]+) {name}:|^\s*\*?{name}\*? ?\((.*?)\):|^\s*{name} : (.*)",
@@ -55,11 +56,9 @@ def documented_kinds(docstring: str, parameter: str) -> list[str]:
 
 @functools.cache
 def kinds_by_name(name: str) -> list[str]:
+    """The kinds of value that a parameter's name suggests."""
     words = words_of(name) or [""]
-    if (
-        words[0] in ("is", "has", "use", "with", "allow", "include", "keep", "show", "skip", "ignore", "as")
-        and words[1:]
-    ):
+    if words[0] in FLAG_PREFIXES and words[1:]:
         return ["bool"]
     if words[0] in ("max", "min", "num", "n") and words[1:]:
         return ["int"]

@@ -36,15 +36,15 @@ COMPILE = Name("re", "compile")
 
 
 def read_value(exported: Any) -> Node | None:
-    """The inverse of `worker.literals.export`. None for anything else."""
+    """The recipe for a value that the worker exported, or None if it is malformed."""
     try:
         kind, payload = exported
         if kind in READERS:
             return literal(READERS[kind](payload))
         if kind == "name":
             module, dotted = payload
-            is_spelt = all(map(_is_name, [*module.replace("-", "_").split("."), *dotted.split(".")]))
-            return Node("name", Name(module, dotted)) if is_spelt else None
+            is_valid = all(map(is_identifier, [*module.replace("-", "_").split("."), *dotted.split(".")]))
+            return Node("name", Name(module, dotted)) if is_valid else None
         if kind == "pattern":
             flags = payload[1] & ~re.UNICODE
             return form(f"$a($0, {flags:d})" if flags else "$a($0)", literal(str(payload[0])), names=[COMPILE])
@@ -57,15 +57,16 @@ def read_value(exported: Any) -> Node | None:
         return None
 
 
-def _is_name(text: str) -> bool:
+def is_identifier(text: str) -> bool:
+    """Whether the text can name a variable, which a keyword cannot."""
     return text.isidentifier() and not keyword.iskeyword(text)
 
 
 def write_value(value: Any, name: Callable[[Name], str]) -> str:
-    """`name` imports a class and says what it is called."""
+    """A plain value as a Python expression. `name` imports a class and returns what it is called."""
     kind = type(value)
     if kind is int:
-        return _integer(value)
+        return _write_integer(value)
     if kind is float and not math.isfinite(value):
         return f"{name(Name('builtins', 'float'))}('{value}')"
     if kind is complex:
@@ -82,22 +83,25 @@ def write_value(value: Any, name: Callable[[Name], str]) -> str:
         given = ", ".join(f"{unit}={sign * amount}" for unit, amount in parts.items() if amount) or "0"
         return f"{name(Name('datetime', 'timedelta'))}({given})"
     if kind in (dt.date, dt.datetime, dt.time):
-        return _moment(value, name)
+        return _write_date_or_time(value, name)
     return repr(value)
 
 
-def _integer(value: int) -> str:
+def _write_integer(value: int) -> str:
+    """An integer as an expression, with a large one next to a power written as `2**63 - 1`."""
     size = abs(value)
     if size >= 10**9:
         for base in (10, 2):
             exponent = round(math.log(size, base))
             if abs(rest := size - base**exponent) <= 1:
-                text = f"{base}**{exponent}" + ("", " + 1", " - 1")[rest]
-                return text if value > 0 else f"-({text})" if rest else f"-{text}"
+                text = f"{base}**{exponent}" + {0: "", 1: " + 1", -1: " - 1"}[rest]
+                if value > 0:
+                    return text
+                return f"-({text})" if rest else f"-{text}"
     return str(value) if size.bit_length() < 4000 else hex(value)
 
 
-def _moment(value: Any, name: Callable[[Name], str]) -> str:
+def _write_date_or_time(value: Any, name: Callable[[Name], str]) -> str:
     day = [value.year, value.month, value.day] if isinstance(value, dt.date) else []
     clock = [] if type(value) is dt.date else [value.hour, value.minute, value.second, value.microsecond]
     while clock and not clock[-1] and len(day) + len(clock) > 2:

@@ -1,4 +1,4 @@
-"""An input as a tree, which can be varied, shrunk, and written as Python for either version."""
+"""A recipe: an input as a tree, which can be varied, shrunk, and written as Python for either version."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Name(NamedTuple):
 
 
 class Guesswork(enum.IntEnum):
-    """How sure we are that a caller could pass such a value."""
+    """How much had to be guessed to make a value. The higher, the less plausible it is that a caller passes it."""
 
     STATED = 0  # By a hint, a default, a test, a caller or the docs.
     GUESSED = 1  # From its name or its use.
@@ -26,7 +26,10 @@ class Guesswork(enum.IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """The values that fit a place. `kind` is one of those that `worker.hints` and `inputs.guess` produce."""
+    """A description of the values that fit a place, such as a parameter.
+
+    `kind` is one that the worker reads from a hint, or that `inference.guess` makes.
+    """
 
     kind: str
     of: tuple[Shape, ...] = ()
@@ -53,7 +56,7 @@ class Parameter:
 
     @property
     def is_internal(self) -> bool:
-        """`_cache={}` and the like are not for callers."""
+        """Whether it is an option such as `_cache={}`, which is not meant for callers."""
         return self.optional and self.name.startswith("_")
 
     @property
@@ -63,7 +66,10 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """`role` is function, constructor, class, method, inherited, property, setter, deleter, enum or value."""
+    """How a target or a member is called.
+
+    `role` is function, constructor, class, method, inherited, property, setter, deleter, enum or value.
+    """
 
     role: str
     name: Name  # For a member of an instance, `dotted` is its bare name.
@@ -79,17 +85,20 @@ class Signature:
         return self.role in ("method", "inherited", "property", "setter", "deleter")
 
     def takes(self, parameter: Parameter) -> bool:
-        """False for an option that no caller gives. Python itself passes none to a special method."""
+        """Whether a caller would give this parameter. Python itself passes no options to a special method."""
         special = self.needs_receiver and self.member.endswith("__") and self.member not in ("__call__", "__round__")
         return not parameter.is_internal and not (special and parameter.optional)
 
     @property
     def member(self) -> str:
+        """The last part of its dotted name."""
         return self.name.dotted.rpartition(".")[2]
 
 
 @dataclass(frozen=True, eq=False)
 class ClassInfo:
+    """What the worker found out about a class. `key` is `module:name`."""
+
     key: str
     constructor: Signature
     members: tuple[Signature, ...]
@@ -97,7 +106,7 @@ class ClassInfo:
     abstract: tuple[str, ...]
     subclasses: tuple[str, ...]
     instances: tuple[Name, ...]
-    own: bool
+    own: bool  # Defined in the project, and not in a library.
     protocol: bool
     reachable: bool
     frozen: bool
@@ -124,7 +133,7 @@ Kind = Literal[
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """Never changed once it is part of a tree.
+    """One value or call in a recipe. It is never changed once it is part of a tree.
 
     A `call` holds a signature and one child for each parameter. An `object` is its first child with the others
     called on it. A `case` is the same with a seed, and with an `omit` in front when there is no receiver.
@@ -133,16 +142,23 @@ class Node:
     kind: Kind
     value: Any = None
     children: tuple[Node, ...] = ()
-    shape: Shape | None = field(default=None, repr=False)  # What it was made as.
-    slot: Shape | None = field(default=None, repr=False)  # What else could stand in its place.
+    shape: Shape | None = field(default=None, repr=False)  # The shape that it was made from.
+    slot: Shape | None = field(default=None, repr=False)  # The shape of all that fits its place.
 
     def having(self, children: Sequence[Node]) -> Node:
+        """A copy with other children."""
         return Node(self.kind, self.value, tuple(children), self.shape, self.slot)
 
     def holding(self, value: Any) -> Node:
+        """A copy with another value."""
         return Node(self.kind, value, self.children, self.shape, self.slot)
 
+    def made_as(self, shape: Shape, slot: Shape | None = None) -> Node:
+        """A copy with another shape and slot."""
+        return Node(self.kind, self.value, self.children, shape, slot)
+
     def placed(self, slot: Shape | None) -> Node:
+        """A copy with another slot."""
         return Node(self.kind, self.value, self.children, self.shape, slot)
 
 
@@ -164,10 +180,12 @@ def pair(key: Node, value: Node) -> Node:
 
 
 def form(expression: str, *children: Node, names: Sequence[Name] = (), mutable: bool = False) -> Node:
+    """A node for a Python expression with holes, as described at `Form`."""
     return Node("form", Form(expression, tuple(names), mutable=mutable), children)
 
 
 def walk(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
+    """Every node of a tree with its path, parents first."""
     yield path, node
     for index, child in enumerate(node.children):
         if child.children:
@@ -177,12 +195,14 @@ def walk(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
 
 
 def at(node: Node, path: Path) -> Node:
+    """The node at `path` below `node`."""
     for index in path:
         node = node.children[index]
     return node
 
 
 def replaced(node: Node, path: Path, new: Node) -> Node:
+    """A copy of the tree with `new` at `path`."""
     if not path:
         return new
     children = list(node.children)
@@ -191,9 +211,11 @@ def replaced(node: Node, path: Path, new: Node) -> Node:
 
 
 def guesswork_of(node: Node) -> Guesswork:
+    """The highest guesswork of any node in the tree."""
     own = node.shape.guesswork if node.shape else Guesswork.STATED
     return max(own, *map(guesswork_of, node.children)) if node.children else own
 
 
 def class_name(key: str) -> Name:
+    """The importable name for a class's key, `module:name`."""
     return Name(*key.split(":", 1))

@@ -1,14 +1,13 @@
-"""Reads the recipes that `worker.record` writes. A file can hold anything, so every name is checked."""
+"""Reads the values of recorded calls into recipes. A file can hold anything, so every name is checked."""
 
 from __future__ import annotations
 
 import ast
-import keyword
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from probemark.inputs.recipes.literals import READERS
+from probemark.inputs.recipes.literals import READERS, is_identifier
 from probemark.inputs.recipes.recipe import (
     OMIT,
     ClassInfo,
@@ -22,6 +21,7 @@ from probemark.inputs.recipes.recipe import (
     literal,
     pair,
 )
+from probemark.inputs.recipes.render import snake_case
 
 # What reading a malformed recipe raises.
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, SyntaxError, RecursionError)
@@ -34,16 +34,17 @@ Argument = tuple[str, str, Node]  # The parameter's name and kind, and the value
 
 
 class Reader:
-    """For the values of one call."""
+    """Turns the recorded values of one call into recipes."""
 
     def __init__(self, class_info: Callable[[Name], ClassInfo | None], objects: Sequence[Any] = ()) -> None:
         """`class_info` knows the project's classes. `objects` is the table that a `copy` refers to."""
         self._class_info = class_info
-        self._variables = [f"{_title(cls)}_{number}" for number, (cls, _, _) in enumerate(objects)]
-        self._copying: Form | None = None
-        self._copying = self._copies(objects) if objects else None
+        self._variables = [f"{_variable_for(cls)}_{number}" for number, (cls, _, _) in enumerate(objects)]
+        self._table: Form | None = None
+        self._table = self._copy_statements(objects) if objects else None
 
     def value(self, recipe: Any) -> Node:
+        """The recipe for one recorded value. Raises one of `MALFORMED` if it cannot be read."""
         kind, first, *rest = recipe
         if kind in READERS:
             return literal(READERS[kind](first))
@@ -59,14 +60,17 @@ class Reader:
             given = [("", "positional", self.value(item)) for item in rest[0]]
             given += [(name, "keyword", self.value(item)) for name, item in rest[1].items()]
             parts = [self.value(first)]
-            return form(f"$0({_spelled(given, parts)})", *parts, mutable=True)
-        return {"made": self._made, "code": self._code, "copy": self._copy}[kind](first, *rest)  # type: ignore[operator, no-any-return]
+            return form(f"$0({_argument_list(given, parts)})", *parts, mutable=True)
+        return {"made": self._constructed, "code": self._defined_in_test, "copy": self._copy}[kind](first, *rest)  # type: ignore[operator, no-any-return]
 
     def arguments(self, recipes: Any) -> list[Argument]:
         return [(_identifier(name), kind, self.value(item)) for name, kind, item in recipes]
 
-    def _made(self, cls: Any, arguments: Any, steps: Any) -> Node:
-        """As calls of known signatures where they fit: those can gain options and lose steps."""
+    def _constructed(self, cls: Any, arguments: Any, steps: Any) -> Node:
+        """An object as its constructor call and the later calls on it.
+
+        Where they fit known signatures they become `call` nodes, which can gain options and lose steps.
+        """
         maker, given = self.value(cls), self.arguments(arguments)
         later = [(_identifier(member), role, self.arguments(passed)) for member, role, passed in steps]
         info = self._class_info(maker.value) if maker.kind == "name" else None
@@ -76,23 +80,24 @@ class Reader:
             if all(calls):
                 return Node("object", info, (made, *filter(None, calls))) if calls else made
         parts = [maker]
-        lines = [f"$it = $0({_spelled(given, parts)})"]
+        lines = [f"$it = $0({_argument_list(given, parts)})"]
         for member, role, passed in later:
             if role == "setter":
                 lines.append(f"$it.{member} = ${len(parts)}")
                 parts.append(passed[0][2])
             else:
-                lines.append(f"$it.{member}({_spelled(passed, parts)})")
-        return Node("form", Form("$it", (), "\n".join(lines), _title(cls), mutable=True), tuple(parts))
+                lines.append(f"$it.{member}({_argument_list(passed, parts)})")
+        return Node("form", Form("$it", (), "\n".join(lines), _variable_for(cls), mutable=True), tuple(parts))
 
-    def _code(self, name: Any, source: Any, free: Any) -> Node:
-        """Something that a test defined. It gets a name that is free, and so do the variables that it uses."""
+    def _defined_in_test(self, name: Any, source: Any, free: Any) -> Node:
+        """A function, class or lambda from its source. It gets an unused name, and so do the variables that it uses."""
         [statement] = ast.parse(source).body
         values = {_identifier(key): self.value(item) for key, item in free.items()}
         holes, lines = {}, []
         for index, (key, node) in enumerate(values.items()):
             holes[key] = f"_probemark_hole_{index}_" if node.kind == "name" else f"_probemark_hole_it_{key}"
-            lines += [f"$it_{key} = ${index}"] * (node.kind != "name")
+            if node.kind != "name":
+                lines.append(f"$it_{key} = ${index}")
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             holes[_identifier(name)] = statement.name = "_probemark_hole_it"
         elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Lambda)):
@@ -107,14 +112,15 @@ class Reader:
         return Node("form", made, tuple(values.values()))
 
     def _copy(self, number: Any) -> Node:
-        variable, whole = self._variables[number], self._copying
+        """The object with this number in the table of copied objects."""
+        variable, whole = self._variables[number], self._table
         if whole is None:  # Inside the table itself.
             return form(variable)
         made = Form(variable, (), whole.statements, mutable=True, once=True, fixed=whole.fixed)
         return form("$0", Node("form", made, (), COPIED), mutable=True)
 
-    def _copies(self, objects: Sequence[Any]) -> Form:
-        """All objects exist before any is filled, since they may refer to one another."""
+    def _copy_statements(self, objects: Sequence[Any]) -> Form:
+        """The statements that rebuild the table. All objects exist before any is filled, since there may be cycles."""
         parts: list[Node] = []
 
         def hole(recipe: Any) -> str:
@@ -129,12 +135,16 @@ class Reader:
             blanks.append(f"{variable} = {base}.__new__({hole(cls)}{held})")
             setter = hole(["name", ["builtins", "object"]]) + ".__setattr__"
             fills += [f"{setter}({variable}, {hole(['str', name])}, {hole(item)})" for name, item in attributes.items()]
-            fills += [f"{base}.{FILLERS[kind]}({variable}, {hole(content)})"] if kind in FILLERS else []
+            if kind in FILLERS:
+                fills.append(f"{base}.{FILLERS[kind]}({variable}, {hole(content)})")
         return Form("", (), "\n".join([*blanks, *fills]), fixed=tuple(parts))
 
 
 def fitted(signature: Signature, given: list[Argument]) -> Node | None:
-    """None if the call does not fit. An argument goes by its name or, if the parameter was renamed, by its place."""
+    """A call of the signature with these arguments, or None if they do not fit.
+
+    An argument goes by its name or, if the parameter was renamed, by its position.
+    """
     known = {parameter.name for parameter in signature.parameters}
     by_name = {name: node for name, kind, node in given if kind not in ("varargs", "varkw")}
     spread = {kind: node for _, kind, node in given if kind in ("varargs", "varkw") and node.children}
@@ -154,7 +164,7 @@ def fitted(signature: Signature, given: list[Argument]) -> Node | None:
     return None if by_name or spread else Node("call", signature, tuple(children))
 
 
-def _spelled(given: list[Argument], parts: list[Node]) -> str:
+def _argument_list(given: list[Argument], parts: list[Node]) -> str:
     """An argument list with holes, whose values are added to `parts`."""
     has_star = any(kind == "varargs" and node.children for _, kind, node in given)
     texts = []
@@ -167,14 +177,18 @@ def _spelled(given: list[Argument], parts: list[Node]) -> str:
     return ", ".join(text for _, text in sorted(texts, key=lambda item: item[0]))
 
 
-def _title(cls: Any) -> str:
-    name = cls[1][1] if cls[0] == "name" else cls[1] if cls[0] == "code" else "Instance"
-    title = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", _identifier(name.rpartition(".")[2])).lower().strip("_")
+def _variable_for(cls: Any) -> str:
+    """A variable name for an object of this recorded class."""
+    if cls[0] not in ("name", "code"):
+        return "instance"
+    name = cls[1][1] if cls[0] == "name" else cls[1]
+    title = snake_case(_identifier(name.rpartition(".")[2]))
     return title if title.isidentifier() else "instance"
 
 
 def _identifier(text: Any) -> str:
-    if not text.isidentifier() or keyword.iskeyword(text):
+    """The text itself. Raises `ValueError` if it is no identifier."""
+    if not is_identifier(text):
         raise ValueError(text)
     return str(text)
 

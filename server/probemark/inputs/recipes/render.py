@@ -9,10 +9,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.inputs.recipes.literals import write_value
+from probemark.inputs.recipes.literals import is_identifier, write_value
 from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
+RESERVED = frozenset({*dir(builtins), *keyword.kwlist, "args", "kwargs", "x", "self", "member"})
 NAME_HOLES = "abcdefghjklmnopqrstuvwxyz"
 BINARY = {
     "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+", "sub": "-", "mul": "*",
@@ -61,14 +62,17 @@ class Scope:
 
 
 def render(case: Node, scope: Scope, bind: bool = True) -> Input:
-    """With `bind`, what the call could change gets a name; without, the text is as short as it can be."""
+    """A case as setup lines and a call.
+
+    With `bind`, whatever the call could change gets a variable; without, the text is as short as it can be.
+    """
     writer = _Writer(scope)
     receiver, *steps = case.children
     name, ends = "", []
     if receiver.kind != "omit":
         name = writer.expression(receiver)
-        if bind or len(steps) != 1 or steps[0].value.role in ("setter", "deleter"):
-            name = writer.bind(name, _variable_for(receiver)) if steps else name
+        if steps and (bind or len(steps) > 1 or steps[0].value.role in ("setter", "deleter")):
+            name = writer.bind(name, _variable_for(receiver))
     for step in steps[:-1]:
         ends.append(writer.line_count())
         writer.history_step(step, name)
@@ -80,12 +84,14 @@ def render(case: Node, scope: Scope, bind: bool = True) -> Input:
 
 
 def render_value(node: Node) -> str:
-    """For comparing and ordering values, not for running them."""
+    """A value as text that serves to compare and order it. It lacks the imports that running it would need."""
     writer = _Writer(Scope("", frozenset()))
     return "\n".join([writer.expression(node), *writer.lines])
 
 
 class _Writer:
+    """Writes expressions, and collects the imports and setup lines that they need."""
+
     def __init__(self, scope: Scope) -> None:
         self.imports: list[str] = []
         self.lines: list[str] = []
@@ -122,10 +128,13 @@ class _Writer:
             return f"{items[0]}: {items[1]}"
         if kind == "set" and not items:
             return self.name(Name("builtins", "set")) + "()"
-        inside = ", ".join(items) + "," * (kind == "tuple" and len(items) == 1)
-        return f"[{inside}]" if kind == "list" else f"({inside})" if kind == "tuple" else f"{{{inside}}}"
+        inside = ", ".join(items)
+        if kind == "tuple":
+            return f"({inside},)" if len(items) == 1 else f"({inside})"
+        return f"[{inside}]" if kind == "list" else f"{{{inside}}}"
 
     def history_step(self, step: Node, receiver: str) -> None:
+        """Adds a setup line that makes this call, or assignment, on the variable `receiver`."""
         if step.value.role == "setter" and len(step.children) == 1:
             self.lines.append(f"{receiver}.{step.value.member} = {self.expression(step.children[0])}")
             return
@@ -133,6 +142,7 @@ class _Writer:
         self.lines.append(f"{self.name(Name('asyncio', 'run'))}({text})" if step.value.awaited else text)
 
     def call(self, node: Node, receiver: str, bind: bool, callee: str = "") -> str:
+        """The expression for a call, in the syntax of its role. `callee` replaces the name in its signature."""
         signature: Signature = node.value
         positional, keywords, given = self._arguments(node, bind)
         if signature.name == self._scope.target and self._scope.assumptions:
@@ -156,10 +166,11 @@ class _Writer:
         return f"{receiver}{'' if member == '__call__' else '.' + member}({', '.join(positional + keywords)})"
 
     def _arguments(self, node: Node, bind: bool) -> tuple[list[str], list[str], dict[str, str]]:
+        """A call's positional arguments, its keyword arguments, and the text of each by its parameter's name."""
         positional: list[str] = []
         keywords: list[str] = []
         given: dict[str, str] = {}
-        gap, optionals = False, 0
+        has_skipped, optionals = False, 0
         unnamed = self._scope.by_position and node.value.name == self._scope.target
         has_star = any(child.kind == "star" and child.children for child in node.children)
 
@@ -169,68 +180,72 @@ class _Writer:
 
         for parameter, child in zip(node.value.parameters, node.children, strict=True):
             if child.kind == "omit":
-                gap = gap or not parameter.variadic
+                has_skipped = has_skipped or not parameter.variadic
                 if self._scope.assumptions:
                     given[parameter.name] = self.expression(parameter.default) if parameter.default else "None"
             elif child.kind == "star":
-                items = [] if gap else [text(item, parameter.name) for item in child.children]
+                items = [] if has_skipped else [text(item, parameter.name) for item in child.children]
                 positional += items
                 given[parameter.name] = f"[{', '.join(items)}]"
             elif child.kind == "starstar":
                 extra = {entry.children[0].value: entry.children[1] for entry in child.children}
                 taken = {item.name for item in node.value.parameters} | {"self", "cls"}
-                keywords += [f"{key}={text(item, key)}" for key, item in extra.items() if _is_free(key, taken)]
-            elif not (gap and (parameter.kind == "positional" or (unnamed and parameter.kind == "either"))):
+                keywords += [f"{key}={text(item, key)}" for key, item in extra.items() if _can_be_keyword(key, taken)]
+            elif not (has_skipped and (parameter.kind == "positional" or (unnamed and parameter.kind == "either"))):
                 written = given[parameter.name] = text(child, parameter.name)
                 optionals += parameter.optional
                 # An option reads better with its name.
                 named = parameter.kind == "either" and parameter.optional and not has_star and not unnamed
-                named = named and (optionals > 1 or written in ("True", "False", "None")) and not _is_dunder(node)
-                if gap or named or keywords or parameter.kind == "keyword":
+                named = (
+                    named and (optionals > 1 or written in ("True", "False", "None")) and not _is_special_method(node)
+                )
+                if has_skipped or named or keywords or parameter.kind == "keyword":
                     keywords.append(f"{parameter.name}={written}")
                 else:
                     positional.append(written)
         return positional, keywords, given
 
     def _form(self, shape: Form, children: tuple[Node, ...]) -> str:
+        """A form's expression with its holes filled. Its statements are added to the setup."""
         holes = {str(index): self.expression(child) for index, child in enumerate((*children, *shape.fixed))}
         holes.update(zip(NAME_HOLES, map(self.name, shape.names), strict=False), **{"$": "$"})
         key = (shape.statements, *holes.values())
         if shape.once and key in self._defined:
             holes["it"] = self._defined[key]
         elif shape.statements:
-            holes["it"] = self._defined[key] = self._fresh(shape.variable, None)
+            holes["it"] = self._defined[key] = self._unused_name(shape.variable, None)
             self.lines.append(HOLE.sub(lambda hole: holes[hole[1]], shape.statements))
-            self.watched += [holes["it"]] * shape.mutable
+            if shape.mutable:
+                self.watched.append(holes["it"])
         return HOLE.sub(lambda hole: holes[hole[1]], shape.expression)
 
     def bind(self, text: str, wanted: str) -> str:
+        """Assigns an expression to a watched variable named like `wanted`, unless it is one. Returns the variable."""
         if self._taken.get(text, True) is None:
             return text
-        name = self._fresh(wanted, None)
+        name = self._unused_name(wanted, None)
         self.lines.append(f"{name} = {text}")
         self.watched.append(name)
         return name
 
     def name(self, name: Name) -> str:
+        """The expression for an importable name. Adds an import if the module in which inputs run needs one."""
         top, dot, rest = name.dotted.partition(".")
         # A package may put its own name on a class that one of its modules defines.
         from_here = f"{self._scope.module}.".startswith(f"{name.module}.") and top in self._scope.defined
-        if top and (
-            from_here
-            or name.module == self._scope.module
-            or (name.module == "builtins" and top not in self._scope.defined)
-        ):
+        is_builtin = name.module == "builtins" and top not in self._scope.defined
+        if top and (from_here or is_builtin or name.module == self._scope.module):
             return name.dotted
         source = Name(name.module, top)
         if source not in self._imported:
             plain = top or name.module.replace(".", "_")
-            local = self._imported[source] = self._fresh(plain, source)
+            local = self._imported[source] = self._unused_name(plain, source)
             statement = f"from {name.module} import {top}" if top else f"import {name.module}"
             self.imports.append(statement if local == (top or name.module) else f"{statement} as {local}")
         return self._imported[source] + dot + rest
 
-    def _fresh(self, wanted: str, source: Name | None) -> str:
+    def _unused_name(self, wanted: str, source: Name | None) -> str:
+        """Reserves a name like `wanted`, for an import of `source` or, without one, for a variable."""
         name, number = wanted, 1
         while name in self._taken or name in self._scope.defined or (source is None and name in RESERVED):
             number += 1
@@ -239,30 +254,19 @@ class _Writer:
         return name
 
 
-RESERVED = frozenset({*dir(builtins), *keyword.kwlist, "args", "kwargs", "x", "self", "member"})
-
-
-def _is_dunder(call: Node) -> bool:
+def _is_special_method(call: Node) -> bool:
     return bool(call.value.name.dotted.endswith("__") and call.value.member != "__call__")
 
 
-def _is_free(key: Any, taken: set[str]) -> bool:
-    return (
-        isinstance(key, str)
-        and key.isascii()
-        and key.isidentifier()
-        and not keyword.iskeyword(key)
-        and key not in taken
-    )
+def _can_be_keyword(key: Any, taken: set[str]) -> bool:
+    return isinstance(key, str) and key.isascii() and is_identifier(key) and key not in taken
 
 
 def _as_operand(text: str) -> str:
+    """The expression, in parentheses if it needs them beside an operator."""
     node = None if text.isidentifier() else ast.parse(text, mode="eval").body
-    return (
-        f"({text})"
-        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Lambda | ast.IfExp | ast.BoolOp | ast.Compare)
-        else text
-    )
+    is_compound = isinstance(node, ast.BinOp | ast.UnaryOp | ast.Lambda | ast.IfExp | ast.BoolOp | ast.Compare)
+    return f"({text})" if is_compound else text
 
 
 def _is_mutable(node: Node) -> bool:
@@ -274,9 +278,14 @@ def _is_mutable(node: Node) -> bool:
 
 
 def _variable_for(node: Node) -> str:
+    """A variable name for an object, after its class."""
     while node.kind in ("object", "subclass"):
         node = node.children[0 if node.kind == "object" else 1]
     if node.kind != "call":
         return "instance"
     title = (node.value.owner or node.value.name.dotted).rpartition(":")[2].rpartition(".")[2]
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", title).lower().strip("_") or "instance"
+    return snake_case(title) or "instance"
+
+
+def snake_case(title: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", title).lower().strip("_")

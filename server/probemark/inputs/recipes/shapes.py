@@ -1,38 +1,22 @@
-"""Reads the worker's descriptions, and holds the shapes that stand for "anything"."""
+"""Shapes: read from the worker's descriptions, derived from values, and checked against values."""
 
 from __future__ import annotations
 
 import dataclasses
+import operator
 from typing import Any
 
 from probemark.inputs.recipes.literals import KINDS, read_value
 from probemark.inputs.recipes.recipe import ClassInfo, Guesswork, Name, Node, Parameter, Shape, Signature, fixed, pair
 
 OPEN_KINDS = frozenset({"any", "object", "variable", "hashable", "number"})
+CONTAINER_KINDS = ("list", "tuple", "set", "frozenset", "sequence", "iterable")
+BOUND_TESTS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "min_length": operator.ge}
 ANY = Shape("any")
 
 
-def union(*options: Shape, topic: str = "") -> Shape:
-    return Shape("union", options, topic=topic)
-
-
-def _blind(kind: str, weight: float, *of: Shape) -> Shape:
-    return Shape(kind, of, guesswork=Guesswork.BLIND, weight=weight)
-
-
-ELEMENTS = (
-    Shape("int", guesswork=Guesswork.GUESSED, weight=6),
-    Shape("str", guesswork=Guesswork.GUESSED, weight=2.5),
-    Shape("float", guesswork=Guesswork.GUESSED, weight=0.7),
-    _blind("record", 0.6, Shape("int"), Shape("int")),
-    _blind("record", 0.4, Shape("str"), Shape("int")),
-)
-HASHABLE = union(_blind("str", 4), _blind("int", 4), _blind("none", 1), _blind("float", 0.5), _blind("bool", 0.3))
-MIXED = union(
-    _blind("int", 4), _blind("str", 4), _blind("float", 1.2), _blind("none", 2), _blind("bool", 0.8),
-    _blind("list", 2.5, ANY), _blind("tuple", 0.7, ANY), _blind("dict", 1.3, Shape("str"), ANY),
-    _blind("bytes", 0.5), _blind("set", 0.3, ANY), _blind("callable", 0.3), _blind("type", 0.2),
-)  # fmt: skip
+def union(*options: Shape) -> Shape:
+    return Shape("union", options)
 
 
 def read_shape(described: dict[str, Any]) -> Shape:
@@ -91,16 +75,16 @@ def read_class(described: dict[str, Any]) -> ClassInfo:
 
 
 def with_guesswork(shape: Shape, guesswork: Guesswork, weight: float | None = None) -> Shape:
-    """A union's trust lies in its options."""
+    """A copy whose guesswork is at least `guesswork`. For a union, it is set on each option."""
     weight = shape.weight if weight is None else weight
     if shape.kind == "union":
-        return dataclasses.replace(
-            shape, of=tuple(with_guesswork(option, guesswork) for option in shape.of), weight=weight
-        )
+        options = tuple(with_guesswork(option, guesswork) for option in shape.of)
+        return dataclasses.replace(shape, of=options, weight=weight)
     return dataclasses.replace(shape, guesswork=max(guesswork, shape.guesswork), weight=weight)
 
 
 def options_of(shape: Shape) -> list[Shape]:
+    """The options of a union, through any unions inside it. Any other shape is its own only option."""
     return [inner for option in shape.of for inner in options_of(option)] if shape.kind == "union" else [shape]
 
 
@@ -120,13 +104,16 @@ def shape_of(node: Node) -> Shape | None:
 
 
 def _common_shape(nodes: Any) -> Shape:
+    """A guessed shape that covers the first few of these values."""
     shapes = {(shape.kind, shape.name): shape for shape in map(shape_of, nodes[:6]) if shape}
     options = [dataclasses.replace(shape, guesswork=Guesswork.GUESSED) for shape in shapes.values()]
-    return ANY if not options else options[0] if len(options) == 1 else union(*options)
+    if len(options) > 1:
+        return union(*options)
+    return options[0] if options else ANY
 
 
 def adopt(node: Node, slot: Shape) -> Node:
-    """Give a mined value the shapes of its place, so that its variations stay inside what a hint allows."""
+    """A copy of a mined value with the shapes of its slot, so that its variations stay inside what a hint allows."""
     if node.kind in ("omit", "call", "object", "form"):
         return Node(node.kind, node.value, node.children, shape_of(node), slot)
     options = [option for option in options_of(slot) if option.guesswork == Guesswork.STATED]
@@ -138,28 +125,38 @@ def adopt(node: Node, slot: Shape) -> Node:
     if node.kind == "starstar":
         slots = dict(zip(slot.keys, slot.of, strict=True))
         entries = [(entry.children[0].value, entry.children[1]) for entry in node.children]
-        return Node(
-            node.kind,
-            None,
-            tuple(pair(fixed(name), adopt(item, slots.get(name, ANY))) for name, item in entries),
-            slot,
-            slot,
-        )
+        pairs = tuple(pair(fixed(name), adopt(item, slots.get(name, ANY))) for name, item in entries)
+        return Node(node.kind, None, pairs, slot, slot)
     own = shape_of(node) or Shape(node.kind, (ANY, ANY))
     fitting = ("dict", "keyed") if node.kind == "dict" else ("record", "star", *CONTAINER_KINDS)
     shape = next((option for option in options if option.kind in fitting and option.of), own)
     if shape.kind == "keyed" or (shape.kind == "record" and len(shape.of) != len(node.children)):
         return Node(node.kind, node.value, node.children, Shape("record"), slot)
-    if node.kind == "dict":
-        children = [
-            entry.having([adopt(*both) for both in zip(entry.children, shape.of, strict=True)])
-            for entry in node.children
-        ]
-    else:
-        children = [
-            adopt(child, shape.of[index if shape.kind == "record" else 0]) for index, child in enumerate(node.children)
-        ]
+    children = []
+    for index, child in enumerate(node.children):
+        if node.kind == "dict":
+            children.append(child.having([adopt(*both) for both in zip(child.children, shape.of, strict=True)]))
+        else:
+            children.append(adopt(child, shape.of[index if shape.kind == "record" else 0]))
     return Node(node.kind, node.value, tuple(children), shape, slot)
 
 
-CONTAINER_KINDS = ("list", "tuple", "set", "frozenset", "sequence", "iterable")
+def element_of(container: Shape) -> Shape:
+    """The shape of a container's items. Those of a set must be hashable."""
+    element = container.of[0] if container.of else Shape("any", guesswork=container.guesswork)
+    if "set" in container.kind and element.kind in ("any", "object", "variable"):
+        return Shape("hashable", guesswork=element.guesswork)
+    return element
+
+
+def is_free(node: Node) -> bool:
+    """Whether its value may be varied, which one from a fixed list of choices may not."""
+    return node.shape is None or node.shape.kind != "choice"
+
+
+def within_bounds(shape: Shape | None, value: Any) -> bool:
+    """Whether a value, or its length, keeps to the limits that a hint such as `Annotated[int, Gt(0)]` sets."""
+    if shape is None or not shape.bounds:
+        return True
+    size = len(value) if isinstance(value, str | bytes | tuple) else value
+    return all(BOUND_TESTS.get(name, operator.le)(size, limit) for name, limit in shape.bounds)

@@ -85,6 +85,7 @@ FORMATS = {
 
 
 def words_of(name: str) -> list[str]:
+    """The words of a snake case or camel case name, in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", name)]
 
 

@@ -3,7 +3,7 @@
 # ruff: noqa: E501 (a table reads best with one entry to a line)
 from __future__ import annotations
 
-from probemark.inputs.recipes.recipe import Form, Name, Shape, literal
+from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, literal
 
 Maker = tuple[Form, tuple[Shape, ...]]
 
@@ -15,6 +15,7 @@ def one_of(*values: object) -> Shape:
 
 
 def _maker(expression: str, names: str = "", *parts: Shape, statements: str = "", mutable: bool = False) -> Maker:
+    """A form and the shapes of its children. `names` lists the `module:name` for each of its holes `$a`, `$b`."""
     imported = tuple(Name(*name.split(":")) for name in names.split())
     return Form(expression, imported, statements, "path", mutable), parts
 
@@ -66,9 +67,8 @@ MAKERS: dict[str, list[Maker]] = {
     "frame": [_maker("$a($0, columns=['a', 'b'])", "pandas:DataFrame", Shape("list", (Shape("record", (INT, FLOAT)),)), mutable=True)],
 }  # fmt: skip
 
-ITERATOR = Form("$a($0)", (Name("builtins", "iter"),), mutable=True)
 WRAPPED_LISTS = {
-    "iterator": ITERATOR,
+    "iterator": Form("$a($0)", (Name("builtins", "iter"),), mutable=True),
     "frozenset": Form("$a($0)", (Name("builtins", "frozenset"),)),
     "deque": Form("$a($0)", (Name("collections", "deque"),), mutable=True),
     "async-iterator": Form("$it()", (), "async def $it():\n    for item in $0:\n        yield item", "stream"),
@@ -79,3 +79,8 @@ WRAPPED_DICTS = {
     "defaultdict": Form("$a(lambda: $1, $0)", (Name("collections", "defaultdict"),), mutable=True),
 }
 AWAITABLE = Form("$it()", (), "async def $it():\n    return $0", "pending")
+
+
+def wrapped_dict(name: str, entries: Node, default: Node) -> Node:
+    """The entries in the class of `WRAPPED_DICTS` that has this name. Only a `defaultdict` uses `default`."""
+    return Node("form", WRAPPED_DICTS[name], (entries, default) if name == "defaultdict" else (entries,))

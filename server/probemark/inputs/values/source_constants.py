@@ -1,4 +1,4 @@
-"""The values that the code in play mentions: literals, constants, patterns, and the exceptions that it catches."""
+"""The values that the code around a target mentions: literals, constants, patterns, and caught exceptions."""
 
 from __future__ import annotations
 
@@ -12,19 +12,19 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
+from probemark import tuning
 from probemark.inputs.recipes.literals import COMPILE, KINDS
 from probemark.inputs.recipes.recipe import Name, Node, literal, walk
 from probemark.inputs.values.patterns import LOOKS_LIKE_A_PATTERN, TIME_FORMAT, pattern_in
 from probemark.source.syntax import BLOCKS, HINTS, dotted_name
 
-EDITED, OWN, NEARBY = 0, 1, 2
-TIER_WEIGHTS = (4, 4, 3)
+EDITED, OWN, NEARBY = 0, 1, 2  # The tiers: in the edit, in the target, and in code near it.
 LONGEST_TEXT = 300
 QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]{1,120})'|"([^"\n]{1,120})"|``([^`\n]{1,60})``)""")
 NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,12})?")
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical"})
-# Where a method of text does more than its obvious replacement.
-SURPRISES = {
+# The characters on which a method of `str` does more than its obvious replacement.
+TRICKY_CHARACTERS = {
     "splitlines": "\r\x0c\u2028", "split": "\t\r\xa0", "strip": "\t\r\xa0", "lstrip": "\t\r\xa0", "rstrip": "\t\r\xa0",
     "isspace": "\t\r\xa0", "isdigit": "²٣", "isdecimal": "²٣", "isnumeric": "²½", "isalpha": "é_", "isalnum": "é_",
     "casefold": "ß",
@@ -36,7 +36,7 @@ FOLDED: dict[type, Callable[[Any, Any], Any]] = {
 
 
 class SourceConstants:
-    """Values are filed by kind, and by how close to the edit they stand."""
+    """Values from the source, by kind ("number", "text", "pattern" and so on) and by how near the edit they are."""
 
     def __init__(self) -> None:
         self._tiers: dict[str, tuple[list[Any], ...]] = {}
@@ -46,31 +46,38 @@ class SourceConstants:
     def has(self, kind: str) -> bool:
         return kind in self._tiers
 
-    def pick(self, kind: str, rng: Random) -> Any:
-        tiers = self._tiers[kind]
-        return rng.choice(rng.choices(tiers, [w if t else 0 for w, t in zip(TIER_WEIGHTS, tiers, strict=True)])[0])
+    def pick(self, kind: str, rng: Random, default: Any = None) -> Any:
+        """A random value of this kind, or `default` if there is none."""
+        tiers = self._tiers.get(kind)
+        if tiers is None:
+            return default
+        weights = [weight if tier else 0 for weight, tier in zip(tuning.CONSTANT_TIER_WEIGHTS, tiers, strict=True)]
+        return rng.choice(rng.choices(tiers, weights)[0])
 
     def closest(self, kind: str, most: int) -> list[Any]:
+        """Up to `most` values of this kind, those nearest to the edit first."""
         return [value for tier in self._tiers.get(kind, ()) for value in tier][:most]
 
-    def file(self, kind: str, value: Any, tier: int, identity: Any = None) -> None:
+    def _store(self, kind: str, value: Any, tier: int, identity: Any = None) -> None:
+        """Keeps a value once for its kind and tier. `identity` tells apart values that cannot be hashed."""
         key = (kind, tier, (type(value), value) if identity is None else identity)
         if key not in self._known:
             self._known.add(key)
             self._tiers.setdefault(kind, ([], [], []))[tier].append(value)
 
     def add(self, value: Any, tier: int) -> None:
+        """Adds a number, a text or a date. Other values are ignored."""
         kind = KINDS.get(type(value))
         if kind in ("int", "float", "decimal", "fraction"):
             if not isinstance(value, float | Decimal) or Decimal(value).is_finite():
-                self.file("number", value, tier)
+                self._store("number", value, tier)
         elif kind in ("str", "bytes"):
             self._add_text(value if kind == "str" else value.decode("latin-1"), tier)
         elif kind in ("date", "datetime", "time", "timedelta"):
-            self.file(kind, value, tier)
+            self._store(kind, value, tier)
 
     def add_node(self, node: Node, tier: int) -> None:
-        """A value seen at run time."""
+        """Adds the plain values and patterns inside a value that was seen at run time, and the lengths of its lists."""
         if node.kind == "form" and node.value.names == (COMPILE,):
             self._add_pattern(node, tier)
         elif node.kind == "literal":
@@ -82,28 +89,30 @@ class SourceConstants:
                 self.add(len(node.children), NEARBY)
 
     def add_example(self, node: Node, tier: int) -> None:
+        """Adds the texts inside an argument that a test or a docstring passes, as samples."""
         for _, inner in walk(node):
             if inner.kind == "literal" and isinstance(inner.value, str) and len(inner.value) > 2:
-                self.file("sample", inner.value, tier)
+                self._store("sample", inner.value, tier)
 
     def add_code(
         self, node: Any, tier: int, resolve: Callable[[tuple[str, ...]], Name | None], deep: bool = True
     ) -> None:
-        """Without `deep`, the blocks of a compound statement are left out."""
+        """Adds what a syntax tree mentions. Without `deep`, the blocks of a compound statement are left out."""
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             for groups in QUOTED.findall(str(node.value.value))[:60]:
-                self.file("sample", "".join(groups), max(tier, OWN))
+                self._store("sample", "".join(groups), max(tier, OWN))
             return
         if isinstance(node, ast.Constant | ast.BinOp | ast.UnaryOp) and (value := fold(node)) is not None:
             self.add(value, tier)
         elif isinstance(node, ast.Name | ast.Attribute):
             self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
-            for character in SURPRISES.get(getattr(node, "attr", ""), "") if tier == EDITED else "":
-                self.add(character, OWN)
+            if tier == EDITED:
+                for character in TRICKY_CHARACTERS.get(getattr(node, "attr", ""), ""):
+                    self.add(character, OWN)
         elif isinstance(node, ast.ExceptHandler) and node.type:
             for caught in getattr(node.type, "elts", [node.type]):
                 if (chain := dotted_name(caught)) and (error := resolve(chain)):
-                    self.file("exception", error, tier)
+                    self._store("exception", error, tier)
         elif isinstance(node, ast.Raise) or (
             isinstance(node, ast.Call) and getattr(node.func, "attr", "") in LOG_METHODS
         ):
@@ -117,21 +126,22 @@ class SourceConstants:
                         self.add_code(child, tier, resolve)
 
     def _add_text(self, text: str, tier: int) -> None:
+        """Adds a text, and also as a pattern, time format, number or separator if it looks like one."""
         if LOOKS_LIKE_A_PATTERN.search(text):
             self._add_pattern(literal(text), tier)
         if len(text) > LONGEST_TEXT or (tier == NEARBY and text.count(" ") > 3):
             return
-        self.file("text", text, tier)
+        self._store("text", text, tier)
         if TIME_FORMAT.search(text):
-            self.file("time format", text, tier)
+            self._store("time format", text, tier)
         elif NUMBER.fullmatch(text):
-            self.file("number", Decimal(text) if "." in text else int(text), tier)
+            self._store("number", Decimal(text) if "." in text else int(text), tier)
         elif 0 < len(text) <= 3 and not text.isalnum():
-            self.file("separator", text, tier)
+            self._store("separator", text, tier)
 
     def _add_pattern(self, node: Node, tier: int) -> None:
         if (parsed := pattern_in(node)) is not None:
-            self.file("pattern", parsed, tier, identity=id(parsed))
+            self._store("pattern", parsed, tier, identity=id(parsed))
 
 
 def fold(node: ast.AST) -> Any:

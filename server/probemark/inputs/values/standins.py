@@ -1,4 +1,4 @@
-"""Stand-ins for the callables and collaborators that a target is handed."""
+"""Stand-ins for the callables and collaborators that a target is handed. Addresses depend on their text."""
 
 from __future__ import annotations
 
@@ -23,13 +23,14 @@ _CALLS = Node("form", Form("$it", (), "$it = []", "calls", mutable=True))
 
 
 def returning(result: Node, awaited: bool, name: str) -> Node:
+    """A callable that takes any arguments and returns `result`. If `awaited`, it is an `async def` called `name`."""
     if awaited:
         return Node("form", Form("$it", (), f"async def $it({ANY_ARGUMENTS}):\n    return $0", name), (result,))
     return form(f"lambda {ANY_ARGUMENTS}: $0", result)
 
 
 def recording(awaited: bool, name: str) -> Node:
-    """For a callable whose result is not used: being called is all that it does."""
+    """A callable that appends its arguments to a watched list, for code that does not use its result."""
     record = "$0.append((*args, *sorted(kwargs.items())))"
     if awaited:
         return Node("form", Form("$it", (), f"async def $it({ANY_ARGUMENTS}):\n    {record}", name), (_CALLS,))
@@ -37,23 +38,25 @@ def recording(awaited: bool, name: str) -> Node:
 
 
 def raising(error: Name, awaited: bool, name: str) -> Node:
-    return Node("form", Form("$it", (error,), f"{'async ' * awaited}def $it({ANY_ARGUMENTS}):\n    raise $a()", name))
+    """A callable that takes any arguments and raises `error`."""
+    keyword = "async def" if awaited else "def"
+    return Node("form", Form("$it", (error,), f"{keyword} $it({ANY_ARGUMENTS}):\n    raise $a()", name))
 
 
 def namespace(names: Sequence[str], values: Sequence[Node]) -> Node:
+    """A `SimpleNamespace` with these attributes."""
     fields = ", ".join(f"{name}=${index}" for index, name in enumerate(names))
     return form(f"$a({fields})", *values, names=[Name("types", "SimpleNamespace")], mutable=True)
 
 
 def subclass(base: Name, members: Sequence[tuple[str, bool]], values: Sequence[Node]) -> Node:
-    """A concrete class: `members` holds each abstract name, and whether it is a method."""
-    lines = [
-        f"    {name} = " + (f"staticmethod(${i})" if method else f"${i}") for i, (name, method) in enumerate(members)
-    ]
+    """A concrete subclass of `base`. `members` holds each abstract name, and whether it is a method."""
+    lines = []
+    for index, (name, is_method) in enumerate(members):
+        lines.append(f"    {name} = staticmethod(${index})" if is_method else f"    {name} = ${index}")
     statements = "\n".join(["class $it($a):", *(lines or ["    pass"])])
-    return Node(
-        "form", Form("$it", (base,), statements, "Some" + base.dotted.rpartition(".")[2].strip("_")), tuple(values)
-    )
+    title = "Some" + base.dotted.rpartition(".")[2].strip("_")
+    return Node("form", Form("$it", (base,), statements, title), tuple(values))
 
 
 SAMPLE_CLASSES = (

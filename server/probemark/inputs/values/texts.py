@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 from random import Random
 
+from probemark import tuning
 from probemark.inputs.values.formats import FORMATS, formats_for
 from probemark.inputs.values.patterns import moment_in, parse_pattern, sample
 from probemark.inputs.values.source_constants import SourceConstants
+from probemark.inputs.values.weighted import draw
 
 PLAIN = ("", "a", "a", "b", "ab", "abc", "A", "a b", "Hello", "hello world", "0", "1", "12", " ", "x_y")
 AWKWARD = (
     " a ", "a\n", "\n", "\t", "a\r\nb", "ß", "É", "é", "İ", "日本", "😀", "²", "Жук", "אב", "e\u0301", "\u200d",
     "１", "ﬁ", "’", "–", "٣", "\u00a0", "\x00", "\\", "'", '"', "%", "-1", "1.5",
 )  # fmt: skip
+FIXED_TEXTS = {"plain": PLAIN, "awkward": AWKWARD}
 MARKS = " \n-_.,:;/\\?#&=+*%@!'\"()[]{}<>|~$0"
 TOKEN = re.compile(r"[A-Za-z]+|\d+|.", re.DOTALL)
 DIGIT = re.compile(r"[0-9]")
@@ -22,119 +25,111 @@ ALL_FORMATS = [pattern for _, pattern in FORMATS.values()]
 
 
 class Texts:
-    def __init__(self, palette: SourceConstants, rng: Random, subject: str) -> None:
+    def __init__(self, constants: SourceConstants, rng: Random, subject: str) -> None:
         """`subject` is the target's name, which hints at a format where a parameter's name does not."""
-        self._palette, self._rng, self._subject = palette, rng, subject
+        self._constants, self._rng, self._subject = constants, rng, subject
 
     def make(self, topic: str) -> str:
-        rng, roll = self._rng, self._rng.random()
-        if roll < 0.16:
-            return rng.choice(PLAIN)
-        if roll < 0.21:
-            return rng.choice(AWKWARD)
-        if roll < 0.78:
+        """A text for a parameter named `topic`."""
+        rng, way = self._rng, draw(self._rng, tuning.TEXT_WEIGHTS)
+        if way in FIXED_TEXTS:
+            return rng.choice(FIXED_TEXTS[way])
+        if way == "piece":
             return self._piece(topic)
-        if roll < 0.88:
+        if way == "varied piece":
             return self.vary(self._piece(topic), topic)
-        if roll < 0.98:
-            separator = self._from("separator") or rng.choice(" ,-") if rng.random() < 0.5 else ""
-            return separator.join(self._piece(topic) for _ in range(rng.choice((2, 2, 3, 4))))
-        return rng.choice("a1 ") * self._length()
+        if way == "long":
+            return rng.choice("a1 ") * self._long_length()
+        separator = ""
+        if rng.random() < tuning.TEXT_CHANCES["separator"]:
+            separator = self._constants.pick("separator", rng) or rng.choice(" ,-")
+        return separator.join(self._piece(topic) for _ in range(rng.choice(tuning.JOINED_PIECES)))
 
     def vary(self, text: str, topic: str = "") -> str:
+        """The text after one small change, to the whole of it or to one token: a word, a number or a mark."""
         rng = self._rng
         tokens = TOKEN.findall(text) or [""]
-        index, way = rng.randrange(len(tokens)), rng.randrange(15)
-        if way == 0:
+        index, way = rng.randrange(len(tokens)), rng.choice(tuning.TEXT_MUTATIONS)
+        if way == "case":
             return rng.choice((str.upper, str.lower, str.title, str.swapcase))(text)
-        if way == 1:
+        if way == "add character":
             extra = rng.choice(("\n", "\n", " ", " ", "s", rng.choice(MARKS), rng.choice(AWKWARD)))
-            return text + extra if rng.random() < 0.7 else extra + text
-        if way == 2:
+            return text + extra if rng.random() < tuning.TEXT_CHANCES["character last"] else extra + text
+        if way == "add piece":
             piece = self._piece(topic)
-            return (text + piece if rng.random() < 0.6 else piece + text)[:LONGEST]
-        if way == 3:
+            return (text + piece if rng.random() < tuning.TEXT_CHANCES["piece last"] else piece + text)[:LONGEST]
+        if way == "cut":
             cut = rng.randint(0, len(text))
-            return rng.choice(
-                (
-                    "".join(tokens[index:]),
-                    "".join(tokens[:index]),
-                    text[:cut],
-                    text[cut:],
-                    text[:cut] + text[cut + 1 :],
-                    text[:-1],
-                    text[1:],
-                )
-            )
-        if way in (4, 8, 10) and len(DIGIT.findall(text)) >= 6:
+            by_token = ("".join(tokens[index:]), "".join(tokens[:index]))
+            return rng.choice((*by_token, text[:cut], text[cut:], text[:cut] + text[cut + 1 :], text[:-1], text[1:]))
+        if way.startswith("code or ") and len(DIGIT.findall(text)) >= 6:
             return self._other_code(text)
-        if way == 14:
-            tokens[index] = (tokens[index] * LONGEST)[: self._length()]
-        elif way in (4, 5):
-            digits = [position for position, token in enumerate(tokens) if token.isascii() and token.isdigit()]
-            if digits:
-                index = rng.choice(digits)
-                tokens[index] = self._other_digits(tokens[index])
-            else:
-                tokens[index] = self._token()
-        elif way == 6:
-            del tokens[index : index + rng.choice((1, 1, 2, 3))]
-        elif way == 7:
-            tokens[index:index] = tokens[index : index + rng.choice((1, 2, 2, 4))]
-        elif way == 8:
-            tokens[index] = rng.choice((str.upper, str.title, str.lower))(tokens[index])
-        elif way in (9, 10):
+        self._change_tokens(tokens, index, way.removeprefix("code or "), topic)
+        return "".join(tokens)[:LONGEST]
+
+    def _change_tokens(self, tokens: list[str], index: int, way: str, topic: str) -> None:
+        """Applies one of `tuning.TEXT_MUTATIONS` to the list, at `index`."""
+        rng = self._rng
+        if way == "lengthen":
+            tokens[index] = (tokens[index] * LONGEST)[: self._long_length()]
+        elif way == "digits" and (numbers := [i for i, text in enumerate(tokens) if text.isascii() and text.isdigit()]):
+            index = rng.choice(numbers)
+            tokens[index] = self._other_digits(tokens[index])
+        elif way in ("digits", "replace"):
             tokens[index] = self._token()
-        elif way == 11:
+        elif way == "delete":
+            del tokens[index : index + rng.choice((1, 1, 2, 3))]
+        elif way == "repeat":
+            tokens[index:index] = tokens[index : index + rng.choice((1, 2, 2, 4))]
+        elif way == "token case":
+            tokens[index] = rng.choice((str.upper, str.title, str.lower))(tokens[index])
+        elif way == "splice":
             other = TOKEN.findall(self._piece(topic))
             tokens[index:] = other[rng.randint(0, len(other)) :]
         else:
-            tokens.insert(index + rng.randrange(2), self._token() if way == 12 else self._piece(topic))
-        return "".join(tokens)[:LONGEST]
-
-    def _from(self, kind: str) -> str | None:
-        return self._palette.pick(kind, self._rng) if self._palette.has(kind) else None
+            tokens.insert(index + rng.randrange(2), self._token() if way == "insert token" else self._piece(topic))
 
     def _piece(self, topic: str) -> str:
-        rng, palette = self._rng, self._palette
-        named = formats_for(topic)
-        sources = ("text", "pattern", "sample", "time format", "named", "subject", "any")
-        weights = (
-            *(weight * palette.has(kind) for kind, weight in zip(sources, (5, 5, 3, 1), strict=False)),
-            5 * bool(named), 2 * bool(formats_for(self._subject)), 1.5,
-        )  # fmt: skip
-        source = rng.choices(sources, weights)[0]
+        """A text that may mean something to the code: from its constants, or in a format that a name suggests."""
+        rng, constants = self._rng, self._constants
+        formats = {"named": formats_for(topic), "subject": formats_for(self._subject), "any": ALL_FORMATS}
+        weights = {
+            kind: weight for kind, weight in tuning.PIECE_WEIGHTS.items() if formats.get(kind) or constants.has(kind)
+        }
+        source = draw(rng, weights)
+        if source in formats:
+            return sample(parse_pattern(rng.choice(formats[source])), rng)
+        known = constants.pick(source, rng)
         if source == "pattern":
-            return sample(palette.pick(source, rng), rng)
-        if source == "time format":
-            return moment_in(palette.pick(source, rng), rng)
-        if source in ("text", "sample"):
-            return str(palette.pick(source, rng))
-        patterns = named if source == "named" else formats_for(self._subject) if source == "subject" else ALL_FORMATS
-        return sample(parse_pattern(rng.choice(patterns)), rng)
+            return sample(known, rng)
+        return moment_in(known, rng) if source == "time format" else str(known)
 
     def _token(self) -> str:
-        rng, roll = self._rng, self._rng.random()
-        known = self._from("text") if roll < 0.45 else self._from("separator") if roll < 0.55 else None
+        """A short text to put inside another."""
+        source = draw(self._rng, tuning.TOKEN_WEIGHTS)
+        known: str | None = self._constants.pick(source, self._rng)
         if known is not None and len(known) < 20:
             return known
-        return rng.choice(MARKS if roll < 0.75 else AWKWARD if roll < 0.85 else PLAIN)
+        return self._rng.choice(FIXED_TEXTS.get(source, MARKS))
 
     def _other_digits(self, digits: str) -> str:
+        """A run of digits to replace this one: a neighbour, a constant, or one of another width."""
         rng, number = self._rng, int(digits[:50])
-        known = self._palette.pick("number", rng) if self._palette.has("number") else 10
+        known = self._constants.pick("number", rng, default=10)
         same_width = "".join(rng.choices("0123456789", k=len(digits)))
         options = (0, 1, number + 1, abs(number - 1), known, "0" + digits, digits + "0", same_width, same_width)
         return str(rng.choice((*options, digits + str(rng.randrange(10)), "9" * rng.choice((len(digits), 7, 12)))))
 
     def _other_code(self, text: str) -> str:
-        """A long number often ends in a check digit. Drawing that anew too keeps one change in ten valid."""
+        """The text with one digit drawn anew, and the last too: if that is a check digit, one in ten is then valid."""
         rng, chars = self._rng, list(text)
         places = [found.start() for found in DIGIT.finditer(text)]
-        for place in (rng.choice(places[:3] if rng.random() < 0.4 else places), places[-1]):
+        choices = places[:3] if rng.random() < tuning.TEXT_CHANCES["leading digit"] else places
+        for place in (rng.choice(choices), places[-1]):
             chars[place] = rng.choice("0123456789")
         return "".join(chars)
 
-    def _length(self) -> int:
-        known = self._palette.pick("number", self._rng) if self._palette.has("number") else 100
+    def _long_length(self) -> int:
+        """A length for a long text, next to a constant from the source if one is suitable."""
+        known = self._constants.pick("number", self._rng, default=100)
         return int(known) + self._rng.randint(-1, 1) if 1 <= known < LONGEST else self._rng.choice((64, 300))
