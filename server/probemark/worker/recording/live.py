@@ -19,14 +19,16 @@ flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
 
 
 class Unbuildable(Exception):
-    """Its text names the kind of value, and never holds the value."""
+    """A value cannot be written as a recipe. The text names the kind of value, and never holds the value."""
 
 
-def title_of(cls: type) -> str:
+def full_name_of(cls: type) -> str:
+    """The class's name with its module's, which is left out for a builtin."""
     return f"{module_of(cls)}.{qualname_of(cls)}".removeprefix("builtins.")
 
 
 def inherited(cls: type, name: str) -> Any:
+    """The class's own or inherited attribute as it is stored, or `MISSING`."""
     for base in mro_of(cls):
         if name in members_of(base):
             return members_of(base)[name]
@@ -34,6 +36,7 @@ def inherited(cls: type, name: str) -> Any:
 
 
 def dict_of(value: Any) -> Any:
+    """The `__dict__` of an object, a class or a module. Empty if it has none that can be read safely."""
     if issubclass(type(value), type):
         return members_of(value)
     reader = inherited(type(value), "__dict__")
@@ -46,6 +49,7 @@ def attributes_of(value: Any) -> dict[str, Any]:
 
 
 def look_up(names: Any, dotted: str) -> Any:
+    """The value of a dotted name in the namespace `names`, or `MISSING`."""
     found = MISSING
     for part in dotted.split("."):
         found = names.get(part, MISSING)
@@ -54,19 +58,22 @@ def look_up(names: Any, dotted: str) -> Any:
 
 
 def is_at(value: Any, module: Any, dotted: str) -> bool:
+    """Whether the dotted name in the imported module of that name is this very value."""
     return type(module) is str and look_up(dict_of(sys.modules.get(module)), dotted) is value
 
 
 def function_with(code: CodeType, holder: Any, depth: int = 0) -> FunctionType | None:
-    """The function that runs this code, behind whatever decorated it."""
+    """The function that has this code: `holder` itself, or one that it wraps as a decorator's result."""
     kind = type(holder)
     if kind is FunctionType and holder.__code__ is code:
         return holder  # type: ignore[no-any-return]
     if depth > 3 or id(kind) in ATOMS or issubclass(kind, (type, ModuleType)):
         return None
     inner = [holder.__func__] if kind is staticmethod or kind is classmethod else list(dict_of(holder).values())[:12]
-    inner += [holder.fget, holder.fset] if kind is property else []
-    inner += closure_of(holder).values() if kind is FunctionType else ()
+    if kind is property:
+        inner += [holder.fget, holder.fset]
+    elif kind is FunctionType:
+        inner += closure_of(holder).values()
     return next(filter(None, (function_with(code, item, depth + 1) for item in inner)), None)
 
 
@@ -81,24 +88,26 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
 
 
 class Constants:
-    """Sentinels, singletons and the like, which have to be named rather than copied."""
+    """An index of the objects that the project's modules name, such as sentinels, which must not be copied."""
 
     def __init__(self) -> None:
         self.modules: dict[str, int] = {}  # The project's, with the number of names that each had when it was read.
         self._places: dict[int, tuple[str, str]] = {}
 
     def find(self, value: Any) -> tuple[str, str] | None:
+        """The module and the dotted name under which this very object can be found, if any."""
         place = self._places.get(id(value))
         return place if place and is_at(value, *place) else None
 
     def refresh(self) -> None:
+        """Indexes again each module whose number of names has changed."""
         for module, size in list(self.modules.items()):
             names = dict_of(sys.modules.get(module))
             if len(names) != size:
                 self.modules[module] = len(names)
-                self._read(module, names)
+                self._index(module, names)
 
-    def _read(self, module: str, names: Any) -> None:
+    def _index(self, module: str, names: Any) -> None:
         pending = [("", names)]
         for prefix, inside in pending:
             for name, value in list(inside.items()):

@@ -14,7 +14,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 
 
 def compiled(loader):  # type: ignore[no-untyped-def]
-    """Our bytecode is kept beside the recordings, whatever the user has chosen for theirs."""
+    """The code of one of our modules. Its bytecode is cached beside the recordings, whatever the user chose."""
     chosen = sys.pycache_prefix, sys.dont_write_bytecode
     store = os.path.dirname(os.path.dirname(os.environ["PROBEMARK_CAPTURE"]))
     sys.pycache_prefix, sys.dont_write_bytecode = os.path.join(store, ".code"), False
@@ -25,7 +25,7 @@ def compiled(loader):  # type: ignore[no-untyped-def]
 
 
 def start():  # type: ignore[no-untyped-def]
-    """Leaves `sys.modules` as it was, so that a project with its own `token.py` or `json.py` still gets its own."""
+    """Loads and installs the recorder, leaving `sys.modules` as it was so that a project's `json.py` still wins."""
     before = set(sys.modules)
     try:
         import _imp
