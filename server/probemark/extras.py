@@ -20,14 +20,17 @@ EXTRAS = {
 
 
 def require_extra(extra: str, purpose: str) -> None:
-    """The command names the libraries, since probemark itself may have come from a clone or a wheel."""
+    """Raises a `UserError` with a command to install the extra, if it is missing. `purpose` says what needs it.
+
+    The command names the libraries, since probemark itself may have come from a clone or a wheel.
+    """
     missing = [wanted for module, wanted in EXTRAS[extra].items() if importlib.util.find_spec(module) is None]
     if missing:
         raise UserError(f"{purpose} needs probemark's `{extra}` extra. Install it with: {_install_command(missing)}")
 
 
 def _install_command(wanted: list[str]) -> str:
-    """The environments that pipx and uv make have no pip of their own."""
+    """The shell command that installs these requirements beside probemark. pipx and uv environments have no pip."""
     home = Path(sys.prefix)
     if (home / "pipx_metadata.json").exists():
         return shlex.join(["pipx", "inject", home.name, *wanted])

@@ -17,7 +17,7 @@ from probemark.cancel import Cancel, Cancelled
 from probemark.cli.arguments.models import add_model_flags
 from probemark.cli.commands.models import model_from
 from probemark.errors import UserError
-from probemark.models.choice import config_file
+from probemark.models.config import config_file
 from probemark.models.model import MAX_PROMPT
 from probemark.models.replies import code_in
 

@@ -12,11 +12,11 @@ from probemark.source.outline import Unit
 
 
 def approach(edits: Edits, side: int, near: list[Symbol]) -> dict[Symbol, list[Point]]:
-    """Among the `near` symbols, the places that mention edited code or something that in turn does."""
+    """The sites in each `near` symbol that mention edited code, directly or through other `near` symbols."""
     graph = edits.graphs[side]
-    leading = {symbol for symbol in near if edits.is_edited(side, symbol) and graph.kind(symbol) != "class"}
+    leading_to_edit = {symbol for symbol in near if edits.is_edited(side, symbol) and graph.kind(symbol) != "class"}
     found: dict[Symbol, list[Point]] = {}
-    pending = set(leading)
+    pending = set(leading_to_edit)
     while pending:
         arrived, pending = pending, set()
         for symbol in near:
@@ -24,13 +24,14 @@ def approach(edits: Edits, side: int, near: list[Symbol]) -> dict[Symbol, list[P
                 if edge.to in arrived and edge.link != Link.IMPLIED:
                     if edge.unit and edge.site != ON_IMPORT:
                         found.setdefault(symbol, []).append((edge.unit, edge.site))
-                    pending |= {symbol} - leading
-        leading |= pending
+                    if symbol not in leading_to_edit:
+                        pending.add(symbol)
+        leading_to_edit |= pending
     return found
 
 
 def conditions_before(unit: Unit, index: int) -> list[ast.expr]:
-    """The tests that must hold for a place to run, the innermost first."""
+    """The `if` and `while` tests that must hold for the unit's site `index` to run, the innermost first."""
     parents = {id(site.node): site.parent for site in unit.sites if site.kind in ("statement", "handler")}
     node: Any = unit.sites[index].statement
     found = []

@@ -12,23 +12,26 @@ CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[co
 
 
 def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:
-    return _excluded(outline, *_config(folder))
+    return _ask_coverage(outline, *_find_config(folder))
 
 
 def has_own_patterns(folder: Path) -> bool:
-    return re.search(rb"exclude[_-]", _config(folder)[1]) is not None
+    """Whether the coverage.py settings in the folder seem to say which lines to exclude."""
+    return re.search(rb"exclude[_-]", _find_config(folder)[1]) is not None
 
 
-def _config(folder: Path) -> tuple[str | None, bytes]:
-    for name, sign in CONFIG_FILES.items():
+def _find_config(folder: Path) -> tuple[str | None, bytes]:
+    """The path and content of the first file in the folder that has coverage.py settings; no path if none has."""
+    for name, marker in CONFIG_FILES.items():
         path = folder / name
-        if path.is_file() and sign in (content := path.read_bytes()):
+        if path.is_file() and marker in (content := path.read_bytes()):
             return str(path), content
     return None, b""
 
 
 @kept_on_owner
-def _excluded(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
+def _ask_coverage(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
+    """The lines that coverage.py excludes. `_content` is passed so that edited settings give a new cache key."""
     # Imported late: it takes longer than a whole quick pass.
     import coverage
     from coverage.parser import PythonParser

@@ -9,31 +9,36 @@ from collections.abc import Iterator
 from typing import Any
 
 from probemark.source.outline import Unit
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 # Opened by C code, which sees the work tree in both versions.
-DATABASE = b"SQLite format 3\0"
-COMPILED = (".so", ".pyd", ".dylib", ".pyc")
+SQLITE_HEADER = b"SQLite format 3\0"
+COMPILED_SUFFIXES = (".so", ".pyd", ".dylib", ".pyc")
 WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 class DataEdits:
+    """The data files that differ between two versions, and the source files that name them."""
+
     def __init__(self, old: Version, new: Version) -> None:
-        named = (file for file in {*old.overlay, *new.overlay} if not file.endswith((".py", *COMPILED)))
+        files = {*old.overlay, *new.overlay}
+        named = (file for file in files if not is_source(file) and not file.endswith(COMPILED_SUFFIXES))
         differing = (file for file in named if not file.startswith(".probemark/") and old.read(file) != new.read(file))
-        self.files = sorted(file for file in differing if not (new.read(file) or b"").startswith(DATABASE))
+        self.files = sorted(file for file in differing if not (new.read(file) or b"").startswith(SQLITE_HEADER))
         self._new = new
         # By source file: the last parts of a path that would mean one of the data files there.
         self._names: dict[str, dict[str, list[str]]] = {}
         for data in self.files:
-            for file, name in self._search(data):
+            for file, name in self._find_readers(data):
                 self._names.setdefault(file, {}).setdefault(name, []).append(data)
 
     def readers(self) -> list[str]:
-        """The source files that name any of them."""
+        """The source files that name an edited data file."""
         return list(self._names)
 
     def named_in(self, file: str) -> list[str]:
+        """The edited data files that this source file names."""
         return sorted({data for files in self._names.get(file, {}).values() for data in files})
 
     def mentions(self, file: str, unit: Unit) -> list[tuple[ast.stmt, str]]:
@@ -43,27 +48,31 @@ class DataEdits:
             return []
         return [(statement, data) for statement, end in _path_ends(unit.node) for data in names.get(end, ())]
 
-    def _search(self, data: str) -> Iterator[tuple[str, str]]:
-        """By its own name; or, where that is computed, by its folder's in a file that spells its suffix too."""
+    def _find_readers(self, data: str) -> Iterator[tuple[str, str]]:
+        """Each source file that names this data file, with the last part of the path by which it does.
+
+        A file that spells only the data file's folder and suffix counts too, since it may compute the name.
+        """
         folder, name = posixpath.split(data)
-        for end, also in ((name, ""), (posixpath.basename(folder), posixpath.splitext(name)[1])):
-            word = max(WORD.findall(end), key=len, default="")
-            for file in self._new.sources_with(word) if end and (also or end == name) else ():
+        for end, suffix in ((name, ""), (posixpath.basename(folder), posixpath.splitext(name)[1])):
+            if not end or (end != name and not suffix):
+                continue
+            needles = (end.encode() if end.isascii() else b"", suffix.encode(errors="ignore"))
+            for file in self._new.sources_with(max(WORD.findall(end), key=len, default="")):
                 source = self._new.read(file) or b""
-                is_spelt = (end.encode() if end.isascii() else b"") in source and also.encode(errors="ignore") in source
-                outline = self._new.outline(file) if is_spelt else None
+                outline = self._new.outline(file) if all(needle in source for needle in needles) else None
                 ends = {found for _, found in _path_ends(outline.tree)} if outline else set()
                 # A file that names a sibling outright does not compute its names.
-                if end in ends and (end == name or not any(_is_named(found, also) for found in ends)):
+                if end in ends and (end == name or not any(_is_file_name_with_suffix(found, suffix) for found in ends)):
                     yield file, end
 
 
-def _is_named(end: str, suffix: str) -> bool:
+def _is_file_name_with_suffix(end: str, suffix: str) -> bool:
     return end.endswith(suffix) and bool(re.fullmatch(r"\w[\w .-]*", end))
 
 
 def _path_ends(node: Any, statement: Any = None) -> Iterator[tuple[ast.stmt, str]]:
-    """What follows the last slash of each text, or precedes it if the rest is a pattern."""
+    """For each string below the node, read as a path: its statement, and its last part that is not a pattern."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         parts = [part for part in re.split(r"[/\\]", node.value) if part and not re.search(r"[*{%]", part)]
         yield from ((statement, part) for part in parts[-1:])

@@ -10,6 +10,7 @@ import tokenize
 from typing import Any
 
 from probemark.analysis.graph import Graph, Symbol
+from probemark.analysis.placeholders import code_of
 from probemark.errors import UserError
 from probemark.source.settings import Directives, Settings, is_code
 
@@ -17,31 +18,36 @@ COMMENT = re.compile(r"#\s*probemark:\s*(\w*)\s*(.*)$")
 
 
 def directives_for(graph: Graph, symbol: Symbol, settings: Settings) -> Directives:
+    """A target's directives, merged from the settings, its comments and its leading `assume(…)` calls."""
     file = os.path.relpath(graph.version.path_of(symbol.file), settings.folder)
-    stated = settings.targets.get(f"{file}:{symbol.name}", Directives())
-    said: dict[str, list[str]] = {"example": list(stated.examples), "assume": list(stated.assume), "ignore": []}
-    for line, word, rest in _comments(graph, symbol):
+    in_settings = settings.targets.get(f"{file}:{symbol.name}", Directives())
+    by_keyword: dict[str, list[str]] = {
+        "example": list(in_settings.examples),
+        "assume": list(in_settings.assume),
+        "ignore": [],
+    }
+    for line, word, rest in _directive_comments(graph, symbol):
         place = f"{symbol.file}:{line}: `# probemark: {word}`"
-        if word not in said:
+        if word not in by_keyword:
             raise UserError(f"{place} is not known. Write `example CALL`, `assume CONDITION` or `ignore`.")
         if word != "ignore" and not is_code(rest, "eval" if word == "assume" else "exec"):
             raise UserError(f"{place} must be followed by Python code, not {rest!r}. Correct the comment.")
-        said[word].append(rest)
+        by_keyword[word].append(rest)
     unit = graph.definition(symbol)
-    said["assume"] += [ast.unparse(call.value.args[0]) for call in leading_assumptions(unit and unit.node)]
+    by_keyword["assume"] += [ast.unparse(call.value.args[0]) for call in leading_assumptions(unit and unit.node)]
     ignored = (
-        stated.ignore
-        or bool(said["ignore"])
+        in_settings.ignore
+        or bool(by_keyword["ignore"])
         or bool(symbol.owner and directives_for(graph, symbol.owner, settings).ignore)
     )
-    return Directives(tuple(said["example"]), tuple(said["assume"]), ignored)
+    return Directives(tuple(by_keyword["example"]), tuple(by_keyword["assume"]), ignored)
 
 
 def leading_assumptions(node: object) -> list[Any]:
     """The statements `assume(CONDITION)` that a function begins with."""
     if not isinstance(node, ast.FunctionDef):
         return []
-    return list(itertools.takewhile(_is_assumption, node.body[ast.get_docstring(node) is not None :]))
+    return list(itertools.takewhile(_is_assumption, code_of(node)))
 
 
 def _is_assumption(statement: ast.stmt) -> bool:
@@ -51,8 +57,8 @@ def _is_assumption(statement: ast.stmt) -> bool:
     return False
 
 
-def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
-    """From the comment lines above the definition down to its first statement."""
+def _directive_comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
+    """The line, keyword and argument of each `# probemark:` comment above a definition or before its code."""
     unit = graph.definition(symbol)
     if unit is None or unit.kind not in ("function", "class"):
         return []
@@ -60,9 +66,8 @@ def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
     while first > 1 and lines[first - 2].lstrip().startswith("#"):
         first -= 1
     last = unit.node.lineno
-    if unit.kind == "function":
-        body = unit.node.body[ast.get_docstring(unit.node) is not None :]
-        last = max(last, body[0].lineno - 1 if body else last)
+    if unit.kind == "function" and (body := code_of(unit.node)):
+        last = max(last, body[0].lineno - 1)
     if not any("probemark" in line for line in lines[first - 1 : last]):
         return []
     matches = ((line, COMMENT.search(text)) for line, text in _comments_up_to(lines, last))
@@ -70,7 +75,7 @@ def _comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, str]]:
 
 
 def _comments_up_to(lines: list[str], last: int) -> list[tuple[int, str]]:
-    """From the top of the file, since only the tokenizer knows a comment from a line of a string."""
+    """The line and text of each comment up to line `last`. Only the tokenizer can tell one from a string's line."""
     tokens = tokenize.generate_tokens((line + "\n" for line in lines).__next__)
     above = itertools.takewhile(lambda token: token.start[0] <= last, tokens)
     try:

@@ -30,6 +30,8 @@ class Affected:
 
 
 class Edits:
+    """The differences between two versions, worked out on demand. A `side` is `OLD` or `NEW`."""
+
     def __init__(self, old: Graph, new: Graph, renamed: tuple[Symbol, Symbol] | None = None) -> None:
         """`renamed` pairs two targets that stand for each other although their names or files differ."""
         self.graphs = (old, new)
@@ -48,14 +50,15 @@ class Edits:
         return found, {new: old for old, new in found.items()}
 
     def names_of(self, file: str) -> tuple[str, str]:
-        """A file of the new version, as each side names it."""
+        """The old and the new name of a file, given its new name."""
         return self.moved[NEW].get(file, file), file
 
     def kinds(self, symbol: Symbol) -> tuple[Kind | None, Kind | None]:
-        """A symbol of the new version, as each side has it."""
+        """The kind that a symbol of the new version has in the old version and in the new."""
         return self.graphs[OLD].kind(self.counterpart(NEW, symbol)), self.graphs[NEW].kind(symbol)
 
     def counterpart(self, side: int, symbol: Symbol) -> Symbol:
+        """The other side's name for this side's symbol, following renamed files and the renamed target."""
         if symbol.file in self.moved[side]:
             return Symbol(self.moved[side][symbol.file], symbol.name)
         if self._renamed is None or symbol.file != self._renamed[side].file:
@@ -68,10 +71,11 @@ class Edits:
         return Symbol(there.file, there.name.partition(".")[0] + dot + rest if same_top else symbol.name)
 
     def is_edited(self, side: int, symbol: Symbol) -> bool:
+        """Whether the symbol's code differs from its counterpart's, or names a data file that differs."""
         if (side, symbol) not in self._edited:
             other = self.counterpart(side, symbol)
             here, there = self.graphs[side], self.graphs[1 - side]
-            if self._naming_data(side, symbol):
+            if self._statements_naming_data(side, symbol):
                 self._edited[side, symbol] = True
             elif other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
                 self._edited[side, symbol] = False
@@ -86,12 +90,14 @@ class Edits:
         is_alike = version.read(file) == self.graphs[1 - side].version.read(other.file)
         if self._renamed is None and is_alike and not self.data.named_in(file if side == NEW else other.file):
             return []
-        outline = version.outline(file)
-        symbols = (Symbol(file, name) for name in (outline.names if outline else ()))
+        symbols = (Symbol(file, name) for name in self.graphs[side].names_in(file))
         return [symbol for symbol in symbols if self.is_edited(side, symbol)]
 
     def imports_differ(self, file: str) -> bool:
-        """`import a.b` to `import a.c` changes no name, and can still break the module."""
+        """Whether the file's top-level `import x` statements differ between the versions.
+
+        An edit from `import a.b` to `import a.c` changes no name, and can still break the module.
+        """
         outlines = [graph.version.outline(file) for graph in self.graphs]
         bodies = [outline.tree.body if outline else [] for outline in outlines]
         old, new = ([fingerprint(node) for node in body if isinstance(node, ast.Import)] for body in bodies)
@@ -101,8 +107,8 @@ class Edits:
         """The places in this side's symbol that must run before its edit can be called harmless."""
         if (side, symbol) not in self._touched:
             ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
-            theirs = self._predecessors(side, symbol) if ours else []
-            self._touched[side, symbol] = _touched_points(ours, theirs, self._naming_data(side, symbol))
+            theirs = self._counterpart_units(side, symbol) if ours else []
+            self._touched[side, symbol] = _touched_points(ours, theirs, self._statements_naming_data(side, symbol))
         return self._touched[side, symbol]
 
     def data_named_by(self, symbol: Symbol) -> list[str]:
@@ -110,13 +116,13 @@ class Edits:
         units = self.graphs[NEW].units(symbol)
         return [data for unit in units for _, data in self.data.mentions(symbol.file, unit)]
 
-    def _naming_data(self, side: int, symbol: Symbol) -> list[ast.stmt]:
+    def _statements_naming_data(self, side: int, symbol: Symbol) -> list[ast.stmt]:
         file = symbol.file if side == NEW else self.counterpart(OLD, symbol).file
         units = self.graphs[side].units(symbol) if self.data.named_in(file) else []
         return [statement for unit in units for statement, _ in self.data.mentions(file, unit)]
 
-    def _predecessors(self, side: int, symbol: Symbol) -> list[Unit]:
-        """The same code on the other side, also when it was moved to another file or renamed."""
+    def _counterpart_units(self, side: int, symbol: Symbol) -> list[Unit]:
+        """The units that define this symbol on the other side, also for a function that was moved or renamed."""
         here, there, other = self.graphs[side], self.graphs[1 - side], self.counterpart(side, symbol)
         if there.kind(other) == here.kind(symbol):
             return there.units(other)
@@ -126,9 +132,9 @@ class Edits:
         body = fingerprint(unit.node.body)
         for file in dict.fromkeys([other.file, *there.visible_files(other.file), *here.visible_files(symbol.file)]):
             for candidate in self.in_file(1 - side, file):
-                twin = there.definition(candidate)
+                definition = there.definition(candidate)
                 gone = here.kind(self.counterpart(1 - side, candidate)) != "function"
-                if twin and twin.kind == "function" and gone and fingerprint(twin.node.body) == body:
+                if definition and definition.kind == "function" and gone and fingerprint(definition.node.body) == body:
                     return there.units(candidate)
         return []
 
@@ -148,15 +154,15 @@ class Edits:
         reported: set[Symbol] = set()
         for side in (NEW, OLD):
             graph = self.graphs[side]
-            # The old side adds only the users of what is gone, or of what a name used to mean.
             starts = [symbol for file in files for symbol in self.in_file(side, file)]
-            starts = [symbol for symbol in starts if side == NEW or not self.graphs[NEW].units(symbol)]
-            starts += self._left_behind(files) if side == OLD else []
+            if side == OLD:  # It adds only the users of what is gone, or of what a name used to mean.
+                starts = [symbol for symbol in starts if not self.graphs[NEW].units(symbol)]
+                starts += self._in_renamed_files(files)
             queue, seen = [Affected(symbol, symbol, 0) for symbol in starts], set(starts)
             for entry in queue:
                 for user, link in self._direct_users(graph, entry.symbol, wanted):
                     found = Affected(user, entry.cause, entry.distance + 1)
-                    if user not in reported and self._is_judged(found, entry.symbol, link):
+                    if user not in reported and self._needs_own_result(found, entry.symbol, link):
                         reported.add(user)
                         yield found
                     inherits = graph.kind(user) == "class" and graph.kind(entry.symbol) == "function"
@@ -164,40 +170,43 @@ class Edits:
                         seen.add(user)
                         queue.append(found)
 
-    def _left_behind(self, files: list[str]) -> list[Symbol]:
-        """All that a renamed file held: an import may still look for it under the old name."""
-        outlines = {file: self.graphs[OLD].version.outline(file) for file in files if file in self.moved[OLD]}
-        return [Symbol(file, name) for file, outline in outlines.items() if outline for name in outline.names]
+    def _in_renamed_files(self, files: list[str]) -> list[Symbol]:
+        """The old symbols of those files that were renamed. An import may still look for them under the old name."""
+        renamed = (file for file in dict.fromkeys(files) if file in self.moved[OLD])
+        return [Symbol(file, name) for file in renamed for name in self.graphs[OLD].names_in(file)]
 
     def _direct_users(self, graph: Graph, symbol: Symbol, wanted: Callable[[str], bool]) -> list[tuple[Symbol, Link]]:
+        """The symbols in the `wanted` files that use or inherit this one, each with how sure that is."""
         if symbol.name == STAR:
             outline = graph.version.outline(symbol.file)
-            return [(Symbol(symbol.file, name), Link.SURE) for name in (outline.targets() if outline else ())]
-        files = [symbol.file, *(graph.version.sources_with(symbol.member) if symbol.name != MODULE else ())]
+            return [(Symbol(symbol.file, name), Link.SURE) for name in outline.targets()] if outline else []
+        files = [symbol.file] if symbol.name == MODULE else [symbol.file, *graph.version.sources_with(symbol.member)]
         found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
         owner = symbol.owner
         if owner and graph.kind(symbol) == "function":
             # A subclass that inherits an edited method is tried as a whole.
-            heirs = graph.users(owner, filter(wanted, graph.version.sources_with(owner.member)))
-            classes = [user for user, _ in heirs if graph.kind(user) == "class" and symbol in graph.members(user)]
-            found += [(heir, Link.BY_NAME) for heir in classes]
+            owner_users = graph.users(owner, filter(wanted, graph.version.sources_with(owner.member)))
+            classes = [user for user, _ in owner_users if graph.kind(user) == "class" and symbol in graph.members(user)]
+            found += [(subclass, Link.BY_NAME) for subclass in classes]
         return found
 
-    def _is_judged(self, user: Affected, used: Symbol, link: Link) -> bool:
+    def _needs_own_result(self, user: Affected, used: Symbol, link: Link) -> bool:
+        """Whether a user of edited code is itself an unedited target that needs a result of its own."""
         kinds = self.kinds(user.symbol)
         if kinds[OLD] != kinds[NEW] or self.is_edited(NEW, user.symbol):
             return False
         if kinds[NEW] == "class":
             # Its own methods and its constructor have results of their own.
             own_method = used.owner == user.symbol and self.graphs[NEW].kind(used) == "function"
-            written = any(item.member in CONSTRUCTORS for item in self.graphs[NEW].members(user.symbol))
+            has_constructor = any(item.member in CONSTRUCTORS for item in self.graphs[NEW].members(user.symbol))
             only_a_hint = link == Link.IMPLIED and used.owner != user.symbol and used.member not in CONSTRUCTORS
-            return not own_method and not (only_a_hint and (written or used.name == MODULE))
+            return not own_method and not (only_a_hint and (has_constructor or used.name == MODULE))
         return kinds[NEW] == "function"
 
 
 def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.stmt]) -> list[Point]:
-    statements, others = _statements(ours), _statements(theirs)
+    """The sites that must run, in those of our statements that theirs lack or that name an edited data file."""
+    statements, others = _keyed_statements(ours), _keyed_statements(theirs)
     keys = [[key for key, _, _ in side] for side in (statements, others)]
     blocks = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_matching_blocks()
     kept = {index for block in blocks for index in range(block.a, block.a + block.size)}
@@ -211,8 +220,8 @@ def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.
     return points
 
 
-def _statements(units: list[Unit]) -> list[tuple[Any, Unit, Any]]:
-    """Each statement and clause, keyed by its text and by the kinds of block around it."""
+def _keyed_statements(units: list[Unit]) -> list[tuple[Any, Unit, Any]]:
+    """The key, unit and node of each statement and clause. A key is its header and the kinds of block around it."""
     found = []
 
     def visit(unit: Unit, node: Any, path: tuple[Any, ...]) -> None:
@@ -233,6 +242,7 @@ def _statements(units: list[Unit]) -> list[tuple[Any, Unit, Any]]:
 
 
 def _sites_to_run(unit: Unit, node: Any, only_moved: bool) -> Iterator[int]:
+    """The indexes of the sites that must run for one edited statement or clause to count as executed."""
     for index, site in enumerate(unit.sites):
         if site.kind == "handler":
             needed = site.node is node

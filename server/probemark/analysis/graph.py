@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from probemark.analysis.mentions import ON_IMPORT, Mention, mentions_of
 from probemark.source.outline import MODULE, STAR, Import, Kind, Unit
+from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
 from probemark.source.version import Version
 
@@ -34,12 +35,16 @@ class Symbol(NamedTuple):
 
 
 class Link(enum.IntEnum):
+    """How sure it is that one symbol uses another."""
+
     SURE = 0  # The name resolves to it.
     BY_NAME = 1  # An attribute of that name, on an object of unknown class.
     IMPLIED = 2  # Python or a framework may call it without its name being written.
 
 
 class Edge(NamedTuple):
+    """One use of the symbol `to`, at a site of a unit. An implied use has no unit."""
+
     to: Symbol
     link: Link
     unit: Unit | None
@@ -55,9 +60,13 @@ class Graph:
         self._visible: dict[str, list[str]] = {}
         self._lineages: dict[Symbol, list[Symbol]] = {}
 
+    def names_in(self, file: str) -> dict[str, list[Unit]]:
+        """The units that define each name of a file. Empty if the file is missing or does not parse."""
+        outline = self.version.outline(file)
+        return outline.names if outline else {}
+
     def units(self, symbol: Symbol) -> list[Unit]:
-        outline = self.version.outline(symbol.file)
-        return outline.names.get(symbol.name, []) if outline else []
+        return self.names_in(symbol.file).get(symbol.name, [])
 
     def kind(self, symbol: Symbol) -> Kind | None:
         outline = self.version.outline(symbol.file)
@@ -68,12 +77,13 @@ class Graph:
         return outline.definition(symbol.name) if outline else None
 
     def edges(self, symbol: Symbol) -> list[Edge]:
+        """The uses that this symbol makes of other symbols."""
         if symbol not in self._edges:
             self._edges[symbol] = [edge for edge in dict.fromkeys(self._find_edges(symbol)) if edge.to != symbol]
         return self._edges[symbol]
 
     def nearest(self, starts: list[Symbol], most: int, weakest: Link = Link.IMPLIED) -> list[Symbol]:
-        """What these symbols use, the most direct first."""
+        """The `starts` and what they use, up to `most` symbols: surer links first, and then the nearer symbols."""
         found = dict.fromkeys(starts)
         queues: list[list[Symbol]] = [[] for _ in Link]
         current = list(starts)
@@ -88,32 +98,33 @@ class Graph:
         return list(found)
 
     def users(self, symbol: Symbol, files: Iterable[str] | None = None) -> list[tuple[Symbol, Link]]:
+        """The symbols in `files` (by default, in any file) that use this one directly, each with its surest link."""
         owner, found = symbol.owner, []
         implied = symbol.name == MODULE or symbol.member.startswith("__") or self.kind(symbol) == "class"
         word = symbol.member
         if files is None:
             files = dict.fromkeys([symbol.file, *self.version.sources_with(word)]) if word != MODULE else [symbol.file]
         for file in files:
-            outline = self.version.outline(file)
-            for name, units in outline.names.items() if outline else ():
+            for name, units in self.names_in(file).items():
                 user = Symbol(file, name)
                 near = file == symbol.file and (implied or user == owner or units[0].kind == "variable")
                 if near or name == STAR or any(word in unit.text for unit in units):
                     links = [edge.link for edge in self.edges(user) if edge.to == symbol]
-                    found += [(user, min(links))] if links else []
+                    if links:
+                        found.append((user, min(links)))
         return found
 
     def resolve(self, file: str, chain: tuple[str, ...]) -> Symbol | None:
-        """What a dotted name in this file stands for, past imports."""
+        """The symbol that a dotted name in this file stands for, following imports to its definition."""
         passed, rest = self._follow(Symbol(file, ""), chain)
         return passed[-1] if passed and not rest and self.kind(passed[-1]) != "import" else None
 
     def resolve_import(self, file: str, imported: Import, rest: tuple[str, ...]) -> Symbol | None:
-        """The same for a name that is imported somewhere other than at the top of a module."""
-        start = self._imported(file, imported)
+        """The symbol that an import inside a function, followed by the attributes `rest`, stands for."""
+        start = self._import_target(file, imported)
         if start is None:
             return None
-        start = self._past_imports(start)[-1]
+        start = self._import_chain(start)[-1]
         passed, left = self._follow(start, rest)
         return None if left else [start, *passed][-1]
 
@@ -121,35 +132,33 @@ class Graph:
         """The class and its ancestors in the project."""
         if cls not in self._lineages:
             found = self._lineages[cls] = [cls]
-            for unit in self.units(cls):
-                for base in unit.node.bases if unit.kind == "class" else ():
-                    chain = dotted_name(base.value if isinstance(base, ast.Subscript) else base)
-                    parent = self.resolve(cls.file, chain) if chain else None
-                    if parent and self.kind(parent) == "class":
-                        found += [item for item in self.lineage(parent) if item not in found]
+            for base in (base for unit in self.units(cls) if unit.kind == "class" for base in unit.node.bases):
+                chain = dotted_name(base.value if isinstance(base, ast.Subscript) else base)
+                parent = self.resolve(cls.file, chain) if chain else None
+                if parent and self.kind(parent) == "class":
+                    found += [item for item in self.lineage(parent) if item not in found]
         return self._lineages[cls]
 
     def members(self, cls: Symbol) -> list[Symbol]:
-        """Its own and those that it inherits without overriding."""
+        """The class's own members, and those that it inherits without overriding."""
         found: dict[str, Symbol] = {}
         for ancestor in self.lineage(cls):
-            outline = self.version.outline(ancestor.file)
-            for name in outline.members(ancestor.name) if outline else ():
-                found.setdefault(name.rpartition(".")[2], Symbol(ancestor.file, name))
+            if outline := self.version.outline(ancestor.file):
+                for name in outline.members(ancestor.name):
+                    found.setdefault(name.rpartition(".")[2], Symbol(ancestor.file, name))
         return list(found.values())
 
     def visible_files(self, file: str) -> list[str]:
-        """Where the classes of this file's objects most likely come from."""
+        """This file and those that it imports from, which is where the classes of its objects most likely are."""
         if file not in self._visible:
-            found = {file: None}
-            outline = self.version.outline(file)
-            for name in outline.names if outline else ():
-                if outline and outline.kind_of(name) == "import":
-                    found.update(dict.fromkeys(item.file for item in self._past_imports(Symbol(file, name))))
-            self._visible[file] = list(found)
+            symbols = (Symbol(file, name) for name in self.names_in(file))
+            imports = (symbol for symbol in symbols if self.kind(symbol) == "import")
+            sources = (item.file for symbol in imports for item in self._import_chain(symbol))
+            self._visible[file] = list(dict.fromkeys([file, *sources]))
         return self._visible[file]
 
     def module_file(self, importer: str, level: int, module: str) -> str | None:
+        """The project's file for a module that `importer` imports, with `level` leading dots. None if it has none."""
         key = (posixpath.dirname(importer), level, module)
         if key not in self._modules:
             if level:
@@ -158,53 +167,60 @@ class Graph:
                 own = self.version.name_of(self.version.placement(importer).import_root)
                 bases = [own, *self._extra_roots, "src", "."]
             stems = [posixpath.normpath(posixpath.join(base, *module.split("."))) for base in bases]
-            files = (file for stem in stems for file in (posixpath.normpath(stem + "/__init__.py"), stem + ".py"))
+            # A package wins over a module of the same name.
+            files = (file.name for stem in stems for file in reversed(SourceFile.candidates(stem)))
             found = next((file for file in files if self.version.read(file) is not None), None)
-            self._modules[key] = found and self._past_links(found)
+            self._modules[key] = found and self._resolve_symlink(found)
             if self._modules[key] is None and not level:
                 self._modules[key] = self._in_sibling_package(module)
         return self._modules[key]
 
-    def _past_links(self, file: str) -> str:
-        """A link to a module of the project, or to a folder of it, stands for that module."""
+    def _resolve_symlink(self, file: str) -> str:
+        """The project's file that this one is a symbolic link to, perhaps through a folder; else the file itself."""
         real = self.version.name_of(os.path.realpath(self.version.path_of(file)))
         return file if real.startswith("..") or self.version.read(real) is None else real
 
     def _in_sibling_package(self, module: str) -> str | None:
-        """In a monorepo, packages with roots of their own are installed side by side."""
+        """The module's file below another import root. In a monorepo, such packages are installed side by side."""
+        if not self.version.is_listed:
+            return None
         stem = "/" + module.replace(".", "/")
-        matches = self.version.by_tail.get(module.rpartition(".")[2], ()) if self.version.is_listed else ()
-        files = (file for file in matches if file.endswith((stem + ".py", stem + "/__init__.py")))
-        packaged = (file for file in files if "." in module or file.endswith("__init__.py"))
-        return next((file for file in packaged if self.version.placement(file).module == module), None)
+        for file in map(SourceFile, self.version.by_tail.get(module.rpartition(".")[2], ())):
+            is_packaged = "." in module or file.is_package
+            if is_packaged and file.module_path.endswith(stem) and self.version.placement(file.name).module == module:
+                return file.name
+        return None
 
-    def _imported(self, file: str, imported: Import, hops: int = 0) -> Symbol | None:
-        home = self.module_file(file, imported.level, imported.module)
+    def _import_target(self, file: str, imported: Import, hops: int = 0) -> Symbol | None:
+        """The symbol or module of the project that an import in this file binds. It may be another import."""
+        source = self.module_file(file, imported.level, imported.module)
         if imported.name in (None, STAR):
-            return Symbol(home, "") if home else None
+            return Symbol(source, "") if source else None
         assert imported.name is not None
-        inside = self._in_module(home, imported.name, hops + 1) if home and home != file else None
+        inside = self._look_up_global(source, imported.name, hops + 1) if source and source != file else None
         nested = f"{imported.module}.{imported.name}".lstrip(".")
         submodule = None if inside else self.module_file(file, imported.level, nested)
         return inside or (Symbol(submodule, "") if submodule else None)
 
-    def _in_module(self, file: str, name: str, hops: int = 0) -> Symbol | None:
+    def _look_up_global(self, file: str, name: str, hops: int = 0) -> Symbol | None:
+        """The symbol that a name means at the top of a module, where it may come from a `*` import."""
         outline = self.version.outline(file)
         if outline is None or hops > MOST_HOPS:
             return None
         if name in outline.names:
             return Symbol(file, name)
         for unit in outline.names.get(STAR, ()):
-            home = self._imported(file, unit.imported, hops) if unit.imported else None
-            if home and (found := self._in_module(home.file, name, hops + 1)):
+            source = self._import_target(file, unit.imported, hops) if unit.imported else None
+            if source and (found := self._look_up_global(source.file, name, hops + 1)):
                 return found
         return None
 
-    def _past_imports(self, symbol: Symbol) -> list[Symbol]:
+    def _import_chain(self, symbol: Symbol) -> list[Symbol]:
+        """The symbol, followed by each symbol that it is imported from in turn, ending at the definition."""
         passed = [symbol]
         while len(passed) < MOST_HOPS and self.kind(passed[-1]) == "import":
             last = passed[-1]
-            found = (self._imported(last.file, unit.imported) for unit in self.units(last) if unit.imported)
+            found = (self._import_target(last.file, unit.imported) for unit in self.units(last) if unit.imported)
             if (following := next(filter(None, found), None)) is None:
                 break
             passed.append(following)
@@ -216,22 +232,22 @@ class Graph:
         for index, name in enumerate(chain):
             found = None
             if not current.name:
-                found = self._in_module(current.file, name)
-                if found is None and index and current.file.endswith("__init__.py"):
+                found = self._look_up_global(current.file, name)
+                if found is None and index and SourceFile(current.file).is_package:
                     submodule = self.module_file(current.file, 1, name)
                     found = Symbol(submodule, "") if submodule else None
             elif self.kind(current) == "class":
                 found = next((member for member in self.members(current) if member.member == name), None)
             if found is None:
                 return passed, chain[index:]
-            passed += self._past_imports(found)
+            passed += self._import_chain(found)
             current = passed[-1]
         return passed, ()
 
     def _find_edges(self, symbol: Symbol) -> Iterator[Edge]:
         kind, owner = self.kind(symbol), symbol.owner
         for unit in self.units(symbol):
-            if unit.imported and (to := self._imported(symbol.file, unit.imported)) and to.name:
+            if unit.imported and (to := self._import_target(symbol.file, unit.imported)) and to.name:
                 yield Edge(to, Link.SURE, unit, ON_IMPORT)
             mentions = mentions_of(unit)
             for mention in mentions.found:
@@ -248,18 +264,19 @@ class Graph:
         yield from (Edge(to, Link.IMPLIED, None, ON_IMPORT) for to in implied)
 
     def _registered_in(self, symbol: Symbol) -> list[Symbol]:
-        """Functions that a decorator files under this name: `@handlers.add`, `@show.register`, `@register`."""
+        """The functions that a decorator registers with this symbol: `@handlers.add`, `@show.register`, `@register`."""
         outline = self.version.outline(symbol.file)
         return [Symbol(symbol.file, name) for name in outline.registrations.get(symbol.name, ())] if outline else []
 
     def _resolve_mention(
         self, user: Symbol, mention: Mention, local_imports: dict[str, Import]
     ) -> Iterator[tuple[Symbol, Link]]:
+        """The symbols that one name in the code of `user` may stand for, each with how sure that is."""
         unknown = mention.chain
         if mention.kind in ("global", "hint"):
             if mention.chain[0] in local_imports:
-                start = self._imported(user.file, local_imports[mention.chain[0]])
-                first = self._past_imports(start) if start else []
+                start = self._import_target(user.file, local_imports[mention.chain[0]])
+                first = self._import_chain(start) if start else []
                 passed, unknown = self._follow(first[-1], mention.chain[1:]) if first else ([], ())
                 passed = first + passed
             else:
@@ -272,10 +289,9 @@ class Graph:
             ancestors = [Symbol(cls.file, f"{cls.name}.{unknown[0]}") for cls in self.lineage(user.owner)]
             defined = [item for item in ancestors if self.units(item) and item != user]
             yield from ((item, Link.BY_NAME if index else Link.SURE) for index, item in enumerate(defined))
-            related = (item for item in self.named(user.file, unknown[0]) if item.owner and item not in defined)
-            yield from (
-                (item, Link.BY_NAME) for item in related if item.owner and user.owner in self.lineage(item.owner)
-            )
+            for item in self.named(user.file, unknown[0]):  # A subclass may define it too.
+                if item.owner and item not in defined and user.owner in self.lineage(item.owner):
+                    yield item, Link.BY_NAME
             return
         for name in unknown:
             yield from ((item, Link.BY_NAME) for item in self.named(user.file, name))
@@ -283,5 +299,5 @@ class Graph:
     def named(self, file: str, member: str) -> Iterator[Symbol]:
         """The members of that name, in the classes that this file can see."""
         for visible in self.visible_files(file):
-            outline = self.version.outline(visible)
-            yield from (Symbol(visible, name) for name in (outline.by_member_name.get(member, ()) if outline else ()))
+            if outline := self.version.outline(visible):
+                yield from (Symbol(visible, name) for name in outline.by_member_name.get(member, ()))

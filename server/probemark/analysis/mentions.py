@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from probemark.protocol.sites import FUNCTIONS
@@ -16,8 +16,10 @@ ON_IMPORT = -1  # In place of a site: it is evaluated when the module loads, or 
 
 
 class Mention(NamedTuple):
-    """`global`: a module-level name and its attributes. `hint`: the same, in an annotation.
-    `own`: an attribute of `self`. `attribute`: an attribute of anything else.
+    """One use of a name, at a site of a unit.
+
+    `global`: a module-level name and its attributes. `hint`: the same, in an annotation. `own`: an attribute of `self`.
+    `attribute`: an attribute of anything else.
     """
 
     kind: Literal["global", "hint", "own", "attribute"]
@@ -27,28 +29,28 @@ class Mention(NamedTuple):
 
 @dataclass
 class Mentions:
-    found: list[Mention] = field(default_factory=list)
-    imports: dict[str, Import] = field(default_factory=dict)  # Made inside the function.
+    found: list[Mention]
+    imports: dict[str, Import]  # Made inside the function.
 
 
 @kept_on_owner
 def mentions_of(unit: Unit) -> Mentions:
-    reader = _Reader(unit)
+    collector = _MentionCollector(unit)
     for guard in unit.guards:
         if isinstance(guard, ast.AST):
-            reader.read(guard, ON_IMPORT)
+            collector.read(guard, ON_IMPORT)
     if unit.kind == "class":
         for part in (*unit.node.decorator_list, *unit.node.bases, *unit.node.keywords):
-            reader.read(part, ON_IMPORT)
+            collector.read(part, ON_IMPORT)
         for item in unit.node.body:
             if isinstance(item, ast.AnnAssign):
-                reader.read_hint(item.annotation)
+                collector.read_hint(item.annotation)
     elif unit.kind != "import":
-        reader.read(unit.node, ON_IMPORT)
-    return Mentions(list(dict.fromkeys(reader.found)), reader.imports)
+        collector.read(unit.node, ON_IMPORT)
+    return Mentions(list(dict.fromkeys(collector.found)), collector.imports)
 
 
-class _Reader:
+class _MentionCollector:
     def __init__(self, unit: Unit) -> None:
         self.found: list[Mention] = []
         self.imports: dict[str, Import] = {}
@@ -67,7 +69,7 @@ class _Reader:
         self._in_class = bool(unit.owner)
 
     def _find_locals(self, function: Any) -> None:
-        """Only the function's own scope: a name bound in a lambda or a comprehension hides nothing outside it."""
+        """Notes the function's local names. One bound in a lambda or a comprehension hides nothing outside it."""
         declared: set[str] = set()
         pending = [function.args, *function.body]
         while pending:
@@ -85,6 +87,7 @@ class _Reader:
         self._locals -= declared
 
     def read(self, node: Any, site: int) -> None:
+        """Notes the mentions at and below a node. They belong to `site`, unless a node is a site of its own."""
         site = self._sites.get(id(node), site)
         if isinstance(node, ast.Name | ast.Attribute):
             self._read_name(node, site)
@@ -112,8 +115,9 @@ class _Reader:
             self.read(node.value, site)
             return
         if chain[0] == self._self:
-            self.found += [Mention("own", chain[1:2], site)] * (len(chain) > 1)
             chain = chain[1:]
+            if chain:
+                self.found.append(Mention("own", chain[:1], site))
         elif chain[0] not in self._locals or site == ON_IMPORT:
             self.found.append(Mention("global", chain, site))
             if self._in_class and site == ON_IMPORT:

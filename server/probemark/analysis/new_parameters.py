@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import Any
 
 from probemark.protocol.sites import Site
@@ -12,9 +13,9 @@ LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def new_options(old: Unit, new: Unit) -> dict[str, Any]:
-    """With their defaults. Only those that keep that value throughout any call of the old function."""
+    """The default of each parameter that only `new` has, if it keeps that constant in any call that `old` accepts."""
     before, after = old.node.args, new.node.args
-    if before.vararg or before.kwarg or (new.node.decorator_list and not _is_only_bound(new)):
+    if before.vararg or before.kwarg or _may_get_arguments_from_decorator(new):
         return {}
     ordered = [*after.posonlyargs, *after.args]
     defaults = [*zip(ordered[::-1], after.defaults[::-1], strict=False)]
@@ -32,37 +33,42 @@ def new_options(old: Unit, new: Unit) -> dict[str, Any]:
 
 
 def closed_sites(unit: Unit, options: dict[str, Any]) -> set[Site]:
-    closed: set[ast.AST] = set()
-    truths: dict[ast.AST, bool] = {}
-    for node in ast.walk(unit.node):
-        parts: list[Any] = []
-        if isinstance(node, ast.If | ast.IfExp) and (truth := _truth(node.test, options)) is not None:
-            truths[node], other = truth, node.orelse if truth else node.body
-            parts = other if isinstance(other, list) else [other]
-        elif isinstance(node, ast.BoolOp):
-            ends = (
-                at for at, item in enumerate(node.values, 1) if _truth(item, options) is isinstance(node.op, ast.Or)
-            )
-            parts = node.values[next(ends, len(node.values)) :]
-        for block in (getattr(node, name, None) for name in ("body", "orelse")):
-            for at, statement in enumerate(block, 1) if isinstance(block, list) else ():
-                parts = [*parts, *block[at:]] if block and _always_leaves(statement, options) else parts
-        closed.update(inner for part in parts for inner in ast.walk(part))
-    return {
-        site
-        for site in unit.sites
-        if site.node in closed or (site.node in truths and site.kind == ("false" if truths[site.node] else "true"))
+    """The sites of a function that cannot run while the parameters in `options` have those values."""
+    nodes = list(ast.walk(unit.node))
+    closed = {inner for node in nodes for part in _skipped_children(node, options) for inner in ast.walk(part)}
+    branch_not_taken = {
+        node: "false" if truth else "true"
+        for node in nodes
+        if isinstance(node, ast.If | ast.IfExp) and (truth := _truth(node.test, options)) is not None
     }
+    return {site for site in unit.sites if site.node in closed or site.kind == branch_not_taken.get(site.node)}
+
+
+def _skipped_children(node: ast.AST, options: dict[str, Any]) -> Iterator[ast.AST]:
+    """The children that `options` rule out: a branch, operands after a short circuit, statements after an exit."""
+    if isinstance(node, ast.If | ast.IfExp) and (truth := _truth(node.test, options)) is not None:
+        not_taken = node.orelse if truth else node.body
+        yield from not_taken if isinstance(not_taken, list) else [not_taken]
+    elif isinstance(node, ast.BoolOp):
+        for following, operand in enumerate(node.values, 1):
+            if _truth(operand, options) is isinstance(node.op, ast.Or):
+                yield from node.values[following:]
+    for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+        if isinstance(block, list):
+            for following, statement in enumerate(block, 1):
+                if _always_leaves(statement, options):
+                    yield from block[following:]
 
 
 def _always_leaves(statement: ast.stmt, options: dict[str, Any]) -> bool:
+    """Whether the statement is an `if` that `options` send into a branch which ends by leaving the block."""
     if not isinstance(statement, ast.If) or (truth := _truth(statement.test, options)) is None:
         return False
     return any(isinstance(last, LEAVING) for last in (statement.body if truth else statement.orelse)[-1:])
 
 
 def _truth(test: ast.expr, options: dict[str, Any]) -> bool | None:
-    """None if it depends on anything else."""
+    """Whether a condition holds for the parameter values in `options`. None if it depends on anything else."""
     match test:
         case ast.Name(name) if name in options:
             return bool(options[name])
@@ -70,15 +76,15 @@ def _truth(test: ast.expr, options: dict[str, Any]) -> bool | None:
             return not inner
         case ast.Compare(ast.Name(name), [operator], [ast.Constant(value)]) if name in options:
             is_equal, is_same = options[name] == value, options[name] is value
-            return {ast.Eq: is_equal, ast.NotEq: not is_equal, ast.Is: is_same, ast.IsNot: not is_same}.get(
-                type(operator)
-            )
-        case ast.BoolOp(joint, values):
-            truths, decisive = {_truth(item, options) for item in values}, isinstance(joint, ast.Or)
-            return decisive if decisive in truths else None if None in truths else not decisive
+            results = {ast.Eq: is_equal, ast.NotEq: not is_equal, ast.Is: is_same, ast.IsNot: not is_same}
+            return results.get(type(operator))
+        case ast.BoolOp(connective, values):
+            truths, decisive = {_truth(item, options) for item in values}, isinstance(connective, ast.Or)
+            if decisive in truths:
+                return decisive
+            return None if None in truths else not decisive
     return None
 
 
-def _is_only_bound(unit: Unit) -> bool:
-    """Any other decorator may pass arguments of its own."""
-    return all(ast.unparse(item) in ("staticmethod", "classmethod") for item in unit.node.decorator_list)
+def _may_get_arguments_from_decorator(unit: Unit) -> bool:
+    return any(ast.unparse(item) not in ("staticmethod", "classmethod") for item in unit.node.decorator_list)

@@ -13,17 +13,19 @@ from typing import NamedTuple
 from probemark.source.memo import kept_on_owner
 from probemark.source.outline import Outline
 
-ADVICE = re.compile(r"#\s*(probemark:|pragma).*", re.IGNORECASE)
+DIRECTIVE_OR_PRAGMA = re.compile(r"#\s*(probemark:|pragma).*", re.IGNORECASE)
 
 
 class Meaning(NamedTuple):
+    """A digest of a module that formatting and plain comments do not change, and the lines of its nodes."""
+
     digest: str
     statements: list[int]  # The line of each, in an order that formatting does not change.
     expressions: list[int]
 
 
 class Moves:
-    """From one layout of the same meaning to another."""
+    """Maps line numbers from one formatting of a module to another that has the same digest."""
 
     def __init__(self, before: Meaning, after: Meaning) -> None:
         self._statements = dict(zip(before.statements, after.statements, strict=True))
@@ -32,10 +34,11 @@ class Moves:
             self._parts.setdefault(old, set()).add(new)
 
     def statement(self, line: int) -> int:
+        """The new line of the statement that began on this line."""
         return self._statements.get(line, line)
 
     def exactly(self, lines: Iterable[int]) -> tuple[int, ...]:
-        """Raises LookupError for a line that was split: nothing says which of its parts was meant."""
+        """The new numbers of these lines. Raises LookupError for one that was split, as either part may be meant."""
         places = [self._parts[line] for line in lines]
         if any(len(place) > 1 for place in places):
             raise LookupError
@@ -44,31 +47,34 @@ class Moves:
 
 @kept_on_owner
 def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
-    """Docstrings count, since examples are read from them. So do advice, pragmas and the `excluded` lines."""
+    """Digests a module's code, directives, pragmas, `excluded` lines and docstrings, from which examples are read."""
     nodes = list(ast.walk(outline.tree))
     statements = [node.lineno for node in nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
     expressions = [node.lineno for node in nodes if isinstance(node, ast.expr | ast.pattern)]
     starts = sorted(set(statements))
-    advice = [
+    directives = [
         (found[0].rstrip(), line.lstrip()[:4], bisect.bisect(starts, number), _is_detached(outline.lines[number:]))
         for number, line in enumerate(outline.lines, 1)
-        if "#" in line and (found := ADVICE.search(line))
+        if "#" in line and (found := DIRECTIVE_OR_PRAGMA.search(line))
     ]
     # Coverage counts lines, so it matters which statements share one.
     layout = [(bisect.bisect(starts, line), line in excluded) for line in statements]
     content = [
-        (type(node).__name__, [_field(value) for name, value in ast.iter_fields(node) if name != "kind"])
+        (type(node).__name__, [_normalized_field(value) for name, value in ast.iter_fields(node) if name != "kind"])
         for node in nodes
     ]
-    return Meaning(hashlib.sha1(ascii((content, advice, layout)).encode()).hexdigest(), statements, expressions)
+    return Meaning(hashlib.sha1(ascii((content, directives, layout)).encode()).hexdigest(), statements, expressions)
 
 
-def _field(value: object) -> object:
-    """A node stands for itself further on in the walk."""
+def _normalized_field(value: object) -> object:
+    """A node's field as it goes into the digest. A child node is left empty, since the walk comes to it later."""
     if isinstance(value, list):
-        return [*map(_field, value)]
-    return () if isinstance(value, ast.AST) else [hex(value)] if type(value) is int else value
+        return [*map(_normalized_field, value)]
+    if isinstance(value, ast.AST):
+        return ()
+    return [hex(value)] if type(value) is int else value
 
 
 def _is_detached(following: list[str]) -> bool:
+    """Whether the first of these lines that is no comment is blank, so that the comment above is on no statement."""
     return not next(itertools.dropwhile(lambda line: line.lstrip().startswith("#"), following), "").strip()

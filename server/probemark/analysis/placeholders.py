@@ -10,7 +10,7 @@ from probemark.source.syntax import dotted_name
 
 
 def is_unwritten(node: Any) -> bool:
-    """A function of placeholders alone, or a class with nothing but such functions, placeholders and fields."""
+    """Whether a function has only placeholders, or a class only fields, placeholders and such functions."""
     if not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
         return False
     code = code_of(node)
@@ -21,11 +21,12 @@ def is_unwritten(node: Any) -> bool:
 
 
 def code_of(node: Any) -> list[Any]:
-    """The body without its docstring."""
-    return list(node.body[ast.get_docstring(node) is not None :])
+    """The statements of a function or a class, without its docstring."""
+    return list(node.body if ast.get_docstring(node) is None else node.body[1:])
 
 
 def is_placeholder(statement: ast.stmt) -> bool:
+    """Whether the statement is `pass`, `...` or `raise NotImplementedError`."""
     match statement:
         case ast.Pass():
             return True

@@ -17,23 +17,25 @@ FORMAT_VERSION = 1
 
 
 def accept(root: Path, baseline: str, file: str, source: bytes) -> list[Write]:
-    record = {**_footing(root, baseline), "file": file, "source": base64.b64encode(source).decode()}
+    """Stores `source` as the file's baseline, and returns the writes so that they can be undone."""
+    record = {**_validity_fields(root, baseline), "file": file, "source": base64.b64encode(source).decode()}
     with writing(root) as writer:
         writer.put(f"{FOLDER}/{hashlib.sha256(os.fsencode(file)).hexdigest()[:16]}.json", json.dumps(record).encode())
         return writer.done
 
 
 def accepted_sources(root: Path, baseline: str) -> dict[str, bytes]:
-    """A record that cannot be read accepts nothing, so its file's changes show again."""
+    """The accepted content of each file, for this commit and baseline. A damaged record accepts nothing."""
     paths, found = sorted((root / FOLDER).glob("*.json")), {}
-    footing = _footing(root, baseline) if paths else {}
+    required = _validity_fields(root, baseline) if paths else {}
     for path in paths:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             record = json.loads(path.read_bytes())
-            if all(record[key] == value for key, value in footing.items()):
+            if all(record[key] == value for key, value in required.items()):
                 found[str(record["file"])] = base64.b64decode(record["source"])
     return found
 
 
-def _footing(root: Path, baseline: str) -> dict[str, object]:
+def _validity_fields(root: Path, baseline: str) -> dict[str, object]:
+    """The fields of a record that must still be the same for it to apply."""
     return {"version": FORMAT_VERSION, "head": head(root), "baseline": baseline}

@@ -18,20 +18,23 @@ LOCAL = f"{HOME}/local"  # Ignored by git.
 
 @dataclass(frozen=True)
 class Write:
-    """None stands for no file."""
+    """One change to a file, with its content before and after. None stands for no file."""
 
     file: str
     before: bytes | None
     after: bytes | None
 
 
-class Writer:
+class LedgerWriter:
+    """Changes files atomically while `writing` holds the lock, and lists the changes in `done`."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self.done: list[Write] = []
 
     def put(self, file: str, content: bytes | None) -> None:
-        path = _inside(self._root, file)
+        """Replaces the file's content, or deletes the file if `content` is None."""
+        path = _path_without_links(self._root, file)
         before = read_disk(path)
         if content is None:
             path.unlink(missing_ok=True)
@@ -50,22 +53,23 @@ class Writer:
 
 
 @contextlib.contextmanager
-def writing(root: Path) -> Iterator[Writer]:
-    """The kernel holds the lock, so a writer that is killed blocks nobody."""
+def writing(root: Path) -> Iterator[LedgerWriter]:
+    """Locks `.probemark/` and gives a writer for it. The kernel holds the lock, so a killed writer blocks nobody."""
     try:
-        _inside(root, LOCAL).mkdir(parents=True, exist_ok=True)
-        with _inside(root, f"{LOCAL}/.gitignore").open("ab") as lock:
+        _path_without_links(root, LOCAL).mkdir(parents=True, exist_ok=True)
+        with _path_without_links(root, f"{LOCAL}/.gitignore").open("ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not os.fstat(lock.fileno()).st_size:
                 lock.write(b"*\n")
                 lock.flush()
-            yield Writer(root)
+            yield LedgerWriter(root)
     except OSError as error:
         place = error.filename or root / HOME
         raise UserError(f"Cannot write {place}: {error.strerror}. Make it writable, then try again.") from None
 
 
 def undo(root: Path, writes: list[Write]) -> None:
+    """Takes the writes back, unless one of their files has changed since."""
     with writing(root) as writer:
         for file, after in {write.file: write.after for write in writes}.items():
             if read_disk(root / file) != after:
@@ -74,8 +78,8 @@ def undo(root: Path, writes: list[Write]) -> None:
             writer.put(write.file, write.before)
 
 
-def _inside(root: Path, file: str) -> Path:
-    """A cloned repository can hold links to anywhere."""
+def _path_without_links(root: Path, file: str) -> Path:
+    """The file's path, refused if it leads through a link: a cloned repository can hold links to anywhere."""
     path = root / file
     if path.resolve() != root.resolve() / file:
         raise UserError(f"{path} leads through a link, so nothing was written. Make it a plain folder.")

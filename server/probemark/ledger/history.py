@@ -15,6 +15,7 @@ def user_name(root: Path) -> str:
 
 
 def head(root: Path) -> str:
+    """The id of the commit that is checked out, or an empty string."""
     return _git(root, "rev-parse", "--verify", "HEAD").decode().strip()
 
 

@@ -30,7 +30,7 @@ class Damaged(UserError):
 
 @dataclass(frozen=True)
 class Expected:
-    """Exactly one of `expression`, `raises` and `observed` is set."""
+    """The result that a witness requires. Exactly one of `expression`, `raises` and `observed` is set."""
 
     shown: str
     expression: str | None = None
@@ -41,6 +41,8 @@ class Expected:
 
 @dataclass(frozen=True)
 class Record:
+    """What the user said of one input of a target: its right result, that it is worth trying, or that it is invalid."""
+
     kind: Kind
     file: str
     target: str
@@ -55,7 +57,7 @@ class Record:
 
     @property
     def id(self) -> str:
-        """From the input alone, so that branches which add different inputs add different files."""
+        """A digest of the input alone, so that branches which add different inputs add different files."""
         return hashlib.sha256(json.dumps([self.setup, self.call]).encode()).hexdigest()[:12]
 
 
@@ -80,7 +82,7 @@ def encode(record: Record) -> bytes:
 
 
 def decode(content: bytes, file: str, place: str) -> Record:
-    """`file` is the source file that the record is about, and `place` the record's own."""
+    """Reads the record that is stored at `place` and is about the source file `file`. Raises `Damaged`."""
     try:
         found = json.loads(content)
     except json.JSONDecodeError as error:
@@ -94,7 +96,7 @@ def decode(content: bytes, file: str, place: str) -> Record:
         raise Damaged(place, cause, way_out="Upgrade probemark")
     try:
         _require(version == FORMAT_VERSION, "version", f"the number {FORMAT_VERSION}")
-        return _record(found, file)
+        return _parse_record(found, file)
     except _BadField as error:
         key, wanted = error.args
         line = content[: max(content.find(f'"{key}"'.encode()), 0)].count(b"\n") + 1
@@ -102,7 +104,7 @@ def decode(content: bytes, file: str, place: str) -> Record:
 
 
 class _BadField(Exception):
-    pass
+    """Its arguments are the key of a field, and what that field must be."""
 
 
 def _require(condition: object, key: str, wanted: str) -> None:
@@ -110,7 +112,7 @@ def _require(condition: object, key: str, wanted: str) -> None:
         raise _BadField(key, wanted)
 
 
-def _record(found: dict[str, Any], file: str) -> Record:
+def _parse_record(found: dict[str, Any], file: str) -> Record:
     texts = {key: found.get(key, "") for key in ("target", "call", "note", "by", "at", "code")}
     lists = {key: found.get(key, []) for key in ("setup", "rejected")}
     for key, text in texts.items():
@@ -122,11 +124,11 @@ def _record(found: dict[str, Any], file: str) -> Record:
     _require(all(part.isidentifier() for part in texts["target"].split(".")), "target", "a target's name")
     _require(is_code(texts["call"], "eval"), "call", "a Python expression")
     _require(is_code(f"{setup}\npass", "exec"), "setup", "Python statements")
-    expected = _expected(found.get("expected")) if kind == "witness" else None
+    expected = _parse_expected(found.get("expected")) if kind == "witness" else None
     return Record(kind, file, setup=setup, expected=expected, rejected=tuple(lists["rejected"]), **texts)
 
 
-def _expected(found: Any) -> Expected:
+def _parse_expected(found: Any) -> Expected:
     ways = [key for key in ("expression", "raises", "observed") if isinstance(found, dict) and key in found]
     _require(len(ways) == 1, "expected", 'an object with one of "expression", "raises" and "observed"')
     part = found[ways[0]]
@@ -137,21 +139,24 @@ def _expected(found: Any) -> Expected:
         _require(isinstance(part, str) and part.isidentifier(), "raises", "the name of an exception")
         return Expected(f"raises {part}", raises=part)
     _require(isinstance(found.get("shown"), str), "shown", "text")
-    _require(
-        isinstance(part, dict) and part and all(map(_is_aspect, part.items())), "observed", "as probemark wrote it"
-    )
+    is_valid = isinstance(part, dict) and part and all(map(_is_aspect, part.items()))
+    _require(is_valid, "observed", "as probemark wrote it")
     return Expected(found["shown"], observed=part)
 
 
 def _is_aspect(entry: tuple[str, Any]) -> bool:
+    """Whether a key and value of `observed` are a known aspect, with views in the form that it takes."""
     aspect, part = entry
     if not isinstance(part, ASPECTS.get(aspect, ())):
         return False
-    views: Any = [part] if str in ASPECTS[aspect] else part.values() if isinstance(part, dict) else part
+    if str in ASPECTS[aspect]:
+        return _is_view(part)
+    views: Any = part.values() if isinstance(part, dict) else part
     return all(map(_is_view, views))
 
 
 def _is_view(view: Any) -> bool:
+    """Whether parsed JSON has the form in which the worker describes a value."""
     match view:
         case ["obj", str(), dict() as members]:
             return all(map(_is_view, members.values()))

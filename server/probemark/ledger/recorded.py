@@ -27,13 +27,15 @@ Entry = dict[str, Any]
 
 
 class Recordings:
+    """Reads a project's recorded calls, each file of them once."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._targets = functools.cache(lambda file: _read(_path(root, file)))
 
     @functools.cached_property
     def stamp(self) -> str:
-        """Changes whenever the recordings do, and tells nothing about them. Empty when there are none."""
+        """A digest that changes whenever the recordings do, and reveals nothing of them. Empty if there are none."""
         found = []
         with contextlib.suppress(OSError), os.scandir(self._root / FOLDER) as entries:
             files = ((entry.name, entry.stat()) for entry in entries if entry.name.endswith(".json"))
@@ -45,7 +47,7 @@ class Recordings:
 
 
 def add(root: Path, new: Mapping[str, Mapping[str, list[Entry]]]) -> None:
-    """`new` holds entries by file and target. Adding the same ones again changes nothing."""
+    """Merges calls, given by file and target, into the recordings. Adding the same ones again changes nothing."""
     with private_folder(root) as folder:
         for file, targets in new.items():
             before = _read(path := _path(root, file))
@@ -60,7 +62,7 @@ def add(root: Path, new: Mapping[str, Mapping[str, list[Entry]]]) -> None:
 
 @contextlib.contextmanager
 def private_folder(root: Path) -> Iterator[Path]:
-    """Made, closed to other users, hidden from git, and locked."""
+    """Creates and locks the folder of recordings, closed to other users and hidden from git."""
     folder = root / FOLDER
     if (folder / ".gitignore").resolve() != root.resolve() / FOLDER / ".gitignore":
         raise UserError(f"{folder} leads through a link, so nothing was recorded. Make it a plain folder.")
@@ -80,7 +82,10 @@ def private_folder(root: Path) -> Iterator[Path]:
 
 
 def _sample(entries: list[Entry]) -> list[Entry]:
-    """The latest capture's calls first; among them one for each branch, then an even draw that ignores their order."""
+    """The calls worth keeping, without duplicates, up to the limits for direct and indirect calls.
+
+    Calls that take a new branch come first. Otherwise the latest capture's do, in an order drawn from their digests.
+    """
     latest, distinct = entries[0].get("run"), dict[str, Entry]()
     for entry in entries:
         known = distinct.setdefault(json.dumps([entry["call"], entry.get("through")]), entry)
@@ -96,8 +101,10 @@ def _sample(entries: list[Entry]) -> list[Entry]:
         for entry in (distinct[text] for text in texts if ("through" in distinct[text]) == is_through):
             (others if taken.issuperset(entry["branches"]) else novel).append(entry)
             taken.update(entry["branches"])
-        kept += (ranked := [*novel, *others])[:most]
-        kept += [entry for entry in ranked[most:] if not is_through and len(json.dumps(entry)) < SMALL][:MOST_SMALL]
+        ranked = [*novel, *others]
+        kept += ranked[:most]
+        if not is_through:
+            kept += [entry for entry in ranked[most:] if len(json.dumps(entry)) < SMALL][:MOST_SMALL]
     return kept
 
 
@@ -106,7 +113,7 @@ def _path(root: Path, file: str) -> Path:
 
 
 def _read(path: Path) -> dict[str, list[Entry]]:
-    """A damaged file counts as empty: the next capture makes it again."""
+    """The calls in one file, by target. A damaged file counts as empty, since the next capture writes it again."""
     try:
         content = json.loads(path.read_bytes()) if path.stat().st_size <= LARGEST_FILE else {}
         if content["version"] > FORMAT_VERSION:
@@ -117,10 +124,9 @@ def _read(path: Path) -> dict[str, list[Entry]]:
 
 
 def _is_entry(entry: Any) -> bool:
-    if not (
-        isinstance(entry, dict) and isinstance(entry.get("call"), dict) and isinstance(entry.get("branches"), list)
-    ):
-        return False
-    through = entry.get("through", ["", ""])
-    is_place = isinstance(through, list) and [*map(type, through)] == [str, str]
-    return is_place and all(type(number) is int for number in entry["branches"])
+    match entry:
+        case {"call": dict(), "branches": list(branches)}:
+            through = entry.get("through", ["", ""])
+            is_place = isinstance(through, list) and [*map(type, through)] == [str, str]
+            return is_place and all(type(number) is int for number in branches)
+    return False

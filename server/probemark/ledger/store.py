@@ -15,6 +15,7 @@ from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME, Write, writing
 from probemark.ledger.history import user_name
 from probemark.ledger.record import Damaged, Record, decode, encode
+from probemark.source.source_file import is_source
 
 FOLDER = f"{HOME}/witnesses"
 
@@ -26,19 +27,17 @@ class Contents:
 
 
 def read_ledger(root: Path, overlay: Mapping[str, bytes | None]) -> Contents:
-    """`overlay` has the files in which a commit, or the index, differs from the work tree."""
+    """Reads all records. `overlay` has the files in which a commit, or the index, differs from the work tree."""
     found = Contents({}, [])
     on_disk = (Path(folder, name) for folder, _, names in os.walk(root / FOLDER) for name in names)
     paths = {*on_disk, *(root / place for place in overlay if place.startswith(f"{FOLDER}/"))}
     for path in sorted(path for path in paths if path.suffix == ".json" and not path.name.startswith(".")):
         place = path.relative_to(root).as_posix()
         content = overlay.get(place)
+        if content is None and place in overlay:
+            continue
         try:
-            if (
-                record := _read(root, place)
-                if place not in overlay
-                else content is not None and _decoded(content, place)
-            ):
+            if record := _read(root, place) if content is None else _decoded(content, place):
                 found.records[place] = record
         except Damaged as error:
             found.damaged.append(error)
@@ -46,13 +45,14 @@ def read_ledger(root: Path, overlay: Mapping[str, bytes | None]) -> Contents:
 
 
 def place_of(record: Record) -> str:
+    """The path of a record's file below the project's root."""
     return f"{FOLDER}/{record.file}/{record.target}/{record.id}.json"
 
 
 def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record, list[Write]]:
-    """An input has one record: a new answer replaces the old one, which is remembered as rejected.
+    """Stores a record with its author and time. An earlier result for the same input is kept in it as rejected.
 
-    `replaces` is the place of that record, when it is still filed under the target's former name.
+    `replaces` is the place of the earlier record, when it is still filed under the target's former name.
     """
     replaces = None if is_bisim(replaces or "") else replaces
     now = dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -73,6 +73,7 @@ def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record
 
 
 def require_own(places: Iterable[str]) -> None:
+    """Raises a `UserError` if one of these records is in bisim's ledger, which is read-only."""
     if place := next(filter(is_bisim, places), None):
         raise UserError(
             f"{place} is in bisim's ledger, which probemark never changes. Edit that file, or witness the input anew."
@@ -87,7 +88,7 @@ def remove(root: Path, place: str) -> list[Write]:
 
 
 def move(root: Path, records: dict[str, Record]) -> list[Write]:
-    """Files each record where it now belongs. The copy comes first, so that an interruption loses nothing."""
+    """Moves each record from its place to `place_of` it. It is copied first, so an interruption loses nothing."""
     require_own(records)
     with writing(root) as writer:
         moving = {place: record for place, record in records.items() if place != place_of(record)}
@@ -115,6 +116,6 @@ def _read(root: Path, place: str) -> Record | None:
 @functools.lru_cache(maxsize=10_000)
 def _decoded(content: bytes, place: str) -> Record:
     file = "/".join(place.removeprefix(f"{FOLDER}/").split("/")[:-2])
-    if not file.endswith(".py"):
+    if not is_source(file):
         raise Damaged(place, f"it is not in a folder {FOLDER}/FILE.py/TARGET", way_out="Move it there")
     return decode(content, file, place)

@@ -12,11 +12,11 @@ from pathlib import Path
 import platformdirs
 
 FORMAT_VERSION = 1
-KEPT = 500
+MOST_KEPT = 500
 
 
-class Cache:
-    """A cache that cannot be read or written costs another request, and nothing else."""
+class ReplyCache:
+    """One back end's replies, by prompt. Failing to read or write it only costs another request."""
 
     def __init__(self, identity: str) -> None:
         self._identity = identity
@@ -37,7 +37,7 @@ class Cache:
             with os.fdopen(handle, "w", encoding="utf-8") as stream:
                 json.dump({"version": FORMAT_VERSION, "text": text}, stream)
             os.replace(partial, self._path(prompt))
-            for old in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)[:-KEPT]:
+            for old in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns)[:-MOST_KEPT]:
                 old.unlink()
 
     def drop(self, prompt: str) -> None:

@@ -21,8 +21,8 @@ CLAUDE_FLAGS = ("-p", "--output-format", "json", "--tools", "", "--strict-mcp-co
 MAX_OUTPUT = 4 * MAX_REPLY  # Bytes.
 
 
-class Command:
-    """It starts in an empty folder, since agents obey the hooks and instructions that they find in theirs."""
+class CommandBackend:
+    """Runs a program for each prompt, in an empty folder: agents obey the hooks and instructions in theirs."""
 
     def __init__(self, words: Sequence[str]) -> None:
         if not words:
@@ -44,9 +44,10 @@ class Command:
             given.write(prompt.encode())
             given.seek(0)
             code = await self._run(folder, given, out, err)
-            return self._read(code, _text(out), _text(err))
+            return self._extract_reply(code, _read_output(out), _read_output(err))
 
     async def _run(self, folder: str, given: IO[bytes], out: IO[bytes], err: IO[bytes]) -> int:
+        """Runs the program and returns its exit code. It is killed if it prints too much or the task is cancelled."""
         try:
             process = await asyncio.create_subprocess_exec(
                 *self._words, stdin=given, stdout=out, stderr=err, cwd=folder, start_new_session=True
@@ -65,27 +66,28 @@ class Command:
                     os.killpg(process.pid, signal.SIGKILL)
                 await process.wait()
 
-    def _read(self, code: int, out: str, err: str) -> str:
+    def _extract_reply(self, code: int, out: str, err: str) -> str:
+        """The reply in the program's output. Raises a `UserError` if its exit code says that it failed."""
         if code:
             said = (err.strip() or out.strip())[-200:]
             raise UserError(f"{self.label} failed with exit code {code}: {excerpt(said)} Check that it runs by itself.")
         return out
 
 
-class Claude(Command):
+class ClaudeBackend(CommandBackend):
     """`claude -p` without tools, so that it can only answer."""
 
     def __init__(self, name: str | None) -> None:
         super().__init__([CLAUDE, *CLAUDE_FLAGS, *([f"--model={name}"] if name else [])])
 
-    def _read(self, code: int, out: str, err: str) -> str:
+    def _extract_reply(self, code: int, out: str, err: str) -> str:
         try:
             content = json.loads(out)
         except (ValueError, RecursionError):
             content = None
         result = content[-1] if isinstance(content, list) and content else content  # A list, with `verbose` on.
         if not isinstance(result, dict):
-            raise UserError(f"{self.label} gave no JSON: {excerpt(super()._read(code, out, err))} Update it.")
+            raise UserError(f"{self.label} gave no JSON: {excerpt(super()._extract_reply(code, out, err))} Update it.")
         text = result.get("result")
         if code or result.get("is_error") or not isinstance(text, str):
             cause = text or result.get("errors") or result.get("subtype")
@@ -94,13 +96,13 @@ class Claude(Command):
 
 
 def find_program(name: str) -> str | None:
-    """Never relative to the current folder, which may be a stranger's project."""
+    """The path of a program, never one relative to the current folder, which may be a stranger's project."""
     name = os.path.expanduser(name)
     if os.sep in name and not os.path.isabs(name):
         return None
     return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
 
 
-def _text(stream: IO[bytes]) -> str:
+def _read_output(stream: IO[bytes]) -> str:
     stream.seek(0)
     return stream.read(MAX_OUTPUT).decode("utf-8-sig", "replace")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from probemark.errors import UserError
 from probemark.extras import require_extra
-from probemark.models.choice import Choice, is_url
+from probemark.models.config import ModelConfig, is_url
 from probemark.models.model import excerpt
 from probemark.models.replies import whole_blocks
 
@@ -24,7 +24,7 @@ OWN_KEY = "PROBEMARK_API_KEY"  # A name that no other program, such as a project
 KEYS = (OWN_KEY, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 PAUSES = (1.0, 3.0)  # Before each retry, unless the server names one.
 LONGEST_PAUSE = 20.0  # The SDK's own retries would obey a Retry-After of weeks.
-ADVICE = {
+HTTP_ERRORS = {
     400: "refused the request. Check the model's name and `max-tokens`",
     401: "did not accept the key. Check ANTHROPIC_API_KEY",
     402: "wants payment. Check the account's credit",
@@ -43,20 +43,20 @@ STOPS = {
 }
 
 
-class MessagesApi:
-    def __init__(self, choice: Choice) -> None:
+class MessagesApiBackend:
+    def __init__(self, config: ModelConfig) -> None:
         require_extra("anthropic", "Asking a model through the Messages API")
-        url = choice.base_url or os.environ.get("ANTHROPIC_BASE_URL") or HOSTED
+        url = config.base_url or os.environ.get("ANTHROPIC_BASE_URL") or HOSTED
         if not is_url(url):
             raise UserError(f"ANTHROPIC_BASE_URL is {url!r}, but must be a URL, such as http://127.0.0.1:8080.")
         if garbled := [name for name in KEYS if not re.fullmatch("[!-~]*", os.environ.get(name, ""))]:
             raise UserError(f"{garbled[0]} holds a space, a line end or an unusual character. Set it to the key alone.")
         self._url = url.rstrip("/").removesuffix("/v1")  # The SDK adds its own.
         self._host = urllib.parse.urlsplit(self._url).netloc.rpartition("@")[2]
-        self._name, self._limit = choice.name or DEFAULT_MODEL, choice.max_tokens
+        self._name, self._limit = config.name or DEFAULT_MODEL, config.max_tokens
         if self._url == HOSTED and not has_key():
             raise UserError(f"No key is set for {self._host}. Set ANTHROPIC_API_KEY, or choose another back end.")
-        is_named = choice.name or self._url == HOSTED
+        is_named = config.name or self._url == HOSTED
         self.label = f"{self._name if is_named else 'the model'} at {self._host}"
         self.identity = json.dumps([self._url, self._name])
 
@@ -67,15 +67,16 @@ class MessagesApi:
         key = os.environ.get(OWN_KEY) or (None if has_key() else "none")
         try:
             async with anthropic.AsyncAnthropic(base_url=self._url, api_key=key, max_retries=0) as client:
-                return self._text(await self._send(client, prompt))
+                return self._extract_text(await self._send(client, prompt))
         except anthropic.APIStatusError as error:
-            raise UserError(self._explain(error)) from None
+            raise UserError(self._error_message(error)) from None
         except anthropic.APIConnectionError:
             raise UserError(f"Cannot reach {self._host}, or it hung up. Check the network and the base URL.") from None
         except (anthropic.AnthropicError, ValueError) as error:
             raise UserError(f"The request to {self._host} failed: {excerpt(str(error))} Check the base URL.") from None
 
     async def _send(self, client: AsyncAnthropic, prompt: str) -> object:
+        """Sends the prompt and returns the response, retrying after errors that may pass."""
         from anthropic import APIStatusError, Timeout
 
         pauses = list(PAUSES)
@@ -88,15 +89,15 @@ class MessagesApi:
                     timeout=Timeout(None, connect=10),  # `Model` keeps the deadline.
                 )
             except APIStatusError as error:
-                wished = _retry_after(error)
-                is_passing = error.status_code in (408, 409, 429) or error.status_code >= 500
-                if not is_passing or not pauses or (wished or 0) > LONGEST_PAUSE:
+                requested = _retry_after(error)
+                is_temporary = error.status_code in (408, 409, 429) or error.status_code >= 500
+                if not is_temporary or not pauses or (requested or 0) > LONGEST_PAUSE:
                     raise
                 usual = pauses.pop(0)
-                await asyncio.sleep(usual if wished is None else wished)
+                await asyncio.sleep(usual if requested is None else requested)
 
-    def _text(self, message: Any) -> str:
-        """The SDK validates nothing: a web page comes back as a string, and any JSON as a message."""
+    def _extract_text(self, message: Any) -> str:
+        """The text of a response, which is checked here: the SDK passes on a web page or any JSON as it comes."""
         blocks, stop = getattr(message, "content", None), getattr(message, "stop_reason", None)
         if not isinstance(blocks, list):
             raise UserError(f"What {self._host} sent is not a reply of the Messages API. Check the base URL.")
@@ -109,13 +110,13 @@ class MessagesApi:
         problem = STOPS.get(str(stop), "ended early. Try again").format(limit=self._limit)
         raise UserError(f"The reply from {self.label} {problem}.")
 
-    def _explain(self, error: APIStatusError) -> str:
+    def _error_message(self, error: APIStatusError) -> str:
         wait = _retry_after(error)
-        advice = ADVICE.get(error.status_code, "failed. Try again {when}")
+        problem = HTTP_ERRORS.get(error.status_code, "failed. Try again {when}")
         detail = error.body.get("error") if isinstance(error.body, dict) else None
         said = f": {excerpt(str(detail['message']))}" if isinstance(detail, dict) and "message" in detail else ""
         when = f"in {wait:.0f} s" if wait else "later"
-        return f"{self._host} {advice.format(when=when)}. (HTTP {error.status_code}{said})"
+        return f"{self._host} {problem.format(when=when)}. (HTTP {error.status_code}{said})"
 
 
 def has_key() -> bool:

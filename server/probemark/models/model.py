@@ -7,7 +7,7 @@ import contextlib
 from typing import Protocol
 
 from probemark.errors import UserError
-from probemark.models.cache import Cache
+from probemark.models.cache import ReplyCache
 from probemark.models.replies import code_in
 
 MAX_PROMPT = 200_000  # Characters.
@@ -30,15 +30,17 @@ class Backend(Protocol):
 
 
 class Model:
+    """A back end with a timeout, size limits and a cache of replies."""
+
     def __init__(self, backend: Backend, timeout: float = TIMEOUT_SECONDS, is_fresh: bool = False) -> None:
         """A fresh model reads nothing from the cache."""
         self.label = backend.label
         self._backend, self._timeout, self._is_fresh = backend, timeout, is_fresh
-        self._cache = Cache(backend.identity)
+        self._cache = ReplyCache(backend.identity)
         self._asked: set[str] = set()
 
     def ask(self, prompt: str, cancel: Cancellable | None = None) -> str:
-        """Blocks, so it is not for an event loop. Every failure is a `UserError`, but for what `cancel` raises."""
+        """The model's reply. It blocks, and every failure is a `UserError`, except what `cancel` raises."""
         if len(prompt) > MAX_PROMPT:
             raise UserError(f"The prompt is over {MAX_PROMPT:,} characters, so nothing was sent. Ask about less code.")
         prompt = _encodable(prompt)
@@ -62,11 +64,12 @@ class Model:
         raise UserError(f"The reply from {self.label} holds no code: {excerpt(text)} Try again, or reword the request.")
 
     def forget(self) -> None:
-        """For when the replies led nowhere: trying again should not bring the same ones back."""
+        """Drops this model's replies from the cache, so that trying again after useless ones gets new ones."""
         for prompt in self._asked:
             self._cache.drop(prompt)
 
     async def _wait(self, prompt: str, cancel: Cancellable | None) -> str:
+        """Awaits the back end's reply, and stops it at the timeout or when `cancel` raises."""
         task = asyncio.create_task(self._backend.reply(prompt))
         try:
             async with asyncio.timeout(self._timeout):
@@ -88,7 +91,7 @@ class Model:
 def excerpt(text: str, limit: int = 200) -> str:
     """Foreign text as one quoted line, with nothing that a terminal would obey."""
     line = " ".join("".join(letter if letter.isprintable() else " " for letter in text[: limit * 4]).split())
-    return f'"{line[:limit]}{"…" * (len(line) > limit)}"'
+    return f'"{line[:limit]}{"…" if len(line) > limit else ""}"'
 
 
 def _encodable(text: str) -> str:

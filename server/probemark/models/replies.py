@@ -22,11 +22,11 @@ TRIMS = 200
 
 
 def code_in(reply: str) -> list[str]:
-    """Each piece once, in order. One that is fenced or in JSON may be indented, and may not parse."""
+    """The distinct pieces of code in a reply. One that is fenced or in JSON may be indented, and may not parse."""
     text = re.sub(r"\r\n?", "\n", reply).removeprefix("\ufeff")
     text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
-    pieces = [piece for language, body in _fenced(text) for piece in _in_block(language, body)]
-    pieces = pieces or _bare(text) or _in_json(text)
+    pieces = [piece for language, body in _fenced_blocks(text) for piece in _code_in_block(language, body)]
+    pieces = pieces or _unfenced_code(text) or _code_in_json(text)
     return list(dict.fromkeys(piece.strip("\n").rstrip() + "\n" for piece in pieces if piece.strip()))
 
 
@@ -37,6 +37,7 @@ def whole_blocks(reply: str) -> str:
 
 
 def parsed(code: str) -> ast.Module | None:
+    """The code's syntax tree, or None if it does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)
@@ -44,8 +45,8 @@ def parsed(code: str) -> ast.Module | None:
         return None
 
 
-def _fenced(text: str) -> Iterator[tuple[str, str]]:
-    """A fence that is indented further than the opening one belongs to the code, as in a docstring."""
+def _fenced_blocks(text: str) -> Iterator[tuple[str, str]]:
+    """The language and body of each fenced block. A fence indented further than the opening one is part of it."""
     opening: re.Match[str] | None = None
     body: list[str] = []
     for line in text.split("\n"):
@@ -61,36 +62,38 @@ def _fenced(text: str) -> Iterator[tuple[str, str]]:
         yield opening["language"].lower(), "\n".join(body)
 
 
-def _in_block(language: str, body: str) -> list[str]:
+def _code_in_block(language: str, body: str) -> list[str]:
     if language == "json" or (not language and JSON_START.match(body.lstrip())):
-        return _in_json(body)
+        return _code_in_json(body)
     return [body] if language in PYTHON and body.strip() else []
 
 
-def _in_json(text: str) -> list[str]:
+def _code_in_json(text: str) -> list[str]:
+    """The code in the first JSON value in the text that holds any."""
     for _, start in zip(range(JSON_TRIES), JSON_START.finditer(text), strict=False):
         try:
-            found = list(_sources(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]))
+            found = list(_code_strings(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]))
         except (ValueError, RecursionError):
             continue
         if found:
-            return [inner for piece in found for inner in ([body for _, body in _fenced(piece)] or [piece])]
+            return [inner for piece in found for inner in ([body for _, body in _fenced_blocks(piece)] or [piece])]
     return []
 
 
-def _sources(value: Any, is_code: bool = False) -> Iterator[str]:
+def _code_strings(value: Any, is_code: bool = False) -> Iterator[str]:
+    """The strings in a JSON value that hold a definition, or are under one of `CODE_KEYS`."""
     if isinstance(value, str) and (is_code or DEFINITION.search(value)):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _sources(item, is_code)
+            yield from _code_strings(item, is_code)
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _sources(item, key in CODE_KEYS)
+            yield from _code_strings(item, key in CODE_KEYS)
 
 
-def _bare(text: str) -> list[str]:
-    """From the first line that looks like code, as far as it parses."""
+def _unfenced_code(text: str) -> list[str]:
+    """The code in a text without fences: from the first line that looks like code, as far as it parses."""
     if parsed(text):
         return [text] if DEFINITION.search(text) else []
     start = CODE_START.search(text)

@@ -15,6 +15,7 @@ MERGE_BASE_SUFFIX = "..."
 STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
 SUBMODULE_MODE = b"160000"
+FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}  # In a status entry of a changed, unmerged or untracked file.
 # In a hook these name the outer repository.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
@@ -36,31 +37,33 @@ class Repository:
         self._commit = ""
         self._tree: dict[str, tuple[str, int]] = {}
         self._blobs: dict[str, bytes] = {}
-        self._links: dict[str, str] = {}
+        self._submodule_commits: dict[str, str] = {}
         self._submodules: dict[str, Repository] = {}
 
     def status(self, ref: str) -> Status:
-        """`main...` stands for the merge base of `main` and `HEAD`."""
+        """The commit that `ref` names, and the files that may differ between it and the work tree."""
         options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
         head, differing = "", set()
         for entry in self.git("status", "-z", *options).split(b"\0"):
             if entry.startswith(b"# branch.oid "):
                 head = entry.split()[2].decode()
-            elif entry[:1] in (b"1", b"u", b"?"):
-                differing.add(os.fsdecode(entry.split(b" ", {b"1": 8, b"u": 10, b"?": 1}[entry[:1]])[-1]))
+            elif entry[:1] in FIELDS_BEFORE_PATH:
+                differing.add(os.fsdecode(entry.split(b" ", FIELDS_BEFORE_PATH[entry[:1]])[-1]))
         if head == "(initial)":
             raise NoHistory(f"{self.root} has no commit yet, so there is nothing to compare with. Commit once first.")
         commit = head if ref == "HEAD" else self.resolve(ref)
         if commit != head:
-            differing.update(_names(self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)))
+            names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)
+            differing.update(os.fsdecode(name) for name in names.split(b"\0") if name)
         return Status(commit, frozenset(differing))
 
     def contents(self, commit: str, files: frozenset[str]) -> dict[str, bytes | None]:
-        """None for a file that the commit lacks. Files too large to be code or settings are left out."""
+        """The files' contents in a commit: None for one that it lacks. Those too large to be code are left out."""
         tree = self.files(commit)
         present = {file: tree[file][0] for file in files if file in tree and tree[file][1] <= LARGEST_BLOB}
         missing = sorted(set(present.values()) - self._blobs.keys())
-        output, start = self.git("cat-file", "--batch", feed="\n".join(missing)) if missing else b"", 0
+        output = self.git("cat-file", "--batch", feed="\n".join(missing)) if missing else b""
+        start = 0
         for blob in missing:
             body = output.index(b"\n", start) + 1
             header = output[start:body].split()
@@ -72,37 +75,37 @@ class Repository:
         return {**absent, **{file: self._blobs[blob] for file, blob in present.items()}}
 
     def files(self, commit: str) -> dict[str, tuple[str, int]]:
-        """The object and the size of each regular file."""
+        """The object id and the size of each regular file in a commit."""
         if commit == STAGED:
             return self._staged_files()
         if commit != self._commit:
-            tree, links = {}, {}
+            tree, pinned = {}, {}
             for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
                 details, _, name = entry.partition(b"\t")
                 mode, _, blob, size = details.split()
                 if mode in REGULAR_FILE_MODES:
                     tree[os.fsdecode(name)] = (blob.decode(), int(size) if size.isdigit() else 0)
                 elif mode == SUBMODULE_MODE:
-                    links[os.fsdecode(name)] = blob.decode()
-            self._commit, self._tree, self._links, self._blobs = commit, tree, links, {}
+                    pinned[os.fsdecode(name)] = blob.decode()
+            self._commit, self._tree, self._submodule_commits, self._blobs = commit, tree, pinned, {}
         return self._tree
 
     def submodules(self, commit: str) -> list[tuple[str, Repository, str]]:
-        """The folder of each that is checked out, its repository, and the commit that ours names for it."""
+        """For each submodule that is checked out: its folder, its repository, and the commit that `commit` pins."""
         self.files(commit)
-        for name in self._links.keys() - self._submodules.keys():
+        for name in self._submodule_commits.keys() - self._submodules.keys():
             inner = self._submodules[name] = Repository(self.root / name)
             inner._environment = {key: text for key, text in os.environ.items() if key not in LOCATING_VARIABLES}
-        present = (name for name in self._links if os.path.exists(self.root / name / ".git"))
-        return [(name, self._submodules[name], self._links[name]) for name in present]
+        present = (name for name in self._submodule_commits if os.path.exists(self.root / name / ".git"))
+        return [(name, self._submodules[name], self._submodule_commits[name]) for name in present]
 
     def tracks(self, file: str) -> bool:
-        """Is it in the commit that was last read?"""
+        """Whether the file is in the commit that was last read, or in one of its submodules."""
         inside = ((inner, file.removeprefix(f"{name}/")) for name, inner in list(self._submodules.items()))
         return file in self._tree or any(rest != file and inner.tracks(rest) for inner, rest in inside)
 
     def folders(self) -> list[Path]:
-        """Where commits and branch switches are recorded: a linked work tree has two such folders."""
+        """The folders in which git records commits and branch switches. A linked work tree has two."""
         lines = self.git("rev-parse", "--git-dir", "--git-common-dir").splitlines()
         return list(dict.fromkeys((self.root / os.fsdecode(line)).resolve() for line in lines))
 
@@ -114,6 +117,7 @@ class Repository:
         return {os.fsdecode(name): (blob, int(size) if size.isdigit() else 0) for (name, blob), size in pairs}
 
     def resolve(self, ref: str, head: str = "HEAD") -> str:
+        """The id of the commit that `ref` names. `main...` stands for the merge base of `main` and `head`."""
         name = ref.removesuffix(MERGE_BASE_SUFFIX)
         try:
             commit = self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
@@ -124,6 +128,7 @@ class Repository:
             ) from None
 
     def git(self, *words: str, feed: str = "", fine: tuple[int, ...] = (0,)) -> bytes:
+        """Runs git with `feed` as its input and returns its output. An exit code not in `fine` is a `UserError`."""
         command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
         try:
             done = subprocess.run(
@@ -135,7 +140,3 @@ class Repository:
             cause = done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
             raise UserError(f"git failed in {self.root}: {cause[0]}. Run `git status` there to see more.")
         return done.stdout
-
-
-def _names(output: bytes) -> list[str]:
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]

@@ -12,19 +12,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.errors import UserError
+from probemark.source.layout import folders_up_to
 from probemark.source.settings import Settings
 
 
 @dataclass(frozen=True)
 class Interpreter:
     executable: str
-    origin: str
+    origin: str  # Where it was found, in words for the user.
 
 
 def find_interpreter(
     folder: Path, root: Path, settings: Settings, forced: str | None = None, editor: str | None = None
 ) -> Interpreter:
-    """`forced` comes from the command line and beats the setting; `editor` comes after the setting."""
+    """The Python for code in `folder`: `forced` by the command line, the setting, the `editor`'s, or one found."""
     for given, base, origin in (
         (forced, Path.cwd(), "--python"),
         (settings.python, settings.folder, "the python setting"),
@@ -32,13 +33,14 @@ def find_interpreter(
     ):
         if given:
             return Interpreter(_locate(given, base, origin), origin)
-    return next(_discover([above for above in (folder, *folder.parents) if above.is_relative_to(root)]))
+    return next(_discover(folders_up_to(folder, root)))
 
 
 def _locate(given: str, base: Path, origin: str) -> str:
+    """The executable for a command, a path or an environment's folder that the user gave, relative to `base`."""
     # Not resolved: the link in a virtual environment is what makes it one.
     path = base / os.path.expanduser(given)
-    found = _in_environment(path) if path.is_dir() else shutil.which(path if os.sep in given else given)
+    found = _python_in_environment(path) if path.is_dir() else shutil.which(path if os.sep in given else given)
     if found is None:
         raise UserError(
             f"There is no Python interpreter at {given} (from {origin}). "
@@ -48,6 +50,7 @@ def _locate(given: str, base: Path, origin: str) -> str:
 
 
 def _discover(folders: list[Path]) -> Iterator[Interpreter]:
+    """The interpreters that a project in these folders may mean, the most likely first."""
     active, path = os.environ.get("VIRTUAL_ENV"), os.get_exec_path()
     if active and "PRE_COMMIT" in os.environ and any(Path(active).glob(".install_state_*")):
         # pre-commit has put the hook's own environment before the project's.
@@ -59,7 +62,7 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
     environments = [(str(folder), folder.name) for folder in local]
     environments.insert(len(local) if borrowed else 0, (active or "", "VIRTUAL_ENV"))
     for environment, origin in [*environments, (os.environ.get("CONDA_PREFIX", ""), "conda")]:
-        if environment and (found := _in_environment(Path(environment))):
+        if environment and (found := _python_in_environment(Path(environment))):
             yield Interpreter(found, origin)
     for folder in folders:
         if (folder / "poetry.lock").exists() and (found := _poetry_interpreter(folder)):
@@ -69,24 +72,26 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
     yield Interpreter(getattr(sys, "_base_executable", sys.executable), "probemark's own")
 
 
-def _in_environment(folder: Path) -> str | None:
+def _python_in_environment(folder: Path) -> str | None:
     return shutil.which(str(folder / "bin" / "python"))
 
 
 @functools.cache
 def _poetry_interpreter(folder: Path) -> str | None:
-    return _output(["poetry", "env", "info", "--executable"], folder)
+    return _printed_executable(["poetry", "env", "info", "--executable"], folder)
 
 
 @functools.cache
 def _behind_shim(executable: str, folder: Path) -> str:
-    """A version manager's shim needs the user's environment, which the worker does not get."""
+    """The interpreter that a version manager's shim starts. A shim needs variables that the worker lacks."""
     if "shims" not in Path(executable).parts:
         return executable
-    return _output([executable, "-I", "-S", "-c", "import sys; print(sys.executable)"], folder) or executable
+    command = [executable, "-I", "-S", "-c", "import sys; print(sys.executable)"]
+    return _printed_executable(command, folder) or executable
 
 
-def _output(command: list[str], folder: Path) -> str | None:
+def _printed_executable(command: list[str], folder: Path) -> str | None:
+    """Runs a command that prints the path of an executable, and returns that path. None if it fails."""
     try:
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.source.settings import Settings
+from probemark.source.source_file import PACKAGE_FILE, SUFFIX, is_source
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".bisim")
 NEVER_SOURCE = frozenset({"site-packages", "node_modules", "__pycache__"})
@@ -22,8 +23,15 @@ Read = Callable[[Path], bytes | None]
 
 @dataclass(frozen=True)
 class Placement:
+    """How a file is imported: the folder that must be on `sys.path`, and the module's dotted name."""
+
     import_root: Path
     module: str
+
+
+def folders_up_to(folder: Path, root: Path) -> list[Path]:
+    """The folder and its parents as far as `root`, the nearest first. Empty for a folder outside `root`."""
+    return [above for above in (folder, *folder.parents) if above.is_relative_to(root)]
 
 
 def git_root(path: Path) -> Path | None:
@@ -36,11 +44,11 @@ def project_root(path: Path) -> Path:
     if root is not None:
         return root
     start = path if path.is_dir() else place(path, Path(path.anchor), read_disk).import_root
-    return next((folder for folder in (start, *start.parents) if _has_marker(folder)), start)
+    return next((folder for folder in (start, *start.parents) if _is_project(folder)), start)
 
 
 def read_disk(path: Path) -> bytes | None:
-    """None for a pipe or a device too, which may never end."""
+    """A regular file's content. None if it is missing or unreadable, or is a pipe or device, which may never end."""
     try:
         return path.read_bytes() if path.is_file() else None
     except (OSError, ValueError):
@@ -48,74 +56,75 @@ def read_disk(path: Path) -> bytes | None:
 
 
 def place(path: Path, root: Path, read: Read) -> Placement:
-    """Walk up through `__init__.py` files, then through folders that are packages without one."""
+    """Finds a file's import root and module name, by walking up through the packages that it is in."""
     folder = path.parent
-    while folder != folder.parent and read(folder / "__init__.py") is not None and folder.name.isidentifier():
+    while folder != folder.parent and read(folder / PACKAGE_FILE) is not None and folder.name.isidentifier():
         if folder.name == "src" and not re.search(rb"\b(from|import) src\b", read(path) or b""):
             break
         folder = folder.parent
     folder = _namespace_root(path, folder, root, read)
     # No import statement can name `report.v2.py`; the worker finds it by its path.
-    parts = tuple(part.replace(".", "_") for part in path.relative_to(folder).with_suffix("").parts)
-    if parts == ("__init__",):
-        return Placement(folder, "__init__")
-    return Placement(folder, ".".join(parts[:-1] if parts[-1] == "__init__" else parts))
+    parts = (part.replace(".", "_") for part in path.relative_to(folder).with_suffix("").parts)
+    return Placement(folder, ".".join(parts).removesuffix(".__init__"))
 
 
 def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
+    """The import root at or above `folder`, past the packages without `__init__.py` that the file's imports need."""
     source = read(path) or b""
     imported = {name.decode() for name in ABSOLUTE_IMPORT.findall(source)}
     levels = max(map(len, RELATIVE_IMPORT.findall(source)), default=0)
     found = folder
-    while folder.name.isidentifier() and folder != root and folder.is_relative_to(root) and not _has_marker(folder):
+    while folder.name.isidentifier() and folder != root and folder.is_relative_to(root) and not _is_project(folder):
         names_itself = folder.name in imported and not _is_module(folder / folder.name, read)
         needed = len(path.relative_to(folder).parts) <= levels
         if folder.name == "src" and not names_itself and not needed:
             return folder
         folder = folder.parent
-        if names_itself or needed or read(folder / "__init__.py") is not None:
+        if names_itself or needed or read(folder / PACKAGE_FILE) is not None:
             found = folder
     return found.parent if len(path.relative_to(found).parts) <= levels else found
 
 
 def _is_module(stem: Path, read: Read) -> bool:
-    return stem.is_dir() or read(stem.with_suffix(".py")) is not None
+    return stem.is_dir() or read(stem.with_suffix(SUFFIX)) is not None
 
 
-def _has_marker(folder: Path) -> bool:
-    return not (folder / "__init__.py").exists() and any((folder / marker).exists() for marker in MARKERS)
+def _is_project(folder: Path) -> bool:
+    return not (folder / PACKAGE_FILE).exists() and any((folder / marker).exists() for marker in MARKERS)
 
 
 def search_path(placement: Placement, root: Path, settings: Settings) -> list[Path]:
-    """The file's import root first, then the places from which its project is usually run."""
-    above = [
-        folder for folder in (placement.import_root, *placement.import_root.parents) if folder.is_relative_to(root)
-    ]
-    homes = [folder for folder in above if folder == root or _has_marker(folder)]
+    """The `sys.path` for a file: its import root, the configured folders, then those a project is usually run from."""
+    above = folders_up_to(placement.import_root, root)
+    projects = [folder for folder in above if folder == root or _is_project(folder)]
     extra = [(settings.folder / entry).resolve() for entry in settings.pythonpath]
-    usual = [folder for home in homes for folder in (home / "src", home) if folder.is_dir()]
+    usual = [folder for project in projects for folder in (project / "src", project) if folder.is_dir()]
     return list(dict.fromkeys([placement.import_root, *extra, *usual]))
 
 
 def is_excluded(path: Path, settings: Settings) -> bool:
-    """A pattern may match a file, or a folder that it is in, at any depth below the settings' folder."""
+    """Whether an `exclude` pattern matches the file or a folder that it is in, at any depth in the project."""
     parts = (path.relative_to(settings.folder) if path.is_relative_to(settings.folder) else path).parts
     tails = ["/".join(parts[index:]) for index in range(len(parts))]
-    patterns = [posixpath.normpath(pattern) + inside for pattern in settings.exclude for inside in ("", "/*")]
-    return any(fnmatch.fnmatch(tail, pattern) for pattern in patterns for tail in tails)
+    return any(fnmatch.fnmatch(tail, pattern) for pattern in exclude_patterns(settings) for tail in tails)
+
+
+def exclude_patterns(settings: Settings) -> list[str]:
+    """Two `fnmatch` patterns for each `exclude` setting: one for the path itself, and one for what is below it."""
+    return [posixpath.normpath(pattern) + inside for pattern in settings.exclude for inside in ("", "/*")]
 
 
 def is_foreign_folder(folder: Path) -> bool:
-    """Environments, caches and hidden folders are never walked."""
+    """Whether the folder is an environment, a cache or hidden, and so holds none of the project's source."""
     if folder.name in NEVER_SOURCE or folder.name.startswith("."):
         return True
     return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")
 
 
 def walk_sources(root: Path, most: int = 5000) -> Iterator[Path]:
-    """For a folder that git does not know."""
+    """The source files in the first `most` folders below `root`, for a project that git cannot list."""
     for count, (folder, folders, names) in enumerate(os.walk(root)):
         if count > most:
             return
         folders[:] = sorted(name for name in folders if not is_foreign_folder(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names) if name.endswith(".py"))
+        yield from (Path(folder, name) for name in sorted(names) if is_source(name))

@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 def kept_on_owner(function: Callable[Concatenate[Owner, More], T]) -> Callable[Concatenate[Owner, More], T]:
-    """The answer goes when its first argument does. An `lru_cache` would keep the syntax tree of every save alive."""
+    """Caches a function's results on its first argument, so that they are freed with it.
+
+    An `lru_cache` would keep the syntax tree of every save alive.
+    """
     name = f"{function.__module__}.{function.__name__}"
 
     @functools.wraps(function)
@@ -28,7 +31,7 @@ def kept_on_owner(function: Callable[Concatenate[Owner, More], T]) -> Callable[C
 
 
 class ByFile(Generic[T]):
-    """The latest few answers for each of the latest files."""
+    """A thread-safe cache of the `each` most recently used values for each of the `most_files` most recent files."""
 
     def __init__(self, most_files: int, each: int) -> None:
         self._most_files, self._each = most_files, each
@@ -36,19 +39,20 @@ class ByFile(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self, path: str, key: Hashable, make: Callable[[], T]) -> T:
+        """The value cached for this file and key, which `make` computes if there is none."""
         with self._lock:
             answers = self._files[path] = self._files.pop(path, {})
-            _trim(self._files, self._most_files)
+            _drop_oldest(self._files, self._most_files)
             if key in answers:
                 found = answers[key] = answers.pop(key)
                 return found
         found = make()
         with self._lock:
             answers[key] = found
-            _trim(answers, self._each)
+            _drop_oldest(answers, self._each)
         return found
 
 
-def _trim(latest_last: dict[Any, Any], most: int) -> None:
+def _drop_oldest(latest_last: dict[Any, Any], most: int) -> None:
     while len(latest_last) > most:
         del latest_last[next(iter(latest_last))]

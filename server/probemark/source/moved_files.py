@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Set
 
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 LEAST_LIKENESS = 0.5
@@ -12,18 +13,21 @@ MOST_PAIRS = 10_000
 
 
 def moved_files(old: Version, new: Version) -> dict[str, str]:
-    """The new name for each old one."""
-    named = sorted(file for file in {*old.overlay, *new.overlay} if file.endswith(".py"))
-    gone = {file: _lines(old, file) for file in named if new.read(file) is None and old.read(file)}
-    come = {file: _lines(new, file) for file in named if gone and old.read(file) is None and new.read(file)}
-    is_small = len(gone) * len(come) <= MOST_PAIRS
+    """The new name of each source file that was renamed, by its old name."""
+    named = sorted(file for file in {*old.overlay, *new.overlay} if is_source(file))
+    removed = {file: _distinct_lines(old, file) for file in named if new.read(file) is None and old.read(file)}
+    added = {
+        file: _distinct_lines(new, file) for file in named if removed and old.read(file) is None and new.read(file)
+    }
+    is_small = len(removed) * len(added) <= MOST_PAIRS
     pairs = []
-    for before, lines in gone.items():
-        for after, others in come.items():
+    for before, lines in removed.items():
+        for after, others in added.items():
             keeps_name = posixpath.basename(before) == posixpath.basename(after)
             if is_small or keeps_name:
-                likeness = max(_likeness(lines, others), _likeness(_targets(old, before), _targets(new, after)))
-                pairs += [(-likeness, not keeps_name, before, after)] * (likeness >= LEAST_LIKENESS)
+                likeness = max(_overlap(lines, others), _overlap(_targets(old, before), _targets(new, after)))
+                if likeness >= LEAST_LIKENESS:
+                    pairs.append((-likeness, not keeps_name, before, after))
     found: dict[str, str] = {}
     for *_, before, after in sorted(pairs):
         if before not in found and after not in found.values():
@@ -31,15 +35,15 @@ def moved_files(old: Version, new: Version) -> dict[str, str]:
     return found
 
 
-def _lines(version: Version, file: str) -> set[bytes]:
+def _distinct_lines(version: Version, file: str) -> set[bytes]:
     return {line.strip() for line in (version.read(file) or b"").splitlines()} - {b""}
 
 
 def _targets(version: Version, file: str) -> set[str]:
-    """Any two scripts have a `main`."""
+    """The names of the file's functions and classes, without `main`, which any two scripts share."""
     outline = version.outline(file)
-    return {*(outline.targets() if outline else ())} - {"main"}
+    return set(outline.targets()) - {"main"} if outline else set()
 
 
-def _likeness(ours: Set[object], theirs: Set[object]) -> float:
+def _overlap(ours: Set[object], theirs: Set[object]) -> float:
     return len(ours & theirs) / max(len(ours), len(theirs), 1)

@@ -1,6 +1,6 @@
 """Syntax that our own Python does not know is parsed by the project's, and rebuilt from nodes that ours has.
 
-What stands in for a node has the same children in the same order, and is no place of its own for `worker.points`.
+What stands in for a node has the same children in the same order, and is no place of its own for `protocol.sites`.
 So the engine and the worker still give each place the same number.
 """
 
@@ -24,18 +24,19 @@ _last_needed: list[str] = []
 
 
 def parse_newer(text: str, python: str | None) -> ast.Module | None:
-    """None if `python` is no newer than ours, or gives no answer. It is started, so its project must be trusted.
+    """Parses the text with the interpreter `python`. None if that is no newer than ours, or gives no answer.
 
-    Without `python`, the interpreter that was last needed is asked: an editor's buffer comes with none.
+    It is started, so its project must be trusted. Without `python`, the interpreter that was last needed is asked,
+    since an editor's buffer comes with none.
     """
     asked = python or next(iter(_last_needed), None)
     if asked is None or not _is_newer(asked):
         return None
     try:
-        answer = json.loads(_output(asked, str(PARSER), feed=text))
+        answer = json.loads(_run_python(asked, str(PARSER), feed=text))
         if python and "error" in answer:
             raise SyntaxError(str(answer["error"]), ("", int(answer["line"]), 0, ""))
-        tree = _rebuilt(answer["tree"])
+        tree = _tree_from_json(answer["tree"])
     except (ValueError, TypeError, LookupError, AttributeError):
         return None
     _last_needed[:] = [asked]
@@ -49,12 +50,13 @@ def _is_newer(python: str) -> bool:
 
 @functools.cache
 def _minor_version(python: str, _real: Path) -> int:
-    answer = _output(python, "-c", "import sys; print(sys.version_info[1])").strip()
+    answer = _run_python(python, "-c", "import sys; print(sys.version_info[1])").strip()
     return int(answer) if answer.isdigit() else 0
 
 
 @functools.lru_cache(maxsize=8)
-def _output(python: str, *words: str, feed: str = "") -> bytes:
+def _run_python(python: str, *words: str, feed: str = "") -> bytes:
+    """What an isolated interpreter prints for these arguments and the input `feed`. Empty if it fails."""
     command, given = [python, "-I", "-S", *words], feed.encode(errors="surrogatepass")
     try:
         return subprocess.run(command, input=given, capture_output=True, timeout=PARSE_SECONDS, check=True).stdout
@@ -62,30 +64,32 @@ def _output(python: str, *words: str, feed: str = "") -> bytes:
         return b""
 
 
-def _rebuilt(part: Any) -> Any:
+def _tree_from_json(part: Any) -> Any:
+    """The syntax tree for the JSON that the parser printed, with stand-ins for nodes that our Python lacks."""
     if isinstance(part, list):
-        return [_rebuilt(item) for item in part]
+        return [_tree_from_json(item) for item in part]
     if not isinstance(part, dict):
         return part
     if "literal" in part:
         return ast.literal_eval(part["literal"])
-    name, fields = part["node"], {key: _rebuilt(value) for key, value in part["fields"].items()}
+    name, fields = part["node"], {key: _tree_from_json(value) for key, value in part["fields"].items()}
     if name == "TypeAlias" and not hasattr(ast, name):
         name, fields = "Assign", {"targets": [fields.pop("name")], "type_comment": None, **fields}
     kind = getattr(ast, name, None)
     if isinstance(kind, type) and issubclass(kind, ast.AST):
-        node = _known(kind, fields)
+        node = _known_node(kind, fields)
     elif part["statement"]:
         raise SyntaxError(f"probemark cannot read a {name} statement yet", ("", part["place"]["lineno"], 0, ""))
     else:  # A type parameter, or a template string.
-        node = _grouped([name, *fields.values()])
-    if isinstance(node, ast.JoinedStr) and not _can_be_written(node):
+        node = _as_tuples([name, *fields.values()])
+    if isinstance(node, ast.JoinedStr) and not _can_unparse(node):
         node = _concatenated(node)
     vars(node).update({key: int(number) for key, number in part["place"].items()})
     return node
 
 
-def _known(kind: type[ast.AST], fields: dict[str, Any]) -> ast.AST:
+def _known_node(kind: type[ast.AST], fields: dict[str, Any]) -> ast.AST:
+    """A node of a type that our Python has, with any fields that the newer one adds."""
     node = kind(**{name: fields.get(name) for name in kind._fields})
     # Left out when empty, so that code has one fingerprint whichever Python parsed it.
     if more := {name: value for name, value in fields.items() if value and name not in kind._fields}:
@@ -93,13 +97,14 @@ def _known(kind: type[ast.AST], fields: dict[str, Any]) -> ast.AST:
     return node
 
 
-def _grouped(part: Any) -> ast.expr:
+def _as_tuples(part: Any) -> ast.expr:
+    """Nested tuples that hold these parts in order, to stand in for an unknown kind of node."""
     if isinstance(part, list):
-        return ast.Tuple([_grouped(item) for item in part], ast.Load())
+        return ast.Tuple([_as_tuples(item) for item in part], ast.Load())
     return part if isinstance(part, ast.expr) else ast.Constant(part)
 
 
-def _can_be_written(text: ast.JoinedStr) -> bool:
+def _can_unparse(text: ast.JoinedStr) -> bool:
     try:
         ast.parse(ast.unparse(text))
     except (SyntaxError, ValueError):
@@ -108,7 +113,7 @@ def _can_be_written(text: ast.JoinedStr) -> bool:
 
 
 def _concatenated(text: ast.JoinedStr) -> ast.expr:
-    """Before 3.12, an f-string cannot hold a backslash or its own quotes."""
+    """An f-string as a sum of `format` calls. Before 3.12, it cannot hold a backslash or its own quotes."""
     whole: ast.expr = ast.Constant("")
     for piece in text.values:
         if isinstance(piece, ast.FormattedValue):

@@ -21,6 +21,8 @@ Kind = Literal["function", "class", "variable", "import"]
 
 @dataclass(frozen=True)
 class Import:
+    """What an import statement binds to one name. `level` counts the leading dots."""
+
     level: int
     module: str
     name: str | None  # None when the module itself is bound.
@@ -28,6 +30,8 @@ class Import:
 
 @dataclass(eq=False)
 class Unit:
+    """One statement at the top of a module or a class that defines or changes a name."""
+
     outline: Outline
     kind: Kind
     node: Any
@@ -37,6 +41,7 @@ class Unit:
 
     @functools.cached_property
     def first_line(self) -> int:
+        """The line on which the unit starts, counting its decorators."""
         decorators = getattr(self.node, "decorator_list", ())
         line: int = decorators[0].lineno if decorators else self.node.lineno
         while decorators and line > 1 and not self.outline.lines[line - 1].lstrip().startswith("@"):
@@ -53,6 +58,7 @@ class Unit:
 
     @functools.cached_property
     def fingerprint(self) -> Any:
+        """A value that is equal for units with the same code and guards. A class's leaves out its members."""
         if self.kind == "import":
             return (self.imported, self.guard_fingerprint)
         if self.kind == "class":
@@ -73,13 +79,15 @@ class Unit:
 
 
 class Outline:
+    """A parsed module. `names` holds the units that define each name, with members as `Class.member`."""
+
     def __init__(self, source: bytes, python: str | None = None) -> None:
         self.tree, text = parse(source, python)
         self.lines = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
-        self._loose: list[Unit] = []
+        self._with_side_effects: list[Unit] = []
         self._collect(self.tree.body, "", ())
-        self._attach_loose_statements()
+        self._attach_side_effects()
 
     def kind_of(self, name: str) -> Kind | None:
         kinds = [unit.kind for unit in self.names.get(name, ())]
@@ -90,12 +98,12 @@ class Outline:
         kind = self.kind_of(name)
         units = [unit for unit in self.names.get(name, ()) if unit.kind == kind]
         if kind == "function":
-            return next(
-                (unit for unit in reversed(units) if not _decorated_with(unit.node, "setter", "deleter")), units[0]
-            )
+            getters = [unit for unit in units if not _decorated_with(unit.node, "setter", "deleter")]
+            return getters[-1] if getters else units[0]
         return units[0] if units else None
 
     def targets(self) -> list[str]:
+        """The names of the functions, methods and classes."""
         return [name for name in self.names if self.kind_of(name) in ("function", "class")]
 
     def members(self, class_name: str) -> list[str]:
@@ -110,6 +118,7 @@ class Outline:
 
     @functools.cached_property
     def by_member_name(self) -> dict[str, list[str]]:
+        """The `Class.member` names for each member's own name."""
         found: dict[str, list[str]] = {}
         for name in self.names:
             if "." in name:
@@ -118,7 +127,7 @@ class Outline:
 
     @functools.cached_property
     def registrations(self) -> dict[str, list[str]]:
-        """For a variable or a dispatching function, the functions that a decorator files under it."""
+        """For each variable or dispatching function, the functions that a decorator registers with it."""
         found: dict[str, list[str]] = {}
         for name, units in self.names.items():
             for decorator in (item for unit in units for item in getattr(unit.node, "decorator_list", ())):
@@ -128,12 +137,12 @@ class Outline:
         return found
 
     def function_at(self, line: int) -> tuple[str, Unit] | None:
-        """By the first line of its code object."""
+        """The name and unit of the function whose code object starts on this line."""
         functions = ((name, unit) for name, units in self.names.items() for unit in units if unit.kind == "function")
         return next((found for found in functions if found[1].first_line <= line <= found[1].node.lineno), None)
 
     def name_position(self, name: str) -> tuple[int, int, int]:
-        """Line (from 1) and the columns, in characters, of the name in its definition."""
+        """The line (from 1) and the start and end columns, in characters, of the name in its definition."""
         unit = self.definition(name)
         line = unit.node.lineno if unit else 1
         text, word = self.lines[line - 1], name.rpartition(".")[2]
@@ -146,6 +155,7 @@ class Outline:
             units.append(unit)
 
     def _collect(self, block: list[ast.stmt], owner: str, guards: tuple[Any, ...]) -> None:
+        """Adds a unit for each definition in the block, also below `if`, `try` and `class`."""
         for node in block:
             if isinstance(node, FUNCTIONS):
                 if not _decorated_with(node, "overload"):
@@ -169,23 +179,29 @@ class Outline:
                 for name in _bound_names(node):
                     self._add(name, unit)
                 if not _is_plain_assignment(node):
-                    self._loose.append(unit)
+                    self._with_side_effects.append(unit)
 
-    def _attach_loose_statements(self) -> None:
-        """`TABLE.update(…)` and `register(…)` are part of the definition of whatever they may change."""
-        for unit in self._loose:
-            changed = [name for name in self.variables_changed_by(unit.node) if not unit.owner]
-            for name in changed or ([] if unit.owner and _bound_names(unit.node) else [MODULE]):
-                self._add(name, unit)
+    def _attach_side_effects(self) -> None:
+        """Adds statements such as `TABLE.update(…)` to the units of each name that they may change, or of `MODULE`."""
+        for unit in self._with_side_effects:
+            if not unit.owner:
+                for name in self.variables_changed_by(unit.node) or [MODULE]:
+                    self._add(name, unit)
+            elif not _bound_names(unit.node):
+                self._add(MODULE, unit)
 
     def variables_changed_by(self, node: ast.AST, depth: int = 0) -> list[str]:
+        """The module's names whose values the node may change, itself or through the functions that it calls."""
         found = []
         for inner in ast.walk(node):
-            stored = isinstance(inner, ast.Subscript | ast.Attribute) and not isinstance(inner.ctx, ast.Load)
-            chain = dotted_name(inner.func if isinstance(inner, ast.Call) else inner.value if stored else inner)  # type: ignore[attr-defined]
+            chain, stored = None, False
             if isinstance(inner, ast.Global):
                 found += inner.names
-            elif chain and (stored or isinstance(inner, ast.Call)):
+            elif isinstance(inner, ast.Call):
+                chain = dotted_name(inner.func)
+            elif isinstance(inner, ast.Subscript | ast.Attribute) and not isinstance(inner.ctx, ast.Load):
+                chain, stored = dotted_name(inner.value), True
+            if chain:
                 kind = self.kind_of(chain[0])
                 if kind is not None and kind != "import" and (stored or len(chain) > 1):
                     found.append(chain[0])
@@ -199,11 +215,12 @@ _in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictiona
 
 @functools.lru_cache(maxsize=8)
 def outline_of(source: bytes, python: str | None = None) -> Outline:
-    """One text has one outline for as long as anything holds it. `project.version` holds the useful ones."""
+    """The outline of a source text, shared for as long as anything holds it. `Version` holds the useful ones."""
     return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
 
 
 def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+    """Each name that an import statement binds, with what it is bound to."""
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
             yield alias.asname or alias.name, Import(node.level, node.module or "", alias.name)
@@ -231,13 +248,14 @@ def _is_plain_assignment(node: ast.stmt) -> bool:
 
 
 def _bound_names(node: ast.stmt) -> list[str]:
-    parts = (
-        node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else [node]
-    )
-    inner = (item for part in parts for item in ast.walk(part))
-    return [
-        item.name if isinstance(item, (*FUNCTIONS, ast.ClassDef)) else item.id
-        for item in inner
-        if isinstance(item, (*FUNCTIONS, ast.ClassDef))
-        or (isinstance(item, ast.Name) and isinstance(item.ctx, ast.Store))
-    ]
+    """The names that a statement assigns to or defines."""
+    parts: list[Any] = [node]
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        parts = node.targets if isinstance(node, ast.Assign) else [node.target]
+    names = []
+    for item in (item for part in parts for item in ast.walk(part)):
+        if isinstance(item, (*FUNCTIONS, ast.ClassDef)):
+            names.append(item.name)
+        elif isinstance(item, ast.Name) and isinstance(item.ctx, ast.Store):
+            names.append(item.id)
+    return names

@@ -10,16 +10,15 @@ import subprocess
 import tomllib
 from pathlib import Path
 
-from probemark.source.layout import read_disk
+from probemark.source.layout import folders_up_to, read_disk
 from probemark.source.settings import text_encoding
 
 IN_SETUP_PY = re.compile(r"""\bpython_requires\s*=\s*["']([^"']+)["']""")
 
 
-def unsupported(executable: str, folder: Path, root: Path, version: str | None = None) -> str | None:
+def why_unsupported(executable: str, folder: Path, root: Path, version: str | None = None) -> str | None:
     """What to tell the user, if the nearest `requires-python` at or above `folder` rules the interpreter out."""
-    found = (_requirement(above) for above in (folder, *folder.parents) if above.is_relative_to(root))
-    wanted, path = next(filter(None, found), ("", root))
+    wanted, path = next(filter(None, map(_requirement, folders_up_to(folder, root))), ("", root))
     version = wanted and (version or _version_of(executable))
     if not version:
         return None
@@ -35,7 +34,9 @@ def unsupported(executable: str, folder: Path, root: Path, version: str | None =
 
 
 def _requirement(folder: Path) -> tuple[str, Path] | None:
-    for name, read in (("pyproject.toml", _in_toml), ("setup.cfg", _in_cfg), ("setup.py", _in_script)):
+    """The Python versions that the folder's packaging files ask for, and the file that says so."""
+    readers = {"pyproject.toml": _from_pyproject, "setup.cfg": _from_setup_cfg, "setup.py": _from_setup_py}
+    for name, read in readers.items():
         data = read_disk(folder / name) or b""
         with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError, configparser.Error):
             wanted = read(data.decode(text_encoding(data), "replace").removeprefix("\ufeff"))
@@ -44,17 +45,17 @@ def _requirement(folder: Path) -> tuple[str, Path] | None:
     return None
 
 
-def _in_toml(text: str) -> object:
+def _from_pyproject(text: str) -> object:
     return tomllib.loads(text)["project"]["requires-python"]
 
 
-def _in_cfg(text: str) -> object:
+def _from_setup_cfg(text: str) -> object:
     parser = configparser.RawConfigParser()
     parser.read_string(text)
     return parser["options"]["python_requires"]
 
 
-def _in_script(text: str) -> object:
+def _from_setup_py(text: str) -> object:
     return IN_SETUP_PY.findall(text)[0]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from probemark.errors import UserError
 from probemark.source.settings import DEFAULT_EXCLUDE, FORMAT_VERSION, text_encoding
-from probemark.source.text_files import write_file
+from probemark.source.text_files import BOM, write_file
 
 TEMPLATE = f"""\
 [tool.probemark]
@@ -25,15 +25,15 @@ REGISTRY = re.compile(r"""\bregistry\s*=\s*(["']).*?\1""")
 
 
 def add_settings(path: Path) -> bool:
-    """False when the table is there already."""
+    """Appends the `[tool.probemark]` template to a `pyproject.toml`. Returns False if it has that table already."""
     try:
         data = path.read_bytes() if path.exists() else b""
         encoding = text_encoding(data)
-        text = data.decode(encoding, "replace").removeprefix("\ufeff")
+        text = data.decode(encoding, "replace").removeprefix(BOM)
         if "probemark" in tomllib.loads(text).get("tool", ()):
             return False
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        addition = (gap + TEMPLATE).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        gap = "\n" if text.endswith("\n") else "\n\n"
+        addition = (gap + TEMPLATE if text else TEMPLATE).replace("\n", "\r\n" if "\r\n" in text else "\n")
         tomllib.loads(text + addition)
         with path.open("ab") as file:
             file.write(addition.encode(encoding))
@@ -47,19 +47,19 @@ def add_settings(path: Path) -> bool:
 
 
 def set_registry(path: Path, url: str) -> None:
-    """In the table that is there. The result is parsed before it is written, so an odd layout loses nothing."""
+    """Sets `registry` in the existing table. The new text is parsed before it is written, so nothing else changes."""
     try:
         data = path.read_bytes()
         encoding = text_encoding(data)
         text = data.decode(encoding, "surrogateescape")
-        wanted = tomllib.loads(text.removeprefix("\ufeff"))
+        wanted = tomllib.loads(text.removeprefix(BOM))
         wanted["tool"]["probemark"]["registry"] = url
         line = f"registry = {json.dumps(url)}"
         replaced = (text[: found.start()] + line + text[found.end() :] for found in REGISTRY.finditer(text))
         added = HEADING.sub(lambda found: found[0] + ("\r\n" if "\r\n" in text else "\n") + line, text, count=1)
         for candidate in (*replaced, added):
             with contextlib.suppress(tomllib.TOMLDecodeError):
-                if tomllib.loads(candidate.removeprefix("\ufeff")) == wanted:
+                if tomllib.loads(candidate.removeprefix(BOM)) == wanted:
                     write_file(path.resolve(), candidate.encode(encoding, "surrogateescape"))
                     return
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Parses source as Python would read it, and says when two pieces of code differ in more than their looks."""
+"""Parses source as Python would read it, and says when two pieces of code differ in more than their formatting."""
 
 from __future__ import annotations
 
@@ -16,13 +16,15 @@ LARGEST_SOURCE = 2 << 20
 # Walks over a tree recurse, a few frames for each level. Each `elif` and each `+` is a level.
 DEEPEST_CODE = 150
 TOO_DEEP = f"the code is nested more than {DEEPEST_CODE} levels deep"
-LOOKS = frozenset({"kind", "type_comment", "ctx"})
+COSMETIC_FIELDS = frozenset({"kind", "type_comment", "ctx"})
 HINTS = frozenset({"annotation", "returns", "type_params"})
 BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
 
 
 @dataclass
 class Unparsable(Exception):
+    """Source that cannot be read: it has a syntax error or, with `past_limit`, is too large or too deep."""
+
     line: int
     text: str
     past_limit: bool = False
@@ -34,7 +36,10 @@ class Unparsable(Exception):
 
 
 def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
-    """`python` is the interpreter of a trusted project, for syntax that ours does not know."""
+    """The syntax tree and the decoded text of a file. Raises `Unparsable`.
+
+    `python` is the interpreter of a trusted project, which is asked about syntax that ours does not know.
+    """
     if len(source) > LARGEST_SOURCE:
         raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
     if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -52,16 +57,17 @@ def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
         raise Unparsable(1, str(error)) from None
     except (RecursionError, MemoryError):
         raise Unparsable(1, TOO_DEEP, past_limit=True) from None
-    if deepest := _line_past_the_limit(tree):
+    if deepest := _too_deep_line(tree):
         raise Unparsable(deepest, TOO_DEEP, past_limit=True)
     return tree, text
 
 
-def _line_past_the_limit(tree: ast.Module) -> int | None:
-    """A level takes at least a character, so what fits on a short line need not be walked."""
+def _too_deep_line(tree: ast.Module) -> int | None:
+    """A line on which code is nested more than `DEEPEST_CODE` levels deep, or None."""
     level: list[Any] = [tree]
     for left in range(DEEPEST_CODE, -1, -1):
         children: list[Any] = [child for node in level for child in ast.iter_child_nodes(node)]
+        # A level takes at least a character, so what fits on a short line need not be walked.
         level = [
             node
             for node in children
@@ -75,6 +81,7 @@ def _line_past_the_limit(tree: ast.Module) -> int | None:
 
 
 def parse_text(text: str, python: str | None = None) -> ast.Module:
+    """`ast.parse`, falling back on the interpreter `python` for syntax that is newer than ours."""
     try:
         return ast.parse(text)
     except SyntaxError:
@@ -84,13 +91,13 @@ def parse_text(text: str, python: str | None = None) -> ast.Module:
 
 
 def decode(source: bytes) -> str:
-    """With line ends made plain, so that `split("\\n")` counts lines as Python does."""
+    """A source file's text with plain line ends, so that splitting at them counts lines as Python does."""
     plain = source.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return plain.decode(tokenize.detect_encoding(io.BytesIO(plain).readline)[0])
 
 
-def fingerprint(node: Any, without: frozenset[str] = LOOKS) -> Any:
-    """Equal for code that differs only in comments, docstrings and formatting."""
+def fingerprint(node: Any, without: frozenset[str] = COSMETIC_FIELDS) -> Any:
+    """A hashable value that is equal for code which differs only in comments, docstrings and formatting."""
     if isinstance(node, ast.Constant):
         return hex(node.value) if type(node.value) is int else repr(node.value)
     if isinstance(node, ast.AST):
@@ -102,13 +109,14 @@ def fingerprint(node: Any, without: frozenset[str] = LOOKS) -> Any:
 
 
 def header_fingerprint(node: ast.AST) -> Any:
-    """Of a statement without its blocks and its hints."""
-    without = LOOKS | HINTS
+    """The fingerprint of a statement without its nested blocks and its type hints."""
+    without = COSMETIC_FIELDS | HINTS
     fields = (name for name in node._fields if name not in without and name not in BLOCKS and name != "simple")
     return (type(node).__name__, *(fingerprint(getattr(node, name, None), without) for name in fields))
 
 
 def dotted_name(node: ast.AST) -> tuple[str, ...] | None:
+    """`("a", "b")` for the expression `a.b`. None for anything but a name or a chain of attributes on one."""
     if isinstance(node, ast.Name):
         return (node.id,)
     if isinstance(node, ast.Attribute) and (start := dotted_name(node.value)):

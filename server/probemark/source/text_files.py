@@ -16,7 +16,7 @@ LINE_END = re.compile(r"\r\n|\r|\n")  # Not `splitlines`: a form feed ends no li
 
 
 def encoded(text: str, path: Path) -> bytes:
-    """As the text itself says that it is encoded."""
+    """Source text as bytes, in the encoding that it declares. `path` is for the error message."""
     head = "\n".join(LINE_END.split(text.removeprefix(BOM), 2)[:2]).encode(errors="replace")
     try:
         return text.encode(tokenize.detect_encoding(io.BytesIO(head).readline)[0])
@@ -25,7 +25,7 @@ def encoded(text: str, path: Path) -> bytes:
 
 
 def read_source(path: Path) -> str:
-    """With its own line ends and byte order mark. A file that is not there yet is empty."""
+    """A source file's text, with its own line ends and byte order mark. A missing file is empty."""
     try:
         content = path.read_bytes()
         encoding = tokenize.detect_encoding(io.BytesIO(content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")).readline)
@@ -39,7 +39,7 @@ def read_source(path: Path) -> str:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """Whole or not at all, and with the mode that it had."""
+    """Replaces a file atomically, keeping its permissions."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         if path.exists() and not os.access(path, os.W_OK):

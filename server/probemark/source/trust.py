@@ -16,14 +16,14 @@ FORMAT_VERSION = 1
 
 def is_trusted(root: Path) -> bool:
     try:
-        record = json.loads(_record(root).read_bytes())
+        record = json.loads(_trust_file(root).read_bytes())
     except (OSError, ValueError):
         return False
     return isinstance(record, dict) and record.get("version") == FORMAT_VERSION and record.get("root") == str(root)
 
 
 def grant_trust(root: Path) -> None:
-    record = _record(root)
+    record = _trust_file(root)
     partial = record.with_suffix(f".{os.getpid()}")
     try:
         record.parent.mkdir(parents=True, exist_ok=True)
@@ -34,13 +34,13 @@ def grant_trust(root: Path) -> None:
 
 
 def revoke_trust(root: Path) -> None:
-    _record(root).unlink(missing_ok=True)
+    _trust_file(root).unlink(missing_ok=True)
 
 
 def trust_folder() -> Path:
     return platformdirs.user_data_path("probemark") / "trusted"
 
 
-def _record(root: Path) -> Path:
-    # A file each, so that two processes never overwrite one another's answers.
+def _trust_file(root: Path) -> Path:
+    """The file that marks a project as trusted. Each has its own, so that processes never overwrite each other's."""
     return trust_folder() / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:32]}.json"

@@ -23,7 +23,7 @@ UNVERIFIED = 3
 
 def capture(arguments: Namespace) -> int:
     run, code = _run(arguments, project_root(Path.cwd()))
-    _warn(run.wrong_python())
+    _warn(run.wrong_python_warning())
     _warn(run.why_nothing())
     if arguments.json:
         print("\n" + json.dumps(run.summary.as_json()))  # The command may have left its last line open.
@@ -65,7 +65,7 @@ def verify(arguments: Namespace) -> int:
         run, code = _run(arguments, root, **({"stdout": 2} if arguments.json else {}))
         if code == 128 + signal.SIGINT:
             return code
-        if problem := run.wrong_python():
+        if problem := run.wrong_python_warning():
             raise UserError(problem)
         _warn(code and f"The command ended with exit code {code}. The calls that it made are used all the same.")
         _warn(describe(run.summary))

@@ -25,7 +25,7 @@ from probemark.ledger.accepted import accepted_sources
 from probemark.runtime.pool import Pool
 from probemark.source.git import STAGED
 from probemark.source.layout import project_root
-from probemark.source.required_python import unsupported
+from probemark.source.required_python import why_unsupported
 
 
 def check(arguments: Namespace) -> int:
@@ -71,7 +71,7 @@ def check(arguments: Namespace) -> int:
 def _unsupported_pythons(change: Change, files: list[str]) -> list[str]:
     root = change.versions[NEW].root
     folders = {(root / file).parent: file for file in files if not change.versions[NEW].syntax_error(file)}
-    problems = (unsupported(change.interpreter(file).executable, folder, root) for folder, file in folders.items())
+    problems = (why_unsupported(change.interpreter(file).executable, folder, root) for folder, file in folders.items())
     return sorted(set(filter(None, problems)))
 
 

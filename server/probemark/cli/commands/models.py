@@ -8,8 +8,8 @@ import sys
 from argparse import Namespace
 
 from probemark.cli.arguments.models import CLIENTS
-from probemark.models.backends import OFFER, backend_for, offered
-from probemark.models.choice import choose
+from probemark.models.backends import OFFER, backend_for, config_to_offer
+from probemark.models.config import load_model_config
 from probemark.models.model import Model
 
 
@@ -21,12 +21,12 @@ def model_from(arguments: Namespace) -> Model:
         "base-url": arguments.base_url,
         "command": arguments.model_command,
     }
-    choice = choose(given, "The flags")
-    if arguments.model_command and choice.command:
-        choice = dataclasses.replace(choice, command=tuple(map(_from_here, choice.command)))
-    if (offer := offered(choice)) and not arguments.json and _agrees():
-        choice = offer
-    return Model(backend_for(choice), choice.timeout, arguments.fresh)
+    config = load_model_config(given, "The flags")
+    if arguments.model_command and config.command:
+        config = dataclasses.replace(config, command=tuple(map(_from_here, config.command)))
+    if (offer := config_to_offer(config)) and not arguments.json and _agrees():
+        config = offer
+    return Model(backend_for(config), config.timeout, arguments.fresh)
 
 
 def names_a_model(arguments: Namespace) -> bool:

@@ -17,10 +17,10 @@ from probemark.extras import require_extra
 from probemark.features.mint.placing import with_stub
 from probemark.features.mint.stubs import stub_from
 from probemark.features.registry.claims import Examiner, entry_for
-from probemark.features.registry.client import TOKEN, new_local_shelf, remote_of
+from probemark.features.registry.client import TOKEN, create_local_store, remote_of
 from probemark.features.registry.entry import ADDRESS
 from probemark.features.registry.search import Found, Lookup
-from probemark.features.registry.shelf import Shelf
+from probemark.features.registry.shelf import RegistryStore
 from probemark.runtime.pool import Pool
 from probemark.source.interpreter import find_interpreter
 from probemark.source.layout import project_root
@@ -33,13 +33,16 @@ def serve(arguments: Namespace) -> int:
 
     token = os.environ.get(TOKEN)
     with server.listen(arguments.host, arguments.port, token) as listener:
-        shelf = Shelf(Path(arguments.dir)).create() if arguments.dir else new_local_shelf(project_root(Path.cwd()))
+        if arguments.dir:
+            store = RegistryStore(Path(arguments.dir)).create()
+        else:
+            store = create_local_store(project_root(Path.cwd()))
         host, port = listener.getsockname()[:2]
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        line = json.dumps({"url": url}) if arguments.json else f"Serving {shelf.path} at {url}. Ctrl-C stops it."
+        line = json.dumps({"url": url}) if arguments.json else f"Serving {store.path} at {url}. Ctrl-C stops it."
         print(line, flush=True)
         with contextlib.suppress(KeyboardInterrupt):
-            server.serve(shelf, listener, token)
+            server.serve(store, listener, token)
     return 0
 
 
@@ -48,7 +51,7 @@ def push(arguments: Namespace, pool: Pool, address: str) -> str:
     version, symbol = locate_target(arguments.target)
     remote = remote_of(version.root, Path(version.path_of(symbol.file)).parent, arguments.registry)
     entry = entry_for(Change(version, version, pool, Options(arguments.python)), symbol, address)
-    (remote or new_local_shelf(version.root)).add(entry)
+    (remote or create_local_store(version.root)).add(entry)
     return remote.url if remote else "this project's own registry"
 
 

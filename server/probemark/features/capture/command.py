@@ -6,20 +6,21 @@ import contextlib
 import fnmatch
 import hashlib
 import os
-import posixpath
 import re
 import shutil
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from probemark.engine.wording import plural
 from probemark.errors import UserError
-from probemark.features.capture.spool import Spool, Summary
+from probemark.features.capture.spool import CaptureSummary, Spool
 from probemark.source.interpreter import find_interpreter
-from probemark.source.required_python import unsupported
+from probemark.source.layout import exclude_patterns
+from probemark.source.required_python import why_unsupported
 from probemark.source.settings import Settings, load_settings
 from probemark.worker import recording
 
@@ -30,20 +31,20 @@ MOST_NAMED = 5
 
 class Capture:
     def __init__(self, root: Path, folder: Path, modules: Sequence[str] = (), python: str | None = None) -> None:
-        """`python` is then what a bare `python` or `pytest` in the command means."""
+        """`python`, if given, is the interpreter that a bare `python` or `pytest` in the command runs in."""
         self._root, self._folder, self._modules = root, folder, list(modules)
         self._settings = load_settings(folder, root)
         self._python = python and find_interpreter(folder, root, self._settings, python).executable
-        if self._python and (problem := unsupported(self._python, folder, root)):
+        if self._python and (problem := why_unsupported(self._python, folder, root)):
             raise UserError(problem)
-        self.summary = Summary()
+        self.summary = CaptureSummary()
 
     def start(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
-        """`streams` go to `Popen`. Call `finish` next."""
+        """Starts the command with the recorder in its environment. `streams` go to `Popen`. Call `finish` next."""
         plan = {
             "root": os.path.realpath(self._root),
             "modules": self._modules,
-            "excluded": _excluded(self._settings),
+            "excluded": _exclusion_regex(self._settings),
             "stamp": hashlib.sha1((RECORDER / "marks.py").read_bytes()).hexdigest(),
         }
         self._spool = Spool.create(self._root, plan)
@@ -61,7 +62,7 @@ class Capture:
             raise UserError(f"Cannot run {command[0]}: {cause}. Give a command that works in this folder.") from None
 
     def finish(self, process: subprocess.Popen[bytes]) -> int:
-        """Stores calls while the command runs. Gives its exit code, as a shell reports it."""
+        """Stores recorded calls until the command ends, and returns its exit code as a shell reports it."""
         pause = COLLECT_SECONDS
         while process.returncode is None:
             try:
@@ -74,13 +75,15 @@ class Capture:
         self._spool.finish()
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
-    def wrong_python(self) -> str | None:
-        """Of those that started, only the one that ran the project's code counts: tools bring their own."""
+    def wrong_python_warning(self) -> str | None:
+        """A warning if the project does not support the Python that ran its code. Tools may bring other Pythons."""
         pythons, working = self.summary.pythons, self.summary.working
         used = [working] if working else list(pythons)
-        return next(filter(None, (unsupported(item, self._folder, self._root, pythons[item]) for item in used)), None)
+        problems = (why_unsupported(item, self._folder, self._root, pythons[item]) for item in used)
+        return next(filter(None, problems), None)
 
     def why_nothing(self) -> str | None:
+        """A message that says why nothing was recorded. None if something was."""
         if self.summary.targets:
             return None
         if not self.summary.pythons:
@@ -100,30 +103,29 @@ class Capture:
 
     @staticmethod
     def _in_python(program: str, python: str) -> list[str]:
+        """The words that run `program`, with a bare `python` or `pytest` taken from the interpreter `python`."""
         if re.fullmatch(r"python3?", program):
             return [python]
         is_missing = program == "pytest" and not os.path.exists(Path(python).with_name(program))
         return [python, "-m", program] if is_missing else [program]
 
 
-def describe(summary: Summary) -> str:
-    """Names kinds of values, never a value."""
+def describe(summary: CaptureSummary) -> str:
+    """Says how many calls were recorded, and which kinds of value could not be. It never shows a value."""
     text = f"Recorded {plural(summary.calls, 'call')} of {plural(len(summary.targets), 'target')}."
-    kinds: dict[str, int] = {}
+    kinds = Counter[str]()
     for (_, what), count in summary.missed.items():
-        kinds[what] = kinds.get(what, 0) + count
+        kinds[what] += count
     if not kinds:
         return text
-    named = [f"{what} ({kinds[what]})" for what in sorted(kinds, key=lambda what: -kinds[what])]
-    more = f", and {len(named) - MOST_NAMED} more kinds" if len(named) > MOST_NAMED else ""
-    return (
-        f"{text} {plural(summary.missed.total(), 'call')} could not be rebuilt: {', '.join(named[:MOST_NAMED])}{more}."
-    )
+    named = ", ".join(f"{what} ({count})" for what, count in kinds.most_common(MOST_NAMED))
+    more = f", and {len(kinds) - MOST_NAMED} more kinds" if len(kinds) > MOST_NAMED else ""
+    return f"{text} {plural(kinds.total(), 'call')} could not be rebuilt: {named}{more}."
 
 
-def _excluded(settings: Settings) -> str:
-    """`project.layout.is_excluded` as one expression, for the recorder."""
-    patterns = [posixpath.normpath(pattern) + inside for pattern in settings.exclude for inside in ("", "/*")]
+def _exclusion_regex(settings: Settings) -> str:
+    """A regular expression for the paths that `is_excluded` accepts, since the recorder cannot import that."""
+    patterns = exclude_patterns(settings)
     # Newer versions of `fnmatch.translate` write syntax that older interpreters do not know.
     plain = (fnmatch.translate(pattern).replace("(?>", "(?:").replace(r"\z", r"\Z") for pattern in patterns)
     return "|".join(f"(?:^|/){pattern}" for pattern in plain) or "(?!)"

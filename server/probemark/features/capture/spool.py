@@ -23,7 +23,7 @@ SPOOLS = f"{recorded.FOLDER}/.spools"
 
 
 @dataclass
-class Summary:
+class CaptureSummary:
     by_target: Counter[str] = field(default_factory=Counter)  # The calls that were kept, by `FILE:TARGET`.
     indirect: set[str] = field(default_factory=set)  # Targets that a kept call of another leads to.
     missed: Counter[tuple[str, str]] = field(default_factory=Counter)  # By target, and by what could not be rebuilt.
@@ -51,16 +51,18 @@ class Summary:
 
 
 class Spool:
+    """One capture's folder, with a file of JSON lines for each Python that it started."""
+
     def __init__(self, root: Path, folder: Path) -> None:
         self.root, self.folder = root, folder
-        self.summary = Summary()
+        self.summary = CaptureSummary()
         self._offsets: dict[Path, int] = {}
         self._pythons: dict[Path, str] = {}
         self._counted: set[int] = set()
 
     @staticmethod
     def create(root: Path, plan: dict[str, Any]) -> Spool:
-        """Also takes in what captures that were killed have left behind."""
+        """Makes a spool with the recorder's `plan` in it, after storing what killed captures have left behind."""
         for left in _spools(root):
             if not _is_alive(left.name.partition("-")[0]):
                 Spool(root, left).finish()
@@ -74,7 +76,7 @@ class Spool:
         return Spool(root, made)
 
     def collect(self) -> None:
-        """Store the lines that have come since the last time."""
+        """Stores the lines that have been written since the last call."""
         new: dict[str, dict[str, list[recorded.Entry]]] = {}
         for path in sorted(self.folder.glob("*.jsonl")):
             with contextlib.suppress(OSError), path.open("rb") as stream:
@@ -82,19 +84,20 @@ class Spool:
                 for line in (line for line in stream if line.endswith(b"\n")):
                     self._offsets[path] += len(line)
                     with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-                        self._take(json.loads(line), path, new)
+                        self._read_line(json.loads(line), path, new)
         if new:
             recorded.add(self.root, new)
 
     def finish(self) -> None:
-        """The folder stays while a process that the command left running still writes to it."""
+        """Stores the remaining lines and deletes the folder, unless a process that is still running writes to it."""
         is_in_use = any(_is_alive(path.stem) for path in self.folder.glob("*.jsonl"))
-        with _without_collections():
+        with _gc_paused():
             self.collect()
         if not is_in_use:
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _take(self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.Entry]]]) -> None:
+    def _read_line(self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.Entry]]]) -> None:
+        """Counts one line of the file `path` in the summary and, if it is a call, adds it to `new`."""
         summary = self.summary
         if "python" in line:
             summary.pythons[line["python"]] = ".".join(map(str, line["version"]))
@@ -119,8 +122,8 @@ class Spool:
         new.setdefault(line["file"], {}).setdefault(line["target"], []).append(entry)
 
 
-def attach(pid: int, folder: Path) -> Summary:
-    """Store now what a capture has recorded so far. `pid` is the capture's own, or that of any Python under it."""
+def attach(pid: int, folder: Path) -> CaptureSummary:
+    """Stores what a running capture has recorded so far. `pid` is the capture's, or that of a Python under it."""
     for start in (folder, Path(os.path.realpath(f"/proc/{pid}/cwd"))):
         root = project_root(start) if os.path.isdir(start) else folder
         for found in _spools(root):
@@ -135,8 +138,8 @@ def attach(pid: int, folder: Path) -> Summary:
 
 
 @contextlib.contextmanager
-def _without_collections() -> Iterator[None]:
-    """Recipes are many small lists with no cycle among them. Looking for one takes longer than reading them."""
+def _gc_paused() -> Iterator[None]:
+    """Pauses the cycle collector. Recipes are many small lists, and scanning them takes longer than reading them."""
     gc.disable()
     try:
         yield
@@ -145,7 +148,7 @@ def _without_collections() -> Iterator[None]:
 
 
 def _spools(root: Path) -> list[Path]:
-    """A cloned repository can hold links to anywhere, and old spools get deleted."""
+    """The project's spool folders, except links: those can lead anywhere, and old spools get deleted."""
     found = sorted((root / SPOOLS).glob("*-*"))
     return [path for path in found if path.resolve() == root.resolve() / SPOOLS / path.name]
 

@@ -33,13 +33,14 @@ MANAGERS = {
 
 
 @dataclass(frozen=True)
-class Hook:
+class HookFiles:
     path: Path
     kept: Path | None  # Where the user's own hook is, or was.
 
 
-def install_hook(root: Path, fail_on: str) -> Hook:
-    path, kept = _places(root)
+def install_hook(root: Path, fail_on: str) -> HookFiles:
+    """Writes our pre-commit hook. A hook of the user's own is renamed, and ours runs it first."""
+    path, kept = _hook_paths(root)
     is_foreign = os.path.lexists(path) and not _is_ours(path)
     if is_foreign and (manager := _manager(path)):
         raise UserError(f"{path} belongs to {manager}, so it was left as it is. {MANAGERS[manager]}")
@@ -56,22 +57,27 @@ def install_hook(root: Path, fail_on: str) -> Hook:
         partial.replace(path)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Make its folder writable, then try again.") from None
-    return Hook(path, kept if os.path.lexists(kept) else None)
+    return HookFiles(path, kept if os.path.lexists(kept) else None)
 
 
-def remove_hook(root: Path) -> Hook:
-    path, kept = _places(root)
+def remove_hook(root: Path) -> HookFiles:
+    """Removes our pre-commit hook, and puts the user's own back if there was one."""
+    path, kept = _hook_paths(root)
     if not _is_ours(path):
         raise UserError(f"{path} is not probemark's hook, so it was left as it is.")
     had_own = os.path.lexists(kept)
     try:
-        kept.replace(path) if had_own else path.unlink()
+        if had_own:
+            kept.replace(path)
+        else:
+            path.unlink()
     except OSError as error:
         raise UserError(f"Cannot remove {path}: {error.strerror}. Make its folder writable, then try again.") from None
-    return Hook(path, kept if had_own else None)
+    return HookFiles(path, kept if had_own else None)
 
 
-def _places(root: Path) -> tuple[Path, Path]:
+def _hook_paths(root: Path) -> tuple[Path, Path]:
+    """The path of the repository's pre-commit hook, and the path at which a user's own hook is kept."""
     if git_root(root) is None:
         raise UserError(f"{root} is not in a git repository, so it has no hooks. Run `git init` first.")
     folder = root / os.fsdecode(Repository(root).git("rev-parse", "--git-path", "hooks").removesuffix(b"\n"))
@@ -79,6 +85,7 @@ def _places(root: Path) -> tuple[Path, Path]:
 
 
 def _manager(path: Path) -> str | None:
+    """The name of the hook manager that owns this hook, if one does."""
     text = path.parent.parent.name.encode() + (read_disk(path) or b"")
     return next((name for name in MANAGERS if name.encode() in text), None)
 

@@ -8,17 +8,19 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from probemark.source.source_file import SUFFIX
+
 FORMAT_VERSION = 1
 LARGEST = 512 << 10
 MOST_FILES = 100
 ADDRESS = re.compile(r"pm\d{1,3}:[0-9a-f]{64}")
 INTERFACE = re.compile(r"[0-9a-f]{64}")
-FILE = re.compile(r"(?:[^\W\d]\w{0,99}/){0,20}\w[\w.-]{0,99}\.py")
+FILE = re.compile(r"(?:[^\W\d]\w{0,99}/){0,20}\w[\w.-]{0,99}" + re.escape(SUFFIX))
 TARGET = re.compile(r"[^\W\d]\w{0,99}(?:\.[^\W\d]\w{0,99}){0,5}")
 
 
 class BadEntry(ValueError):
-    pass
+    """An entry that is malformed or too large. The text says what is required."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Entry:
 
 
 def entry_of(found: Any) -> Entry:
+    """The entry for parsed JSON from anywhere. Raises `BadEntry`."""
     if not isinstance(found, dict) or found.get("version") != FORMAT_VERSION:
         raise BadEntry(f"an entry must be an object with version {FORMAT_VERSION}")
     for key, pattern in (("address", ADDRESS), ("interface", INTERFACE), ("file", FILE), ("target", TARGET)):
@@ -59,8 +62,7 @@ def entry_of(found: Any) -> Entry:
 
 def decode(content: bytes) -> Entry:
     try:
-        return entry_of(json.loads(content))
-    except BadEntry:
-        raise
+        found = json.loads(content)
     except (ValueError, RecursionError):
         raise BadEntry("an entry must be JSON") from None
+    return entry_of(found)

@@ -25,26 +25,26 @@ COMMIT;
 Key = Literal["address", "interface"]
 
 
-class Shelf:
-    """Each call has a connection of its own, so any thread may make it."""
+class RegistryStore:
+    """A registry's database. Each call opens its own connection, so any thread may make one."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "registry.sqlite3"
 
-    def create(self) -> Shelf:
+    def create(self) -> RegistryStore:
         with self._connection() as database:
             database.execute("PRAGMA journal_mode = WAL")
             database.executescript(SCHEMA)
         return self
 
     def add(self, entry: Entry) -> None:
-        """On disk when it returns."""
+        """Stores the entry unless it is there already. It is on disk when this returns."""
         row = (entry.id, entry.address, entry.interface, entry.target, entry.encode())
         with self._connection() as database:
             database.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", row)
 
     def find(self, key: Key, value: str, name: str = "") -> list[Entry]:
-        """Those called `name` first, then the oldest."""
+        """The entries whose address or interface is `value`: those called `name` first, then the oldest."""
         if not self.path.exists():
             return []
         query = f"SELECT body FROM entries WHERE {key} = ? ORDER BY target != ?, rowid LIMIT {MOST_FOUND}"

@@ -14,8 +14,8 @@ from pygls.exceptions import JsonRpcException
 from probemark.errors import UserError
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.options import is_switched_on
-from probemark.models.backends import OFFER, backend_for, claude_hint, is_open, no_model, offered
-from probemark.models.choice import Choice, choose
+from probemark.models.backends import OFFER, backend_for, claude_hint, config_to_offer, is_unconfigured, setup_message
+from probemark.models.config import ModelConfig, load_model_config
 from probemark.models.model import Backend, Model, excerpt
 
 REQUEST = "probemark/languageModel"
@@ -32,21 +32,22 @@ def model_for(client: Client) -> Model:
     given = client.startup.get("model") if isinstance(client.startup, dict) else None
     if not isinstance(given, dict | None):
         raise UserError('The editor\'s option model must be a table, such as {backend = "claude"}.')
-    choice = choose({key: (given or {}).get(name) for name, key in SETTINGS.items()}, "The editor's option model")
-    return Model(_backend(client, choice), choice.timeout)
+    settings = {key: (given or {}).get(name) for name, key in SETTINGS.items()}
+    config = load_model_config(settings, "The editor's option model")
+    return Model(_backend(client, config), config.timeout)
 
 
-def _backend(client: Client, choice: Choice) -> Backend:
-    if is_switched_on(client.startup, "languageModel") and (choice.backend == "editor" or is_open(choice)):
-        return _EditorModel(client, choice)
-    offer = offered(choice)
-    return _Offered(client, backend_for(offer)) if offer else backend_for(choice)
+def _backend(client: Client, config: ModelConfig) -> Backend:
+    if is_switched_on(client.startup, "languageModel") and (config.backend == "editor" or is_unconfigured(config)):
+        return _EditorModel(client, config)
+    offer = config_to_offer(config)
+    return _Offered(client, backend_for(offer)) if offer else backend_for(config)
 
 
 class _EditorModel:
-    def __init__(self, client: Client, choice: Choice) -> None:
-        self._client, self._choice = client, choice
-        self.label, self.identity = "the editor's language model", json.dumps(["editor", choice.name])
+    def __init__(self, client: Client, config: ModelConfig) -> None:
+        self._client, self._config = client, config
+        self.label, self.identity = "the editor's language model", json.dumps(["editor", config.name])
 
     async def reply(self, prompt: str) -> str:
         answer = await _on_loop(self._client, self._request(prompt))
@@ -54,7 +55,8 @@ class _EditorModel:
         if isinstance(text, str) and not error:
             return text
         cause = excerpt(str(error or "It sent no text. Try again."), LONGEST_ERROR)
-        raise UserError(f"The editor's language model gave no reply: {cause}{claude_hint() * is_open(self._choice)}")
+        hint = claude_hint() if is_unconfigured(self._config) else ""
+        raise UserError(f"The editor's language model gave no reply: {cause}{hint}")
 
     async def _request(self, prompt: str) -> Any:
         protocol, number = self._client.server.protocol, str(uuid.uuid4())
@@ -76,7 +78,7 @@ class _Offered:
 
     async def reply(self, prompt: str) -> str:
         if not self._is_agreed and await _on_loop(self._client, self._client.ask(OFFER, [YES, "No"])) != YES:
-            raise UserError(no_model())
+            raise UserError(setup_message())
         self._is_agreed = True
         return await self._backend.reply(prompt)
 

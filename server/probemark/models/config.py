@@ -28,7 +28,7 @@ VARIABLES = {
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelConfig:
     backend: str = "auto"
     name: str | None = None
     base_url: str | None = None
@@ -37,26 +37,27 @@ class Choice:
     max_tokens: int = 16_000
 
 
-def choose(given: Mapping[str, Any], origin: str) -> Choice:
-    """What is `given` wins over the environment, and that over the user's file."""
+def load_model_config(given: Mapping[str, Any], origin: str) -> ModelConfig:
+    """The model settings: those `given` (by `origin`) win over the environment, and that over the user's file."""
     sources = [
         _checked(given, origin),
         _checked({key: os.environ.get(name) for key, name in VARIABLES.items()}, "The PROBEMARK_MODEL variables"),
-        _checked(_read(config_file()), f"[model] in {config_file()}"),
+        _checked(_read_model_table(config_file()), f"[model] in {config_file()}"),
     ]
     backend = next((source["backend"] for source in sources if "backend" in source), "auto")
     values: dict[str, Any] = {}
     for source in reversed(sources):
         if source.get("backend", backend) == backend:  # A name or a limit meant for another back end is left out.
             values |= source
-    return Choice(**values)
+    return ModelConfig(**values)
 
 
 def config_file() -> Path:
     return platformdirs.user_config_path("probemark") / "config.toml"
 
 
-def _words(value: Any) -> tuple[str, ...]:
+def _command_words(value: Any) -> tuple[str, ...]:
+    """A command, given as a string or a list, as a tuple of words. Empty if it is malformed."""
     try:
         words = shlex.split(value) if isinstance(value, str) else value
     except ValueError:
@@ -82,13 +83,14 @@ RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "backend": (lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"),
     "name": (lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"),
     "base-url": (is_url, 'a URL, such as "http://127.0.0.1:8080"'),
-    "command": (lambda value: bool(_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
+    "command": (lambda value: bool(_command_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
     "timeout": (is_seconds, "a number of seconds above 0"),
     "max-tokens": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
 }
 
 
 def _checked(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
+    """Validates one source of settings, and returns those that are set, under the names of the config's fields."""
     values = {}
     for key, value in table.items():
         if key not in RULES:
@@ -97,13 +99,14 @@ def _checked(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
             continue
         if not RULES[key][0](value):
             raise UserError(f"{origin}: {key} is {value!r}, but must be {RULES[key][1]}.")
-        values[key.replace("-", "_")] = _words(value) if key == "command" else value
+        values[key.replace("-", "_")] = _command_words(value) if key == "command" else value
     if values.keys() & {"command", "base_url"}:
         values.setdefault("backend", "command" if "command" in values else "anthropic")
     return values
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read_model_table(path: Path) -> dict[str, Any]:
+    """The `[model]` table of the user's configuration file. Empty if there is no such file."""
     if not path.is_absolute():  # It would be looked for in the current folder, which is a project's.
         return {}
     try:
@@ -116,8 +119,8 @@ def _read(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None
     if (version := content.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
-        advice = "A higher one needs a newer probemark"
-        raise UserError(f"{path}: version is {version!r}, but must be the number {FORMAT_VERSION}. {advice}.")
+        hint = "A higher one needs a newer probemark"
+        raise UserError(f"{path}: version is {version!r}, but must be the number {FORMAT_VERSION}. {hint}.")
     table = content.pop("model", {})
     if content or not isinstance(table, dict):
         raise UserError(f"{path} may hold `version` and a [model] table. Write [model] above the settings.")
