@@ -20,7 +20,7 @@ from probemark.analysis.graph import Graph, Symbol
 from probemark.features.prove.width import at_width
 from probemark.solver.deepening import improving_answers
 from probemark.solver.problem.hints import parameters_of
-from probemark.solver.problem.job import Effort, Subject
+from probemark.solver.problem.job import SolverOptions, SolverQuestion
 from probemark.solver.problem.program import read_program
 from probemark.source.version import Version
 
@@ -41,8 +41,8 @@ def answer(old, new, seconds, assume=(), width=None, bound=BOUND):
     """The solver's last answer about `f` in two module texts."""
     graphs = [Graph(Version(Path(__file__).parent, {"fuzzed.py": text.encode()}, list)) for text in (old, new)]
     programs = tuple(read_program(graph, Symbol("fuzzed.py", "f"), assume) for graph in graphs)
-    subject = Subject(programs, parameters_of(graphs[0], programs[0].target), (), width)
-    *_, last = improving_answers(subject, Effort(bound, seconds, minimize=False))
+    subject = SolverQuestion(programs, parameters_of(graphs[0], programs[0].target), (), width)
+    *_, last = improving_answers(subject, SolverOptions(bound, seconds, minimize=False))
     return last
 
 

@@ -11,7 +11,7 @@ from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancelled
 from probemark.engine.change import Change, Options
 from probemark.features.prove.task import Task
-from probemark.solver.problem.job import Effort
+from probemark.solver.problem.job import SolverOptions
 from probemark.source.version import Version
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "prove"
@@ -158,7 +158,7 @@ def test_cancelling_ends_the_solver(repo):
     change = Change(old, new, None, Options(repo.python))
     threading.Timer(0.5, change.cancel.set).start()
     with pytest.raises(Cancelled):  # `ask` waits for its process, so it cannot return while that lives.
-        Task(change, Symbol("mod.py", "f")).ask(Effort(seconds=10_000))
+        Task(change, Symbol("mod.py", "f")).ask(SolverOptions(seconds=10_000))
 
 
 POINT = "from dataclasses import dataclass\n@dataclass\nclass P:\n    x: int\n    y: int\n"

@@ -7,7 +7,7 @@ from prove_pairs import EQUIVALENT, NEEDLES
 from harness import versions
 from probemark.solver.logic import terms
 from probemark.solver.problem.hints import NoEncoding
-from probemark.solver.problem.job import Answer
+from probemark.solver.problem.job import SolverAnswer
 
 PATIENCE = 120
 
@@ -73,7 +73,7 @@ def test_what_the_text_cannot_vouch_for_is_never_proved(marked, cause):
     try:
         found = answer(*versions(marked), PATIENCE)
     except NoEncoding as refusal:
-        found = Answer("unsupported", str(refusal))
+        found = SolverAnswer("unsupported", str(refusal))
     assert found.status == "unsupported"
     assert cause in found.cause
 

@@ -11,7 +11,7 @@ from probemark.analysis.mentions import ON_IMPORT
 from probemark.source.outline import Unit
 
 
-def approach(edits: Edits, side: int, near: list[Symbol]) -> dict[Symbol, list[Point]]:
+def sites_leading_to_edits(edits: Edits, side: int, near: list[Symbol]) -> dict[Symbol, list[Point]]:
     """The sites in each `near` symbol that mention edited code, directly or through other `near` symbols."""
     graph = edits.graphs[side]
     leading_to_edit = {symbol for symbol in near if edits.is_edited(side, symbol) and graph.kind(symbol) != "class"}

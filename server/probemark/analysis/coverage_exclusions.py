@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 
 CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[coverage:", "pyproject.toml": b"coverage"}
@@ -29,7 +29,7 @@ def _find_config(folder: Path) -> tuple[str | None, bytes]:
     return None, b""
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _ask_coverage(outline: Outline, config: str | None, _content: bytes) -> frozenset[int]:
     """The lines that coverage.py excludes. `_content` is passed so that edited settings give a new cache key."""
     # Imported late: it takes longer than a whole quick pass.

@@ -10,7 +10,7 @@ import tokenize
 from typing import Any
 
 from probemark.analysis.graph import Graph, Symbol
-from probemark.analysis.placeholders import code_of
+from probemark.analysis.placeholders import body_without_docstring
 from probemark.errors import UserError
 from probemark.source.settings import Directives, Settings, is_code
 
@@ -47,7 +47,7 @@ def leading_assumptions(node: object) -> list[Any]:
     """The statements `assume(CONDITION)` that a function begins with."""
     if not isinstance(node, ast.FunctionDef):
         return []
-    return list(itertools.takewhile(_is_assumption, code_of(node)))
+    return list(itertools.takewhile(_is_assumption, body_without_docstring(node)))
 
 
 def _is_assumption(statement: ast.stmt) -> bool:
@@ -66,7 +66,7 @@ def _directive_comments(graph: Graph, symbol: Symbol) -> list[tuple[int, str, st
     while first > 1 and lines[first - 2].lstrip().startswith("#"):
         first -= 1
     last = unit.node.lineno
-    if unit.kind == "function" and (body := code_of(unit.node)):
+    if unit.kind == "function" and (body := body_without_docstring(unit.node)):
         last = max(last, body[0].lineno - 1)
     if not any("probemark" in line for line in lines[first - 1 : last]):
         return []

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from probemark.analysis.mentions import ON_IMPORT, Mention, mentions_of
-from probemark.source.outline import MODULE, STAR, Import, Kind, Unit
+from probemark.source.outline import MODULE, STAR, ImportedName, Kind, Unit
 from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
 from probemark.source.version import Version
@@ -119,7 +119,7 @@ class Graph:
         passed, rest = self._follow(Symbol(file, ""), chain)
         return passed[-1] if passed and not rest and self.kind(passed[-1]) != "import" else None
 
-    def resolve_import(self, file: str, imported: Import, rest: tuple[str, ...]) -> Symbol | None:
+    def resolve_import(self, file: str, imported: ImportedName, rest: tuple[str, ...]) -> Symbol | None:
         """The symbol that an import inside a function, followed by the attributes `rest`, stands for."""
         start = self._import_target(file, imported)
         if start is None:
@@ -191,7 +191,7 @@ class Graph:
                 return file.name
         return None
 
-    def _import_target(self, file: str, imported: Import, hops: int = 0) -> Symbol | None:
+    def _import_target(self, file: str, imported: ImportedName, hops: int = 0) -> Symbol | None:
         """The symbol or module of the project that an import in this file binds. It may be another import."""
         source = self.module_file(file, imported.level, imported.module)
         if imported.name in (None, STAR):
@@ -269,7 +269,7 @@ class Graph:
         return [Symbol(symbol.file, name) for name in outline.registrations.get(symbol.name, ())] if outline else []
 
     def _resolve_mention(
-        self, user: Symbol, mention: Mention, local_imports: dict[str, Import]
+        self, user: Symbol, mention: Mention, local_imports: dict[str, ImportedName]
     ) -> Iterator[tuple[Symbol, Link]]:
         """The symbols that one name in the code of `user` may stand for, each with how sure that is."""
         unknown = mention.chain

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from probemark.protocol.sites import FUNCTIONS
-from probemark.source.memo import kept_on_owner
-from probemark.source.outline import Import, Unit, imported_names
+from probemark.source.memo import cached_on_first_argument
+from probemark.source.outline import ImportedName, Unit, imported_names
 from probemark.source.syntax import BLOCKS, HINTS, dotted_name
 
 ON_IMPORT = -1  # In place of a site: it is evaluated when the module loads, or never.
@@ -30,10 +30,10 @@ class Mention(NamedTuple):
 @dataclass
 class Mentions:
     found: list[Mention]
-    imports: dict[str, Import]  # Made inside the function.
+    imports: dict[str, ImportedName]  # Made inside the function.
 
 
-@kept_on_owner
+@cached_on_first_argument
 def mentions_of(unit: Unit) -> Mentions:
     collector = _MentionCollector(unit)
     for guard in unit.guards:
@@ -53,7 +53,7 @@ def mentions_of(unit: Unit) -> Mentions:
 class _MentionCollector:
     def __init__(self, unit: Unit) -> None:
         self.found: list[Mention] = []
-        self.imports: dict[str, Import] = {}
+        self.imports: dict[str, ImportedName] = {}
         self._sites = {
             id(site.node): index
             for index, site in enumerate(unit.sites)

@@ -12,7 +12,7 @@ from probemark.source.outline import Unit
 LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
-def new_options(old: Unit, new: Unit) -> dict[str, Any]:
+def new_parameter_defaults(old: Unit, new: Unit) -> dict[str, Any]:
     """The default of each parameter that only `new` has, if it keeps that constant in any call that `old` accepts."""
     before, after = old.node.args, new.node.args
     if before.vararg or before.kwarg or _may_get_arguments_from_decorator(new):
@@ -32,7 +32,7 @@ def new_options(old: Unit, new: Unit) -> dict[str, Any]:
     }
 
 
-def closed_sites(unit: Unit, options: dict[str, Any]) -> set[Site]:
+def unreachable_sites(unit: Unit, options: dict[str, Any]) -> set[Site]:
     """The sites of a function that cannot run while the parameters in `options` have those values."""
     nodes = list(ast.walk(unit.node))
     closed = {inner for node in nodes for part in _skipped_children(node, options) for inner in ast.walk(part)}

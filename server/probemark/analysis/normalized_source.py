@@ -10,13 +10,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 
 DIRECTIVE_OR_PRAGMA = re.compile(r"#\s*(probemark:|pragma).*", re.IGNORECASE)
 
 
-class Meaning(NamedTuple):
+class ModuleDigest(NamedTuple):
     """A digest of a module that formatting and plain comments do not change, and the lines of its nodes."""
 
     digest: str
@@ -24,10 +24,10 @@ class Meaning(NamedTuple):
     expressions: list[int]
 
 
-class Moves:
+class LineMap:
     """Maps line numbers from one formatting of a module to another that has the same digest."""
 
-    def __init__(self, before: Meaning, after: Meaning) -> None:
+    def __init__(self, before: ModuleDigest, after: ModuleDigest) -> None:
         self._statements = dict(zip(before.statements, after.statements, strict=True))
         self._parts: dict[int, set[int]] = {}
         for old, new in zip(before.statements + before.expressions, after.statements + after.expressions, strict=True):
@@ -45,8 +45,8 @@ class Moves:
         return tuple(sorted(set().union(*places)))
 
 
-@kept_on_owner
-def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
+@cached_on_first_argument
+def digest_module(outline: Outline, excluded: frozenset[int]) -> ModuleDigest:
     """Digests a module's code, directives, pragmas, `excluded` lines and docstrings, from which examples are read."""
     nodes = list(ast.walk(outline.tree))
     statements = [node.lineno for node in nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
@@ -63,7 +63,9 @@ def meaning_of(outline: Outline, excluded: frozenset[int]) -> Meaning:
         (type(node).__name__, [_normalized_field(value) for name, value in ast.iter_fields(node) if name != "kind"])
         for node in nodes
     ]
-    return Meaning(hashlib.sha1(ascii((content, directives, layout)).encode()).hexdigest(), statements, expressions)
+    return ModuleDigest(
+        hashlib.sha1(ascii((content, directives, layout)).encode()).hexdigest(), statements, expressions
+    )
 
 
 def _normalized_field(value: object) -> object:

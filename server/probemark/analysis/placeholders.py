@@ -13,14 +13,14 @@ def is_unwritten(node: Any) -> bool:
     """Whether a function has only placeholders, or a class only fields, placeholders and such functions."""
     if not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
         return False
-    code = code_of(node)
+    code = body_without_docstring(node)
     if isinstance(node, ast.ClassDef):
         code = [item for item in code if not isinstance(item, ast.Assign | ast.AnnAssign)]
         return bool(code) and all(is_placeholder(item) or is_unwritten(item) for item in code)
     return bool(code) and all(map(is_placeholder, code))
 
 
-def code_of(node: Any) -> list[Any]:
+def body_without_docstring(node: Any) -> list[Any]:
     """The statements of a function or a class, without its docstring."""
     return list(node.body if ast.get_docstring(node) is None else node.body[1:])
 

@@ -68,7 +68,9 @@ def locate_file(name: str) -> tuple[Version, str]:
 def _locate(text: str) -> Located:
     name, colon, target = text.rpartition(":")
     if not (name and colon and target):
-        raise UserError(f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat or shop/cart.py:Cart.add.")
+        raise UserError(
+            f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat or shop/cart.py:Cart.add."
+        )
     version, file = locate_file(name)
     return version, Symbol(file, target)
 

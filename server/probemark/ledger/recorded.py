@@ -23,7 +23,7 @@ LARGEST_FILE = 64 << 20
 
 # `call` is the recorder's recipe, `branches` those that it was the first to take, and `run` the capture that saw it.
 # With `through`, a file and a target, it is a call of that target which led to this one.
-Entry = dict[str, Any]
+RecordedCall = dict[str, Any]
 
 
 class Recordings:
@@ -42,11 +42,11 @@ class Recordings:
             found = sorted((name, status.st_mtime_ns, status.st_size, status.st_ino) for name, status in files)
         return hashlib.sha256(repr(found).encode()).hexdigest() if found else ""
 
-    def of(self, file: str, target: str) -> list[Entry]:
+    def of(self, file: str, target: str) -> list[RecordedCall]:
         return self._targets(file).get(target, []) if self.stamp else []
 
 
-def add(root: Path, new: Mapping[str, Mapping[str, list[Entry]]]) -> None:
+def add(root: Path, new: Mapping[str, Mapping[str, list[RecordedCall]]]) -> None:
     """Merges calls, given by file and target, into the recordings. Adding the same ones again changes nothing."""
     with private_folder(root) as folder:
         for file, targets in new.items():
@@ -81,12 +81,12 @@ def private_folder(root: Path) -> Iterator[Path]:
         raise UserError(f"Cannot write {error.filename or folder}: {error.strerror}. Make it writable.") from None
 
 
-def _sample(entries: list[Entry]) -> list[Entry]:
+def _sample(entries: list[RecordedCall]) -> list[RecordedCall]:
     """The calls worth keeping, without duplicates, up to the limits for direct and indirect calls.
 
     Calls that take a new branch come first. Otherwise the latest capture's do, in an order drawn from their digests.
     """
-    latest, distinct = entries[0].get("run"), dict[str, Entry]()
+    latest, distinct = entries[0].get("run"), dict[str, RecordedCall]()
     for entry in entries:
         known = distinct.setdefault(json.dumps([entry["call"], entry.get("through")]), entry)
         if known is not entry and known.get("run") == entry.get("run"):
@@ -97,7 +97,7 @@ def _sample(entries: list[Entry]) -> list[Entry]:
     kept = []
     for is_through, most in ((False, MOST_DIRECT), (True, MOST_THROUGH)):
         taken: set[int] = set()
-        novel, others = list[Entry](), list[Entry]()
+        novel, others = list[RecordedCall](), list[RecordedCall]()
         for entry in (distinct[text] for text in texts if ("through" in distinct[text]) == is_through):
             (others if taken.issuperset(entry["branches"]) else novel).append(entry)
             taken.update(entry["branches"])
@@ -112,7 +112,7 @@ def _path(root: Path, file: str) -> Path:
     return root / FOLDER / f"{hashlib.sha1(os.fsencode(file)).hexdigest()[:20]}.json"
 
 
-def _read(path: Path) -> dict[str, list[Entry]]:
+def _read(path: Path) -> dict[str, list[RecordedCall]]:
     """The calls in one file, by target. A damaged file counts as empty, since the next capture writes it again."""
     try:
         content = json.loads(path.read_bytes()) if path.stat().st_size <= LARGEST_FILE else {}

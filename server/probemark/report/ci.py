@@ -9,7 +9,7 @@ from typing import Any
 
 from probemark import __version__
 from probemark.engine.result import Result, exit_code
-from probemark.engine.wording import line_list, plural
+from probemark.phrases import line_list, plural
 
 MEANINGS = {
     "violated": "A witness does not hold.",

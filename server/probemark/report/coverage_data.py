@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from probemark.engine.result import Coverage
+from probemark.api import Coverage
 from probemark.errors import UserError
 
 

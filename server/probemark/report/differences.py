@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probemark import api
@@ -39,14 +39,23 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
     else:
         old, new, story = _outcome_story(difference.old, difference.new)
     subject = f"running {script}" if script else given.summary
-    return DifferenceText(given.setup, given.call, aspect, old, new, f"{subject} {story}", difference.is_witnessed, difference.new.is_finished)
+    return DifferenceText(
+        given.setup,
+        given.call,
+        aspect,
+        old,
+        new,
+        f"{subject} {story}",
+        difference.is_witnessed,
+        difference.new.is_finished,
+    )
 
 
 def side_by_side(old: str, new: str) -> tuple[str, str]:
     """Two texts made short. Long ones are cut around the place where they start to differ."""
     if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
         old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
-    shared = len(os.path.commonprefix([old, new]))
+    shared = _shared_length(old, new)
     if max(len(old), len(new)) > LONGEST_VALUE and shared > 50:
         old, new = (f"…{text[shared - 30 :]}" for text in (old, new))
     return clip(old), clip(new)
@@ -66,7 +75,9 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
     texts = [seen.outcome.text if seen.outcome else "" for seen in (old, new)]
     if notations[0] == notations[1]:  # Alike in print, but of different types or beyond what is printed.
         views = [f" ({clip(api.pins.shown_view(seen.behavior.value))})" for seen in (old, new)]
-        notations, texts = ([text + view for text, view in zip(both, views, strict=True)] for both in (notations, texts))
+        notations, texts = (
+            [text + view for text, view in zip(both, views, strict=True)] for both in (notations, texts)
+        )
     was, now = side_by_side(*texts)
     if new.outcome is None:
         return notations[0], notations[1], f"{past_outcome(old, 'returned', was)}, now does not finish"
@@ -80,8 +91,14 @@ def _variable_story(difference: api.Difference) -> tuple[str, str, str]:
     runs = (difference.old, difference.new)
     old, new = map(api.pins.shown_result, runs)
     is_iterator = [seen.outcome is not None and seen.outcome.kind == "yields" for seen in runs]
-    texts = (seen.outcome.text if seen.outcome and seen.outcome.kind != "raises" else api.pins.shown_result(seen) for seen in runs)
-    was, now = (f"{text} still to come" if is_lazy else text for text, is_lazy in zip(side_by_side(*texts), is_iterator, strict=True))
+    texts = (
+        seen.outcome.text if seen.outcome and seen.outcome.kind != "raises" else api.pins.shown_result(seen)
+        for seen in runs
+    )
+    was, now = (
+        f"{text} still to come" if is_lazy else text
+        for text, is_lazy in zip(side_by_side(*texts), is_iterator, strict=True)
+    )
     return old, new, f"left {difference.variable} {'with' if is_iterator[0] else 'as'} {was}, now {now}"
 
 
@@ -91,12 +108,18 @@ def _side_effect_story(difference: api.Difference) -> tuple[str, str, str]:
         old, new = (repr(side.output[:2000]) if side.output else "nothing" for side in (before, after))
         return old, new, "printed {}, now prints {}".format(*side_by_side(old, new))
     if difference.aspect == "globals":
-        old, new = (f"as {api.pins.shown_view(side.globals[name])}" if name in side.globals else "alone" for side in (before, after))
+        old, new = (
+            f"as {api.pins.shown_view(side.globals[name])}" if name in side.globals else "alone"
+            for side in (before, after)
+        )
         return old, new, "left {} {}, now {}".format(name, *side_by_side(old, new))
     if difference.aspect == "effects":
         old, new = _first_to_differ(*([effect.notation for effect in side.effects] for side in (before, after)))
         was, now = side_by_side(old, new)
-        past, present = f"tried to {was}" if before.effects else "had no effects", f"tries to {now}" if after.effects else "has none"
+        past, present = (
+            f"tried to {was}" if before.effects else "had no effects",
+            f"tries to {now}" if after.effects else "has none",
+        )
         return old, new, f"{past}, now {present}"
     old, new = _first_to_differ(*([sharing.notation for sharing in side.aliasing] for side in (before, after)))
     was, now = side_by_side(old, new)
@@ -107,7 +130,7 @@ def _side_effect_story(difference: api.Difference) -> tuple[str, str, str]:
 
 def _first_to_differ(old: list[str], new: list[str]) -> tuple[str, str]:
     """Up to three items of each list, among them the first in which they differ."""
-    start = max(len(os.path.commonprefix([old, new])) - 2, 0)
+    start = max(_shared_length(old, new) - 2, 0)
     return " and ".join(old[start : start + 3]) or "nothing", " and ".join(new[start : start + 3]) or "nothing"
 
 
@@ -119,7 +142,13 @@ def _script_story(difference: api.Difference) -> tuple[str, str, str]:
         verb, texts = "left", [", ".join(effect.notation for effect in side.effects) or "nothing" for side in sides]
     else:
         lines = [side.output.splitlines(keepends=True) for side in sides]
-        first = len(os.path.commonprefix(lines))
+        first = _shared_length(*lines)
         verb, texts = "printed", [repr("".join(side[first : first + 1])) for side in lines]
     old, new = map(clip, texts)
     return old, new, f"{verb} {old}, now {new}"
+
+
+def _shared_length(old: Sequence[str], new: Sequence[str]) -> int:
+    """The length of the start that two texts or lists have in common."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(old), len(new)))

@@ -8,7 +8,11 @@ from typing import Any
 from probemark import api
 from probemark.report.unverified_reasons import lines_text
 
-CROSS_CHECKS = {"none": "", "agrees": "; cvc5 agrees", "moot": "; it follows by algebra alone, so cvc5 had nothing to check"}
+CROSS_CHECKS = {
+    "none": "",
+    "agrees": "; cvc5 agrees",
+    "moot": "; it follows by algebra alone, so cvc5 had nothing to check",
+}
 
 
 def attempt_text(attempt: api.ProofAttempt, file: str, search_said: str) -> str:

@@ -59,7 +59,8 @@ def message(result: api.Result) -> str:
         case "left-out", api.Evidence(left_out=left_out) if left_out:
             return (
                 f"not checked: the {left_out.seconds:g} s for callers ran out with {left_out.left:,} of "
-                f"{plural(left_out.total, 'user')} of the edited code left. Check again to go on, or raise callers-budget."
+                f"{plural(left_out.total, 'user')} of the edited code left. "
+                "Check again to go on, or raise callers-budget."
             )
         case "so-far", _:
             return f"no difference in {plural(tally.calls, 'call')} so far"
@@ -80,11 +81,15 @@ def message(result: api.Result) -> str:
             names = ", ".join(caller.target.name for caller in callers[:3])
             if result.verdict == "same":
                 return f"edited together with its callers ({names}), which show no difference"
-            return f"its parameters changed together with its callers ({names}), which could not be verified. See their results."
+            cause = f"its parameters changed together with its callers ({names}), which could not be verified"
+            return f"{cause}. See their results."
         case "proof", api.Evidence(proof_attempt=api.ProofAttempt() as attempt):
-            return attempt_text(attempt, result.file, message(result.overruled) if result.overruled and evidence.runs else "")
+            return attempt_text(
+                attempt, result.file, message(result.overruled) if result.overruled and evidence.runs else ""
+            )
         case "unchecked-witness", _:
-            return f"the witness {result.witnesses[0].entry.input.summary} was not checked: {actual_text(result.witnesses[0])}"
+            (check,) = result.witnesses
+            return f"the witness {check.entry.input.summary} was not checked: {actual_text(check)}"
         case "only-invalid", _:
             return ONLY_INVALID
     raise AssertionError(f"the rule {result.rule} lacks its evidence")
@@ -185,7 +190,9 @@ def _first_story(result: api.Result) -> str:
 def _note(runs: api.Runs) -> str:
     """What a `same` leaves out."""
     if runs.new_parameters:
-        return f"; what only the new `{'`, `'.join(runs.new_parameters)}` opens has run, with nothing to compare it with"
+        return (
+            f"; what only the new `{'`, `'.join(runs.new_parameters)}` opens has run, with nothing to compare it with"
+        )
     return f"; only one version finishes {clip(runs.slow_input.summary)} in time" if runs.slow_input else ""
 
 

@@ -44,7 +44,7 @@ def obstacle_text(obstacle: api.Obstacle) -> str:
     file = obstacle.symbol.file
     where = f"the baseline's {file}" if obstacle.in_baseline else file
     if obstacle.kind in ("syntax-error", "too-large") and obstacle.location:
-        return syntax_text(Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large"), where)
+        return Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large").explain(where)
     if obstacle.kind == "undefined":
         return f"There is no {obstacle.symbol.name} in {where}. Save the file, or name another."
     if obstacle.kind == "import-failed":
@@ -52,19 +52,18 @@ def obstacle_text(obstacle: api.Obstacle) -> str:
     return OBSTACLES.get(obstacle.kind, obstacle.text)
 
 
-def syntax_text(error: Unparsable, file: str) -> str:
-    if error.past_limit:
-        return f"{file} is not checked: {error.text}. Split it, or list it under exclude in [tool.probemark]."
-    return f"{file} does not parse: {error.text} (line {error.line}). Correct that and save again."
-
-
 def _import_text(obstacle: api.Obstacle) -> str:
     failure = obstacle.failure
     assert failure is not None
-    subject = f"{obstacle.symbol.file} {'did not import in the baseline' if obstacle.in_baseline else 'does not import'}"
+    subject = (
+        f"{obstacle.symbol.file} {'did not import in the baseline' if obstacle.in_baseline else 'does not import'}"
+    )
     if failure.kind != "raised":
-        cause = f"it did not finish within {failure.seconds:g} s" if failure.kind == "timeout" else "the interpreter ended"
-        return f"{subject}: {failure.text or cause}. Put slow work under `if __name__ == '__main__':`, or raise import-timeout."
+        cause = (
+            f"it did not finish within {failure.seconds:g} s" if failure.kind == "timeout" else "the interpreter ended"
+        )
+        advice = "Put slow work under `if __name__ == '__main__':`, or raise import-timeout."
+        return f"{subject}: {failure.text or cause}. {advice}"
     if failure.error in ("AppRegistryNotReady", "ImproperlyConfigured"):
         advice = f"For Django, put {DJANGO_SETTINGS} under [tool.probemark]."
     elif obstacle.in_baseline:
@@ -85,7 +84,9 @@ def _import_text(obstacle: api.Obstacle) -> str:
 def doubt_text(doubt: api.Doubt) -> str:
     """What an input showed that keeps the versions from being called the same."""
     if not doubt.observations:
-        return f"{clip(doubt.input.summary) if doubt.kind == 'other-edits' else doubt.input.summary} {DOUBTS[doubt.kind]}"
+        return (
+            f"{clip(doubt.input.summary) if doubt.kind == 'other-edits' else doubt.input.summary} {DOUBTS[doubt.kind]}"
+        )
     old, new = doubt.observations
     finished, other = (old, new) if old.ran else (new, old)
     failure = api.pins.SHOWN_ENDINGS[other.ending if other.ending in ("memory", "crashed") else "steps"]
@@ -147,7 +148,8 @@ def unmet_text(result: api.Result, tally: api.Tally) -> str:
         "false": f"made the condition on {place} false",
         "loop": f"entered the loop on {place}",
     }
-    return f"{lead}, but none {f'reached {place}' if whole else missed[unmet[0].kind]}. {GIVE_AN_EXAMPLE}, with one that does."
+    what = f"reached {place}" if whole else missed[unmet[0].kind]
+    return f"{lead}, but none {what}. {GIVE_AN_EXAMPLE}, with one that does."
 
 
 def lines_text(obligations: list[api.Obligation], own_file: str) -> str:

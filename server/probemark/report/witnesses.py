@@ -37,7 +37,11 @@ def actual_text(check: api.WitnessCheck) -> str:
     """What the code does with a witness's input, or why that is not known."""
     seen, expected = check.seen, check.entry.record.expected
     if check.obstacle:
-        return obstacle_text(check.obstacle) if check.holds is None else f"nothing, since {check.entry.symbol.name} is gone"
+        return (
+            obstacle_text(check.obstacle)
+            if check.holds is None
+            else f"nothing, since {check.entry.symbol.name} is gone"
+        )
     assert seen is not None and expected is not None
     if not seen.is_finished:
         return api.pins.shown_result(seen)
@@ -101,7 +105,10 @@ def _bisim_contrast(check: api.WitnessCheck, seen: Observation, record: Any) -> 
     if place == "state":
         return ("leaves", python_of(record["state"])), ("leaves", actual)
     if isinstance(place, str) and place != "make":
-        return ("leaves", f"the {place} as recorded"), ("leaves", "it missing" if actual == "missing" else f"it as {actual}")
+        return ("leaves", f"the {place} as recorded"), (
+            "leaves",
+            "it missing" if actual == "missing" else f"it as {actual}",
+        )
     wanted = show_outcome(record) if steps is None else "a new object"
     if steps is not None and isinstance(place, int):
         wanted = show_outcome(steps[place]) + (f" at step {place + 1}" if place + 1 < len(steps) else "")

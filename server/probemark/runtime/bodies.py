@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from probemark.protocol.module_parts import outer_functions
 from probemark.protocol.sites import FUNCTIONS
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 from probemark.source.syntax import fingerprint
 
@@ -36,7 +36,7 @@ def _docstrings(function: Any) -> list[str | None]:
     return [ast.get_docstring(node, clean=False) for node in definitions]
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _parts(outline: Outline) -> _ModuleParts:
     functions = list(outer_functions(outline.tree))
     texts = [outline.lines[node.lineno - 1 : node.end_lineno] for node in functions]

@@ -35,7 +35,9 @@ def addresses(target: LoadedTarget) -> list[str | None]:
     interface = interface_of(target.signature, target.catalog.code.class_info)
     found: list[str | None] = []
     for side in range(versions):
-        leaves = [_hash(b"probe", [probes[run.input], _canonical(run.observations[side], run.input.watch)]) for run in runs]
+        leaves = [
+            _hash(b"probe", [probes[run.input], _canonical(run.observations[side], run.input.watch)]) for run in runs
+        ]
         is_usable = all(run.repeated[side] for run in runs) and any(row[side].counts_as_evidence for row in rows)
         found.append(f"{SCHEME}:{_hash(b'address', [SCHEME, interface, _merkle_root(leaves)])}" if is_usable else None)
     return found

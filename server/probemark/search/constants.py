@@ -7,11 +7,11 @@ from typing import Any
 
 from probemark import tuning
 from probemark.analysis.approach import conditions_before
-from probemark.analysis.edits import Edits
-from probemark.search.side import Side
+from probemark.analysis.graph import Symbol
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.values.source_constants import EDITED, NEARBY, OWN, SourceConstants
+from probemark.search.side import Side
 
 
 def gather_constants(catalog: Catalog, sides: list[Side], is_deep: bool) -> None:
@@ -27,16 +27,16 @@ def gather_constants(catalog: Catalog, sides: list[Side], is_deep: bool) -> None
         described = side.loaded.describe("values", side.module, variables) if variables else None
         tables.append({(module, name): value for module, name, value in described or ()})
     for values, others in zip(tables, reversed(tables), strict=True):
-        _add_live_values(catalog.palette, values, others)
+        _add_live_values(catalog.source_constants, values, others)
 
 
 def _add_conditions(catalog: Catalog, side: Side, symbol: Symbol) -> None:
     """Adds the values in the conditions that stand between the target and the edit."""
     for point in [*side.touched(symbol), *side.approach.get(symbol, ())][: tuning.MOST_GUARDED_SITES]:
         for condition in conditions_before(*point)[:2]:
-            catalog.palette.add_code(condition, EDITED, catalog.mined.miner(symbol.file).resolve)
+            catalog.source_constants.add_code(condition, EDITED, catalog.mined.miner(symbol.file).resolve)
             if _tests_for_emptiness(condition):
-                catalog.palette.add("", EDITED)
+                catalog.source_constants.add("", EDITED)
 
 
 def _add_code(catalog: Catalog, side: Side, symbol: Symbol, is_own: bool) -> None:
@@ -44,11 +44,11 @@ def _add_code(catalog: Catalog, side: Side, symbol: Symbol, is_own: bool) -> Non
     resolve = catalog.mined.miner(symbol.file).resolve
     for unit in side.graph.units(symbol):
         if unit.kind in ("function", "variable"):
-            catalog.palette.add_code(unit.node, OWN if is_own else NEARBY, resolve)
+            catalog.source_constants.add_code(unit.node, OWN if is_own else NEARBY, resolve)
     for unit, index in side.touched(symbol):
         site = unit.sites[index]
         if site.kind in ("statement", "handler", "entry") and (unit.kind == "function" or len(unit.text) < 200):
-            catalog.palette.add_code(site.node, EDITED, resolve, deep=False)
+            catalog.source_constants.add_code(site.node, EDITED, resolve, deep=False)
 
 
 def _tests_for_emptiness(condition: ast.expr) -> bool:

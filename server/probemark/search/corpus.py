@@ -50,7 +50,9 @@ class Corpus:
 
         `is_direct`: its last call is the target's, and it ran in every version.
         """
-        features = set[Hashable]().union(*(_features(seen, side, is_direct) for side, seen in enumerate(trial.observations)))
+        features = set[Hashable]().union(
+            *(_features(seen, side, is_direct) for side, seen in enumerate(trial.observations))
+        )
         # A plausible input that gets somewhere is worth having even if an implausible one got there first.
         grade = (0 if trial.returned else 2) + (1 if trial.guesswork > Guesswork.GUESSED else 0)
         weight = tuning.GUESSWORK_WEIGHTS[trial.guesswork]
@@ -85,7 +87,9 @@ class Corpus:
             number * 2 + side for side, focus in enumerate(self._focus) for number in focus.intersection(hits[side])
         )
         # Unedited code that goes another way means that the edit has had an effect, though none shows yet.
-        diverged = {self._twins[number] for number in self._twins.keys() & hits[0]} != self._new_twins.intersection(hits[-1])
+        diverged = {self._twins[number] for number in self._twins.keys() & hits[0]} != self._new_twins.intersection(
+            hits[-1]
+        )
         key = (sites, grade, diverged)
         if key not in self._paths and len(self._paths) < tuning.MOST_PATHS:
             aims, steps = len(self._aims.intersection(hits[-1])), len(self._approach.intersection(hits[-1]))
@@ -107,7 +111,9 @@ def _weights_by_rarity(paths: list[_Path]) -> list[float]:
     for path in paths:
         visits.update(dict.fromkeys(path.sites, path.taken))
     rarest = [min((visits[site] for site in path.sites), default=path.taken) for path in paths]
-    return [path.weight / (count * path.taken) ** tuning.RARITY_POWER for path, count in zip(paths, rarest, strict=True)]
+    return [
+        path.weight / (count * path.taken) ** tuning.RARITY_POWER for path, count in zip(paths, rarest, strict=True)
+    ]
 
 
 def _unedited_twins(old: Side, new: Side) -> dict[int, int]:

@@ -61,7 +61,9 @@ class EditCoverage:
         side = self.side
         edited = ((symbol, point) for symbol in side.near for point in side.touched(symbol))
         edges = ((symbol, edge) for symbol in side.near for edge in side.graph.edges(symbol))
-        readers = ((symbol, (edge.unit, edge.site)) for symbol, edge in edges if edge.unit and self._reads_an_edit(edge))
+        readers = (
+            (symbol, (edge.unit, edge.site)) for symbol, edge in edges if edge.unit and self._reads_an_edit(edge)
+        )
         return self._numbers([*edited, *readers])
 
     def approach(self) -> set[int]:
@@ -76,7 +78,9 @@ class EditCoverage:
     def own_edits(self, kind: str) -> set[int]:
         """The edited sites of one kind in the target itself."""
         own = self.side.own_symbols()[0]
-        return self._numbers((own, (unit, index)) for unit, index in self.side.touched(own) if unit.sites[index].kind == kind)
+        return self._numbers(
+            (own, (unit, index)) for unit, index in self.side.touched(own) if unit.sites[index].kind == kind
+        )
 
     def has_entered(self, hits: Iterable[int]) -> bool:
         """Whether a run with these hits called the target."""
@@ -106,7 +110,9 @@ class EditCoverage:
 
     def translated(self, other: EditCoverage, hits: Set[int], symbols: Iterable[Symbol]) -> set[int]:
         """Our numbers for the hits of another search, in symbols that have the same code there."""
-        pairs = (pair for symbol in symbols for pair in zip(self._sites([symbol]), other._sites([symbol]), strict=False))
+        pairs = (
+            pair for symbol in symbols for pair in zip(self._sites([symbol]), other._sites([symbol]), strict=False)
+        )
         return {ours for (ours, _), (theirs, _) in pairs if theirs in hits}
 
     def required(self, hits: Set[int], closed: Container[Site] = ()) -> dict[RequiredSite, bool]:

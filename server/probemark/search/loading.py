@@ -79,7 +79,9 @@ def import_modules(
     `early` is the code to instrument before the import, and `volatile` the file that is likely to be edited next.
     """
     jobs = [
-        session.import_job(name, symbol.file, (early or {}).get(name, ()), volatile if name == session.names[-1] else None)
+        session.import_job(
+            name, symbol.file, (early or {}).get(name, ()), volatile if name == session.names[-1] else None
+        )
         for name, symbol in symbols.items()
     ]
     modules = session.pool.load(jobs, session.cancel)
@@ -88,7 +90,9 @@ def import_modules(
             in_baseline, is_new = is_baseline(session, job.name), modules[0].failure is None
             here = next((frame for frame in failure.frames if frame.file == job.file and not in_baseline), None)
             python = job.launch.executable
-            raise NotRunnable(Obstacle("import-failed", symbols[job.name], in_baseline, is_new, here, "", failure, python))
+            raise NotRunnable(
+                Obstacle("import-failed", symbols[job.name], in_baseline, is_new, here, "", failure, python)
+            )
     return modules
 
 

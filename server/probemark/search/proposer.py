@@ -22,7 +22,7 @@ from probemark.search.trial import Trial
 class Proposer:
     def __init__(self, cases: Cases, coverage: list[EditCoverage]) -> None:
         self._cases, self._coverage = cases, coverage
-        self._rng, self._stats = cases.builder.rng, cases.builder.experience
+        self._rng, self._stats = cases.builder.rng, cases.builder.acceptance_stats
         self._corpus = Corpus(coverage, self._rng)
         self._queue = deque(cases.examples())
         self._to_trace: dict[Trial, bool] = {}  # With whether each reached something new.

@@ -51,7 +51,11 @@ def find_mismatch(old: Observation, new: Observation, masked: Container[str] = (
         unfinished = [seen for seen in (old, new) if not seen.ran]
         if len(unfinished) == 1 and unfinished[0].ending == "steps":
             return Mismatch("termination")
-        return Mismatch("stall", detail=unfinished[0].ending) if len(unfinished) == 1 and unfinished[0].is_stalled else None
+        return (
+            Mismatch("stall", detail=unfinished[0].ending)
+            if len(unfinished) == 1 and unfinished[0].is_stalled
+            else None
+        )
     if old.behavior == new.behavior:
         return None
     if old.is_blocked or new.is_blocked:  # The rest is how the code reacted to the sandbox.
@@ -149,7 +153,9 @@ def _view_mismatch(old: View, new: View, accessor: str, member: str, masked: Con
         return accessor, member
     else:
         items = enumerate(zip(old[2], new[2], strict=True))
-        parts = [(*_item_with_accessor(old[0], ours, theirs, index, accessor), member) for index, (ours, theirs) in items]
+        parts = [
+            (*_item_with_accessor(old[0], ours, theirs, index, accessor), member) for index, (ours, theirs) in items
+        ]
     found = filter(None, (_view_mismatch(*part, masked) for part in parts))
     return min(found, key=lambda place: place[1] == PRIVATE, default=None)
 

@@ -228,11 +228,13 @@ class Search:
     def _has_stalled(self) -> bool:
         """Whether likely inputs have stopped paying, and the search has not been widened yet."""
         enough = tuning.WIDEN_AFTER if self._endings["returned"] else tuning.WIDEN_AFTER_FAILURES
-        return not self.cases.builder.experience.stuck and (self.idle > tuning.STALLED_AFTER or self.tried > enough)
+        return not self.cases.builder.acceptance_stats.stuck and (
+            self.idle > tuning.STALLED_AFTER or self.tried > enough
+        )
 
     def _widen(self) -> None:
         """Turns to less likely inputs, and to calls of the target's callers."""
-        self.cases.builder.experience.stuck = True
+        self.cases.builder.acceptance_stats.stuck = True
         if callers := self.target.callers():
             self.target.prepare(callers)
             self.cases.callers += callers.values()

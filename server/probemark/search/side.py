@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from probemark import tuning
-from probemark.analysis.approach import approach
+from probemark.analysis.approach import sites_leading_to_edits
 from probemark.analysis.edits import Edits, Point
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import ON_IMPORT
@@ -17,7 +17,9 @@ from probemark.source.source_file import is_source
 class Side:
     """`index` says whether it is the `OLD` or the `NEW` side of `edits`."""
 
-    def __init__(self, edits: Edits, index: int, symbol: Symbol, loaded: LoadedModule, early: tuple[Placed, ...]) -> None:
+    def __init__(
+        self, edits: Edits, index: int, symbol: Symbol, loaded: LoadedModule, early: tuple[Placed, ...]
+    ) -> None:
         self.edits, self.index, self.symbol, self.loaded, self.early = edits, index, symbol, loaded, early
         self.graph = edits.graphs[index]
         self.version = self.graph.version
@@ -30,7 +32,7 @@ class Side:
         """Finds the code that the target and these callers use, and puts counters into it."""
         starts = [*self.own_symbols(), *filter(self.graph.units, callers)]
         self.near = self.graph.nearest(starts, len(starts) + (tuning.NEAR if is_deep else tuning.NEAR_AT_FIRST))
-        self.approach = approach(self.edits, self.index, self.near)
+        self.approach = sites_leading_to_edits(self.edits, self.index, self.near)
         edited_near = list(filter(self.is_edited, self.near))
         self.edited = list(dict.fromkeys([*edited_near, *(self._edited_and_loaded() if is_deep else ())]))
         units = ((symbol.file, unit) for symbol in (*self.near, *self.edited) for unit in self.graph.units(symbol))

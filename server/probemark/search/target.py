@@ -38,14 +38,17 @@ def load_target(session: Session, symbol: Symbol, is_deep: bool = False, volatil
     # Only a pair of versions has edits for a search to aim at.
     is_pair = len(symbols) == 2
     roles = {
-        name: (session.edits, index) if is_pair else (session.only(name).edits, NEW) for index, name in enumerate(symbols)
+        name: (session.edits, index) if is_pair else (session.only(name).edits, NEW)
+        for index, name in enumerate(symbols)
     }
     for name, (edits, index) in roles.items():
         if not is_defined(edits.graphs[index], symbols[name]):
             raise NotRunnable(Obstacle("undefined", symbols[name], is_baseline(session, name)))
     early = {name: edited_on_import(*roles[name], symbols[name]) if is_deep and is_pair else () for name in symbols}
     modules = import_modules(session, symbols, early, volatile)
-    sides = [Side(*roles[name], symbols[name], loaded, early[name]) for name, loaded in zip(symbols, modules, strict=True)]
+    sides = [
+        Side(*roles[name], symbols[name], loaded, early[name]) for name, loaded in zip(symbols, modules, strict=True)
+    ]
     return LoadedTarget(session, sides, is_deep)
 
 
@@ -148,7 +151,9 @@ class LoadedTarget(LoadedVersions):
         new_parameters = self.new_signature.parameters if self.new_signature else ()
         pairs = zip(self.signature.parameters, new_parameters, strict=False)
         is_renamed = any(old.name != new.name and old.kind == "either" for old, new in pairs)
-        return Scope(self.sides[0].module, defined, self.signature.name, assumed, is_renamed and not self.is_called_by_keyword)
+        return Scope(
+            self.sides[0].module, defined, self.signature.name, assumed, is_renamed and not self.is_called_by_keyword
+        )
 
     def _setup(self, side: Side, avoided: list[str]) -> RunnerSetup:
         first, last = self.sides[0], self.sides[-1]

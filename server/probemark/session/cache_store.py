@@ -6,8 +6,8 @@ import contextlib
 import functools
 import hashlib
 import json
-import sys
 import os
+import sys
 import uuid
 import zlib
 from pathlib import Path

@@ -25,7 +25,7 @@ from probemark.session.budget import Allowance, Budget
 from probemark.session.cache_store import CacheStore
 from probemark.source.interpreter import Interpreter, find_interpreter
 from probemark.source.layout import is_excluded, search_path
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.settings import Directives
 from probemark.source.source_file import is_source
 from probemark.source.tracked_version import TrackedVersion
@@ -139,7 +139,9 @@ class Session:
     def edited_files(self) -> list[str]:
         """The source files that differ between old and new, or name a data file that does. Excluded ones too."""
         old, new = self.old, self.new
-        differing = (file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file))
+        differing = (
+            file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file)
+        )
         return sorted({*differing, *self.edits.data.readers()})
 
     def is_judged(self, file: str) -> bool:
@@ -177,21 +179,23 @@ class Session:
         return ImportJob(name, launch, version, file, path, settings.import_timeout, early, volatile, self.commit)
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _graph(version: Version) -> Graph:
     settings = version.settings("*")
     return Graph(version, [version.name_of((settings.folder / entry).resolve()) for entry in settings.pythonpath])
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _edits(new: Version, old: Version, renamed: tuple[Symbol, Symbol] | None) -> Edits:
     return Edits(_graph(old), _graph(new), renamed)
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _interpreter(version: Version, folder: str, options: Options) -> Interpreter:
     settings = version.settings(posixpath.join(folder, "*"))
-    return find_interpreter(Path(version.path_of(folder)), version.root, settings, options.python, options.editor_python)
+    return find_interpreter(
+        Path(version.path_of(folder)), version.root, settings, options.python, options.editor_python
+    )
 
 
 def _python_for_parsing(version: Version, options: Options, file: str) -> str | None:

@@ -14,10 +14,10 @@ from probemark.ledger.store import FOLDER
 from probemark.runtime.pool import Pool
 from probemark.session.cache_store import CacheStore, own_code
 from probemark.session.session import Options, Session
-from probemark.source.source_file import is_source
 from probemark.source.git import LARGEST_BLOB, STAGED, NoHistory, Repository, Status
 from probemark.source.layout import NEVER_SOURCE, git_root, read_disk
 from probemark.source.settings import load_settings
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 MOST_DATA_FILES = 200

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.solver import Disputed, Solution, Solver, SolverTimeout
 from probemark.solver.logic.terms import Expr
-from probemark.solver.problem.job import FIRST_BOUND, Answer, Effort, Given, Subject
+from probemark.solver.problem.job import FIRST_BOUND, ArgumentValues, SolverAnswer, SolverOptions, SolverQuestion
 from probemark.solver.symbolic import arguments
 from probemark.solver.symbolic.arguments import ArgumentShape
 from probemark.solver.symbolic.encoding import Encoding
@@ -30,10 +30,10 @@ class _DifferenceFound(Exception):
     """Ends the work once a counterexample is stored."""
 
 
-def improving_answers(subject: Subject, effort: Effort) -> Iterator[Answer]:
+def improving_answers(subject: SolverQuestion, options: SolverOptions) -> Iterator[SolverAnswer]:
     """Yields answers, each of which replaces the one before, so that the process can be ended at any time."""
     t.clear_shared_terms()
-    deepening = _Deepening(subject, effort)
+    deepening = _Deepening(subject, options)
     try:
         yield from deepening.answers()
     except _DifferenceFound:
@@ -51,37 +51,37 @@ def improving_answers(subject: Subject, effort: Effort) -> Iterator[Answer]:
 class _Deepening:
     """The progress on one question: what has been found, and the largest bound that has been proved."""
 
-    def __init__(self, subject: Subject, effort: Effort) -> None:
-        self._subject, self._effort, self._started = subject, effort, time.monotonic()
-        self._solver = Solver(self._started + effort.seconds, effort.cross_check)
-        self._found = Answer(unreached=list(range(len(subject.sites))))
-        self._proved: Answer | None = None
+    def __init__(self, subject: SolverQuestion, options: SolverOptions) -> None:
+        self._subject, self._effort, self._started = subject, options, time.monotonic()
+        self._solver = Solver(self._started + options.seconds, options.cross_check)
+        self._found = SolverAnswer(unreached=list(range(len(subject.sites))))
+        self._proved: SolverAnswer | None = None
         self._has_input = self._may_have_input = False
         self._sides_with_suspect: set[int] = set()
         self._deepen_until, self._cpu_at_start = 0.0, time.process_time()
         self.cause = ""
 
-    def answer(self, status: str, **fields: object) -> Answer:
+    def answer(self, status: str, **fields: object) -> SolverAnswer:
         """A copy of what has been found so far, with this status."""
         found = dataclasses.replace(self._found, status=status, cause=self.cause, **fields)  # type: ignore[arg-type]
         return dataclasses.replace(found, samples=list(found.samples), is_confirmed=self._solver.has_confirmed)
 
-    def best_answer(self) -> Answer:
+    def best_answer(self) -> SolverAnswer:
         """`unsupported` if an input meets unsupported code, else the deepest proof so far, else `timeout`."""
         if self.cause or not self._proved:
             return self.answer("unsupported" if self.cause else "timeout")
         return self.answer("proved", bound=self._proved.bound, limits=self._proved.limits)
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[SolverAnswer]:
         """Yields an answer for each bound in turn, until a proof is complete or a larger bound cannot help."""
-        parameters, effort = self._subject.parameters, self._effort
+        parameters, options = self._subject.parameters, self._effort
         has_lengths = arguments.has_lengths(parameters)
         is_nested = any(arguments.is_nested(item.hint) for item in parameters)
         if has_lengths and (settled := self._at_any_length()):
             yield settled
             return
         done: dict[ArgumentShape, list[str]] = {}  # With the limits that each has met.
-        bounds = (effort.bound,) if effort.bound else BOUNDS
+        bounds = (options.bound,) if options.bound else BOUNDS
         for bound in bounds:
             for length in range(bound + 1 if has_lengths else 1):
                 for shape in arguments.shapes(parameters, length):
@@ -95,7 +95,7 @@ class _Deepening:
             if self._solver.narrowed_to:
                 limits.append(f"ints of up to {self._solver.narrowed_to} bits")
             if self._has_input:
-                self._proved = Answer(bound=bound if limits else None, limits=limits)
+                self._proved = SolverAnswer(bound=bound if limits else None, limits=limits)
             if not self._has_input and not self.cause:
                 yield self.answer("empty" if has_lengths or self._may_have_input else "contradictory", limits=limits)
             else:
@@ -114,7 +114,7 @@ class _Deepening:
         patient_until = self._started + self._effort.seconds / 2 if self._found.unreached else 0
         self._solver.deadline = min(self._solver.deadline, max(self._deepen_until, patient_until))
 
-    def _at_any_length(self) -> Answer | None:
+    def _at_any_length(self) -> SolverAnswer | None:
         """Briefly tries for an answer that holds for sequences of every length, and returns None if there is none.
 
         This settles code that only measures and indexes its sequences, and assumptions that no input meets.
@@ -202,7 +202,7 @@ class _Deepening:
                 return self._solver.solve(small, QUICK_SECONDS / 8) or model
         return model
 
-    def _arguments_of(self, encoding: Encoding, formula: Expr, model: Solution, minimize: bool) -> Given:
+    def _arguments_of(self, encoding: Encoding, formula: Expr, model: Solution, minimize: bool) -> ArgumentValues:
         """The arguments in a solution of `formula`: in `model`, or with `minimize` in the simplest one."""
         if minimize:
             model = self._solver.smallest(formula, model, encoding.arguments.costs)

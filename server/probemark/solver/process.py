@@ -15,7 +15,7 @@ from pathlib import Path
 
 import probemark
 from probemark.cancel import Cancel
-from probemark.solver.problem.job import Answer, Effort, Subject
+from probemark.solver.problem.job import SolverAnswer, SolverOptions, SolverQuestion
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 12.0  # For its start, and for a solver that overruns its own limit.
@@ -25,15 +25,15 @@ DEPTH = 30_000
 START = "import sys; sys.path.insert(0, sys.argv[1]); from probemark.solver.process import serve; serve()"
 
 
-def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
+def ask(subject: SolverQuestion, options: SolverOptions, cancel: Cancel) -> SolverAnswer:
     """Puts the question to a new solver process, and returns the last answer that it gave before it ended."""
     try:
-        request = pickle.dumps((subject, effort))
+        request = pickle.dumps((subject, options))
     except (RecursionError, pickle.PicklingError):
-        return Answer("unsupported", "syntax that is so deep or so new")
+        return SolverAnswer("unsupported", "syntax that is so deep or so new")
     # With -P, a module in the current folder cannot stand in for one of ours.
     command = [sys.executable, "-P", "-c", START, str(Path(probemark.__file__).parents[1])]
-    end, pipe = time.monotonic() + effort.seconds + GRACE_SECONDS, subprocess.PIPE
+    end, pipe = time.monotonic() + options.seconds + GRACE_SECONDS, subprocess.PIPE
     with tempfile.TemporaryFile() as given:
         given.write(request)
         given.seek(0)
@@ -51,8 +51,8 @@ def ask(subject: Subject, effort: Effort, cancel: Cancel) -> Answer:
         if os.environ.get("PROBEMARK_DEBUG"):
             raise RuntimeError(f"the solver failed: {errors.decode(errors='replace')[-2000:]}")
         # The search's verdicts must outlive a fault in here.
-        return Answer("unsupported", "this code, by a fault of its own that PROBEMARK_DEBUG=1 shows")
-    answer, stream = Answer(), io.BytesIO(written)
+        return SolverAnswer("unsupported", "this code, by a fault of its own that PROBEMARK_DEBUG=1 shows")
+    answer, stream = SolverAnswer(), io.BytesIO(written)
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
             answer = pickle.load(stream)
@@ -67,12 +67,12 @@ def serve() -> None:
 
     sys.setrecursionlimit(DEPTH)
     z3.set_param("memory_max_size", MEGABYTES)
-    subject, effort = pickle.load(sys.stdin.buffer)
-    parent, end = os.getppid(), time.monotonic() + effort.seconds + GRACE_SECONDS
+    subject, options = pickle.load(sys.stdin.buffer)
+    parent, end = os.getppid(), time.monotonic() + options.seconds + GRACE_SECONDS
 
     def work() -> None:
         with contextlib.suppress(z3.Z3Exception):  # Out of memory. The last answer stands.
-            for answer in improving_answers(subject, effort):
+            for answer in improving_answers(subject, options):
                 pickle.dump(answer, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
         os._exit(0)

@@ -12,7 +12,7 @@ More = ParamSpec("More")
 T = TypeVar("T")
 
 
-def kept_on_owner(function: Callable[Concatenate[Owner, More], T]) -> Callable[Concatenate[Owner, More], T]:
+def cached_on_first_argument(function: Callable[Concatenate[Owner, More], T]) -> Callable[Concatenate[Owner, More], T]:
     """Caches a function's results on its first argument, so that they are freed with it.
 
     An `lru_cache` would keep the syntax tree of every save alive.

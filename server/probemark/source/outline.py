@@ -20,7 +20,7 @@ Kind = Literal["function", "class", "variable", "import"]
 
 
 @dataclass(frozen=True)
-class Import:
+class ImportedName:
     """What an import statement binds to one name. `level` counts the leading dots."""
 
     level: int
@@ -37,7 +37,7 @@ class Unit:
     node: Any
     owner: str  # The class around it.
     guards: tuple[Any, ...]  # The conditions under which it is defined, each with the way that it goes.
-    imported: Import | None = None
+    imported: ImportedName | None = None
 
     @functools.cached_property
     def first_line(self) -> int:
@@ -219,14 +219,14 @@ def outline_of(source: bytes, python: str | None = None) -> Outline:
     return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
 
 
-def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, ImportedName]]:
     """Each name that an import statement binds, with what it is bound to."""
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
-            yield alias.asname or alias.name, Import(node.level, node.module or "", alias.name)
+            yield alias.asname or alias.name, ImportedName(node.level, node.module or "", alias.name)
         else:
             top = alias.name.partition(".")[0]
-            yield alias.asname or top, Import(0, alias.name if alias.asname else top, None)
+            yield alias.asname or top, ImportedName(0, alias.name if alias.asname else top, None)
 
 
 def is_private(name: str) -> bool:

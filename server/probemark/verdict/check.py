@@ -36,7 +36,9 @@ def affected_targets(session: Session, files: list[str]) -> tuple[list[Affected]
         owner = item.symbol.owner
         # The members of a class that came or went are not news of their own.
         is_part_of_news = owner is not None and not all(edits.kinds(edits.counterpart(OLD, owner)))
-        return not (session.new.syntax_error(item.symbol.file) or is_part_of_news or session.directives(item.symbol).ignore)
+        return not (
+            session.new.syntax_error(item.symbol.file) or is_part_of_news or session.directives(item.symbol).ignore
+        )
 
     def users() -> list[Affected]:
         return list(filter(is_wanted, edits.users(files, session.is_judged)))
@@ -159,13 +161,19 @@ class Check:
         own = [item for item in self._searched.values() if item.target.location.file == file]
         was_imported = any(item.presence == "affected" and not item.left_out for item in own)
         former_name = edits.names_of(file)[OLD]
-        is_edited = edits.in_file(NEW, file) or edits.in_file(OLD, file) or edits.imports_differ(file) or former_name != file
+        is_edited = (
+            edits.in_file(NEW, file) or edits.in_file(OLD, file) or edits.imports_differ(file) or former_name != file
+        )
         is_in_both = self._session.old.read(former_name) is not None and self._session.new.read(file) is not None
         if is_edited and is_in_both and not was_imported:
             yield from self._cached(module, "import", lambda session: import_evidence(session, file))
         if not any(item.obstacle and item.obstacle.kind == "import-failed" for item in own):
-            has_results = bool(own) or any(item.cause and item.cause.location.file == file for item in self._searched.values())
-            yield from self._cached(module, f"script {has_results}", lambda session: script_evidence(session, file, has_results))
+            has_results = bool(own) or any(
+                item.cause and item.cause.location.file == file for item in self._searched.values()
+            )
+            yield from self._cached(
+                module, f"script {has_results}", lambda session: script_evidence(session, file, has_results)
+            )
         if file in edits.moved[OLD]:
             yield Evidence(Place(MODULE, Location(file, 1)), "removed", moved_to=edits.moved[OLD][file])
 
@@ -179,7 +187,9 @@ class Check:
             place = Place(MODULE, Location(error.file, error.line))
             if self._is_ours(place.symbol):
                 # It may have held a witness that fails, so no gate lets it pass.
-                obstacle = Obstacle("damaged-ledger", place.symbol, is_new=True, location=place.location, text=str(error))
+                obstacle = Obstacle(
+                    "damaged-ledger", place.symbol, is_new=True, location=place.location, text=str(error)
+                )
                 yield decide(Evidence(place, obstacle=obstacle))
         for symbol in ledger.witnessed():
             is_due = symbol not in self._searched and symbol.file not in unusable_files and self._is_ours(symbol)

@@ -54,7 +54,7 @@ class Pipeline:
     def prove(self, symbol: Symbol, options: SolverOptions, searched: Evidence | None = None) -> Result:
         """Like `judge`, but `same` only with a proof. `searched` is the evidence so far, if there is some."""
         if searched is None or searched.left_out:  # One that was left out may not even import.
-            searched = dataclasses.replace(self.search(symbol), cause=searched and searched.cause)
+            searched = dataclasses.replace(self.search(symbol), cause=searched.cause if searched else None)
         evidence = dataclasses.replace(searched, witnesses=(), proof_attempt=None)
         if may_be_proved(result := decide(evidence)):
             evidence = dataclasses.replace(evidence, proof_attempt=attempt_proof(self._session, result, options))
@@ -72,7 +72,9 @@ class Pipeline:
         """Runs the target. Edited helpers whose code it could not get to are then run directly."""
         evidence = self._own_runs(symbol, volatile)
         helpers = dict.fromkeys(item.function for item in unmet_obligations(evidence))
-        untried = [item for item in helpers if item and item not in self._runs and self._session.graph.kind(item) == "function"]
+        untried = [
+            item for item in helpers if item and item not in self._runs and self._session.graph.kind(item) == "function"
+        ]
         could_clear = decide(evidence).rule in ("unmet", "blocked") and len(untried) == len(helpers)
         if not could_clear or len(untried) > tuning.MOST_HELPERS:
             return evidence
@@ -94,13 +96,15 @@ class Pipeline:
             return self.search(symbol, volatile)
 
     def needs_solver(self, evidence: Evidence) -> bool:
-        """Whether unmet obligations are all that is in doubt. A helper that answers to its callers is part of theirs."""
+        """Whether only unmet obligations are left. A helper that answers to its callers is solved with them."""
         return decide(evidence).rule == "unmet" and not self.moved_with_all_callers(evidence.target.symbol)
 
     def solve(self, evidence: Evidence) -> Evidence:
         """Adds what the solver makes of unmet obligations."""
         symbol = evidence.target.symbol
-        if not self.needs_solver(evidence) or (symbol not in self._solved and len(self._solved) >= tuning.MOST_SOLVED_TARGETS):
+        if not self.needs_solver(evidence) or (
+            symbol not in self._solved and len(self._solved) >= tuning.MOST_SOLVED_TARGETS
+        ):
             return evidence
         if symbol not in self._solved:
             lines, cleared = decide(evidence).unreached_lines, frozenset(self._cleared)
@@ -141,8 +145,12 @@ class Pipeline:
         symbol = evidence.target.symbol
         if not self._session.options.witnesses:
             return decide(evidence)
-        invalid = frozenset((entry.record.setup, entry.record.call) for entry in self._session.ledger.entries(symbol, "invalid"))
-        return decide(dataclasses.replace(evidence, witnesses=tuple(self.witnesses.run(symbol)), invalid_inputs=invalid))
+        invalid = frozenset(
+            (entry.record.setup, entry.record.call) for entry in self._session.ledger.entries(symbol, "invalid")
+        )
+        return decide(
+            dataclasses.replace(evidence, witnesses=tuple(self.witnesses.run(symbol)), invalid_inputs=invalid)
+        )
 
     def moved_with_all_callers(self, symbol: Symbol) -> bool:
         """Whether this is an edited private helper, all of whose callers were edited too."""

@@ -42,7 +42,9 @@ class Survey:
         return None if self.address else "no-inputs"
 
 
-SURVEYS = CachedWork[Survey]("survey", Survey, lambda found: found.reason not in PASSING_REASONS, is_about_one_version=True)
+SURVEYS = CachedWork[Survey](
+    "survey", Survey, lambda found: found.reason not in PASSING_REASONS, is_about_one_version=True
+)
 
 
 def survey(session: Session, symbol: Symbol, budget: Budget | None = None) -> Survey:

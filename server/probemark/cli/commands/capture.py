@@ -13,7 +13,7 @@ from probemark import system
 from probemark.cli.terminal.output import print_json
 from probemark.errors import UserError
 from probemark.features.capture import spool
-from probemark.features.capture.command import Capture, describe
+from probemark.features.capture.command import Capture, describe_capture
 from probemark.source.layout import project_root
 
 UNVERIFIED = 3
@@ -26,7 +26,7 @@ def capture(arguments: Namespace) -> int:
     if arguments.json:
         print("\n" + json.dumps(run.summary.as_json()))  # The command may have left its last line open.
     elif run.summary.targets or run.summary.missed:
-        _warn(describe(run.summary))
+        _warn(describe_capture(run.summary))
     return code
 
 
@@ -35,7 +35,7 @@ def attach(arguments: Namespace) -> int:
     if arguments.json:
         print_json(summary.as_json())
     else:
-        print(describe(summary))
+        print(describe_capture(summary))
     return 0
 
 
@@ -66,7 +66,7 @@ def verify(arguments: Namespace) -> int:
         if problem := run.wrong_python_warning():
             raise UserError(problem)
         _warn(code and f"The command ended with exit code {code}. The calls that it made are used all the same.")
-        _warn(describe(run.summary))
+        _warn(describe_capture(run.summary))
         change = change_with(run.summary.working)  # The tests' interpreter has what the project needs.
 
         def is_wanted(symbol: Symbol) -> bool:

@@ -15,13 +15,13 @@ from probemark.cli.commands.models import model_from
 from probemark.cli.terminal.show import say
 from probemark.engine.change import Options
 from probemark.engine.result import EXIT_CODES, short_address
-from probemark.engine.wording import plural
 from probemark.errors import UserError
 from probemark.features.mint.dialogue import Dialogue, Task
 from probemark.features.mint.generation import ModelRounds
 from probemark.features.mint.rounds import FolderRounds, Rounds
 from probemark.features.mint.steps import Answer, End, Question
 from probemark.features.mint.stubs import Stub, stub_from, stub_named
+from probemark.phrases import plural
 from probemark.source.text_files import read_source
 
 KEYS: dict[str, Any] = {"i": "invalid", "b": "back", "s": "stop"}

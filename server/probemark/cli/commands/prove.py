@@ -12,7 +12,7 @@ from probemark.features.prove.pair import is_in_c, prove_targets
 from probemark.features.prove.proof import proved
 from probemark.inputs.recipes.written import checked
 from probemark.runtime.pool import Pool
-from probemark.solver.problem.job import SECONDS, Effort
+from probemark.solver.problem.job import SECONDS, SolverOptions
 
 
 def prove_pair(arguments: Namespace) -> int:
@@ -38,10 +38,10 @@ def with_proofs(change: Change, results: list[Result], arguments: Namespace) -> 
     return found
 
 
-def effort_from(arguments: Namespace) -> Effort:
+def effort_from(arguments: Namespace) -> SolverOptions:
     if arguments.cross_check:
         require_extra("cvc5", "--cross-check")
-    return Effort(
+    return SolverOptions(
         bound=arguments.bound,
         seconds=arguments.timeout or SECONDS,
         minimize=not arguments.no_minimize,

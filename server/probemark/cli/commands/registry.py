@@ -20,7 +20,7 @@ from probemark.features.registry.claims import Examiner, entry_for
 from probemark.features.registry.client import TOKEN, create_local_store, remote_of
 from probemark.features.registry.entry import ADDRESS
 from probemark.features.registry.search import Found, Lookup
-from probemark.features.registry.shelf import RegistryStore
+from probemark.features.registry.store import RegistryStore
 from probemark.runtime.pool import Pool
 from probemark.source.interpreter import find_interpreter
 from probemark.source.layout import project_root

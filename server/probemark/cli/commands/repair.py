@@ -13,7 +13,6 @@ from probemark.cli.terminal.show import say
 from probemark.engine.bench import NotRunnable
 from probemark.engine.change import Change, Options
 from probemark.engine.pair import locate_file, locate_target
-from probemark.engine.wording import plural
 from probemark.engine.workspace import Workspace
 from probemark.errors import UserError
 from probemark.features.repair.crashes import crashes_in, is_checkable
@@ -22,6 +21,7 @@ from probemark.features.repair.mend import diagnose, repair
 from probemark.features.repair.reports import cause_report, explanation_report, repair_report
 from probemark.features.repair.suppose import suppose
 from probemark.features.repair.tracebacks import LONGEST, crash_at, exception_named, read_traceback
+from probemark.phrases import plural
 from probemark.runtime.pool import Pool
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk

@@ -21,10 +21,10 @@ from probemark.engine.witnessing.answers import Question, find_entry
 from probemark.engine.witnessing.book import Entry, rehomed
 from probemark.engine.witnessing.export import HEADER, export
 from probemark.engine.witnessing.witnesses import Outcome, Witnesses, witness_json
-from probemark.engine.wording import clip, plural
 from probemark.engine.workspace import Workspace
 from probemark.errors import UserError
 from probemark.ledger import store
+from probemark.phrases import clip, plural
 from probemark.runtime.pool import Pool
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from probemark.engine.result import Coverage, Result, Survey, short_address
-from probemark.engine.wording import clip, line_list, plural
+from probemark.phrases import clip, line_list, plural
 
 STYLES = {
     "signature": "bold red", "violated": "bold red", "changed": "bold yellow", "unverified": "magenta",

@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from probemark.engine.wording import plural
 from probemark.errors import UserError
 from probemark.features.capture.spool import CaptureSummary, Spool
+from probemark.phrases import plural
 from probemark.source.interpreter import find_interpreter
 from probemark.source.layout import exclude_patterns
 from probemark.source.required_python import why_unsupported
@@ -110,7 +110,7 @@ class Capture:
         return [python, "-m", program] if is_missing else [program]
 
 
-def describe(summary: CaptureSummary) -> str:
+def describe_capture(summary: CaptureSummary) -> str:
     """Says how many calls were recorded, and which kinds of value could not be. It never shows a value."""
     text = f"Recorded {plural(summary.calls, 'call')} of {plural(len(summary.targets), 'target')}."
     kinds = Counter[str]()

@@ -11,7 +11,7 @@ from probemark import system
 from probemark.analysis.edits import NEW
 from probemark.engine.change import Change
 from probemark.errors import UserError
-from probemark.features.capture.command import Capture, describe
+from probemark.features.capture.command import Capture, describe_capture
 from probemark.source.layout import MARKERS
 
 HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
@@ -37,7 +37,7 @@ class Learning:
         failed = f" `{shlex.join(self._command)}` ended with exit code {code}; run it to see why." if code else ""
         if nothing := self._capture.why_nothing():
             raise UserError(f"{nothing}{failed} The test-command setting names another command.")
-        return {"message": f"{describe(summary)}{failed}", **summary.as_json()}
+        return {"message": f"{describe_capture(summary)}{failed}", **summary.as_json()}
 
 
 def _usual(python: str, folder: Path) -> list[str]:

@@ -78,7 +78,7 @@ class Spool:
 
     def collect(self) -> None:
         """Stores the lines that have been written since the last call."""
-        new: dict[str, dict[str, list[recorded.Entry]]] = {}
+        new: dict[str, dict[str, list[recorded.RecordedCall]]] = {}
         for path in sorted(self.folder.glob("*.jsonl")):
             with contextlib.suppress(OSError), path.open("rb") as stream:
                 stream.seek(self._offsets.setdefault(path, 0))
@@ -97,7 +97,9 @@ class Spool:
         if not is_in_use:
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _read_line(self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.Entry]]]) -> None:
+    def _read_line(
+        self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.RecordedCall]]]
+    ) -> None:
         """Counts one line of the file `path` in the summary and, if it is a call, adds it to `new`."""
         summary = self.summary
         if "python" in line:

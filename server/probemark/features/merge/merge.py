@@ -18,7 +18,6 @@ from probemark.engine.change import Change, Options
 from probemark.engine.compare import compare, import_result
 from probemark.engine.result import GRAVEST_FIRST, Result
 from probemark.engine.witnessing.book import is_defined
-from probemark.engine.wording import line_list, plural
 from probemark.features.merge.branches import SIDES, Branches
 from probemark.features.merge.conflicts import (
     BASE_OURS,
@@ -30,6 +29,7 @@ from probemark.features.merge.conflicts import (
     ConflictSearch,
     Pair,
 )
+from probemark.phrases import line_list, plural
 from probemark.runtime.pool import Pool
 from probemark.source.outline import MODULE, is_private
 

@@ -15,7 +15,6 @@ from probemark.engine.change import Options
 from probemark.engine.witnessing.book import Entry
 from probemark.engine.witnessing.export import export
 from probemark.engine.witnessing.pins import pin
-from probemark.engine.wording import plural
 from probemark.errors import UserError
 from probemark.features.mint.asking import Asking
 from probemark.features.mint.candidates import Candidate
@@ -28,6 +27,7 @@ from probemark.features.mint.shared import shared_candidates
 from probemark.features.mint.site import MOST_CANDIDATES, MOST_ROUNDS, Site
 from probemark.features.mint.steps import Answer, End, Question
 from probemark.features.mint.stubs import Stub
+from probemark.phrases import plural
 from probemark.source.layout import read_disk
 from probemark.source.text_files import read_source, write_file
 

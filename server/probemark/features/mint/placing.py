@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.analysis.placeholders import code_of, is_placeholder, is_unwritten
+from probemark.analysis.placeholders import body_without_docstring, is_placeholder, is_unwritten
 from probemark.errors import UserError
 from probemark.features.mint.imports import Import, implied_imports, imports_of, names_bound, names_used, with_import
 from probemark.features.mint.stubs import Stub
@@ -156,13 +156,13 @@ def _filled(file: Text, ours: Any, candidate: Text, theirs: Any) -> Iterator[Spl
     yield ours.lineno - 1, ours.lineno - 1, [f"{indent}@{ast.unparse(item)}" for item in extra]
     is_inline = file.before(ours.body[0]).strip()
     inner = indent + file.step if is_inline else file.indent_of(ours.body[0])
-    if not code_of(theirs) or is_unwritten(theirs):
+    if not body_without_docstring(theirs) or is_unwritten(theirs):
         raise UserError(f"Its {ours.name} has no code.")
     if isinstance(ours, ast.ClassDef):
         for member, other in _function_pairs(ours, theirs):
             yield from _filled(file, member, candidate, other)
         roles = list(map(_role, ours.body))
-        added = [item for item in code_of(theirs) if _role(item) not in roles]
+        added = [item for item in body_without_docstring(theirs) if _role(item) not in roles]
         first = next(filter(is_unwritten, ours.body), None)
         early = [item for item in added if first and getattr(item, "name", "__init__") == "__init__"]
         if first and early:
@@ -170,7 +170,7 @@ def _filled(file: Text, ours: Any, candidate: Text, theirs: Any) -> Iterator[Spl
             yield at, at, [*_members(candidate, early, inner, file.step), ""][isinstance(early[0], DEFINITIONS) :]
         code = _members(candidate, [item for item in added if item not in early], inner, file.step)
     else:
-        code = candidate.block(code_of(theirs), inner, file.step)
+        code = candidate.block(body_without_docstring(theirs), inner, file.step)
     if is_inline:
         kept = [inner + ast.unparse(item) for item in ours.body if item not in placeholders]
         code = [file.before(ours.body[0]).rstrip(), *kept, *code]

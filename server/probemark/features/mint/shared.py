@@ -8,7 +8,7 @@ from probemark.engine.change import Change
 from probemark.errors import UserError
 from probemark.features.mint.site import Site
 from probemark.features.registry.claims import Examiner, interface_of_target
-from probemark.features.registry.client import local_shelf, remote_of
+from probemark.features.registry.client import local_store, remote_of
 from probemark.features.registry.search import Lookup
 from probemark.inputs.recipes.written import renamed
 from probemark.source.version import Version
@@ -19,7 +19,7 @@ MOST_SHARED = 4
 def shared_candidates(site: Site, url: str | None) -> tuple[list[str], list[str]]:
     """Their sources, and what went wrong. Without the registry, a mint goes on."""
     remote = remote_of(site.root, site.path.parent, url)
-    if remote is None and not local_shelf(site.root).path.exists():
+    if remote is None and not local_store(site.root).path.exists():
         return [], []
     version = Version(site.root, {site.symbol.file: site.encoded(site.with_stub)})
     change = Change(version, version, site.pool, site.options)

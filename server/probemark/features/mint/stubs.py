@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.analysis.placeholders import code_of, is_unwritten
+from probemark.analysis.placeholders import body_without_docstring, is_unwritten
 from probemark.errors import UserError
 from probemark.features.mint.text import DEFINITIONS, Text
 from probemark.source.syntax import dotted_name
@@ -60,7 +60,7 @@ def stub_from(signature: str, intent: str) -> Stub:
     if not isinstance(node, DEFINITIONS) or not all(isinstance(item, ast.Import | ast.ImportFrom) for item in imports):
         raise UserError("The signature must be one function or one class, such as `def area(r: float) -> float`.")
     for item in ast.walk(node):
-        if isinstance(item, DEFINITIONS) and not code_of(item):
+        if isinstance(item, DEFINITIONS) and not body_without_docstring(item):
             item.body.append(ast.Expr(ast.Constant(...)))
     if not is_unwritten(node):
         raise UserError(f"The signature of {node.name} holds code. Write `...` in place of each body.")

@@ -11,10 +11,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from probemark.engine.wording import clip
 from probemark.errors import UserError
 from probemark.features.policy.conditions import ALWAYS, BadCondition, Value, read_condition, suggestion
 from probemark.features.policy.policy import Example, Outcome, Policy, Problem, Rule, Term
+from probemark.phrases import clip
 from probemark.source.settings import is_code, text_encoding
 
 FORMAT_VERSION = 1

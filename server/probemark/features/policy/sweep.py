@@ -17,7 +17,6 @@ from probemark.engine.searching.executed import Executed
 from probemark.engine.searching.lab import Lab
 from probemark.engine.searching.observation import ran
 from probemark.engine.witnessing.pins import equals
-from probemark.engine.wording import clip, line_list, plural
 from probemark.errors import UserError
 from probemark.features.policy.binding import Binding
 from probemark.features.policy.conditions import Case, Value
@@ -26,6 +25,7 @@ from probemark.features.policy.policy import Policy, Rule, in_words, shown_value
 from probemark.features.repair.variants import run_all
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.render import Input, render_value
+from probemark.phrases import clip, line_list, plural
 from probemark.runtime.process import Message
 
 MOST_CASES = 3000  # For the policy's boundaries, and as many again for the code's.

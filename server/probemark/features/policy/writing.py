@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from probemark.analysis.placeholders import code_of
-from probemark.engine.wording import clip
+from probemark.analysis.placeholders import body_without_docstring
 from probemark.features.policy.binding import Binding
 from probemark.features.policy.conditions import ALWAYS, Condition, Junction, clauses_of, negation
 from probemark.features.policy.policy import Outcome, Policy, Rule
 from probemark.features.repair.edits import Edit, replace, text_of
 from probemark.inputs.recipes.written import imports_for
+from probemark.phrases import clip
 from probemark.source.outline import Unit
 
 TYPE_NAMES = {Decimal: "float", str: "str", bool: "bool"}
@@ -70,12 +70,12 @@ def rule_edits(binding: Binding, unit: Unit, rules: list[Rule]) -> Iterator[Edit
     indent, step = _indents(unit)
     for rule in binding.policy.rules[:-1] if indent else ():
         lines = tuple(indent + line for line in _guard(binding, rule, step))
-        for statement in code_of(unit.node):
+        for statement in body_without_docstring(unit.node):
             yield Edit(statement.lineno, statement.lineno - 1, lines, f"add a branch for {clip(rule.title)}", 3)
 
 
 def whole_edit(binding: Binding, unit: Unit) -> Edit | None:
-    (indent, step), code = _indents(unit), code_of(unit.node)
+    (indent, step), code = _indents(unit), body_without_docstring(unit.node)
     lines = tuple(indent + line for line in body_of(binding, step))
     what = "replace the whole body with the rules, which drops whatever else it does"
     return Edit(code[0].lineno, unit.node.end_lineno, lines, what, 10) if indent and code else None

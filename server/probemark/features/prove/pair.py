@@ -16,14 +16,14 @@ from probemark.errors import UserError
 from probemark.features.prove.proof import prove
 from probemark.features.prove.width import FITS, at_width
 from probemark.runtime.pool import Pool
-from probemark.solver.problem.job import Effort
+from probemark.solver.problem.job import SolverOptions
 from probemark.solver.problem.program import read_program
 from probemark.source.version import Version
 
 Located = tuple[Version, Symbol]
 
 
-def prove_targets(old: str, new: str, pool: Pool, options: Options, effort: Effort) -> Result:
+def prove_targets(old: str, new: str, pool: Pool, options: Options, effort: SolverOptions) -> Result:
     in_c = [is_in_c(old), is_in_c(new)]
     if in_c[0] != in_c[1]:
         raise UserError("One target is in C and the other is not. Give two of the same language.")
@@ -55,7 +55,7 @@ def _with_assume(version: Version, symbol: Symbol) -> Located:
     return Version(version.root, {symbol.file: source}), symbol
 
 
-def _prove_at_width(change: Change, located: list[Located], effort: Effort) -> Result:
+def _prove_at_width(change: Change, located: list[Located], effort: SolverOptions) -> Result:
     assert effort.width
     narrow, assumptions = [], list(change.options.assume)
     for side, (version, symbol) in enumerate(located):
@@ -72,7 +72,7 @@ def _prove_at_width(change: Change, located: list[Located], effort: Effort) -> R
     return _labelled(result, effort.width, result.file, unit.node.lineno if unit else 1)
 
 
-def _prove_c(old: str, new: str, pool: Pool, options: Options, effort: Effort) -> Result:
+def _prove_c(old: str, new: str, pool: Pool, options: Options, effort: SolverOptions) -> Result:
     from probemark.features.prove.c.source import INT_WIDTH, translate_target
 
     width = effort.width or INT_WIDTH

@@ -17,7 +17,7 @@ from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change, Options
 from probemark.engine.searching.lab import Lab
 from probemark.errors import UserError
-from probemark.features.registry.entry import BadEntry, Entry, entry_of
+from probemark.features.registry.entry import BadRegistryEntry, RegistryEntry, entry_of
 from probemark.features.registry.excerpt import excerpt
 from probemark.inputs.generation.probes import interface_of, meaning_of
 from probemark.runtime.pool import Pool
@@ -31,7 +31,7 @@ class Examiner:
     pool: Pool
     python: str
 
-    def doubt(self, entry: Entry) -> str | None:
+    def doubt(self, entry: RegistryEntry) -> str | None:
         """None if the entry's claims are true here."""
         try:
             with self._lab(entry.files, Symbol(entry.file, entry.target)) as lab:
@@ -59,11 +59,13 @@ class Examiner:
             yield open_lab(Change(version, version, self.pool, Options(self.python)), symbol, deep=True)
 
 
-def entry_for(change: Change, symbol: Symbol, address: str) -> Entry:
+def entry_for(change: Change, symbol: Symbol, address: str) -> RegistryEntry:
     file, files = excerpt(change.edits.graphs[NEW], symbol)
     try:
-        entry = entry_of(Entry(address, interface_of_target(change, symbol), file, symbol.name, files).as_json())
-    except BadEntry as error:
+        entry = entry_of(
+            RegistryEntry(address, interface_of_target(change, symbol), file, symbol.name, files).as_json()
+        )
+    except BadRegistryEntry as error:
         raise UserError(f"{symbol.name} cannot be pushed: {error}. Push a smaller or plainer target.") from None
     if doubt := Examiner(change.pool, change.interpreter(symbol.file).executable).doubt(entry):
         raise UserError(

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from probemark.errors import UserError
-from probemark.features.registry.entry import LARGEST, BadEntry, Entry, entry_of
-from probemark.features.registry.shelf import MOST_FOUND, Key, RegistryStore
+from probemark.features.registry.entry import LARGEST, BadRegistryEntry, RegistryEntry, entry_of
+from probemark.features.registry.store import MOST_FOUND, Key, RegistryStore
 from probemark.ledger.files import LOCAL, writing
 from probemark.source.layout import read_disk
 from probemark.source.settings import RULES, load_settings
@@ -35,18 +35,18 @@ class Remote:
     url: str
     token: str | None
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RegistryEntry) -> None:
         if self._request("entries", entry.encode()).get("id") != entry.id:
             raise UserError(f"{self.url} did not acknowledge the push. Check that it is a probemark registry.")
 
-    def find(self, key: Key, value: str, name: str = "") -> list[Entry]:
+    def find(self, key: Key, value: str, name: str = "") -> list[RegistryEntry]:
         """The well-formed entries whose address or interface is `value`, those called `name` first."""
         listed = self._request(f"{key}/{value}?{urllib.parse.urlencode({'name': name})}").get("entries")
         if not isinstance(listed, list):
             raise UserError(f"{self.url} sent no list of entries. Check that it is a probemark registry.")
         found = []
         for item in listed[:MOST_FOUND]:
-            with contextlib.suppress(BadEntry):
+            with contextlib.suppress(BadRegistryEntry):
                 found.append(entry_of(item))
         return [entry for entry in found if getattr(entry, key) == value]
 
@@ -68,14 +68,14 @@ class Remote:
         return answer if isinstance(answer, dict) else {}
 
 
-def local_shelf(root: Path) -> RegistryStore:
+def local_store(root: Path) -> RegistryStore:
     """The project's own registry, which may not exist yet."""
     return RegistryStore(root / LOCAL / "registry")
 
 
 def create_local_store(root: Path) -> RegistryStore:
     with writing(root):  # It makes the folder, and tells git to ignore it.
-        return local_shelf(root).create()
+        return local_store(root).create()
 
 
 def remote_of(root: Path, folder: Path, given: str | None = None) -> Remote | None:

@@ -19,12 +19,12 @@ FILE = re.compile(r"(?:[^\W\d]\w{0,99}/){0,20}\w[\w.-]{0,99}" + re.escape(SUFFIX
 TARGET = re.compile(r"[^\W\d]\w{0,99}(?:\.[^\W\d]\w{0,99}){0,5}")
 
 
-class BadEntry(ValueError):
+class BadRegistryEntry(ValueError):
     """An entry that is malformed or too large. The text says what is required."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegistryEntry:
     address: str
     interface: str
     file: str
@@ -42,27 +42,27 @@ class Entry:
         return json.dumps(self.as_json(), sort_keys=True).encode()
 
 
-def entry_of(found: Any) -> Entry:
-    """The entry for parsed JSON from anywhere. Raises `BadEntry`."""
+def entry_of(found: Any) -> RegistryEntry:
+    """The entry for parsed JSON from anywhere. Raises `BadRegistryEntry`."""
     if not isinstance(found, dict) or found.get("version") != FORMAT_VERSION:
-        raise BadEntry(f"an entry must be an object with version {FORMAT_VERSION}")
+        raise BadRegistryEntry(f"an entry must be an object with version {FORMAT_VERSION}")
     for key, pattern in (("address", ADDRESS), ("interface", INTERFACE), ("file", FILE), ("target", TARGET)):
         if not isinstance(found.get(key), str) or not pattern.fullmatch(found[key]):
-            raise BadEntry(f"{key} must match {pattern.pattern}")
+            raise BadRegistryEntry(f"{key} must match {pattern.pattern}")
     files = found.get("files")
     if not isinstance(files, dict) or found["file"] not in files or len(files) > MOST_FILES:
-        raise BadEntry(f"files must hold the entry's own file, and at most {MOST_FILES} in all")
+        raise BadRegistryEntry(f"files must hold the entry's own file, and at most {MOST_FILES} in all")
     if not all(FILE.fullmatch(name) and isinstance(text, str) for name, text in files.items()):
-        raise BadEntry("files must map relative paths of Python modules to their text")
-    entry = Entry(found["address"], found["interface"], found["file"], found["target"], files)
+        raise BadRegistryEntry("files must map relative paths of Python modules to their text")
+    entry = RegistryEntry(found["address"], found["interface"], found["file"], found["target"], files)
     if len(entry.encode()) > LARGEST:
-        raise BadEntry(f"an entry may have at most {LARGEST >> 10} KB")
+        raise BadRegistryEntry(f"an entry may have at most {LARGEST >> 10} KB")
     return entry
 
 
-def decode(content: bytes) -> Entry:
+def decode(content: bytes) -> RegistryEntry:
     try:
         found = json.loads(content)
     except (ValueError, RecursionError):
-        raise BadEntry("an entry must be JSON") from None
+        raise BadRegistryEntry("an entry must be JSON") from None
     return entry_of(found)

@@ -9,14 +9,14 @@ from typing import Any
 
 from probemark.errors import UserError
 from probemark.features.registry.claims import Examiner
-from probemark.features.registry.client import Remote, local_shelf
-from probemark.features.registry.entry import Entry
-from probemark.features.registry.shelf import Key
+from probemark.features.registry.client import Remote, local_store
+from probemark.features.registry.entry import RegistryEntry
+from probemark.features.registry.store import Key
 
 
 @dataclass(frozen=True)
 class Found:
-    entry: Entry
+    entry: RegistryEntry
     where: str
 
     def as_json(self) -> dict[str, Any]:
@@ -47,7 +47,7 @@ class Lookup:
                     yield found
 
     def _claimed(self, key: Key, value: str, name: str) -> Iterator[Found]:
-        yield from (Found(entry, "local") for entry in local_shelf(self.root).find(key, value, name))
+        yield from (Found(entry, "local") for entry in local_store(self.root).find(key, value, name))
         try:
             shared = self.remote.find(key, value, name) if self.remote else []
         except UserError as error:

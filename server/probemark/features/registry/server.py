@@ -21,8 +21,8 @@ from starlette.routing import Route
 
 from probemark.errors import UserError
 from probemark.features.registry.client import TOKEN
-from probemark.features.registry.entry import LARGEST, BadEntry, Entry, decode
-from probemark.features.registry.shelf import Key, RegistryStore
+from probemark.features.registry.entry import LARGEST, BadRegistryEntry, RegistryEntry, decode
+from probemark.features.registry.store import Key, RegistryStore
 
 MOST_CONNECTIONS = 200
 
@@ -72,7 +72,7 @@ class _Routes:
                 raise HTTPException(403, "without a token, the registry answers only to localhost")
             try:
                 return _AsciiJsonResponse(await handler(request))
-            except (BadEntry, ClientDisconnect) as error:
+            except (BadRegistryEntry, ClientDisconnect) as error:
                 raise HTTPException(400, str(error)) from None
             except UserError as error:
                 raise HTTPException(503, str(error)) from None
@@ -92,7 +92,7 @@ class _Routes:
         await run_in_threadpool(self._add, entry)
         return {"id": entry.id}
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: RegistryEntry) -> None:
         with self._writing:
             self._store.add(entry)
 

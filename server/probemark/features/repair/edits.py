@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.engine.wording import clip
+from probemark.phrases import clip
 from probemark.source.outline import Unit
 
 

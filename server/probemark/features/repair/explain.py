@@ -12,12 +12,12 @@ from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import GIVE_AN_EXAMPLE, why_nothing_ran
 from probemark.engine.searching.lab import Lab
-from probemark.engine.wording import plural
 from probemark.features.repair.causes import Cause, cause_of
 from probemark.features.repair.hunt import Fault, Hunt, gist_of
 from probemark.features.repair.trace import own_nodes, statement_at
 from probemark.features.repair.tracebacks import Crash
 from probemark.inputs.recipes.recipe import Guesswork
+from probemark.phrases import plural
 
 MOST_CAUSES = 3
 MOST_CALLERS = 2

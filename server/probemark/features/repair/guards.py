@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from probemark.engine.wording import clip
 from probemark.features.repair.edits import Edit, replace, smallest_first, text_of, written
 from probemark.features.repair.trace import names_read, own_nodes, statement_at
 from probemark.inputs.recipes.recipe import Shape
 from probemark.inputs.recipes.shapes import options_of
+from probemark.phrases import clip
 from probemark.protocol.sites import FUNCTIONS
 from probemark.runtime.process import Message
 from probemark.source.outline import Unit

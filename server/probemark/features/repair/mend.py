@@ -15,7 +15,6 @@ from probemark.engine.bench import NotRunnable, open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_nothing_ran
 from probemark.engine.searching.observation import is_sound
-from probemark.engine.wording import line_list, plural
 from probemark.features.repair.causes import Cause, cause_of
 from probemark.features.repair.crashes import crash_faults
 from probemark.features.repair.cures import cure
@@ -27,6 +26,7 @@ from probemark.features.repair.record import Record, Stuck
 from probemark.features.repair.variants import Variants, between, run_all
 from probemark.features.repair.witnessed import Witnessed
 from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of
+from probemark.phrases import line_list, plural
 from probemark.source.syntax import decode
 
 MOST_STEPS = 6

@@ -10,7 +10,6 @@ from probemark.engine.bench import open_lab
 from probemark.engine.change import Change
 from probemark.engine.excuses import why_nothing_ran
 from probemark.engine.searching.observation import ran
-from probemark.engine.wording import clip, plural
 from probemark.errors import UserError
 from probemark.features.repair.causes import Cause, cause_of, followed, told
 from probemark.features.repair.explain import Explanation
@@ -20,6 +19,7 @@ from probemark.features.repair.variants import function_unit
 from probemark.inputs.recipes.recipe import Form, Guesswork, Node, Signature
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import imports_for
+from probemark.phrases import clip, plural
 from probemark.source.settings import is_code
 
 MOST_FAILURES = 3

@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.wording import clip
+from probemark.phrases import clip
 from probemark.runtime.process import Message
 from probemark.source.syntax import BLOCKS
 from probemark.source.version import Version

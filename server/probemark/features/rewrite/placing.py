@@ -8,7 +8,7 @@ import itertools
 import textwrap
 from typing import Any
 
-from probemark.analysis.placeholders import code_of
+from probemark.analysis.placeholders import body_without_docstring
 from probemark.errors import UserError
 from probemark.features.mint.imports import names_bound, names_used
 from probemark.features.mint.placing import counterpart, placed
@@ -32,7 +32,7 @@ def rewritten(text: str, name: str, code: str) -> str:
     result = Text(placed(hollow, Stub(name, "", "", ""), code), "It")
     _require_no_shadowing(file, result, ours)
     lines, node = list(result.lines), result.find(name)
-    if isinstance(node, ast.ClassDef) and isinstance(member := code_of(node)[0], DEFINITIONS):
+    if isinstance(node, ast.ClassDef) and isinstance(member := body_without_docstring(node)[0], DEFINITIONS):
         del lines[result.start_of(member) - 1]  # Placing put a gap of its own there.
     return apply_edits(text, edits_between(text, lines))
 
@@ -56,7 +56,9 @@ def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
         docstring = [first, *(line and inner + line.removeprefix(margin) for line in rest)]
     elif old is not None:
         docstring = file.block([start], inner, file.step)
-    gap = _gap(proposal, code_of(theirs)) or [""] * bool(old and not new and "" in _gap(file, code_of(ours)))
+    gap = _gap(proposal, body_without_docstring(theirs)) or [""] * bool(
+        old and not new and "" in _gap(file, body_without_docstring(ours))
+    )
     return [*header, *docstring, *(line and inner + line for line in gap), f"{inner}..."]
 
 

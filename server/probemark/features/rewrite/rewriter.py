@@ -16,13 +16,13 @@ from probemark.engine.change import Change
 from probemark.engine.compare import compare
 from probemark.engine.result import Result
 from probemark.engine.witnessing.book import is_defined
-from probemark.engine.wording import plural
 from probemark.errors import UserError
 from probemark.features.mint.text import LINE, Text
 from probemark.features.rewrite.placing import rewritten
 from probemark.models.context import fenced, shown
 from probemark.models.model import Model
 from probemark.models.replies import code_in
+from probemark.phrases import plural
 from probemark.source.text_files import encoded
 from probemark.source.version import Version
 

@@ -11,11 +11,11 @@ from typing import Any
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.engine.change import Change
-from probemark.engine.wording import clip, plural
 from probemark.errors import UserError
 from probemark.models.context import fenced, shown
 from probemark.models.model import Model, excerpt
 from probemark.models.replies import code_in, parsed
+from probemark.phrases import clip, plural
 from probemark.protocol.sites import FUNCTIONS, Site
 from probemark.source.outline import imported_names
 

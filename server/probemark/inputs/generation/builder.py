@@ -33,9 +33,9 @@ class Builder:
 
     def __init__(self, catalog: Catalog, rng: Random, subject: str) -> None:
         self.catalog, self.rng = catalog, rng
-        self.experience = AcceptanceStats(rng)
-        self.scalars = Scalars(catalog.palette, rng, subject)
-        self.objects = ObjectBuilder(catalog, rng, self.experience, self.make, self.call)
+        self.acceptance_stats = AcceptanceStats(rng)
+        self.scalars = Scalars(catalog.source_constants, rng, subject)
+        self.objects = ObjectBuilder(catalog, rng, self.acceptance_stats, self.make, self.call)
         self._non_data = NonDataValues(catalog, rng, self.make)
         self._shares = functools.cache(_option_shares)
         self._earlier: dict[str, list[Node]] = {}  # This input's values so far, by kind or by class.
@@ -49,7 +49,7 @@ class Builder:
         for node in earlier:
             self._remember(node)
         # A plain input has small numbers and few options, so that its parts are likely to fit together.
-        self._is_plain = self.rng.random() < self.experience.chance(tuning.PLAIN_INPUT_BY_REJECTION)
+        self._is_plain = self.rng.random() < self.acceptance_stats.chance(tuning.PLAIN_INPUT_BY_REJECTION)
         self._element = self.rng.choices(ELEMENTS, [shape.weight for shape in ELEMENTS])[0]
         self._nodes_left = tuning.NODES_PER_INPUT
 
@@ -59,7 +59,7 @@ class Builder:
         self._nodes_left -= 1
         topic = slot.topic or topic
         chance = tuning.REUSE_IN_MUTATION_BY_REJECTION if self._is_mutating else tuning.REUSE_VALUE_BY_REJECTION
-        if known := self.experience.reuse(slot, chance):
+        if known := self.acceptance_stats.reuse(slot, chance):
             self._remember(known)
             return known
         while True:
@@ -130,7 +130,7 @@ class Builder:
         options = self._shares(union)
         if depth >= 3 or self._nodes_left < 0:  # Recursive types end here.
             options = [option for option in options if option[0].kind in SCALAR_KINDS] or options
-        weights = [share * self.experience.weight(slot, option) for option, share in options]
+        weights = [share * self.acceptance_stats.weight(slot, option) for option, share in options]
         return self.rng.choices(options, weights)[0][0]
 
     def _choose_type(self, shape: Shape, depth: int) -> Shape:
@@ -202,7 +202,7 @@ class Builder:
 
     def _length(self, shape: Shape, depth: int) -> int:
         """A number of items for a container, within its bounds."""
-        rng, constants, limits = self.rng, self.catalog.palette, dict(shape.bounds)
+        rng, constants, limits = self.rng, self.catalog.source_constants, dict(shape.bounds)
         if depth >= tuning.DEEPEST_VALUE or self._nodes_left < 0 or any(part.kind == "nothing" for part in shape.of):
             length = 0
         elif depth:

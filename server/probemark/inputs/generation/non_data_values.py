@@ -42,7 +42,9 @@ class NonDataValues:
 
     def _columns(self, shape: Shape) -> list[str]:
         """Column names for a data frame: those that the code looks up, then texts that it mentions."""
-        named = [text for text in self._catalog.palette.closest("text", 30) if text.replace(" ", "_").isidentifier()]
+        named = [
+            text for text in self._catalog.source_constants.closest("text", 30) if text.replace(" ", "_").isidentifier()
+        ]
         return list(dict.fromkeys([*shape.keys, *named]))[:8]
 
     def _callable(self, shape: Shape, depth: int, name: str) -> Node:
@@ -50,7 +52,7 @@ class NonDataValues:
         rng, result = self._rng, shape.of[0] if shape.of else Shape("any", guesswork=shape.guesswork)
         awaited = result.kind == "awaitable"
         result = result.of[0] if awaited else result
-        catches = self._catalog.palette.has("exception")
+        catches = self._catalog.source_constants.has("exception")
         if rng.random() < tuning.RAISING_CALLABLE_CHANCES["code catches" if catches else "otherwise"]:
             return standins.raising(self._error(), awaited, name)
         if result.kind == "none":
@@ -68,7 +70,7 @@ class NonDataValues:
 
     def _error(self) -> Name:
         """An exception class: one that the code catches, or an unrelated one."""
-        constants, caught = self._catalog.palette, None
+        constants, caught = self._catalog.source_constants, None
         if constants.has("exception") and self._rng.random() < tuning.CAUGHT_EXCEPTION_CHANCE:
             caught = constants.pick("exception", self._rng)
         return caught if caught and caught.dotted != "BaseException" else self._rng.choice(standins.UNRELATED_ERRORS)

@@ -86,7 +86,7 @@ class ObjectBuilder:
 
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
         """A namespace with a protocol's members, or with those of a class that the code mentions."""
-        mentioned = self._catalog.palette.words
+        mentioned = self._catalog.source_constants.words
         names = [name for name in self._members.public_names(info) if info.protocol or name in mentioned][:12]
         made = standins.namespace(
             names, [self._make(self._members.shape(info, name), depth + 2, name) for name in names]

@@ -21,9 +21,9 @@ class Catalog:
     """The parts of inference for one target. It gives mined values their slots, so that they can be varied."""
 
     def __init__(self, edits: Edits, runtimes: list[Runtime], is_importable: Callable[[str], bool]) -> None:
-        self.palette = SourceConstants()
+        self.source_constants = SourceConstants()
         self.code = Codebase(edits, runtimes, is_importable)
-        self.mined = MinedExamples(self.code, self.palette)
+        self.mined = MinedExamples(self.code, self.source_constants)
         self.slots = Slots(self.code, self.mined)
         self.members = ClassMembers(self.code)
         self.calls = functools.cache(self._calls)

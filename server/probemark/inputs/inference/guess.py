@@ -142,7 +142,7 @@ class Guesser:
         weights, rarity = tuning.EVIDENCE_WEIGHTS, tuning.RARE_KIND_FACTORS
         if is_polymorphic or not fitting:
             some = [kind for kind, known in ATTRIBUTES.items() if len(attributes & known) * 2 >= len(attributes)]
-            found = Counter({kind: rarity.get(kind, 1) * weights["some attributes"] for kind in {*fitting, *some}})
+            found = Counter({kind: rarity.get(kind, 1) * weights["some attributes"] for kind in (*fitting, *some)})
             return scores + found if is_polymorphic else found
         return Counter({kind: (weights["all attributes"] + scores[kind]) * rarity.get(kind, 1) for kind in fitting})
 

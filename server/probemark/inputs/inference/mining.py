@@ -16,7 +16,7 @@ from probemark.inputs.inference.mined_call import Arguments, MinedCall, has_gap,
 from probemark.inputs.inference.verbatim import verbatim, verbatim_definition
 from probemark.inputs.recipes.recipe import OMIT, Name, Node, literal, pair
 from probemark.inputs.values.source_constants import fold
-from probemark.source.outline import Import, imported_names
+from probemark.source.outline import ImportedName, imported_names
 from probemark.source.syntax import dotted_name
 
 MOST_ROWS = 25
@@ -45,7 +45,7 @@ class Miner:
         self.calls: list[MinedCall] = []
         self._graph, self._file, self._is_importable, self._bind = graph, file, is_importable, bind
         self._locals: dict[str, Node | None] = {}
-        self._imports: dict[str, Import] = {}
+        self._imports: dict[str, ImportedName] = {}
         self._depth = 0
 
     def read_function(self, function: Any, preparation: list[ast.stmt]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from probemark import tuning
 from probemark.analysis.graph import Graph, Symbol
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline, Unit
 from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
@@ -107,7 +107,7 @@ class SourceSearch:
         return found
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _examples_in(outline: Outline) -> list[str]:
     """A file's docstrings that hold doctests."""
     units = (unit for units in outline.names.values() for unit in units)

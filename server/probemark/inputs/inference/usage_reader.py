@@ -13,7 +13,7 @@ from probemark.inputs.inference.operands import OperandReader
 from probemark.inputs.inference.usage import Usage
 from probemark.inputs.values.formats import FORMATS
 from probemark.inputs.values.source_constants import fold
-from probemark.source.memo import kept_on_owner
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Unit
 from probemark.source.syntax import dotted_name
 
@@ -25,7 +25,7 @@ def read_usage(graph: Graph, symbol: Symbol, unit: Unit, parameter: str, usage: 
     _UsageReader(graph, symbol, unit, 0, set()).variable(parameter, usage)
 
 
-@kept_on_owner
+@cached_on_first_argument
 def _index(unit: Unit) -> tuple[dict[int, Any], dict[str, list[Any]]]:
     """Each node's parent, and the places where each name or `self.name` is read."""
     parents: dict[int, Any] = {}

@@ -33,7 +33,7 @@ FILLERS = {"list": "extend", "set": "update", "dict": "update"}
 Argument = tuple[str, str, Node]  # The parameter's name and kind, and the value.
 
 
-class Reader:
+class RecordingReader:
     """Turns the recorded values of one call into recipes."""
 
     def __init__(self, class_info: Callable[[Name], ClassInfo | None], objects: Sequence[Any] = ()) -> None:

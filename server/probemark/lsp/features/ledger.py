@@ -7,12 +7,12 @@ import asyncio
 from probemark.analysis.edits import OLD
 from probemark.engine.change import Change
 from probemark.engine.witnessing.answers import Stored, find_entry
-from probemark.engine.wording import clip
 from probemark.errors import UserError
 from probemark.ledger import store
 from probemark.ledger.files import undo
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Feature
+from probemark.phrases import clip
 
 GENERALISE = "Inputs like it may still be reported: `# probemark: assume CONDITION` above the def rules them all out."
 

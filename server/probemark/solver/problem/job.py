@@ -12,10 +12,10 @@ from probemark.solver.problem.program import Program
 FIRST_BOUND = 8
 SECONDS = 25.0
 
-Given = dict[str, Any]  # Arguments by name.
+ArgumentValues = dict[str, Any]  # Arguments by name.
 
 
-class Site(NamedTuple):
+class SolverSite(NamedTuple):
     """A place in the code of one version. `kind` is that of a site in `protocol.sites`."""
 
     side: int
@@ -23,17 +23,17 @@ class Site(NamedTuple):
     kind: str
 
 
-class Subject(NamedTuple):
+class SolverQuestion(NamedTuple):
     """The question: one or two versions of a function, and the sites for which inputs are wanted."""
 
     programs: tuple[Program, ...]
     parameters: list[HintedParameter]  # The first version's.
-    sites: tuple[Site, ...] = ()
+    sites: tuple[SolverSite, ...] = ()
     width: int | None = None
 
 
 @dataclass(frozen=True)
-class Effort:
+class SolverOptions:
     """How far the solver goes, and how it is to treat ints and its own answers."""
 
     bound: int | None = None  # Without one, it deepens.
@@ -45,17 +45,17 @@ class Effort:
 
 
 @dataclass
-class Answer:
+class SolverAnswer:
     """What the solver found. With `contradictory` no input meets the assumptions; with `empty` none in the bound."""
 
     status: Literal["proved", "differs", "unsupported", "timeout", "contradictory", "empty", "disputed"] = "timeout"
     cause: str = ""
-    counterexample: Given | None = None
+    counterexample: ArgumentValues | None = None
     bound: int | None = None  # None if the proof is complete.
     limits: list[str] = field(default_factory=list)  # What the bound means here.
     constants: list[str] = field(default_factory=list)  # The module constants that the proof rests on.
-    samples: list[Given] = field(default_factory=list)  # They reach the sites.
+    samples: list[ArgumentValues] = field(default_factory=list)  # They reach the sites.
     sampled: set[int] = field(default_factory=set)  # The indices of those sites.
     is_confirmed: bool = False  # cvc5 was asked something, and agreed.
-    suspects: list[Given] = field(default_factory=list)  # Only one version is known to finish on these.
+    suspects: list[ArgumentValues] = field(default_factory=list)  # Only one version is known to finish on these.
     unreached: list[int] = field(default_factory=list)  # Indices of sites. They are dead if the proof is complete.

@@ -9,7 +9,7 @@ import itertools
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.solver import Solver
 from probemark.solver.logic.terms import Expr
-from probemark.solver.problem.job import Subject
+from probemark.solver.problem.job import SolverQuestion
 from probemark.solver.problem.program import Program
 from probemark.solver.symbolic import values as v
 from probemark.solver.symbolic.arguments import Arguments, ArgumentShape
@@ -28,7 +28,7 @@ class Encoding:
     meet nothing unsupported, and `differs` for those of them that tell the versions apart. `visits` is by site.
     """
 
-    def __init__(self, subject: Subject, shape: ArgumentShape, bound: int, solver: Solver) -> None:
+    def __init__(self, subject: SolverQuestion, shape: ArgumentShape, bound: int, solver: Solver) -> None:
         """Runs each version. Raises `Unsupported` if arguments of this shape cannot be made."""
         self._solver, self._bound = solver, bound
         self._rounds = bound + sum(shape.lengths or ())

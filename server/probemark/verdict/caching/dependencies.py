@@ -55,7 +55,9 @@ class Dependencies:
         found += [Dependency("import", job.name, job.file) for job, _ in imports if job.name in versions]
         for name, version in versions.items():
             found += [Dependency("settings", name, folder) for folder in sorted(version.settings_folders)]
-            found += [Dependency("source" if is_source(file) else "data", name, file) for file in sorted(version.files_read)]
+            found += [
+                Dependency("source" if is_source(file) else "data", name, file) for file in sorted(version.files_read)
+            ]
             found += [Dependency("word", name, word) for word in sorted(version.words_sought)]
             if version.was_listed:
                 found.append(Dependency("listing", name))
@@ -109,7 +111,9 @@ def _import_state(job: ImportJob) -> str:
     installed = [state_of(FILE + str(path)) for path in (python, python.parent.with_name("pyvenv.cfg"))]
     # Of `PATH` only the order can matter, through `shutil.which`, and editors and shells each have their own.
     environment = [os.environ.get(name) for name in (*INHERITED, "HOME", "PYTHONUSERBASE") if name != "PATH"]
-    return digest(job.launch, job.launch.forks, job.search_path, job.module, installed, environment, system.machine_identity())
+    return digest(
+        job.launch, job.launch.forks, job.search_path, job.module, installed, environment, system.machine_identity()
+    )
 
 
 def _coverage_settings(path: Path) -> bytes | None:

@@ -24,7 +24,9 @@ def with_lines_moved(part: Any, maps: Mapping[str, LineMap], file: str, tally_is
         if location.file not in maps:
             return location
         line_map = maps[location.file]
-        return Location(location.file, line_map.exactly([location.line])[0] if is_exact else line_map.statement(location.line))
+        return Location(
+            location.file, line_map.exactly([location.line])[0] if is_exact else line_map.statement(location.line)
+        )
 
     match part:
         case Place():
@@ -32,7 +34,9 @@ def with_lines_moved(part: Any, maps: Mapping[str, LineMap], file: str, tally_is
         case Obligation(in_baseline=False):
             return dataclasses.replace(part, location=moved(part.location, part.progress in ("never-ran", "ran")))
         case Coverage() if file in maps:
-            reached, unreached = (tuple(map(maps[file].statement, at)) for at in (part.reached_lines, part.unreached_lines))
+            reached, unreached = (
+                tuple(map(maps[file].statement, at)) for at in (part.reached_lines, part.unreached_lines)
+            )
             return dataclasses.replace(part, reached_lines=reached, unreached_lines=unreached)
         case Tally(commonest_failure=failure) if tally_is_new and failure and failure.location:
             failure = dataclasses.replace(failure, location=moved(failure.location, is_exact=True))

@@ -116,7 +116,9 @@ def _with_callers(result: Result) -> Result:
     if result.verdict == "changed":
         return result
     if changed := next((caller for caller in callers if caller.verdict == "changed"), None):
-        return Result(evidence, "changed", "difference", differences=changed.differences, shown_by=changed.evidence.target)
+        return Result(
+            evidence, "changed", "difference", differences=changed.differences, shown_by=changed.evidence.target
+        )
     return Result(evidence, "unverified", "callers", "unreached")
 
 

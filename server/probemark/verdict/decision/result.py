@@ -108,5 +108,9 @@ class Result:
 
 def exit_code(results: Iterable[Result], fail_on: str = "any") -> int:
     """The gravest code among results that `fail_on` does not forgive. A broken file is never forgiven."""
-    codes = {EXIT_CODES[item.verdict] for item in results if item.is_broken or EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]}
+    codes = {
+        EXIT_CODES[item.verdict]
+        for item in results
+        if item.is_broken or EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]
+    }
     return next((code for code in GRAVEST_FIRST if code in codes), 0)

@@ -54,7 +54,9 @@ class Findings:
     def differences(self) -> tuple[Difference, ...]:
         """One for each input, the plainest and most telling first."""
         order = get_args(Aspect)
-        ranked = sorted(self._found.values(), key=lambda item: item[0] + tuning.ASPECT_COST * order.index(item[1].aspect))
+        ranked = sorted(
+            self._found.values(), key=lambda item: item[0] + tuning.ASPECT_COST * order.index(item[1].aspect)
+        )
         return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())
 
     def consider(self, trials: list[Trial]) -> None:
@@ -139,9 +141,8 @@ class Findings:
             ran_other_edits = self.search.cases.is_shared(trial.case)
             for coverage, seen in zip(self.search.coverage, trial.observations, strict=True):
                 coverage.note_agreement(seen, ran_other_edits)
-        elif trial.guesswork == Guesswork.GUESSED and old.is_type_mismatch and new.ending == "returned":
-            if old.failure and old.failure.frames:
-                self._repaired.setdefault(old.failure.origin, trial)
+        elif old.failure and old.failure.frames and _is_repaired(trial):
+            self._repaired.setdefault(old.failure.origin, trial)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
         attempts = self._attempts[found.kind]
@@ -229,7 +230,11 @@ class Findings:
     def _shrink(self, case: Node, found: Mismatch) -> Node:
         def shows_the_same(trial: Trial) -> bool:
             again = self._mismatch(trial)
-            is_alike = again and again.aspect == found.aspect and (again.kind == found.kind or found.aspect in ("value", "state"))
+            is_alike = (
+                again
+                and again.aspect == found.aspect
+                and (again.kind == found.kind or found.aspect in ("value", "state"))
+            )
             return bool(is_alike) and not self._other_edits.differ_without_target([trial.case], runners)
 
         def admit(other: Node) -> Node | None:
@@ -248,11 +253,18 @@ def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
     return found.is_unclear, found.aspect == "aliasing", cost(trial.case)
 
 
+def _is_repaired(trial: Trial) -> bool:
+    """Whether a likely input fails in the baseline as if it had the wrong type, and works in the new version."""
+    return trial.guesswork == Guesswork.GUESSED and trial.old.is_type_mismatch and trial.new.ending == "returned"
+
+
 def _are_equal(trial: Trial) -> bool:
     return trial.old.ending == trial.new.ending and trial.old.behavior == trial.new.behavior
 
 
 def _has_int_float_tie(case: Node) -> bool:
     """Whether the case holds equal numbers of different types."""
-    numbers = [node.value for _, node in walk(case) if node.kind == "literal" and type(node.value) in (bool, int, float)]
+    numbers = [
+        node.value for _, node in walk(case) if node.kind == "literal" and type(node.value) in (bool, int, float)
+    ]
     return len(set(numbers)) < len({(type(number), number) for number in numbers})

@@ -84,15 +84,19 @@ def _full_runs(
 
     opened = NewParameterRuns() if known else run_new_parameters(findings, budget, cleared)
     isolated = IsolatedEdit()
+
+    def is_unmet(old_hits: Set[int], new_hits: Set[int]) -> bool:
+        return bool(unmet_sites(old, old_hits, cleared) or unmet_sites(new, new_hits | opened.hits, cleared))
+
     if replayed and not (known or findings.differences or doubt):
-        is_unmet = unmet_sites(old, old.agreed, cleared) or unmet_sites(new, new.agreed | opened.hits, cleared)
-        is_open = findings.suspect or replayed.has_differed or not findings.agreements or is_unmet
+        is_open = (
+            findings.suspect or replayed.has_differed or not findings.agreements or is_unmet(old.agreed, new.agreed)
+        )
         if is_open and has_edits_elsewhere(target):
             isolated = compare_isolated(findings, replayed, budget, cleared)
-        if findings.suspect and not isolated.agreements:
-            # The suspect is of no weight if the edit has also run in calls that ran no other.
-            if unmet_sites(old, old.agreed_alone, cleared) or unmet_sites(new, new.agreed_alone | opened.hits, cleared):
-                doubt = Doubt("other-edits", findings.suspect)
+        # A suspect is of no weight if the whole edit has also run in calls that ran no other.
+        if findings.suspect and not isolated.agreements and is_unmet(old.agreed_alone, new.agreed_alone):
+            doubt = Doubt("other-edits", findings.suspect)
 
     return Runs(
         search.tally().with_calls_of(isolated.tally),

@@ -65,5 +65,10 @@ def _shown_by_real_versions(whole: LoadedTarget, differences: tuple[Difference, 
         with contextlib.suppress(Flaky):
             run = reproducer.rerun(as_input(isolated.input.setup, isolated.input.call), is_patient=True)
             is_misfit = isolated.old.behavior.exception and isolated.old.outcome != run.old.outcome
-            if run.found and run.found.aspect != "termination" and not is_misfit and (found := reproducer.difference(run)):
+            if (
+                run.found
+                and run.found.aspect != "termination"
+                and not is_misfit
+                and (found := reproducer.difference(run))
+            ):
                 yield found

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Set
 from dataclasses import dataclass
 
+from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import mentions_of
-from probemark.analysis.edits import NEW
-from probemark.analysis.new_parameters import closed_sites, new_options
+from probemark.analysis.new_parameters import new_parameter_defaults, unreachable_sites
 from probemark.search.examples import ReachEverything
 from probemark.search.search import explore
 from probemark.search.side import Side
@@ -29,13 +29,13 @@ def run_new_parameters(findings: Findings, budget: Budget, cleared: Set[Symbol])
     target, (old, new) = findings.search.target, findings.search.coverage
     units = [side.graph.units(side.symbol) for side in target.sides]
     is_one_function = all(len(found) == 1 and found[0].kind == "function" for found in units)
-    defaults = new_options(units[0][0], units[1][0]) if is_one_function else {}
+    defaults = new_parameter_defaults(units[0][0], units[1][0]) if is_one_function else {}
     if not defaults or findings.differences or findings.doubt or not findings.agreements:
         return NewParameterRuns()
     unmet = unmet_sites(new, new.agreed, cleared)
     if not unmet or _leads_to_itself(new.side) or unmet_sites(old, old.agreed, cleared):
         return NewParameterRuns()
-    if unmet_sites(new, new.agreed, cleared, closed_sites(units[1][0], defaults)):
+    if unmet_sites(new, new.agreed, cleared, unreachable_sites(units[1][0], defaults)):
         return NewParameterRuns()
     alone = load_target(target.session.side(NEW), target.symbol, is_deep=True)
     (reached,) = explore(alone, ReachEverything(), budget).coverage

@@ -11,15 +11,15 @@ import json
 from collections.abc import Set
 from typing import Any
 
+from probemark import tuning
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.inputs.generation.simplify import cost
 from probemark.inputs.inference.sources import CHANGES_STATE
 from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Guesswork, Name, Node, Shape, Signature
-from probemark.inputs.recipes.recorded import MALFORMED, Reader, fitted
-from probemark import tuning
+from probemark.inputs.recipes.recorded import MALFORMED, RecordingReader, fitted
+from probemark.ledger.recorded import RecordedCall
 from probemark.search.target import LoadedTarget
-from probemark.ledger.recorded import Entry
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 LATE = Shape(
@@ -39,7 +39,7 @@ class RecordedCalls:
         self._keeps_layout = functools.cache(self._has_same_layout)
         symbol = loaded.sides[-1].symbol
         name = f"{symbol.name}.__init__" if target.role == "class" else symbol.name
-        direct, copied, through = list[Node](), list[Node](), list[Entry]()
+        direct, copied, through = list[Node](), list[Node](), list[RecordedCall]()
         writes = self._code.sources.changed_attributes(loaded.sides[0].symbol) is not None
         entries = loaded.session.recordings.of(symbol.file, name)
         for entry in entries:
@@ -53,12 +53,12 @@ class RecordedCalls:
                 through.append(entry)
         calls = (case.children[-1] for case in direct)
         rows = [call.children for call in calls if call.value is target and call.shape is not LATE]
-        loaded.catalog.mined.recorded[target] = rows[:tuning.MOST_RECORDED_EXAMPLES]
+        loaded.catalog.mined.recorded[target] = rows[: tuning.MOST_RECORDED_EXAMPLES]
         self.direct, self.copied = sorted(direct, key=cost), sorted(copied, key=cost)
         self.ways_in = self._find_ways_in(through, settled)
         self.is_empty = not entries
 
-    def _find_ways_in(self, own: list[Entry], settled: Set[str]) -> dict[Node, str]:
+    def _find_ways_in(self, own: list[RecordedCall], settled: Set[str]) -> dict[Node, str]:
         """Calls of the target's outer callers, whatever they were recorded for. Not all of them lead to the target."""
         recordings, edits = self._loaded.session.recordings, self._loaded.session.edits
         places = dict.fromkeys(tuple(entry["through"]) for entry in own)
@@ -82,7 +82,7 @@ class RecordedCalls:
             objects = recipe.get("objects", ())
             if not all(self._keeps_layout(Name(*cls[1])) for cls, _, _ in objects if cls[0] == "name"):
                 return []
-            reader = Reader(self._class_info, objects)
+            reader = RecordingReader(self._class_info, objects)
             way = next((item for item in signature.accessors if item.role == call["role"]), signature)
             if call.get("overridden") and way.role == "method":
                 way = dataclasses.replace(way, role="inherited")

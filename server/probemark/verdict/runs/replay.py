@@ -32,13 +32,17 @@ class Replayed:
     has_differed: bool = False  # Another of them did not, if only in private state.
 
 
-def replay(recorded: RecordedCalls, findings: Findings, budget: Budget, cleared: Set[Symbol], is_only_edit: bool) -> Replayed:
+def replay(
+    recorded: RecordedCalls, findings: Findings, budget: Budget, cleared: Set[Symbol], is_only_edit: bool
+) -> Replayed:
     """Gives `findings` the target's own recorded calls, and then those of its outer callers that run the edit."""
     search, target = findings.search, findings.search.target
 
     def run(cases: list[Node]) -> None:
         if cases:
-            search.explore(_Replay(findings, list(map(recorded.with_slots, cases))), budget.at_least(tuning.REPLAY_SECONDS))
+            search.explore(
+                _Replay(findings, list(map(recorded.with_slots, cases))), budget.at_least(tuning.REPLAY_SECONDS)
+            )
 
     entries = {case.children[-1].value for case in recorded.ways_in} - {target.signature}
     run_other_edits = bool(entries) and not is_only_edit and has_edits_elsewhere(target)

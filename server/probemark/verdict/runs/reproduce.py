@@ -29,7 +29,9 @@ TINY = 9
 FEW_STEPS = 1000
 # Forks of one import share its process id, addresses and scratch folder. Only another import shows those as noise, and
 # that can take seconds, so it is paid for only by code that mentions such a thing.
-OF_THE_PROCESS = re.compile(r"\b(getp?pid|current_process|get_native_id|process_time|os\.times|st_ino|st_[acm]time)(_ns)?\b")
+OF_THE_PROCESS = re.compile(
+    r"\b(getp?pid|current_process|get_native_id|process_time|os\.times|st_ino|st_[acm]time)(_ns)?\b"
+)
 ADDRESSES = re.compile(r"\b(id|hash|get_ident)\(")
 
 
@@ -94,7 +96,9 @@ class Reproducer:
                 return self._with_visible_outcome(run)
             case Mismatch(aspect="state", accessor=accessor):
                 return self._state_difference(run, accessor)
-            case Mismatch(aspect="termination" | "output" | "globals" | "effects" | "aliasing" as aspect, member=member):
+            case Mismatch(
+                aspect="termination" | "output" | "globals" | "effects" | "aliasing" as aspect, member=member
+            ):
                 return as_difference(run.input, aspect, run.old, run.new, member)
         return None
 
@@ -178,7 +182,11 @@ def _as_statement(run: Rerun) -> str:
     *before, last = {
         None: [call],
         "coroutine": ["import asyncio", f"asyncio.run({call})"],
-        "async": ["import asyncio", f"async def drain(): return [item async for item in {call}]", "asyncio.run(drain())"],
+        "async": [
+            "import asyncio",
+            f"async def drain(): return [item async for item in {call}]",
+            "asyncio.run(drain())",
+        ],
         "context": [f"with {call}: pass"],
         "finite": [f"[*{call}]"],
         "endless": [f"[*zip(range({MOST_ITEMS}), {call})]"],

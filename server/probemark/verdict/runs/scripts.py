@@ -45,7 +45,11 @@ def script_evidence(session: Session, file: str, has_other_results: bool) -> Evi
     place, found = Place(MODULE, Location(file, line)), _run_both(session, file, as_main=bool(guard_line))
     if isinstance(found, Difference):
         return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
-    return Evidence(place, runs=Runs(Tally(tried=1)), script_problem=found) if guard_line or not has_other_results else None
+    return (
+        Evidence(place, runs=Runs(Tally(tried=1)), script_problem=found)
+        if guard_line or not has_other_results
+        else None
+    )
 
 
 def _edited_main_guard(session: Session, file: str) -> int | None:

@@ -20,8 +20,10 @@ from probemark.verdict.solving.counterexamples import refutation
 from probemark.verdict.solving.task import SolverTask
 
 
-def solve_unmet(session: Session, symbol: Symbol, unreached_lines: Collection[int], cleared: Set[Symbol]) -> SolverFindings:
-    """Asks for a difference, or for inputs that meet the obligations which the search left. It searches on from those."""
+def solve_unmet(
+    session: Session, symbol: Symbol, unreached_lines: Collection[int], cleared: Set[Symbol]
+) -> SolverFindings:
+    """Asks for a difference, or for inputs that meet the unmet obligations, and searches on from those."""
     try:
         task = SolverTask(session, symbol)
     except NoEncoding:
@@ -40,8 +42,12 @@ def solve_unmet(session: Session, symbol: Symbol, unreached_lines: Collection[in
     return SolverFindings(None, runs, tuple(map(task.as_obligation, dead)), tuple(task.assumptions))
 
 
-def inputs_that_reach(session: Session, symbol: Symbol, sites: list[Site], budget: Budget) -> tuple[list[Input], list[Site]]:
+def inputs_that_reach(
+    session: Session, symbol: Symbol, sites: list[Site], budget: Budget
+) -> tuple[list[Input], list[Site]]:
     """In the new version alone: inputs that should reach these sites, and those of the sites that none can."""
+    if not sites:
+        return [], []
     try:
         task = SolverTask(session.side(NEW), symbol)
     except NoEncoding:
@@ -50,7 +56,9 @@ def inputs_that_reach(session: Session, symbol: Symbol, sites: list[Site], budge
         return [], []
     answer = _ask(task, wanted, budget)
     dead = _dead_sites(answer, wanted)
-    return list(map(task.as_input, answer.samples)), [site for site in sites if SolverSite(0, site.node, site.kind) in dead]
+    return list(map(task.as_input, answer.samples)), [
+        site for site in sites if SolverSite(0, site.node, site.kind) in dead
+    ]
 
 
 def _ask(task: SolverTask, sites: list[SolverSite], budget: Budget) -> SolverAnswer:

@@ -4,28 +4,26 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import dataclasses
 import importlib.util
 import sys
 import tempfile
 from pathlib import Path
 
-from probemark.analysis.directives import directives_for
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import as_input, imports_for
-from probemark.runtime.pool import Pool
-from probemark.solver.problem.job import SolverOptions
-from probemark.solver.problem.program import Definition, Program, read_program
 from probemark.protocol.running import Limits
+from probemark.runtime.pool import Pool
 from probemark.search.obstacles import NotRunnable
 from probemark.search.target import load_target
 from probemark.session.session import Options, Session
-from probemark.verdict.decision.evidence import Proof, ProofAttempt
-from probemark.verdict.runs.reproduce import Flaky, Reproducer
+from probemark.solver.problem.job import SolverOptions
+from probemark.solver.problem.program import Definition, Program, read_program
 from probemark.source.settings import is_code
 from probemark.source.version import Version
+from probemark.verdict.decision.evidence import Proof, ProofAttempt
+from probemark.verdict.runs.reproduce import Flaky, Reproducer
 
 MOST_SECONDS = 8.0
 PURE_MODULES = ("re", "math", "string", "typing", "dataclasses", "operator", "itertools")
@@ -50,7 +48,7 @@ def start():
 
 
 def ask_crosshair(session: Session, symbol: Symbol, options: SolverOptions) -> ProofAttempt | None:
-    """A proof or a difference. None if CrossHair is not installed, cannot be trusted with this code, or finds neither."""
+    """A proof or a difference. None if CrossHair is not installed, is unsound on this code, or finds neither."""
     if options.width or options.cross_check or symbol.owner or importlib.util.find_spec("crosshair") is None:
         return None
     symbols = (session.edits.counterpart(NEW, symbol), symbol)

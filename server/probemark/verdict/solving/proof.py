@@ -52,7 +52,9 @@ def attempt_proof(session: Session, searched: Result, options: SolverOptions) ->
 def _proof(task: SolverTask, answer: SolverAnswer, options: SolverOptions) -> Proof:
     hints = dict.fromkeys(parameter.hint for parameter in task.parameters)
     kinds = Counter(kind for hint in hints for kind in mutable_kinds(hint))
-    may_share = any(count > 1 for count in kinds.values()) or any(mutable_kinds(hint, only_inside=True) for hint in hints)
+    may_share = any(count > 1 for count in kinds.values()) or any(
+        mutable_kinds(hint, only_inside=True) for hint in hints
+    )
     proof = Proof(
         answer.bound,
         tuple(answer.limits),

@@ -47,7 +47,9 @@ class SolverTask:
                 found += self.sites((unit.sites[index] for unit, index in edits.touched(side, symbol)), side)
                 if side == NEW and symbol.file == self.symbol.file:
                     every = self.sites((site for unit in edits.graphs[NEW].units(symbol) for site in unit.sites), side)
-                    found += [site for site in every if site.kind == "statement" and line_of(site.node) in unreached_lines]
+                    found += [
+                        site for site in every if site.kind == "statement" and line_of(site.node) in unreached_lines
+                    ]
         return list(dict.fromkeys(found))
 
     def sites(self, sites: Iterable[Site], position: int = 0) -> list[SolverSite]:

@@ -44,7 +44,7 @@ def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
     """Of a run, just the aspects and variables that a witness has pinned."""
     aspects = seen.behavior.in_version_1()
     has_outcome = "value" in pinned or "exception" in pinned
-    found = {key: aspects[key] for key in ("value", "exception") if key in aspects and has_outcome}
+    found: Aspects = {key: aspects[key] for key in ("value", "exception") if key in aspects and has_outcome}
     for aspect, blank in SIDE_ASPECTS.items():
         if aspect in pinned:
             found[aspect] = aspects.get(aspect, blank)

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from probemark.engine.wording import clip
 from probemark.errors import UserError
 from probemark.features.mint.text import LineEdit
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.text import Buffer, lines_of
 from probemark.lsp.features.editing import edit_buffer
+from probemark.phrases import clip
 from probemark.source.text_files import LINE_END
 
 MARK, ARROW = "# mint: ", " should give (a value, or `raises Name`): "

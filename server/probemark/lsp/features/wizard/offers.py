@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from probemark.engine.wording import clip
 from probemark.errors import UserError
 from probemark.features.mint.steps import Answer
 from probemark.features.mint.stubs import Stub, find_stubs, stub_from
@@ -27,6 +26,7 @@ from probemark.lsp.features.wizard.prompts import Choice, Fields, Prompt
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.run import UNTRUSTED
 from probemark.lsp.projects.window import Window
+from probemark.phrases import clip
 
 if TYPE_CHECKING:
     from probemark.lsp.features.wizard.wizard import Wizard

@@ -6,8 +6,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.engine.wording import plural
 from probemark.features.mint.steps import Question
+from probemark.phrases import plural
 
 Fields = dict[str, Any]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from probemark.errors import UserError
-from probemark.features.registry.entry import Entry, decode
+from probemark.features.registry.entry import RegistryEntry, decode
 
 FORMAT_VERSION = 1
 MOST_FOUND = 20
@@ -37,13 +37,13 @@ class RegistryStore:
             database.executescript(SCHEMA)
         return self
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RegistryEntry) -> None:
         """Stores the entry unless it is there already. It is on disk when this returns."""
         row = (entry.id, entry.address, entry.interface, entry.target, entry.encode())
         with self._connection() as database:
             database.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", row)
 
-    def find(self, key: Key, value: str, name: str = "") -> list[Entry]:
+    def find(self, key: Key, value: str, name: str = "") -> list[RegistryEntry]:
         """The entries whose address or interface is `value`: those called `name` first, then the oldest."""
         if not self.path.exists():
             return []
