@@ -157,7 +157,7 @@ class Session:
         options, settings = self.options, self.new.settings(file)
         if options.budget or options.calls:
             return Budget(options.budget, options.calls)
-        return Budget(calls=settings.calls) if settings.calls else Budget(settings.budget)
+        return Budget(calls=settings.search_calls) if settings.search_calls else Budget(settings.budget)
 
     def callers_allowance(self, file: str) -> Allowance:
         """A new allowance for searching the users of the edits in a file."""

@@ -44,7 +44,7 @@ class Settings:
     python: str | None = None
     baseline: str = "HEAD"
     budget: float = 3.0
-    calls: int | None = None
+    search_calls: int | None = None
     callers_budget: float = 60.0
     cache: bool = True
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
@@ -122,7 +122,7 @@ RULES: Rules = {
     "python": (_is_text, 'a path or a command, such as ".venv/bin/python"'),
     "baseline": (_is_text, 'a git ref, such as "HEAD"'),
     "budget": (is_seconds, "a number of seconds above 0"),
-    "calls": (is_count, "a whole number above 0"),
+    "search-calls": (is_count, "a whole number above 0"),
     "callers-budget": (is_seconds, "a number of seconds above 0"),
     "cache": (lambda value: isinstance(value, bool), "true or false"),
     "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 
+from probemark.cli.arguments.numbers import whole_number
+
 TYPE_CHECKING = False  # Importing `typing` takes a fifth of the time that `--help` may take.
 if TYPE_CHECKING:
     from typing import Any, NoReturn
@@ -72,6 +74,8 @@ class Commands:
         if runs_code:
             added.add_argument("--python", metavar="EXE", help="the interpreter that runs the project's code")
             added.add_argument("--budget", metavar="SECONDS", type=seconds, help="search time per target (default: 3)")
+            calls = "inputs to try per target, in place of a time"
+            added.add_argument("--search-calls", metavar="N", type=whole_number(1, 10**9), help=calls)
         if has_json:
             added.add_argument("--json", action="store_true", help="print JSON alone")
         return added
