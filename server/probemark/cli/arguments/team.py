@@ -14,7 +14,9 @@ def add_commands(commands: Commands) -> None:
         "--format", choices=("text", "markdown", "sarif", "github"), default="text", help="for a CI system"
     )
     check.add_argument("--summary", metavar="FILE", help="also append the Markdown report to this file")
-    check.add_argument("--shard", metavar="I/N", type=_shard, help="judge only the I-th of N shares of the targets")
+    check.add_argument(
+        "--shard", metavar="I/N", type=_shard, default=(1, 1), help="judge only the I-th of N shares of the targets"
+    )
     merge = commands.add("merge-check", "team:merge_check", "find conflicts of behavior between two branches")
     merge.add_argument("base", metavar="BASE", help="where they parted (`main...` is the merge base with ours)")
     merge.add_argument("--ours", metavar="REF", default="HEAD", help="default: HEAD")

@@ -1,28 +1,20 @@
 """`check`, `diff` and `hash`."""
 
-from __future__ import annotations
-
-import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from probemark.analysis.edits import NEW
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.cli.terminal.output import print_json, progress
-from probemark.cli.terminal.reports import append_summary, print_report
-from probemark.engine.change import Change, Options
-from probemark.engine.check import Check, Share, everything
-from probemark.engine.coverage_data import write_coverage
-from probemark.engine.pair import diff_targets, hash_target, locate_target
-from probemark.engine.result import EXIT_CODES, Result, exit_code
-from probemark.engine.witnessing.witnesses import Witnesses
-from probemark.engine.workspace import Workspace
+from probemark.cli.terminal.options import options_from
+from probemark.cli.terminal.output import print_json, progress, warn
+from probemark.cli.terminal.reports import append_summary, print_report, print_result, show_survey
+from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.features.gate.shards import share_of
-from probemark.features.prove.deep import improvements
 from probemark.ledger.accepted import accepted_sources
-from probemark.runtime.pool import Pool
+from probemark.report.coverage_data import write_coverage
+from probemark.report.results import result_json, survey_json
 from probemark.source.git import STAGED
 from probemark.source.layout import project_root
 from probemark.source.required_python import why_unsupported
@@ -31,114 +23,111 @@ from probemark.source.required_python import why_unsupported
 def check(arguments: Namespace) -> int:
     if arguments.json and arguments.format != "text":
         raise UserError(f"--json and --format {arguments.format} both want standard output. Give one of them.")
-    share = share_of(*arguments.shard) if arguments.shard else everything
     paths = [Path(name).resolve() for name in arguments.paths]
-    start = (
-        next((folder for folder in (paths[0], *paths[0].parents) if folder.is_dir()), paths[0]) if paths else Path.cwd()
+    start = next(filter(Path.is_dir, (paths[0], *paths[0].parents)), paths[0]) if paths else Path.cwd()
+    options = options_from(
+        arguments, baseline=arguments.base, callers_budget=arguments.callers_budget, cache=not arguments.no_cache
     )
-    limits = {"budget": arguments.budget, "callers_budget": arguments.callers_budget}
-    options = Options(arguments.python, baseline=arguments.base, cache=not arguments.no_cache, **limits)
-    with Pool() as pool:
-        workspace = Workspace(project_root(start), pool)
-        if head := STAGED if arguments.staged else arguments.head:
-            change = workspace.between(arguments.base or "HEAD", head, options)
-        else:
-            change = workspace.against_git(options, folder=start)
-        files = files_under(change, paths)
-        results = judge_files(change, files, paths, share)
+    with api.Pool() as pool:
+        session = open_edits(pool, start, options, STAGED if arguments.staged else arguments.head)
+        results = judge_edits(session, paths, share_of(*arguments.shard))
         if arguments.prove:
-            from probemark.cli.commands.prove import with_proofs
+            from probemark.cli.commands.prove import prove_results
 
-            results = with_proofs(change, results, arguments)
-    for problem in _unsupported_pythons(change, files):
-        print(f"probemark: {problem}", file=sys.stderr)
+            results = prove_results(session, results, arguments)
+    for problem in _unsupported_pythons(session, _edited_under(session, paths)):
+        warn(problem)
     if arguments.coverage_file:
-        reached = [(change.versions[NEW].path_of(item.file), item.coverage) for item in results if item.coverage]
+        reached = [(session.new.path_of(item.file), item.coverage) for item in results if item.coverage]
         write_coverage(Path(arguments.coverage_file), reached)
-    accepted = sorted(accepted_sources(change.versions[NEW].root, change.commit or "")) if not arguments.head else []
-    baseline = arguments.base or f"commit {(change.commit or '')[:8]}"
-    baseline += f" and the accepted changes in {', '.join(accepted)}" * bool(accepted)
+    accepted = [] if arguments.head else sorted(accepted_sources(session.new.root, session.commit or ""))
+    baseline = baseline_name(session)
+    if accepted:
+        baseline += f" and the accepted changes in {', '.join(accepted)}"
     if arguments.summary:
         append_summary(Path(arguments.summary), results, baseline)
     if arguments.json:
-        found = [result.as_json() for result in results]
-        print_json({"baseline": change.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
+        found = list(map(result_json, results))
+        print_json({"baseline": session.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
     else:
         print_report(arguments.format, results, baseline, arguments.fail_on)
-    return exit_code(results, arguments.fail_on)
-
-
-def _unsupported_pythons(change: Change, files: list[str]) -> list[str]:
-    root = change.versions[NEW].root
-    folders = {(root / file).parent: file for file in files if not change.versions[NEW].syntax_error(file)}
-    problems = (why_unsupported(change.interpreter(file).executable, folder, root) for folder, file in folders.items())
-    return sorted(set(filter(None, problems)))
-
-
-def judge_files(
-    change: Change, files: list[str], paths: Sequence[Path] = (), share: Share = everything
-) -> list[Result]:
-    """The witnesses under `paths`, or all of them, are run whether or not their targets were edited."""
-
-    def is_wanted(file: str) -> bool:
-        return not paths or any(map((change.versions[NEW].root / file).is_relative_to, paths))
-
-    results, run = list[Result](), Check(change, files, share)
-    with progress("Checking") as report:
-        for result in Witnesses(change).over(run.run(), is_wanted):
-            results += [result] * share(Symbol(result.file, result.target))
-            report(run.done, run.total)
-        better = dict(improvements(change, results))
-    return [better.get(result, result) for result in results]
+    return api.exit_code(results, arguments.fail_on)
 
 
 def diff(arguments: Namespace) -> int:
-    with Pool() as pool, progress("Comparing"):
-        result = diff_targets(arguments.old, arguments.new, pool, Options(arguments.python, budget=arguments.budget))
-    if arguments.json:
-        print_json(result.as_json())
-    else:
-        from probemark.cli.terminal.show import show_result
-
-        show_result(result)
-    return EXIT_CODES[result.verdict]
+    with api.Pool() as pool, progress("Comparing"):
+        old, new = api.locate_pair(arguments.old, arguments.new)
+        result = api.judge(api.open_pair(old, new, pool, options_from(arguments)), new[1])
+    return print_result(result, arguments.json)
 
 
 def address(arguments: Namespace) -> int:
-    with Pool() as pool, progress("Probing"):
-        survey = hash_target(arguments.target, pool, Options(arguments.python, budget=arguments.budget))
-        pushed = None
+    with api.Pool() as pool, progress("Probing"):
+        session, symbol = api.open_target(arguments.target, pool, options_from(arguments))
+        survey, pushed = api.survey(session, symbol), None
         if arguments.push and survey.address:
             from probemark.cli.commands.registry import push
 
             pushed = push(arguments, pool, survey.address)
     if arguments.coverage_file:
-        source = locate_target(arguments.target)[0].path_of(survey.file)
-        write_coverage(Path(arguments.coverage_file), [(source, survey.coverage)])
+        write_coverage(Path(arguments.coverage_file), [(session.new.path_of(symbol.file), survey.coverage)])
     if arguments.json:
-        print_json(survey.as_json() | ({"pushed": pushed} if arguments.push else {}))
+        print_json(survey_json(survey) | ({"pushed": pushed} if arguments.push else {}))
     else:
-        from probemark.cli.terminal.show import say, show_survey
-
         show_survey(survey)
         if arguments.push:
             say(f"Pushed to {pushed}." if pushed else "Without an address, nothing was pushed.")
-    return 0 if survey.address else EXIT_CODES["unverified"]
+    return 0 if survey.address else api.EXIT_CODES["unverified"]
 
 
-def files_under(change: Change, paths: list[Path]) -> list[str]:
-    """A file that is named outright is judged even if the settings exclude it."""
-    root = change.versions[0].root
-    edited = {root / file: file for file in change.files}
-    data = {file: [root / name for name in change.edits.data.named_in(file)] for file in edited.values()}
+def open_edits(pool: api.Pool, folder: Path, options: api.Options, head: str | None = None) -> api.Session:
+    """A session over the baseline of a folder's project and its work tree, or `head` in place of that."""
+    workspace = api.Workspace(project_root(folder), pool)
+    if head:
+        return workspace.between(options.baseline or "HEAD", head, options)
+    return workspace.against_git(options, folder=folder)
+
+
+def baseline_name(session: api.Session) -> str:
+    return session.options.baseline or f"commit {(session.commit or '')[:8]}"
+
+
+def judge_edits(
+    session: api.Session, paths: Sequence[Path] = (), is_ours: Callable[[Symbol], bool] = lambda _: True
+) -> list[api.Result]:
+    """Checks the edits and the witnesses under `paths`, or all of them, with a progress bar."""
+    root, results = session.new.root, []
+    run = api.Check(session, _edited_under(session, paths), lambda file: _is_under(root / file, paths), is_ours)
+    with progress("Checking") as report:
+        for result in run.results():
+            results.append(result)
+            report(run.done, run.total)
+    return results
+
+
+def _edited_under(session: api.Session, paths: Sequence[Path]) -> list[str]:
+    """The edited files that are under `paths`, or read data there. One that is named outright is never excluded."""
+    root, edited = session.new.root, session.edited_files
     for path in paths:
         if not path.is_relative_to(root):
             raise UserError(f"{path} is outside the project at {root}. Check one project at a time.")
-        if not path.exists() and not any(file.is_relative_to(path) for file in edited):
+        if not path.exists() and not any((root / file).is_relative_to(path) for file in edited):
             raise UserError(f"There is no file or folder {path}. Give a path from the current folder, {Path.cwd()}.")
-    inside = (
-        path
-        for path, file in edited.items()
-        if not paths or any(item.is_relative_to(wanted) for wanted in paths for item in (path, *data[file]))
-    )
-    return [edited[path] for path in inside if path in paths or change.is_judged(edited[path])]
+    return [
+        file
+        for file in edited
+        if any(_is_under(root / name, paths) for name in (file, *session.edits.data.named_in(file)))
+        and (root / file in paths or session.is_judged(file))
+    ]
+
+
+def _is_under(path: Path, paths: Sequence[Path]) -> bool:
+    return not paths or any(map(path.is_relative_to, paths))
+
+
+def _unsupported_pythons(session: api.Session, files: list[str]) -> list[str]:
+    """A warning for each interpreter of these files that their project does not support."""
+    root = session.new.root
+    folders = {(root / file).parent: file for file in files if not session.new.syntax_error(file)}
+    problems = (why_unsupported(session.interpreter(file).executable, folder, root) for folder, file in folders.items())
+    return sorted(set(filter(None, problems)))

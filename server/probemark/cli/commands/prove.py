@@ -1,38 +1,31 @@
-"""`prove`."""
-
-from __future__ import annotations
+"""`prove`, and `check --prove`."""
 
 from argparse import Namespace
 
-from probemark.cli.terminal.output import print_json, progress
-from probemark.engine.change import Change, Options
-from probemark.engine.result import EXIT_CODES, Result
+from probemark import api
+from probemark.cli.terminal.options import options_from
+from probemark.cli.terminal.output import progress
+from probemark.cli.terminal.reports import print_result
 from probemark.extras import require_extra
 from probemark.features.prove.pair import is_in_c, prove_targets
-from probemark.features.prove.proof import proved
+from probemark.features.prove.proving import with_proofs
 from probemark.inputs.recipes.written import checked
-from probemark.runtime.pool import Pool
 from probemark.solver.problem.job import SECONDS, SolverOptions
 
 
 def prove_pair(arguments: Namespace) -> int:
     assume = tuple(text if is_in_c(arguments.old) else checked(text, "--assume") for text in arguments.assume)
-    options = Options(arguments.python, budget=arguments.budget, assume=assume)
-    with Pool() as pool, progress("Proving"):
+    options = options_from(arguments, assume=assume)
+    with api.Pool() as pool, progress("Proving"):
         result = prove_targets(arguments.old, arguments.new, pool, options, effort_from(arguments))
-    if arguments.json:
-        print_json(result.as_json())
-    else:
-        from probemark.cli.terminal.show import show_result
-
-        show_result(result)
-    return EXIT_CODES[result.verdict]
+    return print_result(result, arguments.json)
 
 
-def with_proofs(change: Change, results: list[Result], arguments: Namespace) -> list[Result]:
+def prove_results(session: api.Session, results: list[api.Result], arguments: Namespace) -> list[api.Result]:
+    """The results of a check, where `same` now needs a proof."""
     found = []
     with progress("Proving") as report:
-        for result in proved(change, results, effort_from(arguments)):
+        for result in with_proofs(session, results, effort_from(arguments)):
             found.append(result)
             report(len(found), len(results))
     return found

@@ -1,16 +1,14 @@
 """Spreads a check over a CI system's matrix."""
 
-from __future__ import annotations
-
 import hashlib
 import os
+from collections.abc import Callable
 
 from probemark.analysis.graph import Symbol
-from probemark.engine.check import Share
 
 
-def share_of(index: int, count: int) -> Share:
-    """By the target's name alone, so that machines agree without talking. `index` counts from 1."""
+def share_of(index: int, count: int) -> Callable[[Symbol], bool]:
+    """Picks the targets of one share, counted from 1. It goes by name alone, so machines agree without talking."""
 
     def is_ours(symbol: Symbol) -> bool:
         digest = hashlib.sha256(os.fsencode(f"{symbol.file}:{symbol.name}")).digest()
