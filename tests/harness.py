@@ -15,6 +15,7 @@ from probemark.cli.main import main
 # A search that finds a difference ends there, so a long budget costs nothing and makes up for a busy machine.
 UNTIL_FOUND = 20
 BRIEF = 0.5
+CALLS_PER_SECOND = 2000
 EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "signature": 2, "unverified": 3}
 REPLAYER = Path(__file__).with_name("replayer.py")
 PLAIN = re.compile(r"-?\d+|True|False|None|'[\w ]{,30}'|raises \w+")
@@ -39,6 +40,11 @@ def run(*words):
         except SystemExit as stop:
             code = stop.code
     return Run(code, out.getvalue(), err.getvalue())
+
+
+def budget_flags(seconds):
+    """A short budget is given as the calls that it is worth, so that a busy machine cannot change a result."""
+    return ["--budget", seconds] if seconds >= UNTIL_FOUND else ["--search-calls", round(seconds * CALLS_PER_SECOND)]
 
 
 def source(text):
@@ -94,7 +100,7 @@ class Repo:
 
     def judge(self, *words, budget=BRIEF):
         python = ["--python", self.python] if self.python else []
-        done = run(*words, "--json", "--budget", budget, *python)
+        done = run(*words, "--json", *budget_flags(budget), *python)
         assert done.code != 4, done.err
         return done
 

@@ -11,7 +11,7 @@ from probemark.api.warm import warm_up
 from probemark.runtime.pool import Pool
 from probemark.runtime.process import WorkerLost
 from probemark.search.address import PROBE_LIMITS, addresses, probes_of
-from probemark.search.confirm import confirm, confirm_all
+from probemark.search.confirm import COPIES_FOR_ORDER, confirm, confirm_all
 from probemark.search.edit_coverage import Coverage, EditCoverage
 from probemark.search.examples import Example, ReachEverything, examples_of
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS
@@ -25,7 +25,7 @@ from probemark.search.trial import Rendered, Trial, as_trials
 from probemark.session.budget import Allowance, Budget, Meter
 from probemark.session.session import Options, Session
 from probemark.session.workspace import Workspace
-from probemark.verdict.check import Check, affected_targets, not_checked
+from probemark.verdict.check import Check, not_checked
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import (
     BrokenCall, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, WitnessCheck,

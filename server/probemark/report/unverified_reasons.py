@@ -39,10 +39,10 @@ ENDINGS = {
 }
 
 
-def obstacle_text(obstacle: api.Obstacle) -> str:
-    """Why a target or a file cannot be run at all."""
+def obstacle_text(obstacle: api.Obstacle, where: str | None = None) -> str:
+    """Why a target or a file cannot be run at all. `where` names the file, in place of its usual name."""
     file = obstacle.symbol.file
-    where = f"the baseline's {file}" if obstacle.in_baseline else file
+    where = where or (f"the baseline's {file}" if obstacle.in_baseline else file)
     if obstacle.kind in ("syntax-error", "too-large") and obstacle.location:
         return Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large").explain(where)
     if obstacle.kind == "undefined":

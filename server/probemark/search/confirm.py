@@ -13,6 +13,7 @@ from probemark.search.loading import PATIENT_LIMITS, LoadedVersions
 from probemark.search.sameness import behaves_the_same
 
 COPIES = 2
+COPIES_FOR_ORDER = 6  # Two addresses fall in the same order half of the time.
 
 Agree = Callable[[Observation, Observation], bool]
 

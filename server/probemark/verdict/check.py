@@ -28,24 +28,6 @@ def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
     return decide(Evidence(place, obstacle=Obstacle(kind, place.symbol, text=text)))
 
 
-def affected_targets(session: Session, files: list[str]) -> tuple[list[Affected], Callable[[], list[Affected]]]:
-    """The edited targets of these files, and a function that finds their users, which takes longer."""
-    edits, files = session.edits, [file for file in files if not session.new.syntax_error(file)]
-
-    def is_wanted(item: Affected) -> bool:
-        owner = item.symbol.owner
-        # The members of a class that came or went are not news of their own.
-        is_part_of_news = owner is not None and not all(edits.kinds(edits.counterpart(OLD, owner)))
-        return not (
-            session.new.syntax_error(item.symbol.file) or is_part_of_news or session.directives(item.symbol).ignore
-        )
-
-    def users() -> list[Affected]:
-        return list(filter(is_wanted, edits.users(files, session.is_judged)))
-
-    return [item for file in files for item in edits.own_targets(file) if is_wanted(item)], users
-
-
 class Check:
     def __init__(
         self,
@@ -91,8 +73,8 @@ class Check:
                 obstacle = Obstacle.of_syntax(Symbol(file, MODULE), error)
                 yield Evidence(Place(MODULE, Location(file, error.line)), obstacle=obstacle)
         files = [file for file in self._files if not session.new.syntax_error(file)]
-        own, find_users = affected_targets(session, files)
-        own = [item for item in own if self._is_ours(item.symbol)]
+        own = [item for file in files for item in session.edits.own_targets(file)]
+        own = [item for item in own if self._is_wanted(item.symbol) and self._is_ours(item.symbol)]
         self.total = len(own)
         yield from self._first_answers(own)
         # Helpers come before their users, which can then count on them.
@@ -101,7 +83,7 @@ class Check:
         is_own_first = any(item.symbol.file == self._files[0] for item in own)
         if is_own_first:
             yield from self._search_all(own)
-        users = find_users()
+        users = [item for item in session.edits.users(files, session.is_judged) if self._is_wanted(item.symbol)]
         users = [item for item in (*users, *self._unread_constants(files, users)) if self._is_ours(item.symbol)]
         self.total += len(users)
         yield from self._first_answers(users)
@@ -197,6 +179,13 @@ class Check:
                 result = self.pipeline.conclude(Evidence(Place.of(symbol, self._session.graph), "unaffected"))
                 if result.verdict != "same":
                     yield result
+
+    def _is_wanted(self, symbol: Symbol) -> bool:
+        """Whether an affected target gets a result. The members of a class that came or went are no news."""
+        session, edits = self._session, self._session.edits
+        if session.new.syntax_error(symbol.file) or session.directives(symbol).ignore:
+            return False
+        return symbol.owner is None or all(edits.kinds(edits.counterpart(OLD, symbol.owner)))
 
     def _unread_constants(self, files: list[str], users: list[Affected]) -> list[Affected]:
         """The edited public constants that nothing in the project reads. Each is compared as a value."""

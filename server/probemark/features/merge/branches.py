@@ -7,10 +7,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from probemark.engine.workspace import Workspace
+from probemark import api
 from probemark.errors import UserError
-from probemark.runtime.pool import Pool
 from probemark.source.git import Repository
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 SIDES = ("base", "ours", "theirs", "merged")
@@ -26,8 +26,8 @@ class Branches:
 
 
 def read_branches(root: Path, base: str, ours: str, theirs: str) -> Branches:
-    """`base` may end in `...`, for the merge base of that ref and `ours`."""
-    workspace = Workspace(root, Pool())
+    """Makes the four versions. `base` may end in `...`, for the merge base of that ref and `ours`."""
+    workspace = api.Workspace(root, api.Pool())
     workspace.require_git()
     plain = workspace.repository
     commits = {"ours": plain.resolve(ours), "theirs": plain.resolve(theirs)}
@@ -45,19 +45,23 @@ def read_branches(root: Path, base: str, ours: str, theirs: str) -> Branches:
 
 
 def _moves(repository: Repository, base: str, tip: str) -> list[tuple[str, str]]:
+    """The old and the new name of each source file that a branch renamed."""
     fields = repository.git("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", base, tip).split(b"\0")
     pairs = ((os.fsdecode(old), os.fsdecode(new)) for old, new in zip(fields[1::3], fields[2::3], strict=True))
-    return [(old, new) for old, new in pairs if old.endswith(".py") and new.endswith(".py")]
+    return [(old, new) for old, new in pairs if is_source(old) and is_source(new)]
 
 
 def _with_new_names(version: Version, moves: dict[str, str]) -> Version:
-    """A moved file is compared under its new name. The old one stays, for the modules that import it."""
+    """The version with each moved file under its new name too. The old one stays, for those that import it."""
     copies = {new: version.read(old) for new, old in moves.items() if version.read(new) is None}
-    return Version(version.root, version.overlay | copies, lambda: version.sources)
+    return version.with_files(copies)
 
 
 def _merge(repository: Repository, base: str, ours: str, theirs: str) -> tuple[str, frozenset[str]]:
-    """Copies of the branches get `base` as their only parent, so that git takes it whatever the history says."""
+    """The merged tree, and the files in which git finds a conflict.
+
+    Copies of the branches get `base` as their only parent, so that git takes it whatever the history says.
+    """
 
     def copy(commit: str, *parent: str) -> str:
         return repository.git("commit-tree", "--no-gpg-sign", "-m", "-", *parent, f"{commit}^{{tree}}").decode().strip()

@@ -16,13 +16,12 @@ from probemark.inputs.recipes.written import with_surroundings
 from probemark.protocol.observation import Hits, Observation
 from probemark.protocol.views import MOST_ITEMS
 from probemark.runtime.runners import Runners
-from probemark.search.confirm import COPIES, confirm
+from probemark.search.confirm import COPIES, COPIES_FOR_ORDER, confirm
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS, LoadedVersions
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter
 from probemark.search.target import LoadedTarget
 from probemark.verdict.decision.evidence import Difference
 
-COPIES_FOR_ORDER = 6  # Two addresses fall in the same order half of the time.
 MOST_FOLLOW_UPS = 3
 # Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
 TINY = 9
