@@ -70,6 +70,17 @@ def test_the_file_passes_on_the_witnessed_code_and_fails_on_other_code(repo, led
     assert run_tests(repo.root / "tests") == "7 passed"
 
 
+def test_a_name_that_both_the_call_and_the_expected_value_need_is_imported_first(repo, ledger):
+    tax = "from decimal import Decimal\ndef vat(net): return net * Decimal('«0.20→0.25»')"
+    repo.commit({"tax.py": versions(tax)[0]})
+    ledger.add("tax.py:vat", "vat(Decimal('10'))", "--expect", "Decimal('2.00')")
+
+    assert ledger.run("export", "--out", "tests/test_witnesses.py").json["tests"] == 1
+    assert run_tests(repo.root / "tests") == "1 passed"
+    repo.write({"tax.py": versions(tax)[1]})
+    assert run_tests(repo.root / "tests") == "1 failed"
+
+
 def test_effects_are_not_let_out_of_the_sandbox_and_other_files_are_not_overwritten(repo, ledger):
     repo.commit({"mod.py": "import os\ndef f(): os.mkdir('made')", "test_mine.py": "# mine"})
     ledger.add("mod.py:f", "f()")

@@ -5,13 +5,11 @@ import hashlib
 import coverage
 
 from harness import UNTIL_FOUND, versions
-from probemark.engine.change import Change, Options
-from probemark.engine.pair import locate_target
-from probemark.engine.witnessing.reach import reach
+from probemark import api
+from probemark.features.witness.reach import reach
 from probemark.ledger import store
 from probemark.ledger.accepted import accept
 from probemark.ledger.record import Record
-from probemark.runtime.pool import Pool
 
 LOCKED = f"""
     import hashlib
@@ -73,13 +71,13 @@ def test_reach_keeps_only_what_reaches_more_and_reports_to_coverage_py(repo, led
 
 def test_proposals_are_kept_only_when_they_are_seen_to_reach(repo):
     repo.commit({"mod.py": versions(LOCKED)[0]})
-    version, symbol = locate_target("mod.py:f")
 
     def propose(_symbol, unreached):
         assert [site.node.lineno for site in unreached() if site.kind == "statement"] == [5]
         return [("", call) for call in ("f(", "f('sesame')", "g()", "f('open sesame')", "f('open ' + 'sesame')")]
 
-    with Pool() as pool:
-        reached = reach(Change(version, version, pool, Options(repo.python)), symbol, 0.1, propose)
+    with api.Pool() as pool:
+        session, symbol = api.open_target("mod.py:f", pool, api.Options(repo.python, budget=0.1))
+        reached = reach(session, symbol, propose)
     assert [stored.entry.record.call for stored in reached.kept] == ["f('open sesame')"]
     assert reached.coverage.unreached_lines == ()

@@ -1,7 +1,5 @@
 """The argument parser. Commands are imported only when they run, so that `--help` is instant."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from probemark.features.witness.proposals import ModelProposer
 from probemark.features.witness.reach import Reached
 from probemark.phrases import line_list, plural
+from probemark.report.errors import error_text
 from probemark.report.results import coverage_json
 
 
-def reach_message(reached: Reached) -> str:
+def reach_message(reached: Reached, proposer: ModelProposer | None = None) -> str:
     coverage = reached.coverage
     branches = f" and {coverage.branches_reached}/{coverage.branches} branches" if coverage.branches else ""
     sentences = [
@@ -18,9 +20,15 @@ def reach_message(reached: Reached) -> str:
         sentences.append(f"Dead, for every input of the annotated types: {line_list(reached.dead_lines)}.")
     if missed := set(coverage.unreached_lines).difference(reached.dead_lines):
         sentences.append(f"Not reached: {line_list(missed)}. A `# probemark: example CALL` can show the way.")
+    if proposer and proposer.proposed:
+        sentences.append(f"Tried {plural(len(proposer.proposed), 'input')} from {proposer.model.label}.")
     return " ".join(sentences)
 
 
-def reach_json(reached: Reached) -> dict[str, Any]:
-    kept = [{"setup": stored.entry.record.setup, "call": stored.entry.record.call} for stored in reached.kept]
-    return {"kept": kept, "coverage": coverage_json(reached.coverage), "dead_lines": list(reached.dead_lines)}
+def reach_json(reached: Reached, proposer: ModelProposer | None) -> dict[str, Any]:
+    records = (stored.entry.record for stored in reached.kept)
+    kept = [{"id": record.id, "setup": record.setup, "call": record.call} for record in records]
+    found = {"kept": kept, "coverage": coverage_json(reached.coverage), "dead_lines": list(reached.dead_lines)}
+    if proposer is None:
+        return found
+    return {**found, "proposed": len(proposer.proposed), "error": reached.problem and error_text(reached.problem)}

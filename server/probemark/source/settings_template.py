@@ -18,6 +18,7 @@ version = {FORMAT_VERSION}
 # python = ".venv/bin/python"  # Found by itself if not set.
 # baseline = "HEAD"            # "main..." is the merge base with main.
 # budget = 3                   # Seconds of search per target.
+# search-calls = 6000          # Inputs to try per target, in place of the seconds.
 # exclude = {json.dumps(DEFAULT_EXCLUDE)}
 """
 HEADING = re.compile(r"\[\s*tool\.probemark\s*\][^\r\n]*")

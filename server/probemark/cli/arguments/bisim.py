@@ -1,7 +1,5 @@
 """The flags of bisim's command lines that have no counterpart of the same name. `--help` leaves them out."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import os

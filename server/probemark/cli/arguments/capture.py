@@ -1,29 +1,25 @@
 """The arguments of `capture`, `attach` and `verify`."""
 
-from __future__ import annotations
-
 import argparse
 
-from probemark.cli.arguments.commands import Commands
+from probemark.cli.arguments.commands import BASE_HELP, FAIL_ON, Commands
 
 
 def add_commands(commands: Commands) -> None:
     capture = commands.add("capture", "capture:capture", "run a command, and record its calls as inputs")
     capture.epilog = "exit code: the command's own, or 4 if it cannot be started"
-    attach = commands.add("attach", "capture:attach", "store now what a running capture has recorded", False)
+    attach = commands.add("attach", "capture:attach", "store now what a running capture has recorded", runs_code=False)
     attach.add_argument("pid", metavar="PID", type=int, help="the capture, or any Python that it runs")
-    verify = commands.add("verify", "capture:verify", "record a command's calls, then judge the edits with them")
-    verify.add_argument("--base", metavar="REF", help="the baseline (default: HEAD; `main...` is the merge base)")
+    verify = commands.add("verify", "verify:verify", "record a command's calls, then judge the edits with them")
+    verify.add_argument("--base", metavar="REF", help=BASE_HELP)
     verify.add_argument("--head", metavar="REF", help="the version to judge (default: the work tree)")
-    verify.add_argument("--fail-on", choices=("any", "change", "witness"), default="any", help="as for check")
+    verify.add_argument("--fail-on", choices=FAIL_ON, default="any", help="as for check")
     verify.add_argument("--changed-only", action="store_true", help="judge the edited targets, and not their users")
+    modules = "record only these modules and packages, separated by commas"
     for parser in (capture, verify):
-        parser.add_argument(
-            "--modules",
-            metavar="M",
-            action="extend",
-            type=lambda text: text.replace(",", " ").split(),
-            default=[],
-            help="record only these modules and packages, separated by commas",
-        )
+        parser.add_argument("--modules", metavar="M", action="extend", type=_names, default=[], help=modules)
         parser.add_argument("words", metavar="-- COMMAND", nargs=argparse.REMAINDER, help="such as: -- pytest -q")
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()

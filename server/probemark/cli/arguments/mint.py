@@ -1,10 +1,7 @@
 """The arguments of `mint`."""
 
-from __future__ import annotations
-
 from probemark.cli.arguments.commands import Commands
 from probemark.cli.arguments.models import add_model_flags
-from probemark.cli.arguments.numbers import whole_number
 
 
 def add_commands(commands: Commands) -> None:
@@ -18,18 +15,10 @@ def add_commands(commands: Commands) -> None:
     stub.add_argument("--stub", metavar="TARGET", help="a stub with a docstring that is in --out, such as Cart.total")
     mint.add_argument("--policy", metavar="POLICY.toml", help="write it from these rules, with no model or question")
     mint.add_argument("--out", metavar="FILE", help="the module that gets the code; it need not exist")
-    mint.add_argument(
-        "--candidates", metavar="DIR", action="append", help="its *.py files in place of a model; repeat for each round"
-    )
-    mint.add_argument(
-        "--k", metavar="N", type=whole_number(2, 16), default=6, help="candidates in a round (default: 6)"
-    )
-    mint.add_argument(
-        "--confirm",
-        metavar="N",
-        type=whole_number(0, 20),
-        help="confirmations at the end (default: up to 3, where useful)",
-    )
-    mint.add_argument("--max-questions", metavar="N", type=whole_number(1, 100), default=12, help="default: 12")
+    candidates = "its *.py files in place of a model; repeat for each round"
+    mint.add_argument("--candidates", metavar="DIR", action="append", help=candidates)
+    mint.add_count("--k", "candidates in a round (default: 6)", least=2, most=16, default=6)
+    mint.add_count("--confirm", "confirmations at the end (default: up to 3, where useful)", least=0, most=20)
+    mint.add_count("--max-questions", "default: 12", most=100, default=12)
     mint.add_argument("--tests-dir", metavar="DIR", help="for the pytest file (default: tests/, or beside --out)")
     add_model_flags(mint)

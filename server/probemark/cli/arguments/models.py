@@ -1,14 +1,11 @@
 """The flags that choose a language model."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser
 
-from probemark.cli.arguments.numbers import whole_number
+from probemark.cli.arguments.commands import Parser
 
 # The back end of each `--client`. `sdk` and `claude-code` are bisim's names.
 CLIENTS = {"auto": "auto", "sdk": "anthropic", "claude-code": "claude", "command": "command"}
-count = whole_number(1, 50)
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
@@ -20,10 +17,9 @@ def add_model_flags(parser: ArgumentParser) -> None:
     flags.add_argument("--fresh", action="store_true", help="ask again, even if a reply is cached")
 
 
-def add_proposal_flags(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--ask-model", action="store_true", help="send the target to a model, for inputs; naming a model implies it"
-    )
-    parser.add_argument("--rounds", metavar="N", type=count, default=2, help="requests at most (default: 2)")
-    parser.add_argument("--max-inputs", metavar="N", type=count, default=6, help="inputs from each reply (default: 6)")
+def add_proposal_flags(parser: Parser) -> None:
+    purpose = "send the target to a model, for inputs; naming a model implies it"
+    parser.add_argument("--ask-model", action="store_true", help=purpose)
+    parser.add_count("--rounds", "requests at most (default: 2)", most=50, default=2)
+    parser.add_count("--max-inputs", "inputs from each reply (default: 6)", most=50, default=6)
     add_model_flags(parser)

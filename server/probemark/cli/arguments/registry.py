@@ -1,7 +1,5 @@
 """The arguments of `serve` and `lookup`, and the flags by which other commands use a registry."""
 
-from __future__ import annotations
-
 from probemark.cli.arguments.commands import Commands
 
 

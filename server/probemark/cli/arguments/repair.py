@@ -1,7 +1,5 @@
 """The arguments of `suppose`, `crashes`, `explain` and `repair`."""
 
-from __future__ import annotations
-
 from probemark.cli.arguments.commands import Commands
 
 

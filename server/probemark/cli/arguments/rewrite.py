@@ -1,9 +1,7 @@
 """The arguments of `rewrite`."""
 
-from __future__ import annotations
-
 from probemark.cli.arguments.commands import Commands
-from probemark.cli.arguments.models import add_model_flags, count
+from probemark.cli.arguments.models import add_model_flags
 
 
 def add_commands(commands: Commands) -> None:
@@ -11,6 +9,6 @@ def add_commands(commands: Commands) -> None:
     rewrite = commands.add("rewrite", "rewrite:rewrite_target", purpose)
     rewrite.add_argument("target", metavar="FILE:TARGET")
     rewrite.add_argument("--goal", metavar="TEXT", default="", help="what should be better (default: simplify)")
-    rewrite.add_argument("--rounds", metavar="N", type=count, default=3, help="requests at most (default: 3)")
+    rewrite.add_count("--rounds", "requests at most (default: 3)", most=50, default=3)
     rewrite.add_argument("--write", action="store_true", help="change the file; without it, only show the diff")
     add_model_flags(rewrite)

@@ -1,7 +1,5 @@
 """`witness add` as bisim spells it: `--input`, `--init` and `--calls`, with literals in JSON or in Python."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import json
@@ -14,7 +12,7 @@ from probemark.ledger.bisim import sequence_input
 
 
 def spelled_inputs(arguments: Namespace, target: str, is_attribute: Callable[[str], bool]) -> list[tuple[str, str]]:
-    """Each as a setup and a call. `--run` pins every step of a sequence, so it gets an input for each."""
+    """The setups and calls that the flags stand for. `--run` pins every step of a sequence, so it gets one for each."""
     given = _arguments(_literal(arguments.input or "[]", "--input"), "--input")
     owner, _, member = target.partition(".")
     if not (member or arguments.init or arguments.calls):
@@ -27,13 +25,14 @@ def spelled_inputs(arguments: Namespace, target: str, is_attribute: Callable[[st
                 steps.append((name, _arguments(values, "--calls")))
             case _:
                 raise UserError(f"""--calls must be a list such as '[["push", [1]], ["pop", []]]', not {step!r}.""")
-    steps += [(member, given)] * bool(member and (arguments.input or not steps))
+    if member and (arguments.input or not steps):
+        steps.append((member, given))
     ends = range(1, len(steps) + 1) if arguments.run and steps else [len(steps)]
     return [sequence_input(owner, made, steps[:end], is_attribute, []) for end in ends]
 
 
 def spelled_value(text: str) -> str:
-    """`null` and `true` are JSON. What is no literal is left as the expression that it may be."""
+    """The Python for a literal such as JSON's `null`. What is no literal is left as the expression that it may be."""
     with contextlib.suppress(UserError):
         return _python(_literal(text, "--expect"))
     return text
@@ -55,7 +54,7 @@ def _arguments(values: Any, flag: str) -> list[str]:
 
 
 def _python(value: Any) -> str:
-    """`repr` writes `nan` and `inf` as names."""
+    """The value as a Python expression. Unlike `repr`, it does not write `nan` and `inf` as names."""
 
     class Spelled(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> Any:

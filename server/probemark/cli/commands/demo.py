@@ -1,7 +1,5 @@
 """`demo`: a refactor and a subtle bug, applied to a scratch copy of the example project and judged for real."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -11,16 +9,17 @@ from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from probemark.cli.commands.judge import judge_files
+from probemark import api
+from probemark.cli.commands.judge import judge_edits
+from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json
-from probemark.cli.terminal.show import say, show_results
-from probemark.engine.change import Options
-from probemark.engine.workspace import Workspace
+from probemark.cli.terminal.reports import show_results
+from probemark.cli.terminal.show import say
 from probemark.errors import UserError
-from probemark.runtime.pool import Pool
+from probemark.report.results import result_json
 
 
-class Edit(NamedTuple):
+class DemoEdit(NamedTuple):
     title: str
     file: str
     before: str
@@ -28,14 +27,14 @@ class Edit(NamedTuple):
 
 
 EDITS = (
-    Edit(
+    DemoEdit(
         "A refactor: the loop becomes a comprehension.",
         "src/bikeshare/stations.py",
         "    found = []\n    for station in stations:\n        if station.bikes >= wanted:\n"
         "            found.append(station.name)\n    return sorted(found)\n",
         "    return sorted(station.name for station in stations if station.bikes >= wanted)\n",
     ),
-    Edit(
+    DemoEdit(
         "A subtle bug: a helper is tidied up, and halves now round the other way.",
         "src/bikeshare/money.py",
         "    return amount.quantize(CENT, rounding=ROUND_HALF_UP)\n",
@@ -45,9 +44,9 @@ EDITS = (
 
 
 def demo(arguments: Namespace) -> int:
-    # The example needs no packages, so our own interpreter will do, whatever is on PATH.
-    options, steps = Options(arguments.python or sys.executable, budget=arguments.budget), []
-    with tempfile.TemporaryDirectory(prefix="probemark-demo-") as scratch, Pool() as pool:
+    arguments.python = arguments.python or sys.executable  # The example needs no packages, so ours will do.
+    steps = []
+    with tempfile.TemporaryDirectory(prefix="probemark-demo-") as scratch, api.Pool() as pool:
         project = _committed_copy(Path(scratch).resolve() / "bikeshare")
         for edit in EDITS:
             path = project / edit.file
@@ -55,9 +54,8 @@ def demo(arguments: Namespace) -> int:
             path.write_text(original.replace(edit.before, edit.after), encoding="utf-8")
             if not arguments.json:
                 _show_edit(edit)
-            change = Workspace(project, pool).against_git(options)
-            results = judge_files(change, change.files)
-            steps.append({"edit": edit.title, "results": [result.as_json() for result in results]})
+            results = judge_edits(api.Workspace(project, pool).against_git(options_from(arguments)))
+            steps.append({"edit": edit.title, "results": list(map(result_json, results))})
             if not arguments.json:
                 show_results(results, "the last commit")
             path.write_text(original, encoding="utf-8")
@@ -68,7 +66,7 @@ def demo(arguments: Namespace) -> int:
     return 0
 
 
-def _show_edit(edit: Edit) -> None:
+def _show_edit(edit: DemoEdit) -> None:
     say("\n", (edit.title, "bold"), (f"  {edit.file}", "dim"))
     for sign, text, style in (("-", edit.before, "red"), ("+", edit.after, "green")):
         for line in text.splitlines():

@@ -7,21 +7,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from probemark import __version__
+from probemark import __version__, api
+from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancel
-from probemark.cli.commands.judge import files_under, judge_files
-from probemark.cli.terminal.output import describe_failure
-from probemark.engine.change import Change, Options
-from probemark.engine.pair import diff_targets, locate_file, locate_target
-from probemark.engine.result import exit_code
-from probemark.engine.witnessing.witnesses import Witnesses, witness_json
-from probemark.engine.workspace import Workspace
+from probemark.cli.commands.judge import judge_edits
+from probemark.cli.commands.witness import entries_of, open_ledger
+from probemark.cli.terminal.options import options_from
 from probemark.errors import UserError
 from probemark.extras import require_extra
-from probemark.features.prove.branches import reach_with_solver
+from probemark.features.witness.reach import reach
 from probemark.lsp.projects.engine_thread import EngineThread
-from probemark.source.git import NoHistory
+from probemark.report.errors import error_text
+from probemark.report.reach import reach_message
+from probemark.report.results import coverage_json, result_json
+from probemark.report.witnesses import witness_json
 from probemark.source.layout import project_root
+from probemark.source.source_file import SUFFIX
 
 INSTRUCTIONS = (
     "Call `check` after you edit Python code. It runs the last commit and your edit side by side in a sandbox. "
@@ -38,7 +39,7 @@ def serve(arguments: Namespace) -> int:
     from mcp.server import MCPServer
     from mcp.types import ToolAnnotations
 
-    tools = Tools(project_root(Path.cwd()), Options(arguments.python, budget=arguments.budget))
+    tools = Tools(project_root(Path.cwd()), options_from(arguments))
     server = MCPServer("probemark", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     for tool in (tools.check, tools.diff, tools.reach, tools.witnesses):
         hints = ToolAnnotations(read_only_hint=tool != tools.reach, destructive_hint=False, open_world_hint=False)
@@ -53,9 +54,9 @@ def serve(arguments: Namespace) -> int:
 class Tools:
     """The docstrings are what the agent reads. Workers stay warm from one call to the next."""
 
-    def __init__(self, root: Path, options: Options) -> None:
+    def __init__(self, root: Path, options: api.Options) -> None:
         self._root, self._options, self._engine = root, options, EngineThread()
-        self._workspace = Workspace(root, self._engine.pool)
+        self._workspace = api.Workspace(root, self._engine.pool)
 
     async def check(self, paths: list[str] | None = None, base: str | None = None) -> Answer:
         """Judge every function that the uncommitted edits can affect: same, changed, violated, signature or unverified.
@@ -65,19 +66,21 @@ class Tools:
         """
 
         def work(cancel: Cancel) -> Answer:
-            change = self._workspace.against_git(dataclasses.replace(self._options, baseline=base))
-            change.cancel, wanted = cancel, [self._inside(path) for path in paths or ()]
-            results = judge_files(change, files_under(change, wanted), wanted)
-            return {"exit_code": exit_code(results), "results": [result.as_json() for result in results]}
+            session = self._workspace.against_git(dataclasses.replace(self._options, baseline=base))
+            results = judge_edits(session.for_job(cancel), [self._inside(path) for path in paths or ()])
+            return {"exit_code": api.exit_code(results), "results": list(map(result_json, results))}
 
         return await self._run(work)
 
     async def diff(self, old: str, new: str) -> Answer:
         """Compare two functions, methods or classes of this project, each as FILE:TARGET, such as shop/tax.py:vat."""
-        pool = self._engine.pool
-        return await self._run(
-            lambda _: diff_targets(self._target(old), self._target(new), pool, self._options).as_json()
-        )
+
+        def work(cancel: Cancel) -> Answer:
+            first, second = api.locate_pair(self._target(old), self._target(new))
+            session = api.open_pair(first, second, self._engine.pool, self._options, cancel)
+            return result_json(api.judge(session, second[1]))
+
+        return await self._run(work)
 
     async def reach(self, target: str) -> Answer:
         """Search longer for inputs that run the unreached lines of FILE:TARGET, and keep them for later checks.
@@ -86,11 +89,11 @@ class Tools:
         """
 
         def work(cancel: Cancel) -> Answer:
-            symbol = locate_target(self._target(target))[1]
-            reached = reach_with_solver(self._change(cancel), symbol, self._options.budget)
+            symbol = api.locate_target(self._target(target))[1]
+            reached = reach(open_ledger(self._workspace, self._options).for_job(cancel), symbol)
             records = (stored.entry.record for stored in reached.kept)
             kept = [{"setup": record.setup, "call": record.call} for record in records]
-            return {"message": reached.message, "kept": kept, "coverage": reached.coverage.as_json()}
+            return {"message": reach_message(reached), "kept": kept, "coverage": coverage_json(reached.coverage)}
 
         return await self._run(work)
 
@@ -101,16 +104,16 @@ class Tools:
         """
 
         def work(cancel: Cancel) -> Answer:
-            file, name = "", ""
-            if target:
-                is_file = target.endswith(".py")
-                named = str(self._inside(target)) if is_file else self._target(target)
-                file, name = (locate_file(named)[1], "") if is_file else locate_target(named)[1]
-            change = self._change(cancel)
-            symbols = (item for item in change.book.witnessed() if file in ("", item.file) and name in ("", item.name))
-            outcomes = (Witnesses(change).run(symbol) for symbol in symbols)
-            found = [witness_json(*witness) for by_entry in outcomes for witness in by_entry.items()]
-            return {"witnesses": found, "damaged": [str(error) for error in change.book.contents.damaged]}
+            wanted = Symbol("", "")
+            if target and target.endswith(SUFFIX):
+                wanted = Symbol(api.locate_file(str(self._inside(target)))[1], "")
+            elif target:
+                wanted = api.locate_target(self._target(target))[1]
+            session = open_ledger(self._workspace, self._options).for_job(cancel)
+            runner = api.WitnessRunner(session)
+            symbols = dict.fromkeys(entry.symbol for entry in entries_of(session, wanted))
+            found = [witness_json(check.entry, check) for symbol in symbols for check in runner.run(symbol)]
+            return {"witnesses": found, "damaged": [str(error) for error in session.ledger.contents.damaged]}
 
         return await self._run(work)
 
@@ -124,22 +127,14 @@ class Tools:
         try:
             return await self._engine.call(functools.partial(work, cancel), cancel)
         except Exception as error:
-            raise ToolError(describe_failure(error)) from None
-
-    def _change(self, cancel: Cancel) -> Change:
-        try:
-            change = self._workspace.against_git(self._options)
-        except NoHistory:
-            change = self._workspace.against({}, self._options)
-        change.cancel = cancel
-        return change
+            raise ToolError(error_text(error)) from None
 
     def _target(self, text: str) -> str:
         file, colon, name = text.rpartition(":")
         return f"{self._inside(file)}:{name}" if colon else text
 
     def _inside(self, name: str) -> Path:
-        """Starting the server is consent to run this project's code, and no other."""
+        """The path, which must be in the project: starting the server is consent to run its code, and no other."""
         path = (self._root / name.replace("\0", "")).resolve()
         if not path.is_relative_to(self._root):
             raise UserError(f"{name} is outside the project at {self._root}. Name a file inside it.")

@@ -1,58 +1,55 @@
 """`witness add`, `list`, `remove`, `move` and `export`."""
 
-from __future__ import annotations
-
-import contextlib
 import functools
 import os
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
 
+from probemark import api
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.cli.commands.bisim import spelled_inputs, spelled_value
+from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress
 from probemark.cli.terminal.show import INDENT, say
-from probemark.engine.change import Change, Options
-from probemark.engine.pair import locate_target
-from probemark.engine.result import EXIT_CODES
-from probemark.engine.witnessing.answers import Question, find_entry
-from probemark.engine.witnessing.book import Entry, rehomed
-from probemark.engine.witnessing.export import HEADER, export
-from probemark.engine.witnessing.witnesses import Outcome, Witnesses, witness_json
-from probemark.engine.workspace import Workspace
 from probemark.errors import UserError
+from probemark.features.witness.answers import TargetInput, find_entry
+from probemark.features.witness.export import HEADER, export
 from probemark.ledger import store
+from probemark.ledger.index import LedgerEntry, rehomed
 from probemark.phrases import clip, plural
-from probemark.runtime.pool import Pool
+from probemark.report.witnesses import actual_text, witness_json
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
+from probemark.source.source_file import SUFFIX
 from probemark.source.text_files import write_file
 
 STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("undecided", "magenta")}
 
 
 def add(arguments: Namespace) -> int:
-    version, symbol = locate_target(arguments.target)
-    with opened(version.root, arguments) as change, progress("Running"):
-        for setup, call in _inputs(arguments, change, symbol):
-            question = Question(change, symbol, setup, call, arguments.note)
+    version, symbol = api.locate_target(arguments.target)
+    with api.Pool() as pool, progress("Running"):
+        workspace, options = api.Workspace(version.root, pool), options_from(arguments)
+        session = workspace.against_git(options) if arguments.old else open_ledger(workspace, options)
+        for setup, call in _inputs(arguments, session, symbol):
+            given = TargetInput(session, symbol, setup, call, arguments.note)
             if arguments.run or arguments.old:
-                stored = question.witness(OLD if arguments.old else NEW)
+                stored = given.witness(OLD if arguments.old else NEW)
             elif arguments.raises is not None:
-                stored = question.witness_as(raises=arguments.raises)
+                stored = given.witness_as(raises=arguments.raises)
             else:
-                stored = question.witness_as(arguments.expect if arguments.call else spelled_value(arguments.expect))
+                stored = given.witness_as(arguments.expect if arguments.call else spelled_value(arguments.expect))
     if arguments.json:
-        print_json(witness_json(stored.entry, stored.outcome))
+        print_json(witness_json(stored.entry, stored.check))
     else:
-        _show(stored.entry, stored.outcome)
+        _show(stored.entry, stored.check)
         say((f"Stored in {stored.entry.place}. Commit it with the code.", "dim"))
     return 0
 
 
-def _inputs(arguments: Namespace, change: Change, symbol: Symbol) -> list[tuple[str, str]]:
+def _inputs(arguments: Namespace, session: api.Session, symbol: Symbol) -> list[tuple[str, str]]:
+    """The setups and calls that the flags give, in our spelling or in bisim's."""
     is_bisim = any(text is not None for text in (arguments.input, arguments.init, arguments.calls))
     results = [arguments.run, arguments.old, arguments.expect is not None, arguments.raises is not None].count(True)
     if not results or (results > 1 and not is_bisim):
@@ -61,52 +58,55 @@ def _inputs(arguments: Namespace, change: Change, symbol: Symbol) -> list[tuple[
         raise UserError(f"Give the input once, as in --call '{symbol.name}(1, 2)'.")
     if arguments.call is not None:
         return [(arguments.setup, arguments.call)]
-    return spelled_inputs(arguments, symbol.name, functools.partial(change.book.is_attribute, symbol.file))
+    return spelled_inputs(arguments, symbol.name, functools.partial(session.ledger.is_attribute, symbol.file))
 
 
 def show_all(arguments: Namespace) -> int:
-    with _selected(arguments) as (change, entries), progress("Running"):
-        witnesses = Witnesses(change)
-        for symbol in dict.fromkeys(entry.symbol for entry in entries):
-            witnesses.run(symbol)
-    outcomes, damaged = witnesses.outcomes, [str(error) for error in change.book.contents.damaged]
+    with api.Pool() as pool, progress("Running"):
+        session, wanted = _open(pool, arguments, arguments.target)
+        entries, runner = entries_of(session, wanted), api.WitnessRunner(session)
+        checks = {check.entry: check for entry in entries for check in runner.run(entry.symbol)}
+    damaged = [str(error) for error in session.ledger.contents.damaged]
     if arguments.json:
         kinds = {"witnesses": "witness", "suggested": "suggested", "invalid": "invalid"}
         lists = {
-            key: [witness_json(entry, outcomes.get(entry)) for entry in entries if entry.record.kind == kind]
+            key: [witness_json(entry, checks.get(entry)) for entry in entries if entry.record.kind == kind]
             for key, kind in kinds.items()
         }
         print_json({**lists, "damaged": damaged})
     else:
         for entry in entries:
-            _show(entry, outcomes.get(entry))
+            _show(entry, checks.get(entry))
         for message in damaged:
             say((f"{'damaged':<11}", "bold red"), message)
         if not entries:
             say("The ledger has nothing on that. `probemark witness add` makes a witness.")
-    states = {outcome.holds for outcome in outcomes.values()}
-    return EXIT_CODES["violated" if False in states else "unverified" if None in states or damaged else "same"]
+    states = {check.holds for check in checks.values()}
+    if False in states:
+        return api.EXIT_CODES["violated"]
+    return api.EXIT_CODES["unverified"] if None in states or damaged else 0
 
 
 def remove(arguments: Namespace) -> int:
     if bool(arguments.ids) == arguments.all:
         raise UserError("Give either the ids to remove, which `probemark witness list` shows, or --all.")
-    root, symbol = _named(arguments.target, needs_target=True)
-    with opened(root, arguments) as change:
-        entries = [find_entry(change, symbol, wanted) for wanted in arguments.ids] or _entries(change, symbol)
+    with api.Pool() as pool:
+        session, symbol = _open(pool, arguments, arguments.target, needs_target=True)
+        entries = [find_entry(session, symbol, wanted) for wanted in arguments.ids] or entries_of(session, symbol)
     store.require_own(entry.place for entry in entries)
     for entry in entries:
-        store.remove(root, entry.place)
+        store.remove(session.new.root, entry.place)
     return _report(arguments, "removed", entries)
 
 
 def move(arguments: Namespace) -> int:
-    (root, old), (version, new) = _named(arguments.old, needs_target=True), locate_target(arguments.new)
+    with api.Pool() as pool:
+        session, old = _open(pool, arguments, arguments.old, needs_target=True)
+    root, (version, new) = session.new.root, api.locate_target(arguments.new)
     if version.root != root:
         raise UserError(f"{arguments.new} is outside the project at {root}. Move its ledger's folder by hand.")
-    with opened(root, arguments) as change:
-        filed = (Entry(place, record) for place, record in change.book.contents.records.items())
-        entries = [rehomed(entry, new) for entry in filed if entry.symbol == old]
+    filed = (LedgerEntry(place, record) for place, record in session.ledger.contents.records.items())
+    entries = [rehomed(entry, new) for entry in filed if entry.symbol == old]
     if not entries:
         raise UserError(f"Nothing is filed under {arguments.old}. See `probemark witness list`.")
     store.move(root, {entry.place: entry.record for entry in entries})
@@ -115,13 +115,14 @@ def move(arguments: Namespace) -> int:
 
 def export_tests(arguments: Namespace) -> int:
     out = Path(arguments.out).resolve() if arguments.out else None
-    with _selected(arguments) as (change, entries):
-        witnesses = [entry for entry in entries if entry.record.kind == "witness"]
-    if damaged := change.book.contents.damaged:
+    with api.Pool() as pool:
+        session, wanted = _open(pool, arguments, arguments.target)
+        witnesses = [entry for entry in entries_of(session, wanted) if entry.record.kind == "witness"]
+    if damaged := session.ledger.contents.damaged:
         raise damaged[0]
     if not witnesses:
         raise UserError("There is no witness to export. `probemark witness add` makes one.")
-    source = export(change.versions[NEW], witnesses, out.parent if out else Path.cwd())
+    source = export(session.new, witnesses, out.parent if out else Path.cwd())
     if out:
         _write_tests(out, source)
     if arguments.json:
@@ -133,51 +134,40 @@ def export_tests(arguments: Namespace) -> int:
     return 0
 
 
-@contextlib.contextmanager
-def opened(root: Path, arguments: Namespace) -> Iterator[Change]:
-    """The baseline is needed to follow a renamed target, and for its own results."""
-    options = Options(arguments.python, budget=arguments.budget)
-    with Pool() as pool:
-        workspace = Workspace(root, pool)
-        try:
-            change = workspace.against_git(options)
-        except NoHistory:
-            if getattr(arguments, "old", None) is True:
-                raise
-            change = workspace.against({}, options)
-        yield change
+def open_ledger(workspace: api.Workspace, options: api.Options) -> api.Session:
+    """A session over the work tree and, if there is one, its baseline, by which a renamed target is followed."""
+    try:
+        return workspace.against_git(options)
+    except NoHistory:
+        return workspace.against({}, options)
 
 
-@contextlib.contextmanager
-def _selected(arguments: Namespace) -> Iterator[tuple[Change, list[Entry]]]:
-    root, symbol = _named(arguments.target) if arguments.target else (project_root(Path.cwd()), Symbol("", ""))
-    with opened(root, arguments) as change:
-        yield change, _entries(change, symbol)
-
-
-def _entries(change: Change, wanted: Symbol) -> list[Entry]:
-    """An empty file or name stands for any."""
+def entries_of(session: api.Session, wanted: Symbol) -> list[LedgerEntry]:
+    """A target's entries. An empty file or name stands for any, and one without entries must at least exist."""
     found = [
         entry
-        for symbol, entries in change.book.by_target.items()
+        for symbol, entries in session.ledger.by_target.items()
         for entry in entries
         if wanted.file in ("", symbol.file) and wanted.name in ("", symbol.name)
     ]
     if not found and wanted.name:
-        locate_target(f"{change.versions[NEW].path_of(wanted.file)}:{wanted.name}")
-    elif not found and wanted.file and change.versions[NEW].read(wanted.file) is None:
+        api.locate_target(f"{session.new.path_of(wanted.file)}:{wanted.name}")
+    elif not found and wanted.file and session.new.read(wanted.file) is None:
         raise UserError(f"There is no file {wanted.file}. Give a path from the current folder, {Path.cwd()}.")
     return found
 
 
-def _named(text: str, needs_target: bool = False) -> tuple[Path, Symbol]:
-    """The file and the target may be gone: orphans have names too."""
-    name, _, target = (text, "", "") if text.endswith(".py") else text.rpartition(":")
-    if not name or (needs_target and not target):
-        raise UserError(f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat.")
-    path = Path(name).expanduser().resolve()
-    root = project_root(path)
-    return root, Symbol(path.relative_to(root).as_posix(), target)
+def _open(pool: api.Pool, arguments: Namespace, text: str, needs_target: bool = False) -> tuple[api.Session, Symbol]:
+    """The session and the symbol for `FILE[:TARGET]`, or for the whole project. Orphans' files may be gone."""
+    root, symbol = project_root(Path.cwd()), Symbol("", "")
+    if text or needs_target:
+        name, _, target = (text, "", "") if text.endswith(SUFFIX) else text.rpartition(":")
+        if not name or (needs_target and not target):
+            raise UserError(f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat.")
+        path = Path(name).expanduser().resolve()
+        root = project_root(path)
+        symbol = Symbol(path.relative_to(root).as_posix(), target)
+    return open_ledger(api.Workspace(root, pool), options_from(arguments)), symbol
 
 
 def _write_tests(out: Path, source: str) -> None:
@@ -186,7 +176,7 @@ def _write_tests(out: Path, source: str) -> None:
     write_file(out, source.encode(errors="backslashreplace"))
 
 
-def _report(arguments: Namespace, verb: str, entries: list[Entry]) -> int:
+def _report(arguments: Namespace, verb: str, entries: list[LedgerEntry]) -> int:
     if arguments.json:
         print_json({verb: [witness_json(entry, None) for entry in entries]})
     else:
@@ -194,12 +184,12 @@ def _report(arguments: Namespace, verb: str, entries: list[Entry]) -> int:
     return 0
 
 
-def _show(entry: Entry, outcome: Outcome | None) -> None:
+def _show(entry: LedgerEntry, check: api.WitnessCheck | None) -> None:
     record = entry.record
-    state, style = STATES[outcome.holds] if outcome else (record.kind, "cyan")
+    state, style = STATES[check.holds] if check else (record.kind, "cyan")
     expected = f" → {clip(record.expected.shown)}" if record.expected else ""
-    say((f"{state:<11}", style), (f"{record.file}:{record.target} {record.id}  ", "dim"), entry.summary, expected)
-    if outcome and not outcome.holds:
-        say(INDENT, "now " * (outcome.holds is False), outcome.actual)
+    say((f"{state:<11}", style), (f"{record.file}:{record.target} {record.id}  ", "dim"), entry.input.summary, expected)
+    if check and not check.holds:
+        say(INDENT, "now " if check.holds is False else "", actual_text(check))
     if record.note:
         say(INDENT, (record.note, "dim"))

@@ -1,7 +1,5 @@
 """Runs the user's command as it is, outside the sandbox, with the recorder in every Python that it starts."""
 
-from __future__ import annotations
-
 import contextlib
 import fnmatch
 import hashlib
@@ -10,29 +8,25 @@ import re
 import shutil
 import subprocess
 import time
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from probemark.errors import UserError
 from probemark.features.capture.spool import CaptureSummary, Spool
-from probemark.phrases import plural
 from probemark.source.interpreter import find_interpreter
 from probemark.source.layout import exclude_patterns
 from probemark.source.required_python import why_unsupported
 from probemark.source.settings import Settings, load_settings
-from probemark.worker import recording
 
-RECORDER = Path(recording.__file__).parent
+RECORDER = Path(__file__).parents[2] / "worker" / "recording"
 COLLECT_SECONDS = 2.0
-MOST_NAMED = 5
 
 
 class Capture:
     def __init__(self, root: Path, folder: Path, modules: Sequence[str] = (), python: str | None = None) -> None:
         """`python`, if given, is the interpreter that a bare `python` or `pytest` in the command runs in."""
-        self._root, self._folder, self._modules = root, folder, list(modules)
+        self.root, self._folder, self.modules = root, folder, list(modules)
         self._settings = load_settings(folder, root)
         self._python = python and find_interpreter(folder, root, self._settings, python).executable
         if self._python and (problem := why_unsupported(self._python, folder, root)):
@@ -42,12 +36,12 @@ class Capture:
     def start(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
         """Starts the command with the recorder in its environment. `streams` go to `Popen`. Call `finish` next."""
         plan = {
-            "root": os.path.realpath(self._root),
-            "modules": self._modules,
+            "root": os.path.realpath(self.root),
+            "modules": self.modules,
             "excluded": _exclusion_regex(self._settings),
             "stamp": hashlib.sha1((RECORDER / "marks.py").read_bytes()).hexdigest(),
         }
-        self._spool = Spool.create(self._root, plan)
+        self._spool = Spool.create(self.root, plan)
         self.summary = self._spool.summary
         paths = [str(RECORDER / "start"), *filter(None, [os.environ.get("PYTHONPATH")])]
         added = {"PROBEMARK_CAPTURE": str(self._spool.folder), "PYTHONPATH": os.pathsep.join(paths)}
@@ -79,27 +73,8 @@ class Capture:
         """A warning if the project does not support the Python that ran its code. Tools may bring other Pythons."""
         pythons, working = self.summary.pythons, self.summary.working
         used = [working] if working else list(pythons)
-        problems = (why_unsupported(item, self._folder, self._root, pythons[item]) for item in used)
+        problems = (why_unsupported(item, self._folder, self.root, pythons[item]) for item in used)
         return next(filter(None, problems), None)
-
-    def why_nothing(self) -> str | None:
-        """A message that says why nothing was recorded. None if something was."""
-        if self.summary.targets:
-            return None
-        if not self.summary.pythons:
-            cause = (
-                "The command started no Python 3.9 or later that reads PYTHONPATH: -I, -E and -S hide it, and tox "
-                "needs `passenv = PYTHONPATH, PROBEMARK_CAPTURE`."
-            )
-        elif self.summary.missed:
-            cause = "No call's arguments could be rebuilt."
-        else:
-            within = f"of {', '.join(self._modules)} (see --modules) " if self._modules else ""
-            cause = (
-                f"The command called no function {within}in {self._root}. If it imports an installed copy of the "
-                "project, install the work tree instead, with `pip install -e .`."
-            )
-        return f"NOTHING WAS RECORDED. {cause}"
 
     @staticmethod
     def _in_python(program: str, python: str) -> list[str]:
@@ -108,19 +83,6 @@ class Capture:
             return [python]
         is_missing = program == "pytest" and not os.path.exists(Path(python).with_name(program))
         return [python, "-m", program] if is_missing else [program]
-
-
-def describe_capture(summary: CaptureSummary) -> str:
-    """Says how many calls were recorded, and which kinds of value could not be. It never shows a value."""
-    text = f"Recorded {plural(summary.calls, 'call')} of {plural(len(summary.targets), 'target')}."
-    kinds = Counter[str]()
-    for (_, what), count in summary.missed.items():
-        kinds[what] += count
-    if not kinds:
-        return text
-    named = ", ".join(f"{what} ({count})" for what, count in kinds.most_common(MOST_NAMED))
-    more = f", and {len(kinds) - MOST_NAMED} more kinds" if len(kinds) > MOST_NAMED else ""
-    return f"{text} {plural(kinds.total(), 'call')} could not be rebuilt: {named}{more}."
 
 
 def _exclusion_regex(settings: Settings) -> str:

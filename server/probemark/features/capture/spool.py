@@ -39,17 +39,6 @@ class CaptureSummary:
     def targets(self) -> set[str]:
         return {*self.by_target, *self.indirect}
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "calls": self.calls,
-            "targets": len(self.targets),
-            "by_target": {target: self.by_target[target] for target in sorted(self.targets)},
-            "not_rebuilt": [
-                {"target": target, "what": what, "calls": count}
-                for (target, what), count in sorted(self.missed.items())
-            ],
-        }
-
 
 class Spool:
     """One capture's folder, with a file of JSON lines for each Python that it started."""

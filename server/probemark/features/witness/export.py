@@ -1,23 +1,19 @@
 """Writes witnesses as a pytest file that needs nothing of probemark's. It runs no code, and builds with `ast`."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from probemark.engine.witnessing.book import Entry
-from probemark.engine.witnessing.pins import UNCHANGED
 from probemark.inputs.recipes.written import CLOCK, imports_for
-from probemark.ledger.record import Expected
+from probemark.ledger.index import LedgerEntry
+from probemark.ledger.record import Expected, Record
+from probemark.protocol.views import MOST_ITEMS, PRIVATE, REJECTED, UNCHANGED, UNSEEN, View
 from probemark.source.layout import search_path
-from probemark.source.settings import load_settings
 from probemark.source.version import Version
-from probemark.worker.observing.view import MOST_ITEMS, PRIVATE, REJECTED, UNSEEN
 
 HEADER = f'''\
 """Witnesses, as probemark wrote them."""
@@ -65,38 +61,33 @@ OPAQUE = re.compile(rf"^<|^the value \d|^absent$|^{REJECTED}$|{UNSEEN}|<project>
 BRACKETS = {"list": "[{}]", "tuple": "({})", "dict": "{{{}}}"}
 
 
-def export(version: Version, entries: list[Entry], folder: Path) -> str:
-    """`folder` is where the file will be."""
-    roots: dict[Path, None] = {}
-    for file in dict.fromkeys(entry.record.file for entry in entries):
-        settings = load_settings(Path(version.path_of(file)).parent, version.root)
-        roots |= dict.fromkeys(search_path(version.placement(file), version.root, settings))
-    folders = [Path(os.path.relpath(root, folder)).as_posix() for root in roots]
-    tests = {(*entry.symbol, entry.record.id): _test(version, entry) for entry in entries}
-    return "\n\n".join([HEADER.replace("FOLDERS", repr(folders)), *tests.values()])
+def export(version: Version, entries: list[LedgerEntry], folder: Path) -> str:
+    """The text of a test file for these witnesses, which is to be put in `folder`."""
+    files = dict.fromkeys(entry.record.file for entry in entries)
+    paths = (search_path(version.placement(file), version.root, version.settings(file)) for file in files)
+    folders = dict.fromkeys(Path(os.path.relpath(root, folder)).as_posix() for path in paths for root in path)
+    tests = {(*entry.symbol, entry.record.id): _test_function(version, entry.record) for entry in entries}
+    return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *tests.values()])
 
 
-def _test(version: Version, entry: Entry) -> str:
-    record, expected = entry.record, entry.record.expected
-    assert expected is not None
-    module = version.placement(record.file).module
+def _test_function(version: Version, record: Record) -> str:
+    assert record.expected is not None
+    module, observed = version.placement(record.file).module, record.expected.observed or {}
     call = ast.unparse(ast.parse(record.call, mode="eval"))
-    checks = list(_checks(call, expected, module))
+    checks = list(_call_and_checks(call, record.expected, module))
     body = [*ast.parse(record.setup).body, *ast.parse("\n".join(checks)).body]
-    body[:0] = ast.parse(_imports(version, record.file, body)).body
     name = re.sub(r"\W", "_", f"test_{module}_{record.target}_{record.id}")
-    skip = f"@pytest.mark.skip(reason={reason!r})\n" if (reason := _why_skipped(entry, checks)) else ""
-    fixtures = "capsys" * ("output" in (expected.observed or ()))
-    function: Any = ast.parse(f"{skip}def {name}({fixtures}): pass").body[0]
-    function.body = [ast.Expr(ast.Constant(record.note))] * bool(record.note) + body
+    skip = f"@pytest.mark.skip(reason={reason!r})\n" if (reason := _why_skipped(record.setup, observed, checks)) else ""
+    function: Any = ast.parse(f"{skip}def {name}({'capsys' if 'output' in observed else ''}): pass").body[0]
+    docstring = [ast.Expr(ast.Constant(record.note))] if record.note else []
+    function.body = [*docstring, *ast.parse(_imports(version, record.file, body)).body, *body]
     return ast.unparse(function) + "\n"
 
 
-def _why_skipped(entry: Entry, checks: list[str]) -> str | None:
-    observed = (entry.record.expected and entry.record.expected.observed) or {}
+def _why_skipped(setup: str, observed: Container[str], checks: list[str]) -> str | None:
     if "effects" in observed:
         return "it pins effects, which only probemark's sandbox can watch safely"
-    if CLOCK.search(entry.record.setup):
+    if CLOCK.search(setup):
         return "it needs probemark's fixed clock"
     if not any(line.startswith("assert") for line in checks):
         return "what it pins has no plain assertion"
@@ -104,23 +95,26 @@ def _why_skipped(entry: Entry, checks: list[str]) -> str | None:
 
 
 def _imports(version: Version, file: str, body: list[ast.stmt]) -> str:
-    """An input runs with its module's names in scope."""
-    nodes = [node for statement in body for node in ast.walk(statement)]
-    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    """Statements that import the names of a file which `body` reads before it imports them itself."""
+    used, imported = set[str](), set[str]()
+    for statement in body:
+        parts = list(ast.walk(statement))
+        imported |= {node.asname or node.name for node in parts if isinstance(node, ast.alias)}
+        used |= {node.id for node in parts if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)} - imported
     outline, module = version.outline(file), version.placement(file).module
     names = used.intersection(outline.names if outline else ())
     if outline is None or "*" in outline.names:  # Then any name that nothing else explains comes from there.
-        bound = {getattr(node, "name", None) or getattr(node, "arg", None) for node in nodes}
+        nodes = [node for statement in body for node in ast.walk(statement)]
+        definitions = (node for node in nodes if not isinstance(node, ast.alias))
+        bound = {getattr(node, "name", None) or getattr(node, "arg", None) for node in definitions}
         bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         names |= used - bound - {*dir(builtins), "_settled", "_raised", "importlib", "capsys"}
-    ordered = sorted(names - imported)
-    if all(part.isidentifier() for part in module.split(".")):
-        return f"from {module} import {', '.join(ordered)}" * bool(ordered)
-    return "\n".join(f"{name} = importlib.import_module({module!r}).{name}" for name in ordered)
+    if names and all(part.isidentifier() for part in module.split(".")):
+        return f"from {module} import {', '.join(sorted(names))}"
+    return "\n".join(f"{name} = importlib.import_module({module!r}).{name}" for name in sorted(names))
 
 
-def _checks(call: str, expected: Expected, module: str) -> Iterator[str]:
+def _call_and_checks(call: str, expected: Expected, module: str) -> Iterator[str]:
     if expected.expression:
         wanted = ast.unparse(ast.parse(expected.expression, mode="eval"))
         yield f"_result = _settled({call})"
@@ -134,22 +128,25 @@ def _checks(call: str, expected: Expected, module: str) -> Iterator[str]:
     # A method that is called to look at the state may change it.
     state = {name: view for name, view in observed.get("state", {}).items() if view != UNCHANGED or "(" not in name}
     untouched = [name for name, view in (state | variables).items() if view == UNCHANGED]
-    yield from [f"_before = repr([{', '.join(untouched)}])"] * bool(untouched)
-    yield from ["capsys.readouterr()"] * ("output" in observed)
-    error = observed.get("exception") or _error_of(observed.get("value"))
+    if untouched:
+        yield f"_before = repr([{', '.join(untouched)}])"
+    if "output" in observed:
+        yield "capsys.readouterr()"
+    error = observed.get("exception") or _raised_in(observed.get("value"))
     yield f"assert _raised(lambda: ({call})) == {error!r}" if error else f"_result = _settled({call})"
     if "output" in observed:
         yield f"assert ''.join(capsys.readouterr()) == {observed['output']!r}"
-    yield from [f"assert repr([{', '.join(untouched)}]) == _before"] * bool(untouched)
+    if untouched:
+        yield f"assert repr([{', '.join(untouched)}]) == _before"
     subjects = {"_result": observed["value"]} if "value" in observed and not error else {}
     for subject, view in (subjects | state | variables).items():
         if view != UNCHANGED:
             yield from _assertions(subject, view)
 
 
-def _assertions(subject: str, view: Any, depth: int = 0) -> Iterator[str]:
+def _assertions(subject: str, view: View, depth: int = 0) -> Iterator[str]:
     """Follows a view down to the parts whose `repr` says all."""
-    if error := _error_of(view):
+    if error := _raised_in(view):
         yield f"assert _raised(lambda: {subject}) == {error!r}"
     elif (text := _as_repr(view)) is not None:
         yield f"assert repr({subject}) == {text!r}"
@@ -174,16 +171,17 @@ def _assertions(subject: str, view: Any, depth: int = 0) -> Iterator[str]:
         yield f"assert sorted(map(repr, {subject})) == {sorted(map(str, texts))!r}"
 
 
-def _error_of(view: Any) -> str | None:
+def _raised_in(view: View) -> str | None:
     match view:
         case ["bag", "iterator", [*_, last]]:
-            return _error_of(last) if isinstance(last, str) else None
+            return _raised_in(last) if isinstance(last, str) else None
         case str() if view.startswith("raises "):
             return view.removeprefix("raises ")
     return None
 
 
-def _as_repr(view: Any) -> str | None:
+def _as_repr(view: View) -> str | None:
+    """The `repr` of the value that a view shows, if the view tells it."""
     if isinstance(view, str):
         return None if OPAQUE.search(view) or MEMBER_OF_ENUM.fullmatch(view) else view
     form, name, content = view
@@ -193,4 +191,4 @@ def _as_repr(view: Any) -> str | None:
     if any(None in row for row in rows):
         return None
     inside = ", ".join(": ".join(map(str, row)) for row in rows)
-    return BRACKETS[name].format(inside + "," * (name == "tuple" and len(rows) == 1))
+    return BRACKETS[name].format(f"{inside}," if name == "tuple" and len(rows) == 1 else inside)
