@@ -30,7 +30,8 @@ def violation_text(check: api.WitnessCheck) -> DifferenceText:
     if check.failed_before:
         story += " (already failing at the base)"
     aspect = check.mismatch.aspect if check.mismatch else "value"
-    return DifferenceText(record.setup, record.call, aspect, record.expected.shown, actual_text(check), story)
+    old, new, is_finished = record.expected.shown, actual_text(check), bool(check.seen and check.seen.is_finished)
+    return DifferenceText(record.setup, record.call, aspect, old, new, story, has_new_result=is_finished)
 
 
 def actual_text(check: api.WitnessCheck) -> str:
