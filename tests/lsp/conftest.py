@@ -5,7 +5,7 @@ import os
 import sys
 
 import pytest
-from lsp_editor import BARE, FEES, PATIENCE, Editor, commit
+from lsp_editor import BARE, FEES, PATIENCE, SEARCH_CALLS, Editor, commit
 from lsprotocol import types
 from pygls.protocol import default_converter
 
@@ -29,11 +29,11 @@ async def start(server_environment):
         editor = Editor(root, answer, refuses_requests)
         editors.append(editor)
         await editor.client.start_io(sys.executable, "-m", "probemark", "lsp", env=server_environment)
+        limit = {} if "budget" in options else {"searchCalls": SEARCH_CALLS}
         params = types.InitializeParams(
             capabilities=default_converter().structure(capabilities, types.ClientCapabilities),
             root_uri=root.as_uri(),
-            initialization_options={"trusted": True, "results": True, "budget": 0.3, "python": sys.executable}
-            | options,
+            initialization_options={"trusted": True, "results": True, "python": sys.executable} | limit | options,
         )
         await asyncio.wait_for(editor.client.initialize_session(params), PATIENCE)
         return editor

@@ -10,6 +10,7 @@ from pygls.protocol import default_converter
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 PATIENCE = 45
+SEARCH_CALLS = 600  # In place of seconds, so that a busy machine cannot change a verdict.
 
 FEES = """\
 RATE = 3

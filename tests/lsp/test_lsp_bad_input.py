@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from lsp_editor import FEES, PATIENCE, RICH, TRIPLED, commit, until
+from lsp_editor import FEES, PATIENCE, RICH, SEARCH_CALLS, TRIPLED, commit, until
 from lsprotocol import types
 
 COUNTDOWN = "def countdown(n: int) -> int:\n    while n > 0:\n        n -= 1\n    return 0\n"
@@ -34,11 +34,11 @@ async def test_broken_files_raise_no_pop_up_and_the_next_good_save_recovers(star
 
 
 async def test_bad_options_are_said_once_and_can_be_put_right(start, project):
-    editor = await start(project, RICH, baseline="no-such-branch", budget="lots")
+    editor = await start(project, RICH, baseline="no-such-branch", budget="lots", searchCalls=2.5)
     editor.open("fees.py")
 
     def configure(**settings):
-        editor.client.set_configuration({"budget": 0.3, **settings}, section="probemark")
+        editor.client.set_configuration({"searchCalls": SEARCH_CALLS, **settings}, section="probemark")
         editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
 
     assert await editor.save("fees.py", TRIPLED) == {}
@@ -51,7 +51,8 @@ async def test_bad_options_are_said_once_and_can_be_put_right(start, project):
 
     configure(baseline="main")
     await until(lambda: editor.marks("fees.py") == [("changed", 14)])
-    for message, cause in zip(editor.messages, ["'lots'", "no-such-branch", "/no/such/python"], strict=True):
+    causes = ["'lots'", "searchCalls is 2.5, but must be a whole number", "no-such-branch", "/no/such/python"]
+    for message, cause in zip(editor.messages, causes, strict=True):
         assert cause in message
 
 

@@ -3,9 +3,10 @@
 from lsp_editor import commit
 from lsprotocol import types
 
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.engine.result import Result
-from probemark.lsp.projects.state import Finding, State
+from probemark.lsp.projects.state import Finding, ProjectState
+from probemark.source.source_file import Location
 
 BITS = """\
 def high(word: int) -> int:
@@ -98,8 +99,10 @@ async def test_a_proof_does_not_wait_for_the_callers(start, project):
 
 
 def test_what_a_proof_found_stands_until_the_next_run(tmp_path):
-    state, high = State(tmp_path, tmp_path), Symbol("bits.py", "high")
-    refuted, searched = (Finding(Result(*high, 1, verdict, ""), {}) for verdict in ("changed", "same"))
+    state, high = ProjectState(tmp_path, tmp_path), Symbol("bits.py", "high")
+    evidence = api.Evidence(api.Place("high", Location("bits.py", 1)))
+    refuted = Finding(api.Result(evidence, "changed", "difference"), {})
+    searched = Finding(api.Result(evidence, "same", "agreement"), {})
     state.begin_run()
     state.conclude(refuted)
     state.add(searched)

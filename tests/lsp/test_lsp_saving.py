@@ -185,3 +185,13 @@ async def test_a_loop_that_no_longer_ends_is_shown_and_then_cleared(start, proje
     assert re.fullmatch(r"drain\(\d\) returned 0, now does not finish", editor.diagnostics("tank.py")[0].message)
     assert await editor.save("tank.py", ending) == {}
     assert editor.diagnostics("tank.py") == []
+
+
+async def test_search_calls_limits_the_search_of_a_target(start, project):
+    tried = []
+    for calls in (40, 4000):
+        editor = await start(project, searchCalls=calls)
+        editor.open("fees.py")
+        assert await editor.save("fees.py", FEES.replace("number * 2", "number + number")) == {"double": "same"}
+        tried.append(editor.notices[-1].results[0].inputs_tried)
+    assert tried[0] < 200 < tried[1]

@@ -156,7 +156,7 @@ async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
     git(root, "checkout", "-b", "other")
     commit(root, {f"{name}.py": text(name, 1) for name in NAMES})
     git(root, "checkout", "main")
-    day = Day(await start(root, budget=0.1), Random(int(os.environ.get("PROBEMARK_TEST_SEED", "1"))))
+    day = Day(await start(root, searchCalls=200), Random(int(os.environ.get("PROBEMARK_TEST_SEED", "1"))))
     server, memory, descriptors = day.editor.client._server, [], []
     for file in day.files.values():
         day.editor.open(file)

@@ -94,7 +94,7 @@ async def serve(tmp_path):
         editors.append(editor := Watched(root))
         editor.log = tmp_path / "requests"
         await editor.client.start_io(sys.executable, "-c", SERVER, str(editor.log), str(idle_seconds))
-        options = {"trusted": True, "results": True, "budget": 0.1, "python": sys.executable}
+        options = {"trusted": True, "results": True, "searchCalls": 200, "python": sys.executable}
         capabilities = default_converter().structure(BARE, types.ClientCapabilities)
         params = types.InitializeParams(capabilities, root_uri=root.as_uri(), initialization_options=options)
         await asyncio.wait_for(editor.client.initialize_session(params), PATIENCE)

@@ -9,40 +9,40 @@ from typing import Any
 
 from lsprotocol import types
 
-from probemark.analysis.edits import NEW
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.engine.result import Result
-from probemark.engine.wording import clip, summary
 from probemark.inputs.recipes.render import Input
-from probemark.lsp.commands import Commands
+from probemark.lsp.commands import FeatureSet
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
-from probemark.lsp.projects.snapshot import Snapshot
-from probemark.lsp.projects.trust import trust_command
-from probemark.lsp.views.calls import Written, example_at, example_template, literal_calls_at, target_at
+from probemark.lsp.views.calls import WrittenCall, example_at, example_template, literal_calls_at, target_at
+from probemark.lsp.views.lenses import command
+from probemark.phrases import clip
+from probemark.report.results import differences
 
 KIND = types.CodeActionKind.QuickFix
 WITNESS_AN_INPUT = "Witness an input…"
 PREVIEW_SECONDS = 8
 MOST_ANSWERED = 2
+ACCEPTABLE = ("changed", "signature", "unverified")
 
 
 async def actions_at(
-    project: Project, document: Document, params: types.CodeActionParams, client: Client, commands: Commands
+    project: Project, document: Document, params: types.CodeActionParams, client: Client, feature_set: FeatureSet
 ) -> list[Action]:
     state, only = project.state, params.context.only
     if state.snapshot is None or (only and KIND not in only):
         return []
     if state.snapshot.is_trusted:
         cursor = Cursor(project, document, params.range.start)
-        found = await _Menu(project, state.snapshot, document, cursor.line, client).actions(commands)
-        found += [action for feature in commands.features for action in feature.actions(cursor)]
-        for feature in commands.features:
+        found = await _Menu(cursor, state.snapshot.session, client).actions(feature_set)
+        found += [action for feature in feature_set.features for action in feature.actions(cursor)]
+        for feature in feature_set.features:
             found = feature.arranged(cursor, found)
     else:
-        found = [trust_command(state, f"probemark: trust {state.root.name} and run its code")]
+        found = [command(f"probemark: trust {state.root.name} and run its code", "trust", state.root.as_uri())]
     if not client.has_action_literals:
         return [action for action in found if isinstance(action, types.Command)]
     return [
@@ -52,93 +52,82 @@ async def actions_at(
 
 
 class _Menu:
-    def __init__(self, project: Project, snapshot: Snapshot, document: Document, line: int, client: Client) -> None:
-        self._project, self._state, self._change = project, project.state, snapshot.change
-        self._document, self._lines, self._line, self._client = document, document.lines, line, client
+    """The actions that the verdicts and the ledger offer at a cursor."""
 
-    async def actions(self, commands: Commands) -> list[Action]:
-        file, lines, line = self._document.file, self._lines, self._line
-        name, node = target_at(lines, line) or ("", None)
-        own = self._state.result(Symbol(file, name))
-        results = dict.fromkeys(filter(None, [*self._project.publisher.results_at(self._document, line), own]))
+    def __init__(self, cursor: Cursor, session: api.Session, client: Client) -> None:
+        self._cursor, self._session, self._client = cursor, session, client
+        self._state, self._document = cursor.project.state, cursor.document
+
+    async def actions(self, feature_set: FeatureSet) -> list[Action]:
+        uri, file, lines, line = self._document.uri, self._document.file, self._document.lines, self._cursor.line
+        results, saved = self._cursor.results(), self._state.saved_file(file)
         found: list[Action] = [action for result in results for action in self._answers(result)]
         if example := example_at(file, lines, line):
-            found.insert(0, await self._previewed(example, commands))
-        for call in literal_calls_at(self._change.edits.graphs[NEW], file, lines, line):
-            if self._change.is_judged(call.symbol.file):
+            found.insert(0, await self._previewed(example, feature_set))
+        for call in literal_calls_at(self._session.graph, file, lines, line):
+            if self._session.is_judged(call.symbol.file):
                 found.append(self._on_input(f"Witness this call: {clip(call.call)}", "witness", call))
-        if any(result.verdict in ("changed", "signature", "unverified") and not result.broken for result in results):
-            found += self._accepting()
-        if node and self._change.is_judged(file) and (line == node.lineno or found):
+        is_acceptable = any(result.verdict in ACCEPTABLE and not result.is_broken for result in results)
+        if is_acceptable and saved and saved.edited:
+            found.append(command(f"Accept these changes in {file.rpartition('/')[2]}", "accept", uri))
+        name, node = target_at(lines, line) or ("", None)
+        if node and self._session.is_judged(file) and (line == node.lineno or found):
             found += self._on_target(Symbol(file, name), node)
-        last = self._state.actions[-1] if self._state.actions else None
-        if last and (found or last.versions.get(self._document.uri) == self._document.version):
-            found.append(self._command(f"Undo {last.title}", "undo", uri=self._document.uri))
+        last = self._state.undo_steps[-1] if self._state.undo_steps else None
+        if last and (found or last.versions.get(uri) == self._document.version):
+            found.append(command(f"Undo {last.title}", "undo", uri))
         return found
 
-    def _answers(self, result: Result) -> Iterator[Action]:
-        symbol = Symbol(result.file, result.target)
-        for difference in result.differences[:MOST_ANSWERED]:
-            given = Written(symbol, difference.setup, difference.call)
-            shown = clip(summary(Input(given.setup, given.call)))
-            if not difference.witnessed and difference.new != "does not finish" and self._change.book.exists(symbol):
-                yield self._on_input(f"Witness this input: {shown} → {clip(difference.new)}", "witness", given)
+    def _answers(self, result: api.Result) -> Iterator[Action]:
+        """What the user can say about a result's first violated witnesses or differences."""
+        symbol, exists = result.symbol, self._session.ledger.exists(result.symbol)
+        for index, text in enumerate(differences(result)[:MOST_ANSWERED]):
+            given, shown = WrittenCall(symbol, text.setup, text.call), clip(Input(text.setup, text.call).summary)
+            if exists and text.has_new_result and not text.is_witnessed:
+                yield self._on_input(f"Witness this input: {shown} → {clip(text.new)}", "witness", given)
             if result.verdict == "violated":
-                entries = self._change.book.entries(symbol, "witness")
-                ids = (
-                    item.record.id for item in entries if Written(symbol, item.input.setup, item.input.call) == given
-                )
-                for found in ids:
-                    yield self._command(f"Remove this witness: {shown}", "removeWitness", symbol, id=found)
+                record = result.witnesses[index].entry.record
+                yield self._command(f"Remove this witness: {shown}", "removeWitness", symbol, id=record.id)
                 continue
-            if difference.old != "does not finish":
-                yield self._on_input(f"The old result was right: {shown} → {clip(difference.old)}", "witnessOld", given)
-            if not difference.witnessed:
+            if result.differences[index].old.is_finished:
+                yield self._on_input(f"The old result was right: {shown} → {clip(text.old)}", "witnessOld", given)
+            if not text.is_witnessed:
                 yield self._on_input(f"Keep this input: {shown}", "keep", given)
                 yield self._on_input(f"No caller passes this: {shown}", "invalid", given)
 
-    def _accepting(self) -> list[Action]:
-        file = self._document.file
-        saved = self._state.saved_file(file)
-        title = f"Accept these changes in {file.rpartition('/')[2]}"
-        return [self._command(title, "accept", uri=self._document.uri)] if saved and saved.edited else []
-
     def _on_target(self, symbol: Symbol, node: Any) -> Iterator[Action]:
         result = self._state.result(symbol)
-        coverage = (known := result or self._state.survey(symbol)) and known.coverage
+        coverage = known.coverage if (known := result or self._state.surveys.get(symbol)) else None
         is_partial = coverage and (coverage.unreached_lines or coverage.branches_reached < coverage.branches)
         if is_partial or (result and result.unreached_lines):
             yield self._command(f"Reach the unreached code in {symbol.name}", "reach", symbol)
         if self._client.has_input_prompt:
             yield self._command(WITNESS_AN_INPUT, "client.witnessInput", symbol)
             return
-        heading, above = self._lines[node.lineno - 1], types.Position(node.lineno - 1, 0)
+        heading, above = self._document.lines[node.lineno - 1], types.Position(node.lineno - 1, 0)
         indent = heading.removesuffix(heading.lstrip())
         comment = f"{indent}# probemark: example {example_template(symbol.name, node)}\n"
         edit = types.WorkspaceEdit({self._document.uri: [types.TextEdit(types.Range(above, above), comment)]})
         yield types.CodeAction(title=f"{WITNESS_AN_INPUT} (adds a comment to fill in)", kind=KIND, edit=edit)
 
-    async def _previewed(self, given: Written, commands: Commands) -> Action:
-        """The title stands in for a dialogue: it shows the result, and choosing it confirms."""
+    async def _previewed(self, given: WrittenCall, feature_set: FeatureSet) -> Action:
+        """The action that witnesses a call, with the call's result in its title, so that choosing it confirms that."""
         action = self._on_input(f"Witness this call: {clip(given.call)}", "witness", given)
         reply: dict[str, Any] = {}
         with contextlib.suppress(TimeoutError):
-            trial = commands.run("probemark.tryInput", (action.arguments or [])[0], aloud=False)
+            trial = feature_set.run("probemark.tryInput", (action.arguments or [])[0])
             reply = await asyncio.wait_for(trial, PREVIEW_SECONDS)
         if given.expect:
             action.title += f" → {clip(given.expect)}"
-            action.title += (
-                f" (now {clip(reply['result'])})" if reply.get("result", given.expect) != given.expect else ""
-            )
+            if reply.get("result", given.expect) != given.expect:
+                action.title += f" (now {clip(reply['result'])})"
         elif reply:
             action.title += f" → {clip(reply['result'])}" if "result" in reply else f" ({clip(reply['error'])})"
         return action
 
-    def _on_input(self, title: str, name: str, given: Written) -> types.Command:
+    def _on_input(self, title: str, name: str, given: WrittenCall) -> types.Command:
         expectation = {"expect": given.expect} if given.expect else {}
         return self._command(title, name, given.symbol, setup=given.setup, call=given.call, **expectation)
 
-    def _command(self, title: str, name: str, symbol: Symbol | None = None, **fields: str) -> types.Command:
-        if symbol:
-            fields = {"uri": self._project.publisher.uris(symbol.file)[0], "target": symbol.name, **fields}
-        return types.Command(title=title, command=f"probemark.{name}", arguments=[fields])
+    def _command(self, title: str, name: str, symbol: Symbol, **fields: str) -> types.Command:
+        return command(title, name, self._cursor.project.publisher.uris(symbol.file)[0], symbol, **fields)

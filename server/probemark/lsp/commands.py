@@ -22,29 +22,26 @@ from probemark.lsp.projects.window import Window
 FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Reach, Stop, Repairs, Crashes, Prove, Policies)
 
 
-class Commands:
+class FeatureSet:
+    """All features of one window, and the commands that they answer."""
+
     def __init__(self, window: Window) -> None:
-        self._session, self._errands = window, CommandRunner()
-        self.features = [feature(window, self._errands) for feature in FEATURES]
+        self._window, self._runner = window, CommandRunner()
+        self.features = [feature(window, self._runner) for feature in FEATURES]
         self.handlers = {name: handler for feature in self.features for name, handler in feature.handlers().items()}
         window.followers += [feature.follow for feature in self.features]
 
-    async def run(self, name: str, argument: Any, aloud: bool = True) -> Reply:
-        async def carry_out() -> Reply:
-            return await self.handlers[name](self._order(argument))
-
-        reply = await replied(carry_out())
-        if aloud:
-            self._session.client.tell(reply)
-        return reply
+    async def run(self, name: str, argument: Any) -> Reply:
+        return await replied(self._dispatch(name, argument))
 
     def close(self) -> None:
         for feature in self.features:
             feature.close()
-        self._errands.close()
+        self._runner.close()
 
-    def _order(self, argument: Any) -> CommandArgs:
+    async def _dispatch(self, name: str, argument: Any) -> Reply:
         fields = argument if isinstance(argument, dict) else {"uri": argument}
-        project = self._session.project_at(fields.get("uri"))
-        path, root = source_path(fields.get("uri") or ""), project.state.root
-        return CommandArgs(project, path.relative_to(root).as_posix() if path else "", fields)
+        project = self._window.project_at(fields.get("uri"))
+        path = source_path(fields.get("uri") or "")
+        file = path.relative_to(project.state.root).as_posix() if path else ""
+        return await self.handlers[name](CommandArgs(project, file, fields))

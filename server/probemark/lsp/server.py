@@ -6,6 +6,7 @@ import asyncio
 import gc
 import logging
 import os
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from lsprotocol import types
@@ -13,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from probemark import __version__
 from probemark.lsp.actions import actions_at
-from probemark.lsp.commands import Commands
+from probemark.lsp.commands import FeatureSet
 from probemark.lsp.editor.client import Client
 from probemark.lsp.projects.diagnostics import SOURCE
 from probemark.lsp.projects.window import Window
@@ -32,29 +33,28 @@ def serve() -> int:
     # pygls splits lines at form feeds too, so its incremental edits can land on the wrong line.
     server = QuietServer(SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
     window = Window(Client(server))
-    _route_lifecycle(server, window)
-    commands = Commands(window)
-    _route_documents(server, window, commands)
-    _route_requests(server, window, commands)
-    for name in commands.handlers:
-        _route_command(server, commands, name)
+    feature_set = FeatureSet(window)
+    _route_notifications(server, window, feature_set)
+    _route_requests(server, window, feature_set)
+    for name in feature_set.handlers:
+        _route_command(window.client, feature_set, name)
     gc.freeze()  # Or a full collection walks the protocol's thousands of classes in the middle of a save.
     try:
         server.start_io(stdin, stdout)
     finally:
-        commands.close()
+        feature_set.close()
         window.close()
     return 0 if window.is_shut_down else 1
 
 
 class QuietServer(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """pygls would raise a pop-up."""
+        """Logs an error, for which pygls would raise a pop-up."""
         log.error("%s: %s", source.__name__, error)
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Private copies, so that neither a stray `print` nor a child process can touch the protocol."""
+    """Private copies of the streams, so that neither a stray `print` nor a child process can touch the protocol."""
     streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -62,64 +62,50 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     return streams
 
 
-def _route_lifecycle(server: LanguageServer, window: Window) -> None:
-    @server.feature(types.INITIALIZE)
-    def initialize(params: types.InitializeParams) -> None:
-        window.client.meet(params)
+def _route_notifications(server: LanguageServer, window: Window, feature_set: FeatureSet) -> None:
+    """Routes the messages that change the window's state, and that have no answer of their own."""
 
-    @server.feature(types.INITIALIZED)
-    def initialized(_params: types.InitializedParams) -> None:
-        window.start()
+    def opened(item: types.TextDocumentItem) -> None:
+        window.open(item.uri, item.text, item.version)
 
-    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    def configuration_changed(params: types.DidChangeConfigurationParams) -> None:
-        window.reconfigure(params.settings)
+    def changed(uri: str, version: int) -> None:
+        window.edit(uri, server.workspace.get_text_document(uri).source, version)
 
-    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def folders_changed(_params: types.DidChangeWorkspaceFoldersParams) -> None:
-        window.follow_folders()
+    def saved(uri: str) -> None:
+        window.save(uri)
+        for feature in feature_set.features:
+            feature.saved(uri)
 
-    @server.feature(types.SHUTDOWN)
-    def shutdown(_params: None) -> None:
-        window.shut_down()
-
-
-def _route_documents(server: LanguageServer, window: Window, commands: Commands) -> None:
-    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-    def opened(params: types.DidOpenTextDocumentParams) -> None:
-        window.open(params.text_document.uri, params.text_document.text, params.text_document.version)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-    def changed(params: types.DidChangeTextDocumentParams) -> None:
-        uri = params.text_document.uri
-        window.edit(uri, server.workspace.get_text_document(uri).source, params.text_document.version)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-    def saved(params: types.DidSaveTextDocumentParams) -> None:
-        window.save(params.text_document.uri)
-        for feature in commands.features:
-            feature.saved(params.text_document.uri)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-    def closed(params: types.DidCloseTextDocumentParams) -> None:
-        window.forget(params.text_document.uri)
+    handlers: dict[str, Callable[[Any], None]] = {
+        types.INITIALIZE: lambda params: window.client.read_capabilities(params),
+        types.INITIALIZED: lambda _: window.start(),
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: lambda params: window.reconfigure(params.settings),
+        types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lambda _: window.follow_folders(),
+        types.SHUTDOWN: lambda _: window.shut_down(),
+        types.TEXT_DOCUMENT_DID_OPEN: lambda params: opened(params.text_document),
+        types.TEXT_DOCUMENT_DID_CHANGE: lambda params: changed(params.text_document.uri, params.text_document.version),
+        types.TEXT_DOCUMENT_DID_SAVE: lambda params: saved(params.text_document.uri),
+        types.TEXT_DOCUMENT_DID_CLOSE: lambda params: window.forget(params.text_document.uri),
+    }
+    for method, handler in handlers.items():
+        server.feature(method)(handler)
 
 
-def _route_requests(server: LanguageServer, window: Window, commands: Commands) -> None:
-    """None of these waits for a check, but for the hints of an editor that cannot refresh them."""
+def _route_requests(server: LanguageServer, window: Window, feature_set: FeatureSet) -> None:
+    """Routes the questions about a document. Only the hints of an editor that cannot refresh them wait for a check."""
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         found = window.find(params.text_document.uri)
         if found is None:
             return []
-        offered = [lens for feature in commands.features for lens in feature.lenses(*found)]
+        offered = [lens for feature in feature_set.features for lens in feature.lenses(*found)]
         return [*lenses_of(found[0].state, found[1], window.client), *offered]
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:
-        found, client = window.find(params.text_document.uri), window.client
-        return found and hover_at(found[0].state, found[1], params.position, client.encoding, client.hover_markup)
+        found = window.find(params.text_document.uri)
+        return hover_at(found[0].state, found[1], params.position, window.client) if found else None
 
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
@@ -129,14 +115,17 @@ def _route_requests(server: LanguageServer, window: Window, commands: Commands) 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=["quickfix"]))
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         found = window.find(params.text_document.uri)
-        return await actions_at(*found, params, window.client, commands) if found else []
+        return await actions_at(*found, params, window.client, feature_set) if found else []
 
 
-def _route_command(server: LanguageServer, commands: Commands, name: str) -> None:
-    @server.command(name)
+def _route_command(client: Client, feature_set: FeatureSet, name: str) -> None:
+    @client.server.command(name)
     async def command(*arguments: Any) -> dict[str, Any]:
         # On `$/cancelRequest` pygls answers for a command, but lets it run on.
-        task, request = asyncio.current_task(), server.protocol._request_futures.get(server.protocol.msg_id or 0)
+        protocol = client.server.protocol
+        task, request = asyncio.current_task(), protocol._request_futures.get(protocol.msg_id or 0)
         if task and request:
             request.add_done_callback(lambda done: done.cancelled() and task.cancel())
-        return await commands.run(name, arguments[0] if arguments else None)
+        reply = await feature_set.run(name, arguments[0] if arguments else None)
+        client.tell(reply)
+        return reply

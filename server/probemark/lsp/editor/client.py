@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import functools
 import logging
+import operator
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from probemark.engine.change import Options
+from probemark import api
 from probemark.lsp.editor.documents import path_of
 from probemark.lsp.editor.options import SECTION, is_switched_on, with_options
 
@@ -36,11 +36,10 @@ class Client:
         self._tasks: set[asyncio.Task[None]] = set()
         self._lenses_are_stale = False
 
-    def meet(self, params: types.InitializeParams) -> None:
-        capabilities: Any = params.capabilities
-
+    def read_capabilities(self, params: types.InitializeParams) -> None:
         def has(name: str) -> Any:
-            return functools.reduce(lambda part, key: getattr(part, key, None), name.split("."), capabilities)
+            with contextlib.suppress(AttributeError):  # A part on the way is None.
+                return operator.attrgetter(name)(params.capabilities)
 
         self.loop, self.startup = asyncio.get_running_loop(), params.initialization_options
         self.trusts_its_folders = is_switched_on(self.startup, "trusted")
@@ -62,7 +61,7 @@ class Client:
 
     @property
     def folders(self) -> list[Path]:
-        """As the editor spells them."""
+        """The workspace's folders, as the editor spells them."""
         workspace = self.server.workspace
         uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
         return [path for path in map(path_of, uris) if path]
@@ -70,21 +69,21 @@ class Client:
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._reap)
+        task.add_done_callback(self._forget_task)
         return task
 
     def cancel_tasks(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    async def options_for(self, folder: Path) -> Options:
+    async def options_for(self, folder: Path) -> api.Options:
         section = self.pushed_settings.get(SECTION) if isinstance(self.pushed_settings, dict) else None
         if self._has_configuration:
             item = types.ConfigurationItem(scope_uri=folder.as_uri(), section=SECTION)
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 request = self.server.workspace_configuration_async(types.ConfigurationParams([item]))
                 section = next(iter(await asyncio.wait_for(request, CONFIGURATION_SECONDS) or ()), None)
-        return with_options(with_options(Options(), self.startup, self.say_once), section, self.say_once)
+        return with_options(with_options(api.Options(), self.startup, self.say_once), section, self.say_once)
 
     async def subscribe_to_configuration(self) -> None:
         if self._has_registration:
@@ -93,7 +92,7 @@ class Client:
                 await self.server.client_register_capability_async(types.RegistrationParams([wish]))
 
     async def ask(self, question: str, answers: list[str]) -> str | None:
-        """None when the editor cannot ask, or the user does not answer."""
+        """The answer that the user chooses, or None if there is none or the editor cannot ask."""
         if self._has_questions:
             actions = [types.MessageActionItem(answer) for answer in answers]
             params = types.ShowMessageRequestParams(types.MessageType.Info, question, actions)
@@ -106,7 +105,7 @@ class Client:
         self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {text}"))
 
     def tell(self, reply: dict[str, Any]) -> None:
-        """Editors without a plug-in drop a command's answer."""
+        """Shows a command's answer, which an editor without a plug-in would drop."""
         if (text := reply.get("error") or reply.get("message")) and not self.has_input_prompt:
             self.last_answer = text
             self.say(text, types.MessageType.Warning if "error" in reply else types.MessageType.Info)
@@ -129,7 +128,7 @@ class Client:
             self.server.protocol.notify(RESULTS, {"uri": uri, "version": version, **lists, "settled": settled})
 
     def refresh_lenses(self) -> None:
-        """A burst of results makes one request."""
+        """Tells the editor to ask for lenses or hints again, once for a burst of results."""
         if (self._has_lens_refresh or self.has_hint_refresh) and not self._lenses_are_stale:
             self._lenses_are_stale = True
             self.spawn(self._refresh_lenses_soon())
@@ -143,7 +142,7 @@ class Client:
             elif self._has_lens_refresh:
                 await self.server.workspace_code_lens_refresh_async(None)
 
-    def _reap(self, task: asyncio.Task[None]) -> None:
+    def _forget_task(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and task.exception():
             log.error("a background task failed", exc_info=task.exception())

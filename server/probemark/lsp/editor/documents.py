@@ -10,6 +10,7 @@ from pygls.uris import to_fs_path
 
 from probemark.lsp.editor.text import lines_of, lines_of_source
 from probemark.source.layout import NEVER_SOURCE, read_disk
+from probemark.source.source_file import is_source
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Document:
         return source is not None and self.lines == lines_of_source(source)
 
     def as_source(self, path: Path) -> bytes:
-        """The disk's bytes keep the file's encoding, but the disk may already have moved on."""
+        """The text as bytes: those on disk if they match it, since they have the file's encoding."""
         on_disk = read_disk(path)
         return on_disk if on_disk and self.holds(on_disk) else self.text.encode(errors="replace")
 
@@ -39,11 +40,11 @@ def path_of(uri: str) -> Path | None:
 
 
 def source_path(uri: str) -> Path | None:
-    """With links resolved. None for what is never checked: other languages, unsaved buffers, installed packages."""
+    """The real path, or None for what is never checked: other languages, unsaved buffers, installed packages."""
     with contextlib.suppress(OSError, RuntimeError):
         path = path_of(uri)
         path = path and path.resolve()
-        if path and path.suffix == ".py" and NEVER_SOURCE.isdisjoint(path.parts):
+        if path and is_source(path) and NEVER_SOURCE.isdisjoint(path.parts):
             return path
     return None
 

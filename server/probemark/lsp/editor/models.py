@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 def model_for(client: Client) -> Model:
-    """From any thread; ask it from any but the event loop's. A workspace's configuration is never consulted."""
+    """The model to use, which must be asked off the event loop. A workspace's configuration has no say in it."""
     given = client.startup.get("model") if isinstance(client.startup, dict) else None
     if not isinstance(given, dict | None):
         raise UserError('The editor\'s option model must be a table, such as {backend = "claude"}.')

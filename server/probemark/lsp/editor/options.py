@@ -6,19 +6,24 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-from probemark.engine.change import Options
+from probemark import api
 from probemark.source.settings import RULES
 
 SECTION = "probemark"
-FIELDS = {"python": "editor_python", "baseline": "baseline", "budget": "budget"}
+OPTIONS = {  # The field of `api.Options` that each sets, and the setting whose rule it follows.
+    "python": ("editor_python", "python"),
+    "baseline": ("baseline", "baseline"),
+    "budget": ("budget", "budget"),
+    "searchCalls": ("calls", "search-calls"),
+}
 
 
-def with_options(base: Options, given: Any, complain: Callable[[str], None]) -> Options:
-    """A value that is null or empty leaves `base` as it is: that is how editors spell "not set"."""
+def with_options(base: api.Options, given: Any, complain: Callable[[str], None]) -> api.Options:
+    """`base` with the valid options of `given`. Null and empty text are how editors spell an option that is not set."""
     values: dict[str, Any] = {}
-    for key, field in FIELDS.items():
+    for key, (field, setting) in OPTIONS.items():
         value = given.get(key) if isinstance(given, dict) else None
-        is_valid, expected = RULES[key]
+        is_valid, expected = RULES[setting]
         if is_valid(value):
             values[field] = value
         elif value not in (None, ""):

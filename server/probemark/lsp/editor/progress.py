@@ -32,7 +32,8 @@ class Progress:
             self._end()
 
     def report(self, done: int, total: int) -> None:
-        message = f"checked {done} of {total}" + f", {total - done} left" * (total - done > MANY)
+        left = f", {total - done} left" if total - done > MANY else ""
+        message = f"checked {done} of {total}{left}"
         if total and message != self._message:
             # The total grows once, and the protocol wants a percentage that never falls.
             self._percentage = max(self._percentage, 100 * done // total)

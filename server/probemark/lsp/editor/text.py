@@ -26,7 +26,7 @@ class Buffer:
     encoding: str
 
     def name_range(self, source: bytes, target: str) -> types.Range | None:
-        """None once the definition has been deleted or renamed."""
+        """Where the name of a target of `source` is now, or None once it has been deleted or renamed."""
         if not defines(source, target):
             return None
         outline = outline_of(source)
@@ -35,17 +35,17 @@ class Buffer:
         pattern = re.compile((r"\b(?:def|class)\s+" if is_defined else r"\b") + rf"({re.escape(word)})\b")
         if not pattern.search(outline.lines[line - 1]):
             return self.line_range(source, line)
-        moves = _moves(lines_of_source(source), self.lines)
-        here = [moves.lines[line - 1]] if line - 1 in moves.lines else []
-        for index in [*here, *sorted(moves.typed, key=lambda index: abs(index - line))]:
+        moved, typed = _match_lines(lines_of_source(source), self.lines)
+        here = [moved[line - 1]] if line - 1 in moved else []
+        for index in [*here, *sorted(typed, key=lambda index: abs(index - line))]:
             if match := pattern.search(self.lines[index]):
                 return types.Range(self._position(index, match.start(1)), self._position(index, match.end(1)))
         return None
 
     def line_range(self, source: bytes, line: int) -> types.Range | None:
-        """Without the indentation. None once the line has been deleted."""
+        """Where a line of `source` is now, without its indentation, or None once it has been deleted."""
         saved = lines_of_source(source)
-        index = _moves(saved, self.lines).lines.get(min(max(line, 1), len(saved)) - 1)
+        index = _match_lines(saved, self.lines)[0].get(min(max(line, 1), len(saved)) - 1)
         if index is None:
             return None
         text = self.lines[index]
@@ -83,14 +83,9 @@ def lines_of_source(source: bytes) -> Lines:
         return lines_of(source.decode(errors="replace"))
 
 
-@dataclass(frozen=True)
-class Moves:
-    lines: dict[int, int]  # From the saved text to the buffer, counted from 0.
-    typed: list[int]  # Lines of the buffer that the saved text lacks.
-
-
 @functools.lru_cache(maxsize=32)
-def _moves(saved: Lines, live: Lines) -> Moves:
+def _match_lines(saved: Lines, live: Lines) -> tuple[dict[int, int], list[int]]:
+    """The index in `live` of each saved line that is still there, and the indexes of the lines typed since."""
     shortest = min(len(saved), len(live))
     head = next((index for index in range(shortest) if saved[index] != live[index]), shortest)
     tail = next((index for index in range(shortest - head) if saved[~index] != live[~index]), shortest - head)
@@ -98,7 +93,7 @@ def _moves(saved: Lines, live: Lines) -> Moves:
     lines.update((len(saved) - back, len(live) - back) for back in range(1, tail + 1))
     old, new = saved[head : len(saved) - tail], live[head : len(live) - tail]
     if len(old) * len(new) > MOST_LINE_PAIRS:
-        return Moves(lines, list(range(head, head + len(new))))
+        return lines, list(range(head, head + len(new)))
     typed: list[int] = []
     for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         after = range(head + new_start, head + new_end)
@@ -106,4 +101,4 @@ def _moves(saved: Lines, live: Lines) -> Moves:
             lines.update(zip(range(head + old_start, head + old_end), after, strict=True))
         if tag != "equal":
             typed += after
-    return Moves(lines, typed)
+    return lines, typed

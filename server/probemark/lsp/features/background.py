@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import abc
 import asyncio
-import functools
 from collections.abc import Callable
 from typing import TypeVar
 
-from probemark.engine.change import Change
+from probemark import api
 from probemark.lsp.features.command_runner import CommandRunner
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.projects.engine_thread import EngineThread
@@ -29,11 +28,11 @@ class Background(Feature, abc.ABC):
 
     @abc.abstractmethod
     def has_work(self, project: Project) -> bool:
-        """Takes note of the project as it is now."""
+        """Takes note of the project as it is now, and says whether there is work to do on it."""
 
     @abc.abstractmethod
     async def work_on(self, project: Project) -> None:
-        """The next save cancels it."""
+        """Does that work. The next save cancels it."""
 
     def follow(self, projects: list[Project]) -> None:
         due = [project for project in projects if self.has_work(project)]
@@ -50,10 +49,8 @@ class Background(Feature, abc.ABC):
     def close(self) -> None:
         self._engine.close()
 
-    async def in_sandbox(self, snapshot: Snapshot, work: Callable[[Change], T]) -> T:
-        change = snapshot.fresh_change()
-        change.pool = self._engine.pool
-        return await self._engine.call(functools.partial(work, change), change.cancel)
+    async def in_sandbox(self, snapshot: Snapshot, work: Callable[[api.Session], T]) -> T:
+        return await self._engine.run(snapshot.session, work)
 
     async def _work(self, projects: list[Project]) -> None:
         await asyncio.sleep(QUIET_SECONDS)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import functools
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.engine.change import Change
-from probemark.engine.witnessing.answers import Question
 from probemark.errors import UserError
+from probemark.features.witness.answers import TargetInput
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.project import Project
-from probemark.lsp.projects.run import FAULT, UNTRUSTED
-from probemark.runtime.process import WorkerLost
+from probemark.lsp.projects.run import FAULT
+from probemark.report.errors import error_text
 
 T = TypeVar("T")
 
@@ -47,8 +46,8 @@ class CommandArgs:
             raise UserError(f"The command needs `{key}`, as text. Run it from a code action.")
         return value
 
-    def question(self, change: Change) -> Question:
-        return Question(change, self.symbol, self.text("setup", ""), self.text("call"), self.text("note", ""))
+    def target_input(self, session: api.Session) -> TargetInput:
+        return TargetInput(session, self.symbol, self.text("setup", ""), self.text("call"), self.text("note", ""))
 
 
 Reply = dict[str, Any]
@@ -56,12 +55,12 @@ Handler = Callable[[CommandArgs], Awaitable[Reply]]
 
 
 async def replied(work: Awaitable[Reply]) -> Reply:
-    """A failure is a reply too."""
+    """The reply of `work`, or one that tells of its failure."""
     try:
         return await work
     except UserError as error:
-        return {"error": str(error)}
-    except WorkerLost:
+        return {"error": error_text(error)}
+    except api.WorkerLost:
         return {"error": "A worker process was ended from outside. Try again."}
     except Exception:
         log.exception("a command failed")
@@ -75,14 +74,10 @@ class CommandRunner:
         self._short, self._long = EngineThread(), EngineThread()
         self.stoppable: dict[asyncio.Future[Reply], str] = {}  # With what each is doing.
 
-    async def run(self, project: Project, work: Callable[[Change], T], is_long: bool = False) -> T:
-        """`work` gets the project as it is on disk now. Long work keeps no short work waiting."""
-        snapshot, engine = await project.current_snapshot(), self._long if is_long else self._short
-        if not snapshot.is_trusted:
-            raise UserError(UNTRUSTED)
-        change = snapshot.fresh_change()
-        change.pool = engine.pool
-        return await engine.call(functools.partial(work, change), change.cancel)
+    async def run(self, project: Project, work: Callable[[api.Session], T], is_long: bool = False) -> T:
+        """Does `work` on the project as it is on disk now. Long work keeps no short work waiting."""
+        engine = self._long if is_long else self._short
+        return await engine.run((await project.trusted_snapshot()).session, work)
 
     async def until_stopped(self, project: Project, doing: str, work: Awaitable[Reply]) -> Reply:
         """Shows progress, and lets `probemark.stop` end the work."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
+from probemark import api
+from probemark.analysis.graph import Symbol
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.features.command_runner import CommandRunner, Handler
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.window import Window
+from probemark.lsp.views.calls import target_at
 
 Action = types.CodeAction | types.Command
 
@@ -27,6 +30,13 @@ class Cursor:
         """Counted from 1."""
         return min(self.position.line + 1, len(self.document.lines))
 
+    def results(self) -> list[api.Result]:
+        """The results behind the diagnostics on this line, and that of the target around it."""
+        name, _ = target_at(self.document.lines, self.line) or ("", None)
+        own = self.project.state.findings.get(Symbol(self.document.file, name))
+        marked = self.project.publisher.findings_at(self.document, self.line)
+        return [finding.result for finding in dict.fromkeys([*marked, own]) if finding]
+
 
 class Feature:
     """Used from the event loop only. A feature imports what is heavy when it is first needed, and off the loop."""
@@ -35,7 +45,7 @@ class Feature:
         self.window, self.client, self.runner = window, window.client, runner
 
     def handlers(self) -> dict[str, Handler]:
-        """By the name of the command."""
+        """The feature's commands, by name."""
         return {}
 
     def actions(self, cursor: Cursor) -> list[Action]:
@@ -49,10 +59,10 @@ class Feature:
         return []
 
     def saved(self, uri: str) -> None:
-        """Any document that the editor tells of, Python or not."""
+        """Called when any document is saved, Python or not."""
 
     def follow(self, projects: list[Project]) -> None:
-        """A check may have begun or ended. Background work waits until no project `is_busy`."""
+        """Called when a check may have begun or ended. Background work waits until no project `is_busy`."""
 
     def close(self) -> None:
-        """The event loop has ended."""
+        """Called once the event loop has ended."""

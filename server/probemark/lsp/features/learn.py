@@ -9,21 +9,16 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lsprotocol import types
-
-from probemark import system
-from probemark.analysis.graph import Symbol
+from probemark import api, system
 from probemark.errors import UserError
 from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
-from probemark.lsp.projects.run import UNTRUSTED
 from probemark.lsp.projects.window import Window
-from probemark.lsp.views.calls import target_at
+from probemark.lsp.views.lenses import command
 
 if TYPE_CHECKING:
     from probemark.features.capture.learning import Learning
 
-COMMAND = "probemark.learn"
 TITLE = "Learn inputs from the tests (runs them outside the sandbox)"
 LACKS_INPUTS = ("unreached", "no-inputs")
 
@@ -34,14 +29,11 @@ class Learn(Feature):
         self._running: dict[Path, subprocess.Popen[bytes] | None] = {}
 
     def handlers(self) -> dict[str, Handler]:
-        return {COMMAND: self._learn}
+        return {"probemark.learn": self._learn}
 
     def actions(self, cursor: Cursor) -> list[Action]:
-        name, _ = target_at(cursor.document.lines, cursor.line) or ("", None)
-        own = cursor.project.state.result(Symbol(cursor.document.file, name))
-        results = [own, *cursor.project.publisher.results_at(cursor.document, cursor.line)]
-        is_wanted = any(result and result.reason in LACKS_INPUTS for result in results)
-        return [types.Command(title=TITLE, command=COMMAND, arguments=[{"uri": cursor.document.uri}])] * is_wanted
+        is_wanted = any(result.reason in LACKS_INPUTS for result in cursor.results())
+        return [command(TITLE, "learn", cursor.document.uri)] if is_wanted else []
 
     def close(self) -> None:
         for process in filter(None, self._running.values()):
@@ -49,33 +41,38 @@ class Learn(Feature):
 
     async def _learn(self, args: CommandArgs) -> Reply:
         project, words = args.project, _words(args.fields.get("command"))
-        snapshot, root = await project.current_snapshot(), project.state.root
-        if not snapshot.is_trusted:
-            raise UserError(UNTRUSTED)
+        session, root = (await project.trusted_snapshot()).session, project.state.root
         if root in self._running:
             raise UserError("The tests are running already. Wait for them to end.")
         self._running[root] = None
         try:
             with project.progress("running the tests"):
-                learning = await asyncio.to_thread(_prepare, args, words)
+                learning = await asyncio.to_thread(_prepare, session, args.file, words)
                 self._running[root] = process = learning.start()
-                return await asyncio.to_thread(learning.finish, process)
+                return await asyncio.to_thread(_finish, learning, process)
         finally:
             if left := self._running.pop(root):
                 _end(left)
             project.refresh()
 
 
-def _prepare(args: CommandArgs, words: list[str]) -> Learning:
+def _prepare(session: api.Session, file: str, words: list[str]) -> Learning:
     from probemark.features.capture.learning import Learning
 
-    assert args.project.state.snapshot is not None
-    return Learning(args.project.state.snapshot.change, args.file, words)
+    return Learning(session, file, words)
 
 
-def _words(command: object) -> list[str]:
+def _finish(learning: Learning, process: subprocess.Popen[bytes]) -> Reply:
+    from probemark.report.capture import learning_json
+
+    return learning_json(learning.capture, learning.command, learning.capture.finish(process))
+
+
+def _words(given: object) -> list[str]:
+    if given is None:
+        return []
     with contextlib.suppress(ValueError):
-        words = shlex.split(command) if isinstance(command, str) else [] if command is None else command
+        words = shlex.split(given) if isinstance(given, str) else given
         if isinstance(words, list) and all(isinstance(word, str) for word in words):
             return words
     raise UserError('`command` must be a command line or a list of words, such as "pytest -q". Correct it.')

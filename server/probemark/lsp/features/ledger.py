@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 
+from probemark import api
 from probemark.analysis.edits import OLD
-from probemark.engine.change import Change
-from probemark.engine.witnessing.answers import Stored, find_entry
 from probemark.errors import UserError
+from probemark.features.witness.answers import Stored, find_entry
 from probemark.ledger import store
 from probemark.ledger.files import undo
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
@@ -32,33 +32,34 @@ class Ledger(Feature):
         }
 
     async def _try(self, args: CommandArgs) -> Reply:
-        return {"result": await self.runner.run(args.project, lambda change: args.question(change).result())}
+        return {"result": await self.runner.run(args.project, lambda session: args.target_input(session).result())}
 
     async def _witness(self, args: CommandArgs) -> Reply:
         expect, raises = args.text("expect", "") or None, args.text("raises", "") or None
 
-        def work(change: Change) -> Stored:
-            question = args.question(change)
-            return question.witness_as(expect, raises) if expect or raises else question.witness()
+        def work(session: api.Session) -> Stored:
+            given = args.target_input(session)
+            return given.witness_as(expect, raises) if expect or raises else given.witness()
 
         return _witnessed(args, await self.runner.run(args.project, work))
 
     async def _witness_old(self, args: CommandArgs) -> Reply:
-        return _witnessed(args, await self.runner.run(args.project, lambda change: args.question(change).witness(OLD)))
+        stored = await self.runner.run(args.project, lambda session: args.target_input(session).witness(OLD))
+        return _witnessed(args, stored)
 
     async def _keep(self, args: CommandArgs) -> Reply:
-        stored = await self.runner.run(args.project, lambda change: args.question(change).keep())
-        return _done(args, stored, "keeping", f"Kept {clip(stored.entry.summary)}. Every later check tries it.")
+        stored = await self.runner.run(args.project, lambda session: args.target_input(session).keep())
+        return _done(args, stored, "keeping", f"Kept {clip(stored.entry.input.summary)}. Every later check tries it.")
 
     async def _invalid(self, args: CommandArgs) -> Reply:
-        stored = await self.runner.run(args.project, lambda change: args.question(change).mark_invalid())
-        return _done(args, stored, "ruling out", f"{clip(stored.entry.summary)} is no longer tried. {GENERALISE}")
+        stored = await self.runner.run(args.project, lambda session: args.target_input(session).mark_invalid())
+        message = f"{clip(stored.entry.input.summary)} is no longer tried. {GENERALISE}"
+        return _done(args, stored, "ruling out", message)
 
     async def _remove(self, args: CommandArgs) -> Reply:
-        change = (await args.project.current_snapshot()).change
-        entry = find_entry(change, args.symbol, args.text("id"))
-        writes = await asyncio.to_thread(store.remove, args.project.state.root, entry.place)
-        return _done(args, Stored(entry, writes), "removing", f"Removed {clip(entry.summary)} from the ledger.")
+        entry = find_entry((await args.project.current_snapshot()).session, args.symbol, args.text("id"))
+        stored = Stored(entry, await asyncio.to_thread(store.remove, args.project.state.root, entry.place))
+        return _done(args, stored, "removing", f"Removed {clip(entry.input.summary)} from the ledger.")
 
     async def _accept(self, args: CommandArgs) -> Reply:
         await args.project.accept_changes(args.required_file)
@@ -66,9 +67,9 @@ class Ledger(Feature):
 
     async def _undo(self, args: CommandArgs) -> Reply:
         project = args.project
-        if not project.state.actions:
+        if not project.state.undo_steps:
             raise UserError("There is nothing to undo. `probemark witness remove` takes out older records.")
-        last = project.state.actions.pop()
+        last = project.state.undo_steps.pop()
         if last.writes:
             await asyncio.to_thread(undo, project.state.root, last.writes)
         project.take_back(last)
@@ -80,13 +81,13 @@ class Ledger(Feature):
 
 
 def _witnessed(args: CommandArgs, stored: Stored) -> Reply:
-    expected, outcome = stored.entry.record.expected, stored.outcome
-    message = f"Witnessed {clip(stored.entry.summary)} → {clip(expected.shown if expected else '')}."
-    if outcome and outcome.holds is False:
+    expected = stored.entry.record.expected
+    message = f"Witnessed {clip(stored.entry.input.summary)} → {clip(expected.shown if expected else '')}."
+    if stored.check and stored.check.holds is False:
         message += " It is violated until the code is fixed."
     return _done(args, stored, "witnessing", message)
 
 
 def _done(args: CommandArgs, stored: Stored, doing: str, message: str) -> Reply:
-    args.project.did(f"{doing} {clip(stored.entry.summary)}", args.file, stored.writes)
+    args.project.did(f"{doing} {clip(stored.entry.input.summary)}", args.file, stored.writes)
     return {"message": message, "id": stored.entry.record.id}

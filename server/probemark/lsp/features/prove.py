@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
+from typing import Any
 
 from lsprotocol import types
 
+from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancel, Cancelled
-from probemark.engine.change import Change
-from probemark.engine.witnessing.witnesses import Witnesses
 from probemark.errors import UserError
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Handler, Reply
@@ -17,9 +18,9 @@ from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.state import Finding
 from probemark.lsp.projects.window import Window
-from probemark.lsp.views.lenses import targets_in
-
-PROVE = "probemark.prove"
+from probemark.lsp.views.lenses import command, targets_in
+from probemark.report.results import message
+from probemark.solver.problem.job import SolverOptions
 
 
 class Prove(Feature):
@@ -28,34 +29,37 @@ class Prove(Feature):
         self._running: dict[Cancel, tuple[Project, object]] = {}  # Each with the snapshot that it is about.
 
     def handlers(self) -> dict[str, Handler]:
-        return {PROVE: self._prove}
+        return {"probemark.prove": self._prove}
 
     def lenses(self, project: Project, document: Document) -> list[types.CodeLens]:
-        return [
-            types.CodeLens(place, _command("Prove", document, symbol))
-            for symbol, place in targets_in(project.state, document, self.client.encoding)
-            if _is_offered(project, symbol)
-        ]
+        offers = self._offers(project, document)
+        return [types.CodeLens(place, command("Prove", "prove", document.uri, symbol)) for symbol, place, _ in offers]
 
     def actions(self, cursor: Cursor) -> list[Action]:
-        project, document, found = cursor.project, cursor.document, list[Action]()
-        saved = project.state.saved_file(document.file)
-        for symbol, place in targets_in(project.state, document, self.client.encoding):
-            unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
-            is_here = unit and 0 <= cursor.position.line - place.start.line <= unit.node.end_lineno - unit.node.lineno
-            if is_here and _is_offered(project, symbol):
-                command = _command(f"Prove that the edit to {symbol.name} changes nothing", document, symbol)
-                found.append(command)
-        return found
+        return [
+            command(f"Prove that the edit to {symbol.name} changes nothing", "prove", cursor.document.uri, symbol)
+            for symbol, place, node in self._offers(cursor.project, cursor.document)
+            if 0 <= cursor.position.line - place.start.line <= node.end_lineno - node.lineno
+        ]
 
     def follow(self, projects: list[Project]) -> None:
         for cancel, (project, identity) in self._running.items():
             if not _is_current(project, identity):
                 cancel.set()
 
-    def close(self) -> None:
-        for cancel in self._running:
-            cancel.set()
+    def _offers(self, project: Project, document: Document) -> Iterator[tuple[Symbol, types.Range, Any]]:
+        """The functions that are worth proving, each with the place of its name and its saved definition."""
+        saved = project.state.saved_file(document.file)
+        for symbol, place in targets_in(project.state, document, self.client.encoding):
+            result = project.state.result(symbol)
+            if result is None or result.proof or not _is_searched(project, symbol):
+                continue
+            unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
+            if unit and unit.kind == "function" and (result.verdict == "same" or result.reason == "unreached"):
+                # A proof rests on hints, so without them it could only disappoint.
+                hints = (item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg))
+                if all(hints):
+                    yield symbol, place, unit.node
 
     async def _prove(self, args: CommandArgs) -> Reply:
         project, symbol = args.project, args.symbol
@@ -65,11 +69,9 @@ class Prove(Feature):
         if searched is None or snapshot is None:
             raise UserError(f"No saved edit affects {symbol.name}, so there is nothing to prove. Save an edit first.")
 
-        def work(change: Change) -> Finding:
-            from probemark.features.prove.proof import prove
-
-            change.cancel = cancel
-            return Finding.of(Witnesses(change).applied(prove(change, symbol, searched=searched)), change)
+        def work(session: api.Session) -> Finding:
+            pipeline = api.Pipeline(session.for_job(cancel))
+            return Finding.of(pipeline.prove(symbol, SolverOptions(), searched.evidence), session)
 
         self._running[cancel] = (project, snapshot.identity)
         try:
@@ -80,11 +82,10 @@ class Prove(Feature):
         finally:
             cancel.set()
             del self._running[cancel]
-        result = finding.result
-        if result.verdict != "unverified" and _is_current(project, snapshot.identity):
+        if finding.result.verdict != "unverified" and _is_current(project, snapshot.identity):
             project.state.conclude(finding)
             project.refresh()
-        return {"message": f"{symbol.name}: {result.message}", "verdict": result.as_json()}
+        return {"message": f"{symbol.name}: {message(finding.result)}", "verdict": finding.json}
 
 
 def _is_current(project: Project, identity: object) -> bool:
@@ -92,23 +93,6 @@ def _is_current(project: Project, identity: object) -> bool:
 
 
 def _is_searched(project: Project, symbol: Symbol) -> bool:
-    """Its own verdict is final. Those of its callers can take a minute more."""
+    """Whether a target's own search has ended. Those of its callers can take a minute more."""
     result = project.state.result(symbol)
-    return result is not None and not result.provisional and not project.state.is_waiting(symbol)
-
-
-def _is_offered(project: Project, symbol: Symbol) -> bool:
-    result = project.state.result(symbol)
-    if result is None or result.proof or not _is_searched(project, symbol):
-        return False
-    saved = project.state.saved_file(symbol.file)
-    unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
-    if unit is None or unit.kind != "function":
-        return False
-    # A proof rests on hints, so without them it could only disappoint.
-    hints = [item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg)]
-    return all(hints) and (result.verdict == "same" or result.reason == "unreached")
-
-
-def _command(title: str, document: Document, symbol: Symbol) -> types.Command:
-    return types.Command(title=title, command=PROVE, arguments=[{"uri": document.uri, "target": symbol.name}])
+    return result is not None and not result.evidence.is_provisional and not project.state.is_waiting(symbol)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from probemark.engine.change import Change
-from probemark.engine.witnessing.reach import Reached
+from probemark import api
+from probemark.features.witness.reach import Reached, reach
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.report.errors import error_text
+from probemark.report.reach import reach_message
 
 REACH = "probemark.reach"
 
@@ -17,7 +19,7 @@ class Reach(Feature):
         return {REACH: self._reach}
 
     def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
-        """Wherever a reach is offered, so is one with a model."""
+        """Adds a reach with a model for each reach that is offered."""
         found = list(actions)
         for action in actions:
             if isinstance(action, types.Command) and action.command == REACH:
@@ -30,18 +32,17 @@ class Reach(Feature):
         return await self.runner.until_stopped(args.project, f"searching {args.symbol.name}", self._search(args))
 
     async def _search(self, args: CommandArgs) -> Reply:
-        def work(change: Change) -> Reached:
-            from probemark.features.prove.branches import reach_with_solver
-
+        def work(session: api.Session) -> Reached:
             if args.fields.get("model") is not True:
-                return reach_with_solver(change, args.symbol)
-            from probemark.engine.witnessing.proposals import ModelProposer
+                return reach(session, args.symbol)
+            from probemark.features.witness.proposals import ModelProposer
             from probemark.lsp.editor.models import model_for
 
-            return reach_with_solver(change, args.symbol, last_resort=ModelProposer(change, model_for(self.client)))
+            return reach(session, args.symbol, ModelProposer(session, model_for(self.client)))
 
         reached = await self.runner.run(args.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:
             args.project.did(f"the inputs kept for {args.symbol.name}", args.file, writes)
-        said = {"error": f"{reached.problem} {reached.message}"} if reached.problem else {"message": reached.message}
+        message = reach_message(reached)
+        said = {"error": f"{error_text(reached.problem)} {message}"} if reached.problem else {"message": message}
         return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from probemark import api
 from probemark.cancel import Cancel
-from probemark.runtime.pool import Pool
 
 IDLE_SECONDS = 300
 
@@ -19,12 +19,17 @@ class EngineThread:
     """Work comes in small steps, first come first served, so that projects take turns."""
 
     def __init__(self) -> None:
-        self.pool = Pool(follows_saves=True)
+        self.pool = api.Pool(follows_saves=True)
         self._thread = ThreadPoolExecutor(1, "engine")
         self._idle_timer: asyncio.TimerHandle | None = None
 
+    async def run(self, session: api.Session, work: Callable[[api.Session], T]) -> T:
+        """Does `work` in one step, with this thread's workers. It is cancelled with the caller's task."""
+        job = session.for_job(pool=self.pool)
+        return await self.call(lambda: work(job), job.cancel)
+
     async def call(self, step: Callable[[], T], cancel: Cancel) -> T:
-        """Cancelling the caller's task sets `cancel`, which stops the step."""
+        """Takes one step. Cancelling the caller's task sets `cancel`, which stops it."""
         loop = asyncio.get_running_loop()
         try:
             return await loop.run_in_executor(self._thread, step)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import dataclasses
 import logging
 from collections.abc import Callable
 
 from lsprotocol import types
 
-from probemark.analysis.edits import NEW
-from probemark.engine.change import Options
-from probemark.engine.workspace import Workspace
+from probemark import api
 from probemark.errors import UserError
 from probemark.ledger.accepted import accept
 from probemark.ledger.files import Write
@@ -19,11 +18,11 @@ from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.progress import Progress
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.publisher import Publisher
-from probemark.lsp.projects.run import FAULT, run_check
-from probemark.lsp.projects.snapshot import Request, Snapshot, take_snapshot
-from probemark.lsp.projects.state import Action, State
-from probemark.lsp.projects.trust import user_consents
+from probemark.lsp.projects.run import FAULT, UNTRUSTED, run_check
+from probemark.lsp.projects.snapshot import Snapshot, take_snapshot
+from probemark.lsp.projects.state import ProjectState, UndoStep
 from probemark.lsp.projects.watch import Watcher
+from probemark.report.errors import error_text
 from probemark.source.layout import read_disk
 from probemark.source.trust import grant_trust
 
@@ -33,16 +32,18 @@ log = logging.getLogger(__name__)
 class Project:
     """Used from the event loop only. Snapshots are taken on a thread, beside the run that they may replace."""
 
-    def __init__(self, state: State, client: Client, engine: EngineThread, on_activity: Callable[[], None]) -> None:
+    def __init__(
+        self, state: ProjectState, client: Client, engine: EngineThread, on_activity: Callable[[], None]
+    ) -> None:
         """`on_activity` is called whenever `is_busy` may have changed."""
         self.state = state
         self.publisher = Publisher(state, client)
         self._client, self._engine, self._on_activity = client, engine, on_activity
-        self._workspace = Workspace(state.root, engine.pool)
+        self._workspace = api.Workspace(state.root, engine.pool)
         self._watcher = Watcher(self._workspace, self._disk_changed)
-        self._options: Options | None = None
-        self._originals: dict[str, bytes] = {}
-        self._answered: set[str] = set()
+        self._options: api.Options | None = None
+        self._originals: dict[str, bytes] = {}  # The baseline, if git has none.
+        self._answered: set[str] = set()  # Files in whose ledger the user has done something.
         self._published = asyncio.Event()
         self._saved: list[str] = []  # Since the last snapshot, the latest first.
         self._is_stale = self._has_asked = self._may_reuse = False
@@ -70,7 +71,7 @@ class Project:
         document.saved_version = document.version
         self.state.documents[document.uri] = self.state.documents.pop(document.uri)
         self._saved.insert(0, document.file)
-        self.publisher.owe_settlement(document.uri, document.file)
+        self.publisher.owe_settlement(document.uri)
         self.refresh()
 
     def reconfigure(self) -> None:
@@ -86,35 +87,43 @@ class Project:
             await self._published.wait()
 
     async def current_snapshot(self) -> Snapshot:
-        """Of the disk as it is now."""
+        """A snapshot of the disk as it is now."""
         self.refresh()
         await self.until(lambda: self._reading is None)
         if self.state.snapshot is None:
             raise UserError(self.state.problem or FAULT)
         return self.state.snapshot
 
+    async def trusted_snapshot(self) -> Snapshot:
+        """The current snapshot, for work that runs the project's code."""
+        snapshot = await self.current_snapshot()
+        if not snapshot.is_trusted:
+            raise UserError(UNTRUSTED)
+        return snapshot
+
     def progress(self, message: str) -> Progress:
         return Progress(self._client, message)
 
-    def did(self, title: str, file: str, writes: list[Write], original: tuple[str, bytes] | None = None) -> None:
+    def did(self, title: str, file: str, writes: list[Write], originals: dict[str, bytes] | None = None) -> None:
+        """Notes something that the user did about a file, so that it can be undone, and checks again."""
         versions = {uri: document.version for uri, document in self.state.documents.items()}
-        self.state.actions.append(Action(title, writes, versions, original))
+        self.state.undo_steps.append(UndoStep(title, writes, versions, originals or {}))
         self._answered.add(file)
         self.refresh()
 
     async def accept_changes(self, file: str) -> None:
-        change, title = (await self.current_snapshot()).change, f"accepting the changes in {file}"
-        source = change.versions[NEW].read(file)
-        if source is None or file not in change.files or change.versions[NEW].syntax_error(file):
+        session, title = (await self.current_snapshot()).session, f"accepting the changes in {file}"
+        source = session.new.read(file)
+        if source is None or file not in session.edited_files or session.new.syntax_error(file):
             raise UserError(f"{file} has no saved changes that parse, so there is nothing to accept. Save it first.")
-        if change.commit:
-            self.did(title, file, await asyncio.to_thread(accept, self.state.root, change.commit, file, source))
+        if session.commit:
+            self.did(title, file, await asyncio.to_thread(accept, self.state.root, session.commit, file, source))
         else:
             original, self._originals[file] = self._originals[file], source
-            self.did(title, file, [], (file, original))
+            self.did(title, file, [], {file: original})
 
-    def take_back(self, action: Action) -> None:
-        self._originals.update([action.original] if action.original else [])
+    def take_back(self, step: UndoStep) -> None:
+        self._originals |= step.originals
         self.refresh()
 
     def refresh(self) -> None:
@@ -126,12 +135,13 @@ class Project:
         self._watcher.stop()
 
     def _disk_changed(self, files: list[str] | None) -> None:
-        """None stands for anything but Python files. The echo of a save finds its file as the snapshot has it."""
-        known = [(file, self.state.saved_file(file)) for file in files or ()]
-        if files is None or any(
-            not saved or saved.source != read_disk(self.state.root / file) for file, saved in known
-        ):
+        """Refreshes, unless these files are as the snapshot has them, as after a save. None is any other change."""
+        if files is None or not all(map(self._is_in_snapshot, files)):
             self.refresh()
+
+    def _is_in_snapshot(self, file: str) -> bool:
+        saved = self.state.saved_file(file)
+        return saved is not None and saved.source == read_disk(self.state.root / file)
 
     async def _read(self) -> None:
         try:
@@ -144,27 +154,22 @@ class Project:
 
     async def _read_once(self) -> None:
         if self._options is None:
-            self._options = Options()  # A change of configuration during the request resets it again.
+            self._options = api.Options()
             options = await self._client.options_for(self.state.spelled_root)
-            self._options = self._options and options
+            if self._options:  # A change of configuration during the request resets it again.
+                self._options = options
             self._is_stale = True
             return
         saved, before = list(self._saved), self.state.snapshot
         editor_trusts = self._client.trusts_its_folders and (self.is_in_workspace or not self._client.folders)
-        urgent = [*saved, *(before.to_check if before else ())]
-        request = Request(
-            self._options,
-            self.state.open_files,
-            urgent,
-            dict(self._originals),
-            editor_trusts,
-            frozenset(self._answered),
-        )
+        options = dataclasses.replace(self._options, trusted=editor_trusts)
+        urgent, in_use = [*saved, *(before.to_check if before else ())], [*self.state.open_files, *self._answered]
         try:
-            snapshot = await asyncio.to_thread(take_snapshot, self._workspace, request)
+            originals = dict(self._originals)
+            snapshot = await asyncio.to_thread(take_snapshot, self._workspace, options, urgent, in_use, originals)
         except UserError as error:
-            self._client.say_once(str(error))
-            self._give_up(str(error))
+            self._client.say_once(error_text(error))
+            self._give_up(error_text(error))
         except Exception:
             log.exception("reading %s failed", self.state.root)
             self._give_up(FAULT)
@@ -206,7 +211,7 @@ class Project:
         self._on_activity()
 
     def _introduce(self, snapshot: Snapshot) -> None:
-        """What is said once about a project, as soon as the user works in it."""
+        """Says what is said once about a project, and asks for trust, as soon as the user works in it."""
         for saved in snapshot.files.values():
             if found := saved.interpreter:
                 self._client.log_once(f"Code in {self.state.root} runs in {found.executable} ({found.origin}).")
@@ -220,8 +225,9 @@ class Project:
             self._client.spawn(self._ask_for_trust())
 
     async def _ask_for_trust(self) -> None:
-        if await user_consents(self._client, self.state):
+        question = f"probemark checks edits by running a project's code in a sandbox. Trust {self.state.root}?"
+        if await self._client.ask(question, ["Trust", "Not now"]) == "Trust":
             try:
                 self.trust()
             except UserError as error:
-                self._client.say_once(str(error))
+                self._client.say_once(error_text(error))

@@ -2,43 +2,43 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
 
-from probemark.analysis.edits import NEW
-from probemark.engine.result import Result
-from probemark.engine.witnessing.witnesses import witness_json
+from probemark import api
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.text import Buffer, lines_of_source
-from probemark.lsp.projects.diagnostics import Mark, Spot, as_diagnostic, marks_of
-from probemark.lsp.projects.state import State
+from probemark.lsp.projects.diagnostics import Mark, Spot, marks_of
+from probemark.lsp.projects.state import Finding, ProjectState
+from probemark.report.witnesses import witness_json
 
 Lists = dict[str, list[Any]]
 # Gives diagnostics by URI, placed in the buffers as they are now.
-Source = Callable[[], dict[str, list[types.Diagnostic]]]
+DiagnosticSource = Callable[[], dict[str, list[types.Diagnostic]]]
 NOTHING: Lists = {"results": [], "witnesses": []}
 
 
 class Publisher:
-    def __init__(self, state: State, client: Client) -> None:
+    def __init__(self, state: ProjectState, client: Client) -> None:
         self._state, self._client = state, client
         self._marks: dict[str, list[Mark]] = {}  # By file.
         self._diagnostics: dict[str, list[types.Diagnostic]] = {}  # As sent, by URI.
-        self._results: dict[str, tuple[str, Lists]] = {}  # As sent, by URI, with the file.
-        self._unsettled: dict[str, str] = {}  # Files by URI.
-        self._sources: dict[str, Source] = {}
+        self._results: dict[str, Lists] = {}  # As sent, by URI.
+        self._unsettled: dict[str, None] = {}  # URIs, in order.
+        self._sources: dict[str, DiagnosticSource] = {}
 
-    def show(self, name: str, source: Source) -> None:
-        """A feature's diagnostics, in place of those that it showed before under this name."""
+    def show(self, name: str, source: DiagnosticSource) -> None:
+        """Publishes a feature's diagnostics, in place of those that it showed before under this name."""
         self._sources[name] = source
         self.publish()
 
     def publish(self) -> None:
         self._marks = {}
-        for mark in marks_of(list(self._state.findings.values())):
+        for mark in marks_of(self._state.findings.values()):
             self._marks.setdefault(mark.spot.file, []).append(mark)
         wanted = {uri: self._placed(file, uri) for file in self._marks for uri in self.uris(file)}
         for source in self._sources.values():
@@ -50,59 +50,51 @@ class Publisher:
         self._diagnostics = wanted
 
     def follow_typing(self, document: Document) -> None:
-        """Sent even if no range moved, since the editor shifts marks by its own rules."""
+        """Sends a buffer's diagnostics again, even if none moved, since the editor shifts marks by its own rules."""
         if document.uri in self._diagnostics:
             own = self._placed(document.file, document.uri) if document.file in self._marks else []
             others = (item for source in self._sources.values() for item in source().get(document.uri, ()))
             self._diagnostics[document.uri] = [*own, *others]
             self._client.send_diagnostics(document.uri, self._diagnostics[document.uri])
 
-    def owe_settlement(self, uri: str, file: str) -> None:
-        self._unsettled[uri] = file
+    def owe_settlement(self, uri: str) -> None:
+        """Has the document's results sent when the check settles, even if they stay the same."""
+        self._unsettled[uri] = None
 
     def send_results(self, settled: bool) -> None:
         if not self._client.wants_results:
             return
-        wanted = {uri: (file, lists) for file, lists in self._lists().items() for uri in self.uris(file)}
-        differing = {
-            uri: file
-            for uri, (file, _) in (self._results | wanted).items()
-            if wanted.get(uri) != self._results.get(uri)
-        }
+        wanted = {uri: lists for file, lists in self._lists_by_file().items() for uri in self.uris(file)}
+        differing = dict.fromkeys(uri for uri in self._results | wanted if wanted.get(uri) != self._results.get(uri))
         self._results = wanted
         self._unsettled |= differing
-        for uri, file in (self._unsettled if settled else differing).items():
-            self._client.send_results(uri, self._version(uri), wanted.get(uri, (file, NOTHING))[1], settled)
+        for uri in self._unsettled if settled else differing:
+            self._client.send_results(uri, self._version(uri), wanted.get(uri, NOTHING), settled)
         if settled:
             self._unsettled = {}
 
-    def results_at(self, document: Document, line: int) -> list[Result]:
-        """Of the diagnostics on this line of the buffer, counted from 1."""
+    def findings_at(self, document: Document, line: int) -> list[Finding]:
+        """The findings behind the diagnostics on this line of the buffer, counted from 1."""
         places = ((mark, self._locate(mark.spot, document.uri)) for mark in self._marks.get(document.file, ()))
-        return [mark.result for mark, at in places if at and at.range.start.line < line <= at.range.end.line + 1]
+        return [mark.finding for mark, at in places if at and at.range.start.line < line <= at.range.end.line + 1]
 
-    def _lists(self) -> dict[str, Lists]:
-        """By file."""
-        state, found = self._state, dict[str, Lists]()
+    def _lists_by_file(self) -> dict[str, Lists]:
+        state = self._state
         if state.snapshot is None:
-            return found
-        change = state.snapshot.change
-        for finding in state.findings.values():
-            result = finding.result
-            placement = change.versions[NEW].placement(result.file)
-            entry = {**result.as_json(), "module": placement.module, "import_root": str(placement.import_root)}
-            found.setdefault(result.file, {"results": [], "witnesses": []})["results"].append(entry)
-        for symbol in change.book.witnessed():
-            unit = change.edits.graphs[NEW].definition(symbol)
-            entries = [
-                {**witness_json(*witness), "line": unit.node.lineno if unit else 1}
-                for witness in state.witnesses_of(symbol)
-            ]
-            found.setdefault(symbol.file, {"results": [], "witnesses": []})["witnesses"] += entries
+            return {}
+        session, found = state.snapshot.session, defaultdict[str, Lists](lambda: {key: [] for key in NOTHING})
+        for (file, _), finding in state.findings.items():
+            placement = session.new.placement(file)
+            where = {"module": placement.module, "import_root": str(placement.import_root)}
+            found[file]["results"].append(finding.json | where)
+        for symbol in session.ledger.witnessed():
+            line = {"line": api.Place.of(symbol, session.graph).location.line}
+            for entry in session.ledger.entries(symbol, "witness"):
+                found[symbol.file]["witnesses"].append(witness_json(entry, state.witness_checks.get(entry)) | line)
         return found
 
     def _version(self, uri: str) -> int | None:
-        """Of the text that the results are about, which is not the buffer's once the user has typed on."""
+        """The version of the text that the results are about, which is not the buffer's once the user has typed on."""
         document = self._state.documents.get(uri)
         if document is None:
             return None
@@ -118,8 +110,9 @@ class Publisher:
         diagnostics = []
         for mark in self._marks[file]:
             if place := self._locate(mark.spot, uri):
-                related = [(self._locate(spot, self.uris(spot.file)[0]), text) for spot, text in mark.related]
-                diagnostics.append(as_diagnostic(mark, place.range, [(at, text) for at, text in related if at]))
+                places = ((self._locate(spot, self.uris(spot.file)[0]), text) for spot, text in mark.related)
+                related = [types.DiagnosticRelatedInformation(at, text) for at, text in places if at]
+                diagnostics.append(mark.as_diagnostic(place.range, related))
         return diagnostics
 
     def _locate(self, spot: Spot, uri: str) -> types.Location | None:

@@ -3,33 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import dataclasses
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from probemark import api
 from probemark.analysis.edits import NEW, OLD
-from probemark.cancel import Cancel
-from probemark.engine.change import Change, Options
-from probemark.engine.workspace import Workspace
 from probemark.errors import UserError
 from probemark.source.git import NoHistory
 from probemark.source.interpreter import Interpreter
 from probemark.source.outline import Outline
 from probemark.source.settings import Settings
+from probemark.source.source_file import is_source
 from probemark.source.trust import is_trusted
-
-
-@dataclass(frozen=True)
-class Request:
-    options: Options
-    opened: list[str]
-    saved: list[str]  # The latest save first.
-    originals: Mapping[str, bytes]  # The baseline, if git has none.
-    editor_trusts: bool
-    answered: frozenset[str]  # Files in whose ledger the user has done something.
 
 
 @dataclass(frozen=True)
@@ -44,61 +31,59 @@ class SavedFile:
 
 @dataclass(frozen=True)
 class Snapshot:
-    change: Change
+    session: api.Session
     files: Mapping[str, SavedFile]  # Those that are open or changed.
     to_check: list[str]  # The most urgent first.
     witnessed: frozenset[str]  # Files whose witnesses are run, edited or not.
-    is_trusted: bool
     no_history: str | None  # Why git gives no baseline.
-    identity: Any  # Equal when a run would give the same results.
+    identity: object  # Equal when a run would give the same results.
 
-    def fresh_change(self) -> Change:
-        """The same versions, for work that is cancelled on its own."""
-        change = copy.copy(self.change)
-        change.cancel, change.cleared, change.compared = Cancel(), set(), set()
-        return change
+    @property
+    def is_trusted(self) -> bool:
+        return self.session.options.trusted
 
     def is_edited(self, file: str, name: str) -> bool:
         return file in self.files and name in self.files[file].edited
 
 
-def take_snapshot(workspace: Workspace, request: Request) -> Snapshot:
-    trusted = request.editor_trusts or is_trusted(workspace.root)
-    options = dataclasses.replace(request.options, trusted=trusted)
+def take_snapshot(
+    workspace: api.Workspace, options: api.Options, urgent: list[str], in_use: list[str], originals: Mapping[str, bytes]
+) -> Snapshot:
+    """Reads the edited files and those `in_use`. `originals` are the baseline if git has none."""
+    options = dataclasses.replace(options, trusted=options.trusted or is_trusted(workspace.root))
     try:
-        change, no_history = workspace.against_git(options, saved=request.saved), None
+        session, no_history = workspace.against_git(options, saved=urgent), None
     except NoHistory as error:
-        change, no_history = workspace.against(request.originals, options), str(error)
-    changed = change.files
-    book, in_use = change.book, {*changed, *request.opened, *request.answered}
-    witnessed = frozenset(item.file for item in book.witnessed() if item.file in in_use or not book.exists(item))
-    files = {file: _read(change, file, trusted) for file in dict.fromkeys([*changed, *request.opened, *witnessed])}
-    urgent = [file for file in request.saved if file in changed]
-    to_check = [file for file in dict.fromkeys([*urgent, *changed]) if files[file].is_judged]
+        session, no_history = workspace.against(originals, options), str(error)
+    edited, ledger = session.edited_files, session.ledger
+    wanted = dict.fromkeys([*edited, *in_use])
+    witnessed = frozenset(item.file for item in ledger.witnessed() if item.file in wanted or not ledger.exists(item))
+    files = {file: _read(session, file) for file in dict.fromkeys([*wanted, *witnessed])}
+    to_check = [file for file in dict.fromkeys([*urgent, *edited]) if file in edited and files[file].is_judged]
     code = {
-        file: (change.versions[OLD].read(file), files[file].source, files[file].settings, files[file].interpreter)
-        for file in (*changed, *witnessed)
+        file: (session.old.read(file), files[file].source, files[file].settings, files[file].interpreter)
+        for file in (*edited, *witnessed)
     }
-    ledger = (book.contents.records, [str(error) for error in book.contents.damaged])
-    data = {file: _stamp(workspace, file) for file in change.versions[OLD].overlay if not file.endswith(".py")}
-    identity = (change.commit, request.options, trusted, code, data, ledger, change.recordings.stamp)
-    return Snapshot(change, files, to_check, witnessed, trusted, no_history, identity)
+    records = (ledger.contents.records, [str(error) for error in ledger.contents.damaged])
+    data = {file: _time_and_size(session.new.path_of(file)) for file in session.old.overlay if not is_source(file)}
+    identity = (session.commit, options, code, data, records, session.recordings.stamp)
+    return Snapshot(session, files, to_check, witnessed, no_history, identity)
 
 
-def _read(change: Change, file: str, trusted: bool) -> SavedFile:
-    version, judged, interpreter = change.versions[NEW], change.is_judged(file), None
-    if trusted and judged:  # Looking for an interpreter can start programs that the project names.
+def _read(session: api.Session, file: str) -> SavedFile:
+    version, is_judged, interpreter = session.new, session.is_judged(file), None
+    if session.options.trusted and is_judged:  # Looking for an interpreter can start programs that the project names.
         with contextlib.suppress(UserError):  # The run meets it again, and reports it.
-            interpreter = change.interpreter(file)
-    sides = (OLD, NEW) if judged and not version.syntax_error(file) else ()
-    edited = frozenset(symbol.name for side in sides for symbol in change.edits.in_file(side, file))
-    outline = version.outline(file) if judged else None
-    return SavedFile(version.read(file), outline, judged, edited, change.settings(file), interpreter)
+            interpreter = session.interpreter(file)
+    sides = (OLD, NEW) if is_judged and not version.syntax_error(file) else ()
+    edited = frozenset(symbol.name for side in sides for symbol in session.edits.in_file(side, file))
+    outline = version.outline(file) if is_judged else None
+    return SavedFile(version.read(file), outline, is_judged, edited, version.settings(file), interpreter)
 
 
-def _stamp(workspace: Workspace, file: str) -> tuple[int, int] | None:
+def _time_and_size(path: str) -> tuple[int, int] | None:
     try:
-        status = os.stat(workspace.root / file)
+        status = os.stat(path)
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size

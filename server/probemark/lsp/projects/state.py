@@ -2,85 +2,84 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from probemark.analysis.edits import NEW
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.engine.change import Change
-from probemark.engine.result import Result, Survey
-from probemark.engine.witnessing.book import Entry
-from probemark.engine.witnessing.witnesses import Outcome
 from probemark.ledger.files import Write
+from probemark.ledger.index import LedgerEntry
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.projects.snapshot import SavedFile, Snapshot
+from probemark.report.editor import Witnesses
+from probemark.report.results import result_json
 from probemark.source.outline import MODULE
 
 DIFFERING = ("changed", "signature", "violated")
-# Installing a package or a quieter machine can change these without any edit.
-PASSING_REASONS = ("import-failed", "timeout", "crashed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
-    result: Result
+    result: api.Result
     sources: dict[str, bytes]  # The texts that its line numbers refer to.
 
     @staticmethod
-    def of(result: Result, change: Change) -> Finding:
-        files = [place.file for place in (result, result.cause, result.failure) if place]
-        return Finding(result, {file: change.versions[NEW].read(file) or b"" for file in files})
+    def of(result: api.Result, session: api.Session) -> Finding:
+        places = (result.evidence.target.location, result.cause.location if result.cause else None, result.failure)
+        return Finding(result, {place.file: session.new.read(place.file) or b"" for place in places if place})
+
+    @functools.cached_property
+    def json(self) -> dict[str, Any]:
+        """The result in words. It is published many times, and worded once."""
+        return result_json(self.result)
 
 
 @dataclass(frozen=True)
-class Surveyed:
-    survey: Survey | None  # None when the engine failed; it is not asked again until something changes.
-    basis: Any
-
-
-@dataclass(frozen=True)
-class Action:
+class UndoStep:
     """Something that the user did, and can undo."""
 
     title: str
     writes: list[Write]
     versions: dict[str, int]  # Of the open documents at that time, by URI.
-    original: tuple[str, bytes] | None = None  # The baseline that it replaced, where git has none.
+    originals: dict[str, bytes]  # The baselines that it replaced, where git has none.
 
 
 @dataclass
-class State:
+class ProjectState:
     root: Path
     spelled_root: Path  # As the editor names it.
     documents: dict[str, Document] = field(default_factory=dict)  # By URI, the latest used last.
     snapshot: Snapshot | None = None
     problem: str | None = None  # Why there is no snapshot.
     findings: dict[Symbol, Finding] = field(default_factory=dict)
-    surveys: dict[Symbol, Surveyed] = field(default_factory=dict)
+    # None when the engine failed; it is not asked again until something changes.
+    surveys: dict[Symbol, api.Survey | None] = field(default_factory=dict)
     is_running: bool = False
     reported: set[Symbol] = field(default_factory=set)  # By the latest run.
     concluded: set[Symbol] = field(default_factory=set)  # By a proof, which the rest of that run must not replace.
-    outcomes: dict[Entry, Outcome] = field(default_factory=dict)
-    actions: list[Action] = field(default_factory=list)
+    witness_checks: dict[LedgerEntry, api.WitnessCheck] = field(default_factory=dict)
+    undo_steps: list[UndoStep] = field(default_factory=list)
 
     @property
     def open_files(self) -> list[str]:
         """The latest used first."""
         return list(dict.fromkeys(document.file for document in reversed(self.documents.values())))
 
+    @property
+    def is_trusted(self) -> bool:
+        return self.snapshot is not None and self.snapshot.is_trusted
+
     def saved_file(self, file: str) -> SavedFile | None:
         return self.snapshot.files.get(file) if self.snapshot else None
 
-    def result(self, symbol: Symbol) -> Result | None:
+    def result(self, symbol: Symbol) -> api.Result | None:
         return self.findings[symbol].result if symbol in self.findings else None
 
-    def survey(self, symbol: Symbol) -> Survey | None:
-        return self.surveys[symbol].survey if symbol in self.surveys else None
-
-    def witnesses_of(self, symbol: Symbol) -> list[tuple[Entry, Outcome | None]]:
-        entries = self.snapshot.change.book.entries(symbol, "witness") if self.snapshot else []
-        return [(entry, self.outcomes.get(entry)) for entry in entries]
+    def witnesses_of(self, symbol: Symbol) -> Witnesses:
+        entries = self.snapshot.session.ledger.entries(symbol, "witness") if self.snapshot else []
+        return {entry: check.holds if (check := self.witness_checks.get(entry)) else None for entry in entries}
 
     def is_waiting(self, symbol: Symbol) -> bool:
         """Whether the run still owes this target a verdict."""
@@ -88,12 +87,16 @@ class State:
         return self.is_running and is_due and symbol not in self.reported
 
     def take(self, snapshot: Snapshot) -> None:
-        """Marks of what is still edited stay until the next run replaces them, so that they do not flicker."""
+        """Moves on to a snapshot. Findings on what is still edited stay until replaced, so that no mark flickers."""
         before, self.snapshot, self.problem = self.snapshot, snapshot, None
-        if before is None or _footing(before) != _footing(snapshot):
-            self.findings, self.surveys, self.outcomes = {}, {}, {}
-        self.surveys = {symbol: known for symbol, known in self.surveys.items() if known.basis == self._basis(symbol)}
-        if before and before.identity != snapshot.identity:
+        setup = (snapshot.session.commit, snapshot.session.options)
+        if before is None or (before.session.commit, before.session.options) != setup:
+            self.findings, self.surveys, self.witness_checks = {}, {}, {}
+            return
+        for symbol in list(self.surveys):
+            if _survey_inputs(before, symbol) != _survey_inputs(snapshot, symbol):
+                del self.surveys[symbol]
+        if before.identity != snapshot.identity:
             for symbol in self.findings:
                 self._forget_survey(symbol)
             self.findings = {symbol: kept for symbol, kept in self.findings.items() if _still_applies(kept, snapshot)}
@@ -106,52 +109,42 @@ class State:
         self.forget_failed_surveys()
 
     def add(self, finding: Finding) -> bool:
-        """False for what the quick pass cannot vouch for, and for what a proof has overtaken."""
+        """Keeps a finding, unless it is a first answer without a difference, or a proof has overtaken it."""
         result = finding.result
-        symbol = Symbol(result.file, result.target)
-        if symbol in self.concluded or (result.provisional and result.verdict not in DIFFERING):
+        if result.symbol in self.concluded or (result.evidence.is_provisional and result.verdict not in DIFFERING):
             return False
-        self.findings[symbol] = finding
-        self.reported.add(symbol)
-        self._forget_survey(symbol)
+        self.findings[result.symbol] = finding
+        self.reported.add(result.symbol)
+        self._forget_survey(result.symbol)
         return True
 
     def conclude(self, finding: Finding) -> None:
-        symbol = Symbol(finding.result.file, finding.result.target)
-        self.concluded.discard(symbol)
+        """Keeps a finding that nothing later in this run replaces."""
+        self.concluded.discard(finding.result.symbol)
         self.add(finding)
-        self.concluded.add(symbol)
+        self.concluded.add(finding.result.symbol)
 
     def end_run(self) -> None:
         self.is_running = False
         self.findings = {symbol: finding for symbol, finding in self.findings.items() if symbol in self.reported}
 
-    def add_survey(self, symbol: Symbol, survey: Survey | None) -> None:
-        self.surveys[symbol] = Surveyed(survey, self._basis(symbol))
-
     def forget_failed_surveys(self) -> None:
-        failed = (*PASSING_REASONS, "syntax-error")
-        self.surveys = {
-            symbol: known
-            for symbol, known in self.surveys.items()
-            if known.survey and known.survey.reason not in failed
-        }
+        failed = (*api.PASSING_REASONS, "syntax-error")
+        self.surveys = {symbol: known for symbol, known in self.surveys.items() if known and known.reason not in failed}
 
     def _forget_survey(self, symbol: Symbol) -> None:
-        """A target with a result depends on edited code, and its class depends on it."""
+        """Drops the surveys of a target that depends on edited code, and of its class."""
         self.surveys.pop(symbol, None)
         if symbol.owner:
             self.surveys.pop(symbol.owner, None)
 
-    def _basis(self, symbol: Symbol) -> Any:
-        saved = self.saved_file(symbol.file)
-        if saved is None or saved.outline is None:
-            return None
-        return [unit.text for unit in saved.outline.names.get(symbol.name, ())], saved.settings, saved.interpreter
 
-
-def _footing(snapshot: Snapshot) -> Any:
-    return snapshot.change.commit, snapshot.change.options, snapshot.is_trusted
+def _survey_inputs(snapshot: Snapshot, symbol: Symbol) -> object:
+    """A target's text, settings and interpreter."""
+    saved = snapshot.files.get(symbol.file)
+    if saved is None or saved.outline is None:
+        return None
+    return [unit.text for unit in saved.outline.names.get(symbol.name, ())], saved.settings, saved.interpreter
 
 
 def _still_applies(finding: Finding, snapshot: Snapshot) -> bool:
@@ -160,6 +153,5 @@ def _still_applies(finding: Finding, snapshot: Snapshot) -> bool:
     if result.target == MODULE:
         return saved is not None and result.file in snapshot.to_check and saved.source == finding.sources[result.file]
     if result.verdict == "violated":
-        return bool(snapshot.change.book.entries(Symbol(result.file, result.target), "witness"))
-    edited = result.cause or result
-    return (saved is None or saved.outline is not None) and snapshot.is_edited(edited.file, edited.target)
+        return bool(snapshot.session.ledger.entries(result.symbol, "witness"))
+    return (saved is None or saved.outline is not None) and snapshot.is_edited(*(result.cause or result).symbol)

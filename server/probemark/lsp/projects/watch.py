@@ -12,10 +12,11 @@ from pathlib import Path
 
 import watchfiles
 
-from probemark.engine.workspace import Workspace
+from probemark import api
 from probemark.errors import UserError
 from probemark.ledger.files import HOME
 from probemark.source.layout import is_foreign_folder
+from probemark.source.source_file import is_source
 from probemark.source.trust import trust_folder
 
 MOST_FOLDERS = 4000
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class Watcher:
     """Folders are watched one by one, because a recursive watch would walk virtual environments."""
 
-    def __init__(self, workspace: Workspace, on_change: Callable[[list[str] | None], None]) -> None:
+    def __init__(self, workspace: api.Workspace, on_change: Callable[[list[str] | None], None]) -> None:
         """`on_change` runs on the event loop, with the code and data that were written, or None for anything else."""
         self._workspace, self._root, self._on_change = workspace, workspace.root, on_change
         self._loop = asyncio.get_running_loop()
@@ -88,7 +89,7 @@ class Watcher:
             paths = {Path(path) for _, path in batch}
             rearranged = any(self._is_new_or_gone(change, Path(path)) for change, path in batch)
             # The first batch also stands for whatever happened before the watch began.
-            if count == 0 or rearranged or any(map(self._moves_the_footing, paths)):
+            if count == 0 or rearranged or any(map(self._is_setting_or_history, paths)):
                 self._report(None)
             elif files := self._code_and_data(paths):
                 self._report(files)
@@ -96,9 +97,9 @@ class Watcher:
                 return
 
     def _code_and_data(self, paths: set[Path]) -> list[str]:
-        """Only a tracked data file has a baseline. The others are logs and the like, which are written all day."""
+        """The source files and the tracked data among `paths`. Other files are logs and the like, written all day."""
         files = (path.relative_to(self._root).as_posix() for path in paths if path.is_relative_to(self._root))
-        return [file for file in files if file.endswith(".py") or self._workspace.repository.tracks(file)]
+        return [file for file in files if is_source(file) or self._workspace.repository.tracks(file)]
 
     def _report(self, files: list[str] | None) -> None:
         self._loop.call_soon_threadsafe(self._deliver, files)
@@ -127,7 +128,7 @@ class Watcher:
         is_ours = path == self._root / ".git" or path.is_relative_to(self._root / HOME)
         return is_ours or (bool(self._git_folders) and not is_foreign_folder(path))
 
-    def _moves_the_footing(self, path: Path) -> bool:
+    def _is_setting_or_history(self, path: Path) -> bool:
         if path.name == "pyproject.toml" or path.parent == trust_folder() or path.is_relative_to(self._root / HOME):
             return True
         inside = [path.relative_to(git).parts for git in self._git_folders if git in path.parents]
@@ -135,7 +136,7 @@ class Watcher:
 
 
 def _walk(top: Path) -> list[Path]:
-    """Breadth first, so that the limit costs only the deepest folders."""
+    """A folder and the project's folders below it, breadth first, so that the limit costs only the deepest."""
     found = [top]
     for folder in found:
         if len(found) >= MOST_FOLDERS:
@@ -147,5 +148,5 @@ def _walk(top: Path) -> list[Path]:
 
 
 def _is_valid_text(name: str) -> bool:
-    """The watching library refuses a name that is not UTF-8."""
+    """Whether a name is UTF-8, which the watching library demands."""
     return name.encode(errors="replace").decode() == name

@@ -13,7 +13,7 @@ from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.idle import IdleWork
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.publisher import NOTHING
-from probemark.lsp.projects.state import State
+from probemark.lsp.projects.state import ProjectState
 from probemark.source.layout import git_root, project_root
 
 
@@ -31,7 +31,7 @@ class Window:
         self.follow_folders()
 
     def follow_folders(self) -> None:
-        """An agent can edit a project of which no file is open."""
+        """Follows the project of each workspace folder, since an agent can edit one of which no file is open."""
         for folder in self.client.folders:
             if root := git_root(folder.resolve()):
                 self._use(root, folder).refresh()
@@ -75,7 +75,7 @@ class Window:
             found[0].publisher.publish()
 
     def project_at(self, uri: Any) -> Project:
-        """Without an argument, the project that was used last."""
+        """The innermost project that holds `uri`, or for None the one that was used last."""
         roots = list(self._projects)[-1:]
         if uri is not None:
             path = path_of(uri) if isinstance(uri, str) else None
@@ -91,7 +91,7 @@ class Window:
             project.close()
 
     def close(self) -> None:
-        """After the event loop has ended, which cancels all work."""
+        """Ends the watchers and the workers, once the end of the event loop has cancelled all work."""
         for project in self._projects.values():
             project.close()
         self._engine.close()
@@ -99,7 +99,7 @@ class Window:
     def _use(self, root: Path, spelled: Path) -> Project:
         project = self._projects.pop(root, None)
         if project is None:
-            state = State(root, root_as_spelled(root, spelled))
+            state = ProjectState(root, root_as_spelled(root, spelled))
             project = Project(state, self.client, self._engine, self._on_activity)
         self._projects[root] = project
         return project

@@ -22,7 +22,7 @@ MOST_CALLS = 3
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenCall:
     symbol: Symbol
     setup: str
     call: str
@@ -44,16 +44,16 @@ def example_template(name: str, node: Any) -> str:
         return f"{name}()"
     marks = {(dotted_name(item) or ("",))[-1] for item in node.decorator_list}
     names = [item.arg for item in (*node.args.posonlyargs, *node.args.args)]
-    arguments = ", ".join(names[bool(owner) and "staticmethod" not in marks :])
+    arguments = ", ".join(names[1:] if owner and "staticmethod" not in marks else names)
     if not owner or marks & {"staticmethod", "classmethod"}:
         return f"{name}({arguments})"
     if member == "__init__":
         return f"{owner}({arguments})"
-    return f"{owner}().{member}" + f"({arguments})" * marks.isdisjoint({"property", "cached_property"})
+    return f"{owner}().{member}" if marks & {"property", "cached_property"} else f"{owner}().{member}({arguments})"
 
 
-def example_at(file: str, lines: Lines, line: int) -> Written | None:
-    """`# probemark: example SETUP; CALL`, perhaps with `== EXPECTED`."""
+def example_at(file: str, lines: Lines, line: int) -> WrittenCall | None:
+    """The call of a `# probemark: example SETUP; CALL` on this line, which may end in `== EXPECTED`."""
     comment = COMMENT.search(lines[line - 1])
     target = target_at(lines, line) if comment and comment[1] == "example" else None
     if comment is None or target is None:
@@ -61,14 +61,14 @@ def example_at(file: str, lines: Lines, line: int) -> Written | None:
     *setup, last = _parsed((comment[2].strip(),)).body or [ast.Pass()]
     if not isinstance(last, ast.Expr):
         return None
-    written = functools.partial(Written, Symbol(file, target[0]), "\n".join(map(ast.unparse, setup)))
+    written = functools.partial(WrittenCall, Symbol(file, target[0]), "\n".join(map(ast.unparse, setup)))
     match last.value:
         case ast.Compare(call, [ast.Eq()], [expected]):
             return written(ast.unparse(call), ast.unparse(expected))
     return written(ast.unparse(last.value))
 
 
-def literal_calls_at(graph: Graph, file: str, lines: Lines, line: int) -> list[Written]:
+def literal_calls_at(graph: Graph, file: str, lines: Lines, line: int) -> list[WrittenCall]:
     """Calls of the project's own code that need no local variable, in code or in a doctest."""
     if prompted := PROMPT.match(lines[line - 1]):
         nodes = list(ast.walk(_parsed((prompted[1],))))
@@ -82,23 +82,20 @@ def literal_calls_at(graph: Graph, file: str, lines: Lines, line: int) -> list[W
     return list(dict.fromkeys(filter(None, calls)))[:MOST_CALLS]
 
 
-def _as_input(graph: Graph, file: str, call: ast.Call, local: set[str]) -> Written | None:
+def _as_input(graph: Graph, file: str, call: ast.Call, local: set[str]) -> WrittenCall | None:
     symbol = _callee(graph, file, call)
     if symbol is None or graph.kind(symbol) not in ("function", "class"):
         return None
     call = copy.deepcopy(call)
-    names = {node.id for node in ast.walk(call) if isinstance(node, ast.Name)} - set(_bound_in(call))
+    names = _names_in(call) - set(_bound_in(call))
     if names & local:
         return None
     if symbol.file != file and (chain := dotted_name(call.func)) and graph.resolve(file, tuple(chain)) == symbol:
         # The input runs in the target's module, where the callee goes by its own name.
-        names = {
-            node.id for part in (*call.args, *call.keywords) for node in ast.walk(part) if isinstance(node, ast.Name)
-        }
-        names -= set(_bound_in(call))
+        names &= _names_in(*call.args, *call.keywords)
         call.func = ast.Name(symbol.name)
     imports = [_import_for(graph, file, name, symbol.file) for name in sorted(names)]
-    return None if None in imports else Written(symbol, "\n".join(filter(None, imports)), ast.unparse(call))
+    return None if None in imports else WrittenCall(symbol, "\n".join(filter(None, imports)), ast.unparse(call))
 
 
 def _callee(graph: Graph, file: str, call: ast.Call) -> Symbol | None:
@@ -113,7 +110,7 @@ def _callee(graph: Graph, file: str, call: ast.Call) -> Symbol | None:
 
 
 def _import_for(graph: Graph, file: str, name: str, home: str) -> str | None:
-    """Empty for a name that `home` has in scope, and None for one that cannot be brought there."""
+    """The statement that gives `home` a name of `file`. Empty if it has that name, and None if nothing can."""
     units, source = graph.units(Symbol(file, name)), graph.resolve(file, (name,))
     if (units and file == home) or (not units and source is None and hasattr(builtins, name)):
         return ""
@@ -124,10 +121,13 @@ def _import_for(graph: Graph, file: str, name: str, home: str) -> str | None:
         return f"from {module} import {source.name} as {name}" if source.name else f"import {module} as {name}"
     if units and (imported := units[-1].imported) and not imported.level:
         statement = f"from {imported.module} import {imported.name}" if imported.name else f"import {imported.module}"
-        return statement + f" as {name}" * (name != (imported.name or imported.module))
+        return statement if name == (imported.name or imported.module) else f"{statement} as {name}"
     value = getattr(units[0].node, "value", None) if len(units) == 1 else None
-    is_literal = value and not any(isinstance(node, ast.Name) for node in ast.walk(value))
-    return f"{name} = {ast.unparse(value)}" if value and is_literal else None
+    return f"{name} = {ast.unparse(value)}" if value and not _names_in(value) else None
+
+
+def _names_in(*trees: ast.AST) -> set[str]:
+    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def _bound_in(scope: ast.AST) -> Iterator[str]:

@@ -11,13 +11,13 @@ from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.text import Buffer
 from probemark.lsp.projects.project import Project
-from probemark.lsp.views.lenses import summary, targets_in
+from probemark.lsp.views.lenses import lens_text, targets_in
 
 LONGEST_WAIT = 15  # Helix gives up on a request after 20 seconds.
 
 
 async def hints_in(project: Project, document: Document, shown: types.Range, client: Client) -> list[types.InlayHint]:
-    """An editor that cannot be told to ask again keeps this answer until the next edit, so it waits for the save."""
+    """The hints in a range. They wait for the check if the editor cannot be told to ask for them again."""
     state = project.state
     if client.has_lenses:
         return []
@@ -26,11 +26,11 @@ async def hints_in(project: Project, document: Document, shown: types.Range, cli
             await asyncio.wait_for(project.until(lambda: _is_settled(project, document)), LONGEST_WAIT)
         if not _is_settled(project, document):
             return []
-    if state.snapshot is None or not state.snapshot.is_trusted:
+    if not state.is_trusted:
         return []
     buffer = Buffer(document.lines, client.encoding)
     return [
-        types.InlayHint(buffer.end_of(place.end.line), summary(state, symbol, brief=True), padding_left=True)
+        types.InlayHint(buffer.end_of(place.end.line), lens_text(state, symbol, brief=True), padding_left=True)
         for symbol, place in targets_in(state, document, client.encoding)
         if shown.start.line <= place.start.line <= shown.end.line
         and (state.result(symbol) or state.witnesses_of(symbol))
