@@ -53,8 +53,10 @@ def confirm(
         return Confirmation.of(given, forks.run([given.as_call(show=True)], limits)[0], len(loaded.modules), agree)
 
 
-def confirm_all(loaded: LoadedVersions, inputs: Sequence[Input]) -> list[Confirmation]:
+def confirm_all(
+    loaded: LoadedVersions, inputs: Sequence[Input], agree: Agree = does_not_contradict
+) -> list[Confirmation]:
     """Runs many inputs in one fork, and backwards in another, so that state which leaks between calls shows too."""
     calls = [given.as_call(show=True) for given in inputs]
     runs = zip(inputs, loaded.run_all(calls), reversed(loaded.run_all(calls[::-1], layout=1)), strict=True)
-    return [Confirmation.of(given, forth + back, len(loaded.modules)) for given, forth, back in runs]
+    return [Confirmation.of(given, forth + back, len(loaded.modules), agree) for given, forth, back in runs]
