@@ -7,10 +7,9 @@ import pytest
 
 from harness import run, versions
 from model_server import ModelServer, fenced
+from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancelled
-from probemark.engine.change import Change, Options
-from probemark.features.prove.task import Task
 from probemark.solver.problem.job import SolverOptions
 from probemark.source.version import Version
 
@@ -22,7 +21,7 @@ HARD = "def f(a: int, b: int, c: int): return «a**3 + b**3 + c**3 == 114→Fals
 
 def prove(repo, marked, *flags, code=0):
     repo.write(dict(zip(("old/mod.py", "new/mod.py"), versions(marked), strict=True)))
-    words = ("old/mod.py:f", "new/mod.py:f", "--python", repo.python, "--budget", 0.05, "--json", *PATIENT, *flags)
+    words = ("old/mod.py:f", "new/mod.py:f", "--python", repo.python, "--search-calls", 100, "--json", *PATIENT, *flags)
     done = run("prove", *words)
     assert done.code == code, done.out
     assert ("proof" in done.json) == (code == 0)
@@ -134,7 +133,7 @@ def test_reach_keeps_the_solvers_input_and_names_dead_lines(repo):
 
 
 def test_the_example_in_c_overflows(repo):
-    done = run("prove", EXAMPLES / "old.c:mid", EXAMPLES / "new.c:mid", "--budget", 0.05, *PATIENT, "--json")
+    done = run("prove", EXAMPLES / "old.c:mid", EXAMPLES / "new.c:mid", "--search-calls", 100, *PATIENT, "--json")
     [difference] = done.json["differences"]
     assert int(difference["old"]) > 0 > int(difference["new"])
     assert (done.code, done.json["int_width"], done.json["line"]) == (1, 32, 1)
@@ -155,10 +154,10 @@ def test_bad_flags_are_refused(repo, words, cause):
 
 def test_cancelling_ends_the_solver(repo):
     old, new = (Version(repo.root, {"mod.py": text.encode()}) for text in versions(HARD))
-    change = Change(old, new, None, Options(repo.python))
-    threading.Timer(0.5, change.cancel.set).start()
+    session = api.Session.open({"old": old, "new": new}, None, api.Options(repo.python))
+    threading.Timer(0.5, session.cancel.set).start()
     with pytest.raises(Cancelled):  # `ask` waits for its process, so it cannot return while that lives.
-        Task(change, Symbol("mod.py", "f")).ask(SolverOptions(seconds=10_000))
+        api.SolverTask(session, Symbol("mod.py", "f")).ask(SolverOptions(seconds=10_000))
 
 
 POINT = "from dataclasses import dataclass\n@dataclass\nclass P:\n    x: int\n    y: int\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import run
-from probemark.engine.caching import shelf
+from probemark.session import cache_store
 
 BUDGET = 0.1
 FEES = """
@@ -152,7 +152,7 @@ def test_whatever_else_a_result_depends_on_is_noticed(repo):
 def test_another_probemark_does_not_use_these_answers(repo, ran, monkeypatch):
     repo.edit({"fees.py": "def fee():\n    return «2→3»"})
     assert ran()
-    monkeypatch.setattr("probemark.engine.caching.cache.own_code", lambda: "another")
+    monkeypatch.setattr("probemark.verdict.caching.cache.own_code", lambda: "another")
     assert ran()
 
 
@@ -193,12 +193,12 @@ def test_the_cache_can_be_switched_off_damaged_or_unwritable(repo, ran, monkeypa
 
 WRITER = """
 import os, sys
-from probemark.engine.caching import shelf
-shelf.DRAWER_ENTRIES = 5
+from probemark.session import cache_store
+cache_store.SUBFOLDER_ENTRIES = 5
 for number in range(300):
     key = f"a{number % 9}"
-    shelf.Shelf().put(key, [key * 500, os.getpid()], on_disk=True)
-    found = shelf.Shelf().get(key, on_disk=True)
+    cache_store.CacheStore().put(key, [key * 500, os.getpid()], on_disk=True)
+    found = cache_store.CacheStore().get(key, on_disk=True)
     assert found is None or found[0] == key * 500
 """
 
@@ -207,9 +207,9 @@ def test_writers_share_a_bounded_folder(monkeypatch):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER]) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     assert 0 < len(entries()) <= 5
-    monkeypatch.setattr(shelf, "DRAWER_BYTES", 30_000)
+    monkeypatch.setattr(cache_store, "SUBFOLDER_BYTES", 30_000)
     for number in range(8):
-        shelf.Shelf().put(f"a{number}", os.urandom(9000).hex(), on_disk=True)
+        cache_store.CacheStore().put(f"a{number}", os.urandom(9000).hex(), on_disk=True)
     assert 9000 < sum(entry.stat().st_size for entry in entries()) <= 30_000
 
 

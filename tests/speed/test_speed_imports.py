@@ -19,7 +19,6 @@ HEAVY = {
     "z3", "cvc5", "pycparser", "anthropic", "mcp", "starlette", "uvicorn", "httpx", "pydantic", "numpy", "rich",
     "http.client", "urllib.request",
 }  # fmt: skip
-FEATURES = {f"probemark.{name}" for name in ("policy", "capture", "registry", "models")}
 
 
 def imported_by(repo, *words):
@@ -52,12 +51,12 @@ def test_every_listed_command_has_its_own_parser():
 def test_a_check_imports_no_feature_and_no_protocol(repo):
     repo.edit({"fees.py": "def fee():\n    return «2→3»"})
     found = imported_by(repo, "check", "--json", "--budget", "0.1", "--python", sys.executable)
-    assert "probemark.engine.check" in found
-    assert not found & {*HEAVY, *FEATURES, "probemark.mint", "probemark.repair", "pygls", "lsprotocol", "asyncio"}
-    assert {name for name in found if name.startswith("probemark.prove.")} <= {"probemark.prove.deep"}
+    assert "probemark.verdict.check" in found
+    assert not found & {*HEAVY, "probemark.models", "probemark.solver.symbolic", "pygls", "lsprotocol", "asyncio"}
+    assert {name.split(".")[2] for name in found if name.startswith("probemark.features.")} <= {"gate"}
 
 
 def test_the_server_starts_without_the_heavy_parts(repo):
     found = imported_by(repo, "lsp")
-    assert "probemark.lsp.session" in found
+    assert "probemark.lsp.projects.window" in found
     assert not found & {*HEAVY, "coverage"}

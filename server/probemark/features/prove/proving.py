@@ -10,7 +10,7 @@ from probemark.solver.problem.job import SolverOptions
 
 
 def with_proofs(session: api.Session, results: Iterable[api.Result], options: SolverOptions) -> Iterator[api.Result]:
-    """The results, with `same` only where it is proved. A helper that answers to its callers is part of their proofs."""
+    """The results, with `same` only where it is proved. A helper moved with its callers is part of theirs."""
     pipeline = api.Pipeline(session)
     for result in results:
         is_open = result.verdict in ("same", "unverified") and not pipeline.moved_with_all_callers(result.symbol)
