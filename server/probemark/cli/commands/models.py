@@ -1,7 +1,5 @@
 """The model that a command's flags choose."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import sys
@@ -14,7 +12,7 @@ from probemark.models.model import Model
 
 
 def model_from(arguments: Namespace) -> Model:
-    """Sends nothing, but fails where no model is set up, and may ask a question on the terminal."""
+    """The model to ask. This sends nothing, but fails where none is set up, and may ask on the terminal."""
     given = {
         "backend": CLIENTS.get(arguments.client),
         "name": arguments.model,
@@ -34,7 +32,7 @@ def names_a_model(arguments: Namespace) -> bool:
 
 
 def _from_here(word: str) -> str:
-    """The command runs in an empty folder, but whoever types `./ask.sh` means the one that is here."""
+    """Makes a word such as `./ask.sh` absolute, since the command runs in an empty folder."""
     return os.path.abspath(word) if word.startswith(("./", "../")) else word
 
 

@@ -1,30 +1,29 @@
 """`serve`, `lookup`, and the push of `hash`."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 from argparse import Namespace
 from pathlib import Path
 
+from probemark import api
+from probemark.analysis.graph import Symbol
 from probemark.cli.terminal.output import print_json, progress
 from probemark.cli.terminal.show import say
-from probemark.engine.change import Change, Options
-from probemark.engine.pair import locate_target
 from probemark.errors import UserError
 from probemark.extras import require_extra
 from probemark.features.mint.placing import with_stub
 from probemark.features.mint.stubs import stub_from
-from probemark.features.registry.claims import Examiner, entry_for
+from probemark.features.registry.claims import entry_for, interface_hash, loaded_apart, refute
 from probemark.features.registry.client import TOKEN, create_local_store, remote_of
 from probemark.features.registry.entry import ADDRESS
-from probemark.features.registry.search import Found, Lookup
+from probemark.features.registry.search import Lookup
 from probemark.features.registry.store import RegistryStore
-from probemark.runtime.pool import Pool
+from probemark.report.registry import false_claim_text, found_json, lookup_problem_text
 from probemark.source.interpreter import find_interpreter
 from probemark.source.layout import project_root
 from probemark.source.settings import load_settings
+from probemark.source.source_file import SUFFIX
 
 
 def serve(arguments: Namespace) -> int:
@@ -46,12 +45,17 @@ def serve(arguments: Namespace) -> int:
     return 0
 
 
-def push(arguments: Namespace, pool: Pool, address: str) -> str:
-    """Where it went."""
-    version, symbol = locate_target(arguments.target)
-    remote = remote_of(version.root, Path(version.path_of(symbol.file)).parent, arguments.registry)
-    entry = entry_for(Change(version, version, pool, Options(arguments.python)), symbol, address)
-    (remote or create_local_store(version.root)).add(entry)
+def push(arguments: Namespace, pool: api.Pool, address: str) -> str:
+    """Stores the target in the shared registry, or else in the project's own, and says where it went."""
+    session, symbol = api.open_target(arguments.target, pool, api.Options(arguments.python))
+    remote = remote_of(session.new.root, Path(session.new.path_of(symbol.file)).parent, arguments.registry)
+    entry = entry_for(session, symbol, address)
+    if cause := refute(entry, pool, session.interpreter(symbol.file).executable):
+        raise UserError(
+            f"{symbol.name} was not pushed, since nobody else could confirm its address: apart from the project, "
+            f"{false_claim_text(cause)} It may need a data file, a setting, or code that runs on import."
+        )
+    (remote or create_local_store(session.new.root)).add(entry)
     return remote.url if remote else "this project's own registry"
 
 
@@ -64,31 +68,27 @@ def lookup(arguments: Namespace) -> int:
     folder = Path.cwd()
     root = project_root(folder)
     python = find_interpreter(folder, root, load_settings(folder, root), arguments.python).executable
-    with Pool() as pool, progress("Confirming"):
-        examiner = Examiner(pool, python)
-        search = Lookup(root, remote_of(root, folder, arguments.registry), examiner)
+    with api.Pool() as pool, progress("Confirming"):
+        search = Lookup(root, remote_of(root, folder, arguments.registry), pool, python)
         if arguments.sig:
-            stub = stub_from(arguments.sig, "Any.")
-            found = list(search.confirmed("interface", examiner.interface(with_stub("", stub), stub.name), stub.name))
+            stub, file = stub_from(arguments.sig, "Any."), f"signature{SUFFIX}"
+            with loaded_apart({file: with_stub("", stub)}, Symbol(file, stub.name), pool, python) as target:
+                found = list(search.confirmed("interface", interface_hash(target), stub.name))
         else:
             found = list(search.confirmed("address", arguments.address))
+    problems = list(map(lookup_problem_text, search.problems))
     # An empty list is an answer only to a program, and only if the registry gave it.
     if not found and (search.failure or not (arguments.sig and arguments.json)):
         where = search.remote.url if search.remote else "this project's own registry, and no other is set"
-        raise UserError(" ".join(search.problems) or f"That is not in {where}. `probemark hash --push` stores code.")
+        raise UserError(" ".join(problems) or f"That is not in {where}. `probemark hash --push` stores code.")
     if arguments.json:
-        print_json({"implementations": [item.as_json() for item in found], "problems": search.problems})
-    else:
-        for item in found:
-            _show(item)
-        for problem in search.problems:
-            say((problem, "magenta"))
+        print_json({"implementations": list(map(found_json, found)), "problems": problems})
+        return 0
+    for entry, where in found:
+        say((entry.address, "bold"), f"  {entry.target}", (f"  {where}, confirmed here", "dim"))
+        for name, text in entry.files.items():
+            if text:
+                say((f"# {name}", "dim"), "\n", text.expandtabs(4))
+    for problem in problems:
+        say((problem, "magenta"))
     return 0
-
-
-def _show(found: Found) -> None:
-    entry = found.entry
-    say((entry.address, "bold"), f"  {entry.target}", (f"  {found.where}, confirmed here", "dim"))
-    for name, text in entry.files.items():
-        if text:
-            say((f"# {name}", "dim"), "\n", text.expandtabs(4))

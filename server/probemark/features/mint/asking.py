@@ -1,44 +1,39 @@
 """Puts one input as a question, and turns the answer into what a witness expects."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
+from collections import Counter
 
-from probemark.engine.bench import failure_of
-from probemark.engine.witnessing.pins import equals, pin
+from probemark import api
 from probemark.errors import UserError
-from probemark.features.mint.candidates import ENDLESS, Candidate, behavior
-from probemark.features.mint.contest import Sample
-from probemark.features.mint.steps import Answer, Option, Question
+from probemark.features.mint.candidates import Candidate
+from probemark.features.mint.samples import ENDLESS, Sample
+from probemark.features.mint.steps import AnswerOption, MintAnswer
 from probemark.inputs.recipes.written import as_input, checked, expectation_input
 from probemark.ledger.record import Expected
-from probemark.runtime.process import Message
+from probemark.protocol.observation import Observation
 from probemark.source.settings import is_code
 
 
 class Asking:
-    def __init__(
-        self, sample: Sample, alive: list[Candidate], is_confirmation: bool, number: int, behaviors: int
-    ) -> None:
-        """What is shown was run again, alone."""
-        self.sample = sample
-        mutates = any("state" in sample.replies[item].get("seen", ()) for item in alive)
-        self._input = given = sample.input if mutates else alive[0].lab.render(sample.case, bind=False)
-        groups: dict[str | None, list[tuple[Candidate, Message]]] = {}
+    def __init__(self, sample: Sample, alive: list[Candidate]) -> None:
+        """Runs the input again, alone and just as it will be shown, for the options."""
+        mutates = any(sample.runs[item].behavior.state for item in alive)
+        self.sample, self._evaluator = sample, alive[0]
+        self.input = sample.input if mutates else alive[0].target.render(sample.case, bind=False)
+        again = Sample(sample.case, self.input)
         for candidate in alive:
-            reply = candidate.show(given)
-            groups.setdefault(behavior(reply), []).append((candidate, reply))
-        finished = sorted((group for key, group in groups.items() if key not in (None, ENDLESS)), key=len, reverse=True)
-        self.is_sound = bool(finished) and (is_confirmation or len(groups) > 1)
-        self._runs = [group[0] for group in finished]
-        busiest = max((reply for _, reply in self._runs), key=lambda reply: len(reply["seen"]), default=None)
-        self._pins = [pin(reply, busiest) for _, reply in self._runs]
-        options = tuple(Option(item.shown, len(group)) for item, group in zip(self._pins, finished, strict=True))
-        self.question = Question(given.setup, given.call, options, is_confirmation, number, len(alive), behaviors)
+            again.note(candidate, candidate.run_alone(self.input))
+        counts = Counter(again.behaviors.values())
+        self.shows_disagreement = len(counts) > 1
+        finished = {key: count for key, count in counts.most_common() if key is not None and key != ENDLESS}
+        self._runs = [again.results[key] for key in finished]
+        busiest = max(self._runs, key=lambda seen: len(seen.behavior.in_version_1()), default=None)
+        self._pins = [api.pins.pin(seen, busiest) for seen in self._runs]
+        self.options = tuple(map(AnswerOption, (pin.shown for pin in self._pins), finished.values()))
 
-    def expected(self, answer: Answer) -> Expected | None:
-        """None for an invalid input."""
+    def expected(self, answer: MintAnswer) -> Expected | None:
+        """What the answer holds the code to. None for an invalid input."""
         text = str(answer.value).strip()
         if answer.kind == "invalid":
             return None
@@ -55,33 +50,29 @@ class Asking:
         if shown.count(text) == 1:
             return self._chosen(shown.index(text))
         expression = checked(text, "The expected value")
-        reply = self._evaluate(expression)
-        if reply["outcome"] != "returned":
-            raise UserError(
-                f"The expected value {expression} {failure_of(reply) or reply['shown']}. "
-                "Write it as Python, with quotes around text."
-            )
+        if (seen := self._evaluate(expression)).ending != "returned":
+            problem = f"The expected value {expression} {api.pins.shown_result(seen)}."
+            raise UserError(f"{problem} Write it as Python, with quotes around text.")
         return Expected(expression, expression=expression)
 
     def _chosen(self, index: int) -> Expected:
-        """As a person would write it where that says as much, since it makes the plainer test."""
-        pinned, (_, reply) = self._pins[index], self._runs[index]
+        """An option, as a person would write it where that says as much, since it makes the plainer test."""
+        pinned, behavior = self._pins[index], self._runs[index].behavior
         aspects = list(pinned.observed or ())
         if aspects == ["exception"]:
-            return Expected(pinned.shown, raises=reply["error"])
+            return Expected(pinned.shown, raises=behavior.exception)
         if aspects == ["value"] and is_code(pinned.shown, "eval") and _is_comparable(pinned.shown):
             written = self._evaluate(pinned.shown)
-            if written["outcome"] == "returned" and equals(written["seen"]["value"], reply["seen"]["value"]):
+            if written.ending == "returned" and api.pins.equals_written(written.behavior.value, behavior.value):
                 return Expected(pinned.shown, expression=pinned.shown)
         return pinned
 
-    def _evaluate(self, expression: str) -> Message:
-        given = as_input(self._input.setup, self._input.call)
-        return self._runs[0][0].show(expectation_input(given, expression))
+    def _evaluate(self, expression: str) -> Observation:
+        return self._evaluator.run_alone(expectation_input(as_input(self.input.setup, self.input.call), expression))
 
 
 def _is_comparable(shown: str) -> bool:
-    """An object of the project's need not be equal to its twin."""
+    """Whether `==` compares values of this text by content. An object of the project's need not equal its twin."""
     with contextlib.suppress(ValueError, TypeError, SyntaxError):
         ast.literal_eval(shown)
         return True

@@ -1,125 +1,105 @@
 """One implementation, imported in the sandbox as part of the file that it would land in."""
 
-from __future__ import annotations
-
-import dataclasses
-import json
+import math
+import re
+from dataclasses import replace
 from typing import Any
 
-from probemark.analysis.edits import NEW
-from probemark.engine.bench import NotRunnable, open_lab, run_alone
-from probemark.engine.change import Change
-from probemark.engine.searching.lab import SEARCH_LIMITS
-from probemark.engine.searching.observation import member_name, ran
-from probemark.engine.witnessing.book import Entry
-from probemark.engine.witnessing.witnesses import judge
-from probemark.errors import UserError
+from probemark import api, tuning
 from probemark.features.mint.placing import placed
-from probemark.features.mint.site import Site
+from probemark.features.mint.site import MintSite
+from probemark.features.mint.steps import Dropped
 from probemark.inputs.recipes.render import Input
+from probemark.ledger.index import LedgerEntry
+from probemark.protocol.observation import Observation
 from probemark.protocol.views import PRIVATE
-from probemark.runtime.loaded_module import Placed
-from probemark.runtime.pool import ImportJob
-from probemark.runtime.process import Message
-from probemark.source.version import Version
 
-# The wall clock is generous, since a busy machine must not change a question.
-LIMITS = dataclasses.replace(SEARCH_LIMITS, total=20.0)
-OWN_NAMES = ("NameError", "ImportError", "ModuleNotFoundError")
-ENDLESS = "does not finish"
-MOST_REPEATED = 60
+UNKNOWN_NAME = ("NameError", "ImportError", "ModuleNotFoundError")
+PRIVATE_PREFIX = PRIVATE.format("")
 OTHER_SEEDS = (1, 2, 3)
 
 
 class Candidate:
-    def __init__(self, site: Site, number: int, source: str) -> None:
-        """Raises `UserError`, with the reason, if it cannot be placed or imported."""
+    def __init__(self, site: MintSite, session: api.Session, number: int, source: str) -> None:
+        """Loads the source as a version of the session, or raises `UserError` if it cannot be placed or imported."""
         self.number, self.source, self._site = number, source, site
-        self.version = Version(site.root, {site.symbol.file: site.encoded(placed(site.text, site.stub, source))})
-        change = _Variant(self.version, site, number)
-        try:
-            self.lab = open_lab(change, site.symbol, deep=True)
-        except NotRunnable as error:
-            failure = change.pool.stages([change.load(NEW, site.symbol.file)], change.cancel)[0].failure
-            raise UserError(f"It does not import: {failure.error}: {failure.text}." if failure else error) from None
-        target = self.lab.target()
-        assert target is not None
-        self.target = target
-        self._fits: dict[Entry, bool] = {}
+        self.version = session.new.with_files(site.files_for(placed(site.text, site.stub, source)))
+        own_session = session.with_versions({f"candidate-{number}": self.version})
+        self.target = api.load_target(own_session, site.symbol, is_deep=True)
+        self.budget = session.budget(site.symbol.file)
+        self._fits: dict[LedgerEntry, bool] = {}
 
-    def run(self, inputs: list[Input], copy: int = 0) -> list[Message]:
-        """In one fork. Inputs that it had no time for, since others hung, count as hanging."""
-        with self.lab.runners(copy + 1) as runners:
-            rows = runners.run([given.message() for given in inputs], LIMITS) if inputs else []
-        return [self._public(row[copy], given) for row, given in zip(rows, inputs, strict=False)] + [
-            {"outcome": "time"}
-        ] * (len(inputs) - len(rows))
+    def run(self, inputs: list[Input]) -> list[Observation]:
+        """Runs the inputs in one fork. Those at the end are left out if others hang."""
+        seconds = tuning.MINT_RUN_SECONDS if self.budget.seconds else math.inf
+        with self.target.runners() as runners:
+            rows = runners.run([given.as_call() for given in inputs], replace(api.SEARCH_LIMITS, total=seconds))
+        return [self._public(seen, {given.receiver}) for (seen,), given in zip(rows, inputs, strict=False)]
 
-    def show(self, given: Input) -> Message:
-        """In a fresh fork, with the result as it prints."""
-        return self._public(run_alone(self.lab, given)[0], given)
+    def run_alone(self, given: Input) -> Observation:
+        return self._public(self.target.run_alone(given)[0], {given.receiver})
 
-    def fits(self, entry: Entry) -> bool:
-        if entry not in self._fits:
-            self._fits[entry] = bool(judge(self.lab, entry).holds)
-        return self._fits[entry]
+    def fits(self, witness: LedgerEntry) -> bool:
+        if witness not in self._fits:
+            self._fits[witness] = bool(api.check_witness(self.target, witness).holds)
+        return self._fits[witness]
 
-    def flaw(self, runs: list[tuple[Input, Message]]) -> str | None:
-        """Why no answer could make it right."""
-        for given, reply in runs:
-            if reply.get("error") in OWN_NAMES and reply["at"] and not reply["deliberate"]:
-                return f"It fails on its own names: {given.call} raises {reply['error']}."
-        steady = [(given, reply) for given, reply in runs if behavior(reply) not in (None, ENDLESS)]
-        if not any(reply["outcome"] == "returned" for _, reply in steady):
-            causes = {"clock": "reads the clock", "blocked": "tries to leave the sandbox"}
-            found = (cause for key, cause in causes.items() if any(reply.get(key) for _, reply in runs))
-            return f"It {next(found, 'returns on no input')}, so no result of it can be pinned."
-        drawing = [(given, reply) for given, reply in steady if reply.get("draws")][:MOST_REPEATED]
-        again = [(dataclasses.replace(given, seed=seed), reply) for given, reply in drawing for seed in OTHER_SEEDS]
-        # In another order and another memory layout, so that state which leaks between calls shows too.
-        again += steady[:: -max(len(steady) // MOST_REPEATED, 1)]
-        for (given, reply), other in zip(again, self.run([given for given, _ in again], copy=1), strict=True):
-            if behavior(other) not in (None, ENDLESS, behavior(reply)):
-                return f"It is nondeterministic: {given.call} gives different results from one run to the next."
+    def flaw(self, runs: list[tuple[Input, Observation]]) -> Dropped | None:
+        """Why, going by its runs so far, no answer could make it right."""
+        for given, seen in runs:
+            failure = seen.failure
+            if failure and failure.error in UNKNOWN_NAME and failure.frames and not failure.is_deliberate:
+                return Dropped(self.number, "own-names", given.call, failure.error)
+        pinnable = [(given, seen) for given, seen in runs if is_pinnable(seen)]
+        if any(seen.ending == "returned" for _, seen in pinnable):
+            flaky = self._flaky_input(pinnable)
+            return Dropped(self.number, "flaky", flaky.call) if flaky else None
+        if any(seen.read_clock for _, seen in runs):
+            return Dropped(self.number, "reads-clock")
+        return Dropped(self.number, "blocked" if any(seen.is_blocked for _, seen in runs) else "never-returns")
+
+    def _flaky_input(self, runs: list[tuple[Input, Observation]]) -> Input | None:
+        """An input whose result does not repeat, with its own seed or with another."""
+        drawing = [(given, seen) for given, seen in runs if seen.draws][: tuning.MINT_MOST_REPEATED]
+        again = [(replace(given, seed=seed), seen) for given, seen in drawing for seed in OTHER_SEEDS]
+        again += runs[:: -max(len(runs) // tuning.MINT_MOST_REPEATED, 1)]
+        receivers = {given.receiver for given, _ in again}
+
+        def agree(*pair: Observation) -> bool:
+            return not all(map(is_pinnable, pair)) or are_alike(*(self._public(seen, receivers) for seen in pair))
+
+        confirmations = api.confirm_all(self.target, [given for given, _ in again], agree)
+        for (given, seen), run in zip(again, confirmations, strict=True):
+            if not (run.repeats and agree(seen, run.observations[0])):
+                return given
         return None
 
-    def _public(self, reply: Message, given: Input) -> Message:
-        """Without what each implementation is free to choose: private state, and the attributes of a minted class."""
-        seen = {key: self._visible(part) for key, part in reply.get("seen", {}).items() if key != "aliasing"}
-        if self.target.role == "class" and given.receiver.isidentifier():
-            state = seen.get("state", {}).items()
-            seen["state"] = {name: part for name, part in state if given.receiver not in _words(name)}
-        return {**reply, "seen": {key: part for key, part in seen.items() if part}}
+    def _public(self, seen: Observation, receivers: set[str]) -> Observation:
+        """Leaves out what each implementation may choose: sharing, private state, and a minted class's attributes."""
+        behavior = seen.behavior
+        state = self._visible(behavior.state)
+        if self.target.signature.role == "class":
+            state = {name: view for name, view in state.items() if receivers.isdisjoint(re.findall(r"\w+", name))}
+        value, variables = self._visible(behavior.value), self._visible(behavior.globals)
+        public = replace(behavior, value=value, state=state, globals=variables, aliasing=[])
+        return replace(seen, behavior=public)
 
     def _visible(self, view: Any) -> Any:
-        if isinstance(view, dict):
-            return {key: self._visible(part) for key, part in view.items() if not key.startswith(PRIVATE.format(""))}
+        """A view, or views by name, without private state and without members that the stub does not declare."""
         match view:
+            case dict():
+                return {key: self._visible(part) for key, part in view.items() if not key.startswith(PRIVATE_PREFIX)}
             case ["obj", name, members] if name == self._site.stub.name:
-                declared = {key: part for key, part in members.items() if member_name(key) in self._site.members}
+                declared = {key: part for key, part in members.items() if api.member_name(key) in self._site.members}
                 return ["obj", name, self._visible(declared)]
         return list(map(self._visible, view)) if isinstance(view, list) else view
 
 
-def behavior(reply: Message) -> str | None:
-    """Equal for runs that did the same. None for a run that no witness could hold anything to."""
-    if reply["outcome"] == "steps":
-        return ENDLESS
-    if not ran(reply) or reply.get("blocked") or reply.get("clock"):
-        return None
-    return json.dumps(reply["seen"], sort_keys=True)
+def is_pinnable(seen: Observation) -> bool:
+    """Whether a witness could hold the code to this run."""
+    return seen.ran and not seen.is_blocked and not seen.read_clock
 
 
-def _words(accessor: str) -> list[str]:
-    return "".join(char if char.isalnum() or char == "_" else " " for char in accessor).split()
-
-
-class _Variant(Change):
-    """The pool keeps one import of a file for each side, so each candidate is a side of its own."""
-
-    def __init__(self, version: Version, site: Site, number: int) -> None:
-        super().__init__(version, version, site.pool, site.options)
-        self.cancel, self._number = site.cancel, number
-
-    def load(self, side: int, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None) -> ImportJob:
-        return dataclasses.replace(super().load(side, file, early, volatile), side=self._number)
+def are_alike(first: Observation, second: Observation) -> bool:
+    """Whether two runs behave the same, whichever is taken as the old one: no candidate is another's baseline."""
+    return api.behaves_the_same(first, second) and api.behaves_the_same(second, first)

@@ -1,7 +1,5 @@
 """The values on which reasonable implementations tend to part: ties, halves, leap days, odd spacing."""
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
 import math
@@ -10,8 +8,9 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
-from probemark.inputs.generation.builder import is_free, within_bounds
+from probemark import tuning
 from probemark.inputs.recipes.recipe import Node, Path, at, replaced, walk
+from probemark.inputs.recipes.shapes import is_free, within_bounds
 
 HALVES = ("0", "1", "-1", "0.5", "1.5", "2.5", "-0.5", "-1.5", "-2.5", "0.1", "0.125", "0.005", "1.005", "2.675", "100")
 DAYS = list(map(dt.date.fromisoformat, (
@@ -34,47 +33,48 @@ EDGES: dict[type, list[Any]] = {
 
 
 def crossed(case: Node, rng: Random, most: int) -> Iterator[Node]:
-    """Every combination of edges in its places, or a sample if there are too many."""
-    places = _places(case)
+    """The case with every combination of edge values, or a sample of them if there are too many."""
+    places = _literal_paths(case)
     tables = [EDGES[type(at(case, path).value)] for path in places]
     if math.prod(map(len, tables)) <= most:
         rows: Any = itertools.product(*tables)
     else:
         rows = (list(map(rng.choice, tables)) for _ in range(most))
-    return (_holding(case, dict(zip(places, row, strict=True))) for row in rows)
+    return (_with_values(case, dict(zip(places, row, strict=True))) for row in rows)
 
 
 def at_an_edge(case: Node, rng: Random) -> Node:
-    """Some values become edges, or all are drawn from a few, so that they tie and touch."""
-    places = _places(case)
-    if rng.random() < 0.5:
+    """The case with some values made edges, or with all drawn from a few, so that they tie and touch."""
+    places, chances = _literal_paths(case), tuning.MINT_EDGE_CHANCES
+    if rng.random() < chances["few values"]:
         few = {kind: rng.sample(table, 3) for kind, table in EDGES.items()}
-        few |= {int: list(range(1, rng.randint(3, 7)))} if rng.random() < 0.6 else {}
-        return _holding(case, {path: rng.choice(few[type(at(case, path).value)]) for path in places})
-    values = {path: rng.choice(EDGES[type(at(case, path).value)]) for path in places if rng.random() < 0.6}
+        if rng.random() < chances["few small ints"]:
+            few[int] = list(range(1, rng.randint(3, 7)))
+        return _with_values(case, {path: rng.choice(few[type(at(case, path).value)]) for path in places})
+    values = {path: rng.choice(EDGES[type(at(case, path).value)]) for path in places if rng.random() < chances["each"]}
     for path, value in values.items():
-        if isinstance(value, str) and rng.random() < 0.6:
+        if isinstance(value, str) and rng.random() < chances["joined text"]:
             values[path] = value + rng.choice(("", " ")) + rng.choice((*EDGES[str], at(case, path).value[:12]))
-    return _holding(case, values)
+    return _with_values(case, values)
 
 
 def with_long_history(cases: list[Node], rng: Random) -> Node:
-    """Many calls with few values, so that an object fills up and meets what it has seen. Each case has a call."""
+    """A case of many of these cases' calls with few values, so that an object fills up and meets what it has seen."""
     made, steps = rng.choice(cases).children[0], [step for case in cases for step in case.children[1:]]
     names = dict.fromkeys(step.value.member for step in steps)
     kinds = [[step for step in steps if step.value.member == name] for name in names]
     history = [rng.choice(rng.choice(kinds)) for _ in range(rng.randint(3, 10))]
     case, size = cases[0].having([made, *history, rng.choice(cases).children[-1]]), rng.randint(2, 4)
     few: dict[type, Any] = {int: range(1, size + 1), float: (1.0, 2.0, 0.5, 3.0)[:size], str: "abcd"[:size]}
-    places = (path for path in _places(case) if type(at(case, path).value) in few)
-    return _holding(case, {path: rng.choice(few[type(at(case, path).value)]) for path in places})
+    places = (path for path in _literal_paths(case) if type(at(case, path).value) in few)
+    return _with_values(case, {path: rng.choice(few[type(at(case, path).value)]) for path in places})
 
 
-def _places(case: Node) -> list[Path]:
+def _literal_paths(case: Node) -> list[Path]:
     return [path for path, node in walk(case) if node.kind == "literal" and type(node.value) in EDGES and is_free(node)]
 
 
-def _holding(case: Node, values: dict[Path, Any]) -> Node:
+def _with_values(case: Node, values: dict[Path, Any]) -> Node:
     for path, value in values.items():
         if within_bounds((node := at(case, path)).shape, value):
             case = replaced(case, path, node.holding(value))

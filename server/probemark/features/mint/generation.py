@@ -1,14 +1,14 @@
 """Rounds of candidates that a language model writes."""
 
-from __future__ import annotations
-
 import ast
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 from probemark.errors import UserError
 from probemark.features.mint.imports import names_bound, names_used
-from probemark.features.mint.rounds import Request
+from probemark.features.mint.rounds import RoundRequest
+from probemark.features.mint.steps import Problem
 from probemark.features.mint.stubs import Stub
 from probemark.features.mint.text import DEFINITIONS, Text
 from probemark.ledger.record import Record
@@ -25,38 +25,39 @@ FORM = (
     "name and the signature. Use the standard library and what the module already has. Be deterministic: no random "
     "numbers, clock, files or network. Add no tests, examples or explanations."
 )
-MOST_DROPPED = 4
+MOST_PROBLEMS = 4
 
 
 class ModelRounds:
     origin = "model"
 
-    def __init__(self, model: Model, count: int = 6) -> None:
-        self._model, self._count = model, count
+    def __init__(self, model: Model, problem_text: Callable[[Problem], str], count: int = 6) -> None:
+        """`problem_text` words for the model why an earlier candidate was dropped."""
+        self._model, self._problem_text, self._count = model, problem_text, count
 
-    def candidates(self, request: Request) -> list[str]:
-        """A model that gives too few is asked once more."""
-        prompt = prompt_for(request, self._count)
-        found = self._whole(self._model.ask_for_code(prompt, request.cancel), request.stub)
+    def candidates(self, request: RoundRequest) -> list[str]:
+        """Asks the model for implementations, and once more if it gives too few."""
+        prompt = _prompt(request, self._count, list(map(self._problem_text, request.problems[-MOST_PROBLEMS:])))
+        found = _implementations(self._model.ask_for_code(prompt, request.cancel), request.stub)
         if len(found) <= self._count // 2:
             again = f"{prompt}\n\nThese are written already, so yours must behave differently:\n\n"
             try:
                 more = self._model.ask_for_code(again + "\n\n".join(map(fenced, found)), request.cancel)
             except UserError:  # What the first reply gave is still of use.
                 more = []
-            found += self._whole(more, request.stub)
+            found += _implementations(more, request.stub)
         return list(dict.fromkeys(found))[: self._count]
 
     def forget(self) -> None:
         self._model.forget()
 
-    def _whole(self, pieces: list[str], stub: Stub) -> list[str]:
-        """One block may hold several implementations, and another only an example."""
-        found = [part for piece in pieces for part in _separated(piece, stub.name.rpartition(".")[2])]
-        return found or pieces[:1]
+
+def _implementations(blocks: list[str], stub: Stub) -> list[str]:
+    """The implementations in a reply's blocks. One block may hold several, and another only an example."""
+    return [part for block in blocks for part in _separated(block, stub.name.rpartition(".")[2])] or blocks[:1]
 
 
-def prompt_for(request: Request, count: int) -> str:
+def _prompt(request: RoundRequest, count: int, problems: list[str]) -> str:
     stub = request.stub
     parts = [f"Write {count} Python implementations of `{stub.name}`. It should do this:", stub.intent]
     parts += ["This is its stub:", fenced(stub.source)]
@@ -67,9 +68,10 @@ def prompt_for(request: Request, count: int) -> str:
         parts += [fenced("\n\n".join(map(_constraint, request.records)))]
     if request.nearest:
         parts += ["This one came closest, but does not agree with them all:", fenced(request.nearest)]
-    if request.dropped:
-        parts += ["Earlier attempts could not be run:\n" + "\n".join(request.dropped[-MOST_DROPPED:])]
-    parts += [f"This is attempt {request.number + 1}."] * bool(request.number)
+    if problems:
+        parts += ["Earlier attempts could not be run:\n" + "\n".join(problems)]
+    if request.number:
+        parts += [f"This is attempt {request.number + 1}."]
     return "\n\n".join([*parts, VARIETY, FORM])
 
 
@@ -79,7 +81,7 @@ def _constraint(record: Record) -> str:
 
 
 def _skeleton(text: Text, stub: Stub) -> str:
-    """Imports, names and signatures. Only the classes that the stub belongs to or mentions show their fields."""
+    """The file's imports, names and signatures. Only classes that the stub is in or mentions show their fields."""
     near = names_used(text.find(stub.name)) | {stub.name.partition(".")[0]}
     nodes = [node for node in text.tree.body if getattr(node, "name", "") != stub.name]
     parts, room = {}, MOST_CONTEXT
@@ -91,27 +93,31 @@ def _skeleton(text: Text, stub: Stub) -> str:
 
 
 def _outlined(node: Any, is_near: bool) -> list[Any]:
+    """A statement without its code and values, or nothing if it defines no name."""
     if isinstance(node, ast.Import | ast.ImportFrom):
         return [node]
     if not isinstance(node, DEFINITIONS):
         is_variable = isinstance(node, ast.Assign | ast.AnnAssign)
         return ast.parse("\n".join(f"{name} = ..." for name in sorted(names_bound(node)) if is_variable)).body
     summary = (ast.get_docstring(node) or "").partition("\n")[0]
-    kept: list[Any] = [ast.Expr(ast.Constant(summary))] * bool(summary)
-    for item in node.body if is_near and isinstance(node, ast.ClassDef) else ():
-        is_field = isinstance(item, ast.Assign | ast.AnnAssign) or getattr(item, "name", "") == "__init__"
-        kept += [item] if is_field else _outlined(item, is_near=False)
+    kept: list[Any] = [ast.Expr(ast.Constant(summary))] if summary else []
+    if is_near and isinstance(node, ast.ClassDef):
+        for item in node.body:
+            is_field = isinstance(item, ast.Assign | ast.AnnAssign) or getattr(item, "name", "") == "__init__"
+            kept += [item] if is_field else _outlined(item, is_near=False)
     node.body = kept or [ast.Expr(ast.Constant(...))]
     return [node]
 
 
 def _separated(piece: str, name: str) -> list[str]:
+    """One source for each definition of `name` in the piece, each with all of the piece's other statements."""
     try:
         text = Text(textwrap.dedent(piece))
     except UserError:
-        return [piece] * (name in piece)  # It is dropped later, with the reason.
+        return [piece] if name in piece else []  # It is dropped later, with the reason.
     rivals = [node for node in text.tree.body if isinstance(node, DEFINITIONS) and node.name == name]
     if len(rivals) < 2:
-        return [piece] * any(isinstance(node, DEFINITIONS) and node.name == name for node in ast.walk(text.tree))
+        is_defined = any(isinstance(node, DEFINITIONS) and node.name == name for node in ast.walk(text.tree))
+        return [piece] if is_defined else []
     chosen = ([node for node in text.tree.body if node is rival or node not in rivals] for rival in rivals)
     return ["\n".join(line for node in nodes for line in text.block([node], "", "    ")) + "\n" for nodes in chosen]

@@ -1,10 +1,9 @@
 """The imports that placed code needs, and where in a file they go."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import collections.abc
+import itertools
 import sys
 import typing
 from typing import Any, NamedTuple
@@ -21,7 +20,7 @@ HOMES = {
 }  # fmt: skip
 
 
-class Import(NamedTuple):
+class ImportedName(NamedTuple):
     module: str
     name: str  # Empty when the module itself is imported.
     alias: str = ""
@@ -33,89 +32,89 @@ class Import(NamedTuple):
     @property
     def meaning(self) -> str:
         """What its name stands for: `import os.path` gives the same `os` as `import os`."""
-        return f"{self.module}.{self.name}" if self.name else self.module if self.alias else self.bound
+        if self.name:
+            return f"{self.module}.{self.name}"
+        return self.module if self.alias else self.bound
 
     @property
     def item(self) -> str:
-        return (self.name or self.module) + f" as {self.alias}" * bool(self.alias)
+        return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
 
 
-def imports_of(statements: list[Any]) -> list[Import]:
+def imports_of(statements: list[Any]) -> list[ImportedName]:
     found = []
     for node in statements:
         if isinstance(node, ast.Import):
-            found += [Import(alias.name, "", alias.asname or "") for alias in node.names]
+            found += [ImportedName(alias.name, "", alias.asname or "") for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             module = "." * node.level + (node.module or "")
-            found += [Import(module, alias.name, alias.asname or "") for alias in node.names]
+            found += [ImportedName(module, alias.name, alias.asname or "") for alias in node.names]
     return found
 
 
-def names_bound(node: Any) -> set[str]:
-    """The names that a statement defines, or changes, in the scope that it stands in."""
-    if isinstance(node, DEFINITIONS):
-        return {node.name}
-    match node:
-        case ast.Import() | ast.ImportFrom():
-            return {item.bound for item in imports_of([node])}
-        case ast.Name(name, ast.Store()) | ast.Subscript(ast.Name(name), _, ast.Store()):
-            return {name}
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
-            return {name}
-        case ast.comprehension():
-            return set()
-    return set().union(*map(names_bound, ast.iter_child_nodes(node)))
+def names_bound(*nodes: Any) -> set[str]:
+    """The names that statements define, or change, in the scope that they stand in."""
+    found = set()
+    for node in nodes:
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                found.add(node.name)
+            case ast.Import() | ast.ImportFrom():
+                found.update(item.bound for item in imports_of([node]))
+            case ast.Name(name, ast.Store()) | ast.Subscript(ast.Name(name), _, ast.Store()):
+                found.add(name)
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+                found.add(name)
+            case _ if not isinstance(node, ast.comprehension):
+                found |= names_bound(*ast.iter_child_nodes(node))
+    return found
 
 
 def names_used(*nodes: Any) -> set[str]:
     return {item.id for node in nodes for item in ast.walk(node) if isinstance(item, ast.Name)}
 
 
-def implied_imports(stub: Any, known: set[str]) -> list[Import]:
-    """For names of the standard library in a signature, such as `Decimal` or `datetime.date`."""
+def implied_imports(stub: Any, known: set[str]) -> list[ImportedName]:
+    """The imports for unknown names of the standard library in a signature, such as `Decimal` or `datetime.date`."""
     dotted = names_used(*(item.value for item in ast.walk(stub) if isinstance(item, ast.Attribute)))
     missing = sorted(names_used(stub) - known - set(dir(builtins)))
     modules = [name for name in missing if name in dotted and name in sys.stdlib_module_names]
     named = [name for name in missing if name in HOMES and name not in modules]
-    return [*(Import(name, "") for name in modules), *(Import(HOMES[name], name) for name in named)]
+    return [*(ImportedName(name, "") for name in modules), *(ImportedName(HOMES[name], name) for name in named)]
 
 
-def with_import(text: Text, wanted: Import) -> list[str]:
+def with_import(text: Text, wanted: ImportedName) -> list[str]:
     """The file's lines, with the import in its sorted place among those at the top."""
     lines, body = list(text.lines), text.tree.body
     has_docstring = ast.get_docstring(text.tree) is not None
-    leading: list[Any] = []
-    for node in body[has_docstring:]:
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            break
-        leading.append(node)
+    leading: list[Any] = list(itertools.takewhile(lambda node: imports_of([node]), body[1:] if has_docstring else body))
     statement = f"from {wanted.module} import " if wanted.name else "import "
-    for node in leading if wanted.name else ():
+    for node in leading:
         items = [item.item for item in imports_of([node])]
-        if lines[node.lineno - 1] == statement + ", ".join(items) and "*" not in (*items, wanted.item):
+        if wanted.name and lines[node.lineno - 1] == statement + ", ".join(items) and "*" not in (*items, wanted.item):
             lines[node.lineno - 1] = statement + ", ".join(sorted([*items, wanted.item]))
             return lines
-    new, order = [statement + wanted.item], _order(wanted)
-    earlier = [node for node in leading if _order(imports_of([node])[0]) <= order]
+    line, orders = statement + wanted.item, {node: _order(imports_of([node])[0]) for node in leading}
+    same_section = [node for node in leading if orders[node][0] == _order(wanted)[0]]
+    earlier = [node for node in leading if orders[node] <= _order(wanted)]
     later = leading[leading.index(earlier[-1]) + 1 :] if earlier else leading
-    if earlier and (not later or _order(imports_of(earlier[-1:])[0])[0] == order[0]):
-        at, new = earlier[-1].end_lineno, [""] * (_order(imports_of(earlier[-1:])[0])[0] != order[0]) + new
+    if earlier and (not later or earlier[-1] in same_section):
+        at, new = earlier[-1].end_lineno, [line] if earlier[-1] in same_section else ["", line]
     elif later:
-        at, new = later[0].lineno - 1, new + [""] * (_order(imports_of(later[:1])[0])[0] != order[0])
-    elif has_docstring:
-        at, new = body[0].end_lineno or 0, ["", *new]
+        at, new = later[0].lineno - 1, [line] if later[0] in same_section else [line, ""]
     else:
-        at = next((index for index, line in enumerate(lines) if not line.startswith("#")), len(lines))
-        new = [""] * bool(at) + new
-    following = next((node for node in body if node.lineno > at), None)
-    if following and not leading:
-        blank = next(index for index, line in enumerate(lines[at:]) if line.strip())
-        new += [""] * max(1 + isinstance(following, DEFINITIONS) - blank, 0)
+        below_comments = next((index for index, old in enumerate(lines) if not old.startswith("#")), len(lines))
+        at = (body[0].end_lineno or 0) if has_docstring else below_comments
+        new = ["", line] if at else [line]
+        if following := next((node for node in body if node.lineno > at), None):
+            blank = next(index for index, old in enumerate(lines[at:]) if old.strip())
+            new += [""] * max((2 if isinstance(following, DEFINITIONS) else 1) - blank, 0)
     lines[at:at] = new
     return lines
 
 
-def _order(item: Import) -> tuple[int, bool, str]:
+def _order(item: ImportedName) -> tuple[int, bool, str]:
+    """The sort key of an import. Its section comes first: `__future__`, standard library, others, relative."""
     top = item.module.partition(".")[0]
-    section = 0 if top == "__future__" else 1 if top in sys.stdlib_module_names else 2 if top else 3
-    return (section, bool(item.name), item.module.lower())
+    sections = (top == "__future__", top in sys.stdlib_module_names, top != "", True)
+    return (sections.index(True), bool(item.name), item.module.lower())

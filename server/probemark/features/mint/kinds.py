@@ -1,7 +1,5 @@
 """What kind of input something is, in the terms that people use: empty, negative, tied, spaced, far-fetched."""
 
-from __future__ import annotations
-
 import calendar
 import contextlib
 import datetime as dt
@@ -32,11 +30,11 @@ Trait = tuple[str, str]  # A parameter, and what is notable about its value.
 
 def rarity(case: Node) -> int:
     found = [_rarity(node.value) for _, node in walk(case) if node.kind == "literal"]
-    return max([RARE * (guesswork_of(case) > Guesswork.GUESSED), *found])
+    return max([RARE if guesswork_of(case) > Guesswork.GUESSED else EVERYDAY, *found])
 
 
 def defies_hints(case: Node) -> bool:
-    """A candidate's `counts.f(1)` can pass for an example of a call to `f`, which takes no number, or only numbers."""
+    """Whether a literal cannot be of its parameter's type. A candidate's `counts.f(1)` can pass for a call of `f`."""
     for call in (node for node in case.children if node.kind == "call"):
         for parameter, node in zip(call.value.parameters, call.children, strict=True):
             if parameter.hint and node.kind == "literal" and type(node.value) in (int, float, str):
@@ -58,8 +56,8 @@ def traits(case: Node) -> frozenset[Trait]:
     for call in calls:
         member = call.value.member
         for parameter, node in zip(call.value.parameters, call.children, strict=True):
-            found.update((f"{member} {parameter.name}", trait) for trait in _of_node(node))
-        found.update((member, trait) for trait in _of_order(call.children, len(call.children) == 2))
+            found.update((f"{member} {parameter.name}", trait) for trait in _node_traits(node))
+        found.update((member, trait) for trait in _order_traits(call.children, len(call.children) == 2))
     if len(calls) > 1:  # What an object is asked to do matters more than what it holds.
         found = {trait for trait in found if is_odd(trait[1]) or is_untidy(trait[1])}
     found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])
@@ -73,7 +71,7 @@ def oddity(found: Iterable[Trait]) -> float:
 
 
 def bare(trait: str) -> str:
-    """The same for a value and for an item of one."""
+    """The trait, whether it is that of a value or of an item in one."""
     return trait.replace("inner ", "")
 
 
@@ -86,7 +84,7 @@ def is_untidy(trait: str) -> bool:
 
 
 def result_traits(view: Any) -> set[str]:
-    """Of an observed value."""
+    """What is notable about an observed value."""
     match view:
         case str() if view[:1] in ("'", '"'):
             return text_traits(re.sub(r"\\[nt]", " ", view[1:-1]))
@@ -111,66 +109,75 @@ def text_traits(text: str) -> set[str]:
     """Which classes of character stand next to a space or a mark, or at an end."""
     classes = ["edge", *map(_class_of, text), "edge"]
     pairs = {" ".join(pair) for pair in itertools.pairwise(classes) if "letter" not in pair}
-    pairs |= {f"{min(len(text.split()), 3)} words", *["no letter"] * (not any(map(str.isalpha, text)))}
+    pairs.add(f"{min(len(text.split()), 3)} words")
+    if not any(map(str.isalpha, text)):
+        pairs.add("no letter")
     return pairs | set(classes) - {"edge"} if text else {"empty"}
 
 
 def _class_of(char: str) -> str:
     if char.isalpha():
         return "letter" if char.isascii() else "foreign"
-    return "digit" if char.isdigit() else "space" if char.isspace() else "mark"
+    if char.isdigit():
+        return "digit"
+    return "space" if char.isspace() else "mark"
 
 
-def _of_node(node: Node) -> Iterator[str]:
+def _node_traits(node: Node) -> Iterator[str]:
     if node.kind == "literal":
-        yield from _of_value(node.value)
+        yield from _value_traits(node.value)
     elif node.kind in CONTAINERS:
         items = list(map(render_value, node.children))
         yield ("empty", "single", "pair", "several")[min(len(items), 3)]
-        yield from ["repeats"] * (len(set(items)) < len(items))
-        yield from _of_order(node.children, node.kind == "tuple" and len(items) == 2)
+        if len(set(items)) < len(items):
+            yield "repeats"
+        yield from _order_traits(node.children, node.kind == "tuple" and len(items) == 2)
     elif node.kind == "omit":
         yield "left out"
     for child in node.children:
-        yield from (f"inner {trait}" for trait in _of_node(child))
+        yield from (f"inner {trait}" for trait in _node_traits(child))
 
 
-def _of_order(nodes: tuple[Node, ...], is_span: bool) -> Iterator[str]:
+def _order_traits(nodes: tuple[Node, ...], is_span: bool) -> Iterator[str]:
     values = [node.value for node in nodes if node.kind == "literal"]
     for first, second in itertools.pairwise(values):
         if type(first) is type(second) and type(first) in (int, float, dt.date):
             falling = "descending" if is_span else "unsorted"
-            yield "equal" if first == second else "ascending" if first < second else falling
+            unequal = "ascending" if first < second else falling
+            yield "equal" if first == second else unequal
 
 
-def _of_value(value: Any) -> Iterator[str]:
+def _value_traits(value: Any) -> list[str]:
+    holds = {}
     if value is None or isinstance(value, bool):
-        yield str(value).lower()
+        holds = {str(value).lower(): True}
     elif isinstance(value, str):
-        yield from text_traits(value)
-        yield from ["capitals"] * (value != value.lower()) + ["line break"] * (not value.isprintable())
+        holds = {"capitals": value != value.lower(), "line break": not value.isprintable()}
+        holds |= dict.fromkeys(text_traits(value), True)
     elif isinstance(value, float | Decimal) and not math.isfinite(value):
-        yield "not finite"
+        holds = {"not finite": True}
     elif isinstance(value, NUMBERS):
-        yield "zero" if not value else "negative" if value < 0 else "positive"
-        yield from ["fraction"] * (value != int(value)) + ["large"] * (not -1000 < value < 1000)
+        holds = {"zero": not value, "negative": value < 0, "positive": value > 0, "fraction": value != int(value)}
+        holds["large"] = not -1000 < value < 1000
     elif isinstance(value, dt.date):
-        yield from ["leap day"] * ((value.month, value.day) == (2, 29)) + ["weekend"] * (value.weekday() > 4)
-        yield from ["end of month"] * (value.day == calendar.monthrange(value.year, value.month)[1])
+        holds = {"leap day": (value.month, value.day) == (2, 29), "weekend": value.weekday() > 4}
+        holds["end of month"] = value.day == calendar.monthrange(value.year, value.month)[1]
+    return [trait for trait in holds if holds[trait]]
 
 
 def _rarity(value: Any) -> int:
+    is_plausible = is_everyday = True
     if isinstance(value, str):
-        if len(value) > 60 or not all(char.isascii() or char.isalpha() for char in value):
-            return FAR_FETCHED
-        is_printable = all(char.isprintable() or char in "\n\t" for char in value)
-        return FAR_FETCHED if not is_printable else RARE * (not value.isascii())
-    if isinstance(value, float | Decimal) and not math.isfinite(value):
+        is_readable = all(char.isalpha() or char in "\n\t" or (char.isascii() and char.isprintable()) for char in value)
+        is_plausible, is_everyday = is_readable and len(value) <= 60, value.isascii()
+    elif isinstance(value, float | Decimal) and not math.isfinite(value):
+        is_plausible = False
+    elif isinstance(value, NUMBERS):
+        is_negative_zero = not value and str(value).startswith("-")
+        is_plausible = -(10**13) < value < 10**13 and not is_negative_zero
+        is_everyday = is_plausible and len(str(value)) <= 6
+    elif isinstance(value, dt.date):
+        is_plausible, is_everyday = 1800 < value.year < 2300, 1950 < value.year < 2050
+    if not is_plausible:
         return FAR_FETCHED
-    if isinstance(value, NUMBERS):
-        if not -(10**13) < value < 10**13 or (not value and str(value).startswith("-")):
-            return FAR_FETCHED
-        return RARE * (len(str(value)) > 6)
-    if isinstance(value, dt.date):
-        return FAR_FETCHED if not 1800 < value.year < 2300 else RARE * (not 1950 < value.year < 2050)
-    return EVERYDAY
+    return EVERYDAY if is_everyday else RARE

@@ -1,7 +1,5 @@
 """Puts a candidate's code into a file, in place of the stub. It reads and writes nothing, and runs nothing."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import sys
@@ -11,7 +9,14 @@ from typing import Any
 
 from probemark.analysis.placeholders import body_without_docstring, is_placeholder, is_unwritten
 from probemark.errors import UserError
-from probemark.features.mint.imports import Import, implied_imports, imports_of, names_bound, names_used, with_import
+from probemark.features.mint.imports import (
+    ImportedName,
+    implied_imports,
+    imports_of,
+    names_bound,
+    names_used,
+    with_import,
+)
 from probemark.features.mint.stubs import Stub
 from probemark.features.mint.text import DEFINITIONS, LineEdit, Text, apply_edits, edits_between
 from probemark.source.syntax import dotted_name, fingerprint
@@ -28,7 +33,7 @@ def place(text: str, stub: Stub, source: str) -> list[LineEdit]:
     """
     file = Text(with_stub(text, stub))
     candidate = _fitted(file, stub.name, Text(textwrap.dedent(source) if source[:1] in " \t" else source, "It"))
-    node, theirs, top = file.find(stub.name), counterpart(candidate, stub.name), file.find(_top(stub.name))
+    node, theirs, top = file.find(stub.name), counterpart(candidate, stub.name), file.find(_outermost(stub.name))
     splices = [*_filled(file, node, candidate, theirs), *_sibling_helpers(file, stub.name, candidate)]
     lines = _spliced(file.lines, splices)
     used = names_used(Text("\n".join(lines), "It").find(top.name))
@@ -54,7 +59,7 @@ def with_stub(text: str, stub: Stub) -> str:
     lines, node = file.lines, file.find(stub.name)
     if node is None and "." in stub.name:
         raise UserError(f"The file no longer has {stub.name}. Put the stub back, and mint again.")
-    if not is_unwritten(node) and _top(stub.name) in names_bound(file.tree):
+    if not is_unwritten(node) and _outermost(stub.name) in names_bound(file.tree):
         raise UserError(
             f"{stub.name} is already written, and mint overwrites no code. "
             "Replace its body with `...`, or choose another name or file."
@@ -63,19 +68,19 @@ def with_stub(text: str, stub: Stub) -> str:
         node, guard = own.tree.body[-1], next(filter(_is_main_guard, file.tree.body), None)
         at, block = file.start_of(guard) if guard else len(lines), own.block([node], "", file.step)
         gap = [""] * (2 - next((count for count, line in enumerate(reversed(lines[:at])) if line.strip()), 2))
-        lines = _spliced(lines, [(at, at, gap + block + ["", ""] * bool(guard))])
+        lines = _spliced(lines, [(at, at, gap + block + (["", ""] if guard else []))])
     given = imports_of(own.tree.body)
     known = names_bound(file.tree) | names_bound(own.tree)
     implied = [] if "*" in known else implied_imports(node, known)
     return "\n".join(_with_imports(lines, given + implied)) + "\n"
 
 
-def _top(name: str) -> str:
+def _outermost(name: str) -> str:
     return name.partition(".")[0]
 
 
 def counterpart(candidate: Text, name: str) -> Any:
-    """A method may come with its class or alone."""
+    """The candidate's definition of the target. A method may come with its class or alone."""
     parts = name.split(".")
     found = next(filter(None, (candidate.find(".".join(parts[start:])) for start in range(len(parts)))), None)
     if found is None:
@@ -84,7 +89,7 @@ def counterpart(candidate: Text, name: str) -> Any:
 
 
 def _fitted(file: Text, name: str, candidate: Text) -> Text:
-    """With the stub's parameter names, and other names for what would clash with the file's."""
+    """The candidate with the stub's parameter names, and other names for what would clash with the file's."""
     theirs, changed = counterpart(candidate, name), False
     for ours, other in _function_pairs(file.find(name), theirs):
         wanted, given = ([item.arg for item in (*node.args.posonlyargs, *node.args.args)] for node in (ours, other))
@@ -98,33 +103,34 @@ def _fitted(file: Text, name: str, candidate: Text) -> Text:
         for item in imports_of(candidate.tree.body)
         if meanings.get(item.bound) != item.meaning and not _is_from_project(item, own)
     }
-    clashes.update(*map(names_bound, _new_statements(file, name, candidate)))
+    clashes |= names_bound(*_new_statements(file, name, candidate))
     taken = own | names_used(file.tree, candidate.tree) | names_bound(candidate.tree)
-    clashes = (clashes & (own | shadowed)) - {_top(name), "*"}
+    clashes = (clashes & (own | shadowed)) - {_outermost(name), "*"}
     changed |= _rename(candidate.tree, {clash: _unused(clash, taken) for clash in clashes})
     return Text(ast.unparse(candidate.tree), "It") if changed else candidate
 
 
-def _is_from_project(item: Import, own: set[str]) -> bool:
-    """A candidate may import what the file already has, by another route or from the file itself."""
+def _is_from_project(item: ImportedName, own: set[str]) -> bool:
+    """Whether a candidate imports what the file already has, by another route or from the file itself."""
     return bool(item.name) and item.bound in own and item.module.partition(".")[0] not in sys.stdlib_module_names
 
 
 def _function_pairs(ours: Any, theirs: Any) -> Iterator[tuple[Any, Any]]:
+    """Each unwritten function of our stub, with theirs."""
     if isinstance(ours, ast.ClassDef) != isinstance(theirs, ast.ClassDef):
         raise UserError(f"Its {ours.name} is another kind of definition than the stub.")
     if not isinstance(ours, ast.ClassDef):
         yield ours, theirs
         return
     for member in filter(is_unwritten, ours.body):
-        found = next((item for item in theirs.body if _role(item) == _role(member)), None)
+        found = next((item for item in theirs.body if _member_key(item) == _member_key(member)), None)
         if found is None:
             raise UserError(f"It does not define {ours.name}.{member.name}.")  # type: ignore[attr-defined]
         yield from _function_pairs(member, found)
 
 
-def _role(node: Any) -> Any:
-    """A property's setter has the name of its getter."""
+def _member_key(node: Any) -> Any:
+    """What tells a class's members apart: a name is not enough, since a setter has that of its getter."""
     marks = {getattr(item, "attr", "") for item in getattr(node, "decorator_list", ())} & {"setter", "deleter"}
     return (names_bound(node), marks)
 
@@ -150,6 +156,7 @@ def _rename(tree: Any, names: dict[str, str]) -> bool:
 
 
 def _filled(file: Text, ours: Any, candidate: Text, theirs: Any) -> Iterator[Splice]:
+    """The splices that give our stub their code, member by member for a class."""
     indent, placeholders = file.indent_of(ours), list(filter(is_placeholder, ours.body))
     known = {*BINDING, *map(_decorator_name, ours.decorator_list)}
     extra = [item for item in theirs.decorator_list if _decorator_name(item) not in known]
@@ -161,13 +168,13 @@ def _filled(file: Text, ours: Any, candidate: Text, theirs: Any) -> Iterator[Spl
     if isinstance(ours, ast.ClassDef):
         for member, other in _function_pairs(ours, theirs):
             yield from _filled(file, member, candidate, other)
-        roles = list(map(_role, ours.body))
-        added = [item for item in body_without_docstring(theirs) if _role(item) not in roles]
+        keys = list(map(_member_key, ours.body))
+        added = [item for item in body_without_docstring(theirs) if _member_key(item) not in keys]
         first = next(filter(is_unwritten, ours.body), None)
         early = [item for item in added if first and getattr(item, "name", "__init__") == "__init__"]
         if first and early:
-            at = file.start_of(first)
-            yield at, at, [*_members(candidate, early, inner, file.step), ""][isinstance(early[0], DEFINITIONS) :]
+            at, lines = file.start_of(first), [*_members(candidate, early, inner, file.step), ""]
+            yield at, at, lines[1:] if isinstance(early[0], DEFINITIONS) else lines
         code = _members(candidate, [item for item in added if item not in early], inner, file.step)
     else:
         code = candidate.block(body_without_docstring(theirs), inner, file.step)
@@ -178,7 +185,7 @@ def _filled(file: Text, ours: Any, candidate: Text, theirs: Any) -> Iterator[Spl
         return
     for item in placeholders:
         head = file.before(item).rstrip("; ")
-        yield item.lineno - 1, item.end_lineno, [head] * bool(head.strip())
+        yield item.lineno - 1, item.end_lineno, [head] if head.strip() else []
     yield ours.end_lineno, ours.end_lineno, code
 
 
@@ -187,8 +194,9 @@ def _decorator_name(node: Any) -> str:
 
 
 def _members(candidate: Text, members: list[Any], indent: str, step: str) -> list[str]:
-    blocks = ([""] * isinstance(item, DEFINITIONS) + candidate.block([item], indent, step) for item in members)
-    return [line for block in blocks for line in block]
+    """The lines of a class's members, with a blank line above each definition."""
+    blocks = ((item, candidate.block([item], indent, step)) for item in members)
+    return [line for item, block in blocks for line in (["", *block] if isinstance(item, DEFINITIONS) else block)]
 
 
 def _sibling_helpers(file: Text, name: str, candidate: Text) -> Iterator[Splice]:
@@ -196,7 +204,7 @@ def _sibling_helpers(file: Text, name: str, candidate: Text) -> Iterator[Splice]
     owner = name.rpartition(".")[0]
     if owner and (their_class := candidate.find(owner)):
         node, needed = file.find(name), [counterpart(candidate, name)]
-        own = set().union(*map(names_bound, file.find(owner).body))
+        own = names_bound(*file.find(owner).body)
         for user in needed:
             mentioned = {item.attr for item in ast.walk(user) if isinstance(item, ast.Attribute)} - own
             needed += [item for item in their_class.body if names_bound(item) & mentioned and item not in needed]
@@ -204,7 +212,7 @@ def _sibling_helpers(file: Text, name: str, candidate: Text) -> Iterator[Splice]
 
 
 def _new_statements(file: Text, name: str, candidate: Text) -> list[Any]:
-    """Without the target, and without the file's own classes and whatever else the candidate only repeats."""
+    """The candidate's statements other than the target, imports, the file's own classes, and what it only repeats."""
     theirs, repeated = counterpart(candidate, name), set(map(fingerprint, file.tree.body))
     return [
         item
@@ -216,12 +224,12 @@ def _new_statements(file: Text, name: str, candidate: Text) -> list[Any]:
 
 
 def _helpers(file: Text, name: str, candidate: Text, used: set[str]) -> list[Any]:
-    """Only what the code needs: a candidate's own examples and tests stay out."""
+    """The new statements that the `used` names need. A candidate's own examples and tests stay out."""
     statements, needed = _new_statements(file, name, candidate), list[Any]()
     while more := [
         item
         for item in statements
-        if item not in needed and names_bound(item) & (used | names_used(*needed)) - {_top(name)}
+        if item not in needed and names_bound(item) & (used | names_used(*needed)) - {_outermost(name)}
     ]:
         needed += more
     return [item for item in statements if item in needed]
@@ -232,21 +240,21 @@ def _is_main_guard(node: ast.stmt) -> bool:
 
 
 def _below_file_header(file: Text, node: Any) -> int:
-    """Comments at the very top may name the interpreter or the encoding."""
+    """The line above a definition and its comments, but for those at the very top, which may name the encoding."""
     return file.start_of(node) or int(min(item.lineno for item in (node, *node.decorator_list))) - 1
 
 
-def _with_imports(lines: list[str], wanted: list[Import]) -> list[str]:
+def _with_imports(lines: list[str], wanted: list[ImportedName]) -> list[str]:
     for item in wanted:
         text = Text("\n".join(lines) + "\n", "It")
-        own = set().union(*(names_bound(node) for node in text.tree.body if not isinstance(node, ast.If)))
+        own = names_bound(*(node for node in text.tree.body if not isinstance(node, ast.If)))
         if item not in imports_of(text.tree.body) and (item.name == "*" or not _is_from_project(item, own)):
             lines = with_import(text, item)
     return lines
 
 
 def _spliced(lines: list[str], splices: list[Splice]) -> list[str]:
-    """Insertions at one place keep their order."""
+    """The lines with the splices made. Insertions at one place keep their order."""
     result = list(lines)
     for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
         result[start:end] = new

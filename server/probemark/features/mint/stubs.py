@@ -1,7 +1,5 @@
 """What is to be minted: a stub found in a file, or one made from a signature and an intent."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import copy
@@ -52,7 +50,7 @@ def stub_named(text: str, name: str) -> Stub:
 
 
 def stub_from(signature: str, intent: str) -> Stub:
-    """`signature` is a `def` or `class` line, or a whole stub with its imports. `intent` may be its docstring."""
+    """A stub from a `def` or `class` line, or from a whole stub with its imports. Its docstring may be the intent."""
     parsed = _parsed_signature(textwrap.dedent(LINE_END.sub("\n", signature.removeprefix(BOM))).strip())
     if ast.get_docstring(parsed.tree) is not None:  # The file's own, which is not about the target.
         del parsed.tree.body[0]

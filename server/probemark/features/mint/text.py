@@ -1,7 +1,5 @@
 """Python source as lines: parsed, cut into statements, indented anew, and edited."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import re
@@ -91,13 +89,13 @@ class Text:
             if index not in self._in_strings:
                 words = line.lstrip(" \t")
                 levels, rest = divmod(max(len(line) - len(words) - base, 0), len(self.step))
-                line = words and indent + step * levels + " " * rest + words
+                line = indent + step * levels + " " * rest + words if words else ""
             found.append(line)
         return found
 
 
 def edits_between(text: str, wanted: list[str]) -> list[LineEdit]:
-    """`wanted` are lines without their ends. Lines that stay keep the ends that they have."""
+    """The edits that give the text the `wanted` lines, which have no ends. Lines that stay keep theirs."""
     end = found[0] if (found := LINE_END.search(text)) else "\n"
     lines = LINE.findall(text.removeprefix(BOM))
     old = [line.rstrip("\r\n") for line in lines]
@@ -115,4 +113,4 @@ def apply_edits(text: str, edits: list[LineEdit]) -> str:
     lines = LINE.findall(text.removeprefix(BOM))
     for edit in reversed(edits):
         lines[edit.start : edit.end] = [edit.text]
-    return BOM * text.startswith(BOM) + "".join(lines)
+    return (BOM if text.startswith(BOM) else "") + "".join(lines)

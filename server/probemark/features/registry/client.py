@@ -1,7 +1,5 @@
 """Finds a project's registries, and talks to the shared one. A save never comes here."""
 
-from __future__ import annotations
-
 import contextlib
 import http.client
 import json

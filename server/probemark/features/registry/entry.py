@@ -1,13 +1,12 @@
 """One implementation, as it is stored and sent. Whoever reads one has only the sender's word for it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+from probemark import api
 from probemark.source.source_file import SUFFIX
 
 FORMAT_VERSION = 1
@@ -40,6 +39,21 @@ class RegistryEntry:
 
     def encode(self) -> bytes:
         return json.dumps(self.as_json(), sort_keys=True).encode()
+
+
+class FoundEntry(NamedTuple):
+    entry: RegistryEntry
+    where: Literal["local", "remote"]
+
+
+class FalseClaim(NamedTuple):
+    about: Literal["address", "interface"]
+    address: str | None  # As it came out here.
+
+
+class Unconfirmed(NamedTuple):
+    found: FoundEntry
+    cause: FalseClaim | api.NotRunnable
 
 
 def entry_of(found: Any) -> RegistryEntry:

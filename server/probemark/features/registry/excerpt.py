@@ -1,13 +1,13 @@
 """The part of a project that a target needs, so that a push sends no more, and others can run it."""
 
-from __future__ import annotations
-
 import ast
 import posixpath
+from pathlib import PurePosixPath
 from typing import Any
 
 from probemark.analysis.graph import Graph, Symbol
 from probemark.source.outline import STAR
+from probemark.source.source_file import PACKAGE_FILE
 
 MOST_SYMBOLS = 2000
 
@@ -29,19 +29,16 @@ def excerpt(graph: Graph, symbol: Symbol) -> tuple[str, dict[str, str]]:
         needed += [edge.to for edge in graph.edges(item)] if item.name else []
         needed += [*graph.members(item)] if graph.kind(item) == "class" else []
         # A statement is sent whole, so all that it names must come with it.
-        names = {name for node in kept for name in _names_in(node)} | {STAR, item.name.partition(".")[0]}
+        names = {node.id for top in kept for node in ast.walk(top) if isinstance(node, ast.Name)}
+        names |= {STAR, item.name.partition(".")[0]}
         needed += [Symbol(item.file, name) for name in names if name in outline.names]
-    home = version.placement(symbol.file).import_root
     texts = {_path(graph, file): _text(graph, file, kept, known) for file, kept in statements.items()}
-    packages = {f"{folder}/__init__.py": "" for path in texts for folder in _folders(path)}
-    return posixpath.relpath(version.path_of(symbol.file), home), packages | texts
-
-
-def _names_in(statement: Any) -> set[str]:
-    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    packages = {f"{folder}/{PACKAGE_FILE}": "" for path in texts for folder in PurePosixPath(path).parents[:-1][::-1]}
+    return _path(graph, symbol.file), packages | texts
 
 
 def _text(graph: Graph, file: str, kept: set[Any], known: set[Symbol]) -> str:
+    """The text of a file's `kept` statements, importing only `known` names."""
     outline = graph.version.outline(file)
     assert outline is not None
     parts = []
@@ -61,8 +58,3 @@ def _text(graph: Graph, file: str, kept: set[Any], known: set[Symbol]) -> str:
 
 def _path(graph: Graph, file: str) -> str:
     return posixpath.relpath(graph.version.path_of(file), graph.version.placement(file).import_root)
-
-
-def _folders(path: str) -> list[str]:
-    parts = path.split("/")[:-1]
-    return ["/".join(parts[: end + 1]) for end in range(len(parts))]

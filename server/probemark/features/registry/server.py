@@ -1,7 +1,5 @@
 """The registry's HTTP routes. They store and return text; nothing here imports or runs it."""
 
-from __future__ import annotations
-
 import contextlib
 import hmac
 import ipaddress
@@ -9,14 +7,15 @@ import json
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from probemark.errors import UserError
@@ -25,8 +24,6 @@ from probemark.features.registry.entry import LARGEST, BadRegistryEntry, Registr
 from probemark.features.registry.store import Key, RegistryStore
 
 MOST_CONNECTIONS = 200
-
-Handler = Callable[[Request], Awaitable[Any]]
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
@@ -41,78 +38,62 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
 
 
 def serve(store: RegistryStore, listener: socket.socket, token: str | None) -> None:
-    routes = _Routes(store, token)
-    app = Starlette(routes=routes.all(), exception_handlers={HTTPException: _error_response})
-    config = uvicorn.Config(app, log_level="warning", lifespan="off", limit_concurrency=MOST_CONNECTIONS)
-    uvicorn.Server(config).run([listener])
+    writing = threading.Lock()  # SQLite's own waiting is by sleeps, which is unfair under load.
 
+    def add(entry: RegistryEntry) -> None:
+        with writing:
+            store.add(entry)
 
-class _Routes:
-    def __init__(self, store: RegistryStore, token: str | None) -> None:
-        self._store, self._token = store, token
-        self._writing = threading.Lock()  # SQLite's own waiting is by sleeps, which is unfair under load.
+    async def health(_: Request) -> Any:
+        return {"ok": True, "entries": await run_in_threadpool(store.count)}
 
-    def all(self) -> list[Route]:
-        return [
-            Route("/v1/health", self._guarded(self._health)),
-            Route("/v1/entries", self._guarded(self._push), methods=["PUT"]),
-            Route("/v1/address/{value}", self._guarded(self._find_handler("address"))),
-            Route("/v1/interface/{value}", self._guarded(self._find_handler("interface"))),
-        ]
-
-    def _guarded(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
-        """Wraps a handler so that it checks access first, and answers with JSON or an HTTP error."""
-
-        async def answer(request: Request) -> Response:
-            given = request.headers.get("authorization", "").encode("latin-1")
-            if self._token and not hmac.compare_digest(given, f"Bearer {self._token}".encode()):
-                raise HTTPException(401, "the token is missing or wrong")
-            # A web page can make its own name lead to this machine.
-            if not self._token and not _is_loopback(request.url.hostname or ""):
-                raise HTTPException(403, "without a token, the registry answers only to localhost")
-            try:
-                return _AsciiJsonResponse(await handler(request))
-            except (BadRegistryEntry, ClientDisconnect) as error:
-                raise HTTPException(400, str(error)) from None
-            except UserError as error:
-                raise HTTPException(503, str(error)) from None
-
-        return answer
-
-    async def _health(self, _: Request) -> Any:
-        return {"ok": True, "entries": await run_in_threadpool(self._store.count)}
-
-    async def _push(self, request: Request) -> Any:
+    async def push(request: Request) -> Any:
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
             if len(body) > LARGEST:
                 raise HTTPException(413, f"an entry may have at most {LARGEST >> 10} KB")
         entry = decode(bytes(body))
-        await run_in_threadpool(self._add, entry)
+        await run_in_threadpool(add, entry)
         return {"id": entry.id}
 
-    def _add(self, entry: RegistryEntry) -> None:
-        with self._writing:
-            self._store.add(entry)
+    async def find(key: Key, request: Request) -> Any:
+        wanted = (key, request.path_params["value"], request.query_params.get("name", ""))
+        return {"entries": [entry.as_json() for entry in await run_in_threadpool(store.find, *wanted)]}
 
-    def _find_handler(self, key: Key) -> Handler:
-        async def find(request: Request) -> Any:
-            wanted = (key, request.path_params["value"], request.query_params.get("name", ""))
-            return {"entries": [entry.as_json() for entry in await run_in_threadpool(self._store.find, *wanted)]}
+    routes = [
+        Route("/v1/health", partial(_answer, token, health)),
+        Route("/v1/entries", partial(_answer, token, push), methods=["PUT"]),
+        *(Route(f"/v1/{key}/{{value}}", partial(_answer, token, partial(find, key))) for key in get_args(Key)),
+    ]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _error_response})
+    config = uvicorn.Config(app, log_level="warning", lifespan="off", limit_concurrency=MOST_CONNECTIONS)
+    uvicorn.Server(config).run([listener])
 
-        return find
+
+async def _answer(token: str | None, handler: Callable[[Request], Awaitable[Any]], request: Request) -> Response:
+    """Checks access, and then answers with the handler's JSON or with an HTTP error."""
+    given = request.headers.get("authorization", "").encode("latin-1")
+    if token and not hmac.compare_digest(given, f"Bearer {token}".encode()):
+        raise HTTPException(401, "the token is missing or wrong")
+    # A web page can make its own name lead to this machine.
+    if not token and not _is_loopback(request.url.hostname or ""):
+        raise HTTPException(403, "without a token, the registry answers only to localhost")
+    try:
+        return _json_response(await handler(request))
+    except (BadRegistryEntry, ClientDisconnect) as error:
+        raise HTTPException(400, str(error)) from None
+    except UserError as error:
+        raise HTTPException(503, str(error)) from None
 
 
-class _AsciiJsonResponse(JSONResponse):
+def _json_response(content: Any, status: int = 200) -> Response:
     """A JSON response in ASCII. Source text may hold lone surrogates, which UTF-8 cannot carry."""
-
-    def render(self, content: Any) -> bytes:
-        return json.dumps(content).encode()
+    return Response(json.dumps(content), status, media_type="application/json")
 
 
 async def _error_response(_: Request, error: Any) -> Response:
-    return _AsciiJsonResponse({"error": error.detail}, error.status_code)
+    return _json_response({"error": error.detail}, error.status_code)
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,7 +1,5 @@
 """Puts a model's version of a target into its file. It reads and writes nothing, and runs nothing."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import itertools
@@ -17,7 +15,7 @@ from probemark.features.mint.text import DEFINITIONS, Text, apply_edits, edits_b
 
 
 def rewritten(text: str, name: str, code: str) -> str:
-    """The target is emptied to a stub and filled as a mint fills one, which also places imports and helpers.
+    """The text with the target emptied to a stub, and filled as a mint fills one, imports and helpers included.
 
     So its decorators stay, and so do a docstring and hints that the model merely dropped.
     """
@@ -43,7 +41,7 @@ def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
     is_inline = bool(file.before(start).strip())
     inner = indent + file.step if is_inline else file.indent_of(start)
     if _improves_header(ours, theirs):
-        header = [indent + _header(theirs)]
+        header = [f"{indent}{header_of(theirs)}:"]
     elif is_inline:
         header = [*file.lines[ours.lineno - 1 : start.lineno - 1], file.before(start).rstrip()]
     else:
@@ -56,9 +54,9 @@ def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
         docstring = [first, *(line and inner + line.removeprefix(margin) for line in rest)]
     elif old is not None:
         docstring = file.block([start], inner, file.step)
-    gap = _gap(proposal, body_without_docstring(theirs)) or [""] * bool(
-        old and not new and "" in _gap(file, body_without_docstring(ours))
-    )
+    gap = _gap(proposal, body_without_docstring(theirs))
+    if not gap and old and not new and "" in _gap(file, body_without_docstring(ours)):
+        gap = [""]
     return [*header, *docstring, *(line and inner + line for line in gap), f"{inner}..."]
 
 
@@ -69,8 +67,8 @@ def _gap(text: Text, statements: list[Any]) -> list[str]:
 
 
 def _improves_header(ours: Any, theirs: Any) -> bool:
-    """Callers may pass any parameter by name, so only hints are the model's to change."""
-    if isinstance(ours, ast.ClassDef) or _header(ours) == _header(theirs):
+    """Whether their header differs only in hints, and has no fewer. Callers may pass any parameter by name."""
+    if isinstance(ours, ast.ClassDef) or header_of(ours) == header_of(theirs):
         return False
     (old, old_hints), (new, new_hints) = map(_without_hints, (ours, theirs))
     return old == new and new_hints >= old_hints
@@ -83,15 +81,11 @@ def _without_hints(node: Any) -> tuple[str, int]:
     for item in parameters:
         item.annotation = None
     bare.args, bare.returns = arguments, None
-    return _header(bare), count
-
-
-def _header(node: Any) -> str:
-    return header_of(node) + ":"
+    return header_of(bare), count
 
 
 def _require_no_shadowing(file: Text, result: Text, target: Any) -> None:
-    """The comparison runs the target alone, so the rest of the file must mean what it meant."""
+    """Refuses new names that may change the rest of the file, since the comparison runs the target alone."""
     before = names_bound(file.tree)
     added = names_bound(result.tree) - before
     if "*" in added or ("*" in before and added & names_used(file.tree) - names_used(target)):

@@ -15,9 +15,7 @@ from probemark.inputs.generation.objects import ObjectBuilder
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import KINDS
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Parameter, Shape, Signature, fixed, literal, pair
-from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of
-from probemark.inputs.recipes.shapes import is_free as is_free
-from probemark.inputs.recipes.shapes import within_bounds as within_bounds
+from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of, is_free, within_bounds
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
 from probemark.inputs.values.scalars import Scalars

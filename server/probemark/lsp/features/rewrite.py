@@ -1,16 +1,13 @@
 """The verified rewrite, as one edit to the buffer."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import functools
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from probemark import api
 from probemark.analysis.placeholders import is_unwritten
-from probemark.engine.change import Change
 from probemark.errors import UserError
 from probemark.features.mint.text import LineEdit, Text, edits_between
 from probemark.lsp.editor.documents import Document
@@ -19,9 +16,6 @@ from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.editing import edit_buffer
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.views.calls import target_at
-
-if TYPE_CHECKING:
-    from probemark.features.rewrite.rewriter import Rewrite
 
 MOST_COMPARISONS = 5
 PAUSE_SECONDS = 0.5
@@ -46,28 +40,33 @@ class Rewriting(Feature):
         return await self.runner.until_stopped(args.project, f"rewriting {args.symbol.name}", self._offer(args))
 
     async def _offer(self, args: CommandArgs) -> Reply:
+        """Asks for a rewrite, and applies it. It is judged again whenever the user has typed meanwhile."""
+        from probemark.features.rewrite.rewriter import Rewrite, Rewriter
+        from probemark.lsp.editor.models import model_for
+        from probemark.report.rewrite import objection, objection_for_model, rewrite_message
+
         symbol, goal, text = args.symbol, args.text("goal", ""), self._document(args).text
 
-        def propose(change: Change) -> Rewrite:
-            from probemark.features.rewrite.rewriter import Rewriter
-            from probemark.lsp.editor.models import model_for
-
-            return Rewriter(change, symbol, text).run(model_for(self.client), goal)
+        def propose(session: api.Session) -> Rewrite:
+            return Rewriter(session, symbol, text).run(model_for(self.client), objection_for_model, goal)
 
         rewrite = await self.runner.run(args.project, propose, is_long=True)
+        if rewrite.after is None:
+            return {"error": rewrite_message(rewrite)}
         for _ in range(MOST_COMPARISONS):
-            if rewrite.after is None:
-                return {"error": rewrite.message}
             with contextlib.suppress(_Outdated):
-                plan = functools.partial(_edits, rewrite)
+                plan = functools.partial(_edits, rewrite.before, rewrite.after)
                 await edit_buffer(self.client, self._document(args), f"Rewrite {symbol.name}", plan)
-                return {"message": f"{rewrite.message} It is not saved yet; undo takes it back."}
+                return {"message": f"{rewrite_message(rewrite)} It is not saved yet; undo takes it back."}
             carry = functools.partial(rewrite.carried_over, text=await self._text_at_rest(args))
             rewrite = await self.runner.run(args.project, carry, is_long=True)
+            if rewrite.after is None:
+                cause = objection(rewrite.attempts[-1])
+                raise UserError(f"Ask again: the rewrite of {symbol.name} does not fit what you typed since. {cause}")
         raise UserError(f"{args.file} kept changing, so it is left as it is. Ask again; the reply is cached.")
 
     async def _text_at_rest(self, args: CommandArgs) -> str:
-        """Half a typed line does not parse."""
+        """The buffer's text once the user has paused and it parses, or when the wait is over."""
         for _ in range(MOST_PAUSES):
             text = self._document(args).text
             await asyncio.sleep(PAUSE_SECONDS)
@@ -89,8 +88,7 @@ class _Outdated(Exception):
     """The user has typed since the comparison."""
 
 
-def _edits(rewrite: Rewrite, text: str) -> list[LineEdit]:
-    after = rewrite.after or ""
-    if lines_of(text) not in (lines_of(rewrite.before), lines_of(after)):
+def _edits(before: str, after: str, text: str) -> list[LineEdit]:
+    if lines_of(text) not in (lines_of(before), lines_of(after)):
         raise _Outdated
     return edits_between(text, Text(after).lines)

@@ -1,7 +1,5 @@
 """The comment in which a result is typed, in an editor that has no input box."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable
 
@@ -21,7 +19,7 @@ MARK, ARROW = "# mint: ", " should give (a value, or `raises Name`): "
 
 
 async def add_comment(client: Client, document: Document, line_of: Callable[[], int], call: str) -> None:
-    """Above the line of that index, with the cursor at its end."""
+    """Adds the comment above the line of that index, and puts the cursor at its end."""
 
     def plan(text: str) -> list[LineEdit]:
         if comment_in(text):
@@ -47,7 +45,7 @@ async def remove_comment(client: Client, document: Document) -> None:
 
 
 def comment_in(text: str) -> tuple[int, str] | None:
-    """The index of its line, and what has been typed. A formatter may have removed the space at its end."""
+    """The index of the comment's line, and what has been typed. A formatter may have removed the space at its end."""
     for index, line in enumerate(lines_of(text)):
         if line.lstrip().startswith(MARK) and ARROW.rstrip() in line:
             return index, line.partition(ARROW.rstrip())[2].strip()

@@ -10,12 +10,12 @@ import asyncio
 import functools
 import itertools
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, get_args
 
 from lsprotocol import types
 
 from probemark.errors import UserError
-from probemark.features.mint.steps import Answer
+from probemark.features.mint.steps import AnswerKind, MintAnswer
 from probemark.features.mint.stubs import Stub, find_stubs, stub_from
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.text import Buffer
@@ -85,7 +85,7 @@ class Mint(Feature):
             return self._ask_again(wizard)
         if wizard:
             wizard.end()
-        wizard = new_wizard(self.client, project, document, stub, snapshot.change.options, self._publish)
+        wizard = new_wizard(self.client, project, document, stub, snapshot.session.options, self._publish)
         self._wizards[uri] = wizard
         return await self._turn(wizard, None)
 
@@ -109,7 +109,7 @@ class Mint(Feature):
             await remove_comment(self.client, wizard.document)
         return {"message": f"Stopped minting {wizard.stub.name}. Mint it again to go on from here."}
 
-    async def _turn(self, wizard: Wizard, answer: Answer | None) -> Reply:
+    async def _turn(self, wizard: Wizard, answer: MintAnswer | None) -> Reply:
         turn = wizard.turn(answer)
         if self.client.has_input_prompt:
             return await turn
@@ -207,9 +207,9 @@ def _argument(wizard: Wizard, prompt: Prompt, choice: Choice) -> Fields:
     return {"uri": wizard.uri, "question": prompt.id, **choice.answer}
 
 
-def _answer_in(fields: Fields) -> Answer:
-    kinds: tuple[Any, ...] = ("choose", "expect", "raises", "invalid", "back", "stop")
+def _answer_in(fields: Fields) -> MintAnswer:
+    kinds = get_args(AnswerKind)
     given = [kind for kind in kinds if fields.get(kind) is not None and fields[kind] is not False]
     if len(given) != 1:
         raise UserError(f"An answer is exactly one of: {', '.join(kinds)}.")
-    return Answer(given[0], fields[given[0]])
+    return MintAnswer(given[0], fields[given[0]])

@@ -1,12 +1,10 @@
 """A step of the mint dialogue in words, with its answers. Every editor shows the same ones."""
 
-from __future__ import annotations
-
 import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.features.mint.steps import Question
+from probemark.features.mint.steps import MintQuestion
 from probemark.phrases import plural
 
 Fields = dict[str, Any]
@@ -20,8 +18,9 @@ class Choice:
 
     @property
     def line(self) -> str:
-        """The arrow keeps a result apart from the numbers of a menu."""
-        return "→ " * ("choose" in self.answer) + self.title + f"  ({self.detail})" * bool(self.detail)
+        """The choice on one line. An arrow keeps a result apart from the numbers of a menu."""
+        title = f"→ {self.title}" if "choose" in self.answer else self.title
+        return f"{title}  ({self.detail})" if self.detail else title
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Prompt:
 
     @property
     def line(self) -> str:
-        return f"{self.heading}: {self.text}" + f" ({self.tally})" * bool(self.tally)
+        return f"{self.heading}: {self.text}" + (f" ({self.tally})" if self.tally else "")
 
     def as_json(self) -> Fields:
         choices = [{"title": item.title, "detail": item.detail, "answer": item.answer} for item in self.choices]
@@ -47,27 +46,28 @@ BACK = Choice("Back to the last question", {"back": True})
 CLOSE = Choice("Stop for now", {"cancel": True}, "the answers are kept")
 
 
-def prompt_for(question: Question) -> Prompt:
+def prompt_for(question: MintQuestion) -> Prompt:
     shown = [" ".join(option.shown.splitlines()) for option in question.options]
     choices = [
         Choice(
-            text + f" #{index + 1}" * (shown.count(text) > 1),  # A protocol's prompt is answered by title.
+            f"{text} #{index + 1}" if shown.count(text) > 1 else text,  # A protocol's prompt is answered by title.
             {"choose": index},
             f"from {plural(option.candidates, 'candidate')}",
         )
         for index, (text, option) in enumerate(zip(shown, question.options, strict=True))
     ]
     choices.append(Choice("No caller passes this", {"invalid": True}))
-    choices += [BACK] * (question.number > 1)
+    if question.number > 1:
+        choices.append(BACK)
     choices.append(Choice("Write the code now", {"stop": True}) if question.behaviors == 1 else CLOSE)
     left = f"{plural(question.candidates, 'candidate')} left"
     tally = f"{left}, {plural(question.behaviors, 'behavior')}" if question.behaviors > 1 else f"{left}; to confirm"
-    text = f"What should {question.summary} give?"
-    return Prompt(f"Mint, question {question.number}", text, tuple(choices), question.summary, tally)
+    text = f"What should {question.input.summary} give?"
+    return Prompt(f"Mint, question {question.number}", text, tuple(choices), question.input.summary, tally)
 
 
 def dead_end(reason: str) -> Prompt:
-    """A slip in an answer is the usual cause, so the way back stays open."""
+    """The prompt when no code fits. A slip in an answer is the usual cause, so the way back stays open."""
     return Prompt("Mint", reason, (BACK, CLOSE))
 
 

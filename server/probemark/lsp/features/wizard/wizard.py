@@ -1,21 +1,19 @@
 """One mint in one buffer: the dialogue on a thread of its own, from the first question to the edit."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from probemark import api
 from probemark.cancel import Cancel, Cancelled
-from probemark.engine.change import Options
-from probemark.engine.result import short_address
 from probemark.errors import UserError
-from probemark.features.mint.dialogue import Dialogue, Task
+from probemark.features.mint.dialogue import Dialogue
 from probemark.features.mint.generation import ModelRounds
 from probemark.features.mint.placing import place
-from probemark.features.mint.steps import Answer, End, Question
+from probemark.features.mint.site import MintTask
+from probemark.features.mint.steps import MintAnswer, MintEnd, MintProgress, MintQuestion
 from probemark.features.mint.stubs import Stub
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
@@ -27,6 +25,9 @@ from probemark.lsp.features.wizard.comment import remove_comment
 from probemark.lsp.features.wizard.prompts import Prompt, dead_end, not_placed, prompt_for
 from probemark.lsp.projects.engine_thread import IDLE_SECONDS
 from probemark.lsp.projects.project import Project
+from probemark.report.errors import error_text
+from probemark.report.mint import end_message, problem_text, progress_text
+from probemark.report.results import short_address
 
 PROGRESS = "probemark/mintProgress"
 
@@ -34,7 +35,7 @@ T = TypeVar("T")
 
 
 class Wizard:
-    """Used from the event loop only."""
+    """One mint in progress. It is used from the event loop only."""
 
     def __init__(
         self,
@@ -42,17 +43,17 @@ class Wizard:
         project: Project,
         document: Document,
         stub: Stub,
-        options: Options,
+        options: api.Options,
         on_change: Callable[[Project], None],
     ) -> None:
         self.project, self.uri, self.stub = project, document.uri, stub
         self.prompt: Prompt | None = None  # None while it works.
         self.is_over = False
         self._client, self._on_change = client, on_change
-        self._task = Task(project.state.root / document.file, stub, document.text, options=options)
+        self._task = MintTask(project.state.root / document.file, stub, options, document.text)
         self._cancel, self._thread = Cancel(), ThreadPoolExecutor(1, "mint")
         self._dialogue: Dialogue | None = None
-        self._step: Question | End | None = None  # The latest.
+        self._step: MintQuestion | MintEnd | None = None  # The latest.
         self._progress: Progress | None = None
         self._idle_timer: asyncio.TimerHandle | None = None
 
@@ -60,8 +61,8 @@ class Wizard:
     def document(self) -> Document | None:
         return self.project.state.documents.get(self.uri)
 
-    async def turn(self, answer: Answer | None) -> Reply:
-        """`{question}`, `{message}` at the end, or `{error, question}` for an answer that must be corrected."""
+    async def turn(self, answer: MintAnswer | None) -> Reply:
+        """Takes an answer, and replies `{question}`, `{message}` at the end, or `{error, question}` for a bad one."""
         asked = self.prompt
         self._show(None)
         try:
@@ -72,7 +73,7 @@ class Wizard:
                     try:
                         await self._run(lambda dialogue: dialogue.answer(answer))
                     except UserError as error:
-                        return {"error": str(error), **self._show(asked)}
+                        return {"error": error_text(error), **self._show(asked)}
                     if self.document:
                         await remove_comment(self._client, self.document)
                 return await self._follow(await self._run(Dialogue.next))
@@ -93,27 +94,28 @@ class Wizard:
         self._thread.submit(self._let_workers_go)
         self._thread.shutdown(wait=False)
 
-    async def _follow(self, step: Question | End) -> Reply:
+    async def _follow(self, step: MintQuestion | MintEnd) -> Reply:
+        """Shows a question, or at the end writes the code and its tests."""
         self._step = step
-        if isinstance(step, Question):
+        if isinstance(step, MintQuestion):
             return self._show(prompt_for(step))
-        source = step.source
+        source, message = step.source, end_message(step)
         if source is None:
-            return self._show(dead_end(step.message)) if step.questions else {"error": step.message}
+            return self._show(dead_end(message)) if step.questions else {"error": message}
         try:
             if self.document is None:
                 raise UserError("Its file was closed. Open it again.")
             label = f"Mint {self.stub.name}"
             await edit_buffer(self._client, self.document, label, lambda text: place(text, self.stub, source))
         except UserError as error:
-            return self._show(not_placed(str(error)))
+            return self._show(not_placed(error_text(error)))
         address = f" ({short_address(step.address)})" if step.address else ""
-        message = f"Minted {self.stub.name}{address}. {step.message}"
+        message = f"Minted {self.stub.name}{address}. {message}"
         try:
-            if tests := await self._run(Dialogue.write_evidence):
+            if tests := await self._run(Dialogue.write_tests):
                 message += f" Its tests are in {tests.relative_to(self.project.state.root)}."
         except UserError as error:
-            message += f" No tests were written. {error}"
+            message += f" No tests were written. {error_text(error)}"
         self.project.refresh()
         return {"message": message}
 
@@ -130,7 +132,8 @@ class Wizard:
     async def _run(self, work: Callable[[Dialogue], T]) -> T:
         def step() -> T:
             if self._dialogue is None:
-                self._dialogue = Dialogue(self._task, ModelRounds(model_for(self._client)), self._report, self._cancel)
+                rounds = ModelRounds(model_for(self._client), problem_text)
+                self._dialogue = Dialogue(self._task, rounds, self._report, self._cancel)
             return work(self._dialogue)
 
         self._cancel.check()
@@ -143,18 +146,18 @@ class Wizard:
             self._dialogue.close()
         self._dialogue = None
 
-    def _catch_up(self, dialogue: Dialogue) -> Question | End | None:
-        """After a long pause the dialogue is a new one. If it asks something else, the answer is not for it."""
+    def _catch_up(self, dialogue: Dialogue) -> MintQuestion | MintEnd | None:
+        """The dialogue's step, if it is not the one that was answered. After a long pause the dialogue is a new one."""
         step = dialogue.next()
-        if isinstance(step, Question) and isinstance(self._step, Question):
-            is_same = (step.setup, step.call, step.options) == (self._step.setup, self._step.call, self._step.options)
+        if isinstance(step, MintQuestion) and isinstance(self._step, MintQuestion):
+            is_same = (step.input, step.options) == (self._step.input, self._step.options)
             return None if is_same else step
-        return step if isinstance(step, End) else None
+        return step if isinstance(step, MintEnd) else None
 
-    def _report(self, message: str) -> None:
-        """From the dialogue's thread."""
+    def _report(self, progress: MintProgress) -> None:
+        """Hands progress from the dialogue's thread to the event loop."""
         with contextlib.suppress(RuntimeError):  # The event loop has ended.
-            self._client.loop.call_soon_threadsafe(self._tell, message)
+            self._client.loop.call_soon_threadsafe(self._tell, progress_text(progress))
 
     def _tell(self, message: str) -> None:
         if self._progress and self.prompt is None and not self.is_over:
