@@ -142,7 +142,8 @@ async def test_comments_and_other_files_are_not_run_again(serve):
     verdicts, work = await editor.work_of("taxes.py", f"{taxes}\n\nimport os\n")
     assert editor.marks("fees.py") == [("changed", 3)]
     entries = list(Path(os.environ["XDG_CACHE_HOME"]).glob("probemark/results/*/*"))
-    written = {entry: entry.stat().st_ino for entry in entries if b'"changed"' in zlib.decompress(entry.read_bytes())}
+    of_fee = (entry for entry in entries if b'"aspect"' in zlib.decompress(entry.read_bytes()))  # With a difference.
+    written = {entry: entry.stat().st_ino for entry in of_fee}
     assert (await editor.work_of("taxes.py", taxes.replace("n + 1", "1 + n")))[0] == {"tax": "same"}
     assert written
     assert {entry: entry.stat().st_ino for entry in written} == written

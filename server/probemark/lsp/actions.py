@@ -1,7 +1,5 @@
 """The code actions at a place: the answers to a diagnostic, and the ways to witness a call."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The commands behind code actions. Each takes one object, and answers `{message}`, `{result}` or `{error}`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from probemark.lsp.editor.documents import source_path

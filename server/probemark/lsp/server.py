@@ -1,7 +1,5 @@
 """The process: standard input and output, and which message goes where."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import logging

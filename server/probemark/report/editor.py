@@ -1,7 +1,5 @@
 """Puts what is known about one target into the words of an editor's lenses, hovers and diagnostics."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from probemark import api

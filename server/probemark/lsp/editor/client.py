@@ -1,7 +1,5 @@
 """The editor: what it can do, and everything that the server says to it."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging

@@ -1,7 +1,5 @@
 """The editor's buffers, and the two spellings of a file: the editor's URI and the project's name."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The model that the server's features use: the user's choice, else the editor's own."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import uuid

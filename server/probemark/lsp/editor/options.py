@@ -1,7 +1,5 @@
 """The editor's options, checked."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable
 from typing import Any

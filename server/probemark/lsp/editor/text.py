@@ -1,7 +1,5 @@
 """Finds a place of a saved file in the buffer as it is now, and counts columns as the editor does."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import re

@@ -1,7 +1,5 @@
 """A feature that works only while no verdict is waiting."""
 
-from __future__ import annotations
-
 import abc
 import asyncio
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A command's argument, and the workers that carry commands out."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable

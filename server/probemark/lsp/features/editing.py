@@ -1,7 +1,5 @@
 """Workspace edits to a buffer in which the user may be typing."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import functools
@@ -27,7 +25,7 @@ NOT_OPEN = -1  # In place of a version.
 
 
 async def edit_buffer(client: Client, document: Document, label: str, plan: Callable[[str], list[LineEdit]]) -> None:
-    """One workspace edit, which `plan` makes from the buffer's text. If the user types first, it is planned anew."""
+    """Applies the edit that `plan` makes from the buffer's text. If the user types first, it is planned anew."""
     for _ in range(ATTEMPTS):
         version, edits = document.version, plan(document.text)
         if not edits:
@@ -72,14 +70,15 @@ async def edit_definitions(
     """Carries a saved file's edit over to its buffer. The user may have typed anywhere but in what was tried."""
     uri, plan = project.publisher.uris(tried.file)[0], functools.partial(_carried_over, tried.name, before, after)
     if document := project.state.documents.get(uri):
-        return await edit_buffer(client, document, label, plan)
+        await edit_buffer(client, document, label, plan)
+        return
     text = decode(read_disk(project.state.root / tried.file) or b"")
     if not await _apply(client, Document(uri, tried.file, text, NOT_OPEN, NOT_OPEN), label, plan(text)):
         raise UserError(f"The editor did not take the edit to {tried.file}. Open the file, and try again.")
-    return None
 
 
 def _carried_over(tried: str, before: bytes, after: bytes, text: str) -> list[LineEdit]:
+    """The edits that put into `text` each definition that differs between `before` and `after`."""
     old, new, buffer = lines_of_source(before), lines_of_source(after), Buffer(lines_of(text), "utf-32")
     new_units, splices = outline_of(after).names, {}
     for name, units in outline_of(before).names.items():

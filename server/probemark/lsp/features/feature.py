@@ -1,7 +1,5 @@
 """What a feature may add to the server. It shows diagnostics through `Publisher.show`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from lsprotocol import types

@@ -1,7 +1,5 @@
 """The commands that answer a verdict: witness, keep, rule out, accept, undo and trust."""
 
-from __future__ import annotations
-
 import asyncio
 
 from probemark import api

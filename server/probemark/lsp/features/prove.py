@@ -1,7 +1,5 @@
 """Prove: offered on a target in which the search found no difference."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Reach: a longer search for the code that no input ran, then the solver, and a model if the user asks for one."""
 
-from __future__ import annotations
-
 from lsprotocol import types
 
 from probemark import api

@@ -1,7 +1,5 @@
 """The code action that ends a long command, since few editors can cancel one."""
 
-from __future__ import annotations
-
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.views.lenses import command

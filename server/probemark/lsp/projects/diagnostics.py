@@ -1,7 +1,5 @@
 """Which results become diagnostics, and where. One cause gives one diagnostic."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The one thread that may use the worker pool."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Work for when no save is waiting: warm workers for the next save, and surveys for the lenses of unedited targets."""
 
-from __future__ import annotations
-
 import asyncio
 import functools
 import logging
@@ -71,8 +69,7 @@ class IdleWork:
         targets = saved.outline.targets()[:MOST_SURVEYS_PER_FILE] if saved and saved.outline else []
         wanted = [symbol for name in targets if _lacks_address(state, symbol := Symbol(file, name))]
         for symbol in wanted:
-            found = await self._attempt(state, functools.partial(_survey, symbol=symbol))
-            state.surveys[symbol] = found
+            state.surveys[symbol] = await self._attempt(state, functools.partial(_survey, symbol=symbol))
             self._client.refresh_lenses()
         return bool(wanted)
 

@@ -1,7 +1,5 @@
 """One project's loop: something was saved, so take a snapshot, and run it unless it has been run already."""
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import logging

@@ -1,7 +1,5 @@
 """Keeps the editor's diagnostics and result lists equal to a project's state, sending only what differs."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any

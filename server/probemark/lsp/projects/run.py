@@ -1,7 +1,5 @@
 """One check of one snapshot."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 

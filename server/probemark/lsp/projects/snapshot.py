@@ -1,7 +1,5 @@
 """A project as it is on disk at one moment. Taking one runs none of the project's code."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import os

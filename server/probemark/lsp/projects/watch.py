@@ -1,7 +1,5 @@
 """Notices what the editor does not report: an agent's edits, commits, branch switches and `probemark trust`."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging

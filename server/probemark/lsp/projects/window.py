@@ -1,7 +1,5 @@
 """All projects of one editor window, and which of them a document belongs to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What the cursor is on, in the buffer as it is now: a target, a literal call, or an example in a comment."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import copy

@@ -1,7 +1,5 @@
 """The verdict at the end of a target's first line, for editors that have no lenses."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 

@@ -1,7 +1,5 @@
 """The hover on a target's name: its differences, and example inputs with their results."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The line above each target: its verdict, its short address and its coverage."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lsprotocol import types
