@@ -222,7 +222,50 @@ REACH_BUDGETS = 5  # Times the usual budget.
 MERGE_SHRINK_SECONDS = 2.0
 
 
-# Mint.
+# Mint. Its weights are judgement, checked with `tests/benchmarks/minting.py`.
+MINT_SEARCH_SHARE = 0.5  # Of the budget, for all candidates together.
+MINT_FEWEST_BATCHES = 2  # For each candidate, so that a busy machine misses little that an idle one finds.
+MINT_RUN_SECONDS = 20.0  # For a batch on one candidate. Generous, since a busy machine must not change a question.
+MINT_VARIED, MINT_MOST_CROSSED = 80, 400  # Samples varied for each batch of all candidates; combinations of edges.
+MINT_EDGE_CHANCES = {"few values": 0.5, "few small ints": 0.6, "each": 0.6, "joined text": 0.6}
+MINT_MOST_COST, MINT_LONGEST_RESULT = 70, 1000  # That a person is asked about.
+MINT_LARGE_NUMBER, MINT_LARGEST_VARIED = 1000, 10**6  # Above the first, a loop that is cut off is only slow.
+MINT_MOST_REPEATED = 60  # Inputs that are run again to find a flaky candidate.
+MINT_SHRINK_CALLS = 1000
+MINT_SHRINK_KEEPS = 0.95  # The share of a question's worth that a plainer one must have.
+MINT_CONFIRMATIONS, MINT_ENOUGH_QUESTIONS, MINT_WORTH_CONFIRMING = 3, 5, 1.5
+MINT_RARITY_COST, MINT_ODDITY_COST = 1.5, 0.3
+MINT_SCORE_WEIGHTS = {
+    "dissent trait": 3, "result trait": 0.6, "input trait": 0.25, "newly parted": 2, "odd": 0.8,
+    "odd, with dissent": 1.5, "ragged": 1.5, "cost": 1 / 15,
+}  # fmt: skip
 
 
 # Repair and policies.
+# - Looking for crashes. A PATIENCE is the inputs in a row, for each second of budget, that may reach nothing new.
+LEAST_CRASH_SECONDS = 1.0  # A smaller budget ends a search sooner only through its patience.
+MOST_CRASH_SECONDS = 1.0  # For `crashes`, which searches many functions.
+FEWEST_CRASH_INPUTS = 300
+CRASH_PATIENCE, AIMED_PATIENCE, CHALLENGE_PATIENCE = 500, 3000, 1200
+KEPT_PER_FAULT, KEPT_PER_WORKING_PATH = 24, 40
+ODD_VALUE_CHANCE, VARY_NEAR_CRASH_CHANCE = 0.35, 0.35
+MOST_ODDLY_VARIED_NEAR, MOST_ODDLY_VARIED_PATHS = 16, 3  # Inputs that reach the crash's line, and others.
+MOST_CAUSES, MOST_SUPPOSED_RESULTS, MOST_TRACEBACK_CALLERS = 3, 2, 2
+ATTEMPTS_PER_FAULT, CRASH_SHRINK_CALLS, BLAME_VALUES = 3, 1500, 24
+INNOCENT_SHARE = 0.75  # An innocent argument may still have a few values that avoid the line, such as an empty list.
+
+# - Trying edits. A challenge is a search for inputs that speak against one.
+MOST_REPAIR_EDITS, MOST_REPAIRED_FAULTS = 6, 5
+MOST_BODY_EDITS, MOST_IMPORTED_EDITS, MOST_RIVAL_EDITS, VARIANTS_PER_FORK = 1500, 90, 60, 60
+MOST_BORROWED_VALUES, MOST_GUARD_SUBJECTS, MOST_SUSPECT_LINES = 12, 6, 3
+LARGEST_SLIP = 1.25  # The size of an edit that undoes a slip of the pen. With no witness, a larger one is a guess.
+MOST_RECORDED_RESULTS, RECORDED_PER_FAULT, FIRST_RECORDED = 240, 6, 30
+MOST_CURE_CHALLENGES, MOST_FIT_CHALLENGES, MOST_OBJECTIONS = 5, 3, 60
+WITNESS_REACH = 160  # The symbols below a witnessed target among which the repaired one is looked for.
+
+# - Sweeping a policy, and making code follow it.
+MOST_SWEPT_CASES = 3000  # For the policy's boundaries, and as many again for the code's.
+MOST_TRACED_CASES, MOST_CODE_BOUNDARIES, MOST_DIVERGENCES = 60, 40, 10
+CONFORM_BUDGETS = 8  # Times the usual budget.
+MOST_CONFORM_EDITS, MOST_CONFORM_CASES, MOST_CONFORM_HELPERS = 4, 80, 12
+MOST_PARTIAL_EDITS = 3  # That help but do not suffice, and are followed up, at each step.

@@ -1,116 +1,103 @@
 """`conform`, and `mint --policy`."""
 
-from __future__ import annotations
-
 import difflib
 import json
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
+from probemark import api
+from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress
 from probemark.cli.terminal.show import INDENT, say
-from probemark.engine.change import Change, Options
-from probemark.engine.pair import locate_target
-from probemark.engine.result import EXIT_CODES
 from probemark.errors import UserError
 from probemark.features.mint.stubs import Stub
 from probemark.features.policy.binding import locate
-from probemark.features.policy.conform import Mending, mend, require_sound
-from probemark.features.policy.lint import lint, try_examples
+from probemark.features.policy.conform import Mending, mend
+from probemark.features.policy.lint import Problem, check_examples, is_grave, lint
 from probemark.features.policy.minting import mint_policy
-from probemark.features.policy.policy import Policy
-from probemark.features.policy.reading import load_policy
+from probemark.features.policy.reading import load_policy, load_sound_policy
 from probemark.features.policy.sweep import Sweep, sweep
-from probemark.runtime.pool import Pool
+from probemark.report import policy as report
+from probemark.report.repair import edit_text
 from probemark.source.layout import read_disk
 from probemark.source.syntax import decode
 from probemark.source.text_files import write_file
 
 
 def conform(arguments: Namespace) -> int:
-    policy = load_policy(Path(arguments.policy))
     if arguments.lint:
-        return _lint(policy, arguments)
-    require_sound(policy)
+        return _lint(arguments)
+    policy = load_sound_policy(Path(arguments.policy))
     root, named = locate(policy)
     path = root / named.file
-    version, symbol = locate_target(f"{path}:{named.name}")
-    with Pool() as pool, progress("Sweeping"):
-        change = Change(version, version, pool, Options(arguments.python, budget=arguments.budget))
-        found = sweep(change, symbol, policy)
-        mending = mend(change, symbol, found) if found.divergences else None
-    found.notes += [problem.message for problem in lint(policy) if problem.kind == "gap"]
-    before, is_written = version.read(symbol.file) or b"", bool(mending and arguments.write)
+    with api.Pool() as pool, progress("Sweeping"):
+        session, symbol = api.open_target(f"{path}:{named.name}", pool, options_from(arguments))
+        found = sweep(session, symbol, policy)
+        mending = mend(session, symbol, found)
+    before, is_written = session.new.read(symbol.file) or b"", bool(mending and arguments.write)
     if mending and is_written:
         if read_disk(path) != before:
             raise UserError(f"{path} changed meanwhile, so it is left as it is. Run the command again.")
         write_file(path, mending.source)
     if arguments.json:
-        repair = mending and {**mending.as_json(), "source": decode(mending.source), "written": is_written}
-        print_json({"file": symbol.file, "target": symbol.name, **_sweep_json(found), "repair": repair})
+        repair = mending and {**report.mending_json(mending), "source": decode(mending.source), "written": is_written}
+        swept = report.sweep_json(found, lint(policy))
+        print_json({"file": symbol.file, "target": symbol.name, **swept, "repair": repair})
     else:
-        _show(found)
-        if found.divergences:
-            _show_mending(mending, before, symbol.file, is_written)
-    return EXIT_CODES["changed" if found.divergences else "unverified" if found.doubt else "same"]
+        _show_sweep(found, lint(policy))
+        if mending:
+            _show_mending(mending, before, f"Wrote {symbol.file}." if is_written else "`--write` makes the edit.")
+        elif found.divergences:
+            say(report.NO_MENDING.format(file=symbol.file))
+    if found.divergences:
+        return api.EXIT_CODES["changed"]
+    return api.EXIT_CODES["unverified" if found.unchecked else "same"]
 
 
 def mint(arguments: Namespace, stub: Stub | None) -> int:
-    policy = load_policy(Path(arguments.policy))
-    require_sound(policy)
+    policy = load_sound_policy(Path(arguments.policy))
+    if problem := next(filter(is_grave, lint(policy)), None):
+        raise UserError(f"{policy.path}:{problem.line}: {report.problem_text(problem)} No code was written.")
     root, symbol = locate(policy)
     out = Path(arguments.out).expanduser().resolve() if arguments.out else root / symbol.file
-    with Pool() as pool, progress("Sweeping"):
-        minted = mint_policy(policy, out, stub, pool, Options(arguments.python, budget=arguments.budget))
-    is_written = minted.sweep.is_clean
+    with api.Pool() as pool, progress("Sweeping"):
+        found, address = mint_policy(policy, out, stub, pool, options_from(arguments))
     if arguments.json:
-        done = {"file": (arguments.out or str(out)) if is_written else None, "address": minted.address, "questions": 0}
-        print(json.dumps({"done": {**done, **_sweep_json(minted.sweep)}}))
+        done = {"file": (arguments.out or str(out)) if found.is_clean else None, "address": address, "questions": 0}
+        print(json.dumps({"done": {**done, **report.sweep_json(found)}}))
     else:
-        _show(minted.sweep)
-        say((f"Wrote {policy.target} to {out}.", "green") if is_written else "No code was written.")
-    return EXIT_CODES["same" if is_written else "unverified"]
+        _show_sweep(found, [])
+        say((f"Wrote {policy.target} to {out}.", "green") if found.is_clean else "No code was written.")
+    return api.EXIT_CODES["same" if found.is_clean else "unverified"]
 
 
-def _lint(policy: Policy, arguments: Namespace) -> int:
-    problems, tried = lint(policy), try_examples(policy)
+def _lint(arguments: Namespace) -> int:
+    policy = load_policy(Path(arguments.policy))
+    problems, checks = lint(policy), check_examples(policy)
     if arguments.json:
-        examples = [
-            {"line": item.example.line, "rule": item.rule and item.rule.number, "holds": item.holds} for item in tried
-        ]
-        print_json({"problems": [vars(problem) for problem in problems], "examples": examples})
+        print_json(report.lint_json(problems, checks))
     else:
-        for item in (item for item in tried if item.holds):
-            say((f"{'holds':<11}", "green"), item.story)
+        for check in (check for check in checks if check.holds):
+            say((f"{'holds':<11}", "green"), report.example_text(check))
         for problem in problems:
-            place = (f"{arguments.policy}:{problem.line} ", "dim")
-            say((f"{problem.kind:<11}", "bold red" if problem.is_grave else "yellow"), place, problem.message)
+            kind = (f"{problem.kind:<11}", "bold red" if is_grave(problem) else "yellow")
+            say(kind, (f"{arguments.policy}:{problem.line} ", "dim"), report.problem_text(problem))
         if not problems:
             say("The policy has no gap, no shadowed rule and no unknown word.")
-    return int(any(problem.is_grave for problem in problems))
+    return int(any(map(is_grave, problems)))
 
 
-def _sweep_json(found: Sweep) -> dict[str, Any]:
-    divergences = [divergence.as_json() for divergence in found.divergences]
-    details = {"cases": len(found.checks), "unreached_lines": list(found.unreached_lines), "message": found.message}
-    return {"divergences": divergences, **details}
-
-
-def _show(found: Sweep) -> None:
+def _show_sweep(found: Sweep, problems: list[Problem]) -> None:
     for divergence in found.divergences:
-        say((f"{'diverges':<11}", "bold red"), divergence.story)
-    say(found.message)
+        say((f"{'diverges':<11}", "bold red"), report.divergence_text(divergence))
+    say(report.sweep_message(found, problems))
 
 
-def _show_mending(mending: Mending | None, before: bytes, file: str, is_written: bool) -> None:
-    if mending is None:
-        say(f"No edit of {file} was found that makes it conform and keeps its witnesses.")
-        return
+def _show_mending(mending: Mending, before: bytes, ending: str) -> None:
     say()
     for edit in mending.edits:
-        say((f"{'edit':<11}", "cyan"), f"line {edit.first}: {edit.what}")
-    texts = (decode(source).splitlines() for source in (before, mending.source))
-    for line in list(difflib.unified_diff(next(texts), next(texts), n=1, lineterm=""))[2:]:
+        say((f"{'edit':<11}", "cyan"), f"line {edit.first}: {edit_text(edit)}")
+    old, new = (decode(source).splitlines() for source in (before, mending.source))
+    for line in list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]:
         say(INDENT, (line.expandtabs(4), {"+": "green", "-": "red"}.get(line[:1], "dim")))
-    say(f"After that: {mending.sweep.message} ", f"Wrote {file}." if is_written else "`--write` makes the edit.")
+    say(f"After that: {report.sweep_message(mending.sweep)} ", ending)

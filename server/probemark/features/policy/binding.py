@@ -13,7 +13,7 @@ from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.features.policy.conditions import Case, Clause, Condition, Value, as_python, suggestion
 from probemark.features.policy.domains import Domain, domain_of
-from probemark.features.policy.policy import Outcome, Policy, Term
+from probemark.features.policy.policy import Policy, PolicyTerm, Rule
 from probemark.inputs.recipes.recipe import Parameter, Signature
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import imports_for
@@ -43,20 +43,20 @@ class Binding:
             _require_fit(policy, target, parameters)
             # The policy says that these do not matter, so they are swept too.
             free = (item for item in parameters.values() if item.name not in terms and not item.optional)
-            terms |= {item.name: Term(item.name, item.name) for item in free}
-        self._hints = {term.name: _plain(parameters.get(name)) for name, term in terms.items()}
+            terms |= {item.name: PolicyTerm(item.name, item.name) for item in free}
+        self._hints = {term.name: _kind_of(parameters.get(name)) for name, term in terms.items()}
         self.domains: dict[str, Domain] = {}
         for term in terms.values():
             hint = self._hints[term.name]
-            is_whole = hint == "int" if hint in KINDS else False if has_fractions else None
+            is_whole = hint == "int" if hint in KINDS or has_fractions else None
             self.domains[term.name] = domain_of(policy, term, KINDS.get(hint), is_whole)
         self._call = ast.parse(policy.call or _plain_call(policy, target, parameters, terms), mode="eval")
 
     def input(self, case: Case) -> Input:
         return self._input(self._call, case)
 
-    def expectation(self, outcome: Outcome, case: Case) -> Input:
-        return self._input(ast.parse(outcome.python or "None", mode="eval"), case)
+    def expectation(self, rule: Rule, case: Case) -> Input:
+        return self._input(ast.parse(rule.outcome.python or "None", mode="eval"), case)
 
     def condition(self, condition: Condition) -> str:
         return as_python(condition, self._clause)
@@ -92,11 +92,13 @@ class _Filling(ast.NodeTransformer):
         return ast.parse(self._written[node.id], mode="eval").body if node.id in self._written else node
 
 
-def _plain(parameter: Parameter | None) -> str:
-    """The kind of its hint, or of its default. Of `int | float`, the finer."""
+def _kind_of(parameter: Parameter | None) -> str:
+    """The plain kind of a parameter's hint or default, or `other`. Of `int | float`, it is the finer."""
     shape = (parameter.hint or parameter.default_shape) if parameter else None
-    kinds = [item.kind for item in (shape.of if shape.kind == "union" else [shape])] if shape else []
-    return next((kind for kind in ("decimal", "float", "int", "str", "bool") if kind in kinds), "other" * bool(kinds))
+    if shape is None:
+        return ""
+    kinds = [item.kind for item in (shape.of if shape.kind == "union" else [shape])]
+    return next((kind for kind in ("decimal", "float", "int", "str", "bool") if kind in kinds), "other")
 
 
 def _require_fit(policy: Policy, target: Signature, parameters: dict[str, Parameter]) -> None:
@@ -109,7 +111,7 @@ def _require_fit(policy: Policy, target: Signature, parameters: dict[str, Parame
             )
     named = {term.parameter for term in policy.terms.values()}
     for item in parameters.values():
-        if item.name not in named and not item.optional and item.hint and _plain(item) == "other":
+        if item.name not in named and not item.optional and item.hint and _kind_of(item) == "other":
             raise UserError(
                 f"No term stands for {item.name} of {policy.target}. Add one with `values`, or say how to call it, "
                 f'as in call = "{policy.target}(...)" with the terms\' parameters as names.'
@@ -117,12 +119,13 @@ def _require_fit(policy: Policy, target: Signature, parameters: dict[str, Parame
 
 
 def _plain_call(
-    policy: Policy, target: Signature | None, parameters: dict[str, Parameter], terms: dict[str, Term]
+    policy: Policy, target: Signature | None, parameters: dict[str, Parameter], terms: dict[str, PolicyTerm]
 ) -> str:
-    """By position for as long as no parameter is left out."""
+    """A call of the target with its parameters' names as arguments: by position until one is left out."""
     owner, _, member = policy.target.rpartition(".")
     arguments, by_position = [], True
     for name in dict.fromkeys([*parameters, *terms]):
         by_position &= name in terms and name in parameters and parameters[name].kind != "keyword"
-        arguments += [name if by_position else f"{name}={name}"] * (name in terms)
+        if name in terms:
+            arguments.append(name if by_position else f"{name}={name}")
     return f"{f'{owner}().{member}' if target and target.needs_receiver else policy.target}({', '.join(arguments)})"

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from probemark.errors import UserError
+
 Value = Decimal | str | bool  # A number, a word of the policy, or yes or no.
 Case = Mapping[str, Value]  # By term.
 
@@ -31,8 +33,13 @@ DEEPEST = 20
 LONGEST = 2000
 
 
-class BadCondition(ValueError):
-    pass
+class BadPolicy(UserError):
+    """A mistake in one part of a policy. Its text follows the name of that part."""
+
+
+class UnknownWord(BadPolicy):
+    def __init__(self, cause: str, word: str, known: list[str]) -> None:
+        super().__init__(f"{cause}. {suggestion(word, known)}")
 
 
 @dataclass(frozen=True)
@@ -84,20 +91,20 @@ def suggestion(word: str, known: list[str]) -> str:
 
 
 def read_condition(text: str, words: Mapping[str, list[str]]) -> Condition:
-    """`words` has every term, with the names of its values if it has any."""
+    """Parses a rule's `when`. `words` has every term, with the names of its values if it has any."""
     if len(text) > LONGEST:
-        raise BadCondition(f"it is longer than {LONGEST} characters. Split it into several rules.")
+        raise BadPolicy(f"it is longer than {LONGEST} characters. Split it into several rules.")
     if grouped := GROUPED.search(QUOTED.sub("", text)):
         one, several = (grouped[0].replace(",", gap) for gap in ("", ", "))
-        raise BadCondition(f"{grouped[0]} may be one number or several. Write {one} or {several}.")
-    reader = _Reader(TOKEN.findall(text), words)
+        raise BadPolicy(f"{grouped[0]} may be one number or several. Write {one} or {several}.")
+    reader = _ConditionParser(TOKEN.findall(text), words)
     condition = reader.either(0)
     if reader.tokens:
-        raise BadCondition(f"{reader.tokens[0]!r} cannot follow here. Join conditions with `and` or `or`.")
+        raise BadPolicy(f"{reader.tokens[0]!r} cannot follow here. Join conditions with `and` or `or`.")
     return condition
 
 
-class _Reader:
+class _ConditionParser:
     def __init__(self, tokens: list[str], words: Mapping[str, list[str]]) -> None:
         self.tokens, self._words = tokens, words
 
@@ -112,7 +119,7 @@ class _Reader:
 
     def _single(self, depth: int) -> Condition:
         if depth > DEEPEST:
-            raise BadCondition(f"it is nested more than {DEEPEST} deep. Split it into several rules.")
+            raise BadPolicy(f"it is nested more than {DEEPEST} deep. Split it into several rules.")
         if self._takes("not"):
             return negation(self._single(depth + 1))
         if self._takes("("):
@@ -121,10 +128,10 @@ class _Reader:
             return inner
         term = self._next("a term")
         if term not in self._words:
-            raise BadCondition(f"{term} is not in [terms]. {suggestion(term, list(self._words))}")
+            raise UnknownWord(f"{term} is not in [terms]", term, list(self._words))
         if not self._takes("is"):
             if self._words[term] or (self.tokens and self.tokens[0].lower() not in ("and", "or", ")")):
-                raise BadCondition(f"`is` must follow {term}, as in `{term} is over 5` or `{term} is premium`.")
+                raise BadPolicy(f"`is` must follow {term}, as in `{term} is over 5` or `{term} is premium`.")
             return Clause(term, "==", True)
         return negation(self._predicate(term)) if self._takes("not") else self._predicate(term)
 
@@ -151,12 +158,12 @@ class _Reader:
         is_quoted = len(token) > 1 and token[0] == token[-1] in "'\""
         word = token[1:-1] if is_quoted else token
         if words and word not in words:
-            raise BadCondition(f"{word} is not a value of {term}. {suggestion(word, words)}")
+            raise UnknownWord(f"{word} is not a value of {term}", word, words)
         if words or is_quoted:
             return word
         if NUMBER.fullmatch(token) or token.lower() in TRUTHS:
             return TRUTHS[token.lower()] if token.lower() in TRUTHS else Decimal(token.replace("_", ""))
-        raise BadCondition(
+        raise BadPolicy(
             f"{token} is no number, and {term} has no `values`. Compare with one of: {', '.join(COMPARISONS)}; "
             "or put text in quotes."
         )
@@ -165,7 +172,7 @@ class _Reader:
         token = self._next("a number")
         if self._words[term] or not NUMBER.fullmatch(token):
             cause = f"{term} has named values" if self._words[term] else f"{token} is not a number such as 50 or 9.99"
-            raise BadCondition(f"{cause}, so there is nothing to compare by size.")
+            raise BadPolicy(f"{cause}, so there is nothing to compare by size.")
         return Decimal(token.replace("_", ""))
 
     def _takes(self, phrase: str) -> bool:
@@ -176,9 +183,9 @@ class _Reader:
 
     def _expect(self, phrase: str) -> None:
         if not self._takes(phrase):
-            raise BadCondition(f"`{phrase}` is missing" + (f" before {self.tokens[0]!r}." if self.tokens else "."))
+            raise BadPolicy(f"`{phrase}` is missing" + (f" before {self.tokens[0]!r}." if self.tokens else "."))
 
     def _next(self, wanted: str) -> str:
         if not self.tokens:
-            raise BadCondition(f"it ends where {wanted} should be.")
+            raise BadPolicy(f"it ends where {wanted} should be.")
         return self.tokens.pop(0)

@@ -10,7 +10,7 @@ from decimal import Decimal
 from random import Random
 
 from probemark.features.policy.conditions import Case, Value
-from probemark.features.policy.policy import Policy, Term
+from probemark.features.policy.policy import Policy, PolicyTerm
 
 CENT = Decimal("0.01")
 LARGEST = Decimal(10) ** 15
@@ -19,21 +19,19 @@ OTHER_TEXT = "other"
 
 @dataclass(frozen=True)
 class Domain:
-    term: Term
+    term: PolicyTerm
     kind: type  # `Decimal`, `str` or `bool`.
     marks: tuple[Value, ...]  # What the rules compare it with.
     step: Decimal
 
     def values(self, more: Iterable[Value] = ()) -> list[Value]:
-        """One from each stretch in which no rule changes its mind. `more` adds boundaries, such as the code's."""
+        """A value from each stretch in which no rule changes its mind. `more` adds boundaries, such as the code's."""
         if self.term.values or self.kind is bool:
             return list(self.term.values) or [False, True]
         if self.kind is str:
             texts = [item for item in (*self.marks, *more) if isinstance(item, str)]
-            return [
-                *dict.fromkeys(texts),
-                next(text for size in itertools.count() if (text := OTHER_TEXT + "_" * size) not in texts),
-            ]
+            other = next(text for size in itertools.count() if (text := OTHER_TEXT + "_" * size) not in texts)
+            return [*dict.fromkeys(texts), other]
         least, most = self.term.least, self.term.most
         marks = (item for item in (*self.marks, *more, least, most) if isinstance(item, Decimal))
         grid = {math.floor(mark / self.step) for mark in marks if mark.is_finite() and abs(mark) < LARGEST} or {1}
@@ -43,13 +41,13 @@ class Domain:
         return found or [least or Decimal(0)]
 
     def distance(self, value: Value) -> Decimal:
-        """From the nearest boundary of the rules. What sits on a boundary shows the most."""
+        """How far a value is from the nearest boundary of the rules."""
         marks = [mark for mark in self.marks if isinstance(mark, Decimal)] or [Decimal(1)]
         return min(abs(value - mark) for mark in marks) if isinstance(value, Decimal) else Decimal(0)
 
 
-def domain_of(policy: Policy, term: Term, hinted: type | None = None, is_whole: bool | None = None) -> Domain:
-    """`hinted` and `is_whole` are what the code says of it. Else the policy's own numbers say how fine it is."""
+def domain_of(policy: Policy, term: PolicyTerm, hinted: type | None = None, is_whole: bool | None = None) -> Domain:
+    """A term's domain. `hinted` and `is_whole` are what the code says; else the policy's own numbers decide."""
     marks = tuple(dict.fromkeys(clause.value for clause in policy.clauses(term.name)))
     stated = [example.case[term.name] for example in policy.examples if term.name in example.case]
     kind = str if term.values else next(map(type, (*marks, *stated)), hinted or Decimal)

@@ -1,50 +1,65 @@
 """Checks a policy against itself. No code runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
+from probemark.errors import UserError
 from probemark.features.policy.conditions import Case, holds
 from probemark.features.policy.domains import cases_of, count_of, domain_of
-from probemark.features.policy.policy import Example, Policy, Problem, Rule, in_words
+from probemark.features.policy.policy import Policy, PolicyExample, PolicyMistake, PolicyOutcome, Rule, case_notation
 
 MOST_CASES = 50_000
 
 
 @dataclass(frozen=True)
-class Tried:
-    example: Example
-    rule: Rule | None
+class ExampleCheck:
+    example: PolicyExample
+    rule: Rule | None  # The one that applies to it.
 
     @property
     def holds(self) -> bool:
         return self.rule is not None and self.rule.outcome == self.example.outcome
 
-    @property
-    def story(self) -> str:
-        fired = f"{self.rule.title} gives {self.rule.outcome.name}" if self.rule else "no rule applies"
-        wanted = "" if self.holds else f", but it expects {self.example.outcome.name}"
-        return f"Example {self.example.number}: when {in_words(self.example.case)}, {fired}{wanted}."
+
+@dataclass(frozen=True)
+class PolicyFlaw:
+    """Something that is wrong with a policy that could be read."""
+
+    kind: Literal["gap", "shadowed", "example", "unused"]
+    line: int
+    subject: Case | Rule | ExampleCheck | PolicyOutcome  # By kind, in that order.
+    hidden_by: tuple[int, ...] = ()  # The numbers of the rules that come before a shadowed one.
 
 
-def try_examples(policy: Policy) -> list[Tried]:
-    return [Tried(example, policy.rule_for(example.case)) for example in policy.examples if not policy.problems]
+Problem = PolicyMistake | PolicyFlaw
+
+
+def check_examples(policy: Policy) -> list[ExampleCheck]:
+    return [] if policy.mistakes else [ExampleCheck(item, policy.rule_for(item.case)) for item in policy.examples]
 
 
 def lint(policy: Policy) -> list[Problem]:
-    if policy.problems:
-        return policy.problems
-    failed = (Problem("example", item.example.line, item.story) for item in try_examples(policy) if not item.holds)
-    return sorted([*_coverage(policy), *failed, *_unused(policy)], key=lambda problem: problem.line)
+    if policy.mistakes:
+        return [*policy.mistakes]
+    given, problems = {rule.outcome for rule in policy.rules}, list(_gaps_and_shadows(policy))
+    problems += (PolicyFlaw("example", item.example.line, item) for item in check_examples(policy) if not item.holds)
+    unused = (outcome for outcome in policy.outcomes.values() if outcome not in given)
+    problems += (PolicyFlaw("unused", policy.lines.get(outcome.name, 1), outcome) for outcome in unused)
+    return sorted(problems, key=lambda problem: problem.line)
 
 
-def _coverage(policy: Policy) -> Iterator[Problem]:
-    """Exact: the cases hold one value from each stretch of each term. Without `step`, a number can be any fraction."""
+def is_grave(problem: Problem) -> bool:
+    return problem.kind != "unused"
+
+
+def _gaps_and_shadows(policy: Policy) -> Iterator[Problem]:
+    """It misses none: the cases hold a value from each stretch of each term. Without `step`, any fraction counts."""
     used = (term for term in policy.terms.values() if policy.clauses(term.name))
     values = {term.name: domain_of(policy, term, is_whole=False).values() for term in used}
     if count_of(values) > MOST_CASES:
-        yield Problem("invalid", 1, f"The rules tell more than {MOST_CASES:,} cases apart. Split the policy.")
+        error = UserError(f"The rules tell more than {MOST_CASES:,} cases apart. Split the policy.")
+        yield PolicyMistake("invalid", 1, error)
         return
     gaps: list[Case] = []
     fired, hidden_by = set[Rule](), {rule: set[int]() for rule in policy.rules}
@@ -57,16 +72,7 @@ def _coverage(policy: Policy) -> Iterator[Problem]:
         for rule in matching:
             hidden_by[rule].add(first.number)
     if gaps:
-        plainest = min(gaps, key=lambda case: len(in_words(case)))
-        advice = "Add a rule for it, or a last rule without `when`; or give the term a `step`, `min` or `max`."
-        yield Problem("gap", policy.rules[-1].line, f"No rule applies when {in_words(plainest)}. {advice}")
-    for rule in (rule for rule in policy.rules if rule not in fired):
-        earlier = " or ".join(f"rule {number}" for number in sorted(hidden_by[rule]))
-        cause = f"{earlier} always comes first. Move it up, or remove it" if earlier else "nothing meets its condition"
-        yield Problem("shadowed", rule.line, f"R{rule.title[1:]} never applies: {cause}.")
-
-
-def _unused(policy: Policy) -> Iterator[Problem]:
-    outcomes = {rule.outcome.name for rule in policy.rules}
-    for name in (name for name in policy.outcomes if name not in outcomes):
-        yield Problem("unused", policy.lines.get(name, 1), f"No rule gives the outcome {name}.")
+        yield PolicyFlaw("gap", policy.rules[-1].line, min(gaps, key=lambda case: len(case_notation(case))))
+    for rule in policy.rules:
+        if rule not in fired:
+            yield PolicyFlaw("shadowed", rule.line, rule, tuple(sorted(hidden_by[rule])))

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
+from typing import Literal
 
-from probemark.features.policy.conditions import ALWAYS, Case, Clause, Condition, Value, clauses_of, holds
+from probemark.errors import UserError
+from probemark.features.policy.conditions import Case, Clause, Condition, Value, clauses_of, holds
 
 
 @dataclass(frozen=True)
-class Term:
+class PolicyTerm:
     name: str
     parameter: str
     values: dict[str, str] = field(default_factory=dict, hash=False)  # The Python for each of its words.
@@ -20,48 +22,42 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PolicyOutcome:
     """One of `python` and `raises` is set."""
 
     name: str
     python: str | None = None  # It may name parameters.
     raises: str | None = None
 
-    @property
-    def shown(self) -> str:
-        return self.python or f"raises {self.raises}"
-
 
 @dataclass(frozen=True)
 class Rule:
     number: int  # From 1.
     line: int
-    when: str
+    when: str  # Empty if it always applies.
     condition: Condition
-    outcome: Outcome
+    outcome: PolicyOutcome
 
     @property
     def title(self) -> str:
-        return f"rule {self.number} ({self.when if self.condition != ALWAYS else 'otherwise'})"
+        return f"rule {self.number} ({self.when or 'otherwise'})"
 
 
 @dataclass(frozen=True)
-class Example:
+class PolicyExample:
     number: int
     line: int
     case: Case = field(hash=False)
-    outcome: Outcome = Outcome("")
+    outcome: PolicyOutcome
 
 
 @dataclass(frozen=True)
-class Problem:
-    kind: str  # invalid, unknown, gap, shadowed, example, unchecked or unused.
-    line: int
-    message: str
+class PolicyMistake:
+    """Something that keeps a policy from being read. `unknown` is a word that it does not define."""
 
-    @property
-    def is_grave(self) -> bool:
-        return self.kind != "unused"
+    kind: Literal["invalid", "unknown"]
+    line: int
+    error: UserError
 
 
 @dataclass
@@ -70,11 +66,11 @@ class Policy:
     file: str = ""  # Of the target, as it is written.
     target: str = ""
     call: str | None = None
-    terms: dict[str, Term] = field(default_factory=dict)
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    terms: dict[str, PolicyTerm] = field(default_factory=dict)
+    outcomes: dict[str, PolicyOutcome] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
-    examples: list[Example] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)  # With any, the rest is incomplete.
+    examples: list[PolicyExample] = field(default_factory=list)
+    mistakes: list[PolicyMistake] = field(default_factory=list)  # With any, the rest is incomplete.
     lines: dict[str, int] = field(default_factory=dict)  # Of the first line that starts with a name.
 
     def rule_for(self, case: Case) -> Rule | None:
@@ -84,11 +80,12 @@ class Policy:
         return [clause for rule in self.rules for clause in clauses_of(rule.condition) if clause.term == term]
 
 
-def in_words(case: Case) -> str:
-    return " and ".join(f"{term} is {shown_value(value)}" for term, value in case.items()) or "it is called"
+def case_notation(case: Case) -> str:
+    """A case as a rule's `when` would have it."""
+    return " and ".join(f"{term} is {value_notation(value)}" for term, value in case.items())
 
 
-def shown_value(value: Value) -> str:
+def value_notation(value: Value) -> str:
     if isinstance(value, str):
         return value if value.replace("-", "_").isidentifier() else repr(value)
     return str(value).lower() if isinstance(value, bool) else f"{value.normalize():f}"

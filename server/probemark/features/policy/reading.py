@@ -1,4 +1,4 @@
-"""Reads a policy's TOML. Every mistake becomes a problem with its line, so that all show at once."""
+"""Reads a policy's TOML. Every mistake is kept with its line, so that all show at once."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ import tomllib
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from probemark.errors import UserError
-from probemark.features.policy.conditions import ALWAYS, BadCondition, Value, read_condition, suggestion
-from probemark.features.policy.policy import Example, Outcome, Policy, Problem, Rule, Term
+from probemark.features.policy.conditions import ALWAYS, BadPolicy, UnknownWord, Value, read_condition
+from probemark.features.policy.policy import Policy, PolicyExample, PolicyMistake, PolicyOutcome, PolicyTerm, Rule
 from probemark.phrases import clip
 from probemark.source.settings import is_code, text_encoding
+from probemark.source.source_file import SUFFIX, is_source
 
 FORMAT_VERSION = 1
 LARGEST = 256 << 10
@@ -23,10 +24,6 @@ MOST_RULES = 200
 KEYS = ["version", "target", "call", "terms", "outcomes", "rules", "examples"]
 RULES_HEADING = re.compile(r"^\s*\[\[\s*rules\s*\]\]", re.MULTILINE)
 TERMS_HEADING = re.compile(r"^\s*\[\s*(terms|outcomes)\b", re.MULTILINE)
-
-
-class _Mistake(Exception):
-    pass
 
 
 def policy_text(content: bytes) -> str:
@@ -41,7 +38,9 @@ def policy_text(content: bytes) -> str:
 def is_policy(content: bytes) -> bool:
     """Whether a TOML file is meant as one, even if it does not parse."""
     text = policy_text(content[:LARGEST])
-    return bool(RULES_HEADING.search(text) and TERMS_HEADING.search(text) and re.search(r"\.py:\w", text))
+    return bool(
+        RULES_HEADING.search(text) and TERMS_HEADING.search(text) and re.search(rf"{re.escape(SUFFIX)}:\w", text)
+    )
 
 
 def load_policy(path: Path) -> Policy:
@@ -50,6 +49,16 @@ def load_policy(path: Path) -> Policy:
             return read_policy(path.resolve(), stream.read(LARGEST + 1))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Name a policy's TOML file.") from None
+
+
+def load_sound_policy(path: Path) -> Policy:
+    """Like `load_policy`, but its first mistake is an error."""
+    policy = load_policy(path)
+    if policy.mistakes:
+        first, *others = policy.mistakes
+        more = f" `--lint` shows {len(others)} more." if others else ""
+        raise UserError(f"{policy.path}:{first.line}: {first.error}{more}")
+    return policy
 
 
 def read_policy(path: Path, content: bytes) -> Policy:
@@ -62,13 +71,14 @@ def read_policy(path: Path, content: bytes) -> Policy:
     except (ValueError, RecursionError) as error:
         line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
         culprit = clip(repr(lines[line - 1])) if found else "it"  # `repr` shows what an editor hides.
-        policy.problems.append(Problem("invalid", line, f"This cannot be read as TOML: {error}. Correct {culprit}."))
+        cause = UserError(f"This cannot be read as TOML: {error}. Correct {culprit}.")
+        policy.mistakes.append(PolicyMistake("invalid", line, cause))
     else:
-        _Reader(policy, lines).read(table)
+        _PolicyReader(policy, lines).read(table)
     return policy
 
 
-class _Reader:
+class _PolicyReader:
     def __init__(self, policy: Policy, lines: list[str]) -> None:
         self._policy, self._lines = policy, lines
         for number, line in enumerate(lines, 1):
@@ -80,8 +90,8 @@ class _Reader:
         with self._at(policy.lines.get("version", 1), "The policy"):
             if type(table.get("version")) is not int or table["version"] != FORMAT_VERSION:
                 wanted = f"version = {FORMAT_VERSION}, without quotes"
-                raise _Mistake(f"it must start with {wanted}. A higher one needs a newer probemark.")
-            _only(table, KEYS)
+                raise BadPolicy(f"it must start with {wanted}. A higher one needs a newer probemark.")
+            _require_keys(table, KEYS)
         with self._at(policy.lines.get("target", 1), "The policy"):
             self._target(table.get("target"), table.get("call"))
         for name, given in self._section(table, "terms", dict).items():
@@ -90,7 +100,9 @@ class _Reader:
         for name, given in self._section(table, "outcomes", dict).items():
             with self._at(policy.lines.get(name, 1), f"The outcome {name}"):
                 policy.outcomes[name] = _outcome(name, given)
-        for key, read in (("rules", self._rule), ("examples", self._example)) if not policy.problems else ():
+        if policy.mistakes:  # The rules would only repeat them.
+            return
+        for key, read in (("rules", self._rule), ("examples", self._example)):
             heading = re.compile(rf"\s*\[\[\s*{key}\s*\]\]")
             starts = [number for number, line in enumerate(self._lines, 1) if heading.match(line)]
             for index, given in enumerate(self._section(table, key, list)):
@@ -98,60 +110,61 @@ class _Reader:
                 with self._at(line, f"{key[:-1].capitalize()} {index + 1}"):
                     read(index + 1, line, given if isinstance(given, dict) else {})
         with self._at(1, "The policy"):
-            if not policy.problems and not 0 < len(policy.rules) <= MOST_RULES:
-                raise _Mistake(f"it must have from 1 to {MOST_RULES} [[rules]].")
+            if not policy.mistakes and not 0 < len(policy.rules) <= MOST_RULES:
+                raise BadPolicy(f"it must have from 1 to {MOST_RULES} [[rules]].")
 
     @contextlib.contextmanager
     def _at(self, line: int, subject: str) -> Iterator[None]:
+        """Notes a mistake in the block as one of this part of the policy, and goes on."""
         try:
             yield
-        except (_Mistake, BadCondition) as error:
-            kind = "unknown" if re.search(r"Did you mean|Use one of", str(error)) else "invalid"
-            self._policy.problems.append(Problem(kind, line, f"{subject}: {error}"))
+        except BadPolicy as error:
+            kind: Literal["unknown", "invalid"] = "unknown" if isinstance(error, UnknownWord) else "invalid"
+            self._policy.mistakes.append(PolicyMistake(kind, line, UserError(f"{subject}: {error}")))
 
     def _section(self, table: dict[str, Any], key: str, kind: type) -> Any:
         with self._at(self._policy.lines.get(key, 1), "The policy"):
             if not isinstance(table.get(key, kind()), kind):
-                raise _Mistake(f"write {key} as {f'[{key}]' if kind is dict else f'[[{key}]]'}.")
+                raise BadPolicy(f"write {key} as {f'[{key}]' if kind is dict else f'[[{key}]]'}.")
             return table.get(key, kind())
         return kind()
 
     def _target(self, target: Any, call: Any) -> None:
         file, _, name = target.rpartition(":") if isinstance(target, str) and "\0" not in target else ("", "", "")
-        if not file.endswith(".py") or not all(map(_is_name, name.split("."))):
-            raise _Mistake('it needs a target, such as target = "shop/discounts.py:discount".')
+        if not is_source(file) or not all(map(_is_name, name.split("."))):
+            raise BadPolicy('it needs a target, such as target = "shop/discounts.py:discount".')
         if call is not None and not (isinstance(call, str) and is_code(call, "eval")):
-            raise _Mistake('call must be one Python expression, such as "Cart(rank).discount(amount)".')
+            raise BadPolicy('call must be one Python expression, such as "Cart(rank).discount(amount)".')
         self._policy.file, self._policy.target, self._policy.call = file.replace("\\", "/"), name, call
 
-    def _term(self, name: str, given: Any) -> Term:
+    def _term(self, name: str, given: Any) -> PolicyTerm:
         if not isinstance(given, dict) or not _is_name(given.get("parameter")):
-            raise _Mistake('it must name a parameter, as in { parameter = "amount" }.')
-        _only(given, ["parameter", "values", "min", "max", "step"])
+            raise BadPolicy('it must name a parameter, as in { parameter = "amount" }.')
+        _require_keys(given, ["parameter", "values", "min", "max", "step"])
         if any(term.parameter == given["parameter"] for term in self._policy.terms.values()):
-            raise _Mistake(f"another term already stands for {given['parameter']}. Keep one of them.")
+            raise BadPolicy(f"another term already stands for {given['parameter']}. Keep one of them.")
         values = given.get("values", {})
         values = {str(item): item for item in values} if isinstance(values, list) else values
         if not isinstance(values, dict):
-            raise _Mistake('values must be a table, such as { premium = "gold" }.')
+            raise BadPolicy('values must be a table, such as { premium = "gold" }.')
         least, most, step = (None if key not in given else _number(given[key], key) for key in ("min", "max", "step"))
         if (step is not None and step <= 0) or (least is not None and most is not None and least > most):
-            raise _Mistake("step must be above 0, and min at most max.")
+            raise BadPolicy("step must be above 0, and min at most max.")
         written = {word: _python(value) for word, value in values.items()}
-        return Term(name, given["parameter"], written, least, most, step)
+        return PolicyTerm(name, given["parameter"], written, least, most, step)
 
     def _rule(self, number: int, line: int, given: dict[str, Any]) -> None:
-        _only(given, ["when", "then", "note"])
+        _require_keys(given, ["when", "then", "note"])
         policy, when = self._policy, given.get("when")
         if not isinstance(when, str | None):
-            raise _Mistake('when must be text, such as "order_spend is over 50".')
+            raise BadPolicy('when must be text, such as "order_spend is over 50".')
         words = {name: list(term.values) for name, term in policy.terms.items()}
         condition = ALWAYS if when is None else read_condition(when, words)
         policy.rules.append(Rule(number, line, " ".join((when or "").split()), condition, self._then(given)))
         for name in policy.terms:
             if len({type(clause.value) for clause in policy.clauses(name)}) > 1:
                 policy.rules.pop()
-                raise _Mistake(
+                raise BadPolicy(
                     f"{name} is compared with values of different kinds. Keep to numbers, text, or yes and no."
                 )
 
@@ -159,31 +172,33 @@ class _Reader:
         terms, inner = self._policy.terms, given.get("given", {})
         stated = {key: value for key, value in given.items() if key in terms or key not in ("given", "then", "note")}
         stated |= inner if isinstance(inner, dict) else {}
-        _only(stated, list(terms))
+        _require_keys(stated, list(terms))
         if missing := [name for name in terms if name not in stated and self._policy.clauses(name)]:
-            raise _Mistake(f"it gives no {missing[0]}. Write each term that a rule uses, as in given = {{ ... }}.")
+            raise BadPolicy(f"it gives no {missing[0]}. Write each term that a rule uses, as in given = {{ ... }}.")
         case = {name: self._stated(terms[name], value) for name, value in stated.items()}
-        self._policy.examples.append(Example(number, line, case, self._then(given)))
+        self._policy.examples.append(PolicyExample(number, line, case, self._then(given)))
 
-    def _stated(self, term: Term, given: Any) -> Value:
+    def _stated(self, term: PolicyTerm, given: Any) -> Value:
         if term.values and str(given) not in term.values:
-            raise _Mistake(f"{given} is not a value of {term.name}. {suggestion(str(given), list(term.values))}")
-        value = str(given) if term.values else given if isinstance(given, str | bool) else _number(given, term.name)
+            raise UnknownWord(f"{given} is not a value of {term.name}", str(given), list(term.values))
+        if term.values:
+            return str(given)
+        value = given if isinstance(given, str | bool) else _number(given, term.name)
         if any(type(clause.value) is not type(value) for clause in self._policy.clauses(term.name)):
-            raise _Mistake(f"{given!r} is not the kind of value that the rules compare {term.name} with.")
+            raise BadPolicy(f"{given!r} is not the kind of value that the rules compare {term.name} with.")
         return value
 
-    def _then(self, given: dict[str, Any]) -> Outcome:
+    def _then(self, given: dict[str, Any]) -> PolicyOutcome:
         outcomes, name = self._policy.outcomes, given.get("then")
         if not isinstance(name, str) or name not in outcomes:
             cause = "it has no `then`" if name is None else f"{name} is not in [outcomes]"
-            raise _Mistake(f"{cause}. {suggestion(str(name), list(outcomes))}")
+            raise UnknownWord(cause, str(name), list(outcomes))
         return outcomes[name]
 
 
-def _only(table: dict[str, Any], keys: list[str]) -> None:
+def _require_keys(table: dict[str, Any], keys: list[str]) -> None:
     if unknown := [key for key in table if key not in keys]:
-        raise _Mistake(f"{unknown[0]} is not known here. {suggestion(unknown[0], keys)}")
+        raise UnknownWord(f"{unknown[0]} is not known here", unknown[0], keys)
 
 
 def _is_name(text: Any) -> bool:
@@ -192,22 +207,22 @@ def _is_name(text: Any) -> bool:
 
 def _number(given: Any, what: str) -> Decimal:
     if type(given) not in (int, float) or not abs(given) < 1e18:
-        raise _Mistake(f"{what} must be a number.")
+        raise BadPolicy(f"{what} must be a number.")
     return Decimal(str(given))
 
 
-def _outcome(name: str, given: Any) -> Outcome:
+def _outcome(name: str, given: Any) -> PolicyOutcome:
     if isinstance(given, dict) and list(given) == ["raises"]:
         if not _is_name(given["raises"]):
-            raise _Mistake('raises must name an exception, such as "ValueError".')
-        return Outcome(name, raises=given["raises"])
-    return Outcome(name, python=_python(given))
+            raise BadPolicy('raises must name an exception, such as "ValueError".')
+        return PolicyOutcome(name, raises=given["raises"])
+    return PolicyOutcome(name, python=_python(given))
 
 
 def _python(given: Any) -> str:
-    """A TOML value stays a value, whatever its text. Only `{ expression = "..." }` is code."""
+    """A TOML value as Python. It stays a value, whatever its text. Only `{ expression = "..." }` is code."""
     if isinstance(given, dict) and list(given) == ["expression"]:
         if not isinstance(given["expression"], str) or not is_code(given["expression"].strip(), "eval"):
-            raise _Mistake('expression must be Python, such as "Rank.GOLD" or "None".')
+            raise BadPolicy('expression must be Python, such as "Rank.GOLD" or "None".')
         return given["expression"].strip()
     return repr(given)

@@ -11,10 +11,9 @@ from typing import Any
 from probemark.analysis.placeholders import body_without_docstring
 from probemark.features.policy.binding import Binding
 from probemark.features.policy.conditions import ALWAYS, Condition, Junction, clauses_of, negation
-from probemark.features.policy.policy import Outcome, Policy, Rule
-from probemark.features.repair.edits import Edit, replace, text_of
+from probemark.features.policy.policy import Policy, PolicyOutcome, Rule
+from probemark.features.repair.edits import SourceEdit, indent_of, replace, text_of
 from probemark.inputs.recipes.written import imports_for
-from probemark.phrases import clip
 from probemark.source.outline import Unit
 
 TYPE_NAMES = {Decimal: "float", str: "str", bool: "bool"}
@@ -30,11 +29,12 @@ def signature_of(policy: Policy) -> str:
         hint = _common_type(list(term.values.values())) if term.values else hint
         parameters.append(f"{term.parameter}: {hint}" if hint else term.parameter)
     returns = _common_type([rule.outcome.python for rule in policy.rules if rule.outcome.python])
-    return f"def {policy.target}({', '.join(parameters)})" + f" -> {returns}" * bool(returns)
+    header = f"def {policy.target}({', '.join(parameters)})"
+    return f"{header} -> {returns}" if returns else header
 
 
 def source_of(binding: Binding, header: str) -> str:
-    """With its imports."""
+    """The whole function, with its imports."""
     body = body_of(binding, "    ")
     texts = [rule.outcome.python or "0" for rule in binding.policy.rules]
     texts += [binding.condition(rule.condition) for rule in binding.policy.rules]
@@ -43,20 +43,20 @@ def source_of(binding: Binding, header: str) -> str:
 
 
 def body_of(binding: Binding, step: str) -> list[str]:
-    """Where the rules leave nothing out, the last one needs no test."""
+    """The lines of the function's body. Where the rules leave nothing out, the last one needs no test."""
     *earlier, last = binding.policy.rules
     return [*(line for rule in earlier for line in _guard(binding, rule, step)), _statement(last.outcome)]
 
 
-def rule_edits(binding: Binding, unit: Unit, rules: list[Rule]) -> Iterator[Edit]:
+def rule_edits(binding: Binding, unit: Unit, rules: list[Rule]) -> Iterator[SourceEdit]:
     """Edits in the policy's terms, for the rules that the code departs from: another condition, result or branch."""
     tests = [node for node in map(_test_in, ast.walk(unit.node)) if node]
     conditions: list[Condition] = [rule.condition for rule in binding.policy.rules if rule.condition != ALWAYS]
     clauses = dict.fromkeys(clause for condition in conditions for clause in clauses_of(condition))
     for test in tests:
         text = text_of(unit, test)
-        for part in test.values if isinstance(test, ast.BoolOp) and len(test.values) == 2 else ():
-            yield replace(unit, test, text_of(unit, part), 2)
+        if isinstance(test, ast.BoolOp) and len(test.values) == 2:
+            yield from (replace(unit, test, text_of(unit, part), 2) for part in test.values)
         for word in ("and", "or"):
             is_loose = isinstance(test, ast.IfExp) or (isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or))
             left = f"({text})" if is_loose and word == "and" else text
@@ -68,31 +68,32 @@ def rule_edits(binding: Binding, unit: Unit, rules: list[Rule]) -> Iterator[Edit
         for node in (node for node in ast.walk(unit.node) if isinstance(node, ast.Return | ast.Raise)):
             yield replace(unit, node, _statement(rule.outcome), 2)
     indent, step = _indents(unit)
-    for rule in binding.policy.rules[:-1] if indent else ():
+    if not indent:
+        return
+    for rule in binding.policy.rules[:-1]:
         lines = tuple(indent + line for line in _guard(binding, rule, step))
         for statement in body_without_docstring(unit.node):
-            yield Edit(statement.lineno, statement.lineno - 1, lines, f"add a branch for {clip(rule.title)}", 3)
+            yield SourceEdit(statement.lineno, statement.lineno - 1, lines, "branch", (rule.title,), 3)
 
 
-def whole_edit(binding: Binding, unit: Unit) -> Edit | None:
+def whole_edit(binding: Binding, unit: Unit) -> SourceEdit | None:
     (indent, step), code = _indents(unit), body_without_docstring(unit.node)
     lines = tuple(indent + line for line in body_of(binding, step))
-    what = "replace the whole body with the rules, which drops whatever else it does"
-    return Edit(code[0].lineno, unit.node.end_lineno, lines, what, 10) if indent and code else None
+    return SourceEdit(code[0].lineno, unit.node.end_lineno, lines, "body", (), 10) if indent and code else None
 
 
 def _guard(binding: Binding, rule: Rule, step: str) -> list[str]:
     return [f"if {_quoted(binding.condition(rule.condition))}:", step + _statement(rule.outcome)]
 
 
-def _statement(outcome: Outcome) -> str:
+def _statement(outcome: PolicyOutcome) -> str:
     if outcome.python is None:
         return _quoted(f"raise {outcome.raises}({outcome.name!r})")
     return _quoted(f"return {ast.unparse(ast.parse(outcome.python, mode='eval'))}")
 
 
 def _quoted(code: str) -> str:
-    """With the double quotes that most projects use, where that is safe."""
+    """The code with the double quotes that most projects use, where that is safe."""
     return code if '"' in code or "\\" in code else PLAIN_TEXT.sub(r'"\1"', code)
 
 
@@ -104,9 +105,8 @@ def _test_in(node: Any) -> Any:
 
 
 def _indents(unit: Unit) -> tuple[str, str]:
-    """Of its body, and of one level. Both are empty for a function on one line."""
-    head, first = (unit.outline.lines[node.lineno - 1] for node in (unit.node, unit.node.body[0]))
-    outer, inner = (line.removesuffix(line.lstrip()) for line in (head, first))
+    """The indent of a function's body, and that of one level. Both are empty for a function on one line."""
+    outer, inner = indent_of(unit, unit.node), indent_of(unit, unit.node.body[0])
     return (inner, inner.removeprefix(outer)) if len(inner) > len(outer) else ("", "")
 
 

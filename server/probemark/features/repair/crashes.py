@@ -1,89 +1,79 @@
 """Finds the inputs that the hints allow, and on which a function still fails by accident."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import re
 from collections.abc import Iterator
 
-from probemark.analysis.directives import directives_for
+from probemark import api, tuning
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Graph, Symbol
-from probemark.engine.bench import open_lab
-from probemark.engine.change import Change
-from probemark.engine.searching.lab import Lab
-from probemark.features.repair.causes import Cause, cause_of
+from probemark.features.repair.causes import cause_of_fault
+from probemark.features.repair.crash_search import RETURNS_NONE, CrashSearch, Fault
 from probemark.features.repair.hints import has_hints, is_allowed
-from probemark.features.repair.hunt import RETURNS_NONE, Fault, Hunt
+from probemark.features.repair.results import Cause
 from probemark.features.repair.trace import own_nodes, statement_at
 from probemark.source.outline import Unit
+from probemark.source.source_file import Location
 
-LONGEST_SEARCH = 1.0
-MOST_CRASHES = 3
 NO_ATTRIBUTE = re.compile(r"has no attribute '(\w+)'")
 # The author has told a type checker that they know better than the hints.
 OVERRULED = re.compile(r"#\s*(type|pyright|ty|pyrefly):\s*ignore")
 
 
-def crashes_in(change: Change, symbol: Symbol) -> list[Cause]:
-    """Each is placed on the line of the target from which it started. For a target that `is_checkable`."""
-    lab = open_lab(change, symbol)
-    hunt = Hunt(lab)
-    hunt.run(min(change.budget(symbol.file), LONGEST_SEARCH))
+def crashes_in(session: api.Session, symbol: Symbol) -> list[Cause]:
+    """The crashes of a target that `is_checkable`, each placed on the line of the target from which it started."""
+    budget = session.budget(symbol.file)
+    budget = budget.times(min(tuning.MOST_CRASH_SECONDS / budget.size, 1))
+    crashes = CrashSearch(api.load_target(session.side(NEW), symbol), budget).run()
     found: dict[int, Cause] = {}
-    for fault in crash_faults(hunt):
-        if len(found) < MOST_CRASHES and (cause := cause_of(hunt, fault, is_allowed)):
-            line = own_line(lab, cause)
-            elsewhere = f" (at {cause.file}:{cause.line})" * ((cause.file, cause.line) != (symbol.file, line))
-            placed = dataclasses.replace(cause, file=symbol.file, line=line, outcome=cause.outcome + elsewhere)
-            found.setdefault(line, placed)
+    for fault in crash_faults(crashes):
+        if len(found) < tuning.MOST_CAUSES and (cause := cause_of_fault(crashes, fault, is_allowed)):
+            start = _last_own_location(session.graph, symbol, cause)
+            origin = None if cause.location == start else cause.location
+            found.setdefault(start.line, dataclasses.replace(cause, location=start, origin=origin))
     return [found[line] for line in sorted(found)]
 
 
-def is_checkable(change: Change, symbol: Symbol) -> bool:
-    graph = change.edits.graphs[NEW]
-    unit = graph.definition(symbol)
-    if unit is None or unit.kind != "function" or not has_hints(unit):
-        return False
-    return not directives_for(graph, symbol, change.settings(symbol.file)).ignore
+def is_checkable(session: api.Session, symbol: Symbol) -> bool:
+    unit = session.graph.definition(symbol)
+    return unit is not None and unit.kind == "function" and has_hints(unit) and not session.directives(symbol).ignore
 
 
-def crash_faults(hunt: Hunt, also: tuple[str, ...] = ()) -> Iterator[Fault]:
-    """`also` names further errors that count when the target's own operation raises them."""
-    side = hunt.lab.sides[0]
-    unit, path = side.graph.definition(side.symbol), side.graph.version.path_of(side.symbol.file)
+def crash_faults(crashes: CrashSearch, also: tuple[str, ...] = ()) -> Iterator[Fault]:
+    """The faults that are accidents. `also` names errors that count when the target's own operation raises them."""
+    graph, symbol = crashes.side.graph, crashes.side.symbol
+    unit, path = graph.definition(symbol), graph.version.path_of(symbol.file)
     assert unit is not None
-    for fault, trials in hunt.faults.items():
-        allowed = [trial for trial in trials if is_allowed(trial.case) and hunt.is_direct(trial.case)]
-        if not allowed or fault.offset is None or is_announced(hunt.lab, fault.error):
+    for fault, trials in crashes.faults.items():
+        allowed = [trial for trial in trials if is_allowed(trial.case) and crashes.is_direct(trial.case)]
+        if not allowed or fault.offset is None or _is_announced(graph, symbol, fault.error):
             continue
-        places = allowed[0].replies[0].get("at", [(path, fault.line or unit.node.lineno)])
-        is_own = [at == path and unit.first_line <= line <= unit.node.end_lineno for at, line in places]
-        is_further = fault.error in also and is_own[-1:] == [True] and not side.symbol.name.endswith("__")
-        is_accident = any(is_own) and (is_further or _is_accident(side.graph, fault))
-        if is_accident and not any(_is_overruled(side.graph, *place) for place in places):
+        failure = allowed[0].new.failure
+        frames = failure.frames if failure else [(path, fault.line or unit.node.lineno)]
+        is_own = [at == path and _spans(unit, line) for at, line in frames]
+        is_further = fault.error in also and is_own[-1:] == [True] and not symbol.name.endswith("__")
+        is_accident = any(is_own) and (is_further or _is_accident(graph, fault))
+        if is_accident and not any(_is_overruled(graph, *frame) for frame in frames):
             yield fault
 
 
-def is_announced(lab: Lab, error: str) -> bool:
-    """An exception that the docstring names, or that a caller in the file catches, is part of the interface."""
-    graph, symbol = lab.sides[0].graph, lab.sides[0].symbol
+def _is_announced(graph: Graph, symbol: Symbol, error: str) -> bool:
+    """Whether the docstring names the exception, or a caller in the file catches it: then it is no accident."""
     docs = (ast.get_docstring(unit.node) or "" for unit in graph.units(symbol) if unit.kind == "function")
     callers = (unit.text for user, _ in graph.users(symbol, [symbol.file]) for unit in graph.units(user))
     return any(error in text for text in docs) or any(re.search(rf"except\b.*\b{error}\b", text) for text in callers)
 
 
-def own_line(lab: Lab, cause: Cause) -> int:
-    side = lab.sides[0]
-    unit = side.graph.definition(side.symbol)
+def _last_own_location(graph: Graph, symbol: Symbol, cause: Cause) -> Location:
+    unit, frames = graph.definition(symbol), cause.seen.failure.frames if cause.seen.failure else []
     assert unit is not None
-    places = [(side.graph.version.name_of(path), line) for path, line in cause.reply.get("at", ())]
-    lines = [line for file, line in [*places, (cause.file, cause.line)] if file == side.symbol.file]
-    return int(next((line for line in reversed(lines) if _holds(unit, line)), unit.node.lineno))
+    places = [*(Location(graph.version.name_of(path), line) for path, line in frames), cause.location]
+    own = (place for place in reversed(places) if place.file == symbol.file and _spans(unit, place.line))
+    return next(own, Location(symbol.file, unit.node.lineno))
 
 
-def _holds(unit: Unit, line: int) -> bool:
+def _spans(unit: Unit, line: int) -> bool:
     return bool(unit.first_line <= line <= unit.node.end_lineno)
 
 
@@ -104,7 +94,7 @@ def _is_accident(graph: Graph, fault: Fault) -> bool:
 
 
 def _is_defined(graph: Graph, member: str) -> bool:
-    """Anywhere: a subclass, a mixin or a later call may supply what this object lacks."""
+    """Whether any file defines a member of this name: a subclass, a mixin or a later call may supply it."""
     defining = re.compile(rf"""def {member}\b|\b{member}\s*[:=,]|['"]{member}['"]""".encode())
     return any(defining.search(graph.version.read(file) or b"") for file in graph.version.sources_with(member))
 
@@ -114,5 +104,5 @@ def _is_overruled(graph: Graph, path: str, line: int) -> bool:
     if outline is None:
         return True
     units = (unit for units in outline.names.values() for unit in units if unit.kind == "function")
-    around = "".join(unit.text for unit in units if _holds(unit, line))
+    around = "".join(unit.text for unit in units if _spans(unit, line))
     return bool(OVERRULED.search(around)) or bool(re.search(r"\bcast\(", around))

@@ -1,73 +1,75 @@
 """Looks for the smallest edit that ends a crash and alters nothing else."""
 
-from __future__ import annotations
-
-import functools
-
-from probemark.features.repair.baseline import baseline_replies, is_as_baseline, undoing
-from probemark.features.repair.causes import followed
-from probemark.features.repair.edits import Edit, smallest_first
+from probemark import tuning
+from probemark.features.repair.causes import run_traced
+from probemark.features.repair.crash_search import CrashSearch, Fault
+from probemark.features.repair.edits import SourceEdit, smallest_first
 from probemark.features.repair.guards import guard_edits
-from probemark.features.repair.hunt import Fault, Hunt
-from probemark.features.repair.proposals import Clues, token_edits
-from probemark.features.repair.record import Record, Stuck, differs, shortest
+from probemark.features.repair.proposals import Clues, restorations, token_edits
+from probemark.features.repair.recorded_results import RecordedResults, differs
+from probemark.features.repair.results import Stuck
 from probemark.features.repair.trace import own_nodes
 from probemark.features.repair.variants import Variants
 from probemark.inputs.recipes.render import Input
-from probemark.runtime.process import Message
-
-SLIP = 1.25  # The size of an edit that undoes a slip of the pen. With no witness, a larger one is a guess.
-MOST_CHALLENGES = 5
+from probemark.protocol.observation import Observation
 
 
-def cure(variants: Variants, hunt: Hunt, record: Record, fault: Fault, smallest: Input) -> Edit:
-    """Where the baseline had results for the inputs that crash, the edit must give those results."""
-    trials, undone = hunt.faults[fault], undoing(variants, variants.symbol.name, variants.unit)
+def cure(variants: Variants, crashes: CrashSearch, record: RecordedResults, fault: Fault, first: Input) -> SourceEdit:
+    """The edit, or raises `Stuck`. Where the baseline had results for the inputs that crash, it must give those."""
+    trials, undoing = crashes.faults[fault], restorations(variants.session.old, variants.symbol, variants.unit)
     record.add(trials)
-    rejected: set[Edit] = set()
-    objection, challenges = "", 0
-    inputs = [smallest, *(trial.input for trial in trials)]
-    replies = zip(inputs, baseline_replies(variants, inputs) if undone else (), strict=False)
-    known = [(given, reply) for given, reply in replies if record.works(trials[0], reply)]
-    # The smallest input may have two faults, and then no single edit makes it work.
-    unknown: list[tuple[Input, Message | None]] = [(given, None) for given in (smallest, *inputs[2::8])]
+    inputs, case, known = [first, *(trial.input for trial in trials)], trials[0].case, []
+    if undoing:
+        baseline = zip(inputs, variants.run_baseline(inputs), strict=True)
+        known = [(given, seen) for given, seen in baseline if crashes.works(case, seen)]
+    # The first input may have two faults, and then no single edit makes it work.
+    unknown: list[tuple[Input, Observation | None]] = [(given, None) for given in (first, *inputs[2::8])]
+    objections: dict[SourceEdit, Stuck] = {}
+    challenges = 0
     for given, meant in known[:1] or unknown:
-        edits = smallest_first([*undone, *_candidates(variants, hunt, given, meant)])
-        for edit, after in variants.sift([edit for edit in edits if edit not in rejected], given):
-            if not record.works(trials[0], after) or (meant and differs(meant, after)):
+        edits = smallest_first([*undoing, *_candidates(variants, crashes, given, meant)])
+        for edit, after in variants.sift([edit for edit in edits if edit not in objections], given):
+            if not crashes.works(case, after) or (meant and differs(meant, after)):
                 continue
             others = variants.run(edit, [item for item, _ in known]) if known else []
             if others is None or any(differs(old, new) for (_, old), new in zip(known, others, strict=True)):
                 continue  # Such as a guard that returns the baseline's result for one input, to all of them.
-            rejected.add(edit)
-            objection_to = functools.partial(_objection, variants, record, edit, fault, edit in undone)
-            if not (found := objection_to()):
+            objection = _objection(record, edit, fault, edit in undoing)
+            if objection is None:
                 challenges += 1
-                found = objection_to() if record.challenge(edit, fault) else "violates a witness"
-            if not found:
+                holds = record.challenge(edit, fault)
+                objection = (
+                    _objection(record, edit, fault, edit in undoing) if holds else Stuck("cure-violates", [edit])
+                )
+            if objection is None:
                 return edit
-            objection = objection or f"it ends if you {edit.what}, but that {found}"
-            if challenges == MOST_CHALLENGES:
-                raise Stuck(objection)
-    raise Stuck(objection or "no small edit ends it")
+            objections[edit] = objection
+            if challenges == tuning.MOST_CURE_CHALLENGES:
+                raise next(iter(objections.values()))
+    raise next(iter(objections.values()), Stuck("no-cure"))
 
 
-def _candidates(variants: Variants, hunt: Hunt, given: Input, meant: Message | None) -> list[Edit]:
-    reply, executed = followed(variants.lab, given), hunt.executed[0]
-    lines = {item["line"] for item in reply.get("journey", {}).get("lines", ())}
+def _candidates(variants: Variants, crashes: CrashSearch, given: Input, meant: Observation | None) -> list[SourceEdit]:
+    """Slips of the pen on the lines that the input runs, and guards. `meant` is what the baseline does with it."""
+    seen, (coverage,) = run_traced(variants.target, given), crashes.search.coverage
+    lines = {item.line for item in seen.trace.lines} if seen.trace else set()
     # Where a condition never went both ways, nothing shows what another operator or constant would break.
-    missed = (site for number, site in executed.own.items() if number not in executed.started)
+    missed = (site for number, site in coverage.own.items() if number not in coverage.started)
     untried = {node.lineno for site in missed if site.kind != "compare" for node in own_nodes(site.statement)}
-    slips = [edit for edit in token_edits(variants.unit, Clues(), lines - untried) if edit.size <= SLIP]
-    answers = [f"raise {meant['error']}()" if "error" in meant else f"return {meant['shown']}"] if meant else []
-    return [*slips, *(guard_edits(variants.unit, reply, hunt.cases.target.returns, answers) if lines else ())]
+    slips = [edit for edit in token_edits(variants.unit, Clues(), lines - untried) if edit.size <= tuning.LARGEST_SLIP]
+    answers = []
+    if meant and meant.outcome:
+        answers.append(f"raise {meant.failure.error}()" if meant.failure else f"return {meant.outcome.notation}")
+    return [*slips, *guard_edits(variants.unit, seen, crashes.target.signature.returns, answers)]
 
 
-def _objection(variants: Variants, record: Record, edit: Edit, fault: Fault, is_undoing: bool) -> str:
-    effect = record.effect(edit, fault, is_whole=is_undoing)
-    if effect is None:
-        return "does not load"
-    if effect.altered:
-        return f"alters {shortest([*effect.altered])}, which works now. A witness for that call can allow it"
-    is_old = is_undoing and is_as_baseline(variants, effect.failing)  # The crash had only hidden these failures.
-    return f"leaves {shortest([*effect.failing])} failing" if effect.failing and not is_old else ""
+def _objection(record: RecordedResults, edit: SourceEdit, fault: Fault, is_undoing: bool) -> Stuck | None:
+    impact = record.impact(edit, fault, is_whole=is_undoing)
+    if impact is None:
+        return Stuck("cure-does-not-load", [edit])
+    if impact.altered:
+        return Stuck("cure-alters", [edit], [*impact.altered])
+    # Failures that the baseline has too were only hidden by the crash.
+    if impact.failing and not (is_undoing and record.is_as_baseline(impact.failing)):
+        return Stuck("cure-leaves-failure", [edit], [*impact.failing])
+    return None

@@ -7,20 +7,24 @@ import io
 import tokenize
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from probemark.phrases import clip
 from probemark.source.outline import Unit
+
+EditKind = Literal[
+    "replace", "operator", "add", "guard", "name-and-guard", "restore", "restore-part", "remove", "branch", "body"
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Edit:
+class SourceEdit:
     """Puts `lines` in the place of the lines `first` to `last`, counted from 1. An insertion has `last < first`."""
 
     first: int
     last: int
     lines: tuple[str, ...]
-    what: str = field(compare=False)  # Such as: change `>` to `>=`.
+    kind: EditKind = field(compare=False)
+    quoted: tuple[str, ...] = field(compare=False)  # The pieces of code that a description of it names.
     size: float = field(compare=False)  # Smaller edits are tried first. One token is about 1, a new statement 3.
 
     @property
@@ -32,8 +36,8 @@ class Edit:
         return line + self.growth if line > self.last else line
 
     def applied(self, source: bytes) -> bytes:
-        """In the file's own encoding and line ends."""
-        mark = codecs.BOM_UTF8 * source.startswith(codecs.BOM_UTF8)
+        """The edited file, in its own encoding and line ends."""
+        mark = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
         old = source.removeprefix(mark).splitlines(keepends=True)
         encoding = tokenize.detect_encoding(io.BytesIO(b"\n".join(source.splitlines()[:2])).readline)[0]
         ends = (line[len(line.rstrip(b"\r\n")) :] for line in reversed(old[: self.first]))
@@ -46,8 +50,8 @@ class Edit:
         return whole.removesuffix(end) if is_open else whole
 
 
-def smallest_first(edits: Iterable[Edit]) -> list[Edit]:
-    """Each once."""
+def smallest_first(edits: Iterable[SourceEdit]) -> list[SourceEdit]:
+    """The edits in order of size, without repeats."""
     return list(dict.fromkeys(sorted(edits, key=lambda edit: edit.size)))
 
 
@@ -64,21 +68,27 @@ def end_of(node: Any) -> tuple[int, int]:
 
 
 def between(unit: Unit, start: tuple[int, int], end: tuple[int, int]) -> str:
-    """Places are a line and a column in UTF-8 bytes, as in a syntax tree."""
+    """The text between two places: each a line and a column in UTF-8 bytes, as in a syntax tree."""
     lines = [line.encode() for line in unit.outline.lines[start[0] - 1 : end[0]]]
     lines[-1] = lines[-1][: end[1]]
     return b"\n".join(lines)[start[1] :].decode()
 
 
-def splice(unit: Unit, start: tuple[int, int], end: tuple[int, int], new: str, what: str, size: float) -> Edit:
+def splice(unit: Unit, start: tuple[int, int], end: tuple[int, int], new: str, size: float) -> SourceEdit:
+    """The edit that puts `new` between two places."""
     head = unit.outline.lines[start[0] - 1].encode()[: start[1]].decode()
     tail = unit.outline.lines[end[0] - 1].encode()[end[1] :].decode()
-    return Edit(start[0], end[0], tuple((head + new + tail).split("\n")), what, size)
+    lines = tuple((head + new + tail).split("\n"))
+    return SourceEdit(start[0], end[0], lines, "replace", (between(unit, start, end), new), size)
 
 
-def replace(unit: Unit, node: Any, new: str, size: float) -> Edit:
-    what = f"change `{clip(text_of(unit, node))}` to `{clip(new)}`"
-    return splice(unit, start_of(node), end_of(node), new, what, size)
+def replace(unit: Unit, node: Any, new: str, size: float) -> SourceEdit:
+    return splice(unit, start_of(node), end_of(node), new, size)
+
+
+def indent_of(unit: Unit, statement: Any) -> str:
+    line: str = unit.outline.lines[statement.lineno - 1]
+    return line.removesuffix(line.lstrip())
 
 
 def written(unit: Unit, value: Any, like: str = "") -> str:

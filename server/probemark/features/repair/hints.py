@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from probemark.engine.searching.lab import Lab
+from probemark import api
 from probemark.inputs.recipes.literals import KINDS
-from probemark.inputs.recipes.recipe import Guesswork, Node, Shape, Signature, guesswork_of
+from probemark.inputs.recipes.recipe import Guesswork, Node, Shape, guesswork_of
 from probemark.inputs.recipes.shapes import OPEN_KINDS, options_of
 from probemark.protocol.sites import is_silent
 from probemark.source.outline import Unit
@@ -18,41 +18,56 @@ TRANSPARENT |= {"override", "final"}
 WIDER = {"bool": ("int", "number"), "int": ("float", "number"), "float": ("number",)}
 HOLDERS = {"list": ("sequence", "iterable"), "tuple": ("sequence", "iterable"), "set": ("iterable",), "star": ()}
 STAND_INS = ("stand-in", "namespace", "instance", "callable", "type", "module", "exception", "awaitable")
+EDGE_VALUES = {
+    "str": ("''",), "bytes": ("b''",), "int": ("0", "-1"), "float": ("0.0", "nan"), "bool": ("True", "False"),
+    "list": ("[]",), "sequence": ("[]",), "iterable": ("[]",), "dict": ("{}",), "mapping": ("{}",), "set": ("set()",),
+    "tuple": ("()",), "decimal": ("Decimal(0)",),
+}  # fmt: skip
 
 
 def has_hints(unit: Unit) -> bool:
-    """Can it be called without guessing a type? A function with no hint at all cannot."""
+    """Whether a function can be called without guessing a type. One with no hint at all cannot."""
     arguments = unit.node.args
     positional = [*arguments.posonlyargs, *arguments.args]
-    is_bound = bool(unit.owner) and "staticmethod" not in decorators(unit)
-    required = positional[is_bound : len(positional) - len(arguments.defaults)]
+    is_bound = bool(unit.owner) and "staticmethod" not in _decorators(unit)
+    required = positional[1 if is_bound else 0 : len(positional) - len(arguments.defaults)]
     required += [item for item, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default]
     is_hinted = unit.node.returns or any(item.annotation for item in (*positional, *arguments.kwonlyargs))
     return bool(is_hinted) and all(item.annotation for item in required)
 
 
-def decorators(unit: Unit) -> set[str]:
+def likely_values(parameter: ast.arg) -> list[str]:
+    """The values that are worth supposing, by the words of the hint alone: an editor's menu waits for them."""
+    if parameter.annotation is None:
+        return ["None", "''", "0", "[]"]
+    names = (getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(parameter.annotation))
+    return ["None", *next((EDGE_VALUES[word] for word in map(str.lower, names) if word in EDGE_VALUES), ())]
+
+
+def _decorators(unit: Unit) -> set[str]:
     named = (dotted_name(item.func if isinstance(item, ast.Call) else item) for item in unit.node.decorator_list)
     return {name[-1] if name else "" for name in named}
 
 
-def forbids_none(lab: Lab, target: Signature) -> bool:
-    """Not for a stub, which only says what others will return."""
-    unit = lab.sides[0].graph.definition(lab.sides[0].symbol)
-    if unit is None or target.returns is None or target.role == "constructor" or not decorators(unit) <= TRANSPARENT:
+def forbids_none(target: api.LoadedTarget) -> bool:
+    """Whether the return hint rules out None. That of a stub does not: it only says what others will return."""
+    unit, returns = target.session.graph.definition(target.symbol), target.signature.returns
+    if unit is None or returns is None or target.signature.role == "constructor":
         return False
-    if all(is_silent(item) or isinstance(item, ast.Pass) for item in unit.node.body):
+    if not _decorators(unit) <= TRANSPARENT or all(
+        is_silent(item) or isinstance(item, ast.Pass) for item in unit.node.body
+    ):
         return False
-    return not any(_may_be_none(lab, option) for option in options_of(target.returns))
+    return not any(_may_be_none(target, option) for option in options_of(returns))
 
 
 def is_allowed(case: Node) -> bool:
-    """Is every value in the input, its receiver's too, of a type that a hint names?"""
+    """Whether every value in the input, its receiver's too, is of a type that a hint names."""
     return guesswork_of(case) == Guesswork.STATED and all(map(_is_allowed_step, case.children))
 
 
-def _may_be_none(lab: Lab, shape: Shape) -> bool:
-    info = lab.catalog.code.class_info(shape.name) if shape.kind == "instance" else None
+def _may_be_none(target: api.LoadedTarget, shape: Shape) -> bool:
+    info = target.catalog.code.class_info(shape.name) if shape.kind == "instance" else None
     is_listed = shape.kind == "choice" and any(node.value is None for node in shape.values)
     return is_listed or shape.kind in ("none", "nothing", *OPEN_KINDS - {"number"}) or bool(info and info.protocol)
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import dataclasses
 import difflib
 import math
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from probemark.engine.wording import clip, line_list
+from probemark import tuning
+from probemark.analysis.graph import Symbol
 from probemark.features.repair.edits import (
-    Edit,
+    EditKind,
+    SourceEdit,
     between,
     end_of,
     replace,
@@ -22,8 +24,9 @@ from probemark.features.repair.edits import (
     start_of,
     text_of,
     written,
-)
+)  # fmt: skip
 from probemark.source.outline import Unit
+from probemark.source.version import Version
 
 SIGNS: dict[type, str] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.In: "in",
@@ -40,11 +43,10 @@ OTHER_SIGNS = {
 }  # fmt: skip
 TWINS = {"min": "max", "any": "all", "floor": "ceil", "lower": "upper", "lstrip": "rstrip", "startswith": "endswith"}
 TWINS |= {after: before for before, after in TWINS.items()}
-MOST_BORROWED = 12
 WORD = re.compile(r"\w+|[<>=!]+|.")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Clues:
     """Where other constants can come from."""
 
@@ -52,11 +54,11 @@ class Clues:
     misses: Sequence[tuple[Any, Any]] = ()  # A result, and what it should have been.
 
 
-def token_edits(unit: Unit, clues: Clues, lines: Container[int] | None = None) -> list[Edit]:
+def token_edits(unit: Unit, clues: Clues, lines: Container[int] | None = None) -> list[SourceEdit]:
     """Another operator or constant in a function or an assignment, smallest first. `lines` says where to look."""
-    nodes = list(_behavior(unit.node))
+    nodes = list(_behavior_nodes(unit.node))
     own = [value for node in nodes if (value := _constant(node)) is not None]
-    found: list[Edit] = []
+    found: list[SourceEdit] = []
     for node in (node for node in nodes if lines is None or getattr(node, "lineno", 0) in lines):
         found += _operator_edits(unit, node)
         if (value := _constant(node)) is not None:
@@ -66,8 +68,12 @@ def token_edits(unit: Unit, clues: Clues, lines: Container[int] | None = None) -
     return smallest_first(found)
 
 
-def restorations(unit: Unit, baseline: Unit) -> list[Edit]:
-    """Each takes back one word, one line, one hunk, or all, of what differs from the baseline's definition."""
+def restorations(old: Version, symbol: Symbol, unit: Unit) -> list[SourceEdit]:
+    """Edits that each take back one word, one line, one hunk, or all, of what differs from the old definition."""
+    outline = old.outline(symbol.file)
+    baseline = outline.definition(symbol.name) if outline else None
+    if baseline is None:
+        return []
     now, before, top = unit.text.split("\n"), baseline.text.split("\n"), unit.first_line
     matcher = difflib.SequenceMatcher(None, now, before, autojunk=False)
     hunks = [span for tag, *span in matcher.get_opcodes() if tag != "equal"]
@@ -75,34 +81,36 @@ def restorations(unit: Unit, baseline: Unit) -> list[Edit]:
     found = [edit for a, _, c, _ in singles for edit in _restored_words(top + a, now[a], before[c])]
     whole = [[hunks[0][0], hunks[-1][1], hunks[0][2], hunks[-1][3]]] if hunks else []
     for a, b, c, d in (*singles, *hunks, *whole):
-        what = f"restore `{clip(' '.join(line.strip() for line in before[c:d]))}` from the baseline"
-        what = what if d > c else f"remove {line_list(range(top + a, top + b))}, which the baseline does not have"
-        found.append(Edit(top + a, top + b - 1, tuple(before[c:d]), what, 0.5 + max(b - a, d - c) / 10))
+        kind: EditKind = "restore" if d > c else "remove"
+        quoted, size = " ".join(line.strip() for line in before[c:d]), 0.5 + max(b - a, d - c) / 10
+        found.append(SourceEdit(top + a, top + b - 1, tuple(before[c:d]), kind, (quoted,), size))
     return smallest_first(found)
 
 
-def _restored_words(line: int, now: str, before: str) -> Iterator[Edit]:
+def _restored_words(line: int, now: str, before: str) -> Iterator[SourceEdit]:
     ours, theirs = WORD.findall(now), WORD.findall(before)
     spans = [span for tag, *span in difflib.SequenceMatcher(None, ours, theirs).get_opcodes() if tag != "equal"]
-    for a, b, c, d in spans if len(spans) > 1 else ():
-        text = "".join([*ours[:a], *theirs[c:d], *ours[b:]])
-        yield Edit(line, line, (text,), f"restore a part of the baseline: `{clip(text.strip())}`", 0.5)
+    if len(spans) > 1:
+        for a, b, c, d in spans:
+            text = "".join([*ours[:a], *theirs[c:d], *ours[b:]])
+            yield SourceEdit(line, line, (text,), "restore-part", (text.strip(),), 0.5)
 
 
-def _behavior(node: ast.AST) -> Iterator[Any]:
-    """Without hints, docstrings, decorators and error messages. A negative number is one node."""
+def _behavior_nodes(node: ast.AST) -> Iterator[Any]:
+    """The nodes below one, without hints, docstrings, decorators and error messages. A negative number is one node."""
     yield node
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     if not (is_docstring or isinstance(node, ast.Raise) or _constant(node) is not None):
         for name, value in ast.iter_fields(node):
             if name not in ("annotation", "returns", "decorator_list", "msg"):
                 children = value if isinstance(value, list) else [value]
-                if isinstance(
-                    node, ast.JoinedStr
-                ):  # Before Python 3.12, only its code has true positions, on one line.
+                # Before Python 3.12, only the code of an f-string has true positions, and only on one line.
+                if isinstance(node, ast.JoinedStr):
                     is_placed = node.lineno == node.end_lineno
                     children = [item for item in children if is_placed and isinstance(item, ast.FormattedValue)]
-                yield from (item for child in children if isinstance(child, ast.AST) for item in _behavior(child))
+                for child in children:
+                    if isinstance(child, ast.AST):
+                        yield from _behavior_nodes(child)
 
 
 def _constant(node: ast.AST) -> Any:
@@ -114,7 +122,7 @@ def _constant(node: ast.AST) -> Any:
     return None
 
 
-def _operator_edits(unit: Unit, node: Any) -> Iterator[Edit]:
+def _operator_edits(unit: Unit, node: Any) -> Iterator[SourceEdit]:
     gaps: Iterable[tuple[Any, Any, Any]] = ()
     match node:
         case ast.Compare(left, operators, rest):
@@ -132,10 +140,10 @@ def _operator_edits(unit: Unit, node: Any) -> Iterator[Edit]:
     for left, operator, right in gaps:
         sign, gap = SIGNS.get(type(operator), ""), between(unit, end_of(left), start_of(right))
         found = re.match(rf"((?:[\s)\\]|#.*\n)*){re.escape(sign)}", gap)
-        for rank, other in enumerate(OTHER_SIGNS[sign].split(",") if sign and found else ()):
-            what = f"change `{sign}` to `{other}` in `{clip(text_of(unit, node))}`"
-            new = found[1] + other + gap[found.end() :] if found else gap
-            yield splice(unit, end_of(left), start_of(right), new, what, 1 + rank / 5)
+        if sign and found:
+            for rank, other in enumerate(OTHER_SIGNS[sign].split(",")):
+                edit = splice(unit, end_of(left), start_of(right), found[1] + other + gap[found.end() :], 1 + rank / 5)
+                yield dataclasses.replace(edit, kind="operator", quoted=(sign, other, text_of(unit, node)))
 
 
 def _other_constants(value: Any, own: list[Any], clues: Clues) -> Iterator[tuple[Any, float]]:
@@ -144,7 +152,7 @@ def _other_constants(value: Any, own: list[Any], clues: Clues) -> Iterator[tuple
     elif isinstance(value, str):
         yield from ((text, 1.2) for got, wanted in clues.misses for text in _mended_texts(value, got, wanted))
         texts = dict.fromkeys(item for item in (*clues.values, *own) if isinstance(item, str) and len(item) < 40)
-        yield from ((text, 1.6) for text in list(texts)[:MOST_BORROWED])
+        yield from ((text, 1.6) for text in list(texts)[: tuning.MOST_BORROWED_VALUES])
         with contextlib.suppress(ValueError):  # As in `Decimal("0.15")`.
             yield from ((str(number), size) for number, size in _other_constants(float(value), [], clues))
     else:
@@ -161,7 +169,9 @@ def _other_numbers(value: Any, own: list[Any], clues: Clues) -> Iterator[tuple[A
         yield from ((number, 1.3) for number in (value + wanted - got, value + got - wanted))
         yield from ((value * a / b, 1.3) for a, b in ((wanted, got), (got, wanted)) if b)
     yield from ((number, 1.4) for number in (0, 1, -value, value * 2, value / 2, value * 10, value / 10))
-    given, near = (list(dict.fromkeys(filter(_is_number, items)))[:MOST_BORROWED] for items in (clues.values, own))
+    given, near = (
+        list(dict.fromkeys(filter(_is_number, items)))[: tuning.MOST_BORROWED_VALUES] for items in (clues.values, own)
+    )
     yield from ((number, 1.5) for number in (*given, *near, value + 2, value - 2))
     yield from ((number + step, 1.7) for number in given if isinstance(number, int) for step in (-1, 1))
     yield from ((value + step, 1.8) for distance in (3, 4, 5) for step in (distance, -distance))

@@ -33,7 +33,8 @@ class Crash:
 
     error: str
     text: str | None  # Its message, if that is known.
-    places: tuple[tuple[Symbol, int], ...]  # The project's functions that it passed, each with a line. Innermost last.
+    # The project's functions that it passed, the innermost last. Without a line, it may be anywhere in the function.
+    places: tuple[tuple[Symbol, int | None], ...]
 
 
 def crash_at(version: Version, file: str, line: int, error: str) -> Crash:
@@ -52,7 +53,7 @@ def exception_named(text: str) -> str:
 
 
 def read_traceback(version: Version, text: str) -> Crash:
-    """Of chained exceptions, the last one that passed through the project."""
+    """The crash that a traceback shows. Of chained exceptions, it is the last that passed through the project."""
     if len(text) > LONGEST:
         raise UserError(f"The traceback is longer than {LONGEST >> 20} MB. Paste only the last one of the log.")
     text = _as_printed(text)
@@ -68,7 +69,7 @@ def read_traceback(version: Version, text: str) -> Crash:
 
 
 def _as_printed(text: str) -> str:
-    """Without what a JSON log, a terminal or a web page did to it."""
+    """The traceback without what a JSON log, a terminal or a web page did to it."""
     text = COLOUR.sub("", JSON_TEXT.sub(_unpacked, text)).lstrip("\ufeff").replace("\N{NO-BREAK SPACE}", " ")
     return "\n".join(line[:LONGEST_LINE] for line in text.splitlines())
 
@@ -81,22 +82,24 @@ def _unpacked(quoted: re.Match[str]) -> str:
 
 
 def _error(part: str, last: re.Match[str]) -> tuple[str, str | None] | None:
+    """The exception's name and message, which follow the last frame."""
     if last["short"]:
         found = PYTEST_ERROR.search(part)
-        return (found[1], found[2]) if found else (last["error"], None) if last["error"] else None
+        if found:
+            return found[1], found[2]
+        return (last["error"], None) if last["error"] else None
     # A log puts the same prefix on each line, and the exception starts two columns left of `File`.
     margin = max(last.start() - part.rfind("\n", 0, last.start()) - 3, 0)
     rest = part[last.end() :].split("\n")
-    named = (ANY_NAME.fullmatch(line[margin:]) for line in rest[1:])
-    is_indented = any(line[margin : margin + 1] == " " for line in rest[1:2]) or len(rest) == 2
-    found = next(filter(None, named if is_indented else ()), None) or next(
-        filter(None, map(WELL_NAMED.search, rest)), None
-    )
+    matches = [WELL_NAMED.search(line) for line in rest]
+    if any(line[margin : margin + 1] == " " for line in rest[1:2]) or len(rest) == 2:  # It has kept its indents.
+        matches[:0] = [ANY_NAME.fullmatch(line[margin:]) for line in rest[1:]]
+    found = next(filter(None, matches), None)
     return (found[1], found[2] and found[2].strip()) if found else None
 
 
 def _place(version: Version, frame: re.Match[str]) -> tuple[Symbol, int] | None:
-    """The file is the one that shares the longest end with the path, which may be another machine's."""
+    """A frame's function and line, in the file that shares the longest end with its path, maybe another machine's."""
     parts = (frame["path"] or frame["short"]).replace("\\", "/").split("/")
     line, name = int(frame["line"] or frame["at"]), frame["name"] or frame["short_name"]
     for start in range(len(parts)):
@@ -106,34 +109,29 @@ def _place(version: Version, frame: re.Match[str]) -> tuple[Symbol, int] | None:
             module = version.placement(file).module.replace(".", "/")
             is_installed = re.search(rf"-packages/{re.escape(module)}(/__init__)?\.py$", "/".join(parts))
             quoted = frame.string[frame.end() :].split("\n", 2)[1:2]
-            if (is_installed or not is_library) and (found := _moved(version, file, line, name, "".join(quoted))):
+            if (is_installed or not is_library) and (found := _place_now(version, file, line, name, "".join(quoted))):
                 return found
     return None
 
 
-def _moved(version: Version, file: str, line: int, name: str | None, quoted: str) -> tuple[Symbol, int] | None:
-    """The file may have been edited since: the quoted code says where the line is now."""
+def _place_now(version: Version, file: str, line: int, name: str | None, quoted: str) -> tuple[Symbol, int] | None:
+    """Where a frame's line is now, by the code that it quotes: the file may have been edited since."""
     outline = version.outline(file)
-    lines = outline.lines if outline else []
+    if outline is None or name == "<module>":
+        return None
+    lines = outline.lines
     alike = [at for at, text in enumerate(lines, 1) if len(text.strip()) > 3 and quoted.rstrip().endswith(text.strip())]
     for at in [*sorted(alike, key=lambda at: (-len(lines[at - 1].strip()), abs(at - line))), line]:
         symbol = _function_at(version, file, at)
-        unit = outline.definition(symbol.name) if outline and symbol else None
-        if (
-            symbol
-            and unit
-            and (
-                name in (None, symbol.member)
-                or (name and name != "<module>" and (name[0] == "<" or f"def {name}" in unit.text))
-            )
-        ):
+        unit = outline.definition(symbol.name) if symbol else None
+        if symbol and unit and (not name or name == symbol.member or name[0] == "<" or f"def {name}" in unit.text):
             return symbol, at
     return None
 
 
 def _function_at(version: Version, file: str, line: int) -> Symbol | None:
     outline = version.outline(file)
-    for name, units in outline.names.items() if outline else ():
+    for name, units in (outline.names if outline else {}).items():
         if any(unit.kind == "function" and unit.first_line <= line <= unit.node.end_lineno for unit in units):
             return Symbol(file, name)
     return None

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types
 
+from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancelled
-from probemark.engine.change import Change
-from probemark.engine.wording import clip, summary
 from probemark.errors import UserError
+from probemark.features.repair.crashes import crashes_in, is_checkable
+from probemark.features.repair.results import Cause
 from probemark.lsp.editor.text import Buffer, lines_of_source
 from probemark.lsp.features.background import Background
 from probemark.lsp.features.command_runner import CommandRunner
@@ -21,10 +23,8 @@ from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.snapshot import Snapshot
 from probemark.lsp.projects.window import Window
-from probemark.runtime.process import WorkerLost
-
-if TYPE_CHECKING:
-    from probemark.features.repair.causes import Cause
+from probemark.phrases import clip
+from probemark.report.repair import cause_json, cause_story
 
 # Another source than the verdicts', whose codes are a closed list.
 SOURCE, CODE = "probemark.crashes", "crash"
@@ -34,25 +34,23 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Found:
+class _FunctionCrashes:
     causes: list[Cause]
     source: bytes  # That their lines refer to.
     code: list[str]  # The function's own text.
 
 
 @dataclass
-class Known:
-    """About one project."""
-
+class _ProjectCrashes:
     identity: Any = None  # Of the snapshot that `pending` is for.
     pending: list[Symbol] = field(default_factory=list)
-    found: dict[Symbol, Found] = field(default_factory=dict)
+    found: dict[Symbol, _FunctionCrashes] = field(default_factory=dict)
 
 
 class Crashes(Background):
     def __init__(self, window: Window, runner: CommandRunner) -> None:
         super().__init__(window, runner)
-        self._known: dict[Project, Known] = {}
+        self._known: dict[Project, _ProjectCrashes] = {}
 
     def has_work(self, project: Project) -> bool:
         self._catch_up(project)
@@ -62,24 +60,18 @@ class Crashes(Background):
         found: list[Action] = []
         for symbol, cause, uri, place in self._placed(cursor.project):
             if uri == cursor.document.uri and place.start.line + 1 == cursor.line:
-                target, shown = {"uri": uri, "target": symbol.name}, clip(summary(cause.input))
-                given = {"setup": cause.input.setup, "call": cause.input.call}
+                target, shown = {"uri": uri, "target": symbol.name}, clip(cause.input.summary)
+                given = target | {"setup": cause.input.setup, "call": cause.input.call}
                 found += [
-                    types.Command(
-                        title=f"Repair {symbol.name}: {shown} crashes", command="probemark.repair", arguments=[target]
-                    ),
-                    types.Command(
-                        title=f"Explain this crash: {shown}", command="probemark.explain", arguments=[target]
-                    ),
-                    types.Command(
-                        title=f"No caller passes this: {shown}", command="probemark.invalid", arguments=[target | given]
-                    ),
+                    types.Command(f"Repair {symbol.name}: {shown} crashes", "probemark.repair", arguments=[target]),
+                    types.Command(f"Explain this crash: {shown}", "probemark.explain", arguments=[target]),
+                    types.Command(f"No caller passes this: {shown}", "probemark.invalid", arguments=[given]),
                 ]
         return found
 
     def _catch_up(self, project: Project) -> None:
-        """A mark stays until it is searched again, unless its function has been edited since."""
-        known, snapshot = self._known.setdefault(project, Known()), project.state.snapshot
+        """Queues the edited functions of a new snapshot, and drops the marks of those whose text has changed."""
+        known, snapshot = self._known.setdefault(project, _ProjectCrashes()), project.state.snapshot
         if known.identity == (snapshot and snapshot.identity):
             return
         known.identity = snapshot and snapshot.identity
@@ -101,7 +93,8 @@ class Crashes(Background):
             known.pending.remove(symbol)
             had = known.found.pop(symbol, None)
             if causes:
-                known.found[symbol] = Found(causes, snapshot.files[symbol.file].source or b"", _code(snapshot, symbol))
+                source = snapshot.files[symbol.file].source or b""
+                known.found[symbol] = _FunctionCrashes(causes, source, _code(snapshot, symbol))
             if had or causes:
                 self._show(project)
 
@@ -111,28 +104,24 @@ class Crashes(Background):
     def _diagnostics(self, project: Project) -> dict[str, list[types.Diagnostic]]:
         found: dict[str, list[types.Diagnostic]] = {}
         for symbol, cause, uri, place in self._placed(project):
-            data = {"target": symbol.name, **cause.as_json()}
-            mark = types.Diagnostic(
-                place, cause.story, types.DiagnosticSeverity.Warning, CODE, source=SOURCE, data=data
-            )
+            data, severity = {"target": symbol.name, **cause_json(cause)}, types.DiagnosticSeverity.Warning
+            mark = types.Diagnostic(place, cause_story(cause), severity, CODE, source=SOURCE, data=data)
             found.setdefault(uri, []).append(mark)
         return found
 
-    def _placed(self, project: Project) -> list[tuple[Symbol, Cause, str, types.Range]]:
-        placed = []
-        for symbol, found in self._known.get(project, Known()).found.items():
+    def _placed(self, project: Project) -> Iterator[tuple[Symbol, Cause, str, types.Range]]:
+        """Each crash, with a URI of its file and its line as the editor has it now."""
+        for symbol, found in self._known.get(project, _ProjectCrashes()).found.items():
             for uri in project.publisher.uris(symbol.file):
                 document, saved = project.state.documents.get(uri), project.state.saved_file(symbol.file)
                 lines = document.lines if document else lines_of_source((saved and saved.source) or found.source)
-                places = (
-                    Buffer(lines, self.client.encoding).line_range(found.source, item.line) for item in found.causes
-                )
-                placed += [(symbol, cause, uri, at) for cause, at in zip(found.causes, places, strict=True) if at]
-        return placed
+                for cause in found.causes:
+                    if place := Buffer(lines, self.client.encoding).line_range(found.source, cause.location.line):
+                        yield symbol, cause, uri, place
 
 
 def _edited_functions(snapshot: Snapshot) -> list[Symbol]:
-    """New ones too. Those of the file that was saved last come first."""
+    """The edited and the new functions. Those of the file that was saved last come first."""
     files = ((file, snapshot.files[file]) for file in snapshot.to_check)
     return [
         Symbol(file, name)
@@ -147,12 +136,10 @@ def _code(snapshot: Snapshot, symbol: Symbol) -> list[str]:
     return [unit.text for unit in outline.names[symbol.name]] if outline else []
 
 
-def _search(change: Change, symbol: Symbol) -> list[Cause]:
-    from probemark.features.repair.crashes import crashes_in, is_checkable
-
+def _search(session: api.Session, symbol: Symbol) -> list[Cause]:
     try:
-        return crashes_in(change, symbol) if is_checkable(change, symbol) else []
-    except (UserError, WorkerLost):  # The verdict says what keeps the function from being run.
+        return crashes_in(session, symbol) if is_checkable(session, symbol) else []
+    except (UserError, api.WorkerLost):  # The verdict says what keeps the function from being run.
         return []
     except Cancelled:
         raise

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types
 
-from probemark.analysis.edits import NEW
+from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.engine.change import Change
 from probemark.errors import UserError
-from probemark.features.repair.likely import likely_values
+from probemark.features.repair.explain import explain
+from probemark.features.repair.hints import likely_values
+from probemark.features.repair.mend import diagnose, repair
+from probemark.features.repair.results import Explanation
+from probemark.features.repair.suppose import suppose
+from probemark.features.repair.tracebacks import read_traceback
 from probemark.lsp.editor.text import Buffer
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor, Feature
 from probemark.lsp.views.calls import target_at
-
-if TYPE_CHECKING:
-    from probemark.features.repair.explain import Explanation
-    from probemark.features.repair.mend import Repair
+from probemark.report import repair as report
 
 
 class Repairs(Feature):
@@ -39,21 +40,13 @@ class Repairs(Feature):
             return []
         target, found = {"uri": cursor.document.uri, "target": name}, list[Action]()
         result = cursor.project.state.result(Symbol(cursor.document.file, name))
-        is_failing = result and any(item.new.startswith("raises ") for item in result.differences)
-        if result and (result.verdict == "violated" or is_failing) and cursor.line == node.lineno:
-            found.append(types.Command(title=f"Repair {name}", command="probemark.repair", arguments=[target]))
-            found.append(
-                types.Command(
-                    title=f"Explain what is wrong with {name}", command="probemark.explain", arguments=[target]
-                )
-            )
+        if result and cursor.line == node.lineno and _needs_repair(result):
+            found.append(types.Command(f"Repair {name}", "probemark.repair", arguments=[target]))
+            found.append(types.Command(f"Explain what is wrong with {name}", "probemark.explain", arguments=[target]))
         for parameter in self._parameters_at(cursor, node):
             for given in (f"{parameter.arg}={value}" for value in likely_values(parameter)):
-                found.append(
-                    types.Command(
-                        title=f"Suppose {given}", command="probemark.suppose", arguments=[target | {"given": given}]
-                    )
-                )
+                arguments = [target | {"given": given}]
+                found.append(types.Command(f"Suppose {given}", "probemark.suppose", arguments=arguments))
         return found
 
     def _parameters_at(self, cursor: Cursor, node: Any) -> Iterator[ast.arg]:
@@ -68,54 +61,40 @@ class Repairs(Feature):
 
     async def _suppose(self, args: CommandArgs) -> Reply:
         symbol, given = args.symbol, args.text("given")
-
-        def work(change: Change) -> Explanation:
-            from probemark.features.repair.suppose import suppose
-
-            return suppose(change, symbol, given)
-
-        return await self._answer(args, f"supposing {given}", work)
+        return await self._answer(args, f"supposing {given}", lambda session: suppose(session, symbol, given))
 
     async def _explain(self, args: CommandArgs) -> Reply:
-        def work(change: Change) -> Explanation:
-            from probemark.features.repair.explain import explain
-            from probemark.features.repair.mend import diagnose
-            from probemark.features.repair.tracebacks import read_traceback
-
+        def work(session: api.Session) -> Explanation:
             if args.fields.get("traceback") is None and args.fields.get("target"):
-                return diagnose(change, args.symbol)
-            return explain(change, read_traceback(change.versions[NEW], args.text("traceback")))
+                return diagnose(session, args.symbol)
+            return explain(session, read_traceback(session.new, args.text("traceback")))
 
         return await self._answer(args, "explaining", work)
 
-    async def _answer(self, args: CommandArgs, doing: str, work: Callable[[Change], Explanation]) -> Reply:
+    async def _answer(self, args: CommandArgs, doing: str, work: Callable[[api.Session], Explanation]) -> Reply:
         with args.project.progress(doing):
             found = await self.runner.run(args.project, work, is_long=True)
-        from probemark.features.repair.reports import explanation_report
-
-        return {**found.as_json(), "report": self._logged(explanation_report(found))}
+        return {**report.explanation_json(found), "report": self._logged(report.explanation_report(found))}
 
     async def _repair(self, args: CommandArgs) -> Reply:
-        symbol, opened = args.symbol, args.project.state.documents.values()
-        document = next((item for item in opened if item.file == args.file), None)
-        if document is None:
+        symbol, project = args.symbol, args.project
+        if not any(document.file == args.file for document in project.state.documents.values()):
             raise UserError(f"Open {args.file} first, or run `probemark repair {args.file}:{symbol.name} --write`.")
+        with project.progress(f"repairing {symbol.name}"):
+            done = await self.runner.run(project, lambda session: repair(session, symbol), is_long=True)
+        if done.steps:
+            await edit_definitions(self.client, project, symbol, done.before, done.after, f"Repair {symbol.name}")
+        log = (f"Line {step.line}: {report.edit_text(step.edit)}." for step in done.steps)
+        message = " ".join([report.repair_message(done.remaining, len(done.steps)), *log])
+        return {**report.repair_json(done), "message": message, "report": self._logged(report.repair_report(done))}
 
-        def work(change: Change) -> Repair:
-            from probemark.features.repair.mend import repair
+    def _logged(self, text: str) -> str:
+        """Sends a report to the log too: an editor without a plug-in shows only the one line of the message."""
+        self.client.server.window_log_message(types.LogMessageParams(types.MessageType.Info, text))
+        return text
 
-            return repair(change, symbol)
 
-        with args.project.progress(f"repairing {symbol.name}"):
-            done = await self.runner.run(args.project, work, is_long=True)
-        from probemark.features.repair.reports import repair_report
-
-        if done.mends:
-            await edit_definitions(self.client, args.project, symbol, done.before, done.after, f"Repair {symbol.name}")
-        log = "".join(f" Line {mend.line}: {mend.edit.what}." for mend in done.mends)
-        return {**done.as_json(), "message": done.message + log, "report": self._logged(repair_report(done))}
-
-    def _logged(self, report: str) -> str:
-        """An editor without a plug-in shows only the one line of the message."""
-        self.client.server.window_log_message(types.LogMessageParams(types.MessageType.Info, report))
-        return report
+def _needs_repair(result: api.Result) -> bool:
+    """Whether a witness is violated, or a call now raises."""
+    outcomes = (difference.new.outcome for difference in result.differences)
+    return result.verdict == "violated" or any(outcome and outcome.kind == "raises" for outcome in outcomes)
