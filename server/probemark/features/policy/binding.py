@@ -1,7 +1,5 @@
 """Joins a policy's words to one function: which values each term takes, and the Python that a case stands for."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Mapping

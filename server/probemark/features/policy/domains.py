@@ -1,7 +1,5 @@
 """The values that stand for all of a term's: its words, or each boundary with its neighbours on both sides."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """A policy: terms that stand for parameters, outcomes that stand for results, and rules in those words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads a policy's TOML. Every mistake is kept with its line, so that all show at once."""
 
-from __future__ import annotations
-
 import contextlib
 import keyword
 import re

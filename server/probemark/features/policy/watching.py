@@ -24,8 +24,8 @@ class PolicyReview:
     basis: Any  # Equal while a new sweep would find the same.
     problems: list[Problem]
     target_line: int  # In the policy.
-    symbol: Symbol
     source: bytes  # Of the target's file.
+    symbol: Symbol | None = None  # None if the policy or the target's file cannot be read.
     divergences: Sequence[Divergence] = ()
     unchecked: UncheckedCase | UserError | None = None
 
@@ -64,11 +64,11 @@ def _review(
     # What kept it from being checked may pass without an edit.
     if known and known.basis == basis and known.unchecked is None:
         return dataclasses.replace(known, source=source)
-    review = PolicyReview(content, basis, lint(policy), policy.lines.get("target", 1), symbol, source)
+    review = PolicyReview(content, basis, lint(policy), policy.lines.get("target", 1), source)
     if policy.mistakes or version.syntax_error(symbol.file):
         return review
     try:
         found = sweep(session, own_target(session, policy), policy)
     except UserError as error:
-        return dataclasses.replace(review, unchecked=error)
-    return dataclasses.replace(review, divergences=found.divergences, unchecked=found.unchecked)
+        return dataclasses.replace(review, symbol=symbol, unchecked=error)
+    return dataclasses.replace(review, symbol=symbol, divergences=found.divergences, unchecked=found.unchecked)

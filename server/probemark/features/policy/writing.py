@@ -1,7 +1,5 @@
 """A policy as Python: whole, for `mint --policy`, and in pieces, as edits of a function that is there."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

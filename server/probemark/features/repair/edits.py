@@ -1,7 +1,5 @@
 """A small edit of a file's text. Everything else in the file stays as it is, byte for byte."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import tokenize

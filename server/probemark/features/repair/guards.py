@@ -1,7 +1,5 @@
 """Proposes edits that keep a call from failing as it did: a default, a guard, an early return, a name put right."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import difflib

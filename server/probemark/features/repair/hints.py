@@ -1,7 +1,5 @@
 """What type hints allow. In doubt the answer is no, since a crash is reported only on their word."""
 
-from __future__ import annotations
-
 import ast
 
 from probemark import api

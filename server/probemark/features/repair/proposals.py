@@ -1,7 +1,5 @@
 """Proposes edits of single tokens, and the undoing of hunks. It runs nothing, and has no opinion on which is right."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import dataclasses

@@ -1,7 +1,5 @@
 """Reads a traceback as people paste it: from a terminal, a log, pytest, or another machine."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

@@ -1,7 +1,5 @@
 """Marks the lines on which edited functions crash. It works only while no verdict is waiting."""
 
-from __future__ import annotations
-
 import functools
 import logging
 from collections.abc import Iterator

@@ -1,9 +1,8 @@
 """Shows where code departs from its policy, in both files. It works only while no verdict is waiting."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,7 +43,7 @@ class _ProjectPolicies:
 class Policies(Background):
     def __init__(self, window: Window, runner: CommandRunner) -> None:
         super().__init__(window, runner)
-        self._known: dict[Project, _ProjectPolicies] = {}
+        self._known: dict[Project, _ProjectPolicies] = defaultdict(_ProjectPolicies)
 
     def handlers(self) -> dict[str, Handler]:
         return {COMMAND: self._conform}
@@ -52,26 +51,28 @@ class Policies(Background):
     def saved(self, uri: str) -> None:
         with contextlib.suppress(UserError):
             project, path = self.window.project_at(uri), path_of(uri)
-            known = self._known.setdefault(project, _ProjectPolicies())
-            known.touched.update([path.resolve().relative_to(project.state.root).as_posix()] if path else ())
+            known = self._known[project]
+            if path:
+                known.touched.add(path.resolve().relative_to(project.state.root).as_posix())
             known.is_due = True
             self.stop()
             self.follow(list(self._known))
 
     def has_work(self, project: Project) -> bool:
-        known, snapshot = self._known.setdefault(project, _ProjectPolicies()), project.state.snapshot
+        known, snapshot = self._known[project], project.state.snapshot
         if snapshot and known.identity != snapshot.identity:
             known.identity, known.is_due = snapshot.identity, True
             known.touched.update(snapshot.to_check)
         return known.is_due and snapshot is not None and snapshot.is_trusted
 
     def actions(self, cursor: Cursor) -> list[Action]:
-        found: dict[str, Action] = {}
-        for file, review, uri, mark in self._marks(cursor.project):
-            if review.divergences and (uri, mark.range.start.line + 1) == (cursor.document.uri, cursor.line):
+        found, here = list[Action](), (cursor.document.uri, cursor.line)
+        for file, review in self._known[cursor.project].reviews.items():
+            marks = self._marks(cursor.project, file, review)
+            if review.symbol and any((uri, mark.range.start.line + 1) == here for uri, mark in marks):
                 title = f"Make {review.symbol.name} follow {file.rpartition('/')[2]}"
-                found[file] = types.Command(title, COMMAND, arguments=[{"uri": uri, "policy": file}])
-        return list(found.values())
+                found.append(types.Command(title, COMMAND, arguments=[{"uri": cursor.document.uri, "policy": file}]))
+        return found
 
     async def work_on(self, project: Project) -> None:
         known, before = self._known[project], self._known[project].reviews
@@ -84,35 +85,30 @@ class Policies(Background):
 
     def _diagnostics(self, project: Project) -> dict[str, list[types.Diagnostic]]:
         found: dict[str, list[types.Diagnostic]] = {}
-        for _, _, uri, mark in self._marks(project):
-            found.setdefault(uri, []).append(mark)
+        for file, review in self._known[project].reviews.items():
+            for uri, mark in self._marks(project, file, review):
+                found.setdefault(uri, []).append(mark)
         return found
 
-    def _marks(self, project: Project) -> Iterator[tuple[str, PolicyReview, str, types.Diagnostic]]:
-        for file, review in self._known.get(project, _ProjectPolicies()).reviews.items():
-            uri, rules = project.publisher.uris(file)[0], lines_of(policy_text(review.content))
-            for problem in review.problems:
-                yield (
-                    file,
-                    review,
-                    uri,
-                    _mark(self._line(rules, problem.line), report.problem_text(problem), problem.kind),
-                )
-            if review.unchecked:
-                message = report.unchecked_text(review.unchecked)
-                yield file, review, uri, _mark(self._line(rules, review.target_line), message, "unchecked")
-            for item in review.divergences:
-                told = (report.divergence_text(item), "diverges", report.divergence_json(item))
-                yield file, review, uri, _mark(self._line(rules, item.swept.rule.line), *told)
-                for code_uri in project.publisher.uris(review.symbol.file):
-                    document = project.state.documents.get(code_uri)
-                    code = Buffer(document.lines if document else lines_of_source(review.source), self.client.encoding)
-                    if place := code.name_range(review.source, review.symbol.name):
-                        yield file, review, code_uri, _mark(place, *told)
-
-    def _line(self, lines: tuple[str, ...], line: int) -> types.Range:
-        index = min(line, len(lines)) - 1
-        return types.Range(types.Position(index, 0), Buffer(lines, self.client.encoding).end_of(index))
+    def _marks(self, project: Project, file: str, review: PolicyReview) -> Iterator[tuple[str, types.Diagnostic]]:
+        """The diagnostics of one policy, each with the URI of the policy or of its target's file."""
+        uri = project.publisher.uris(file)[0]
+        rules = Buffer(lines_of(policy_text(review.content)), self.client.encoding)
+        for problem in review.problems:
+            yield uri, _mark(_whole_line(rules, problem.line), report.problem_text(problem), problem.kind)
+        if review.unchecked:
+            message = report.unchecked_text(review.unchecked)
+            yield uri, _mark(_whole_line(rules, review.target_line), message, "unchecked")
+        if review.symbol is None:
+            return
+        for item in review.divergences:
+            told = (report.divergence_text(item), "diverges", report.divergence_json(item))
+            yield uri, _mark(_whole_line(rules, item.swept.rule.line), *told)
+            for code_uri in project.publisher.uris(review.symbol.file):
+                document = project.state.documents.get(code_uri)
+                code = Buffer(document.lines if document else lines_of_source(review.source), self.client.encoding)
+                if place := code.name_range(review.source, review.symbol.name):
+                    yield code_uri, _mark(place, *told)
 
     async def _conform(self, args: CommandArgs) -> Reply:
         project = args.project
@@ -126,6 +122,11 @@ class Policies(Background):
 def _mark(place: types.Range, message: str, code: str, data: Any = None) -> types.Diagnostic:
     severity = Severity.Hint if code in ("unused", "unchecked") else Severity.Warning
     return types.Diagnostic(place, message, severity, code, source=SOURCE, data=data)
+
+
+def _whole_line(buffer: Buffer, line: int) -> types.Range:
+    index = min(line, len(buffer.lines)) - 1
+    return types.Range(types.Position(index, 0), buffer.end_of(index))
 
 
 def _look(session: api.Session, touched: set[str], known: dict[str, PolicyReview]) -> dict[str, PolicyReview]:

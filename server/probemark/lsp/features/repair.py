@@ -1,7 +1,5 @@
 """The commands `suppose`, `explain` and `repair`, and the code actions that lead to them."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator
 from typing import Any
