@@ -5,9 +5,8 @@ from __future__ import annotations
 import dataclasses
 
 from probemark import tuning
-from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
-from probemark.ledger.index import is_defined
 from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.solver.problem.job import SolverOptions
@@ -130,15 +129,14 @@ class Pipeline:
             return evidence
         edits, callers = self._session.edits, []
         for caller in self._callers_of_helper(symbol):
-            is_new = not is_defined(edits.graphs[OLD], edits.counterpart(NEW, caller))
-            if self._session.directives(caller).ignore or (is_new and evidence.broken_call):
+            if self._session.directives(caller).ignore:
                 continue
             found = self.search_within(allowance, caller) or Evidence(Place.of(caller, self._session.graph))
             found = self.ask_callers(self.solve(found), allowance, (*asking, symbol))
             if not edits.is_edited(NEW, caller) and decide(found).verdict != "same":
                 return evidence  # That caller has not moved with it.
             callers.append(found)
-        return dataclasses.replace(evidence, callers=tuple(callers))
+        return dataclasses.replace(evidence, callers=tuple(callers) or None)
 
     def conclude(self, evidence: Evidence) -> Result:
         """Adds what the user has said in the ledger, and decides."""

@@ -111,6 +111,8 @@ def _with_callers(result: Result) -> Result:
     if evidence.callers is None:
         return result
     callers = [_with_callers(_by_runs(caller)) for caller in evidence.callers]
+    if evidence.broken_call:  # A new caller was written for the new signature.
+        callers = [caller for caller in callers if caller.verdict != "added"]
     if callers and all(caller.verdict == "same" for caller in callers):
         return Result(evidence, "same", "callers")
     if result.verdict == "changed":

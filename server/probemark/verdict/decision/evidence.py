@@ -37,7 +37,7 @@ class Place:
 
 # never-ran: no input got there.  ran: one did, but not in a call on which the versions were seen to agree.
 # agreed: it ran in such a call.  new-parameter: no old call can get there, and it ran in the new version alone.
-Progress = Literal["never-ran", "ran", "agreed", "new-parameter"]
+ObligationProgress = Literal["never-ran", "ran", "agreed", "new-parameter"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Obligation:
     location: Location
     in_baseline: bool
     kind: str  # That of its `Site`, or `loop` for the way into a loop.
-    progress: Progress
+    progress: ObligationProgress
     function: Symbol | None = None  # The edited function that it is in, whose own `same` would meet it too.
     code: str = ""  # Of an expression that was skipped.
     is_skipped_on_import: bool = False

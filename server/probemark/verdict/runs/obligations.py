@@ -11,7 +11,7 @@ from probemark.analysis.graph import Symbol
 from probemark.protocol.sites import Site
 from probemark.search.edit_coverage import EditCoverage, RequiredSite
 from probemark.source.source_file import Location
-from probemark.verdict.decision.evidence import Obligation, Progress
+from probemark.verdict.decision.evidence import Obligation, ObligationProgress
 
 LONGEST_CODE = 40
 
@@ -30,7 +30,7 @@ def obligations(coverage: EditCoverage, isolated: Set[int], new_parameters: Set[
     else:
         never_ran = not_compared = set()
     for required, is_met in found.items():
-        progress: Progress = "never-ran" if required in never_ran else "ran"
+        progress: ObligationProgress = "never-ran" if required in never_ran else "ran"
         if is_met:
             progress = "new-parameter" if required in not_compared else "agreed"
         site = required.site
