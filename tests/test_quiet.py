@@ -57,7 +57,7 @@ def test_a_class_with_another_representation(repo):
 def test_text_that_holds_the_name_of_a_compared_file(tmp_path):
     (tmp_path / "a.py").write_text("def f(): return 'Bob. a. b.'\n")
     (tmp_path / "b.py").write_text("def f(): return 'Bob.' + ' a. b.'\n")
-    done = run("diff", f"{tmp_path / 'a.py'}:f", f"{tmp_path / 'b.py'}:f", "--json", "--budget", 1)
+    done = run("diff", f"{tmp_path / 'a.py'}:f", f"{tmp_path / 'b.py'}:f", "--json", "--search-calls", 2000)
     assert done.json["verdict"] == "same"
 
 

@@ -107,7 +107,7 @@ CHANGED = ("Purse.total", "Leaf.depth", "seats", "called", "drained", "limit", "
 
 def test_verify_decides_what_only_the_tests_reach(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
-    done = probemark(repo, "verify", "--json", "--budget", 0.7, "--", sys.executable, "tests.py")
+    done = probemark(repo, "verify", "--json", "--search-calls", 1400, "--", sys.executable, "tests.py")
     results = {result["target"]: result for result in json.loads(done.stdout)["results"]}
     expected = dict.fromkeys(CHANGED, "changed") | dict.fromkeys(("Vault.put", "Vault.count"), "same")
     assert done.returncode == 1 and {target: verdicts(results).get(target) for target in expected} == expected

@@ -105,7 +105,7 @@ def test_a_file_as_people_save_it_and_what_is_outside_the_subset(repo):
     repo.write({"float.c": "int f(int a) { return a * 2.0; }", "broken.c": "int f(int a) {\n return a +; }"})
 
     def against(other):
-        return run("prove", "öld one.c:f", other, "--budget", 0.05, "--timeout", 200, "--json")
+        return run("prove", "öld one.c:f", other, "--search-calls", 100, "--timeout", 200, "--json")
 
     assert (against("new.c:f").json["proof"]["complete"], against("float.c:f").json["reason"]) == (True, "unsupported")
     for other, cause in [

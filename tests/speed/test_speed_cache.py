@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import run
+from harness import budget_flags, run
 from probemark.session import cache_store
 
 BUDGET = 0.1
@@ -221,7 +221,7 @@ def test_callers_that_the_budget_leaves_are_counted_and_never_pass(repo, ran):
         assert next(iter(ran.results)) == "helper"
         assert [result["verdict"] for result in ran.results.values()] == ["same"] * (4 - left) + ["unverified"] * left
         assert f"{left} of 3 users of the edited code left" in ran.results["use_2"]["message"]
-    done = run("check", "--no-cache", "--callers-budget", "0.0001", "--budget", BUDGET, "--python", repo.python)
+    done = run("check", "--no-cache", "--callers-budget", "0.0001", *budget_flags(BUDGET), "--python", repo.python)
     assert done.code == 3
     assert "unverified use_1, use_2\n" in done.out
     ran("--callers-budget", "0.0001")

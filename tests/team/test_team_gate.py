@@ -52,7 +52,7 @@ def test_text_from_the_code_stays_text_in_every_format(repo, tmp_path):
     story = f"f() was '', now '{MARKUP}'"
 
     def report(*words):
-        return run("check", "--python", repo.python, "--budget", 1, "--format", *words)
+        return run("check", "--python", repo.python, "--search-calls", 2000, "--format", *words)
 
     done = report("github", "--summary", tmp_path / "summary.md")
     assert (done.code, done.out) == (

@@ -12,7 +12,7 @@ async def test_an_agent_checks_its_edit_and_cannot_write_a_witness(repo, tmp_pat
     repo.judge("witness", "add", "shop.py:fee", "--call", "fee(2)", "--run")
     repo.commit({"draft.py": text.format(3)})
     (tmp_path / "outside.py").write_text(text.format(2))
-    words = ["-m", "probemark", "mcp", "--python", repo.python, "--budget", "1"]
+    words = ["-m", "probemark", "mcp", "--python", repo.python, "--search-calls", "2000"]
     server = StdioServerParameters(command=sys.executable, args=words, cwd=repo.root, env=dict(os.environ))
     async with Client(server) as agent:
 

@@ -29,7 +29,7 @@ export function commitAll(root: string): void {
 
 export function makeBikeshare(root: string): void {
   cpSync("../examples/bikeshare", root, { recursive: true, filter: (file) => !file.includes("__pycache__") });
-  replaceIn(path.join(root, "pyproject.toml"), "[tool.probemark]", "[tool.probemark]\nbudget = 0.5");
+  replaceIn(path.join(root, "pyproject.toml"), "[tool.probemark]", "[tool.probemark]\nsearch-calls = 1000");
   commitAll(root);
 }
 
