@@ -1,4 +1,4 @@
-"""All that a worker can answer."""
+"""All that a worker can answer. No class has `==` or `repr`, since making those slows each worker's start."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ class WorkerReply:
     """Users' code can forge one, so `runtime.messages` checks each before anything else reads it."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ReadsReport:
     """What a process has read for the first time since its last report."""
 
@@ -21,7 +21,7 @@ class ReadsReport:
     states: dict[str, str] = field(default_factory=dict)  # Of anything on the machine; see `file_states`.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ImportException:
     """The exception that ended an import."""
 
@@ -33,7 +33,7 @@ class ImportException:
     is_in_setup: bool
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class HelloReply(WorkerReply):
     version: str
     layers: list[str]  # The kernel's means of containment that are in force.
@@ -41,12 +41,12 @@ class HelloReply(WorkerReply):
     standard_library: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ForkReply(WorkerReply):
     pid: int
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ImportReply(WorkerReply):
     """The answer to a request that imports, patches or instruments code."""
 
@@ -58,13 +58,13 @@ class ImportReply(WorkerReply):
     patchable: list[int] | None = None  # The prepared file's outer functions that the import did not run.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DescribeReply(WorkerReply):
     answer: Any
     reads: ReadsReport | None = None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class CallReply(WorkerReply):
     observation: Observation
     reads: ReadsReport | None = None
@@ -73,17 +73,17 @@ class CallReply(WorkerReply):
     is_spoiled: bool = False  # The process is beyond repair, and ends after this reply.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProgressReply(WorkerReply):
     """An input is slow for a reason that is not its own fault, so the wait for it starts again."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DoneReply(WorkerReply):
     libraries: list[str] = field(default_factory=list)  # Those that were newly imported.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FailedReply(WorkerReply):
     error: str
     text: str

@@ -1,4 +1,4 @@
-"""All that a worker can be asked."""
+"""All that a worker can be asked. No class has `==` or `repr`, since making those slows each worker's start."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ class WorkerRequest:
     """It gets one reply, unless its class says otherwise. That is a `FailedReply` if the worker's own code raised."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class StartRequest(WorkerRequest):
     """Close the sandbox. This is the first request to a new interpreter, which answers with a `HelloReply`."""
 
@@ -27,7 +27,7 @@ class ForkRequest(WorkerRequest):
     """Fork. The copy serves the connection that comes with this request, and sends a `ForkReply` there."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PreloadRequest(WorkerRequest):
     """Import libraries ahead of time."""
 
@@ -35,14 +35,14 @@ class PreloadRequest(WorkerRequest):
     only_harmless: bool = False  # Leave out those that fail, or that import the project.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class VersionRequest(WorkerRequest):
     """A request that may read the project's files."""
 
     overlay: dict[str, str | None]  # By path: the file that holds its content in this version, or None if it is absent.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ImportRequest(VersionRequest):
     """A request that is answered with an `ImportReply` once the import has ended or paused."""
 
@@ -50,14 +50,14 @@ class ImportRequest(VersionRequest):
     patch_path: str | None  # The file to prepare for a `PatchRequest`.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ProjectPaths:
     root: str
     search_path: list[str]
     folder: str | None  # The scratch folder to move to.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class LoadRequest(ImportRequest):
     """Import a module."""
 
@@ -71,14 +71,14 @@ class ResumeRequest(ImportRequest):
     """Go on with a paused import."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PatchRequest(VersionRequest):
     """Give the prepared file's functions the code that they have in this version."""
 
     edited: list[int]  # Positions among the file's outer functions.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InstrumentRequest(VersionRequest):
     """Put counters into functions that are already imported."""
 
@@ -86,7 +86,7 @@ class InstrumentRequest(VersionRequest):
     modules: dict[str, str] = field(default_factory=dict)  # By path: the modules to import first.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DescribeRequest(VersionRequest):
     """Describe a `target`, a `hint`, a `class`, or the `values` of variables."""
 
@@ -95,7 +95,7 @@ class DescribeRequest(VersionRequest):
     name: Any  # For `values`, a list of modules and dotted names.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class RunRequest(VersionRequest):
     """Run inputs. Each gets a `CallReply`, and a `DoneReply` follows the last."""
 

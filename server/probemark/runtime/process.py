@@ -177,13 +177,10 @@ class SpawningProcess(Process):
         self.send(request)
 
     def use_overlay(self, overlay: dict[str, str | None]) -> None:
-        history = [
-            dataclasses.replace(request, overlay=overlay) if isinstance(request, VersionRequest) else request
-            for request in self._history
-        ]
-        if history != self._history:
-            self._history = history
-            self._end_spare()
+        for index, request in enumerate(self._history):
+            if isinstance(request, VersionRequest) and request.overlay != overlay:
+                self._history[index] = dataclasses.replace(request, overlay=overlay)
+                self._end_spare()
 
     def close(self) -> None:
         self._end_spare()
