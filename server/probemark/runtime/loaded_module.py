@@ -7,15 +7,15 @@ import json
 import re
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from probemark.cancel import Cancel, Cancelled
-from probemark.protocol.replies import DescribeReply, FailedReply, ImportReply
+from probemark.protocol.file_states import FILE, UNSURE
+from probemark.protocol.replies import DescribeReply, FailedReply, ImportReply, ReadsReport
 from probemark.protocol.requests import DescribeRequest, InstrumentRequest, PatchRequest, PreloadRequest
 from probemark.runtime.descriptions import is_description
-from probemark.runtime.file_reads import FileReads
 from probemark.runtime.host import Host
 from probemark.runtime.numbering import Numbering
 from probemark.runtime.numbering import Placed as Placed
@@ -38,6 +38,30 @@ class ImportFailure:
     is_refused: bool = False  # The sandbox refused something.
     is_in_setup: bool = False  # It was the `setup` setting that failed.
     seconds: float = 0  # The limit that ran out.
+
+
+@dataclass
+class FileReads:
+    """What a loaded module and its forks have looked at, beside the modules that it imported."""
+
+    late_files: dict[str, str | None] = field(default_factory=dict)  # Modules that only forks imported, by path.
+    data_files: set[str] = field(default_factory=set)
+    states: dict[str, str] = field(default_factory=dict)  # See `protocol.file_states`.
+
+    def copy(self) -> FileReads:
+        return FileReads(dict(self.late_files), set(self.data_files), dict(self.states))
+
+    def note(self, report: ReadsReport) -> None:
+        """Adds a report. A file's first state stays: if that is outdated, so is every answer that followed."""
+        self.states = report.states | self.states
+        self.data_files.update(report.data_files)
+
+    def note_from_fork(self, report: ReadsReport) -> None:
+        """Adds a fork's report. If two forks imported different texts of a file, no answer can be kept."""
+        self.note(report)
+        for path, digest in report.modules.items():
+            if self.late_files.setdefault(path, digest) != digest:
+                self.states[FILE] = UNSURE
 
 
 class LoadedModule:

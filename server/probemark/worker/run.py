@@ -16,8 +16,7 @@ from ..protocol.requests import RunRequest
 from ..protocol.running import Call
 from ..protocol.views import REJECTED, UNSEEN, View
 from .introspection.namespaces import namespace_of
-from .observing.callee_tracker import CalleeTracker
-from .observing.counters import UNLIMITED, StepLimitReached, exported_pairs, orderings, repeats
+from .observing.counters import UNLIMITED, CalleeTracker, StepLimitReached, exported_pairs, orderings, repeats
 from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
 from .observing.line_trace import LineTracer

@@ -17,11 +17,11 @@ from .. import system
 from ..protocol import replies, requests
 from ..protocol.module_parts import leading_imports
 from ..protocol.running import Replacement
-from .channel import Channel
+from ..protocol.wire import decode_request, encode
 from .describing.describe import Describer
 from .importing.instrument import LiveFunctions, swap_in_counters
 from .importing.patch import Patcher
-from .importing.reads_reporter import ReadsReporter
+from .importing.reads import ReadsReporter
 from .observing.counters import UNLIMITED
 from .preload import preload, preload_harmless
 from .run import InputRunner
@@ -49,6 +49,34 @@ def main(descriptor: int) -> None:
     channel.send(replies.HelloReply(version, sandbox.containment.layers, sys.path, os.path.dirname(os.__file__)))
     gc.freeze()  # No function of the project exists yet, so forks need never look at these objects.
     worker.serve_requests()
+
+
+class Channel:
+    """Carries requests and replies over the connection. The process ends when the other side has gone."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.connection = system.InheritedConnection(descriptor)
+        self._pending = b""
+
+    def receive(self) -> requests.WorkerRequest:
+        try:
+            while b"\n" not in self._pending:
+                self._pending += self.connection.receive()
+        except OSError:
+            _exit(0)
+        line, _, self._pending = self._pending.partition(b"\n")
+        return decode_request(line)
+
+    def send(self, reply: replies.WorkerReply) -> None:
+        try:
+            self.connection.send(encode(reply))
+        except OSError:
+            _exit(0)
+
+    def switch_to_passed(self) -> None:
+        """In a new fork: goes on with its own connection, and leaves the requests that are pending to its parent."""
+        self.connection.switch_to_passed()
+        self._pending = b""
 
 
 class Worker:

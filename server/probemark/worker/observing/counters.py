@@ -5,12 +5,13 @@ from __future__ import annotations
 import builtins
 import itertools
 import re
+import sys
 from collections import Counter
+from types import FrameType
 from typing import Any
 
 from ...protocol.plain_values import PLAIN_TYPE_NAMES, export
 from ..importing.instrument import HIT, OPERAND, OPERANDS_PER_SITE, STEP
-from .callee_tracker import CalleeTracker
 
 MOST_OPERANDS = 400
 MOST_PAIRS = 60
@@ -73,6 +74,29 @@ class Counters:
             if number % OPERANDS_PER_SITE and value is not ... and latest.get(number - 1, ...) is not ...:
                 pairs.append((number, latest[number - 1], value))
         return pairs
+
+
+class CalleeTracker:
+    """Of all the functions that an outer call runs, finds those that ran below the target."""
+
+    def __init__(self, entries: list[int]) -> None:
+        self.steps: set[int] = set()
+        self._entries = frozenset(entries)
+        self._codes: set[int] = set()
+        self._may_be_running = False
+
+    def note(self, number: int) -> None:
+        """Keeps a step if the target is on the stack. Each look there finds a new step, or that the target returned."""
+        if number in self._entries:
+            self._codes.add(id(sys._getframe(2).f_code))
+            self._may_be_running = True
+        if self._may_be_running and number not in self.steps:
+            frame: FrameType | None = sys._getframe(2)
+            while frame is not None and id(frame.f_code) not in self._codes:
+                frame = frame.f_back
+            self._may_be_running = frame is not None
+            if self._may_be_running:
+                self.steps.add(number)
 
 
 def repeats(counts: Counter[int]) -> list[int]:

@@ -10,7 +10,7 @@ from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, 
 from typing import Any
 
 from ...protocol.observation import Sharing
-from ..introspection.slots import with_slots
+from ..introspection.namespaces import with_slots
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 CODE_LIKE = (type, ModuleType, FunctionType, BuiltinFunctionType, MethodType, enum.Enum)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
-from ..introspection.slots import members_of, mro_of
+from ..introspection.namespaces import members_of, mro_of
 from .live import MISSING, Unbuildable, closure_of, dict_of, full_name_of, module_of, qualname_of
 from .marks import first_line
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
-from ..introspection.slots import members_of, mro_of, with_slots
+from ..introspection.namespaces import members_of, mro_of, with_slots
 
 MISSING: Any = object()
 ATOMS = frozenset(map(id, (type(None), bool, int, float, str, bytes)))

@@ -13,7 +13,7 @@ from typing import Any
 from weakref import ref
 
 from ...protocol.plain_values import PLAIN_TYPE_NAMES, STANDARD_MODULES, export
-from ..introspection.slots import mro_of
+from ..introspection.namespaces import mro_of
 from .definitions import Definitions
 from .known import remade
 from .live import (
