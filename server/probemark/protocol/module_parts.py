@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from .sites import FUNCTIONS
@@ -11,12 +12,8 @@ from .sites import FUNCTIONS
 
 def leading_imports(tree: ast.Module) -> list[ast.stmt]:
     """The imports that run before anything else in a module."""
-    found: list[ast.stmt] = []
-    for statement in tree.body[index_after_docstring(tree) :]:
-        if not isinstance(statement, (ast.Import, ast.ImportFrom)):
-            break
-        found.append(statement)
-    return found
+    body = tree.body[index_after_docstring(tree) :]
+    return list(takewhile(lambda statement: isinstance(statement, (ast.Import, ast.ImportFrom)), body))
 
 
 def outer_functions(node: ast.AST) -> Iterator[Any]:

@@ -7,7 +7,6 @@ import os
 import shutil
 import site
 import subprocess
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from probemark.protocol.file_states import FILE, UNSURE, state_of
 from probemark.protocol.replies import HelloReply
 from probemark.protocol.requests import PreloadRequest, StartRequest
 from probemark.protocol.wire import encode
-from probemark.runtime.process import ForkingProcess, Process, SpawningProcess, WorkerLost
+from probemark.runtime.process import ForkingProcess, Process, SpawningProcess, Stop, WorkerLost
 from probemark.runtime.scratch import Scratch
 from probemark.source.source_file import is_source
 
@@ -63,7 +62,7 @@ class Host:
         self._scratch = scratch
         self._niceness = 0
         self._libraries: dict[str, bool] = {}  # Whether each is loaded yet.
-        self.process = self._start_forking() if launch.forks else self._start_spawning()
+        self.process = ForkingProcess(*self._start_interpreter()) if launch.forks else self._start_spawning()
         self.process.replies_to_skip = 0
         try:
             hello = self.process.receive(START_SECONDS, cancel)
@@ -75,9 +74,9 @@ class Host:
         except BaseException:
             self.process.close()
             raise
-        self.version: str = hello.version
-        self.layers: list[str] = hello.layers
-        self._path: list[str] = [entry for entry in hello.path if "-packages" in entry]
+        self.version = hello.version
+        self.layers = hello.layers
+        self._path = [entry for entry in hello.path if "-packages" in entry]
         self._stamps = self._path_stamps()
         self._standard = os.path.join(hello.standard_library, "")
         self._linked: dict[str, str] = {}  # The state of each module that is installed as a link, by read.
@@ -117,13 +116,10 @@ class Host:
     def _path_stamps(self) -> list[int]:
         return [os.stat(entry).st_mtime_ns for entry in self._path if os.path.isdir(entry)]
 
-    def _start_forking(self) -> Process:
-        return ForkingProcess(*self._start_interpreter())
-
     def _start_spawning(self) -> SpawningProcess:
         return SpawningProcess(*self._start_interpreter(), self._start_spawning)
 
-    def _start_interpreter(self) -> tuple[system.WorkerConnection, int, Callable[[], None]]:
+    def _start_interpreter(self) -> tuple[system.WorkerConnection, int, Stop]:
         """Starts a worker and has it close its sandbox. Returns its connection, its id and a function that ends it."""
         scratch, executable = self._scratch, self.launch.executable
         folder = str(scratch.new_work_folder())

@@ -37,8 +37,7 @@ class ModuleCache:
         """Whether each module that was found by trusting git status holds its version. The others are dropped."""
         unconfirmed, self._unconfirmed = self._unconfirmed, set()
         outdated = [module for module in unconfirmed if not module.holds(module.version)]
-        for module in outdated:
-            self.drop(module)
+        self.drop_where(lambda module: module in outdated)
         return not outdated
 
     def use(self, module: LoadedModule, job: ImportJob) -> None:

@@ -33,10 +33,8 @@ class Numbering:
         for file, unit in units:
             if unit.sites and self.base(file, unit) is None:
                 node, owner = unit.node, unit.owner.rpartition(".")[2]
-                self._bases[file, node.lineno, node.col_offset] = self._next
-                position = UnitPosition(
-                    node.lineno, node.col_offset, unit.first_line, node.end_lineno, owner, self._next
-                )
+                base = self._bases[file, node.lineno, node.col_offset] = self._next
+                position = UnitPosition(node.lineno, node.col_offset, unit.first_line, node.end_lineno, owner, base)
                 found.setdefault(version.path_of(file), []).append(position)
                 self._next += len(unit.sites)
         return found

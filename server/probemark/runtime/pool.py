@@ -158,9 +158,8 @@ class Pool:
             project = ProjectPaths(str(version.root), list(map(str, job.search_path)), str(folder) if folder else None)
         pause_at = version.path_of(job.volatile) if job.pause_key and job.volatile else None
         early, patch_path = self._to_prepare(module, job)
-        request = LoadRequest(
-            module.overlay, early, patch_path, job.module, version.path_of(job.file), pause_at, project
-        )
+        path = version.path_of(job.file)
+        request = LoadRequest(module.overlay, early, patch_path, job.module, path, pause_at, project)
         yield from self._run_import(module, request, job)
         if module.is_paused:
             self._cache.rename(module, job.pause_key)

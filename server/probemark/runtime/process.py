@@ -18,6 +18,8 @@ LONGEST_REPLY = 16 << 20
 CANCEL_POLL_SECONDS = 0.01
 READY_SECONDS = 60.0
 
+Stop = Callable[[], None]  # Ends a process.
+
 
 class WorkerLost(Exception):
     """A worker crashed, or it hung (`timed_out`) and was killed."""
@@ -30,7 +32,7 @@ class WorkerLost(Exception):
 class Process(abc.ABC):
     """Its first reply only says that it has started, and is skipped unless `replies_to_skip` is reset."""
 
-    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Callable[[], None]) -> None:
+    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Stop) -> None:
         self.connection = connection
         self.tree = tree  # The id of the interpreter that it is, or was forked from.
         self.replies_to_skip = 1
@@ -129,7 +131,7 @@ class Process(abc.ABC):
 class ForkingProcess(Process):
     """A process that is copied by `fork`."""
 
-    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Callable[[], None] | None = None) -> None:
+    def __init__(self, connection: system.WorkerConnection, tree: int, stop: Stop | None = None) -> None:
         """Only the root of a tree has a `stop`. A fork is ended by the id that it reports."""
         super().__init__(connection, tree, stop or self._end_fork)
         self._pid: int | None = None
@@ -155,11 +157,7 @@ class SpawningProcess(Process):
     """A process whose copy is a new interpreter that is sent the same requests. The next copy is started ahead."""
 
     def __init__(
-        self,
-        connection: system.WorkerConnection,
-        tree: int,
-        stop: Callable[[], None],
-        spawn: Callable[[], SpawningProcess],
+        self, connection: system.WorkerConnection, tree: int, stop: Stop, spawn: Callable[[], SpawningProcess]
     ) -> None:
         super().__init__(connection, tree, stop)
         self._spawn = spawn

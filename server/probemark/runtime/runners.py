@@ -23,6 +23,9 @@ MOST_STALLS = 2
 MANY_CALLS = 20
 GATHER_SECONDS = 0.002
 
+Row = tuple[Observation, ...]  # One call's, from each module.
+Task = Callable[[], None]
+
 
 class Runners:
     """One fork of each module. They see the same inputs in the same order, so leaked state is the same on all."""
@@ -48,9 +51,7 @@ class Runners:
                 self._processes.append(module.fork())
         return self
 
-    def run(
-        self, calls: list[Call], limits: Limits, meanwhile: Callable[[], None] | None = None
-    ) -> list[tuple[Observation, ...]]:
+    def run(self, calls: list[Call], limits: Limits, meanwhile: Task | None = None) -> list[Row]:
         """A row for each call, with an observation from each module. Fewer rows if calls keep hanging or time is up.
 
         `meanwhile` is the caller's own work, done while the forks are busy.
@@ -72,7 +73,7 @@ class Runners:
             process.close()
         self._processes, self.history = [], []
 
-    def _run_copies_in_turn(self, calls: list[Call], limits: Limits, distinct: int) -> list[tuple[Observation, ...]]:
+    def _run_copies_in_turn(self, calls: list[Call], limits: Limits, distinct: int) -> list[Row]:
         """Runs the calls again with one fork of each module at a time, since its forks share a folder for files."""
         self.close()
         copies = []
@@ -81,9 +82,7 @@ class Runners:
                 copies.append(alone.run(calls, limits))
         return [tuple(observation for row in rows for observation in row) for rows in zip(*copies, strict=False)]
 
-    def _run_until_lost(
-        self, calls: list[Call], limits: Limits, meanwhile: Callable[[], None] | None
-    ) -> list[tuple[CallReply, ...]]:
+    def _run_until_lost(self, calls: list[Call], limits: Limits, meanwhile: Task | None) -> list[tuple[CallReply, ...]]:
         """At least one row of replies, and more until a fork is lost or the time is up."""
         try:
             forks = list(zip(self._modules, self._setups, self.start()._processes, strict=True))

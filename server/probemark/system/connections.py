@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import array
+import contextlib
 import fcntl
 import os
 import select
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .processes import IN_OWN_TREE
@@ -21,29 +22,25 @@ LOWEST_DESCRIPTOR = 200  # Out of the way of code that closes "all" low descript
 _write = os.write  # Users' code may replace it.
 
 
-def start_connected(
-    command: list[str], folder: str, variables: dict[str, str]
-) -> tuple[Popen[bytes], WorkerConnection]:
+def start_connected(command: list[str], folder: str, env: dict[str, str]) -> tuple[Popen[bytes], WorkerConnection]:
     """Starts a program in its own tree, without streams. An added argument gives it its `InheritedConnection`."""
     from subprocess import DEVNULL, Popen  # Not at the top, where every worker would import it.
 
+    options = {"stdin": DEVNULL, "stdout": DEVNULL, "stderr": DEVNULL, **IN_OWN_TREE}
+    with _new_connection() as (ours, theirs):
+        return Popen([*command, str(theirs)], pass_fds=[theirs], cwd=folder, env=env, **options), ours
+
+
+@contextlib.contextmanager
+def _new_connection() -> Iterator[tuple[WorkerConnection, int]]:
+    """Gives our end, and the descriptor of the other to pass on meanwhile. If that fails, ours is closed too."""
     ours, theirs = socket.socketpair()
     with theirs:
         try:
-            child = Popen(
-                [*command, str(theirs.fileno())],
-                stdin=DEVNULL,
-                stdout=DEVNULL,
-                stderr=DEVNULL,
-                pass_fds=[theirs.fileno()],
-                cwd=folder,
-                env=variables,
-                **IN_OWN_TREE,
-            )
+            yield WorkerConnection(ours), theirs.fileno()
         except OSError:
             ours.close()
             raise
-    return child, WorkerConnection(ours)
 
 
 class WorkerConnection:
@@ -61,14 +58,9 @@ class WorkerConnection:
 
     def send_with_new_connection(self, data: bytes) -> WorkerConnection:
         """Sends a few bytes together with one end of a new connection, and returns the other end."""
-        ours, theirs = socket.socketpair()
-        with theirs:
-            try:
-                socket.send_fds(self._socket, [data], [theirs.fileno()])
-            except OSError:
-                ours.close()
-                raise
-        return WorkerConnection(ours)
+        with _new_connection() as (ours, theirs):
+            socket.send_fds(self._socket, [data], [theirs])
+        return ours
 
     def receive(self) -> bytes:
         """The bytes that have arrived. None at all means that the worker has gone."""

@@ -102,9 +102,8 @@ def _matches(encoded: Any, value: Any) -> bool:
     if form == "r":
         return bool(repr(value) == content)
     names = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else _public(value)
-    return sorted(names) == sorted(name for name, _ in content) and all(
-        _matches(item, getattr(value, name)) for name, item in content
-    )
+    has_same_names = sorted(names) == sorted(name for name, _ in content)
+    return has_same_names and all(_matches(item, getattr(value, name)) for name, item in content)
 
 
 def _in_any_order(encoded: list[Any], items: list[Any]) -> bool:

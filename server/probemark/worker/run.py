@@ -126,23 +126,21 @@ class InputRunner:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
         return observation
 
-    def _run_call(
-        self, call: Call, action: Callable[[], Any], observation: Observation
-    ) -> tuple[Any, BaseException | None]:
+    def _run_call(self, call: Call, action: Callable[[], Any], seen: Observation) -> tuple[Any, BaseException | None]:
         """Runs the call itself, notes how it ended, and returns its value and its exception."""
         tracer = LineTracer(self._sandbox.importer.is_project_file) if call.trace else None
         callees = self._counters.callees = None if self._setup.entries is None else CalleeTracker(self._setup.entries)
         value, error = self._guarded(action, tracer)
         if callees:
-            observation.hits.below_target, self._counters.callees = list(callees.steps), None
+            seen.hits.below_target, self._counters.callees = list(callees.steps), None
         failure = error or (value.error if type(value) is Drained else None)
-        observation.ending = "raised" if failure and (error or not value.items) else "returned"
-        observation.steps = self._request.steps - self._counters.steps_left
+        seen.ending = "raised" if failure and (error or not value.items) else "returned"
+        seen.steps = self._request.steps - self._counters.steps_left
         if tracer:
-            observation.trace = tracer.line_trace(failure)
+            seen.trace = tracer.line_trace(failure)
         if failure:
-            observation.failure = self._failure_of(failure)
-        self._note_search_hints(call, observation)
+            seen.failure = self._failure_of(failure)
+        self._note_search_hints(call, seen)
         return value, error
 
     def _note_search_hints(self, call: Call, observation: Observation) -> None:
@@ -155,9 +153,7 @@ class InputRunner:
         fakes = self._sandbox.clock_and_random
         observation.draws, observation.read_clock = list(fakes.draws), fakes.read_clock
 
-    def _note_value(
-        self, call: Call, value: Any, arguments: dict[str, StateSnapshot], observation: Observation
-    ) -> None:
+    def _note_value(self, call: Call, value: Any, watched: dict[str, StateSnapshot], observation: Observation) -> None:
         """Notes as much of a returned value as was asked for: its view, its digest and what it shares."""
         has_parts = type(value) not in ATOMS
         may_be_skipped = has_parts and not runs_later(value)
@@ -167,7 +163,7 @@ class InputRunner:
             observation.digest = f"cut in process {os.getpid()}" if viewer.is_cut else digest  # Equal to no other.
         elif self._setup.is_thorough or not may_be_skipped:
             if has_parts:
-                observation.behavior.aliasing = shared_parts(value, arguments)
+                observation.behavior.aliasing = shared_parts(value, watched)
                 observation.digest = self._viewer().digest(value)
             viewer = self._viewer()
             observation.behavior.value = viewer.view(value)

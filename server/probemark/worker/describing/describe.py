@@ -22,6 +22,8 @@ MOST_SUBCLASSES = 8
 MOST_TABLE_ITEMS = 300
 NOT_ORDINARY_METHODS = frozenset({"__init__", "__new__", "__del__", "__init_subclass__", "__class_getitem__"})
 
+Description = dict[str, Any]
+
 
 class Describer:
     def __init__(self, importer: Importer) -> None:
@@ -43,7 +45,7 @@ class Describer:
                 values.append([home, dotted, export(_look_up(home, dotted), MOST_TABLE_ITEMS)])
         return values
 
-    def _target(self, module: str, name: str) -> dict[str, Any]:
+    def _target(self, module: str, name: str) -> Description:
         """The signature of the function, member, class or value that has this dotted name."""
         owner_name, _, member = name.rpartition(".")
         owner = _look_up(module, owner_name) if owner_name else None
@@ -67,7 +69,7 @@ class Describer:
                     break
         return {**self._signature(found, module), "role": "function", "module": module, "name": name}
 
-    def _member(self, cls: type, name: str) -> dict[str, Any]:
+    def _member(self, cls: type, name: str) -> Description:
         """The signature of a method or property of a class."""
         raw = inspect.getattr_static(cls, name)
         place = {"module": cls.__module__, "name": name}
@@ -86,12 +88,12 @@ class Describer:
             found["deleter"] = {**found, "role": "deleter", "setter": None}
         return found
 
-    def _constructor(self, cls: Any) -> dict[str, Any]:
+    def _constructor(self, cls: Any) -> Description:
         place = {"role": "constructor", "module": cls.__module__, "name": cls.__qualname__}
         for base in cls.__mro__[:-1]:
             function = vars(base).get("__init__") or getattr(vars(base).get("__new__"), "__func__", None)
             if hasattr(cls, "__signature__") and hasattr(cls, "model_fields"):
-                return {**self._pydantic_fields(cls), **place}
+                return {"parameters": self._pydantic_parameters(cls), **place}
             if isinstance(function, FunctionType) and base.__module__ != "typing":
                 return {**self._signature(function, base.__module__, cls, skip=1, fields=base), **place}
             for builtin, shape in ((dict, "dict"), (list, "list"), (set, "list"), (str, "str"), (int, "int")):
@@ -107,8 +109,8 @@ class Describer:
         message = [{"name": "message", "kind": "positional", "optional": True, "shape": {"kind": "str"}}]
         return {**place, "parameters": message if issubclass(cls, BaseException) else []}
 
-    def _pydantic_fields(self, cls: Any) -> dict[str, Any]:
-        parameters = [
+    def _pydantic_parameters(self, cls: Any) -> list[Description]:
+        return [
             {
                 "name": field.alias if field.alias and field.alias.isidentifier() else name,
                 "kind": "keyword",
@@ -117,11 +119,8 @@ class Describer:
             }
             for name, field in cls.model_fields.items()
         ]
-        return {"parameters": parameters}
 
-    def _signature(
-        self, function: Any, module: str, cls: type | None = None, skip: int = 0, fields: type | None = None
-    ) -> dict[str, Any]:
+    def _signature(self, function: Any, module: str, cls: Any = None, skip: int = 0, fields: Any = None) -> Description:
         """A function's parameters after the first `skip`, and what it returns. `fields` is its class, if generated."""
         inner = inspect.unwrap(getattr(function, "__func__", function))
         home = getattr(inner, "__module__", None)
@@ -141,9 +140,9 @@ class Describer:
             "awaited": inspect.iscoroutinefunction(inner),
         }
 
-    def _parameter(self, parameter: inspect.Parameter, home: str, cls: type | None, fields: Any) -> dict[str, Any]:
+    def _parameter(self, parameter: inspect.Parameter, home: str, cls: type | None, fields: Any) -> Description:
         # A generated constructor's hints were written in the module of the class that declares the field.
-        if fields is not None and hasattr(fields, "__dataclass_fields__"):
+        if hasattr(fields, "__dataclass_fields__"):
             declaring = (base for base in fields.__mro__ if parameter.name in getattr(base, "__annotations__", {}))
             home = next(declaring, fields).__module__
         optional = parameter.default is not parameter.empty
@@ -174,7 +173,7 @@ class Describer:
 
         return bind_self(self._hints.shape(hint, home))
 
-    def _class(self, cls: Any) -> dict[str, Any]:
+    def _class(self, cls: Any) -> Description:
         """How a class's instances are made, and what members they have."""
         key, own = self._hints.key(cls), self._importer.is_project_class(cls)
         protocol = bool(getattr(cls, "_is_protocol", False))
@@ -219,12 +218,9 @@ class Describer:
             pending += subclasses
         if protocol:
             wanted = [name for name, member in vars(cls).items() if inspect.isfunction(member) and name != "__init__"]
-            classes = (item for module in self._project_modules() for item in vars(module).values())
-            found += [
-                item
-                for item in classes
-                if isinstance(item, type) and wanted and all(name in vars(item) for name in wanted)
-            ]
+            values = (item for module in self._project_modules() for item in vars(module).values())
+            classes = (item for item in values if isinstance(item, type))
+            found += [item for item in classes if wanted and all(name in vars(item) for name in wanted)]
         usable = (item for item in found if _is_reachable(item) and not inspect.isabstract(item))
         usable = (item for item in usable if not getattr(item, "_is_protocol", False))
         library = cls.__module__.partition(".")[0]

@@ -195,10 +195,8 @@ class HintReader:
 def with_bounds(shape: Shape, notes: Any) -> Shape:
     """A shape with the limits that `annotated_types` and pydantic state, since no caller passes values outside them."""
     notes = [part for note in notes for part in (note, *getattr(note, "metadata", ()))]
-    bounds = {
-        name: getattr(note, name, None) for note in notes for name in BOUNDS if getattr(note, name, None) is not None
-    }
-    bounds = {name: value for name, value in bounds.items() if isinstance(value, (int, float))}
+    stated = {name: getattr(note, name) for note in notes for name in BOUNDS if getattr(note, name, None) is not None}
+    bounds = {name: value for name, value in stated.items() if isinstance(value, (int, float))}
     return {**shape, "bounds": bounds} if bounds else shape
 
 

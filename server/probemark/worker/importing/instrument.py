@@ -145,10 +145,8 @@ def _insert_counter(site: Site, parent: Any, number: int) -> None:
 def _recorded_operands(number: int, operands: list[ast.expr]) -> list[ast.expr]:
     """The operands of a comparison, each wrapped in a call that records its value."""
     first = number * OPERANDS_PER_SITE
-    recorded = [
-        _counter_call(OPERAND, first + index, item, item) for index, item in enumerate(operands[:OPERANDS_PER_SITE])
-    ]
-    return [*recorded, *operands[OPERANDS_PER_SITE:]]
+    recorded, rest = operands[:OPERANDS_PER_SITE], operands[OPERANDS_PER_SITE:]
+    return [*(_counter_call(OPERAND, code, item, item) for code, item in enumerate(recorded, first)), *rest]
 
 
 def _location(node: Any) -> dict[str, Any]:

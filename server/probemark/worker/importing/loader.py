@@ -101,9 +101,8 @@ class Importer:
 
     def external_modules(self) -> list[str]:
         """The imported modules that are not the project's, which a warm parent could import ahead of time."""
-        files = {
-            name: vars(item).get("__file__") for name, item in list(sys.modules.items()) if type(item) is ModuleType
-        }
+        modules = list(sys.modules.items())
+        files = {name: vars(module).get("__file__") for name, module in modules if type(module) is ModuleType}
         own = {name.partition(".")[0] for name, file in files.items() if file and self.is_project_file(file)}
         return [name for name, file in files.items() if file and name.partition(".")[0] not in own]
 
@@ -114,10 +113,8 @@ class Importer:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self.root:
             return None
-        if name in self._by_path:
-            return spec_from_file_location(
-                name, self._by_path[name], loader=_VersionLoader(name, self._by_path[name], self)
-            )
+        if file := self._by_path.get(name):
+            return spec_from_file_location(name, file, loader=_VersionLoader(name, file, self))
         tail, entries, hidden = name.rpartition(".")[2], sys.path if path is None else path, []
         for entry in entries:
             place = os.path.join(os.path.realpath(entry), tail) if self.overlay else ""
@@ -131,8 +128,7 @@ class Importer:
         else:
             finders = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-        if spec is None:
-            spec = self._deleted_namespace(name, entries)
+        spec = spec or self._deleted_namespace(name, entries)
         if spec is None and hidden:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and self.is_project_file(spec.origin):

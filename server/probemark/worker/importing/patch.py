@@ -20,7 +20,7 @@ SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorT
 
 
 class Unpatchable(Exception):
-    pass
+    """The new code does not fit the live functions. Some may already have it, so the process is of no use."""
 
 
 class Patcher:
@@ -57,10 +57,7 @@ class Patcher:
         return [index for index, place in enumerate(self._places) if index not in self._ran and place in places]
 
     def patch(self, before: CodeType, source: bytes, edited: list[int], live: LiveFunctions) -> CodeType:
-        """Gives every function its code from `source`, since lines may have moved, and returns the module's code.
-
-        After `Unpatchable` the process is of no use.
-        """
+        """Gives every function its code from `source`, since lines may have moved, and returns the module's code."""
         after = compile(source, self.path, "exec", dont_inherit=True)
         places, pending = {self._places[index] for index in edited}, [(before, after)]
         for old, new in pending:

@@ -59,9 +59,8 @@ class LineTracer:
                 caller = caller.f_back
             code, values = frame.f_code, _variables(frame)
             caller_number = None if caller is None else self._calls[caller].number
-            self._calls[frame] = TracedCall(
-                len(self._calls), caller_number, code.co_filename, code.co_name, code.co_firstlineno, values, values
-            )
+            place = (code.co_filename, code.co_name, code.co_firstlineno)
+            self._calls[frame] = TracedCall(len(self._calls), caller_number, *place, values, values)
         return self._on_line
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:

@@ -14,6 +14,7 @@ CHANGING_NAMES = frozenset(
     | {"pop", "popleft", "popitem", "heappop", "next", "read", "readline", "write", "close", "seek", "reverse"}
 )
 WAITING_NAMES = frozenset({"wait", "acquire", "input", "select", "recv", "accept", "serve_forever", "getpass"})
+METHOD_WRAPPERS = (classmethod, staticmethod)
 PROTOCOLS = {"__len__": "len({})", "__bool__": "bool({})", "__str__": "str({})", "__repr__": "repr({})"}
 
 
@@ -29,9 +30,7 @@ class ClassAccessors(NamedTuple):
 @functools.cache
 def accessors_of(cls: type) -> ClassAccessors:
     found = ClassAccessors([], [], [], [])
-    namespace: dict[str, Any] = {}
-    for base in reversed(cls.__mro__[:-1]):
-        namespace.update(vars(base))
+    namespace = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
     for name, member in sorted(namespace.items(), key=lambda entry: str(entry[0])):
         if name in PROTOCOLS and not _shows_private_fields(cls, name):
             found.protocols.append(PROTOCOLS[name])
@@ -41,9 +40,7 @@ def accessors_of(cls: type) -> ClassAccessors:
             code = _argument_free_code(member)
             if code is not None and _returns_without_waiting(code):
                 (found.changers if _may_change(code) else found.readers).append(f"{{}}.{name}()")
-        elif hasattr(type(member), "__get__") and not (
-            callable(member) or isinstance(member, (classmethod, staticmethod))
-        ):
+        elif hasattr(type(member), "__get__") and not (callable(member) or isinstance(member, METHOD_WRAPPERS)):
             found.properties.append(f"{{}}.{name}")
     return found
 

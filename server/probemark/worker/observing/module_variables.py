@@ -44,9 +44,8 @@ class WatchedVariables:
         if self._is_untouched():
             return found
         for (dotted, names, name), before in zip(self._places, self._before):
-            value = names.get(name, ABSENT)
-            if before.differs_from(StateSnapshot(value)):
-                found[dotted] = None if value is ABSENT else value
+            if before.differs_from(StateSnapshot(names.get(name, ABSENT))):
+                found[dotted] = names.get(name)
         return found
 
 

@@ -119,9 +119,8 @@ class Viewer:
         return text[:60] + "…" + hashlib.sha1(text.encode("utf-8", "backslashreplace")).hexdigest()
 
     def _composite(self, value: Any, kind: type, level: int) -> Any:
-        self.is_cut |= (
-            level == 0 and kind in (list, tuple, deque, dict, set, frozenset) and len(value) > MOST_ITEMS * 50
-        )
+        if level == 0 and kind in (list, tuple, deque, dict, set, frozenset) and len(value) > MOST_ITEMS * 50:
+            self.is_cut = True
         if kind in (list, tuple, deque):
             return ["seq", kind.__name__, self._items(list(value), level)]
         if kind is dict:
@@ -195,9 +194,9 @@ class Viewer:
         """The view of a value whose class is not the project's."""
         name, library = public_name(kind), str(kind.__module__).partition(".")[0]
         if kind in (io.StringIO, io.BytesIO):
-            return (
-                "<closed stream>" if value.closed else ["bag", name, [self._atom(value.getvalue()), str(value.tell())]]
-            )
+            if value.closed:
+                return "<closed stream>"
+            return ["bag", name, [self._atom(value.getvalue()), str(value.tell())]]
         if issubclass(kind, io.IOBase):
             return "<stream>"
         if kind is re.Match:
@@ -216,11 +215,8 @@ class Viewer:
             form = "bag" if issubclass(kind, MappingView) else "seq"
             return self._attempt(lambda: [form, name, self._items(list(value), level)], "")
         if issubclass(kind, contextlib.ContextDecorator) and hasattr(value, "gen"):
-            return [
-                "obj",
-                "context manager",
-                {"{}.__enter__()": self._attempt(lambda: self._entered(value, level), "")},
-            ]
+            entered = self._attempt(lambda: self._entered(value, level), "")
+            return ["obj", "context manager", {"{}.__enter__()": entered}]
         if callable(value):
             calls = self._sample_calls(value) if level < 2 and (level == 0 or len(self._path) == 2) else []
             return ["obj", "function", {call: self._read(value, call, level + 1) for call in calls}]
@@ -257,13 +253,9 @@ class Viewer:
         calls = [f"{{}}({', '.join([sample] * number)})" for number in counts for sample in SAMPLE_ARGUMENTS]
         # A closure can keep state, and hand out functions that read it. Each accessor must show that by itself.
         first = calls[0].replace("{}", "it", 1) if count or not parameters else "it(2)"
-        readers = [
-            name for name, item in sorted(fields(function).items()) if name[:1] != "_" and type(item) is FunctionType
-        ]
-        later = [
-            f"(lambda it: [{first}, {first}, {then}])({{}})"
-            for then in (first, *(f"it.{name}()" for name in readers[:4]))
-        ]
+        attributes = sorted(fields(function).items())
+        readers = [f"it.{name}()" for name, item in attributes if name[:1] != "_" and type(item) is FunctionType]
+        later = [f"(lambda it: [{first}, {first}, {then}])({{}})" for then in (first, *readers[:4])]
         if count == 2:
             calls.append("{}(2, 3)")
         return list(dict.fromkeys(calls + later))

@@ -50,14 +50,9 @@ class Definitions:
             nodes = self._in_file(file)
             scope = qualname_of(cls).rpartition(".<locals>.")[0].rpartition(".")[2]
             around = [node for node in nodes if getattr(node, "name", None) == scope]
-            found = [
-                node
-                for node in nodes
-                if isinstance(node, ast.ClassDef)
-                and node.name == title
-                and (not scope or any(_spans(outer, node.lineno) for outer in around))
-                and (not lines or any(_spans(node, line) for line in lines))
-            ]
+            found = [node for node in nodes if isinstance(node, ast.ClassDef) and node.name == title]
+            found = [node for node in found if not scope or any(_spans(outer, node.lineno) for outer in around)]
+            found = [node for node in found if not lines or any(_spans(node, line) for line in lines)]
             self._sources[key] = _source_of(found[0], decorated=True) if found else None
         bases = {qualname_of(base).rpartition(".")[2]: base for base in mro_of(cls)[1:] if "<" in qualname_of(base)}
         scopes = [*map(closure_of, methods), bases, names]
@@ -118,9 +113,8 @@ def _compiles_to(node: Any, code: CodeType) -> bool:
 
 def _fingerprint(code: CodeType) -> Any:
     """The parts of a code object that are the same wherever its source is compiled."""
-    constants = [
-        _fingerprint(item) if type(item) is CodeType else item for item in code.co_consts if type(item) is not str
-    ]
+    others = [item for item in code.co_consts if type(item) is not str]
+    constants = [_fingerprint(item) if type(item) is CodeType else item for item in others]
     texts = [item for item in code.co_consts if type(item) is str and "<lambda>" not in item]
     # A method of an imported module is called with other opcodes, of the same number.
     return code.co_names, code.co_varnames, constants, texts, None if code.co_names else code.co_code

@@ -77,9 +77,8 @@ class ModuleMarker:
         try:
             code, functions = self._compiled(path, file)
         except (OSError, SyntaxError, ValueError, RecursionError):
-            self.recorder.note(
-                {"file": file, "target": "<module>", "missed": "a file that cannot be marked", "count": 1}
-            )
+            why = "a file that cannot be marked"
+            self.recorder.note({"file": file, "target": "<module>", "missed": why, "count": 1})
             return None
         self.recorder.add(file, functions)
         return code  # type: ignore[no-any-return]

@@ -26,9 +26,7 @@ MOST_FROM_OUTSIDE = 480
 MOST_STEPS = 24
 MOST_HISTORIES = 20_000
 MOST_FRAMES = 60
-MUTATING_METHODS = frozenset(
-    f"__{name}__" for name in ("setitem", "delitem", "enter", "call", "iadd", "isub", "ior", "next")
-)
+MUTATING_METHODS = {f"__{name}__" for name in ("setitem", "delitem", "enter", "call", "iadd", "isub", "ior", "next")}
 
 CallRecipe = dict[str, Any]
 
@@ -229,7 +227,7 @@ class Recorder:
                 call.update({"receiver": writer.write(values[0])} if has_receiver else {}, arguments=arguments)
         except Unbuildable as error:
             why = str(error)
-        if has_receiver and recorded.role == "method":
+        if recorded.role == "method":
             found = inherited(type(values[0]), recorded.member)
             if type(found) is FunctionType and not function_with(frame.f_code, found):
                 call["overridden"] = True
@@ -274,19 +272,17 @@ class Recorder:
         histories, history = self._objects.histories, self._objects.history_of(receiver)
         if history is not None and _is_inside(frame, history.running):
             return
-        if recorded.role == "constructor" or history is None:
-            is_its_own = recorded.role == "constructor" and function_with(
-                frame.f_code, inherited(type(receiver), "__init__")
-            )
+        is_constructor = recorded.role == "constructor"
+        if is_constructor or history is None:
+            is_its_own = is_constructor and function_with(frame.f_code, inherited(type(receiver), "__init__"))
             if len(histories) >= MOST_HISTORIES:
                 for address in list(histories)[: MOST_HISTORIES // 2]:
                     histories.pop(address, None)
             history = histories[id(receiver)] = ObjectHistory(receiver, arguments if is_its_own else "", parts)
         history.running = (id(frame), id(frame.f_code))
         # A private method may be renamed, and what is done without it is still something that a caller could do.
-        is_step = recorded.role in ("method", "setter") and (
-            recorded.member[0] != "_" or recorded.member in MUTATING_METHODS
-        )
+        is_public = recorded.member[0] != "_" or recorded.member in MUTATING_METHODS
+        is_step = is_public and recorded.role in ("method", "setter")
         has_room = len(history.steps) < MOST_STEPS and history.parts + parts < MOST_PARTS // 2
         if is_step and has_room and not isinstance(arguments, str):
             history.steps.append([recorded.member, recorded.role, arguments])

@@ -108,12 +108,8 @@ class RecipeWriter:
             return self._class(value, depth)
         if kind is FunctionType:
             return self._function(value, depth)
-        return (
-            self._special(value, depth)
-            or self._constant(value)
-            or self._library_value(value, depth)
-            or self._object(value, depth)
-        )
+        found = self._special(value, depth) or self._constant(value) or self._library_value(value, depth)
+        return found or self._object(value, depth)
 
     def finish(self) -> None:
         """Copies the objects that were met, and those that they lead to."""
@@ -168,7 +164,7 @@ class RecipeWriter:
         if found := self._by_name(cls, module_of(cls), qualname_of(cls)) or self._constant(cls):
             return found
         if cls is type(None):
-            return _call_recipe("builtins:type", [_plain_recipe(None)])
+            return ["apply", ["name", ["builtins", "type"]], [_plain_recipe(None)], {}]
         if self._objects.origin(module_of(cls)) != "test":
             raise Unbuildable(f"the local class {full_name_of(cls)}")
         return self._code(*self._objects.definitions.of_class(cls), depth)
@@ -214,7 +210,8 @@ class RecipeWriter:
         if made is None:
             return None
         arguments = [self.write(item, depth + 1) for item in made[1]]
-        return _call_recipe(made[0], arguments, {key: self.write(item, depth + 1) for key, item in made[2].items()})
+        keywords = {key: self.write(item, depth + 1) for key, item in made[2].items()}
+        return ["apply", ["name", made[0].split(":")], arguments, keywords]
 
     def _object(self, value: Any, depth: int) -> Recipe:
         """The recipe for any other object: a reference to its copy, its history, or a construction from its fields."""
@@ -280,10 +277,6 @@ def _plain_recipe(value: Any) -> Recipe:
     if found is None:
         raise Unbuildable(TOO_LARGE)
     return found
-
-
-def _call_recipe(name: str, arguments: list[Recipe], keywords: dict[str, Recipe] | None = None) -> Recipe:
-    return ["apply", ["name", name.split(":")], arguments, keywords or {}]
 
 
 def _is_written_in_python(cls: type) -> bool:
