@@ -126,21 +126,23 @@ class InputRunner:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
         return observation
 
-    def _run_call(self, call: Call, action: Callable[[], Any], seen: Observation) -> tuple[Any, BaseException | None]:
+    def _run_call(
+        self, call: Call, action: Callable[[], Any], observation: Observation
+    ) -> tuple[Any, BaseException | None]:
         """Runs the call itself, notes how it ended, and returns its value and its exception."""
         tracer = LineTracer(self._sandbox.importer.is_project_file) if call.trace else None
         callees = self._counters.callees = None if self._setup.entries is None else CalleeTracker(self._setup.entries)
         value, error = self._guarded(action, tracer)
         if callees:
-            seen.hits.below_target, self._counters.callees = list(callees.steps), None
+            observation.hits.below_target, self._counters.callees = list(callees.steps), None
         failure = error or (value.error if type(value) is Drained else None)
-        seen.ending = "raised" if failure and (error or not value.items) else "returned"
-        seen.steps = self._request.steps - self._counters.steps_left
+        observation.ending = "raised" if failure and (error or not value.items) else "returned"
+        observation.steps = self._request.steps - self._counters.steps_left
         if tracer:
-            seen.trace = tracer.line_trace(failure)
+            observation.trace = tracer.line_trace(failure)
         if failure:
-            seen.failure = self._failure_of(failure)
-        self._note_search_hints(call, seen)
+            observation.failure = self._failure_of(failure)
+        self._note_search_hints(call, observation)
         return value, error
 
     def _note_search_hints(self, call: Call, observation: Observation) -> None:

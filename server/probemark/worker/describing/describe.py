@@ -22,8 +22,6 @@ MOST_SUBCLASSES = 8
 MOST_TABLE_ITEMS = 300
 NOT_ORDINARY_METHODS = frozenset({"__init__", "__new__", "__del__", "__init_subclass__", "__class_getitem__"})
 
-Description = dict[str, Any]
-
 
 class Describer:
     def __init__(self, importer: Importer) -> None:
@@ -45,7 +43,7 @@ class Describer:
                 values.append([home, dotted, export(_look_up(home, dotted), MOST_TABLE_ITEMS)])
         return values
 
-    def _target(self, module: str, name: str) -> Description:
+    def _target(self, module: str, name: str) -> dict[str, Any]:
         """The signature of the function, member, class or value that has this dotted name."""
         owner_name, _, member = name.rpartition(".")
         owner = _look_up(module, owner_name) if owner_name else None
@@ -69,7 +67,7 @@ class Describer:
                     break
         return {**self._signature(found, module), "role": "function", "module": module, "name": name}
 
-    def _member(self, cls: type, name: str) -> Description:
+    def _member(self, cls: type, name: str) -> dict[str, Any]:
         """The signature of a method or property of a class."""
         raw = inspect.getattr_static(cls, name)
         place = {"module": cls.__module__, "name": name}
@@ -88,7 +86,7 @@ class Describer:
             found["deleter"] = {**found, "role": "deleter", "setter": None}
         return found
 
-    def _constructor(self, cls: Any) -> Description:
+    def _constructor(self, cls: Any) -> dict[str, Any]:
         place = {"role": "constructor", "module": cls.__module__, "name": cls.__qualname__}
         for base in cls.__mro__[:-1]:
             function = vars(base).get("__init__") or getattr(vars(base).get("__new__"), "__func__", None)
@@ -109,7 +107,7 @@ class Describer:
         message = [{"name": "message", "kind": "positional", "optional": True, "shape": {"kind": "str"}}]
         return {**place, "parameters": message if issubclass(cls, BaseException) else []}
 
-    def _pydantic_parameters(self, cls: Any) -> list[Description]:
+    def _pydantic_parameters(self, cls: Any) -> list[dict[str, Any]]:
         return [
             {
                 "name": field.alias if field.alias and field.alias.isidentifier() else name,
@@ -120,7 +118,9 @@ class Describer:
             for name, field in cls.model_fields.items()
         ]
 
-    def _signature(self, function: Any, module: str, cls: Any = None, skip: int = 0, fields: Any = None) -> Description:
+    def _signature(
+        self, function: Any, module: str, cls: type | None = None, skip: int = 0, fields: type | None = None
+    ) -> dict[str, Any]:
         """A function's parameters after the first `skip`, and what it returns. `fields` is its class, if generated."""
         inner = inspect.unwrap(getattr(function, "__func__", function))
         home = getattr(inner, "__module__", None)
@@ -140,7 +140,7 @@ class Describer:
             "awaited": inspect.iscoroutinefunction(inner),
         }
 
-    def _parameter(self, parameter: inspect.Parameter, home: str, cls: type | None, fields: Any) -> Description:
+    def _parameter(self, parameter: inspect.Parameter, home: str, cls: type | None, fields: Any) -> dict[str, Any]:
         # A generated constructor's hints were written in the module of the class that declares the field.
         if hasattr(fields, "__dataclass_fields__"):
             declaring = (base for base in fields.__mro__ if parameter.name in getattr(base, "__annotations__", {}))
@@ -173,7 +173,7 @@ class Describer:
 
         return bind_self(self._hints.shape(hint, home))
 
-    def _class(self, cls: Any) -> Description:
+    def _class(self, cls: Any) -> dict[str, Any]:
         """How a class's instances are made, and what members they have."""
         key, own = self._hints.key(cls), self._importer.is_project_class(cls)
         protocol = bool(getattr(cls, "_is_protocol", False))

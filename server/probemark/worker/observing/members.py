@@ -6,7 +6,7 @@ import dis
 import functools
 import inspect
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 CHANGING_OPERATIONS = frozenset({"STORE_ATTR", "STORE_SUBSCR", "DELETE_ATTR", "DELETE_SUBSCR", "STORE_GLOBAL"})
 CHANGING_NAMES = frozenset(
