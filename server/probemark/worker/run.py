@@ -16,8 +16,7 @@ from ..protocol.requests import RunRequest
 from ..protocol.running import Call
 from ..protocol.views import REJECTED, UNSEEN, View
 from .introspection.namespaces import namespace_of
-from .observing.callee_tracker import CalleeTracker
-from .observing.counters import UNLIMITED, StepLimitReached, exported_pairs, orderings, repeats
+from .observing.counters import UNLIMITED, CalleeTracker, StepLimitReached, exported_pairs, orderings, repeats
 from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
 from .observing.line_trace import LineTracer
@@ -156,9 +155,7 @@ class InputRunner:
         fakes = self._sandbox.clock_and_random
         observation.draws, observation.read_clock = list(fakes.draws), fakes.read_clock
 
-    def _note_value(
-        self, call: Call, value: Any, arguments: dict[str, StateSnapshot], observation: Observation
-    ) -> None:
+    def _note_value(self, call: Call, value: Any, watched: dict[str, StateSnapshot], observation: Observation) -> None:
         """Notes as much of a returned value as was asked for: its view, its digest and what it shares."""
         has_parts = type(value) not in ATOMS
         may_be_skipped = has_parts and not runs_later(value)
@@ -168,7 +165,7 @@ class InputRunner:
             observation.digest = f"cut in process {os.getpid()}" if viewer.is_cut else digest  # Equal to no other.
         elif self._setup.is_thorough or not may_be_skipped:
             if has_parts:
-                observation.behavior.aliasing = shared_parts(value, arguments)
+                observation.behavior.aliasing = shared_parts(value, watched)
                 observation.digest = self._viewer().digest(value)
             viewer = self._viewer()
             observation.behavior.value = viewer.view(value)

@@ -91,7 +91,7 @@ class Describer:
         for base in cls.__mro__[:-1]:
             function = vars(base).get("__init__") or getattr(vars(base).get("__new__"), "__func__", None)
             if hasattr(cls, "__signature__") and hasattr(cls, "model_fields"):
-                return {**self._pydantic_fields(cls), **place}
+                return {"parameters": self._pydantic_parameters(cls), **place}
             if isinstance(function, FunctionType) and base.__module__ != "typing":
                 return {**self._signature(function, base.__module__, cls, skip=1, fields=base), **place}
             for builtin, shape in ((dict, "dict"), (list, "list"), (set, "list"), (str, "str"), (int, "int")):
@@ -107,8 +107,8 @@ class Describer:
         message = [{"name": "message", "kind": "positional", "optional": True, "shape": {"kind": "str"}}]
         return {**place, "parameters": message if issubclass(cls, BaseException) else []}
 
-    def _pydantic_fields(self, cls: Any) -> dict[str, Any]:
-        parameters = [
+    def _pydantic_parameters(self, cls: Any) -> list[dict[str, Any]]:
+        return [
             {
                 "name": field.alias if field.alias and field.alias.isidentifier() else name,
                 "kind": "keyword",
@@ -117,7 +117,6 @@ class Describer:
             }
             for name, field in cls.model_fields.items()
         ]
-        return {"parameters": parameters}
 
     def _signature(
         self, function: Any, module: str, cls: type | None = None, skip: int = 0, fields: type | None = None
@@ -143,7 +142,7 @@ class Describer:
 
     def _parameter(self, parameter: inspect.Parameter, home: str, cls: type | None, fields: Any) -> dict[str, Any]:
         # A generated constructor's hints were written in the module of the class that declares the field.
-        if fields is not None and hasattr(fields, "__dataclass_fields__"):
+        if hasattr(fields, "__dataclass_fields__"):
             declaring = (base for base in fields.__mro__ if parameter.name in getattr(base, "__annotations__", {}))
             home = next(declaring, fields).__module__
         optional = parameter.default is not parameter.empty
@@ -219,12 +218,9 @@ class Describer:
             pending += subclasses
         if protocol:
             wanted = [name for name, member in vars(cls).items() if inspect.isfunction(member) and name != "__init__"]
-            classes = (item for module in self._project_modules() for item in vars(module).values())
-            found += [
-                item
-                for item in classes
-                if isinstance(item, type) and wanted and all(name in vars(item) for name in wanted)
-            ]
+            values = (item for module in self._project_modules() for item in vars(module).values())
+            classes = (item for item in values if isinstance(item, type))
+            found += [item for item in classes if wanted and all(name in vars(item) for name in wanted)]
         usable = (item for item in found if _is_reachable(item) and not inspect.isabstract(item))
         usable = (item for item in usable if not getattr(item, "_is_protocol", False))
         library = cls.__module__.partition(".")[0]
