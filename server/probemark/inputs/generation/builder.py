@@ -155,16 +155,12 @@ class Builder:
         if kind in ("dict", "starstar"):
             entries = tuple(self.entry(shape, depth) for _ in range(self._length(shape, depth)))
             made = Node("dict" if kind == "dict" else "starstar", None, entries, shape)
-            return (
-                wrapped_dict(shape.name, made, self.make(shape.of[1], depth + 2))
-                if shape.name in WRAPPED_DICTS
-                else made
-            )
+            if shape.name in WRAPPED_DICTS:
+                return wrapped_dict(shape.name, made, self.make(shape.of[1], depth + 2))
+            return made
         if kind == "keyed":
-            fields = zip(shape.keys, shape.of, strict=True)
-            given = [
-                item for item in fields if item[0] not in shape.optional or rng.random() < tuning.OPTIONAL_KEY_CHANCE
-            ]
+            fields, chance = zip(shape.keys, shape.of, strict=True), tuning.OPTIONAL_KEY_CHANCE
+            given = [(key, part) for key, part in fields if key not in shape.optional or rng.random() < chance]
             return Node("dict", None, tuple(pair(fixed(key), self.make(part, depth + 1, key)) for key, part in given))
         if kind == "instance":
             if (earlier := self._earlier.get(shape.name)) and rng.random() < tuning.SAME_OBJECT_CHANCE:

@@ -71,19 +71,16 @@ class Cases:
         """The probability that a case ends by reading the object: what a call did may show only in a later one."""
         if target.needs_receiver:
             return tuning.READ_STATE_CHANCES["after method"] * self._catalog.members.state_change_chance(target)
-        return tuning.READ_STATE_CHANCES[
-            "after history" if has_steps or target.role == "class" else "after constructor"
-        ]
+        has_history = has_steps or target.role == "class"
+        return tuning.READ_STATE_CHANCES["after history" if has_history else "after constructor"]
 
     def is_about_target(self, case: Node) -> bool:
         """Whether the case still calls the target, or a caller of it. Only a method's call can get lost."""
-        steps = case.children[1:]
-        return not self.target.needs_receiver or any(self.is_target(step) or self._is_caller(step) for step in steps)
+        return not self.target.needs_receiver or any(map(self._is_way_in, case.children[1:]))
 
     def ends_in_target(self, case: Node) -> bool:
         """Whether what the case observes last is the target or a caller of it, and not a later step."""
-        last = case.children[-1]
-        return len(case.children) == 1 or self.target.role == "class" or self.is_target(last) or self._is_caller(last)
+        return len(case.children) == 1 or self.target.role == "class" or self._is_way_in(case.children[-1])
 
     def is_shared(self, case: Node) -> bool:
         """Whether the case goes through a recorded caller that may run other edits too."""
@@ -94,8 +91,9 @@ class Cases:
         signature, target = step.value, self.target
         return bool(signature.member == target.member if target.needs_receiver else signature.name == target.name)
 
-    def _is_caller(self, step: Node) -> bool:
-        return step.value in self.callers or step.value in self.entries
+    def _is_way_in(self, step: Node) -> bool:
+        """Whether this step calls the target or a caller of it."""
+        return self.is_target(step) or step.value in self.callers or step.value in self.entries
 
     def _call_result(self, call: Node) -> Node:
         """An expression that calls the function that `call` returns, as in `f(1)(2)`."""
@@ -118,12 +116,8 @@ class Cases:
     def _receiver(self, target: Signature) -> Node:
         """An object of the target's class: from the constructor if that is the target, and if possible no stand-in."""
         info = self._catalog.code.class_info(target.owner)
-        if (
-            not target.needs_receiver
-            and info
-            and not info.abstract
-            and self._rng.random() < tuning.OWN_CONSTRUCTOR_CHANCE
-        ):
+        is_constructor = not target.needs_receiver
+        if is_constructor and info and not info.abstract and self._rng.random() < tuning.OWN_CONSTRUCTOR_CHANCE:
             return self.builder.call(info.constructor)
         for _ in range(10):
             made = self.builder.objects.instance(target.owner, 0)

@@ -20,19 +20,14 @@ def mutate(case: Node, cases: Cases, other: Node) -> Node:
     for _ in range(rng.choice(tuning.MUTATIONS_PER_INPUT)):
         places = list(walk(case))
         cases.builder.begin([node for _, node in places])
-        unlikely = [
-            (path, node.slot)
-            for path, node in places
-            if node.slot and node.shape and node.shape.guesswork > Guesswork.GUESSED
-        ]
+        made = ((path, node.slot, node.shape) for path, node in places if node.slot and node.shape)
+        unlikely = [(path, slot) for path, slot, shape in made if shape.guesswork > Guesswork.GUESSED]
         if unlikely and rng.random() < tuning.REMAKE_UNLIKELY_CHANCE:  # It may get as far without its odd part.
             path, slot = unlikely[0]
             case = replaced(case, path, cases.builder.make(slot))
             continue
-        last, factors = (len(case.children) - 1,), tuning.MUTATION_PLACE_FACTORS
-        weights = [
-            (factors["last call"] if path[:1] == last else 1) * factors.get(node.kind, 1) for path, node in places
-        ]
+        last, factor = (len(case.children) - 1,), tuning.MUTATION_PLACE_FACTORS
+        weights = [(factor["last call"] if path[:1] == last else 1) * factor.get(node.kind, 1) for path, node in places]
         for path, node in rng.choices(places, weights, k=4):
             new = _mutate_node(case, path, node, cases, other)
             if new is not None and cases.is_about_target(changed := replaced(case, path, new)):

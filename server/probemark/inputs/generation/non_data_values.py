@@ -42,9 +42,8 @@ class NonDataValues:
 
     def _columns(self, shape: Shape) -> list[str]:
         """Column names for a data frame: those that the code looks up, then texts that it mentions."""
-        named = [
-            text for text in self._catalog.source_constants.closest("text", 30) if text.replace(" ", "_").isidentifier()
-        ]
+        texts = self._catalog.source_constants.closest("text", 30)
+        named = [text for text in texts if text.replace(" ", "_").isidentifier()]
         return list(dict.fromkeys([*shape.keys, *named]))[:8]
 
     def _callable(self, shape: Shape, depth: int, name: str) -> Node:
@@ -59,9 +58,8 @@ class NonDataValues:
             return standins.recording(awaited, name)
         arity = shape.arity or 1
         lambdas = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
-        lambdas += (
-            standins.TRANSFORMS.get(arity, ()) if result.kind in OPEN_KINDS or result.kind in ("int", "str") else ()
-        )
+        if result.kind in OPEN_KINDS or result.kind in ("int", "str"):
+            lambdas += standins.TRANSFORMS.get(arity, ())
         if lambdas and shape.arity != 0 and not awaited and rng.random() < tuning.COMPUTING_CALLABLE_CHANCE:
             text = rng.choice(lambdas)
             made = form(text, *([self._make(Shape("variable"), depth + 1)] if "$0" in text else []))

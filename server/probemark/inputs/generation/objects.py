@@ -13,17 +13,11 @@ from probemark.inputs.values import standins
 from probemark.inputs.values.weighted import draw
 
 ASSIGNMENT = Shape("call", guesswork=Guesswork.STRAY)
+Build = Callable[..., Node]
 
 
 class ObjectBuilder:
-    def __init__(
-        self,
-        catalog: Catalog,
-        rng: Random,
-        stats: AcceptanceStats,
-        make: Callable[..., Node],
-        call: Callable[..., Node],
-    ) -> None:
+    def __init__(self, catalog: Catalog, rng: Random, stats: AcceptanceStats, make: Build, call: Build) -> None:
         """`make` and `call` are those of `Builder`, which makes the arguments."""
         self._catalog, self._members, self._rng, self._stats = catalog, catalog.members, rng, stats
         self._make, self._call = make, call
@@ -55,14 +49,12 @@ class ObjectBuilder:
             return rng.choice(self._catalog.instances(info))
         if way == "stand-in":
             return self._stand_in(info, depth)
-        made = self._call(
-            rng.choice(self._members.factories(info)) if way == "factory" else info.constructor, depth + 1
-        )
+        maker = rng.choice(self._members.factories(info)) if way == "factory" else info.constructor
+        made = self._call(maker, depth + 1)
         if way == "implement":
             shapes = {name: self._members.shape(info, name) for name in info.abstract}
-            members = [(name, shape.kind == "callable") for name, shape in shapes.items()]
             values = [self._make(shape, depth + 2, name) for name, shape in shapes.items()]
-            return Node("subclass", None, (standins.subclass(class_name(key), members, values), made))
+            return Node("subclass", None, (standins.subclass(class_name(key), shapes, values), made))
         return made
 
     def _ways_to_make(self, info: ClassInfo, depth: int) -> dict[str, float]:
@@ -87,10 +79,10 @@ class ObjectBuilder:
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
         """A namespace with a protocol's members, or with those of a class that the code mentions."""
         mentioned = self._catalog.source_constants.words
-        names = [name for name in self._members.public_names(info) if info.protocol or name in mentioned][:12]
-        made = standins.namespace(
-            names, [self._make(self._members.shape(info, name), depth + 2, name) for name in names]
-        )
+        known = dict.fromkeys([*info.fields, *(item.member for item in info.members)])
+        names = [name for name in known if not name.startswith("_") and (info.protocol or name in mentioned)][:12]
+        values = [self._make(self._members.shape(info, name), depth + 2, name) for name in names]
+        made = standins.namespace(names, values)
         # Other members are missing, so a failure on it proves nothing.
         return form("$0", made.made_as(Shape("stand-in", guesswork=Guesswork.BLIND)), mutable=True)
 

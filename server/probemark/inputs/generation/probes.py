@@ -13,18 +13,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from probemark.inputs.recipes.recipe import (
-    OMIT,
-    ClassInfo,
-    Name,
-    Node,
-    Shape,
-    Signature,
-    class_name,
-    form,
-    literal,
-    pair,
-)
+from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Node, Shape, Signature, class_name, form, literal, pair
 from probemark.inputs.recipes.shapes import within_bounds
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import AWAITABLE, MAKERS, WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
@@ -189,12 +178,11 @@ class _Prober:
         result = shape.of[0] if shape.of else Shape("any")
         if shape.kind == "awaitable":
             return Node("form", AWAITABLE, (self._value(result, depth + 1),))
-        if shape.kind == "type" and result.kind == "instance":
-            return Node("name", class_name(result.name))
         if shape.kind == "type":
-            return Node("name", Name("builtins", self._pick(("int", "str"))))
+            key = result.name if result.kind == "instance" else self._pick(("builtins:int", "builtins:str"))
+            return Node("name", class_name(key))
         if shape.kind == "exception":
-            return form("$a('failed')", names=[Name("builtins", shape.name)])
+            return form("$a('failed')", names=[class_name(f"builtins:{shape.name}")])
         if shape.kind != "callable":
             return literal(None)
         awaited = result.kind == "awaitable"

@@ -17,7 +17,7 @@ from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
-COSTS = {"omit": 0.0, "pair": 0.0, "star": 0.0, "starstar": 0.0, "call": 3.0, "form": 3.0, "subclass": 8.0, "name": 1.5}
+COSTS = {"omit": 0, "pair": 0, "star": 0, "starstar": 0, "tuple": 1.1, "name": 1.5, "call": 3, "form": 3, "subclass": 8}
 
 
 def cost(node: Node) -> float:
@@ -29,8 +29,6 @@ def cost(node: Node) -> float:
         own += len(node.value.statements) / 20 + len(node.value.expression) / 50
     if node.shape:
         own += node.shape.guesswork * 2
-    if node.kind == "tuple":
-        own += 0.1
     return own + sum(map(cost, node.children))
 
 
@@ -69,16 +67,14 @@ def _value_cost(value: Any) -> float:
 def simpler(case: Node) -> list[Node]:
     """Cheaper cases that each differ from this one in one place or one value. Those that save the most come first."""
     limit = cost(case)
-    found: list[tuple[float, int, Node]] = [(limit - 5, 0, case.holding(0))] if case.value else []
+    found = [(limit - 5, case.holding(0))] if case.value else []
     for path, node in walk(case):
         before = cost(node)
         for new in _simpler_node(case, path, node):
             if (saved := before - cost(new)) > 1e-9:
-                found.append((limit - saved, len(found), replaced(case, path, new)))
-    for together in _simpler_together(case):
-        if (total := cost(together)) < limit:
-            found.append((total, len(found), together))
-    return [node for _, _, node in sorted(found)]
+                found.append((limit - saved, replaced(case, path, new)))
+    found += [(total, together) for together in _simpler_together(case) if (total := cost(together)) < limit]
+    return [node for _, node in sorted(found, key=lambda item: item[0])]
 
 
 def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
@@ -91,9 +87,7 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
         yield from (node.holding(value) for value in _simpler_values(node.value) if within_bounds(node.shape, value))
     elif node.kind in ("case", "object"):
         made, *steps = node.children
-        for rest in _shorter(steps):
-            if rest or made.kind != "omit":
-                yield node.having([made, *rest])
+        yield from (node.having([made, *rest]) for rest in _shorter(steps) if rest or made.kind != "omit")
     elif node.kind in ("list", "tuple", "set", "dict", "star", "starstar") and not is_record:
         required = set(node.shape.keys) - node.shape.optional if node.shape else set()
         for rest in _shorter(list(node.children)):

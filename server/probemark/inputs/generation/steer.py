@@ -24,32 +24,25 @@ def steer(case: Node, compared: list[tuple[Node, Node]], rng: Random) -> Iterato
     sized = [(path, node) for path, node in walk(case) if node.kind in ("list", "tuple") and node.children]
     for left, right in compared:
         members = [item for item in right.children if item.kind == "literal" and right.kind != "form"]
-        wanted = rng.sample(members, min(len(members), 8)) if right.children else [right]
-        pairs = [(left, item) for item in wanted]
-        if not right.children:
-            pairs.append((right, left))
+        wanted = rng.sample(members, min(len(members), 8))
+        pairs = [(left, item) for item in wanted] if right.children else [(left, right), (right, left)]
         for seen, goal in ((a.value, b.value) for a, b in pairs if a.kind == b.kind == "literal"):
             for path, node in leaves:
                 for value in _steered(node.value, seen, goal):
                     if value != node.value and within_bounds(node.shape, value):
                         yield replaced(case, path, node.holding(value))
             for path, node in sized:
-                resizable = not (node.shape and (node.shape.kind == "record" or node.shape.bounds))
-                if (
-                    resizable
-                    and type(goal) is int
-                    and seen == len(node.children)
-                    and 0 <= goal < tuning.LONGEST_CONTAINER
-                ):
+                if node.shape and (node.shape.kind == "record" or node.shape.bounds):
+                    continue
+                if type(goal) is int and seen == len(node.children) and 0 <= goal < tuning.LONGEST_CONTAINER:
                     for size in (goal, goal + 1):
                         yield replaced(case, path, node.having((node.children * size)[:size]))
 
 
 def _free_literals(case: Node) -> list[tuple[Path, Node]]:
     """The last literals of a case that may be varied, with their paths."""
-    return [(path, node) for path, node in walk(case) if node.kind == "literal" and is_free(node)][
-        -tuning.MOST_STEERED_LITERALS :
-    ]
+    found = [(path, node) for path, node in walk(case) if node.kind == "literal" and is_free(node)]
+    return found[-tuning.MOST_STEERED_LITERALS :]
 
 
 def match_patterns(case: Node, compared: list[tuple[Node, Node]], rng: Random) -> Iterator[Node]:

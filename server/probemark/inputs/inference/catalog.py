@@ -40,10 +40,8 @@ class Catalog:
 
     def method_calls(self, signature: Signature) -> list[tuple[Node, Arguments]]:
         """The known calls of a method whose receiver is known too, as receiver and arguments."""
-        return [
-            (self.adopted(made), self._adopted_arguments(row, signature))
-            for made, row in self.mined.method_calls(signature)
-        ]
+        calls = self.mined.method_calls(signature)
+        return [(self.adopted(made), self._adopted_arguments(row, signature)) for made, row in calls]
 
     def _instances(self, info: ClassInfo) -> list[Node]:
         """The objects of a class that examples build."""
@@ -58,8 +56,6 @@ class Catalog:
             made = shape_of(node)
             info = self.code.class_info(made.name) if made else None
             return Node("object", info, tuple(map(self.adopted, node.children)))
-        return (
-            node.having([*filter(None, self._adopted_arguments(node.children, node.value))])
-            if node.kind == "call"
-            else node
-        )
+        if node.kind == "call":
+            return node.having([*filter(None, self._adopted_arguments(node.children, node.value))])
+        return node

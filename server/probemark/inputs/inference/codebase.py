@@ -112,7 +112,3 @@ class Codebase:
         """The first few public classes that the target's file can see."""
         classes = self.sources.classes(self.home)[:12]
         return [Name(self.module_of(symbol.file), symbol.name) for symbol in classes if not is_private(symbol.name)]
-
-    def mentions(self, file: str, library: str) -> bool:
-        """Whether the text of a file holds the name of a library."""
-        return library.encode() in (self.graph.version.read(file) or b"")

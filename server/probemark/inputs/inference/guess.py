@@ -49,7 +49,7 @@ TABLE_ATTRIBUTES = {
     "frame": {"columns", "iloc", "loc", "groupby", "dropna", "fillna", "iterrows", "sort_values"},
 }
 REFINABLE = ("list", "tuple", "set", "sequence", "iterable", "iterator", "dict", "callable")
-FAMILIES = {
+FAMILIES = {  # One name for all the kinds that code can mostly use in place of one another.
     **dict.fromkeys(("int", "float", "decimal", "fraction"), "number"),
     **dict.fromkeys(("tuple", "record", "sequence", "iterable"), "list"),
     **dict.fromkeys(("keyed", "union"), "dict"),
@@ -74,11 +74,11 @@ class Guesser:
         informed = any(shape.kind != "none" for shape in stated)
         if informed and not tested:
             # A guess that agrees with nothing that was stated is more likely wrong than new.
-            kinds, factor = {_family(shape.kind) for shape in stated}, tuning.GUESS_FACTORS["against stated"]
-            guesses = [
-                item if _family(item.kind) in kinds else with_guesswork(item, Guesswork.BLIND, item.weight * factor)
-                for item in guesses
-            ]
+            families = {FAMILIES.get(shape.kind, shape.kind) for shape in stated}
+            factor = tuning.GUESS_FACTORS["against stated"]
+            for index, guess in enumerate(guesses):
+                if FAMILIES.get(guess.kind, guess.kind) not in families:
+                    guesses[index] = with_guesswork(guess, Guesswork.BLIND, guess.weight * factor)
         total, weights = sum(shape.weight for shape in guesses) or 1, tuning.GUESS_WEIGHTS
         options = [dataclasses.replace(shape, weight=shape.weight / total * weights["guessed"]) for shape in guesses]
         count = max(len(stated), 2)
@@ -116,7 +116,7 @@ class Guesser:
         referred = self._hinted_or_compared(usage)
         attributes = frozenset(name for name in usage.attributes if name != "__class__")
         if attributes:
-            scores = self._scores_by_attributes(attributes, scores, is_polymorphic)
+            scores = self._by_attributes(attributes, scores, is_polymorphic)
         for vote, kinds in SUPPORTED_BY.items():
             if not is_polymorphic and usage.votes[vote] and any(kind in kinds.split() for kind in scores):
                 scores = Counter({kind: score for kind, score in scores.items() if kind in kinds.split()})
@@ -131,11 +131,10 @@ class Guesser:
 
     def _has_tables(self) -> bool:
         """Whether the file mentions numpy or pandas."""
-        return any(self._code.mentions(self._file, library) for library in ("numpy", "pandas"))
+        text = self._code.graph.version.read(self._file) or b""
+        return b"numpy" in text or b"pandas" in text
 
-    def _scores_by_attributes(
-        self, attributes: frozenset[str], scores: Counter[str], is_polymorphic: bool
-    ) -> Counter[str]:
+    def _by_attributes(self, attributes: frozenset[str], scores: Counter[str], is_polymorphic: bool) -> Counter[str]:
         """Scores for the kinds that have these attributes. Code that tests types may use each on another kind."""
         fitting = [kind for kind, known in ATTRIBUTES.items() if attributes <= known]
         fitting += [kind for kind, known in TABLE_ATTRIBUTES.items() if attributes & known and self._has_tables()]
@@ -211,21 +210,15 @@ class Guesser:
             return Shape(kind, (Shape("awaitable", (returns,)) if awaited else returns,), arity=usage.arity)
         if kind == "dict" and usage.keys:
             parts = tuple(self._part_shape(part, depth, key) for key, part in usage.keys.items())
-            required = frozenset() if usage.votes["dict"] and "get" not in usage.attributes else frozenset(usage.keys)
-            keyed = Shape(
-                "keyed",
-                parts,
-                keys=tuple(usage.keys),
-                optional=required,
-                weight=tuning.DICT_GUESS_WEIGHTS["known keys"],
-            )
+            optional = frozenset() if usage.votes["dict"] and "get" not in usage.attributes else frozenset(usage.keys)
+            weight = tuning.DICT_GUESS_WEIGHTS["known keys"]
+            keyed = Shape("keyed", parts, keys=tuple(usage.keys), optional=optional, weight=weight)
             return union(keyed, Shape("dict", (Shape("str"), self._part_shape(usage.parts.get("value"), depth))))
         if kind == "dict":
             keys = Shape("str")
             if element and element.votes["number"]:
-                keys = union(
-                    Shape("str", weight=tuning.DICT_GUESS_WEIGHTS["str keys"]), self._part_shape(element, depth)
-                )
+                texts = Shape("str", weight=tuning.DICT_GUESS_WEIGHTS["str keys"])
+                keys = union(texts, self._part_shape(element, depth))
             return Shape(kind, (keys, self._part_shape(usage.parts.get("value"), depth)))
         if kind == "record":
             size = max(2, max(usage.positions, default=1) + 1)
@@ -255,8 +248,3 @@ def _scores(usage: Usage, documented: list[str]) -> Counter[str]:
     if usage.votes["tested"] and not scores:
         scores["bool"] = 1
     return scores
-
-
-def _family(kind: str) -> str:
-    """One name for all the kinds that code can mostly use in reference of one another."""
-    return FAMILIES.get(kind, kind)

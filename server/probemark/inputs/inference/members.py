@@ -94,10 +94,6 @@ class ClassMembers:
         members = (item for item in info.members if item.needs_receiver and item.member not in UNCALLED_DUNDERS)
         return [item for item in members if item.member[0] != "_" or item.member.endswith("__")]
 
-    def public_names(self, info: ClassInfo) -> list[str]:
-        names = [*info.fields, *(member.member for member in info.members)]
-        return [name for name in dict.fromkeys(names) if not name.startswith("_")]
-
     def shape(self, info: ClassInfo, name: str) -> Shape:
         """The shape of this member in a stand-in: a value for a field or a property, otherwise a callable."""
         member = next((item for item in info.members if item.member == name), None)

@@ -127,9 +127,8 @@ class MinedExamples:
         """The signature of the method that is called, if the class of its receiver is known."""
         made = shape_of(call.receiver) if call.receiver else None
         info = self._code.class_info(made.name) if made and made.kind == "instance" else None
-        if info is None:
-            return None
-        return next((item for item in info.members if item.role == "method" and item.member == call.member), None)
+        members = info.members if info else ()
+        return next((item for item in members if item.role == "method" and item.member == call.member), None)
 
 
 def _is_given(argument: Node | None) -> bool:

@@ -24,6 +24,7 @@ MOST_ITEMS = 60
 MOST_HISTORY = 8
 PROMPTED = re.compile(r"^[ \t]*>>> ?(.*(?:\n[ \t]*\.\.\.(?: .*|$))*)", re.MULTILINE)
 TEST_LIBRARIES = frozenset({"pytest", "unittest", "mock", "hypothesis", "doctest"})
+Bind = Callable[[MinedCall], Node | None]
 
 
 def doctest_statements(docstring: str) -> list[ast.stmt]:
@@ -38,9 +39,7 @@ def doctest_statements(docstring: str) -> list[ast.stmt]:
 class Miner:
     """Collects the calls in some statements of one file, without running them, keeping what each local name holds."""
 
-    def __init__(
-        self, graph: Graph, file: str, is_importable: Callable[[str], bool], bind: Callable[[MinedCall], Node | None]
-    ) -> None:
+    def __init__(self, graph: Graph, file: str, is_importable: Callable[[str], bool], bind: Bind) -> None:
         """`bind` makes a recipe of a call to the project's own code, when it knows the callee's signature."""
         self.calls: list[MinedCall] = []
         self._graph, self._file, self._is_importable, self._bind = graph, file, is_importable, bind
@@ -167,17 +166,15 @@ class Miner:
 
     def resolve(self, chain: tuple[str, ...]) -> Name | None:
         """Where a dotted name can be imported from. None if it is unknown, or belongs to tests or to a test library."""
-        graph, imported = self._graph, self._imports.get(chain[0])
+        graph, file, imported = self._graph, self._file, self._imports.get(chain[0])
         for length in range(len(chain), 0, -1):
             head, rest = chain[:length], chain[length:]
-            symbol = (
-                graph.resolve_import(self._file, imported, head[1:]) if imported else graph.resolve(self._file, head)
-            )
+            symbol = graph.resolve_import(file, imported, head[1:]) if imported else graph.resolve(file, head)
             if symbol and graph.kind(symbol) != "import":
                 if not self._is_importable(symbol.file):
                     return None
                 return Name(graph.version.placement(symbol.file).module, ".".join(filter(None, (symbol.name, *rest))))
-        imported = imported or next((unit.imported for unit in graph.units(Symbol(self._file, chain[0]))), None)
+        imported = imported or next((unit.imported for unit in graph.units(Symbol(file, chain[0]))), None)
         if imported and not imported.level and imported.module.partition(".")[0] not in TEST_LIBRARIES:
             return Name(imported.module, ".".join(filter(None, (imported.name, *chain[1:]))))
         return Name("builtins", ".".join(chain)) if not imported and hasattr(builtins, chain[0]) else None
@@ -210,12 +207,10 @@ class Miner:
         self.calls.append(call)
         return self._bind(call) or library_call(call)
 
-    def _method_call(
-        self, owner: ast.expr, member: str, positional: Arguments, keywords: dict[str, Node | None]
-    ) -> None:
+    def _method_call(self, owner: ast.expr, member: str, positional: Arguments, named: dict[str, Node | None]) -> None:
         """Notes a call on `owner`. If that is a variable that holds a known object, the call joins its history."""
         receiver, chain = self.value(owner), dotted_name(owner) or ()
-        call = MinedCall(member, None, receiver, positional, keywords, not chain or chain[0] in self._locals)
+        call = MinedCall(member, None, receiver, positional, named, not chain or chain[0] in self._locals)
         self.calls.append(call)
         variable = ".".join(chain)
         if receiver and variable in self._locals and receiver.kind in ("call", "object") and (step := self._bind(call)):

@@ -10,7 +10,7 @@ import re
 from probemark import tuning
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
-from probemark.inputs.inference.closures import returned_chains
+from probemark.inputs.inference.callees import returned_chains
 from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.inference.guess import Guesser
 from probemark.inputs.inference.mined_examples import MinedExamples
@@ -71,10 +71,8 @@ class Slots:
             named["other"] = with_guesswork(shape, Guesswork.BLIND)
         else:
             named = dict.fromkeys(("a", "b"), with_guesswork(shape, Guesswork.GUESSED))
-        keys = tuple(named)
-        return Shape(
-            "starstar", tuple(named.values()), keys=keys, optional=frozenset(keys), bounds=(("max_length", 3),)
-        )
+        keys, shapes = tuple(named), tuple(named.values())
+        return Shape("starstar", shapes, keys=keys, optional=frozenset(keys), bounds=(("max_length", 3),))
 
     def _shape(self, signature: Signature, parameter: Parameter, usage: Usage, examples: list[Node]) -> Shape:
         """The shape of one argument, from its hint or else by guessing, with the examples as its known values."""
@@ -87,10 +85,8 @@ class Slots:
             shape = self._guesser(source).shape(usage, stated, documented)
             examples = [*examples, *filter(None, [parameter.default])]
         if signature.member in ("__eq__", "__ne__"):
-            shape = union(
-                dataclasses.replace(shape, weight=tuning.OPERAND_WEIGHTS["equality"]),
-                *map(Shape, ("none", "int", "str")),
-            )
+            usual = dataclasses.replace(shape, weight=tuning.OPERAND_WEIGHTS["equality"])
+            shape = union(usual, Shape("none"), Shape("int"), Shape("str"))
         if shape.kind == "choice" or shape.values:  # Its own values must not make way for the examples.
             shape = union(shape)
         return dataclasses.replace(shape, topic=parameter.name, values=tuple(adopt(node, shape) for node in examples))
@@ -103,7 +99,7 @@ class Slots:
         source = self._code.source_of(signature)
         if source is None:
             return []
-        guesser = Guesser(self._code, source[0].file)
+        guesser = self._guesser(source)
 
         def argument(item: ast.arg) -> Shape:
             hint = self._code.hint(source[0].file, ast.unparse(item.annotation)) if item.annotation else ANY

@@ -88,9 +88,8 @@ class _UsageReader:
             for member in self._graph.members(self._symbol.owner)[:60]:
                 unit = self._graph.definition(member)
                 if unit and unit.kind == "function" and chain[1] in unit.text and self._depth < MOST_CALL_DEPTH:
-                    _UsageReader(self._graph, member, unit, self._depth + 2, self._seen).variable(
-                        ".".join(chain), usage
-                    )
+                    reader = _UsageReader(self._graph, member, unit, self._depth + 2, self._seen)
+                    reader.variable(".".join(chain), usage)
 
     def _in_attribute(self, node: Any, parent: ast.Attribute, usage: Usage) -> None:
         inner, call = usage.attributes.setdefault(parent.attr, Usage()), self._parents.get(id(parent))
@@ -119,13 +118,11 @@ class _UsageReader:
         elif isinstance(parent.slice, ast.Slice):
             usage.votes["sized"] += 2
             self.use(parent, usage)
-        elif isinstance(index := fold(parent.slice), int):
+        elif isinstance(index := fold(parent.slice), int) or self._is_position(parent.slice):
             usage.votes["sized"] += 2
             self.use(parent, usage.part("element"))
-            usage.positions.setdefault(index, usage.part("element"))
-        elif self._is_position(parent.slice):
-            usage.votes["sized"] += 2
-            self.use(parent, usage.part("element"))
+            if isinstance(index, int):
+                usage.positions.setdefault(index, usage.part("element"))
         else:
             usage.votes["dict" if isinstance(index, str) else "indexed"] += 2
             self._item_under_key(parent, parent.slice, usage)

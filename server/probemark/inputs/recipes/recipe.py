@@ -55,11 +55,6 @@ class Parameter:
     default_shape: Shape | None = None
 
     @property
-    def is_internal(self) -> bool:
-        """Whether it is an option such as `_cache={}`, which is not meant for callers."""
-        return self.optional and self.name.startswith("_")
-
-    @property
     def variadic(self) -> bool:
         return self.kind in ("varargs", "varkw")
 
@@ -87,7 +82,8 @@ class Signature:
     def takes(self, parameter: Parameter) -> bool:
         """Whether a caller would give this parameter. Python itself passes no options to a special method."""
         special = self.needs_receiver and self.member.endswith("__") and self.member not in ("__call__", "__round__")
-        return not parameter.is_internal and not (special and parameter.optional)
+        is_internal = parameter.name.startswith("_")  # An option such as `_cache={}` is not meant for callers.
+        return not (parameter.optional and (special or is_internal))
 
     @property
     def member(self) -> str:

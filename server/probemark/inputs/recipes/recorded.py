@@ -8,19 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from probemark.inputs.recipes.literals import READERS, is_identifier
-from probemark.inputs.recipes.recipe import (
-    OMIT,
-    ClassInfo,
-    Form,
-    Guesswork,
-    Name,
-    Node,
-    Shape,
-    Signature,
-    form,
-    literal,
-    pair,
-)
+from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Form, Guesswork, Name, Node, Shape, Signature, form, pair
 from probemark.inputs.recipes.render import snake_case
 
 # What reading a malformed recipe raises.
@@ -47,7 +35,7 @@ class RecordingReader:
         """The recipe for one recorded value. Raises one of `MALFORMED` if it cannot be read."""
         kind, first, *rest = recipe
         if kind in READERS:
-            return literal(READERS[kind](first))
+            return Node("literal", READERS[kind](first))
         if kind in ("list", "tuple", "set"):
             return Node(kind, None, tuple(map(self.value, first)))
         if kind == "dict":

@@ -178,6 +178,7 @@ class _Writer:
         keywords: list[str] = []
         given: dict[str, str] = {}
         has_skipped, optionals = False, 0
+        is_special_method = node.value.member.endswith("__") and node.value.member != "__call__"
         unnamed = self._scope.by_position and node.value.name == self._scope.target
         has_star = any(child.kind == "star" and child.children for child in node.children)
 
@@ -202,10 +203,8 @@ class _Writer:
                 written = given[parameter.name] = text(child, parameter.name)
                 optionals += parameter.optional
                 # An option reads better with its name.
-                named = parameter.kind == "either" and parameter.optional and not has_star and not unnamed
-                named = (
-                    named and (optionals > 1 or written in ("True", "False", "None")) and not _is_special_method(node)
-                )
+                can_name = parameter.kind == "either" and not (has_star or unnamed or is_special_method)
+                named = can_name and parameter.optional and (optionals > 1 or written in ("True", "False", "None"))
                 if has_skipped or named or keywords or parameter.kind == "keyword":
                     keywords.append(f"{parameter.name}={written}")
                 else:
@@ -259,10 +258,6 @@ class _Writer:
             name = f"{wanted}{number}" if wanted in self._taken or number > 2 else f"{wanted}_"
         self._taken[name] = source
         return name
-
-
-def _is_special_method(call: Node) -> bool:
-    return bool(call.value.name.dotted.endswith("__") and call.value.member != "__call__")
 
 
 def _can_be_keyword(key: Any, taken: set[str]) -> bool:

@@ -33,31 +33,26 @@ def read_shape(described: dict[str, Any]) -> Shape:
 
 
 def read_signature(described: dict[str, Any], owner: str = "") -> Signature:
-    def optional_shape(part: dict[str, Any], key: str) -> Shape | None:
-        return read_shape(part[key]) if part.get(key) else None
-
-    parameters = tuple(
-        Parameter(
-            part["name"],
-            part["kind"],
-            part["optional"],
-            optional_shape(part, "shape"),
-            read_value(part.get("default")),
-            optional_shape(part, "default_shape"),
-        )
-        for part in described["parameters"]
-    )
     owner = described.get("owner", owner)
     return Signature(
         role=described["role"],
         name=Name(described["module"], described["name"]),
-        parameters=parameters,
-        returns=optional_shape(described, "returns"),
+        parameters=tuple(map(_read_parameter, described["parameters"])),
+        returns=_shape_under(described, "returns"),
         source=tuple(described["source"]) if described.get("source") else None,
         owner=owner,
         awaited=described.get("awaited", False),
         accessors=tuple(read_signature(described[key], owner) for key in ("setter", "deleter") if described.get(key)),
     )
+
+
+def _read_parameter(part: dict[str, Any]) -> Parameter:
+    hint, default_shape = _shape_under(part, "shape"), _shape_under(part, "default_shape")
+    return Parameter(part["name"], part["kind"], part["optional"], hint, read_value(part.get("default")), default_shape)
+
+
+def _shape_under(described: dict[str, Any], key: str) -> Shape | None:
+    return read_shape(described[key]) if described.get(key) else None
 
 
 def read_class(described: dict[str, Any]) -> ClassInfo:

@@ -48,10 +48,8 @@ def as_input(setup: str, call: str) -> Input:
 def example_input(example: str) -> Input:
     """An input from a user's example, such as `word = 'a'; f(word)`. Its last expression is the call."""
     *before, last = ast.parse(example).body
-    is_call = isinstance(last, ast.Expr)
-    return as_input(
-        "\n".join(map(ast.unparse, before if is_call else [*before, last])), ast.unparse(last) if is_call else "None"
-    )
+    setup, call = (before, ast.unparse(last)) if isinstance(last, ast.Expr) else ([*before, last], "None")
+    return as_input("\n".join(map(ast.unparse, setup)), call)
 
 
 def with_surroundings(given: Input, observation: Observation) -> Input:

@@ -134,11 +134,9 @@ class _Sampler:
             low, high = argument
             code = self._rng.choice((low, high, self._rng.randint(low, high), self._rng.randint(low, high)))
             return "?" if 0xD800 <= code <= 0xDFFF else chr(code)
-        return chr(argument) if str(operation) == "LITERAL" else self._rng.choice(_characters_of(argument))
-
-
-def _characters_of(category: Any) -> str:
-    return CATEGORIES.get(str(category).removeprefix("CATEGORY_"), "a")
+        if str(operation) == "LITERAL":
+            return chr(argument)
+        return self._rng.choice(CATEGORIES.get(str(argument).removeprefix("CATEGORY_"), "a"))
 
 
 def _matches(operation: Any, argument: Any, char: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime as dt
 import math
 from decimal import Decimal
@@ -82,7 +83,7 @@ class Scalars:
     def vary(self, value: Any, topic: str = "") -> Any:
         """A value of the same type that is close to this one."""
         rng, kind = self._rng, KINDS.get(type(value), "none")
-        try:
+        with contextlib.suppress(ArithmeticError, ValueError):
             if kind == "str":
                 return self.texts.vary(value, topic)
             if kind == "bytes":
@@ -96,8 +97,6 @@ class Scalars:
                 return value + dt.timedelta(rng.choice((1, -1)) * int(self._amount_below(4000)))
             if kind in ("datetime", "timedelta") and rng.random() < tuning.TIME_CHANCES["shift"]:
                 return value + rng.choice((1, -1)) * self._duration()
-        except (ArithmeticError, ValueError):
-            pass
         return self.make(kind, topic)
 
     def _amount_below(self, most: int) -> Any:

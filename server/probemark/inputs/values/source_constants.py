@@ -33,6 +33,7 @@ FOLDED: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
     ast.LShift: operator.lshift,
 }  # fmt: skip
+Resolve = Callable[[tuple[str, ...]], Name | None]  # Says where a dotted name can be imported from.
 
 
 class SourceConstants:
@@ -40,7 +41,7 @@ class SourceConstants:
 
     def __init__(self) -> None:
         self._tiers: dict[str, tuple[list[Any], ...]] = {}
-        self._known: set[tuple[str, int, Any]] = set()
+        self._known: set[tuple[str, int, type, Any]] = set()
         self.words: set[str] = set()  # Names and attributes, which say what the code cares about.
 
     def has(self, kind: str) -> bool:
@@ -58,9 +59,9 @@ class SourceConstants:
         """Up to `most` values of this kind, those nearest to the edit first."""
         return [value for tier in self._tiers.get(kind, ()) for value in tier][:most]
 
-    def _store(self, kind: str, value: Any, tier: int, identity: Any = None) -> None:
-        """Keeps a value once for its kind and tier. `identity` tells apart values that cannot be hashed."""
-        key = (kind, tier, (type(value), value) if identity is None else identity)
+    def _store(self, kind: str, value: Any, tier: int) -> None:
+        """Keeps a value once for its kind and tier."""
+        key = (kind, tier, type(value), value)
         if key not in self._known:
             self._known.add(key)
             self._tiers.setdefault(kind, ([], [], []))[tier].append(value)
@@ -94,14 +95,13 @@ class SourceConstants:
             if inner.kind == "literal" and isinstance(inner.value, str) and len(inner.value) > 2:
                 self._store("sample", inner.value, tier)
 
-    def add_code(
-        self, node: Any, tier: int, resolve: Callable[[tuple[str, ...]], Name | None], deep: bool = True
-    ) -> None:
+    def add_code(self, node: Any, tier: int, resolve: Resolve, deep: bool = True) -> None:
         """Adds what a syntax tree mentions. Without `deep`, the blocks of a compound statement are left out."""
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             for groups in QUOTED.findall(str(node.value.value))[:60]:
                 self._store("sample", "".join(groups), max(tier, OWN))
             return
+        is_call = isinstance(node, ast.Call)
         if isinstance(node, ast.Constant | ast.BinOp | ast.UnaryOp) and (value := fold(node)) is not None:
             self.add(value, tier)
         elif isinstance(node, ast.Name | ast.Attribute):
@@ -113,11 +113,9 @@ class SourceConstants:
             for caught in getattr(node.type, "elts", [node.type]):
                 if (chain := dotted_name(caught)) and (error := resolve(chain)):
                     self._store("exception", error, tier)
-        elif isinstance(node, ast.Raise) or (
-            isinstance(node, ast.Call) and getattr(node.func, "attr", "") in LOG_METHODS
-        ):
+        elif isinstance(node, ast.Raise) or (is_call and getattr(node.func, "attr", "") in LOG_METHODS):
             return  # Messages are for people.
-        elif isinstance(node, ast.Call) and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
+        elif is_call and (dotted_name(node.func) or ("",))[0] == "re" and node.args:
             self._add_pattern(literal(fold(node.args[0])), tier)
         for name, value in ast.iter_fields(node):
             if name not in HINTS and (deep or name not in BLOCKS or isinstance(node, ast.expr)):
@@ -141,7 +139,7 @@ class SourceConstants:
 
     def _add_pattern(self, node: Node, tier: int) -> None:
         if (parsed := pattern_in(node)) is not None:
-            self._store("pattern", parsed, tier, identity=id(parsed))
+            self._store("pattern", parsed, tier)
 
 
 def fold(node: ast.AST) -> Any:

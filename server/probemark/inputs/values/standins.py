@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from probemark.inputs.recipes.recipe import Form, Name, Node, form
+from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, form
 
 ANY_ARGUMENTS = "*args, **kwargs"
 UNRELATED_ERRORS = tuple(Name("builtins", name) for name in ("RuntimeError", "ValueError", "KeyError", "OSError"))
@@ -49,11 +49,11 @@ def namespace(names: Sequence[str], values: Sequence[Node]) -> Node:
     return form(f"$a({fields})", *values, names=[Name("types", "SimpleNamespace")], mutable=True)
 
 
-def subclass(base: Name, members: Sequence[tuple[str, bool]], values: Sequence[Node]) -> Node:
-    """A concrete subclass of `base`. `members` holds each abstract name, and whether it is a method."""
+def subclass(base: Name, members: dict[str, Shape], values: Sequence[Node]) -> Node:
+    """A concrete subclass of `base`, with one of `values` for each of its abstract `members`."""
     lines = []
-    for index, (name, is_method) in enumerate(members):
-        lines.append(f"    {name} = staticmethod(${index})" if is_method else f"    {name} = ${index}")
+    for index, (name, shape) in enumerate(members.items()):
+        lines.append(f"    {name} = staticmethod(${index})" if shape.kind == "callable" else f"    {name} = ${index}")
     statements = "\n".join(["class $it($a):", *(lines or ["    pass"])])
     title = "Some" + base.dotted.rpartition(".")[2].strip("_")
     return Node("form", Form("$it", (base,), statements, title), tuple(values))

@@ -93,10 +93,8 @@ class Texts:
         """A text that may mean something to the code: from its constants, or in a format that a name suggests."""
         rng, constants = self._rng, self._constants
         formats = {"named": formats_for(topic), "subject": formats_for(self._subject), "any": ALL_FORMATS}
-        weights = {
-            kind: weight for kind, weight in tuning.PIECE_WEIGHTS.items() if formats.get(kind) or constants.has(kind)
-        }
-        source = draw(rng, weights)
+        available = (kind for kind in tuning.PIECE_WEIGHTS if formats.get(kind) or constants.has(kind))
+        source = draw(rng, {kind: tuning.PIECE_WEIGHTS[kind] for kind in available})
         if source in formats:
             return sample(parse_pattern(rng.choice(formats[source])), rng)
         known = constants.pick(source, rng)
