@@ -6,7 +6,7 @@ import os
 import shlex
 import tomllib
 import urllib.parse
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import platformdirs
 
 from probemark.errors import UserError
 from probemark.models.model import TIMEOUT_SECONDS
-from probemark.source.settings import is_seconds, text_encoding
+from probemark.source.settings import COUNT, SECONDS, Rule, text_encoding
 
 FORMAT_VERSION = 1
 BACKENDS = ("auto", "anthropic", "command", "claude", "editor")
@@ -62,11 +62,8 @@ def _command_words(value: Any) -> tuple[str, ...]:
         words = shlex.split(value) if isinstance(value, str) else value
     except ValueError:
         return ()
-    return tuple(words) if isinstance(words, list) and all(map(_is_word, words)) else ()
-
-
-def _is_word(value: Any) -> bool:
-    return isinstance(value, str) and "\0" not in value
+    is_valid = isinstance(words, list) and all(isinstance(word, str) and "\0" not in word for word in words)
+    return tuple(words) if is_valid else ()
 
 
 def is_url(value: Any) -> bool:
@@ -79,13 +76,13 @@ def is_url(value: Any) -> bool:
         return False
 
 
-RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+RULES: dict[str, Rule] = {
     "backend": (lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"),
     "name": (lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"),
     "base-url": (is_url, 'a URL, such as "http://127.0.0.1:8080"'),
     "command": (lambda value: bool(_command_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
-    "timeout": (is_seconds, "a number of seconds above 0"),
-    "max-tokens": (lambda value: type(value) is int and value > 0, "a whole number above 0"),
+    "timeout": SECONDS,
+    "max-tokens": COUNT,
 }
 
 

@@ -1,4 +1,4 @@
-"""`[tool.probemark]` in `pyproject.toml`."""
+"""Reads and validates a project's settings: the table `[tool.probemark]` in its `pyproject.toml`."""
 
 from __future__ import annotations
 
@@ -16,22 +16,14 @@ from typing import Any
 from probemark.errors import UserError
 
 FORMAT_VERSION = 1
-DEFAULT_EXCLUDE = (
-    "test_*.py",
-    "*_test.py",
-    "tests.py",
-    "conftest.py",
-    "tests/*",
-    "test/*",
-    "setup.py",
-    "noxfile.py",
-    "docs/*",
-)
+TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "conftest.py", "tests/*", "test/*")
+DEFAULT_EXCLUDE = (*TEST_FILES, "setup.py", "noxfile.py", "docs/*")
+REGISTRY_URL = re.compile(r"https?://[\w.:\[\]-]+[\w./~%-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Directives:
-    """What the user says about one target."""
+    """What the user says about one target: calls to try, conditions that inputs must meet, or not to check it."""
 
     examples: tuple[str, ...] = ()
     assume: tuple[str, ...] = ()
@@ -40,7 +32,9 @@ class Directives:
 
 @dataclass(frozen=True)
 class Settings:
-    folder: Path
+    """The values of one `[tool.probemark]` table, with the defaults for those that it does not set."""
+
+    folder: Path  # Where the `pyproject.toml` is. Paths in the settings are relative to it.
     python: str | None = None
     baseline: str = "HEAD"
     budget: float = 3.0
@@ -60,34 +54,23 @@ class Settings:
 
 
 def load_settings(start: Path, root: Path) -> Settings:
-    """From the nearest `pyproject.toml` that has the table, between `start` and `root`."""
+    """The settings in the nearest `pyproject.toml` that has any, from `start` up to `root`; else the defaults."""
     for folder in (start, *start.parents):
-        if not folder.is_relative_to(root):
-            break
-        table = _read_table(folder / "pyproject.toml")
-        if table is not None:
-            return _parse(table, folder / "pyproject.toml")
+        if folder.is_relative_to(root) and (table := _read_table(folder / "pyproject.toml")) is not None:
+            return _settings_from(table, folder / "pyproject.toml")
     return Settings(root)
 
 
 def text_encoding(data: bytes) -> str:
-    """TOML is UTF-8, but PowerShell's `>` writes UTF-16."""
+    """The encoding of a configuration file: UTF-8, unless it starts with the UTF-16 mark that PowerShell writes."""
     return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-
-
-def is_seconds(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf
-
-
-def is_count(value: Any) -> bool:
-    return type(value) is int and value > 0
 
 
 def _is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value) and "\0" not in value
 
 
-def _is_texts(value: Any) -> bool:
+def _is_text_list(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_text, value))
 
 
@@ -99,7 +82,7 @@ def _is_command(value: Any) -> bool:
 
 
 def is_code(text: str, mode: str) -> bool:
-    """`mode` is "exec" for statements and "eval" for one expression."""
+    """Whether the text parses as Python: as one or more statements if `mode` is "exec", as an expression if "eval"."""
     try:
         return bool(ast.parse(text, mode=mode).body)  # type: ignore[attr-defined]
     except (SyntaxError, ValueError, RecursionError):
@@ -107,39 +90,40 @@ def is_code(text: str, mode: str) -> bool:
 
 
 def _is_code_list(value: Any, mode: str) -> bool:
-    return _is_texts(value) and all(is_code(item, mode) for item in value)
+    return _is_text_list(value) and all(is_code(item, mode) for item in value)
 
 
 def _is_environment(value: Any) -> bool:
-    return isinstance(value, dict) and all(
-        _is_text(name) and "=" not in name and (item == "" or _is_text(item)) for name, item in value.items()
-    )
+    if not isinstance(value, dict):
+        return False
+    return all(_is_text(name) and "=" not in name and (item == "" or _is_text(item)) for name, item in value.items())
 
 
-Rules = dict[str, tuple[Callable[[Any], bool], str]]
-RULES: Rules = {
+Rule = tuple[Callable[[Any], bool], str]  # A test of a setting's value, and what to tell the user that it must be.
+SECONDS: Rule = (lambda value: type(value) in (int, float) and 0 < value < math.inf, "a number of seconds above 0")
+COUNT: Rule = (lambda value: type(value) is int and value > 0, "a whole number above 0")
+SWITCH: Rule = (lambda value: isinstance(value, bool), "true or false")
+RULES: dict[str, Rule] = {
     "version": (lambda value: value == FORMAT_VERSION, f"{FORMAT_VERSION} (a higher one needs a newer probemark)"),
     "python": (_is_text, 'a path or a command, such as ".venv/bin/python"'),
     "baseline": (_is_text, 'a git ref, such as "HEAD"'),
-    "budget": (is_seconds, "a number of seconds above 0"),
-    "search-calls": (is_count, "a whole number above 0"),
-    "callers-budget": (is_seconds, "a number of seconds above 0"),
-    "cache": (lambda value: isinstance(value, bool), "true or false"),
-    "exclude": (_is_texts, 'a list of patterns, such as ["tests/*"]'),
-    "pythonpath": (_is_texts, 'a list of folders, such as ["lib"]'),
+    "budget": SECONDS,
+    "search-calls": COUNT,
+    "callers-budget": SECONDS,
+    "cache": SWITCH,
+    "exclude": (_is_text_list, 'a list of patterns, such as ["tests/*"]'),
+    "pythonpath": (_is_text_list, 'a list of folders, such as ["lib"]'),
     "env": (_is_environment, 'a table of strings, such as { MODE = "test" }'),
     "test-command": (_is_command, 'a command line, such as "pytest -q tests/unit"'),
     "setup": (
         lambda value: _is_text(value) and is_code(value, "exec"),
         'Python statements, such as "import django; django.setup()"',
     ),
-    "import-timeout": (is_seconds, "a number of seconds above 0"),
+    "import-timeout": SECONDS,
     "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),
     "processes": (lambda value: value in ("auto", "fork", "spawn"), '"auto", "fork" or "spawn"'),
     "registry": (
-        lambda value: (
-            isinstance(value, str) and bool(re.fullmatch(r"https?://[\w.:\[\]-]+[\w./~%-]*", value, re.ASCII))
-        ),
+        lambda value: isinstance(value, str) and bool(REGISTRY_URL.fullmatch(value)),
         'a URL such as "http://127.0.0.1:8765"',
     ),
     "targets": (
@@ -147,21 +131,21 @@ RULES: Rules = {
         'a table for each target, such as [tool.probemark.targets."shop/tax.py:vat"]',
     ),
 }
-DIRECTIVE_RULES: Rules = {
+DIRECTIVE_RULES: dict[str, Rule] = {
     "examples": (lambda value: _is_code_list(value, "exec"), 'a list of calls in Python, such as ["vat(100)"]'),
     "assume": (lambda value: _is_code_list(value, "eval"), 'a list of conditions in Python, such as ["net >= 0"]'),
-    "ignore": (lambda value: isinstance(value, bool), "true or false"),
+    "ignore": SWITCH,
 }
 
 
 def _read_table(path: Path) -> dict[str, Any] | None:
+    """The `[tool.probemark]` table of a `pyproject.toml`. None if the file or the table is missing."""
     try:
         data = path.read_bytes()
-    except OSError:
-        return None
-    try:
         text = data.decode(text_encoding(data), "replace").removeprefix("\ufeff")
         tools = tomllib.loads(text).get("tool") if "probemark" in text else None
+    except OSError:
+        return None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct it and try again.") from None
     table = tools.get("probemark") if isinstance(tools, dict) else None
@@ -170,7 +154,8 @@ def _read_table(path: Path) -> dict[str, Any] | None:
     return table
 
 
-def _checked(table: dict[str, Any], rules: Rules, where: str) -> dict[str, Any]:
+def _validated_fields(table: dict[str, Any], rules: dict[str, Rule], where: str) -> dict[str, Any]:
+    """A table's values as dataclass fields. One that breaks its rule is a `UserError` which names `where` it is."""
     for key, value in table.items():
         if key not in rules:
             raise UserError(f"{where} has no setting {key!r}. The settings are: {', '.join(rules)}.")
@@ -179,13 +164,11 @@ def _checked(table: dict[str, Any], rules: Rules, where: str) -> dict[str, Any]:
     return {key.replace("-", "_"): tuple(value) if isinstance(value, list) else value for key, value in table.items()}
 
 
-def _parse(table: dict[str, Any], path: Path) -> Settings:
-    values = _checked(table, RULES, f"[tool.probemark] in {path}")
-    values.pop("version", None)
-    values["targets"] = {
-        posixpath.normpath(name): Directives(
-            **_checked(advice, DIRECTIVE_RULES, f'[tool.probemark.targets."{name}"] in {path}')
-        )
-        for name, advice in values.get("targets", {}).items()
-    }
-    return Settings(path.parent, **values)
+def _settings_from(table: dict[str, Any], path: Path) -> Settings:
+    fields = _validated_fields(table, RULES, f"[tool.probemark] in {path}")
+    fields.pop("version", None)
+    targets = {}
+    for name, given in fields.pop("targets", {}).items():
+        where = f'[tool.probemark.targets."{name}"] in {path}'
+        targets[posixpath.normpath(name)] = Directives(**_validated_fields(given, DIRECTIVE_RULES, where))
+    return Settings(path.parent, targets=targets, **fields)
