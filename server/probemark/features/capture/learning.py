@@ -7,6 +7,7 @@ from pathlib import Path
 from probemark import api, system
 from probemark.features.capture.command import Capture
 from probemark.source.layout import MARKERS, folders_up_to
+from probemark.source.source_file import PACKAGE_FILE
 
 HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
 
@@ -34,5 +35,5 @@ def _usual_command(python: str, folder: Path) -> list[str]:
         return ["python", "manage.py", "test"]
     if subprocess.run([python, "-c", HAS_PYTEST], stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
         return ["python", "-m", "pytest", "-q"]
-    is_plain_folder = (folder / "tests").is_dir() and not (folder / "tests" / "__init__.py").exists()
+    is_plain_folder = (folder / "tests").is_dir() and not (folder / "tests" / PACKAGE_FILE).exists()
     return ["python", "-m", "unittest", "discover", *(["-s", "tests"] if is_plain_folder else [])]
