@@ -38,9 +38,8 @@ def _ask_coverage(outline: Outline, config: str | None, _content: bytes) -> froz
 
     try:
         patterns = coverage.Coverage(data_file=None, config_file=config or False).get_exclude_list()
-        parser = PythonParser(
-            text="\n".join([*outline.lines, ""]), exclude="|".join(f"(?:{item})" for item in patterns)
-        )
+        excluding = "|".join(f"(?:{item})" for item in patterns)
+        parser = PythonParser(text="\n".join([*outline.lines, ""]), exclude=excluding)
         parser.parse_source()
     except coverage.CoverageException:
         return frozenset()

@@ -63,12 +63,9 @@ class DataEdits:
                 outline = self._new.outline(file) if all(needle in source for needle in needles) else None
                 ends = {found for _, found in _path_ends(outline.tree)} if outline else set()
                 # A file that names a sibling outright does not compute its names.
-                if end in ends and (end == name or not any(_is_file_name_with_suffix(found, suffix) for found in ends)):
+                siblings = (found for found in ends if found.endswith(suffix) and re.fullmatch(r"\w[\w .-]*", found))
+                if end in ends and (end == name or not any(siblings)):
                     yield file, end
-
-
-def _is_file_name_with_suffix(end: str, suffix: str) -> bool:
-    return end.endswith(suffix) and bool(re.fullmatch(r"\w[\w .-]*", end))
 
 
 def _path_ends(node: Any, statement: Any = None) -> Iterator[tuple[ast.stmt, str]]:

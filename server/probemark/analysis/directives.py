@@ -21,11 +21,7 @@ def directives_for(graph: Graph, symbol: Symbol, settings: Settings) -> Directiv
     """A target's directives, merged from the settings, its comments and its leading `assume(…)` calls."""
     file = os.path.relpath(graph.version.path_of(symbol.file), settings.folder)
     in_settings = settings.targets.get(f"{file}:{symbol.name}", Directives())
-    by_keyword: dict[str, list[str]] = {
-        "example": list(in_settings.examples),
-        "assume": list(in_settings.assume),
-        "ignore": [],
-    }
+    by_keyword = {"example": list(in_settings.examples), "assume": list(in_settings.assume), "ignore": []}
     for line, word, rest in _directive_comments(graph, symbol):
         place = f"{symbol.file}:{line}: `# probemark: {word}`"
         if word not in by_keyword:
@@ -35,11 +31,9 @@ def directives_for(graph: Graph, symbol: Symbol, settings: Settings) -> Directiv
         by_keyword[word].append(rest)
     unit = graph.definition(symbol)
     by_keyword["assume"] += [ast.unparse(call.value.args[0]) for call in leading_assumptions(unit and unit.node)]
-    ignored = (
-        in_settings.ignore
-        or bool(by_keyword["ignore"])
-        or bool(symbol.owner and directives_for(graph, symbol.owner, settings).ignore)
-    )
+    ignored = in_settings.ignore or bool(by_keyword["ignore"])
+    if symbol.owner and not ignored:
+        ignored = directives_for(graph, symbol.owner, settings).ignore
     return Directives(tuple(by_keyword["example"]), tuple(by_keyword["assume"]), ignored)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from probemark.analysis.data_files import DataEdits
 from probemark.analysis.graph import CONSTRUCTORS, Graph, Link, Symbol
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.moved_files import moved_files
 from probemark.source.outline import MODULE, STAR, Kind, Unit
 from probemark.source.syntax import BLOCKS, fingerprint, header_fingerprint
@@ -36,8 +37,6 @@ class Edits:
         """`renamed` pairs two targets that stand for each other although their names or files differ."""
         self.graphs = (old, new)
         self._renamed = renamed
-        self._edited: dict[tuple[int, Symbol], bool] = {}
-        self._touched: dict[tuple[int, Symbol], list[Point]] = {}
 
     @functools.cached_property
     def data(self) -> DataEdits:
@@ -70,19 +69,16 @@ class Edits:
         same_top = top == here.name.partition(".")[0]
         return Symbol(there.file, there.name.partition(".")[0] + dot + rest if same_top else symbol.name)
 
+    @cached_on_first_argument
     def is_edited(self, side: int, symbol: Symbol) -> bool:
         """Whether the symbol's code differs from its counterpart's, or names a data file that differs."""
-        if (side, symbol) not in self._edited:
-            other = self.counterpart(side, symbol)
-            here, there = self.graphs[side], self.graphs[1 - side]
-            if self._statements_naming_data(side, symbol):
-                self._edited[side, symbol] = True
-            elif other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
-                self._edited[side, symbol] = False
-            else:
-                ours, theirs = here.units(symbol), there.units(other)
-                self._edited[side, symbol] = len(ours) != len(theirs) or not all(map(Unit.same_code, ours, theirs))
-        return self._edited[side, symbol]
+        if self._statements_naming_data(side, symbol):
+            return True
+        here, there, other = self.graphs[side], self.graphs[1 - side], self.counterpart(side, symbol)
+        if other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
+            return False
+        ours, theirs = here.units(symbol), there.units(other)
+        return len(ours) != len(theirs) or not all(map(Unit.same_code, ours, theirs))
 
     def in_file(self, side: int, file: str) -> list[Symbol]:
         """The edited symbols that this side has in the file."""
@@ -103,13 +99,12 @@ class Edits:
         old, new = ([fingerprint(node) for node in body if isinstance(node, ast.Import)] for body in bodies)
         return old != new
 
+    @cached_on_first_argument
     def touched(self, side: int, symbol: Symbol) -> list[Point]:
         """The places in this side's symbol that must run before its edit can be called harmless."""
-        if (side, symbol) not in self._touched:
-            ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
-            theirs = self._counterpart_units(side, symbol) if ours else []
-            self._touched[side, symbol] = _touched_points(ours, theirs, self._statements_naming_data(side, symbol))
-        return self._touched[side, symbol]
+        ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
+        theirs = self._counterpart_units(side, symbol) if ours else []
+        return _touched_points(ours, theirs, self._statements_naming_data(side, symbol))
 
     def data_named_by(self, symbol: Symbol) -> list[str]:
         """The edited data files that this symbol of the new version names."""
@@ -157,7 +152,9 @@ class Edits:
             starts = [symbol for file in files for symbol in self.in_file(side, file)]
             if side == OLD:  # It adds only the users of what is gone, or of what a name used to mean.
                 starts = [symbol for symbol in starts if not self.graphs[NEW].units(symbol)]
-                starts += self._in_renamed_files(files)
+                # An import may still look for the symbols of a renamed file under its old name.
+                renamed = (file for file in dict.fromkeys(files) if file in self.moved[OLD])
+                starts += [Symbol(file, name) for file in renamed for name in graph.names_in(file)]
             queue, seen = [Affected(symbol, symbol, 0) for symbol in starts], set(starts)
             for entry in queue:
                 for user, link in self._direct_users(graph, entry.symbol, wanted):
@@ -169,11 +166,6 @@ class Edits:
                     if user not in seen and not (inherits and link == Link.BY_NAME):
                         seen.add(user)
                         queue.append(found)
-
-    def _in_renamed_files(self, files: list[str]) -> list[Symbol]:
-        """The old symbols of those files that were renamed. An import may still look for them under the old name."""
-        renamed = (file for file in dict.fromkeys(files) if file in self.moved[OLD])
-        return [Symbol(file, name) for file in renamed for name in self.graphs[OLD].names_in(file)]
 
     def _direct_users(self, graph: Graph, symbol: Symbol, wanted: Callable[[str], bool]) -> list[tuple[Symbol, Link]]:
         """The symbols in the `wanted` files that use or inherit this one, each with how sure that is."""

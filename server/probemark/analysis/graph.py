@@ -9,7 +9,8 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from probemark.analysis.mentions import ON_IMPORT, Mention, mentions_of
+from probemark.analysis.mentions import ON_IMPORT, Mention, Mentions, mentions_of
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import MODULE, STAR, ImportedName, Kind, Unit
 from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
@@ -55,9 +56,7 @@ class Graph:
     def __init__(self, version: Version, extra_roots: Iterable[str] = ()) -> None:
         self.version = version
         self._extra_roots = list(extra_roots)
-        self._edges: dict[Symbol, list[Edge]] = {}
         self._modules: dict[tuple[str, int, str], str | None] = {}
-        self._visible: dict[str, list[str]] = {}
         self._lineages: dict[Symbol, list[Symbol]] = {}
 
     def names_in(self, file: str) -> dict[str, list[Unit]]:
@@ -76,11 +75,10 @@ class Graph:
         outline = self.version.outline(symbol.file)
         return outline.definition(symbol.name) if outline else None
 
+    @cached_on_first_argument
     def edges(self, symbol: Symbol) -> list[Edge]:
         """The uses that this symbol makes of other symbols."""
-        if symbol not in self._edges:
-            self._edges[symbol] = [edge for edge in dict.fromkeys(self._find_edges(symbol)) if edge.to != symbol]
-        return self._edges[symbol]
+        return [edge for edge in dict.fromkeys(self._find_edges(symbol)) if edge.to != symbol]
 
     def nearest(self, starts: list[Symbol], most: int, weakest: Link = Link.IMPLIED) -> list[Symbol]:
         """The `starts` and what they use, up to `most` symbols: surer links first, and then the nearer symbols."""
@@ -121,8 +119,7 @@ class Graph:
 
     def resolve_import(self, file: str, imported: ImportedName, rest: tuple[str, ...]) -> Symbol | None:
         """The symbol that an import inside a function, followed by the attributes `rest`, stands for."""
-        start = self._import_target(file, imported)
-        if start is None:
+        if (start := self._import_target(file, imported)) is None:
             return None
         start = self._import_chain(start)[-1]
         passed, left = self._follow(start, rest)
@@ -148,14 +145,13 @@ class Graph:
                     found.setdefault(name.rpartition(".")[2], Symbol(ancestor.file, name))
         return list(found.values())
 
+    @cached_on_first_argument
     def visible_files(self, file: str) -> list[str]:
         """This file and those that it imports from, which is where the classes of its objects most likely are."""
-        if file not in self._visible:
-            symbols = (Symbol(file, name) for name in self.names_in(file))
-            imports = (symbol for symbol in symbols if self.kind(symbol) == "import")
-            sources = (item.file for symbol in imports for item in self._import_chain(symbol))
-            self._visible[file] = list(dict.fromkeys([file, *sources]))
-        return self._visible[file]
+        symbols = (Symbol(file, name) for name in self.names_in(file))
+        imports = (symbol for symbol in symbols if self.kind(symbol) == "import")
+        sources = (item.file for symbol in imports for item in self._import_chain(symbol))
+        return list(dict.fromkeys([file, *sources]))
 
     def module_file(self, importer: str, level: int, module: str) -> str | None:
         """The project's file for a module that `importer` imports, with `level` leading dots. None if it has none."""
@@ -194,9 +190,8 @@ class Graph:
     def _import_target(self, file: str, imported: ImportedName, hops: int = 0) -> Symbol | None:
         """The symbol or module of the project that an import in this file binds. It may be another import."""
         source = self.module_file(file, imported.level, imported.module)
-        if imported.name in (None, STAR):
+        if imported.name is None or imported.name == STAR:
             return Symbol(source, "") if source else None
-        assert imported.name is not None
         inside = self._look_up_global(source, imported.name, hops + 1) if source and source != file else None
         nested = f"{imported.module}.{imported.name}".lstrip(".")
         submodule = None if inside else self.module_file(file, imported.level, nested)
@@ -251,7 +246,7 @@ class Graph:
                 yield Edge(to, Link.SURE, unit, ON_IMPORT)
             mentions = mentions_of(unit)
             for mention in mentions.found:
-                for to, link in self._resolve_mention(symbol, mention, mentions.imports):
+                for to, link in self._resolve_mention(symbol, mention, mentions):
                     yield Edge(to, link, unit, mention.site)
         implied = [owner] if owner and kind == "function" else []
         if kind == "class":
@@ -259,23 +254,17 @@ class Graph:
             implied += [item for item in members if item.member.endswith("__") or self.kind(item) == "variable"]
         if kind in ("function", "class") and self.units(Symbol(symbol.file, MODULE)):
             implied.append(Symbol(symbol.file, MODULE))
-        if kind in ("variable", "function"):
-            implied += self._registered_in(symbol)
+        if kind in ("variable", "function") and (outline := self.version.outline(symbol.file)):
+            # Functions that a decorator registers with it: `@handlers.add`, `@show.register`, `@register`.
+            implied += [Symbol(symbol.file, name) for name in outline.registrations.get(symbol.name, ())]
         yield from (Edge(to, Link.IMPLIED, None, ON_IMPORT) for to in implied)
 
-    def _registered_in(self, symbol: Symbol) -> list[Symbol]:
-        """The functions that a decorator registers with this symbol: `@handlers.add`, `@show.register`, `@register`."""
-        outline = self.version.outline(symbol.file)
-        return [Symbol(symbol.file, name) for name in outline.registrations.get(symbol.name, ())] if outline else []
-
-    def _resolve_mention(
-        self, user: Symbol, mention: Mention, local_imports: dict[str, ImportedName]
-    ) -> Iterator[tuple[Symbol, Link]]:
+    def _resolve_mention(self, user: Symbol, mention: Mention, mentions: Mentions) -> Iterator[tuple[Symbol, Link]]:
         """The symbols that one name in the code of `user` may stand for, each with how sure that is."""
         unknown = mention.chain
         if mention.kind in ("global", "hint"):
-            if mention.chain[0] in local_imports:
-                start = self._import_target(user.file, local_imports[mention.chain[0]])
+            if mention.chain[0] in mentions.imports:
+                start = self._import_target(user.file, mentions.imports[mention.chain[0]])
                 first = self._import_chain(start) if start else []
                 passed, unknown = self._follow(first[-1], mention.chain[1:]) if first else ([], ())
                 passed = first + passed

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from probemark.protocol.sites import FUNCTIONS
@@ -27,8 +26,7 @@ class Mention(NamedTuple):
     site: int
 
 
-@dataclass
-class Mentions:
+class Mentions(NamedTuple):
     found: list[Mention]
     imports: dict[str, ImportedName]  # Made inside the function.
 
@@ -54,11 +52,8 @@ class _MentionCollector:
     def __init__(self, unit: Unit) -> None:
         self.found: list[Mention] = []
         self.imports: dict[str, ImportedName] = {}
-        self._sites = {
-            id(site.node): index
-            for index, site in enumerate(unit.sites)
-            if site.deferred and site.kind in ("statement", "arm")
-        }
+        sites = enumerate(unit.sites)
+        self._sites = {id(site.node): at for at, site in sites if site.deferred and site.kind in ("statement", "arm")}
         self._locals: set[str] = set()
         self._self = ""
         if unit.kind == "function":

@@ -15,7 +15,8 @@ LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 def new_parameter_defaults(old: Unit, new: Unit) -> dict[str, Any]:
     """The default of each parameter that only `new` has, if it keeps that constant in any call that `old` accepts."""
     before, after = old.node.args, new.node.args
-    if before.vararg or before.kwarg or _may_get_arguments_from_decorator(new):
+    is_wrapped = any(ast.unparse(item) not in ("staticmethod", "classmethod") for item in new.node.decorator_list)
+    if before.vararg or before.kwarg or is_wrapped:  # A decorator may pass arguments of its own.
         return {}
     ordered = [*after.posonlyargs, *after.args]
     defaults = [*zip(ordered[::-1], after.defaults[::-1], strict=False)]
@@ -27,20 +28,15 @@ def new_parameter_defaults(old: Unit, new: Unit) -> dict[str, Any]:
             taken |= {text for field in ("arg", "name", "asname", "rest") if (text := getattr(node, field, None))}
         elif not isinstance(node.ctx, ast.Load):
             taken.add(node.id)
-    return {
-        name.arg: value.value for name, value in defaults if isinstance(value, ast.Constant) and name.arg not in taken
-    }
+    return {key.arg: value.value for key, value in defaults if isinstance(value, ast.Constant) and key.arg not in taken}
 
 
 def unreachable_sites(unit: Unit, options: dict[str, Any]) -> set[Site]:
     """The sites of a function that cannot run while the parameters in `options` have those values."""
     nodes = list(ast.walk(unit.node))
     closed = {inner for node in nodes for part in _skipped_children(node, options) for inner in ast.walk(part)}
-    branch_not_taken = {
-        node: "false" if truth else "true"
-        for node in nodes
-        if isinstance(node, ast.If | ast.IfExp) and (truth := _truth(node.test, options)) is not None
-    }
+    truths = {node: _truth(node.test, options) for node in nodes if isinstance(node, ast.If | ast.IfExp)}
+    branch_not_taken = {node: "false" if truth else "true" for node, truth in truths.items() if truth is not None}
     return {site for site in unit.sites if site.node in closed or site.kind == branch_not_taken.get(site.node)}
 
 
@@ -84,7 +80,3 @@ def _truth(test: ast.expr, options: dict[str, Any]) -> bool | None:
                 return decisive
             return None if None in truths else not decisive
     return None
-
-
-def _may_get_arguments_from_decorator(unit: Unit) -> bool:
-    return any(ast.unparse(item) not in ("staticmethod", "classmethod") for item in unit.node.decorator_list)

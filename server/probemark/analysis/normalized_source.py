@@ -63,9 +63,8 @@ def digest_module(outline: Outline, excluded: frozenset[int]) -> ModuleDigest:
         (type(node).__name__, [_normalized_field(value) for name, value in ast.iter_fields(node) if name != "kind"])
         for node in nodes
     ]
-    return ModuleDigest(
-        hashlib.sha1(ascii((content, directives, layout)).encode()).hexdigest(), statements, expressions
-    )
+    digest = hashlib.sha1(ascii((content, directives, layout)).encode()).hexdigest()
+    return ModuleDigest(digest, statements, expressions)
 
 
 def _normalized_field(value: object) -> object:

@@ -24,6 +24,7 @@ REJECTED = re.compile(r"(?:^|; )rejected: (.*)$", re.DOTALL)
 
 # Given a file and `Class.member`, says whether the member is read without a call.
 IsAttribute = Callable[[str, str], bool]
+Step = tuple[str, list[str]]  # A member's name, and its arguments as Python.
 
 
 def is_bisim(place: str) -> bool:
@@ -66,7 +67,8 @@ def _records(ledger: Any, file: str, is_attribute: IsAttribute) -> Iterator[Reco
 
     def record(kind: Kind, arguments: Any, outcome: Any = None, **details: Any) -> Record:
         values = [python_of(item) for item in arguments[1]]
-        if _is_sequence(target, arguments):
+        # A sequence is a class's arguments and a list of steps. For bisim, a capital letter makes a class.
+        if target[:1].isupper() and [item[0] for item in arguments[1]] == ["t", "t"]:
             (_, made), (_, calls) = arguments[1]
             steps = [(_checked_name(name), [python_of(item) for item in given]) for _, ((_, name), (_, given)) in calls]
             raising = [not step["ok"] for step in (outcome or {}).get("steps", ())]
@@ -87,17 +89,8 @@ def _records(ledger: Any, file: str, is_attribute: IsAttribute) -> Iterator[Reco
     yield from (record("invalid", item["args"]) for item in ledger.get("excluded") or ())
 
 
-def _is_sequence(target: str, arguments: Any) -> bool:
-    """Whether the arguments are a construction and a list of steps. For bisim, a capital letter makes a class."""
-    return target[:1].isupper() and [item[0] for item in arguments[1]] == ["t", "t"]
-
-
 def sequence_input(
-    target: str,
-    made: list[str],
-    steps: list[tuple[str, list[str]]],
-    is_attribute: Callable[[str], bool],
-    raising: list[bool],
+    target: str, made: list[str], steps: list[Step], is_attribute: Callable[[str], bool], raising: list[bool]
 ) -> tuple[str, str]:
     """The setup and the final call, as Python, that construct an object from `made` and take the `steps` on it.
 

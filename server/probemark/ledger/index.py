@@ -7,12 +7,10 @@ import dataclasses
 import functools
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
 
-from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.edits import Edits
 from probemark.analysis.graph import Graph, Symbol
-from probemark.analysis.placeholders import is_unwritten
+from probemark.analysis.placeholders import body_without_docstring, is_unwritten
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import as_input, renamed
 from probemark.ledger.bisim import read_bisim
@@ -26,7 +24,7 @@ from probemark.source.syntax import Unparsable
 RUNNABLE: tuple[Kind, ...] = ("witness", "suggested")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class LedgerEntry:
     """A record of the ledger, and where it is stored."""
 
@@ -48,7 +46,7 @@ class LedgerIndex:
     def __init__(self, edits: Edits, inherited: Iterable[LedgerEntry] = ()) -> None:
         """`inherited` adds the entries of another target, which one of this version is compared with."""
         self._inherited = inherited
-        self._old, self._new = edits.graphs[OLD], edits.graphs[NEW]
+        self._old, self._new = edits.graphs
 
     @functools.cached_property
     def contents(self) -> Contents:
@@ -145,8 +143,7 @@ def body_digest(outline: Outline | None, name: str) -> str:
     unit = outline.definition(name) if outline else None
     if unit is None or unit.kind not in ("function", "class"):
         return ""
-    body: Any = unit.node.body if ast.get_docstring(unit.node) is None else unit.node.body[1:]
-    text = "\n".join(map(ast.unparse, body))
+    text = "\n".join(map(ast.unparse, body_without_docstring(unit.node)))
     return hashlib.sha256(renamed(text, name, "_" + "._" * name.count(".")).encode(errors="replace")).hexdigest()[:12]
 
 

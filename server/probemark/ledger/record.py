@@ -12,6 +12,7 @@ from probemark.source.settings import is_code
 
 FORMAT_VERSION = 1
 UNWRITTEN = "unwritten"  # As `code`: the record was made before its target was.
+STORED_FIELDS = ("kind", "target", "setup", "call", "expected", "rejected", "note", "by", "at", "code")
 ASPECTS: dict[str, tuple[type, ...]] = {
     "value": (str, list), "exception": (str,), "output": (str,), "state": (dict,), "globals": (dict,),
     "effects": (list,), "aliasing": (list,),
@@ -62,20 +63,11 @@ class Record:
 
 
 def encode(record: Record) -> bytes:
-    expected = record.expected and {key: part for key, part in vars(record.expected).items() if part is not None}
-    content = {
-        "version": FORMAT_VERSION,
-        "kind": record.kind,
-        "target": record.target,
-        "setup": record.setup.split("\n") if record.setup else [],
-        "call": record.call,
-        "expected": expected,
-        "rejected": record.rejected,
-        "note": record.note,
-        "by": record.by,
-        "at": record.at,
-        "code": record.code,
-    }
+    content: dict[str, Any] = {"version": FORMAT_VERSION, **{key: getattr(record, key) for key in STORED_FIELDS}}
+    if record.setup:
+        content["setup"] = record.setup.split("\n")
+    if record.expected:
+        content["expected"] = {key: part for key, part in vars(record.expected).items() if part is not None}
     # A line for each field keeps a review short, however deep the observed value is.
     lines = [f'  "{key}": {json.dumps(part, ensure_ascii=False)}' for key, part in content.items() if part]
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace")

@@ -91,14 +91,13 @@ def _sample(entries: list[RecordedCall]) -> list[RecordedCall]:
         known = distinct.setdefault(json.dumps([entry["call"], entry.get("through")]), entry)
         if known is not entry and known.get("run") == entry.get("run"):
             known["branches"] = sorted({*known["branches"], *entry["branches"]})
-    texts = sorted(
-        distinct, key=lambda text: (distinct[text].get("run") != latest, hashlib.sha1(text.encode()).digest())
-    )
+    shuffled = sorted(distinct, key=lambda text: hashlib.sha1(text.encode()).digest())
+    ordered = sorted((distinct[text] for text in shuffled), key=lambda entry: entry.get("run") != latest)
     kept = []
     for is_through, most in ((False, MOST_DIRECT), (True, MOST_THROUGH)):
         taken: set[int] = set()
         novel, others = list[RecordedCall](), list[RecordedCall]()
-        for entry in (distinct[text] for text in texts if ("through" in distinct[text]) == is_through):
+        for entry in (entry for entry in ordered if ("through" in entry) == is_through):
             (others if taken.issuperset(entry["branches"]) else novel).append(entry)
             taken.update(entry["branches"])
         ranked = [*novel, *others]

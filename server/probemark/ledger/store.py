@@ -7,7 +7,6 @@ import datetime as dt
 import functools
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from probemark.errors import UserError
@@ -20,7 +19,7 @@ from probemark.source.source_file import is_source
 FOLDER = f"{HOME}/witnesses"
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Contents:
     records: dict[str, Record]  # By their place below the root.
     damaged: list[Damaged]
@@ -75,9 +74,8 @@ def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record
 def require_own(places: Iterable[str]) -> None:
     """Raises a `UserError` if one of these records is in bisim's ledger, which is read-only."""
     if place := next(filter(is_bisim, places), None):
-        raise UserError(
-            f"{place} is in bisim's ledger, which probemark never changes. Edit that file, or witness the input anew."
-        )
+        way_out = "Edit that file, or witness the input anew."
+        raise UserError(f"{place} is in bisim's ledger, which probemark never changes. {way_out}")
 
 
 def remove(root: Path, place: str) -> list[Write]:

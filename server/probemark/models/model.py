@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 from typing import Protocol
 
+from probemark.cancel import Cancel
 from probemark.errors import UserError
 from probemark.models.cache import ReplyCache
 from probemark.models.replies import code_in
@@ -14,11 +15,6 @@ MAX_PROMPT = 200_000  # Characters.
 MAX_REPLY = 1_000_000
 POLL_SECONDS = 0.05
 TIMEOUT_SECONDS = 600.0
-
-
-class Cancellable(Protocol):
-    def check(self) -> None:
-        """Raises once the answer is no longer wanted. The engine's `Cancel` is one."""
 
 
 class Backend(Protocol):
@@ -39,7 +35,7 @@ class Model:
         self._cache = ReplyCache(backend.identity)
         self._asked: set[str] = set()
 
-    def ask(self, prompt: str, cancel: Cancellable | None = None) -> str:
+    def ask(self, prompt: str, cancel: Cancel | None = None) -> str:
         """The model's reply. It blocks, and every failure is a `UserError`, except what `cancel` raises."""
         if len(prompt) > MAX_PROMPT:
             raise UserError(f"The prompt is over {MAX_PROMPT:,} characters, so nothing was sent. Ask about less code.")
@@ -55,7 +51,7 @@ class Model:
         self._cache.put(prompt, text)
         return text
 
-    def ask_for_code(self, prompt: str, cancel: Cancellable | None = None) -> list[str]:
+    def ask_for_code(self, prompt: str, cancel: Cancel | None = None) -> list[str]:
         """The pieces of code in the reply, at least one. They may not parse."""
         text = self.ask(prompt, cancel)
         if found := code_in(text):
@@ -68,7 +64,7 @@ class Model:
         for prompt in self._asked:
             self._cache.drop(prompt)
 
-    async def _wait(self, prompt: str, cancel: Cancellable | None) -> str:
+    async def _wait(self, prompt: str, cancel: Cancel | None) -> str:
         """Awaits the back end's reply, and stops it at the timeout or when `cancel` raises."""
         task = asyncio.create_task(self._backend.reply(prompt))
         try:
@@ -78,9 +74,8 @@ class Model:
                         cancel.check()
                     await asyncio.wait([task], timeout=POLL_SECONDS)
         except TimeoutError:
-            raise UserError(
-                f"No reply came from {self.label} in {self._timeout:g} s. Try again, or raise the model's `timeout`."
-            ) from None
+            way_out = "Try again, or raise the model's `timeout`."
+            raise UserError(f"No reply came from {self.label} in {self._timeout:g} s. {way_out}") from None
         finally:
             if task.cancel():
                 with contextlib.suppress(asyncio.CancelledError, UserError):

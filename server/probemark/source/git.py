@@ -33,7 +33,7 @@ class Status:
 class Repository:
     def __init__(self, root: Path, environment: Mapping[str, str] | None = None) -> None:
         self.root = root
-        self._environment = environment and {**os.environ, **environment}
+        self._env = environment and {**os.environ, **environment}
         self._commit = ""
         self._tree: dict[str, tuple[str, int]] = {}
         self._blobs: dict[str, bytes] = {}
@@ -95,7 +95,7 @@ class Repository:
         self.files(commit)
         for name in self._submodule_commits.keys() - self._submodules.keys():
             inner = self._submodules[name] = Repository(self.root / name)
-            inner._environment = {key: text for key, text in os.environ.items() if key not in LOCATING_VARIABLES}
+            inner._env = {key: text for key, text in os.environ.items() if key not in LOCATING_VARIABLES}
         present = (name for name in self._submodule_commits if os.path.exists(self.root / name / ".git"))
         return [(name, self._submodules[name], self._submodule_commits[name]) for name in present]
 
@@ -123,17 +123,14 @@ class Repository:
             commit = self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
             return commit if name == ref else self.git("merge-base", commit, head).decode().strip()
         except UserError:
-            raise UserError(
-                f"git knows no commit {ref!r} in {self.root}. Name a branch, a tag or a commit, or fetch it first."
-            ) from None
+            way_out = "Name a branch, a tag or a commit, or fetch it first."
+            raise UserError(f"git knows no commit {ref!r} in {self.root}. {way_out}") from None
 
     def git(self, *words: str, feed: str = "", fine: tuple[int, ...] = (0,)) -> bytes:
         """Runs git with `feed` as its input and returns its output. An exit code not in `fine` is a `UserError`."""
         command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
         try:
-            done = subprocess.run(
-                command, cwd=self.root, env=self._environment, input=feed.encode(), capture_output=True, check=False
-            )
+            done = subprocess.run(command, cwd=self.root, env=self._env, input=feed.encode(), capture_output=True)
         except OSError:
             raise NoHistory("git is not installed, so there is nothing to compare with. Put it on PATH.") from None
         if done.returncode not in fine:

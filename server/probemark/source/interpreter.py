@@ -15,6 +15,8 @@ from probemark.errors import UserError
 from probemark.source.layout import folders_up_to
 from probemark.source.settings import Settings
 
+ASK_POETRY = ("poetry", "env", "info", "--executable")
+
 
 @dataclass(frozen=True)
 class Interpreter:
@@ -26,27 +28,24 @@ def find_interpreter(
     folder: Path, root: Path, settings: Settings, forced: str | None = None, editor: str | None = None
 ) -> Interpreter:
     """The Python for code in `folder`: `forced` by the command line, the setting, the `editor`'s, or one found."""
-    for given, base, origin in (
-        (forced, Path.cwd(), "--python"),
-        (settings.python, settings.folder, "the python setting"),
-        (editor, root, "the editor's python option"),
-    ):
-        if given:
-            return Interpreter(_locate(given, base, origin), origin)
+    if forced:
+        return _locate(forced, Path.cwd(), "--python")
+    if settings.python:
+        return _locate(settings.python, settings.folder, "the python setting")
+    if editor:
+        return _locate(editor, root, "the editor's python option")
     return next(_discover(folders_up_to(folder, root)))
 
 
-def _locate(given: str, base: Path, origin: str) -> str:
-    """The executable for a command, a path or an environment's folder that the user gave, relative to `base`."""
+def _locate(given: str, base: Path, origin: str) -> Interpreter:
+    """The interpreter for a command, a path or an environment's folder that the user gave, relative to `base`."""
     # Not resolved: the link in a virtual environment is what makes it one.
     path = base / os.path.expanduser(given)
     found = _python_in_environment(path) if path.is_dir() else shutil.which(path if os.sep in given else given)
     if found is None:
-        raise UserError(
-            f"There is no Python interpreter at {given} (from {origin}). "
-            "Create that environment, or name another interpreter there."
-        )
-    return os.path.abspath(found)
+        way_out = "Create that environment, or name another interpreter there."
+        raise UserError(f"There is no Python interpreter at {given} (from {origin}). {way_out}")
+    return Interpreter(os.path.abspath(found), origin)
 
 
 def _discover(folders: list[Path]) -> Iterator[Interpreter]:
@@ -65,7 +64,7 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
         if environment and (found := _python_in_environment(Path(environment))):
             yield Interpreter(found, origin)
     for folder in folders:
-        if (folder / "poetry.lock").exists() and (found := _poetry_interpreter(folder)):
+        if (folder / "poetry.lock").exists() and (found := _printed_executable(ASK_POETRY, folder)):
             yield Interpreter(found, "Poetry")
     if found := shutil.which("python3", path=os.pathsep.join(path)):
         yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
@@ -76,21 +75,16 @@ def _python_in_environment(folder: Path) -> str | None:
     return shutil.which(str(folder / "bin" / "python"))
 
 
-@functools.cache
-def _poetry_interpreter(folder: Path) -> str | None:
-    return _printed_executable(["poetry", "env", "info", "--executable"], folder)
-
-
-@functools.cache
 def _behind_shim(executable: str, folder: Path) -> str:
     """The interpreter that a version manager's shim starts. A shim needs variables that the worker lacks."""
     if "shims" not in Path(executable).parts:
         return executable
-    command = [executable, "-I", "-S", "-c", "import sys; print(sys.executable)"]
+    command = (executable, "-I", "-S", "-c", "import sys; print(sys.executable)")
     return _printed_executable(command, folder) or executable
 
 
-def _printed_executable(command: list[str], folder: Path) -> str | None:
+@functools.cache
+def _printed_executable(command: tuple[str, ...], folder: Path) -> str | None:
     """Runs a command that prints the path of an executable, and returns that path. None if it fails."""
     try:
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)

@@ -40,8 +40,7 @@ def git_root(path: Path) -> Path | None:
 
 def project_root(path: Path) -> Path:
     """The git work tree; outside git, the nearest folder with packaging files, or else the import root."""
-    root = git_root(path)
-    if root is not None:
+    if root := git_root(path):
         return root
     start = path if path.is_dir() else place(path, Path(path.anchor), read_disk).import_root
     return next((folder for folder in (start, *start.parents) if _is_project(folder)), start)
@@ -75,7 +74,8 @@ def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
     levels = max(map(len, RELATIVE_IMPORT.findall(source)), default=0)
     found = folder
     while folder.name.isidentifier() and folder != root and folder.is_relative_to(root) and not _is_project(folder):
-        names_itself = folder.name in imported and not _is_module(folder / folder.name, read)
+        namesake = folder / folder.name
+        names_itself = folder.name in imported and not namesake.is_dir() and read(namesake.with_suffix(SUFFIX)) is None
         needed = len(path.relative_to(folder).parts) <= levels
         if folder.name == "src" and not names_itself and not needed:
             return folder
@@ -83,10 +83,6 @@ def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
         if names_itself or needed or read(folder / PACKAGE_FILE) is not None:
             found = folder
     return found.parent if len(path.relative_to(found).parts) <= levels else found
-
-
-def _is_module(stem: Path, read: Read) -> bool:
-    return stem.is_dir() or read(stem.with_suffix(SUFFIX)) is not None
 
 
 def _is_project(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 Owner = TypeVar("Owner")
 More = ParamSpec("More")
@@ -34,25 +34,19 @@ class ByFile(Generic[T]):
     """A thread-safe cache of the `each` most recently used values for each of the `most_files` most recent files."""
 
     def __init__(self, most_files: int, each: int) -> None:
-        self._most_files, self._each = most_files, each
-        self._files: dict[str, dict[Hashable, T]] = {}
-        self._lock = threading.Lock()
+        self._each, self._lock = each, threading.Lock()
+        self._values_of: Callable[[str], dict[Hashable, T]] = functools.lru_cache(most_files)(lambda path: {})
 
     def get(self, path: str, key: Hashable, make: Callable[[], T]) -> T:
         """The value cached for this file and key, which `make` computes if there is none."""
         with self._lock:
-            answers = self._files[path] = self._files.pop(path, {})
-            _drop_oldest(self._files, self._most_files)
-            if key in answers:
-                found = answers[key] = answers.pop(key)
+            values = self._values_of(path)  # The most recently used is last.
+            if key in values:
+                found = values[key] = values.pop(key)
                 return found
         found = make()
         with self._lock:
-            answers[key] = found
-            _drop_oldest(answers, self._each)
+            values[key] = found
+            if len(values) > self._each:
+                del values[next(iter(values))]
         return found
-
-
-def _drop_oldest(latest_last: dict[Any, Any], most: int) -> None:
-    while len(latest_last) > most:
-        del latest_last[next(iter(latest_last))]

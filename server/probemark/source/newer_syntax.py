@@ -30,7 +30,7 @@ def parse_newer(text: str, python: str | None) -> ast.Module | None:
     since an editor's buffer comes with none.
     """
     asked = python or next(iter(_last_needed), None)
-    if asked is None or not _is_newer(asked):
+    if asked is None or not _is_newer(asked, Path(asked).resolve()):
         return None
     try:
         answer = json.loads(_run_python(asked, str(PARSER), feed=text))
@@ -43,15 +43,11 @@ def parse_newer(text: str, python: str | None) -> ast.Module | None:
     return ast.fix_missing_locations(tree) if isinstance(tree, ast.Module) else None
 
 
-def _is_newer(python: str) -> bool:
-    # An environment can be made again under the same name, from another Python.
-    return _minor_version(python, Path(python).resolve()) > sys.version_info.minor
-
-
 @functools.cache
-def _minor_version(python: str, _real: Path) -> int:
-    answer = _run_python(python, "-c", "import sys; print(sys.version_info[1])").strip()
-    return int(answer) if answer.isdigit() else 0
+def _is_newer(python: str, _resolved: Path) -> bool:
+    # `_resolved` is for the cache's key: an environment can be made again under the same name, from another Python.
+    minor = _run_python(python, "-c", "import sys; print(sys.version_info[1])").strip()
+    return minor.isdigit() and int(minor) > sys.version_info.minor
 
 
 @functools.lru_cache(maxsize=8)

@@ -85,6 +85,8 @@ class Outline:
         self.tree, text = parse(source, python)
         self.lines = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
+        self.by_member_name: dict[str, list[str]] = {}  # The `Class.member` names for each member's own name.
+        self._members: dict[str, list[str]] = {}  # The same, for each class.
         self._with_side_effects: list[Unit] = []
         self._collect(self.tree.body, "", ())
         self._attach_side_effects()
@@ -108,22 +110,6 @@ class Outline:
 
     def members(self, class_name: str) -> list[str]:
         return self._members.get(class_name, [])
-
-    @functools.cached_property
-    def _members(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in self.names:
-            found.setdefault(name.rpartition(".")[0], []).append(name)
-        return found
-
-    @functools.cached_property
-    def by_member_name(self) -> dict[str, list[str]]:
-        """The `Class.member` names for each member's own name."""
-        found: dict[str, list[str]] = {}
-        for name in self.names:
-            if "." in name:
-                found.setdefault(name.rpartition(".")[2], []).append(name)
-        return found
 
     @functools.cached_property
     def registrations(self) -> dict[str, list[str]]:
@@ -150,7 +136,12 @@ class Outline:
         return (line, *match.span()) if match else (line, len(text) - len(text.lstrip()), len(text))
 
     def _add(self, name: str, unit: Unit) -> None:
-        units = self.names.setdefault(f"{unit.owner}.{name}" if unit.owner else name, [])
+        full_name = f"{unit.owner}.{name}" if unit.owner else name
+        if full_name not in self.names:
+            self._members.setdefault(unit.owner, []).append(full_name)
+            if unit.owner:
+                self.by_member_name.setdefault(name, []).append(full_name)
+        units = self.names.setdefault(full_name, [])
         if unit not in units:
             units.append(unit)
 

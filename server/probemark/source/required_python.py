@@ -26,36 +26,30 @@ def why_unsupported(executable: str, folder: Path, root: Path, version: str | No
 
     with contextlib.suppress(InvalidSpecifier):
         if version not in SpecifierSet(wanted):
-            return (
-                f"{executable} is Python {version}, but {path.relative_to(root)} has requires-python {wanted}. "
-                "Name a suitable interpreter with --python."
-            )
+            cause = f"{executable} is Python {version}, but {path.relative_to(root)} has requires-python {wanted}."
+            return f"{cause} Name a suitable interpreter with --python."
     return None
 
 
 def _requirement(folder: Path) -> tuple[str, Path] | None:
     """The Python versions that the folder's packaging files ask for, and the file that says so."""
-    readers = {"pyproject.toml": _from_pyproject, "setup.cfg": _from_setup_cfg, "setup.py": _from_setup_py}
-    for name, read in readers.items():
+    for name in ("pyproject.toml", "setup.cfg", "setup.py"):
         data = read_disk(folder / name) or b""
         with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError, configparser.Error):
-            wanted = read(data.decode(text_encoding(data), "replace").removeprefix("\ufeff"))
+            wanted = _declared_in(name, data.decode(text_encoding(data), "replace").removeprefix("\ufeff"))
             if isinstance(wanted, str):
                 return wanted, folder / name
     return None
 
 
-def _from_pyproject(text: str) -> object:
-    return tomllib.loads(text)["project"]["requires-python"]
-
-
-def _from_setup_cfg(text: str) -> object:
-    parser = configparser.RawConfigParser()
-    parser.read_string(text)
-    return parser["options"]["python_requires"]
-
-
-def _from_setup_py(text: str) -> object:
+def _declared_in(name: str, text: str) -> object:
+    """The requirement in the text of the packaging file `name`. Raises `LookupError` if it has none."""
+    if name == "pyproject.toml":
+        return tomllib.loads(text)["project"]["requires-python"]
+    if name == "setup.cfg":
+        parser = configparser.RawConfigParser()
+        parser.read_string(text)
+        return parser["options"]["python_requires"]
     return IN_SETUP_PY.findall(text)[0]
 
 

@@ -39,9 +39,8 @@ def add_settings(path: Path) -> bool:
         with path.open("ab") as file:
             file.write(addition.encode(encoding))
     except (tomllib.TOMLDecodeError, TypeError) as error:
-        raise UserError(
-            f"Cannot add a table to {path}: {error}. Correct that, or add [tool.probemark] by hand."
-        ) from None
+        way_out = "Correct that, or add [tool.probemark] by hand."
+        raise UserError(f"Cannot add a table to {path}: {error}. {way_out}") from None
     except OSError as error:
         raise UserError(f"Cannot change {path}: {error.strerror}. Check its permissions.") from None
     return True

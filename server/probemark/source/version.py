@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from probemark.source.layout import Placement, place, read_disk, walk_sources
-from probemark.source.memo import ByFile
+from probemark.source.memo import ByFile, cached_on_first_argument
 from probemark.source.outline import Outline, outline_of
 from probemark.source.settings import Settings, load_settings
 from probemark.source.source_file import SourceFile, is_source
@@ -39,7 +39,6 @@ class Version:
         self.is_listed = list_sources is not None  # Then `sources` needs no walk.
         self._list_sources = list_sources or (lambda: map(self.name_of, walk_sources(root)))
         self._read: dict[str, bytes | None] = dict(self.overlay)
-        self._placements: dict[str, Placement] = {}
         self._outlines: dict[str, Outline | Unparsable | None] = {}
         self._settings: dict[str, Settings] = {}
         self._prefix = os.path.join(root, "")
@@ -94,11 +93,10 @@ class Version:
         found = self._parsed(file)
         return found if isinstance(found, Unparsable) else None
 
+    @cached_on_first_argument
     def placement(self, file: str) -> Placement:
         """The name under which the file is imported, and the folder from which."""
-        if file not in self._placements:
-            self._placements[file] = place(Path(self.path_of(file)), self.root, lambda at: self.read(self.name_of(at)))
-        return self._placements[file]
+        return place(Path(self.path_of(file)), self.root, lambda path: self.read(self.name_of(path)))
 
     @functools.cached_property
     def listed(self) -> set[str]:

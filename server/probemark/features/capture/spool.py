@@ -9,7 +9,6 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ from probemark.source.layout import project_root
 
 # A hidden name, so that the server's watcher is not woken by every line.
 SPOOLS = f"{recorded.FOLDER}/.spools"
+
+Calls = dict[str, dict[str, list[recorded.RecordedCall]]]  # By file and target.
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Spool:
 
     def collect(self) -> None:
         """Stores the lines that have been written since the last call."""
-        new: dict[str, dict[str, list[recorded.RecordedCall]]] = {}
+        new: Calls = {}
         for path in sorted(self.folder.glob("*.jsonl")):
             with contextlib.suppress(OSError), path.open("rb") as stream:
                 stream.seek(self._offsets.setdefault(path, 0))
@@ -81,14 +82,15 @@ class Spool:
     def finish(self) -> None:
         """Stores the remaining lines and deletes the folder, unless a process that is still running writes to it."""
         is_in_use = any(_is_alive(path.stem) for path in self.folder.glob("*.jsonl"))
-        with _gc_paused():
+        gc.disable()  # Recipes are many small lists, and scanning them for cycles takes longer than reading them.
+        try:
             self.collect()
+        finally:
+            gc.enable()
         if not is_in_use:
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _read_line(
-        self, line: dict[str, Any], path: Path, new: dict[str, dict[str, list[recorded.RecordedCall]]]
-    ) -> None:
+    def _read_line(self, line: dict[str, Any], path: Path, new: Calls) -> None:
         """Counts one line of the file `path` in the summary and, if it is a call, adds it to `new`."""
         summary = self.summary
         if "python" in line:
@@ -99,11 +101,8 @@ class Spool:
         if "missed" in line:
             summary.missed[target, line["missed"]] += line["count"]
             return
-        entry = {
-            "call": line["call"],
-            "branches": [line["branch"]] if "branch" in line else [],
-            "run": self.folder.name,
-        }
+        branches = [line["branch"]] if "branch" in line else []
+        entry = {"call": line["call"], "branches": branches, "run": self.folder.name}
         summary.working = summary.working or self._pythons.get(path)
         if "through" in line:
             entry["through"] = line["through"]
@@ -127,16 +126,6 @@ def attach(pid: int, folder: Path) -> CaptureSummary:
         f"Process {pid} is not being recorded in this project. Start it with `probemark capture -- COMMAND`, "
         "and give the number of that command or of a Python that it runs."
     )
-
-
-@contextlib.contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Pauses the cycle collector. Recipes are many small lists, and scanning them takes longer than reading them."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _spools(root: Path) -> list[Path]:

@@ -122,9 +122,8 @@ def _call_and_checks(call: str, expected: Expected, module: str) -> Iterator[str
         yield f"assert repr(_result) == repr({wanted})" if "nan" in wanted.lower() else f"assert _result == ({wanted})"
         return
     observed = expected.observed or {"exception": expected.raises}
-    variables = {
-        f"importlib.import_module({module!r}).{key}": view for key, view in observed.get("globals", {}).items()
-    }
+    imported = f"importlib.import_module({module!r})"
+    variables = {f"{imported}.{key}": view for key, view in observed.get("globals", {}).items()}
     # A method that is called to look at the state may change it.
     state = {name: view for name, view in observed.get("state", {}).items() if view != UNCHANGED or "(" not in name}
     untouched = [name for name, view in (state | variables).items() if view == UNCHANGED]
