@@ -52,7 +52,7 @@ class _Deepening:
     """The progress on one question: what has been found, and the largest bound that has been proved."""
 
     def __init__(self, subject: SolverQuestion, options: SolverOptions) -> None:
-        self._subject, self._effort, self._started = subject, options, time.monotonic()
+        self._subject, self._options, self._started = subject, options, time.monotonic()
         self._solver = Solver(self._started + options.seconds, options.cross_check)
         self._found = SolverAnswer(unreached=list(range(len(subject.sites))))
         self._proved: SolverAnswer | None = None
@@ -74,14 +74,14 @@ class _Deepening:
 
     def answers(self) -> Iterator[SolverAnswer]:
         """Yields an answer for each bound in turn, until a proof is complete or a larger bound cannot help."""
-        parameters, options = self._subject.parameters, self._effort
-        has_lengths = arguments.has_lengths(parameters)
+        parameters = self._subject.parameters
+        has_lengths = any(arguments.count_lengths(item.hint) for item in parameters)
         is_nested = any(arguments.is_nested(item.hint) for item in parameters)
         if has_lengths and (settled := self._at_any_length()):
             yield settled
             return
         done: dict[ArgumentShape, list[str]] = {}  # With the limits that each has met.
-        bounds = (options.bound,) if options.bound else BOUNDS
+        bounds = (self._options.bound,) if self._options.bound else BOUNDS
         for bound in bounds:
             for length in range(bound + 1 if has_lengths else 1):
                 for shape in arguments.shapes(parameters, length):
@@ -110,8 +110,8 @@ class _Deepening:
         if bound == FIRST_BOUND:
             # A busy machine must not make a proof shallower than a quiet one would.
             slowdown = (time.monotonic() - self._started) / max(time.process_time() - self._cpu_at_start, 0.01)
-            self._deepen_until = time.monotonic() + self._effort.deepening * min(max(slowdown, 1), MOST_SLOWDOWN)
-        patient_until = self._started + self._effort.seconds / 2 if self._found.unreached else 0
+            self._deepen_until = time.monotonic() + self._options.deepening * min(max(slowdown, 1), MOST_SLOWDOWN)
+        patient_until = self._started + self._options.seconds / 2 if self._found.unreached else 0
         self._solver.deadline = min(self._solver.deadline, max(self._deepen_until, patient_until))
 
     def _at_any_length(self) -> SolverAnswer | None:
@@ -144,8 +144,8 @@ class _Deepening:
     def _stop_if_different(self, encoding: Encoding, seconds: float | None = None) -> None:
         """Stores a counterexample and raises `_DifferenceFound`, if there is one."""
         if (model := self._solver.solve(encoding.differs, seconds)) is not None:
-            self._solver.deadline = self._started + self._effort.seconds
-            self._found.counterexample = self._arguments_of(encoding, encoding.differs, model, self._effort.minimize)
+            self._solver.deadline = self._started + self._options.seconds
+            self._found.counterexample = self._arguments_of(encoding, encoding.differs, model, self._options.minimize)
             raise _DifferenceFound
 
     def _examine(self, encoding: Encoding) -> list[str]:

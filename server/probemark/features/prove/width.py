@@ -54,7 +54,9 @@ class _WrapArithmetic(ast.NodeTransformer):
     def _with_wrapping(self, node: Any) -> Any:
         """The node with its result wrapped, if it is an operation that can overflow."""
         if isinstance(node, ast.AugAssign):
-            if any(isinstance(part, ast.NamedExpr) or _is_call_with_effects(part) for part in ast.walk(node.target)):
+            parts = list(ast.walk(node.target))  # The target is evaluated again, so it must have no effects.
+            called = {getattr(part.func, "id", "") for part in parts if isinstance(part, ast.Call)}
+            if called - {WRAP, "len", "ord"} or any(isinstance(part, ast.NamedExpr) for part in parts):
                 raise UserError(f"--int-width cannot wrap line {node.lineno}, whose target calls something. Split it.")
             return [node, ast.Assign([node.target], _wrapped(node.target))]
         if isinstance(node, ast.Call):
@@ -64,8 +66,3 @@ class _WrapArithmetic(ast.NodeTransformer):
             return _wrapped(node) if name in MAY_OVERFLOW else node
         is_negation = isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.Not)
         return _wrapped(node) if is_negation or isinstance(node, ast.BinOp) else node
-
-
-def _is_call_with_effects(node: ast.AST) -> bool:
-    """Whether the node is a call that may not be safe to evaluate twice."""
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") not in (WRAP, "len", "ord")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import BITWISE, Expr, SmtTerm
@@ -12,8 +12,7 @@ CONNECTIVES = {"le": "<=", "eq": "=", "not": "not", "and": "and", "ite": "ite", 
 WIDEST_VECTOR = 1100
 
 
-@dataclass(frozen=True)
-class SmtScript:
+class SmtScript(NamedTuple):
     """A formula as SMT-LIB text, with the term that each variable's name stands for."""
 
     text: str
@@ -182,9 +181,7 @@ class _VectorWriter:
         """The text that computes the lowest `width` bits of `x` from its parts."""
         if x.op == "sum":
             constant, parts = t.summands(x)
-            products = (
-                f"(bvmul {_vector_constant(factor, width)} {self._bits(part, width)})" for factor, part in parts
-            )
+            products = (f"(bvmul {_vector_constant(times, width)} {self._bits(part, width)})" for times, part in parts)
             return f"(bvadd {_vector_constant(constant, width)} {' '.join(products)})"
         if x.op == "ite":
             return f"(ite {self.boolean(x.args[0])} {self._bits(x.args[1], width)} {self._bits(x.args[2], width)})"

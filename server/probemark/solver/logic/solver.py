@@ -16,6 +16,7 @@ from probemark.solver.logic.smtlib import SmtScript, TooManyBits, is_nonlinear, 
 from probemark.solver.logic.terms import BITWISE, Expr, SmtTerm
 
 Solution = dict[SmtTerm, Any]
+Originals = dict[SmtTerm, SmtTerm]  # For each copy of a variable, the variable.
 FIRST_SECONDS = 1.5
 BRIEF_SECONDS = 0.3
 SHRINK_SECONDS = 3.0
@@ -55,17 +56,17 @@ class Solver:
             return {} if formula else None
         end = min(self.deadline, time.monotonic() + seconds) if seconds else self.deadline
         if any(map(is_nonlinear, t.subterms(formula))):
-            if self._refutes(over_integers(formula, linear=True)):
+            if self._is_refuted_linearly(formula):
                 return None
             if (small := self._small_variable(formula)) is not None:
                 return self._solve_by_cases(formula, small, end if seconds else None)
-        spans, narrowed, had_false_solution, refuted_width = _stated_spans(formula), None, False, 0
-        for bits, script, names, allowance in self._attempts(formula, spans):
+        narrowed, had_false_solution, refuted_width = None, False, 0
+        for bits, script, names, allowance in self._attempts(formula):
             left = end - time.monotonic()
             if left <= 0 or (bits and bits <= refuted_width) or (script.is_loose and (had_false_solution or narrowed)):
                 continue
             is_enough = bits is None or (bits >= PROOF_WIDTH and not seconds)
-            status, found = _run_z3(script, min(left, allowance))
+            status, found = self._check(script, min(left, allowance), is_enough)
             if status == "sat":
                 model = {names.get(term, term): value for term, value in found.items()}
                 if t.evaluate([formula], model)[0]:
@@ -74,7 +75,6 @@ class Solver:
             if bits and status == "unsat":
                 refuted_width = bits
             if status == "unsat" and is_enough:
-                self._cross_check_if_asked(script)
                 if bits is None:
                     return None
                 narrowed = bits
@@ -83,18 +83,17 @@ class Solver:
         self.narrowed_to = min(narrowed, self.narrowed_to or narrowed)
         return None
 
-    def _refutes(self, script: SmtScript) -> bool:
-        """Whether Z3 shows at once that the script has no solution."""
-        is_refuted = _run_z3(script, BRIEF_SECONDS)[0] == "unsat"
-        if is_refuted:
-            self._cross_check_if_asked(script)
-        return is_refuted
+    def _is_refuted_linearly(self, formula: SmtTerm) -> bool:
+        """Whether Z3 shows at once that there is no solution, even with any values for the nonlinear terms."""
+        return self._check(over_integers(formula, linear=True), BRIEF_SECONDS, is_enough=True)[0] == "unsat"
 
-    def _cross_check_if_asked(self, script: SmtScript) -> None:
-        """Has cvc5 confirm that the script has no solution, if the user asked for that."""
-        if self._cross_check:
+    def _check(self, script: SmtScript, seconds: float, is_enough: bool) -> tuple[str, Solution]:
+        """Runs Z3. If "no solution" `is_enough` for a proof, cvc5 must confirm it when the user asked for that."""
+        status, found = _run_z3(script, seconds)
+        if status == "unsat" and is_enough and self._cross_check:
             _confirm_with_cvc5(script, self.deadline - time.monotonic())
             self.has_confirmed = True
+        return status, found
 
     def _small_variable(self, formula: SmtTerm) -> SmtTerm | None:
         """A variable that is small in every solution, such as the count of an unrolled loop, or None."""
@@ -103,7 +102,7 @@ class Solver:
             return None
         for term in variables:
             large = t.and_(formula, t.not_(t.between(-SMALL_VALUE, term, SMALL_VALUE)))
-            if large is False or self._refutes(over_integers(large, linear=True)):
+            if large is False or self._is_refuted_linearly(large):
                 return term
         return None
 
@@ -142,37 +141,32 @@ class Solver:
             formula = t.and_(formula, t.le(cost, best))
         return model
 
-    def _attempts(
-        self, formula: SmtTerm, spans: dict[SmtTerm, t.Span]
-    ) -> Iterator[tuple[int | None, SmtScript, dict[SmtTerm, SmtTerm], float]]:
+    def _attempts(self, formula: SmtTerm) -> Iterator[tuple[int | None, SmtScript, Originals, float]]:
         """The ways to put the formula to Z3, in the order to try them.
 
         Each is the width that inputs are cut to, the script, its variables' originals, and the seconds that it gets.
         """
         parts = t.subterms(formula)
-        is_bitwise = any(term.op in BITWISE or (term.op == "mod" and _is_word_modulus(term.args[1])) for term in parts)
-        exact = _as_vectors(formula, spans, None) if is_bitwise else None
+        # Code that wraps to a machine word takes remainders by a power of two from 256 up.
+        moduli = (term.args[1] for term in parts if term.op == "mod" and isinstance(term.args[1], int))
+        is_bitwise = any(term.op in BITWISE for term in parts) or any(n >= 256 and n.bit_count() == 1 for n in moduli)
+        exact = _as_vectors(formula, None) if is_bitwise else None
         if exact:
             yield None, *exact, FIRST_SECONDS * 2
         integers = over_integers(formula)
         yield None, integers, {}, FIRST_SECONDS
-        exact = exact or _as_vectors(formula, spans, None)
+        exact = exact or _as_vectors(formula, None)
         constants = (abs(part).bit_length() for term in parts for part in term.args if isinstance(part, int))
         widths = NARROW_WIDTHS if exact else (*NARROW_WIDTHS, max(PROOF_WIDTH, max(constants, default=0) + 2))
         if is_bitwise or integers.logic != "QF_LIA":
             for allowance, bits in itertools.product((FIRST_SECONDS, FIRST_SECONDS * 3), widths):
-                if narrow := _as_vectors(formula, spans, bits):
+                if narrow := _as_vectors(formula, bits):
                     yield bits, *narrow, allowance
         if exact:
             yield None, *exact, (self.deadline - time.monotonic()) / (1 if integers.is_loose else 2)
-        elif is_bitwise and (narrow := _as_vectors(formula, spans, widths[-1])):
+        elif is_bitwise and (narrow := _as_vectors(formula, widths[-1])):
             yield widths[-1], *narrow, math.inf
         yield None, integers, {}, math.inf
-
-
-def _is_word_modulus(modulus: Expr) -> bool:
-    """Whether this is a power of two from 256 up, as in code that wraps to a machine word."""
-    return isinstance(modulus, int) and modulus >= 256 and modulus.bit_count() == 1
 
 
 def _stated_spans(formula: SmtTerm) -> dict[SmtTerm, t.Span]:
@@ -194,15 +188,13 @@ def _stated_spans(formula: SmtTerm) -> dict[SmtTerm, t.Span]:
     return spans
 
 
-def _as_vectors(
-    formula: SmtTerm, spans: dict[SmtTerm, t.Span], bits: int | None
-) -> tuple[SmtScript, dict[SmtTerm, SmtTerm]] | None:
+def _as_vectors(formula: SmtTerm, bits: int | None) -> tuple[SmtScript, Originals] | None:
     """The formula over bit vectors, and the original of each variable in it; or None if it cannot be written so.
 
-    The variables are copies with the given spans. With `bits`, the infinite spans are cut to that width.
+    The variables are copies with their stated spans. With `bits`, the infinite spans are cut to that width.
     """
     copies, facts = {}, []
-    for term, (low, high) in spans.items():
+    for term, (low, high) in _stated_spans(formula).items():
         if bits and t.signed_bits((low, high)) is None:
             low, high = max(low, -(1 << bits - 1)), min(high, (1 << bits - 1) - 1)
         if low > high:

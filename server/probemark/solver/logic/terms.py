@@ -75,11 +75,6 @@ def _is_choice_of_constants(term: SmtTerm) -> bool:
     return term.op == "ite" and not any(isinstance(arm, SmtTerm) for arm in term.args[1:])
 
 
-def _product_span(a: Span, b: Span) -> Span:
-    ends = [x * y if x and y else 0 for x in a for y in b]
-    return min(ends), max(ends)
-
-
 def summands(x: Expr) -> tuple[int, list[tuple[int, SmtTerm]]]:
     """Splits an integer expression into its constant and its (factor, term) pairs."""
     if not isinstance(x, SmtTerm):
@@ -123,8 +118,8 @@ def mul(a: Expr, b: Expr) -> Expr:
     for quotient, divisor in ((a, b), (b, a)):
         if quotient.op == "div" and quotient.args[1] is divisor:  # Solvers do not see this for themselves.
             return sub(quotient.args[0], mod(*quotient.args))
-    low, high = _product_span(span(a), span(b))
-    return _term("mul", (a, b), (max(low, 0) if a is b else low, high))
+    ends = [x * y if x and y else 0 for x in span(a) for y in span(b)]
+    return _term("mul", (a, b), (max(min(ends), 0) if a is b else min(ends), max(ends)))
 
 
 def div(a: Expr, b: Expr) -> Expr:
@@ -152,46 +147,35 @@ def mod(a: Expr, b: Expr) -> Expr:
     if not isinstance(quotient := div(a, b), SmtTerm):
         return sub(a, quotient * b)
     constant, parts = summands(a)
-    inner = [
-        (factor, term.args[0] if term.op == "mod" and _is_multiple(term.args[1], b) else term)
-        for factor, term in parts
-        if factor % b
-    ]
-    plain = linear(inner, constant % b)
+    plain = linear(((factor, _without_inner_mod(term, b)) for factor, term in parts if factor % b), constant % b)
     return _term("mod", (a, b), (0, b - 1)) if plain is a else mod(plain, b)
 
 
 def _mod_by_unknown(a: Expr, b: SmtTerm) -> Expr:
     """`a % b` for a term `b`. Solvers know little about these, so related remainders are written in terms of one."""
     constant, parts = summands(a)
-    plain = linear(
-        (
-            (factor, term.args[0] if term.op == "mod" and term.args[1] is b else term)
-            for factor, term in parts
-            if term is not b and not (term.op == "mul" and b in term.args)
-        ),
-        constant,
-    )
+    kept = ((factor, term) for factor, term in parts if term is not b and not (term.op == "mul" and b in term.args))
+    plain = linear(((factor, _without_inner_mod(term, b)) for factor, term in kept), constant)
+    if not parts and not constant:
+        return 0
     if parts and plain is not a:
         return mod(plain, b)
-    if not parts:
-        return _term("mod", (a, b), _remainder_span(b)) if constant else 0
-    if parts[0][0] < 0:
+    if parts and parts[0][0] < 0:
         return ite(eq(rest := mod(sub(0, a), b), 0), 0, sub(b, rest))
-    if abs(constant) == 1:
+    if parts and abs(constant) == 1:
         moved, is_up = add(mod(sub(a, constant), b), constant), constant == 1
         past_the_end = ite(eq(moved, b), 0, moved)
         past_zero = ite(eq(moved, constant), add(b, constant), moved)
         return ite(iff(lt(0, b), is_up), past_the_end, past_zero)
-    return _term("mod", (a, b), _remainder_span(b))
+    return _term("mod", (a, b), (min(span(b)[0] + 1, 0), max(span(b)[1] - 1, 0)))
 
 
-def _remainder_span(divisor: SmtTerm) -> Span:
-    return min(span(divisor)[0] + 1, 0), max(span(divisor)[1] - 1, 0)
-
-
-def _is_multiple(x: Expr, of: int) -> bool:
-    return not isinstance(x, SmtTerm) and x % of == 0
+def _without_inner_mod(term: SmtTerm, divisor: Expr) -> Expr:
+    """`x` if the term is `x % n` and `n` is a multiple of the divisor, for the remainder is the same. Else the term."""
+    if term.op != "mod":
+        return term
+    x, n = term.args
+    return x if n is divisor or (isinstance(n, int) and isinstance(divisor, int) and n % divisor == 0) else term
 
 
 def signed_bits(*spans: Span) -> int | None:

@@ -29,16 +29,11 @@ class ArgumentShape(NamedTuple):
     shared: tuple[tuple[int, int], ...] = ()  # Parameters that are given the very object of an earlier one.
 
 
-def _count_lengths(hint: Hint) -> int:
+def count_lengths(hint: Hint) -> int:
     """The number of strings and collections in the type that are not inside a collection."""
     if hint.kind in ("union", "record"):
-        return sum(map(_count_lengths, hint.of))
+        return sum(map(count_lengths, hint.of))
     return 1 if hint.kind in SIZED else 0
-
-
-def has_lengths(parameters: list[HintedParameter]) -> bool:
-    """Whether any parameter can be a string or a collection."""
-    return any(_count_lengths(item.hint) for item in parameters)
 
 
 def is_nested(hint: Hint, inside: bool = False) -> bool:
@@ -66,7 +61,7 @@ def sharings(parameters: list[HintedParameter]) -> list[tuple[tuple[int, int], .
 def shapes(parameters: list[HintedParameter], longest: int) -> Iterator[ArgumentShape]:
     """The shapes whose longest argument has exactly this length, the smallest first."""
     for shared in sharings(parameters):
-        count = sum(_count_lengths(item.hint) for index, item in enumerate(parameters) if index not in dict(shared))
+        count = sum(count_lengths(item.hint) for index, item in enumerate(parameters) if index not in dict(shared))
         lengths = (one for one in itertools.product(range(longest + 1), repeat=count) if max(one, default=0) == longest)
         yield from (ArgumentShape(one, shared) for one in lengths)
 

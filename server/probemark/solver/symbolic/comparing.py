@@ -16,7 +16,6 @@ DATA = ("int", "bool", "NoneType", "str", "tuple", "list", "dict", *SETS)
 
 
 def length(m: Machine, value: Value) -> Expr:
-    """The value of `len(value)`."""
     content = m.load(value.of if isinstance(value, v.TableView) else value)
     if isinstance(content, Table):
         return t.count_true(entry.present for entry in content.entries)
@@ -69,10 +68,8 @@ def is_within(m: Machine, small: Table, large: Table) -> Expr:
     """The guard that every entry of `small` is also in `large`, with an equal value."""
 
     def is_in_large(one: v.TableEntry) -> Expr:
-        return t.any_of(
-            t.and_(other.present, equal(m, one.key, other.key), equal(m, one.value, other.value))
-            for other in large.entries
-        )
+        alike = (t.and_(present, equal(m, one.key, key), equal(m, one.value, x)) for present, key, x in large.entries)
+        return t.any_of(alike)
 
     return t.all_of(t.implies(one.present, is_in_large(one)) for one in small.entries)
 
@@ -95,11 +92,8 @@ def identical(a: Value, b: Value) -> Expr:
 
 def less(m: Machine, a: Value, b: Value, or_equal: bool = False) -> Expr:
     """The guard that `a < b`, or with `or_equal` that `a <= b`."""
-    return m.per_type([a, b], lambda x, y: _less(m, x, y, or_equal))
-
-
-def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Expr:
-    """`less` for values of one type each."""
+    if isinstance(a, v.Alternatives) or isinstance(b, v.Alternatives):
+        return m.per_type([a, b], lambda x, y: less(m, x, y, or_equal))
     if v.is_number(a) and v.is_number(b):
         return (t.le if or_equal else t.lt)(v.number(a), v.number(b))
     kinds = {v.kind_of(a), v.kind_of(b)}
@@ -110,12 +104,12 @@ def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Expr:
         m.fail("TypeError")
     if not isinstance(x, Seq) or not isinstance(y, Seq):
         _refuse_comparison("<", a, b)
-    found, alike = _less(m, x.length, y.length, or_equal), True
+    found, alike = less(m, x.length, y.length, or_equal), True
     decided = []
     for (inside, one), (also, other) in zip(x.entries(), y.entries(), strict=False):
         differs = t.and_(inside, also, t.not_(equal(m, one, other)))
         if x.kind == "str" or (v.is_number(one) and v.is_number(other)):
-            decided.append((differs, _less(m, one, other, False)))
+            decided.append((differs, less(m, one, other)))
         else:  # Only the first pair that differs is ordered, and only that may raise.
             decided.append((differs, m.and_then(t.and_(alike, differs), partial(less, m, one, other, or_equal))))
         alike = t.and_(alike, t.not_(differs))

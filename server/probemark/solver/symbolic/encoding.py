@@ -37,9 +37,7 @@ class Encoding:
         self.unsupported: Exclusions = []
         self.constants: set[str] = set()
         self._paired_objects: list[tuple[Expr, Ref, Ref]] = []
-        assumed = [
-            self._assumption_holds(program, item) for program in subject.programs for item in program.assumptions
-        ]
+        assumed = [self._assumption_holds(side, item) for side in subject.programs for item in side.assumptions]
         self._sides = [self._new_machine() for _ in subject.programs]
         for site in subject.sites:
             self._sides[site.side].visits[id(site.node), site.kind] = []

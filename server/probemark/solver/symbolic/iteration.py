@@ -33,14 +33,11 @@ def element(of: Value, item: Value) -> Value:
 
 def for_each(m: Machine, iterable: Value, consume: Consumer) -> None:
     """Passes each item of the iterable to `consume`, for the inputs that have that item."""
-    m.per_type([iterable], lambda one: _for_each_plain(m, one, consume))
-
-
-def _for_each_plain(m: Machine, iterable: Value, consume: Consumer) -> None:
-    """`for_each` for an iterable of one type."""
-    if v.is_scalar(iterable):
+    if isinstance(iterable, v.Alternatives):
+        m.per_type([iterable], lambda one: for_each(m, one, consume))
+    elif v.is_scalar(iterable):
         m.fail("TypeError")
-    if isinstance(iterable, v.LazyIterator):
+    elif isinstance(iterable, v.LazyIterator):
         _feed(m, iterable, consume)
     elif iterable.kind in SETS:
         raise Unsupported("going through a set, whose order is not defined")
@@ -133,8 +130,7 @@ def fold(m: Machine, iterable: Value, start: Value, step: Callable[[Value, Value
     m.state.slots[slot] = start
 
     def consume(item: Value) -> None:
-        total = step(m.state.slots[slot], item)
-        m.state.slots[slot] = total
+        m.state.slots[slot] = step(m.state.slots[slot], item)
 
     for_each(m, iterable, consume)
     return m.state.slots.pop(slot)
@@ -193,9 +189,8 @@ def builtin_reversed(m: Machine, of: Value, /) -> v.LazyIterator:
             raise Unsupported("a list that changes while `reversed` reads it")
         return index < len(content.items) and t.lt(index, content.length)
 
-    return _iterator_over(
-        m, v.ItemReader(has, lambda index: element(of, v.pick(content.items, t.sub(content.length, index + 1))), True)
-    )
+    reader = v.ItemReader(has, lambda index: element(of, v.pick(content.items, t.sub(content.length, index + 1))), True)
+    return _iterator_over(m, reader)
 
 
 def builtin_zip(m: Machine, *parts: Value, strict: Value = False) -> v.LazyIterator:

@@ -7,7 +7,6 @@ import functools
 import inspect
 import string
 from collections.abc import Callable
-from typing import Any
 
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr
@@ -19,7 +18,7 @@ from probemark.solver.symbolic.machine import Machine, builtin_error
 from probemark.solver.symbolic.operators import binary, unary
 from probemark.solver.symbolic.values import UNBOUND, Table, Unsupported, Value
 
-Action = Callable[..., Any]
+Action = Callable[..., Value]
 EMPTY = v.seq("tuple", ())
 ALPHABETS = ("ascii_letters", "ascii_lowercase", "ascii_uppercase", "digits", "hexdigits", "punctuation", "whitespace")
 TYPES = (*DATA, "float", "complex", "bytes", "bytearray")
@@ -30,7 +29,7 @@ METHODS: dict[str, dict[str, Action]] = {
     "dict": tables.DICT_METHODS,
     "set": tables.SET_METHODS,
     "frozenset": {name: action for name, action in tables.SET_METHODS.items() if hasattr(frozenset, name)},
-    **{kind: {"bit_length": numbers.bit_length, "bit_count": numbers.bit_count} for kind in ("int", "bool")},
+    **{kind: {"bit_length": numbers.int_bit_length, "bit_count": numbers.int_bit_count} for kind in ("int", "bool")},
 }
 
 
@@ -61,7 +60,7 @@ def method(m: Machine, receiver: Value, name: str) -> Value:
     return _as_function(m, f"{kind}.{name}", METHODS[kind][name], receiver)
 
 
-def _unbound_method(m: Machine, kind: str, name: str) -> v.FunctionValue:
+def _unbound_method(m: Machine, kind: str, name: str) -> Value:
     """A method that is taken from its class, as in `str.lower`."""
     if (kind, name) == ("dict", "fromkeys"):
         return _as_function(m, "dict.fromkeys", _dict_fromkeys)
@@ -79,9 +78,7 @@ def _unbound_method(m: Machine, kind: str, name: str) -> v.FunctionValue:
 _signature = functools.cache(inspect.signature)
 
 
-def _as_function(
-    m: Machine, name: str, action: Action | None, *receiver: Value, library_name: str = ""
-) -> v.FunctionValue:
+def _as_function(m: Machine, name: str, action: Action | None, *receiver: Value, library_name: str = "") -> Value:
     """Wraps the model of a library function as a value, which checks its arguments and splits them by type."""
 
     def run(arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -97,15 +94,12 @@ def _as_function(
 
 
 def _min_or_max(is_largest: bool, m: Machine, *given: Value, key: Value = None, default: Value = UNBOUND) -> Value:
+    """The first smallest or largest item. The best so far is kept as a (rank, item) pair."""
     m.fail_if(not given or (len(given) > 1 and default is not UNBOUND), "TypeError")
-    if v.kind_of(given[0]) in SETS and len(given) == 1 and key is None:
+    iterable = given[0] if len(given) == 1 else v.seq("tuple", given)
+    if v.kind_of(iterable) in SETS and key is None:
         with m.without_effects("a comparison within a set"):
-            return _min_or_max_of(is_largest, m, members(m, given[0]), key, default)
-    return _min_or_max_of(is_largest, m, given[0] if len(given) == 1 else v.seq("tuple", given), key, default)
-
-
-def _min_or_max_of(is_largest: bool, m: Machine, iterable: Value, key: Value, default: Value) -> Value:
-    """The first smallest or largest item of an iterable. The best so far is kept as a (rank, item) pair."""
+            return _min_or_max(is_largest, m, members(m, iterable), default=default)
 
     def better(best: Value, rival: Value) -> Value:
         if best is None:

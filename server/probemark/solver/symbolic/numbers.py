@@ -86,14 +86,12 @@ def _place_values(m: Machine, size: Expr, base: int, most: int) -> list[int]:
     return [base**place for place in range(most)]
 
 
-def bit_length(m: Machine, value: Value) -> Expr:
-    """The value of `int.bit_length`."""
+def int_bit_length(m: Machine, value: Value) -> Expr:
     size = t.absolute(v.number(value))
     return t.count_true(t.le(place, size) for place in _place_values(m, size, 2, m.bound * BITS_PER_BOUND))
 
 
-def bit_count(m: Machine, value: Value) -> Expr:
-    """The value of `int.bit_count`."""
+def int_bit_count(m: Machine, value: Value) -> Expr:
     size = t.absolute(v.number(value))
     return t.linear((1, t.mod(t.div(size, place), 2)) for place in _place_values(m, size, 2, m.bound * 2))
 

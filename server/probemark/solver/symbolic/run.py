@@ -22,6 +22,7 @@ from probemark.solver.symbolic.values import Ref, Seq, Unsupported, Value
 
 DEEPEST_CALLS = 200  # Well below the depth at which Python gives up.
 FunctionNode = ast.FunctionDef | ast.Lambda
+Named = dict[str, Value]  # Values by the name of their parameter.
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -141,14 +142,7 @@ class ProgramRun:
         outer.is_captured = True
         return v.FunctionValue(functools.partial(self._call, outer, node, defaults))
 
-    def _call(
-        self,
-        outer: LocalScope,
-        node: FunctionNode,
-        defaults: dict[str, Value],
-        values: list[Value],
-        named: dict[str, Value],
-    ) -> Value:
+    def _call(self, outer: LocalScope, node: FunctionNode, defaults: Named, values: list[Value], named: Named) -> Value:
         """Binds the arguments and runs the function. For a generator, returns an iterator that will run it."""
         m, (signature, names, is_generator) = self.machine, _analyze_function(node)
         try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from probemark.analysis.rebinding import bound_names
@@ -29,10 +29,8 @@ class ScopeOwner(Protocol):
 class LocalScope:
     """The names that one call or comprehension binds, and the paths that have left it by a jump."""
 
-    def __init__(
-        self, run: ScopeOwner, file: str, names: frozenset[str] = frozenset(), parent: LocalScope | None = None
-    ) -> None:
-        self.run, self.machine, self.file, self.names, self._parent = run, run.machine, file, names, parent
+    def __init__(self, run: ScopeOwner, file: str, names: Iterable[str] = (), parent: LocalScope | None = None) -> None:
+        self.run, self.machine, self.file, self.names, self._parent = run, run.machine, file, frozenset(names), parent
         self.returns: list[PathEnd] = []
         self.breaks: list[PathEnd] = []
         self.continues: list[PathEnd] = []
@@ -43,7 +41,7 @@ class LocalScope:
     def inner(self, targets: list[Any]) -> LocalScope:
         """A scope within this one, in which the names in these assignment targets are local."""
         self.is_captured = True
-        return LocalScope(self.run, self.file, frozenset(bound_names(targets)), self)
+        return LocalScope(self.run, self.file, bound_names(targets), self)
 
     def _owner(self, name: str) -> LocalScope | None:
         """The innermost scope that has the name as a local variable, or None for a global."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr, SmtTerm
@@ -152,11 +151,11 @@ def _list_sort(m: Machine, ref: Ref, /, *, key: Value = None, reverse: Value = F
     m.store(ref, sorted_items(m, content, key, reverse))
 
 
-TUPLE_METHODS: dict[str, Callable[..., Any]] = {
+TUPLE_METHODS: dict[str, Callable[..., Value]] = {
     "index": index_of,
     "count": lambda m, of, wanted, /: t.count_true(_matches(m, of, wanted)),
 }
-LIST_METHODS: dict[str, Callable[..., Any]] = {
+LIST_METHODS: dict[str, Callable[..., Value]] = {
     **TUPLE_METHODS,
     "append": list_append,
     "clear": lambda m, ref, /: m.store(ref, v.seq("list", ())),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr
@@ -15,18 +14,20 @@ from probemark.solver.symbolic.machine import Machine
 from probemark.solver.symbolic.values import UNBOUND, Ref, Table, Unsupported, Value
 
 
-def _require_supported_key(key: Value) -> None:
+def _parts_of(key: Value) -> list[Value]:
+    """The key in each of its types, each followed by all that is inside it if it is a tuple."""
+    parts = []
     for _, option in v.options_of(key):
-        if v.kind_of(option) not in ("int", "bool", "NoneType", "str", "tuple"):
-            raise Unsupported(f"a {v.kind_of(option)} as a key")
-        if v.kind_of(option) == "tuple":
-            for item in option.items:
-                _require_supported_key(item)
+        items = option.items if v.kind_of(option) == "tuple" else ()
+        parts += [option, *(part for item in items for part in _parts_of(item))]
+    return parts
 
 
 def key_matches(m: Machine, table: Table, key: Value) -> list[Expr]:
     """For each entry of the table, the guard that it is present and has this key."""
-    _require_supported_key(key)
+    for kind in map(v.kind_of, _parts_of(key)):
+        if kind not in ("int", "bool", "NoneType", "str", "tuple"):
+            raise Unsupported(f"a {kind} as a key")
     return [t.and_(entry.present, equal(m, entry.key, key)) for entry in table.entries]
 
 
@@ -91,7 +92,7 @@ def updated(m: Machine, table: Table, source: Value) -> Table:
 
 def set_operation(op: str, m: Machine, a: Table, b: Table) -> Table:
     """The content of `a | b`, `a & b`, `a ^ b` or `a - b`, for two sets."""
-    if any(_holds_bool(entry.key) for entry in (*a.entries, *b.entries)):
+    if any(t.is_boolean(part) for entry in (*a.entries, *b.entries) for part in _parts_of(entry.key)):
         raise Unsupported("an operation on sets of bools")  # Which of `1` and `True` a result keeps is not defined.
     a_in_b, b_in_a = _shared_keys(m, a, b), _shared_keys(m, b, a)
     if op == "BitAnd":
@@ -103,11 +104,6 @@ def set_operation(op: str, m: Machine, a: Table, b: Table) -> Table:
 def _shared_keys(m: Machine, table: Table, other: Table) -> list[Expr]:
     """For each entry of `table`, present or not, the guard that `other` has its key."""
     return [t.any_of(key_matches(m, other, entry.key)) for entry in table.entries]
-
-
-def _holds_bool(key: Value) -> bool:
-    options = [option for _, option in v.options_of(key)]
-    return any(t.is_boolean(one) or (v.kind_of(one) == "tuple" and any(map(_holds_bool, one.items))) for one in options)
 
 
 def _set_operation_method(op: str, m: Machine, ref: Ref, other: Value, /) -> Value:
@@ -143,12 +139,12 @@ def _are_disjoint(m: Machine, a: Table, b: Table) -> Expr:
     return t.not_(t.any_of(entry.present for entry in _filtered(a, _shared_keys(m, a, b)).entries))
 
 
-SHARED_METHODS: dict[str, Callable[..., Any]] = {
+SHARED_METHODS: dict[str, Callable[..., Value]] = {
     "clear": lambda m, ref, /: m.store(ref, Table(ref.kind)),
     "copy": lambda m, ref, /: m.new(m.load(ref)),
     "update": _update_method,
 }
-DICT_METHODS: dict[str, Callable[..., Any]] = {
+DICT_METHODS: dict[str, Callable[..., Value]] = {
     **SHARED_METHODS,
     "get": lambda m, ref, key, default=None, /: look_up(m, ref, key, default),
     "items": lambda m, ref, /: v.TableView("items", ref),
@@ -157,7 +153,7 @@ DICT_METHODS: dict[str, Callable[..., Any]] = {
     "setdefault": _dict_setdefault,
     "values": lambda m, ref, /: v.TableView("values", ref),
 }
-SET_METHODS: dict[str, Callable[..., Any]] = {
+SET_METHODS: dict[str, Callable[..., Value]] = {
     **SHARED_METHODS,
     "add": lambda m, ref, key, /: put(m, ref, key),
     "difference": functools.partial(_set_operation_method, "Sub"),

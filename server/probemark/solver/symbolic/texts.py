@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable
-from typing import Any
 
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr, SmtTerm
@@ -17,6 +16,7 @@ from probemark.solver.symbolic.sequences import first_true_index, repeated, slic
 from probemark.solver.symbolic.values import Seq, Unsupported, Value
 
 TEST_METHODS = ("isalnum", "isalpha", "isdecimal", "isdigit", "isnumeric", "isspace", "islower", "isupper")
+CASE_METHODS = ("lower", "upper", "casefold", "swapcase", "capitalize")
 CHARACTER_CLASSES: dict[str, Callable[[str], bool]] = {
     **{name: getattr(str, name) for name in TEST_METHODS},
     # The characters that may stand in a string for which the method holds: those of its case, and those of none.
@@ -239,11 +239,9 @@ def builtin_format(m: Machine, value: Value, spec: Value = v.text(""), /) -> Val
     return _str_zfill(m, digits(m, v.number(value), base or 10), int(width or 0))
 
 
-STR_METHODS: dict[str, Callable[..., Any]] = {
+STR_METHODS: dict[str, Callable[..., Value]] = {
     **{name: functools.partial(_is_all, name) for name in TEST_METHODS},
-    **{
-        name: functools.partial(_change_case, name) for name in ("lower", "upper", "casefold", "swapcase", "capitalize")
-    },
+    **{name: functools.partial(_change_case, name) for name in CASE_METHODS},
     "count": lambda m, of, part, /: t.count_true(_disjoint_occurrences(of, _require_str(m, part))[0]),
     "endswith": functools.partial(_has_affix, True),
     "find": functools.partial(_str_find, False, False),

@@ -217,7 +217,7 @@ def merge(test: Expr, a: Value, b: Value) -> Value:
 
 
 def _can_share_one_value(a: Value, b: Value) -> bool:
-    """Whether two values can be merged part by part, without a `Alternatives`."""
+    """Whether two values can be merged part by part, without `Alternatives`."""
     if isinstance(a, Seq | Table):
         return type(a) is type(b) and a.kind == b.kind
     return a is b or (is_number(a) and is_number(b) and t.is_boolean(a) == t.is_boolean(b))

@@ -43,14 +43,7 @@ class TypedCode(NamedTuple):
 
     code: str  # A name, a number, or in brackets.
     ctype: CType
-
-
-class CVariable(NamedTuple):
-    """What a C name stands for: the Python code that reads it, and its type."""
-
-    code: str
-    ctype: CType
-    is_assignable: bool = False
+    is_assignable: bool = False  # It is a local variable.
     length: int | None = None  # Of a constant array.
 
 
@@ -73,10 +66,10 @@ def converted(value: TypedCode, ctype: CType) -> str:
 
 
 class ExpressionTranslator:
-    def __init__(self, types: CTypes, resolve: Callable[[str], CVariable], callee: Callable[[str], Callee]) -> None:
+    def __init__(self, types: CTypes, resolve: Callable[[str], TypedCode], callee: Callable[[str], Callee]) -> None:
         """`resolve` and `callee` look up the constants and the functions that are defined at the top of the file."""
         self.types, self._resolve, self._callee = types, resolve, callee
-        self.locals: ChainMap[str, CVariable] = ChainMap()
+        self.locals: ChainMap[str, TypedCode] = ChainMap()
 
     def type_of(self, node: Any) -> CType:
         """The integer type that a declaration's type node names. Raises `Untranslatable` for any other type."""
@@ -93,7 +86,7 @@ class ExpressionTranslator:
                 number, ctype = types.literal(node.value)
                 return TypedCode(str(number), ctype)
             case c_ast.ID() if (found := self._look_up(node)).length is None:
-                return TypedCode(found.code, found.ctype)
+                return found
             case c_ast.ArrayRef(name=c_ast.ID()) if (found := self._look_up(node.name)).length:
                 index = self.value(node.subscript).code
                 return TypedCode(f"{found.code}[c_below({index}, {found.length})]", found.ctype)
@@ -139,7 +132,7 @@ class ExpressionTranslator:
                 return f"(not {self.test(node.expr)})"
         return f"({self.value(node).code} != 0)"
 
-    def _look_up(self, node: Any) -> CVariable:
+    def _look_up(self, node: Any) -> TypedCode:
         return self.locals.get(node.name) or self._resolve(node.name)
 
     def _assignment(self, target: Any, value: TypedCode) -> TypedCode:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pycparser import c_ast  # type: ignore[import-untyped]
 
-from probemark.features.prove.c.expressions import RUNTIME, Callee, CVariable, ExpressionTranslator, converted, quoted
+from probemark.features.prove.c.expressions import RUNTIME, Callee, ExpressionTranslator, TypedCode, converted, quoted
 from probemark.features.prove.c.integer_types import CType, CTypes, Untranslatable
 
 INDENT = "    "
@@ -23,7 +23,7 @@ class CFile:
         self.types = CTypes(width)
         self.functions = {node.decl.name: node for node in tree.ext if isinstance(node, c_ast.FuncDef)}
         self._variables = {node.name: node for node in tree.ext if isinstance(node, c_ast.Decl) and node.init}
-        self._named = {name: CVariable(f"({value})", ctype) for name, (value, ctype) in self.types.limits().items()}
+        self._named = {name: TypedCode(f"({value})", ctype) for name, (value, ctype) in self.types.limits().items()}
         self._enumerated: dict[str, tuple[Any, int]] = {}  # The last stated value before each, and how far back.
         self.parameter_names: dict[str, list[str]] = {}  # In Python, by function.
         self._callees: dict[str, Callee] = {}
@@ -53,11 +53,11 @@ class CFile:
                 stated, distance = (member.value, 0) if member.value else (stated, distance + 1)
                 self._enumerated[member.name] = (stated, distance)
 
-    def _resolve(self, name: str) -> CVariable:
+    def _resolve(self, name: str) -> TypedCode:
         """Looks up an enum member or a constant of the file, and translates it on its first use."""
         if name in self._enumerated:
             stated, distance = self._enumerated[name]
-            return CVariable(f"({self.expressions().value(stated).code if stated else 0} + {distance})", self.types.int)
+            return TypedCode(f"({self.expressions().value(stated).code if stated else 0} + {distance})", self.types.int)
         if name not in self._named:
             node = self._variables.get(name)
             if node is None or "const" not in node.quals:
@@ -98,18 +98,18 @@ def python_name(name: str) -> str:
     return f"{name}_" if is_taken or is_ours else name
 
 
-def translate_constant(expressions: ExpressionTranslator, node: Any) -> CVariable:
+def translate_constant(expressions: ExpressionTranslator, node: Any) -> TypedCode:
     """Translates the declaration of a constant, or of a constant array, which becomes a tuple."""
     if not isinstance(node.type, c_ast.ArrayDecl):
         ctype = expressions.type_of(node.type)
-        return CVariable(converted(expressions.value(node.init), ctype), ctype)
+        return TypedCode(converted(expressions.value(node.init), ctype), ctype)
     ctype, size = expressions.type_of(node.type.type), node.type.dim
     if not isinstance(node.init, c_ast.InitList) or "const" not in node.quals:
         raise Untranslatable(f"the array `{node.name}`, which is not constant")
     items = [converted(expressions.value(item), ctype) for item in node.init.exprs]
     if size is not None and expressions.value(size).code != str(len(items)):
         raise Untranslatable(f"the array `{node.name}`, whose size is not its number of items")
-    return CVariable(f"({', '.join(items)},)", ctype, length=len(items))
+    return TypedCode(f"({', '.join(items)},)", ctype, length=len(items))
 
 
 class _FunctionTranslator:
@@ -135,7 +135,7 @@ class _FunctionTranslator:
     def declare(self, name: str, ctype: CType) -> str:
         """Adds a variable to the current block, and returns its name in Python."""
         code = self._unused_name(python_name(name))
-        self._expressions.locals[name] = CVariable(code, ctype, is_assignable=True)
+        self._expressions.locals[name] = TypedCode(code, ctype, is_assignable=True)
         return code
 
     def _block(self, *nodes: Any) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from pycparser import c_ast, c_generator, c_parser  # type: ignore[import-untyped]
 
 from probemark.errors import UserError
-from probemark.features.prove.c.expressions import CVariable
+from probemark.features.prove.c.expressions import TypedCode
 from probemark.features.prove.c.functions import CFile, python_name
 from probemark.features.prove.c.integer_types import FIXED_WIDTH, Untranslatable
 from probemark.source.settings import text_encoding
@@ -70,7 +70,7 @@ def translate(source: str, file: str, name: str, width: int, assumptions: Sequen
         names = dict(zip(parameters, c_file.parameter_names[name], strict=True))
         conditions = [f"{ctype.low} <= {names[item]} <= {ctype.high}" for item, ctype in parameters.items()]
         expressions = c_file.expressions()
-        expressions.locals.update({item: CVariable(names[item], ctype) for item, ctype in parameters.items()})
+        expressions.locals.update({item: TypedCode(names[item], ctype) for item, ctype in parameters.items()})
         given = [_parse_condition(_with_macros_expanded(text, macros)) for text in assumptions]
         conditions += map(expressions.test, [*stated, *given])
         python = c_file.python
