@@ -50,7 +50,7 @@ class Buffer:
 async def test_a_rewrite_is_one_edit_and_right_whatever_was_typed_meanwhile(start, project):
     commit(project, {"locked.py": LOCKED})
     with ModelServer([fenced(WRONG), fenced(SIMPLE)]) as server:
-        editor = await start(project, RICH, model={"baseUrl": server.url}, budget=1)
+        editor = await start(project, RICH, model={"baseUrl": server.url}, searchCalls=2000)
         buffer = Buffer(editor)
         await until(lambda: editor.actions("fees.py", 4))
         assert server.requests == []
@@ -84,7 +84,7 @@ async def test_a_rewrite_is_one_edit_and_right_whatever_was_typed_meanwhile(star
 
 
 async def test_the_editors_model_answers_fails_and_is_cancelled(start, project):
-    editor, prompts, stopped = await start(project, languageModel=True, budget=1), [], asyncio.Event()
+    editor, prompts, stopped = await start(project, languageModel=True, searchCalls=2000), [], asyncio.Event()
     answers = [{"error": "The quota is used up."}, None, None, {"text": fenced(SIMPLE)}, None]
 
     @editor.client.feature("probemark/languageModel")
@@ -126,7 +126,7 @@ async def test_claude_needs_a_yes_and_the_workspace_chooses_nothing(start, proje
         reply = json.dumps({"result": fenced(SIMPLE)})
         (programs / name).write_text(f"#!/bin/sh\ntouch '{programs}/{name}.ran'\ncat <<'END'\n{reply}\nEND\n")
         (programs / name).chmod(0o755)
-    editor = await start(project, RICH, answer="No", budget=1)
+    editor = await start(project, RICH, answer="No", searchCalls=2000)
     settings = {"model": {"backend": "command", "command": ["planted"]}}
     editor.client.set_configuration(settings, section="probemark")
     editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams({"probemark": settings}))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import contents, run, source, verdicts
+from harness import budget_flags, contents, run, source, verdicts
 from model_server import ModelServer, fenced
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "mint"
@@ -37,7 +37,7 @@ def mint(repo, monkeypatch):
             words += ("--candidates", f"../round{number}")
         stdin = types.SimpleNamespace(buffer=types.SimpleNamespace(readline=readline), encoding="utf-8")
         monkeypatch.setattr(sys, "stdin", stdin)
-        done = run("mint", *words, *["--json"] * as_json, "--budget", 0.1, "--python", sys.executable)
+        done = run("mint", *words, *["--json"] * as_json, *budget_flags(0.1), "--python", sys.executable)
         monkeypatch.setattr(sys, "stdin", io.StringIO())
         lines = [json.loads(line) for line in done.out.splitlines()] if as_json else []
         done.questions, done.errors = ([line[key] for line in lines if key in line] for key in ("question", "error"))
@@ -108,6 +108,22 @@ def test_bad_candidates_are_dropped_and_a_rare_disagreement_is_found(mint, repo)
     assert result_of("days.py", "leap(datetime.date(1900, 1, 1))") == {"expect": "False"}
     assert done.end["questions"] <= 2 and not (repo.root / "escaped").exists()
     assert done.end["address"] == repo.judge("hash", "days.py:leap").json["address"] is not None
+
+
+def test_an_undeclared_attribute_that_varies_does_not_make_a_candidate_flaky(mint, repo):
+    stub = 'class Box:\n    """Holds a number."""\n    def __init__(self, n: int): ...\n    def get(self) -> int: ...'
+    numbered = """
+        import itertools
+        _SERIALS = itertools.count()
+        class Box:
+            def __init__(self, n):
+                self._n, self.serial = n, next(_SERIALS)
+            def get(self):
+                return self._n
+    """
+    repo.write({"stub.py": stub})
+    done = mint("--sig-file", "stub.py", "--out", "box.py", "--confirm", 0, rounds=[[numbered]])
+    assert (done.code, done.end["dropped"]) == (0, [])
 
 
 def test_answers_are_saved_at_once_can_be_taken_back_and_raise_no_alarm_meanwhile(mint, repo):

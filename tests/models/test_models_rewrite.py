@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import contents, run, source
+from harness import budget_flags, contents, run, source
 from model_server import ModelServer, failure, fenced
 from probemark.errors import UserError
 from probemark.features.rewrite.placing import rewritten
@@ -54,7 +54,7 @@ def rewrite(repo):
 
     def ask(replies, *words, target="fee"):
         with ModelServer(replies) as server:
-            flags = ("--base-url", server.url, "--budget", 1, "--python", repo.python)
+            flags = ("--base-url", server.url, *budget_flags(1), "--python", repo.python)
             return run("rewrite", f"shop.py:{target}", *flags, *words), server.prompts
 
     return ask
@@ -105,6 +105,13 @@ def test_nothing_but_same_is_offered(repo, rewrite, tmp_path):
     assert not outside.exists()
 
 
+def test_a_witness_that_the_original_fails_is_no_objection(repo, rewrite):
+    repo.judge("witness", "add", "shop.py:fee", "--call", "fee(1)", "--expect", "6")
+    assert [item["holds"] for item in repo.judge("witness", "list").json["witnesses"]] == [False]
+    done, _ = rewrite([fenced(f"import operator\n{RIGHT}")], "--rounds", 1)
+    assert done.code == 0, done.out
+
+
 def test_what_cannot_be_compared_is_not_sent(repo, rewrite):
     done, prompts = rewrite([failure(401)], target="Till.cash")
     assert (done.code, prompts) == (4, [])
@@ -119,7 +126,7 @@ def test_a_file_that_is_edited_meanwhile_is_not_overwritten(repo, programs):
     repo.write({"shop.py": SHOP.replace("\xe9", "e"), "reply": f"import operator\n{RIGHT}"})
     (programs / "ask").write_text(f"#!/bin/sh\ncd '{repo.root}'\necho '# Typed.' >> shop.py\ncat reply\n")
     (programs / "ask").chmod(0o755)
-    done = run("rewrite", "shop.py:fee", "--model-command", "ask", "--write", "--budget", 1, "--python", repo.python)
+    done = run("rewrite", "shop.py:fee", "--model-command", "ask", "--write", *budget_flags(1), "--python", repo.python)
     assert (done.code, "edited meanwhile" in done.err) == (4, True)
     assert (repo.root / "shop.py").read_text() == SHOP.replace("\xe9", "e") + "# Typed.\n"
 

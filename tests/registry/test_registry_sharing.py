@@ -82,7 +82,7 @@ def test_a_pushed_function_joins_the_candidates_of_a_mint(repo):
     repo.judge("hash", "old.py:twice", "--push", budget=0.1)
     assert repo.git("status", "--porcelain") == ""
     words = ["--intent", "Grow it", "--sig", "def grow(x: int) -> int", "--out", "new.py", "--candidates", "drafts"]
-    command = [sys.executable, "-m", "probemark", "mint", *words, "--confirm", "0", "--budget", "0.3", "--json"]
+    command = [sys.executable, "-m", "probemark", "mint", *words, "--confirm", "0", "--search-calls", "600", "--json"]
     done = subprocess.run(command, input='{"choose": 1}\n', capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "return x * 2" in (repo.root / "new.py").read_text()
