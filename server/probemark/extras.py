@@ -1,7 +1,5 @@
 """Heavy parts that are installed only on request."""
 
-from __future__ import annotations
-
 import importlib.util
 import shlex
 import shutil

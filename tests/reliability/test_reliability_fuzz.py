@@ -17,7 +17,7 @@ from fuzzing import ROUNDS, damaged, garbled
 from harness import EXIT_CODES, UNTIL_FOUND, run
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import OMIT, Name, Node, Parameter, Signature
-from probemark.inputs.recipes.render import Scope, render
+from probemark.inputs.recipes.render import InputScope, render
 from probemark.ledger.record import Damaged, Expected, Record, decode, encode
 from probemark.protocol.plain_values import export
 from probemark.runtime import process
@@ -33,7 +33,7 @@ IDENTITY = Signature("function", Name("app", "f"), (Parameter("value", "either",
 
 def written(node):
     case = Node("case", 0, (OMIT, Node("call", IDENTITY, (node,))))
-    return render(case, Scope("app", frozenset({"f"})))
+    return render(case, InputScope("app", frozenset({"f"})))
 
 
 @pytest.mark.parametrize("value", VALUES, ids=lambda value: type(value).__name__)

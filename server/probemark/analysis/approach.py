@@ -1,7 +1,5 @@
 """The way from a target to an edit: the places that lead on to edited code, and the conditions in front of them."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

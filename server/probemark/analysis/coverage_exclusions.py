@@ -1,7 +1,5 @@
 """The lines that a project leaves out of its coverage figures, as coverage.py understands its settings and pragmas."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

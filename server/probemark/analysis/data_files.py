@@ -1,7 +1,5 @@
 """Which statements name a data file that differs between two versions. Those count as edited."""
 
-from __future__ import annotations
-
 import ast
 import posixpath
 import re

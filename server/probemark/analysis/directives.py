@@ -1,7 +1,5 @@
 """What the user says about a target: in the settings, or in `# probemark:` comments on it."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import os

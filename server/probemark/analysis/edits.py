@@ -1,7 +1,5 @@
 """What differs between two versions: which symbols, which places inside them, and which targets that can affect."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import functools

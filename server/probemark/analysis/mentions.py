@@ -1,7 +1,5 @@
 """The names that a unit mentions, and at which of its places."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """The places in a function that only a new optional parameter opens, so that no call of the old one gets there."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Any

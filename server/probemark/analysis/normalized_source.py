@@ -1,7 +1,5 @@
 """What is left of a module without its comments and formatting, and where its lines went in another layout."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import hashlib

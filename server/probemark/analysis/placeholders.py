@@ -1,7 +1,5 @@
 """Recognises definitions whose code is still to be written."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

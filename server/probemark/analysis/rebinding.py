@@ -1,7 +1,5 @@
 """Whether a global name keeps the meaning that its definition gives it, as far as the project's text can show."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

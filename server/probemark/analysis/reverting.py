@@ -1,7 +1,5 @@
 """A version in which some definitions are as the baseline has them, and all other edits stand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """How a project's code would be run, and why a module does not import."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from probemark.analysis.edits import NEW

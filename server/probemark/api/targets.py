@@ -1,7 +1,5 @@
 """Opens sessions for targets that are named as `FILE:TARGET`, outside any history."""
 
-from __future__ import annotations
-
 import difflib
 from pathlib import Path
 

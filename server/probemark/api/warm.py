@@ -1,7 +1,5 @@
 """Gets the workers ready for the next save of a file."""
 
-from __future__ import annotations
-
 import contextlib
 
 from probemark.runtime.process import WorkerLost

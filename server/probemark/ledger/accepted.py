@@ -1,7 +1,5 @@
 """Files whose changes the user has accepted. Each stands in for its baseline until the next commit."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import hashlib

@@ -1,7 +1,5 @@
 """Reads bisim's ledgers, `.bisim/witness/MODULE/TARGET.json`, as records. They are never written."""
 
-from __future__ import annotations
-
 import json
 import keyword
 import math

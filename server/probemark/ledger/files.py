@@ -1,7 +1,5 @@
 """Writes below `.probemark/`: whole or not at all, one writer at a time, and in a way that can be taken back."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator

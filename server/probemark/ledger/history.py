@@ -1,7 +1,5 @@
 """The little that the ledger asks of git. Without git, each answer is simply missing."""
 
-from __future__ import annotations
-
 import contextlib
 import getpass
 import subprocess

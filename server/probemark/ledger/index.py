@@ -1,7 +1,5 @@
 """The ledger as it applies to one version of a project: each record with the target that it is about now."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import functools
@@ -104,16 +102,15 @@ class LedgerIndex:
         bodies = {body_digest(before, symbol.name), *(entry.record.code for entry in entries)} - {""}
         is_committed = not is_defined(self._old, symbol)
         files = dict.fromkeys([symbol.file, *version.overlay, *version.sources_with(symbol.member)])
-        outlines = {file: version.outline(file) for file in files if is_source(file)}
         candidates = [
             Symbol(file, name)
-            for file, outline in outlines.items()
-            for name in (outline.targets() if outline else ())
+            for file in filter(is_source, files)
+            for name in version.targets(file)
             if name.count(".") == symbol.name.count(".")
             and not (file == symbol.file and before and name in before.names)
             and (is_committed or not self._old.units(Symbol(file, name)))
         ]
-        alike = [item for item in candidates if body_digest(outlines[item.file], item.name) in bodies]
+        alike = [item for item in candidates if body_digest(version.outline(item.file), item.name) in bodies]
         # Without a baseline to say that it is new there, a namesake may be a stranger.
         namesakes = [item for item in candidates if item.name == symbol.name and not is_committed]
         choices = ([item for item in alike if item.member == symbol.member], alike, namesakes)

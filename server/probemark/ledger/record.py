@@ -1,7 +1,5 @@
 """One entry of the ledger, and its file format."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Real calls, under `.probemark/recorded/`. They may hold secrets, so they are hidden from git and other users."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import hashlib

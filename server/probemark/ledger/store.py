@@ -1,7 +1,5 @@
 """The ledger on disk: `.probemark/witnesses/FILE/TARGET/ID.json`, one file for each input."""
 
-from __future__ import annotations
-
 import dataclasses
 import datetime as dt
 import functools

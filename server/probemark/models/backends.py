@@ -1,7 +1,5 @@
 """From the user's settings to a back end. Nothing is sent, started or imported until a model is asked."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 

@@ -1,7 +1,5 @@
 """Replies by back end and prompt. They are kept in the user's cache folder, where no repository can plant one."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """A program as the model: the prompt on its standard input, the reply on its standard output."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -1,7 +1,5 @@
 """Which model the user chose. No file of a project is read here: a clone must not pick a command or a URL."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import tomllib

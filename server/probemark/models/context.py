@@ -1,7 +1,5 @@
 """The code that a prompt shows: a target, and the project's definitions that it uses."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 

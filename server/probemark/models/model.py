@@ -1,7 +1,5 @@
 """What features know of a language model: a prompt goes in, and text comes out."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Code out of a reply, whether it comes as JSON, in fences or bare, and whatever is said around it."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

@@ -1,7 +1,5 @@
 """Hands the lines that inputs reached to coverage.py."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path

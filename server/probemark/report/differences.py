@@ -1,7 +1,5 @@
 """Puts a difference into the one line that an editor has room for."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Puts an error into words."""
 
-from __future__ import annotations
-
 import os
 import traceback
 

@@ -1,7 +1,5 @@
 """Puts a proof, or the reason why there is none, into words and JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Puts a result into words and JSON. The JSON is written out by hand, so that the public format cannot drift."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

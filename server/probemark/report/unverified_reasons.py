@@ -1,7 +1,5 @@
 """Why nothing could be said about a target, and what the user can do about it."""
 
-from __future__ import annotations
-
 from probemark import api
 from probemark.phrases import clip, line_list, plural
 from probemark.report.differences import past_outcome

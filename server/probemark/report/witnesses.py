@@ -1,7 +1,5 @@
 """Puts witnesses, and how the code stands to them, into words and JSON."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

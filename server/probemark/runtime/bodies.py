@@ -1,7 +1,5 @@
 """Tells whether two texts of a module differ only inside their functions, where an import does not look."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any, NamedTuple
 

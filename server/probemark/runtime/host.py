@@ -1,7 +1,5 @@
 """Starts an interpreter inside the sandbox, and keeps it warm with the libraries that projects import."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

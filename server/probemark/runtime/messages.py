@@ -1,7 +1,5 @@
 """Reads a worker's replies. Users' code can write anything to its connection, so each is checked here, once."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Any

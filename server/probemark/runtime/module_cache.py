@@ -1,7 +1,5 @@
 """The loaded modules that are kept warm: which of them still hold a version, and which are dropped first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

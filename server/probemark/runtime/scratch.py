@@ -1,7 +1,5 @@
 """The one temporary folder of a pool, which a watchdog deletes."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import tempfile

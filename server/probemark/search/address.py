@@ -3,8 +3,6 @@
 All of this is the released scheme `pm1`, its limits too. A change to what it hashes needs a new prefix.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """Gathers the values that the code in play mentions, those of the edit first, for inputs to be made from."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The inputs worth varying: those that reached something new, or took a rare path through the edit."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Hashes a recorded caller's large result before viewing it: a view takes many times as long as the call."""
 
-from __future__ import annotations
-
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import Node, Signature
 from probemark.runtime.runners import Runners

@@ -1,7 +1,5 @@
 """The goal of reaching all of a target, and the few plain inputs that together reach what a search did."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from probemark import tuning

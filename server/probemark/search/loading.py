@@ -1,7 +1,5 @@
 """Imports a module in each version of a session, and runs inputs on all of them side by side."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Chooses the inputs that a search tries next, from what the earlier ones did."""
 
-from __future__ import annotations
-
 import itertools
 from collections import deque
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """The one meaning of "behaves the same", and the rules that keep an input nobody would pass from counting."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from collections.abc import Container

@@ -1,7 +1,5 @@
 """The one shrinker: makes an input as plain as it can be while it still shows what it showed."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """One version's part in a search: its imported module, and the code that is in play there."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from probemark import tuning

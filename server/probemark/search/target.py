@@ -11,7 +11,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Link, Symbol
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.recipe import Name, Node, Signature
-from probemark.inputs.recipes.render import Input, Scope, render
+from probemark.inputs.recipes.render import Input, InputScope, render
 from probemark.inputs.recipes.shapes import read_signature
 from probemark.inputs.recipes.written import is_among
 from probemark.ledger.index import RUNNABLE, is_defined
@@ -144,14 +144,14 @@ class LoadedTarget(LoadedVersions):
                         found[user] = signature
         return found
 
-    def _scope(self) -> Scope:
+    def _scope(self) -> InputScope:
         outlines = filter(None, (side.version.outline(side.symbol.file) for side in self.sides))
         defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
         assumed = (*self.directives.assume, *self.session.options.assume, *self.session.options.search_only)
         new_parameters = self.new_signature.parameters if self.new_signature else ()
         pairs = zip(self.signature.parameters, new_parameters, strict=False)
         is_renamed = any(old.name != new.name and old.kind == "either" for old, new in pairs)
-        return Scope(
+        return InputScope(
             self.sides[0].module, defined, self.signature.name, assumed, is_renamed and not self.is_called_by_keyword
         )
 

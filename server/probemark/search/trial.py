@@ -1,7 +1,5 @@
 """One input, and what each version did with it."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Where cached answers lie: a bounded folder in the user's cache, which any number of processes may share."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import hashlib

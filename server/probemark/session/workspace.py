@@ -1,7 +1,5 @@
 """Opens sessions over a project's work tree, its index and its commits."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path

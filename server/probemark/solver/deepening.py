@@ -1,7 +1,5 @@
 """Checks inputs of growing size until the versions differ or time runs out. Runs in the solver's process."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import itertools

@@ -1,7 +1,5 @@
 """The solver's own process, which can be ended at any moment. It reads the project's code and never runs it."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os

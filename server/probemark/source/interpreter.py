@@ -1,7 +1,5 @@
 """Finds the Python in which a project's code runs."""
 
-from __future__ import annotations
-
 import functools
 import os
 import shutil

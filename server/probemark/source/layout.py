@@ -1,7 +1,5 @@
 """Where a project begins, and under which name a file is imported."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 import posixpath

@@ -1,7 +1,5 @@
 """Caches whose size follows the project and not the number of saves."""
 
-from __future__ import annotations
-
 import functools
 import threading
 from collections.abc import Callable, Hashable

@@ -1,7 +1,5 @@
 """Which files were renamed. It goes by their content, so `mv` counts as much as `git mv`."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Set
 

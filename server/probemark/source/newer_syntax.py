@@ -4,8 +4,6 @@ What stands in for a node has the same children in the same order, and is no pla
 So the engine and the worker still give each place the same number.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import json

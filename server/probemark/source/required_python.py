@@ -1,7 +1,5 @@
 """Whether an interpreter is one that the project says it runs on."""
 
-from __future__ import annotations
-
 import configparser
 import contextlib
 import functools

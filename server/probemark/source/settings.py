@@ -1,7 +1,5 @@
 """Reads and validates a project's settings: the table `[tool.probemark]` in its `pyproject.toml`."""
 
-from __future__ import annotations
-
 import ast
 import math
 import posixpath

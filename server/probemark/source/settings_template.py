@@ -1,7 +1,5 @@
 """Adds the settings table to a `pyproject.toml`, leaving every byte that is there as it is."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

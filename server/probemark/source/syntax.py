@@ -1,7 +1,5 @@
 """Parses source as Python would read it, and says when two pieces of code differ in more than their formatting."""
 
-from __future__ import annotations
-
 import ast
 import codecs
 import io

@@ -1,7 +1,5 @@
 """Reads and writes a user's source file in its own encoding, with its own line ends."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

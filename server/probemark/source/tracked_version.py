@@ -1,7 +1,5 @@
 """A version that notes what is read from it, so that a cached answer can be checked against just that."""
 
-from __future__ import annotations
-
 import functools
 import posixpath
 

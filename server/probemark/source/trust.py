@@ -1,7 +1,5 @@
 """Which projects the user has allowed the language server to run. Kept outside every repository."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -89,6 +89,11 @@ class Version:
         found = self._parsed(file)
         return found if isinstance(found, Outline) else None
 
+    def targets(self, file: str) -> list[str]:
+        """The names of a file's functions, classes and methods. A file that does not parse has none."""
+        outline = self.outline(file)
+        return outline.targets() if outline else []
+
     def syntax_error(self, file: str) -> Unparsable | None:
         found = self._parsed(file)
         return found if isinstance(found, Unparsable) else None

@@ -1,7 +1,5 @@
 """Finds everything that a set of edits can affect, and takes each through the pipeline in the order that helps most."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Iterator
 

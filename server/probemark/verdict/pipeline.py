@@ -1,7 +1,5 @@
 """The one way from a target to its verdict: runs, helpers, the solver, callers, witnesses, and then `decide`."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from probemark import tuning

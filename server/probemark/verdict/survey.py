@@ -1,7 +1,5 @@
 """Looks at one version of one target: its address, how much of it can be reached, and examples."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from probemark.analysis.edits import NEW

@@ -120,11 +120,11 @@ def _functions(text: str, pool: api.Pool, options: api.Options) -> list[tuple[ap
     """The checkable functions of `FILE` or `FILE:TARGET`. A class stands for its methods."""
     has_target = is_source(text.rpartition(":")[0])
     version, file = api.locate_file(text.rpartition(":")[0] if has_target else text)
-    session, outline = api.open_version(version, pool, options), version.outline(file)
+    session = api.open_version(version, pool, options)
     if error := version.syntax_error(file):
         raise UserError(error.explain(file))
     prefix = f"{api.locate_target(text)[1].name}." if has_target else ""
-    symbols = (Symbol(file, name) for name in (outline.targets() if outline else ()) if f"{name}.".startswith(prefix))
+    symbols = (Symbol(file, name) for name in version.targets(file) if f"{name}.".startswith(prefix))
     return [(session, symbol) for symbol in symbols if is_checkable(session, symbol)]
 
 

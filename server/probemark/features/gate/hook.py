@@ -1,7 +1,5 @@
 """The pre-commit hook. A hook that is already there is kept, and runs first."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """The four versions of a merge. git merges in a scratch folder, so the repository gains no object."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from dataclasses import dataclass

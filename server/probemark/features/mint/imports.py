@@ -20,7 +20,7 @@ HOMES = {
 }  # fmt: skip
 
 
-class ImportedName(NamedTuple):
+class ImportStatement(NamedTuple):
     module: str
     name: str  # Empty when the module itself is imported.
     alias: str = ""
@@ -41,14 +41,14 @@ class ImportedName(NamedTuple):
         return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
 
 
-def imports_of(statements: list[Any]) -> list[ImportedName]:
+def imports_of(statements: list[Any]) -> list[ImportStatement]:
     found = []
     for node in statements:
         if isinstance(node, ast.Import):
-            found += [ImportedName(alias.name, "", alias.asname or "") for alias in node.names]
+            found += [ImportStatement(alias.name, "", alias.asname or "") for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             module = "." * node.level + (node.module or "")
-            found += [ImportedName(module, alias.name, alias.asname or "") for alias in node.names]
+            found += [ImportStatement(module, alias.name, alias.asname or "") for alias in node.names]
     return found
 
 
@@ -74,16 +74,16 @@ def names_used(*nodes: Any) -> set[str]:
     return {item.id for node in nodes for item in ast.walk(node) if isinstance(item, ast.Name)}
 
 
-def implied_imports(stub: Any, known: set[str]) -> list[ImportedName]:
+def implied_imports(stub: Any, known: set[str]) -> list[ImportStatement]:
     """The imports for unknown names of the standard library in a signature, such as `Decimal` or `datetime.date`."""
     dotted = names_used(*(item.value for item in ast.walk(stub) if isinstance(item, ast.Attribute)))
     missing = sorted(names_used(stub) - known - set(dir(builtins)))
     modules = [name for name in missing if name in dotted and name in sys.stdlib_module_names]
     named = [name for name in missing if name in HOMES and name not in modules]
-    return [*(ImportedName(name, "") for name in modules), *(ImportedName(HOMES[name], name) for name in named)]
+    return [*(ImportStatement(name, "") for name in modules), *(ImportStatement(HOMES[name], name) for name in named)]
 
 
-def with_import(text: Text, wanted: ImportedName) -> list[str]:
+def with_import(text: Text, wanted: ImportStatement) -> list[str]:
     """The file's lines, with the import in its sorted place among those at the top."""
     lines, body = list(text.lines), text.tree.body
     has_docstring = ast.get_docstring(text.tree) is not None
@@ -113,7 +113,7 @@ def with_import(text: Text, wanted: ImportedName) -> list[str]:
     return lines
 
 
-def _order(item: ImportedName) -> tuple[int, bool, str]:
+def _order(item: ImportStatement) -> tuple[int, bool, str]:
     """The sort key of an import. Its section comes first: `__future__`, standard library, others, relative."""
     top = item.module.partition(".")[0]
     sections = (top == "__future__", top in sys.stdlib_module_names, top != "", True)

@@ -10,7 +10,7 @@ from typing import Any
 from probemark.analysis.placeholders import body_without_docstring, is_placeholder, is_unwritten
 from probemark.errors import UserError
 from probemark.features.mint.imports import (
-    ImportedName,
+    ImportStatement,
     implied_imports,
     imports_of,
     names_bound,
@@ -110,7 +110,7 @@ def _fitted(file: Text, name: str, candidate: Text) -> Text:
     return Text(ast.unparse(candidate.tree), "It") if changed else candidate
 
 
-def _is_from_project(item: ImportedName, own: set[str]) -> bool:
+def _is_from_project(item: ImportStatement, own: set[str]) -> bool:
     """Whether a candidate imports what the file already has, by another route or from the file itself."""
     return bool(item.name) and item.bound in own and item.module.partition(".")[0] not in sys.stdlib_module_names
 
@@ -244,7 +244,7 @@ def _below_file_header(file: Text, node: Any) -> int:
     return file.start_of(node) or int(min(item.lineno for item in (node, *node.decorator_list))) - 1
 
 
-def _with_imports(lines: list[str], wanted: list[ImportedName]) -> list[str]:
+def _with_imports(lines: list[str], wanted: list[ImportStatement]) -> list[str]:
     for item in wanted:
         text = Text("\n".join(lines) + "\n", "It")
         own = names_bound(*(node for node in text.tree.body if not isinstance(node, ast.If)))

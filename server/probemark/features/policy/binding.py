@@ -35,7 +35,7 @@ class Binding:
     def __init__(self, policy: Policy, target: Signature | None, has_fractions: bool = False) -> None:
         """Without a `target`, the policy's own numbers decide. `has_fractions`: the code compares with some."""
         self.policy = policy
-        parameters = {item.name: item for item in (target.parameters if target else ()) if not item.variadic}
+        parameters = {item.name: item for item in target.parameters if not item.variadic} if target else {}
         terms = {term.parameter: term for term in policy.terms.values()}
         if policy.call is None and target:
             _require_fit(policy, target, parameters)

@@ -1,7 +1,5 @@
 """Python with ints of a fixed width: the same source with each result wrapped, for the solver and the sandbox alike."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from typing import Any

@@ -1,7 +1,5 @@
 """What a user can say about an input, and how it gets into the ledger."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from dataclasses import dataclass

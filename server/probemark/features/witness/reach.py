@@ -1,7 +1,5 @@
 """Looks for inputs that run what nothing has run yet, and keeps those that are seen to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a search has learnt about the values and the calls that the baseline accepts."""
 
-from __future__ import annotations
-
 from random import Random
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Makes a random value of a shape, and a call with random arguments."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Makes whole inputs for a target: a call, with a receiver and a history where it needs them."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator
 

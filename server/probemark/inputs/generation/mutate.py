@@ -1,7 +1,5 @@
 """Varies an input that reached something, at random."""
 
-from __future__ import annotations
-
 from probemark import tuning
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Path, at, replaced, walk

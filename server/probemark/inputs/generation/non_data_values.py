@@ -1,7 +1,5 @@
 """Makes the values that are not plain data: callables, classes, exceptions and library objects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from random import Random
 

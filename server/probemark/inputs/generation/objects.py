@@ -1,7 +1,5 @@
 """Makes objects of a class, and the calls that give them a history."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from random import Random
 

@@ -4,8 +4,6 @@ Every table and every choice here is part of the `pm1` scheme: changing one need
 this module imports may use `tuning`.
 """
 
-from __future__ import annotations
-
 import datetime as dt
 import hashlib
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Proposes simpler versions of an input, and says which of two inputs a person would rather read."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime as dt
 import math

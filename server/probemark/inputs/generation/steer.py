@@ -1,7 +1,5 @@
 """Varies an input so as to meet the values and patterns that the code compared it with."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime as dt
 from collections.abc import Iterator

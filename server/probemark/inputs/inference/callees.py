@@ -1,7 +1,5 @@
 """Finds the function of the project that a call runs: one that it names, or a returned one, as in `f(1)(2)`."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Any

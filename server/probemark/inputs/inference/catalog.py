@@ -1,7 +1,5 @@
 """All that is known about how a target's code is called, in one place for those who make inputs."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable
 

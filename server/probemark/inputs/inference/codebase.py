@@ -1,7 +1,5 @@
 """Answers questions about the code around a target, from its source and from the live baseline."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Callable

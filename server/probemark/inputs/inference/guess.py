@@ -1,7 +1,5 @@
 """The shape of a parameter that has no hint, from its use, its name, its default and the docstring."""
 
-from __future__ import annotations
-
 import dataclasses
 import datetime as dt
 import io

@@ -1,7 +1,5 @@
 """What can be done with a class: ways to make an object, to give it a history, and to read its state."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 

@@ -1,7 +1,5 @@
 """A call as it was found in a docstring, a test or a caller, before the signature of its callee is known."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import dataclass
 from decimal import Decimal

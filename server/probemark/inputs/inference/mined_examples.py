@@ -1,7 +1,5 @@
 """The calls that docs, tests, callers and the user make, fitted to the signatures that they call."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Iterable

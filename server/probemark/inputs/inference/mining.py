@@ -1,7 +1,5 @@
 """Finds the calls that doctests, tests and callers make, and turns their arguments into recipes."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import contextlib

@@ -1,7 +1,5 @@
 """What a parameter's name, and its entry in a docstring, say about its kind."""
 
-from __future__ import annotations
-
 import functools
 import re
 

@@ -1,7 +1,5 @@
 """What it says about a value that it is an operand: of arithmetic, of a comparison, or of a format."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

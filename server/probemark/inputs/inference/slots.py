@@ -1,7 +1,5 @@
 """What each parameter can be given: its hint where it has one, and else what the code and the examples suggest."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import functools

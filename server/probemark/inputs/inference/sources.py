@@ -1,7 +1,5 @@
 """Finds the places in a project's text that can tell how something is used."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

@@ -1,7 +1,5 @@
 """Follows a parameter through a function, into the variables and the functions that it is passed on to."""
 
-from __future__ import annotations
-
 import ast
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """Keeps code from a test or a docstring as text in a recipe, where it cannot be read as a plain value."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import re

@@ -1,7 +1,5 @@
 """Plain values: read from the worker's JSON, and written as Python."""
 
-from __future__ import annotations
-
 import datetime as dt
 import keyword
 import math

@@ -1,7 +1,5 @@
 """Reads the values of recorded calls into recipes. A file can hold anything, so every name is checked."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Writes a recipe as Python. This text is both what runs and what people read."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import keyword
@@ -58,7 +56,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Scope:
+class InputScope:
     """The module in which inputs run."""
 
     module: str
@@ -68,7 +66,7 @@ class Scope:
     by_position: bool = False  # The versions call the target's parameters by different names.
 
 
-def render(case: Node, scope: Scope, bind: bool = True) -> Input:
+def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
     """A case as setup lines and a call.
 
     With `bind`, whatever the call could change gets a variable; without, the text is as short as it can be.
@@ -92,14 +90,14 @@ def render(case: Node, scope: Scope, bind: bool = True) -> Input:
 
 def render_value(node: Node) -> str:
     """A value as text that serves to compare and order it. It lacks the imports that running it would need."""
-    writer = _Writer(Scope("", frozenset()))
+    writer = _Writer(InputScope("", frozenset()))
     return "\n".join([writer.expression(node), *writer.lines])
 
 
 class _Writer:
     """Writes expressions, and collects the imports and setup lines that they need."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: InputScope) -> None:
         self.imports: list[str] = []
         self.lines: list[str] = []
         self.watched: list[str] = []

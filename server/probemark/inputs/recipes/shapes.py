@@ -1,7 +1,5 @@
 """Shapes: read from the worker's descriptions, derived from values, and checked against values."""
 
-from __future__ import annotations
-
 import dataclasses
 import operator
 from typing import Any

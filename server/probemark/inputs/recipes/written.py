@@ -1,7 +1,5 @@
 """Inputs and expected values as people write them: checked and prepared here, run only in the sandbox."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import datetime as dt

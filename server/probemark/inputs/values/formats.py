@@ -1,8 +1,6 @@
 """The kinds of text that real programs handle, and the words in names that call for each."""
 
 # ruff: noqa: E501 (a table reads best with one entry to a line)
-from __future__ import annotations
-
 import functools
 import re
 

@@ -1,8 +1,6 @@
 """How values of well-known library types are written, and the shapes of their parts."""
 
 # ruff: noqa: E501 (a table reads best with one entry to a line)
-from __future__ import annotations
-
 from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, literal
 
 Maker = tuple[Form, tuple[Shape, ...]]

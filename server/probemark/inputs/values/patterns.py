@@ -1,7 +1,5 @@
 """Strings that match a regular expression or a time format."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 import importlib

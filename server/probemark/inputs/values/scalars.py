@@ -1,7 +1,5 @@
 """Makes and varies numbers, dates and the other values that have no parts."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime as dt
 import math

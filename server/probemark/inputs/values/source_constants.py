@@ -1,7 +1,5 @@
 """The values that the code around a target mentions: literals, constants, patterns, and caught exceptions."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import math

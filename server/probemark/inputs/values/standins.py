@@ -1,7 +1,5 @@
 """Stand-ins for the callables and collaborators that a target is handed. Addresses depend on their text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, form

@@ -1,7 +1,5 @@
 """Makes and varies strings."""
 
-from __future__ import annotations
-
 import re
 from random import Random
 

@@ -9,6 +9,7 @@ from typing import Any
 from lsprotocol import types
 
 from probemark import api
+from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancelled
 from probemark.errors import UserError
@@ -120,13 +121,9 @@ class Crashes(Background):
 
 def _edited_functions(snapshot: Snapshot) -> list[Symbol]:
     """The edited and the new functions. Those of the file that was saved last come first."""
-    files = ((file, snapshot.files[file]) for file in snapshot.to_check)
-    return [
-        Symbol(file, name)
-        for file, saved in files
-        for name in (saved.outline.names if saved.outline else ())
-        if name in saved.edited and saved.outline and saved.outline.kind_of(name) == "function"
-    ][:MOST_TARGETS]
+    session = snapshot.session
+    edited = (symbol for file in snapshot.to_check for symbol in session.edits.in_file(NEW, file))
+    return [symbol for symbol in edited if session.graph.kind(symbol) == "function"][:MOST_TARGETS]
 
 
 def _code(snapshot: Snapshot, symbol: Symbol) -> list[str]:

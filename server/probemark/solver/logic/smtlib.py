@@ -1,7 +1,5 @@
 """Writes a formula in SMT-LIB, over integers or over bit vectors that are wide enough never to overflow."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -145,13 +143,13 @@ class _VectorWriter:
     def __init__(self) -> None:
         self.bindings: dict[str, str] = {}
         self.demanded: dict[SmtTerm, set[int]] = {}  # For each integer variable, the numbers of low bits that are read.
-        self.booleans: set[SmtTerm] = set()
+        self.booleans: dict[SmtTerm, None] = {}  # In order, so that the script is the same on every run.
 
     def boolean(self, term: SmtTerm) -> str:
         """Binds a Boolean term and its parts, and returns its name."""
         name = _name(term)
         if term.op == "var":
-            self.booleans.add(term)
+            self.booleans[term] = None
         elif name not in self.bindings:
             if term.op in ("le", "eq"):
                 width = _width_for(*term.args)

@@ -1,7 +1,5 @@
 """Decides a formula with Z3, over integers or bit vectors, whichever answers. Every solution is checked."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math

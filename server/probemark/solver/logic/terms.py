@@ -3,8 +3,6 @@
 Every integer term knows an interval that holds its value. Dividing by zero gives any value: callers rule it out.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import operator

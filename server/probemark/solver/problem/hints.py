@@ -1,7 +1,5 @@
 """The inputs that a target's type hints allow."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any, NamedTuple
 

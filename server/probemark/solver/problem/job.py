@@ -1,7 +1,5 @@
 """What the solver's process is asked, and what it answers."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple

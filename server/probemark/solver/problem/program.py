@@ -1,7 +1,5 @@
 """The code that a proof is about: a target, and what each global name that it can reach stands for."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import copy

@@ -1,7 +1,5 @@
 """Symbolic arguments that stand for all the inputs of one shape, and the real arguments in a solution."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Truth, equality, identity and order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

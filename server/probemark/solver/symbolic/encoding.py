@@ -1,7 +1,5 @@
 """Both versions on the same arguments, as formulas: where they differ, and where the encoding does not reach."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

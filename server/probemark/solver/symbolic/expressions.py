@@ -1,7 +1,5 @@
 """Evaluates expressions, and assigns to their targets."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Callable

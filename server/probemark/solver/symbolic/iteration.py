@@ -1,7 +1,5 @@
 """Going through whatever can be iterated. A list is read as it is at each round, as Python does."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The builtins, the methods of builtin types, and a little of the standard library."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import inspect

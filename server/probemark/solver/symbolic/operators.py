@@ -1,7 +1,5 @@
 """Python's operators, by the types of their operands. Each operand has one type here."""
 
-from __future__ import annotations
-
 from probemark.solver.logic import terms as t
 from probemark.solver.logic.terms import Expr
 from probemark.solver.symbolic import sequences, tables

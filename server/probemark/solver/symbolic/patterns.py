@@ -1,7 +1,5 @@
 """The patterns of `match`."""
 
-from __future__ import annotations
-
 import ast
 import functools
 

@@ -1,7 +1,5 @@
 """One version's run over all inputs: its calls, and the values of its global names."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import functools

@@ -1,7 +1,5 @@
 """Indexing, slicing, searching and sorting, and the methods of lists."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Executes statements."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """Dicts and sets. Keys may depend on the input."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable
 

@@ -1,7 +1,5 @@
 """The methods of strings, and conversions to and from them."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Keeps an answer for as long as everything that it depended on stays the same."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """All that an answer depended on, in a form that can be checked again without running the project's code."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import posixpath

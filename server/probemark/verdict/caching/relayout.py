@@ -1,7 +1,5 @@
 """Carries cached answers over to files in which only comments and formatting changed."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The one place where evidence becomes a verdict. Nothing here runs code, reads a file or keeps state."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from probemark.search.obstacles import Obstacle

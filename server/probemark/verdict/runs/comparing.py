@@ -1,7 +1,5 @@
 """Searches two versions for differences: briefly for a first answer, or until the whole edit has run."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Follows up the mismatches of a search: shrinks each kind, reproduces it, and checks that the target is to blame."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import Counter
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Gathers the evidence on one target that running its two versions can give."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Sequence, Set
 

@@ -3,8 +3,6 @@
 A recorded call often runs many edits, and a recorded object may fit only the new classes. Here neither matters.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field

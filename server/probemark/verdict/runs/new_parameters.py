@@ -1,7 +1,5 @@
 """Runs the code that only a new optional parameter opens. It has no old behavior, so the new version runs it alone."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Lists the places that an edit touches, each with how far the runs have got with it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Container, Iterator, Set
 from typing import Any

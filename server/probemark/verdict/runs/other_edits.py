@@ -1,7 +1,5 @@
 """Tells a difference that the target causes from one that another edit causes. That edit has a result of its own."""
 
-from __future__ import annotations
-
 import functools
 
 from probemark.analysis.edits import NEW, OLD

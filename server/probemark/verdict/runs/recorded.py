@@ -1,7 +1,5 @@
 """Turns a target's recorded calls into cases for a comparison. No other search sees their secrets."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import dataclasses

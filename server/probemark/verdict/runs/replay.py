@@ -1,7 +1,5 @@
 """Runs a target's recorded calls before any input is generated, so that even a small budget tries them."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Set

@@ -1,7 +1,5 @@
 """Turns a mismatch into a difference that people can trust: run alone in fresh processes, and written so it shows."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import dataclasses

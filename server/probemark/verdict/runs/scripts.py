@@ -1,7 +1,5 @@
 """Evidence on a module as a whole: whether it still imports, and what its top-level statements do."""
 
-from __future__ import annotations
-
 import ast
 
 from probemark.analysis.edits import NEW, OLD

@@ -1,7 +1,5 @@
 """Finds out whether every call that the old signature accepted still binds to the new one."""
 
-from __future__ import annotations
-
 from probemark.inputs.recipes.recipe import Parameter, Signature
 from probemark.verdict.decision.evidence import BrokenCall
 

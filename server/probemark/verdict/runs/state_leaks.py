@@ -1,7 +1,5 @@
 """For a difference that needs leaked state: finds the earlier call that leaves it."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from probemark.protocol.running import Call

@@ -1,7 +1,5 @@
 """Hands the solver the branches that a search could not take. It finds a way in, or proves that there is none."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Set
 
 from probemark import tuning

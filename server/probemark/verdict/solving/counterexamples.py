@@ -1,7 +1,5 @@
 """Really runs what the solver found, in the sandbox. Nothing is `changed` on the solver's word alone."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Asks CrossHair about pure code that the encoder refuses: regular expressions, dataclasses and floats."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Asks the solver for a proof. What comes back is a proof, a difference, or the reason why there is neither."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """One target in one version or two: what the solver is asked about it, and its answers as inputs to run."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import Any
 

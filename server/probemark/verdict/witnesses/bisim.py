@@ -1,7 +1,5 @@
 """Runs a witness of bisim's: every step, the state, the output and the files, each only if the record states it."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import json

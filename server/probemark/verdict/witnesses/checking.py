@@ -1,7 +1,5 @@
 """Runs witnesses, and says of each whether it holds."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections.abc import Callable

@@ -4,8 +4,6 @@ A witness stores aspects as `Behavior.in_version_1` gives them, and beside them 
 file. That line is part of the stored format, which is why it is written here and not in `report`.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from probemark.ledger.record import Expected

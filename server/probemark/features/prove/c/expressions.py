@@ -1,7 +1,5 @@
 """C expressions as Python expressions, each with its C type."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, NamedTuple

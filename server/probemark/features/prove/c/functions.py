@@ -1,7 +1,5 @@
 """C functions as Python functions, with the helpers and constants that they use."""
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import keyword

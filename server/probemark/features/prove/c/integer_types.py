@@ -1,7 +1,5 @@
 """C's integer types, for a machine on which a `long` has 64 bits and a `char` is signed."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

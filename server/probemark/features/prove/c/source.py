@@ -1,7 +1,5 @@
 """Reads `FILE.c:FUNCTION`. Comments, `#include` and plain `#define` are handled here, so no compiler is needed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
