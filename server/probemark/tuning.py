@@ -147,6 +147,7 @@ BEYOND_HINT_WEIGHTS = {"operator": 0.25, "type test": 0.08}
 MOST_MINED_FILES = 10
 MOST_MINED_SOURCES = 40  # Docstrings, and tests, for one name; half as many callers.
 MOST_MINED_CLASSES = 4
+MOST_MINED_MEMBERS = 40
 MOST_MINED_EXAMPLES = 80
 
 
@@ -158,6 +159,7 @@ SEARCH_STEPS = 30_000  # For each input. One that needs more is tried again with
 SEARCH_INPUT_SECONDS = 0.25
 LONGEST_INPUT = 20_000  # In characters.
 FIRST_BATCH, LARGEST_BATCH = 16, 96
+INPUTS_PER_TRACED = 4  # In a batch.
 FIRST_SHRINK_BATCH, SHRINK_BATCH = 8, 20
 INPUTS_PER_FORK = 1500
 WORK_AHEAD_AFTER = 100  # Inputs. From then on the next batch is made while one runs.
@@ -168,6 +170,7 @@ FEWEST_TO_SURVEY = 100
 NEAR, NEAR_AT_FIRST, NEAREST = 160, 25, 4  # How many of the symbols that a target uses are followed.
 MOST_SYMBOLS_READ, MOST_GUARDED_SITES = 80, 20  # For the constants that they mention.
 MOST_WAYS_THROUGH_CALLERS = 10
+MOST_CALLER_FILES, MOST_CALLERS_OF_ONE = 8, 4
 THROUGH_CALLER_CHANCE = 0.6
 KEEP_VALUES_CHANCE = 0.2  # Of an input that reached nothing new.
 TRACE_AGAIN_CHANCE, TRACE_REJECTED_CHANCE, MOST_TO_TRACE = 0.08, 0.3, 8

@@ -15,7 +15,7 @@ import pytest
 from model_server import ModelServer, failure, fenced
 from probemark.cancel import Cancel, Cancelled
 from probemark.cli.arguments.models import add_model_flags
-from probemark.cli.commands.models import model_from
+from probemark.cli.commands.writing.models import model_from
 from probemark.errors import UserError
 from probemark.models.config import config_file
 from probemark.models.model import MAX_PROMPT

@@ -92,7 +92,7 @@ def test_the_commands_that_search_prove_and_mend(repo):
 def test_a_policy_in_the_editor(repo):
     unpack("policy", repo.root)
     repo.commit({})
-    with Wire(repo.root / "postage.py", has_lenses=False, budget=1) as editor:
+    with Wire(repo.root / "postage.py", has_lenses=False, searchCalls=2000) as editor:
         editor.save(editor.text.replace("500", "600"))
         as_released("lsp hints", editor.ask("inlayHint", range={"start": NAME, "end": {"line": 14, "character": 0}}))
         as_released("lsp diagnostic, policy", editor.marked("probemark.policy", None))

@@ -30,7 +30,7 @@ from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import (
     BrokenCall, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, WitnessCheck,
 )  # fmt: skip
-from probemark.verdict.decision.result import EXIT_CODES, GRAVEST_FIRST, PASSING_REASONS, Reason, Result, exit_code
+from probemark.verdict.decision.result import EXIT_CODES, GRAVEST_FIRST, TRANSIENT_REASONS, Reason, Result, exit_code
 from probemark.verdict.pipeline import Pipeline, judge
 from probemark.verdict.runs.scripts import import_evidence
 from probemark.verdict.solving.branches import inputs_that_reach

@@ -12,7 +12,9 @@ def warm_up(session: Session, file: str) -> None:
         with contextlib.suppress(WorkerLost):
             # One after the other: the second then finds the libraries of the first in the host.
             (old,) = session.pool.load([session.import_job(session.names[0], file)], session.cancel)
-            (new,) = session.pool.load([session.import_job(session.names[-1], file, volatile=file)], session.cancel)
+            (new,) = session.pool.load(
+                [session.import_job(session.names[-1], file, file_being_edited=file)], session.cancel
+            )
             if not old.failure and not new.failure:
                 old.prepare()
                 session.pool.keep_ready([old, new])

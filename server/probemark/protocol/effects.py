@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-# Each kind of effect, with its notation. Addresses hash these texts and witnesses store them, so none may change.
+# Each kind of effect, with its notation. Witnesses store these texts, so none may change.
 # The order and the number of attempts are behavior. The sandbox refuses them all.
 FILE_ATTEMPTS = {
     "write": "write {subject}",
@@ -49,6 +49,13 @@ LEFTOVERS = {
     "folder-entered": "change to the folder {subject}",
 }
 NOTATIONS = {**ATTEMPTS, **HABITS, **LEFTOVERS}
+# The kinds that `pm1:` addresses hash. A new kind counts for verdicts, and stays out of this set.
+KINDS_IN_VERSION_1 = frozenset({
+    "write", "delete", "create", "move", "link", "chmod", "chown", "utime", "chflags", "xattr", "open-database",
+    "connect", "listen", "send", "look-up", "set-hostname", "run", "fork", "kill", "set-limit", "syslog", "browse",
+    "ctypes", "exit-handler", "signal-handler", "thread",
+    "file-deleted", "folder-created", "file-written", "variable-set", "folder-entered",
+})  # fmt: skip
 MOST_IN_VERSION_1 = 20
 
 
@@ -76,6 +83,7 @@ def are_same_effects(first: list[Effect], second: list[Effect]) -> bool:
 
 def effects_in_version_1(effects: list[Effect]) -> list[str]:
     """The effects as `pm1:` addresses and stored witnesses hold them: sorted, and without repeats."""
+    effects = [effect for effect in effects if effect.kind in KINDS_IN_VERSION_1]
     during = dict.fromkeys(effect.notation for effect in effects if effect.kind not in LEFTOVERS)
     after = [effect.notation for effect in effects if effect.kind in LEFTOVERS]
     return sorted([*list(during)[:MOST_IN_VERSION_1], *after])

@@ -46,7 +46,7 @@ class VersionRequest(WorkerRequest):
 class ImportRequest(VersionRequest):
     """A request that is answered with an `ImportReply` once the import has ended or paused."""
 
-    early: dict[str, list[UnitPosition]]  # By path: the units that get counters before they are imported.
+    counted_on_import: dict[str, list[UnitPosition]]  # By path: the units that get counters before they are imported.
     patch_path: str | None  # The file to prepare for a `PatchRequest`.
 
 

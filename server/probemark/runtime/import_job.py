@@ -24,8 +24,8 @@ class ImportJob:
     file: str
     search_path: tuple[Path, ...]
     seconds: float
-    early: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
-    volatile: str | None = None  # The file that is likely to be edited next.
+    counted_on_import: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
+    file_being_edited: str | None = None  # The file that is likely to be edited next.
     commit: str | None = None  # What the files outside the overlay are known to equal.
     package: str | None = None  # In a prelude, the package to import. Empty if only the `setup` setting is run.
     copy: int = 0  # Another number asks for a separate import of the same version.
@@ -41,16 +41,20 @@ class ImportJob:
 
     @functools.cached_property
     def pause_key(self) -> Any:
-        """The key of the import that is paused at the top of the volatile file, or None if it is not to be paused."""
-        is_worth_it = self.launch.forks and (self.volatile == self.file or self.package is not None)
-        outline = self.version.outline(self.volatile) if self.volatile and is_worth_it else None
-        return outline and (self._key(self.volatile), self.volatile, fingerprint(leading_imports(outline.tree)))
+        """The key of the import that is paused at the top of the edited file, or None if it is not to be paused."""
+        is_worth_it = self.launch.forks and (self.file_being_edited == self.file or self.package is not None)
+        outline = self.version.outline(self.file_being_edited) if self.file_being_edited and is_worth_it else None
+        return outline and (
+            self._key(self.file_being_edited),
+            self.file_being_edited,
+            fingerprint(leading_imports(outline.tree)),
+        )
 
     @functools.cached_property
     def patch_base_key(self) -> Any:
-        """The key of the import whose forks get the volatile file's new function bodies, or None if none can."""
-        is_possible = self.launch.forks and all(file != self.volatile for file, _ in self.early)
-        return (self.key, self.volatile) if self.volatile and is_possible else None
+        """The key of the import whose forks get the edited file's new function bodies, or None if none can."""
+        is_possible = self.launch.forks and all(file != self.file_being_edited for file, _ in self.counted_on_import)
+        return (self.key, self.file_being_edited) if self.file_being_edited and is_possible else None
 
     @functools.cached_property
     def prelude(self) -> ImportJob | None:
@@ -64,13 +68,18 @@ class ImportJob:
         return dataclasses.replace(self, file="", package="") if self.launch.setup else None
 
     @property
-    def early_in_order(self) -> list[Placed]:
-        """The early units with the volatile file's last, so that editing it leaves the others' numbers alone."""
-        return sorted(self.early, key=lambda placed: (placed[0] == self.volatile, placed[0], placed[1].node.lineno))
+    def counted_in_order(self) -> list[Placed]:
+        """The units counted on import. The edited file's come last, so that an edit leaves the others' numbers."""
+        return sorted(
+            self.counted_on_import,
+            key=lambda placed: (placed[0] == self.file_being_edited, placed[0], placed[1].node.lineno),
+        )
 
     def _key(self, without: str | None) -> Any:
-        """All that two imports must share to be interchangeable, but for the early units of one file."""
-        early = frozenset((file, unit.node.lineno, len(unit.sites)) for file, unit in self.early if file != without)
+        """All that two imports must share to be interchangeable, but for one file's units counted on import."""
+        counted_on_import = frozenset(
+            (file, unit.node.lineno, len(unit.sites)) for file, unit in self.counted_on_import if file != without
+        )
         absent = frozenset(file for file, content in self.version.overlay.items() if content is None)
         path = self.version.path_of(self.file)
-        return (self.name, self.copy, self.launch, path, self.package, self.search_path, early, absent)
+        return (self.name, self.copy, self.launch, path, self.package, self.search_path, counted_on_import, absent)

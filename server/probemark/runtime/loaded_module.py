@@ -77,8 +77,8 @@ class LoadedModule:
         self.reads = FileReads()
         self.complete_modules: set[str] = set()  # Those that it is known to need no further import for.
         self.ancestors: tuple[LoadedModule, ...] = ()  # Its parent first.
-        self.patchable: frozenset[int] | None = None  # The volatile file's functions that the import did not run.
-        self.outline: Outline | None = None  # In a patch base: the volatile file as it was imported.
+        self.patchable: frozenset[int] | None = None  # The edited file's functions that the import did not run.
+        self.outline: Outline | None = None  # In a patch base: the edited file as it was imported.
         self.version: Version
         self.overlay: dict[str, str | None] = {}
         self.cancel = Cancel()
@@ -90,7 +90,7 @@ class LoadedModule:
         self._is_parent = False
         self._held: Version | None = None
         self._unlisted: tuple[int, list[str]] = (0, [])  # With the number of files when they were worked out.
-        self._volatile: str | None = None
+        self._file_being_edited: str | None = None
 
     def child(self, key: Any) -> LoadedModule:
         """A fork that goes on importing, or is patched."""
@@ -115,7 +115,7 @@ class LoadedModule:
 
     def become_patch_base(self, file: str) -> None:
         """Makes `holds` overlook this file. In return, each fork must be patched before it is used."""
-        self.outline, self._volatile = self.version.outline(file), self.version.path_of(file)
+        self.outline, self._file_being_edited = self.version.outline(file), self.version.path_of(file)
 
     def patch(self, file: str, edited: list[int]) -> bool:
         """Swaps in its version's code for a file. Returns whether that worked; if not, the process is of no use."""
@@ -151,7 +151,7 @@ class LoadedModule:
         paths: Iterable[str] = self.files
         if suspects is not None:
             paths = itertools.chain(map(version.path_of, suspects), self._unlisted_paths())
-        known = (path for path in paths if path in self.files and path != self._volatile)
+        known = (path for path in paths if path in self.files and path != self._file_being_edited)
         holds = all(version.digest(path) == self.files[path] for path in known)
         self._held = version if holds and suspects is None else None
         return holds

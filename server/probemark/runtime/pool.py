@@ -133,14 +133,17 @@ class Pool:
         module = self._cache.find(job.pause_key, job) or (yield from self._import(host, job, cancel))
         if module.is_paused:
             module = self._fork(self._use(module, job, cancel), job, cancel)
-            yield from self._run_import(module, ResumeRequest(module.overlay, *self._to_prepare(module, job)), job)
+            yield from self._run_import(
+                module, ResumeRequest(module.overlay, *self._counters_and_patch_path(module, job)), job
+            )
+        # An ancestor that has read the same files holds this module too, so it can serve as its patch base.
         for holder in (module, *module.ancestors):
             if not module.failure and len(holder.files) == len(module.files):
                 holder.complete_modules.add(job.module)
-        if not (job.volatile and module.may_become_patch_base(job.volatile)):
+        if not (job.file_being_edited and module.may_become_patch_base(job.file_being_edited)):
             return module
         self._cache.rename(module, job.patch_base_key)
-        module.become_patch_base(job.volatile)
+        module.become_patch_base(job.file_being_edited)
         return self._fork(module, job, cancel)
 
     def _import(self, host: Host, job: ImportJob, cancel: Cancel) -> Loading:
@@ -156,21 +159,23 @@ class Pool:
             folder = self.scratch.new_work_folder() if job.launch.forks else None
             module = self._use(LoadedModule(host, host.copy_process(), folder, Numbering(), job.key), job, cancel)
             project = ProjectPaths(str(version.root), list(map(str, job.search_path)), str(folder) if folder else None)
-        pause_at = version.path_of(job.volatile) if job.pause_key and job.volatile else None
-        early, patch_path = self._to_prepare(module, job)
+        pause_at = version.path_of(job.file_being_edited) if job.pause_key and job.file_being_edited else None
+        counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)
-        request = LoadRequest(module.overlay, early, patch_path, job.module, path, pause_at, project)
+        request = LoadRequest(module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project)
         yield from self._run_import(module, request, job)
         if module.is_paused:
             self._cache.rename(module, job.pause_key)
         return module
 
-    def _to_prepare(self, module: LoadedModule, job: ImportJob) -> tuple[dict[str, list[UnitPosition]], str | None]:
+    def _counters_and_patch_path(
+        self, module: LoadedModule, job: ImportJob
+    ) -> tuple[dict[str, list[UnitPosition]], str | None]:
         """The units that need counters before the import, newly numbered, and the file to prepare for patching."""
-        early = module.numbering.add(job.version, job.early_in_order)
-        if self._follows_saves and job.patch_base_key and job.volatile:
-            return early, job.version.path_of(job.volatile)
-        return early, None
+        counted_on_import = module.numbering.add(job.version, job.counted_in_order)
+        if self._follows_saves and job.patch_base_key and job.file_being_edited:
+            return counted_on_import, job.version.path_of(job.file_being_edited)
+        return counted_on_import, None
 
     def _run_import(self, module: LoadedModule, request: ImportRequest, job: ImportJob) -> Iterator[None]:
         with self._dropping_on_error(module):
@@ -181,15 +186,15 @@ class Pool:
 
     def _patched(self, base: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule | None:
         """A fork of a patch base with the job's function bodies, or None if the edit needs an import."""
-        assert job.volatile and base.outline and base.patchable is not None
+        assert job.file_being_edited and base.outline and base.patchable is not None
         self._use(base, job, cancel)
-        outline = job.version.outline(job.volatile)
+        outline = job.version.outline(job.file_being_edited)
         edited = edited_bodies(base.outline, outline) if outline else None
         if edited is None or not base.patchable.issuperset(edited):
             return None
         module = self._fork(base, job, cancel)
         with self._dropping_on_error(module):
-            if module.patch(job.volatile, edited):
+            if module.patch(job.file_being_edited, edited):
                 return module
         self._cache.drop(module)
         return None

@@ -25,7 +25,7 @@ class DigestFirst:
             self._pays |= {trial.case.children[-1].value: False for trial in again}
         for trial in trials:
             last = trial.case.children[-1]
-            if trial.old.is_large and last.kind == "call" and last.value in self._cases.entries:
+            if trial.old.is_large and last.kind == "call" and last.value in self._cases.recorded_callers:
                 self._pays.setdefault(last.value, True)
         rows = runners.run([trial.input.as_call() for trial in again], SEARCH_LIMITS)
         viewed = as_trials(((trial.case, trial.input) for trial in again), rows)

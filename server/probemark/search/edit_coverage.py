@@ -221,7 +221,7 @@ class EditCoverage:
         return any(map(self.side.is_edited, behind))
 
     def _has_run(self, symbol: Symbol, unit: Unit, index: int, hits: Set[int]) -> bool:
-        if not unit.sites[index].deferred and (symbol.file, unit) not in self.side.early:
+        if not unit.sites[index].deferred and (symbol.file, unit) not in self.side.counted_on_import:
             return self.side.version.path_of(symbol.file) in self.side.loaded.files
         return self.side.number(symbol.file, unit, index) in hits
 

@@ -69,16 +69,19 @@ def require_parsing(session: Session, symbols: Mapping[str, Symbol]) -> None:
 def import_modules(
     session: Session,
     symbols: Mapping[str, Symbol],
-    early: Mapping[str, tuple[Placed, ...]] | None = None,
-    volatile: str | None = None,
+    counted_on_import: Mapping[str, tuple[Placed, ...]] | None = None,
+    file_being_edited: str | None = None,
 ) -> list[LoadedModule]:
     """Imports each version's file, or raises `NotRunnable`.
 
-    `early` is the code to instrument before the import, and `volatile` the file that is likely to be edited next.
+    `counted_on_import` is the code to instrument before the import. `file_being_edited` is likely to be edited again.
     """
     jobs = [
         session.import_job(
-            name, symbol.file, (early or {}).get(name, ()), volatile if name == session.names[-1] else None
+            name,
+            symbol.file,
+            (counted_on_import or {}).get(name, ()),
+            file_being_edited if name == session.names[-1] else None,
         )
         for name, symbol in symbols.items()
     ]

@@ -105,7 +105,7 @@ class Search:
 
     def enter_through(self, entries: set[Signature], run_other_edits: bool) -> None:
         """Makes recorded callers of the target ways in. Call it before the first batch."""
-        self.cases.entries, self.cases.shares_entries = entries, run_other_edits
+        self.cases.recorded_callers, self.cases.recorded_callers_run_other_edits = entries, run_other_edits
         self._follow_target()
 
     def note_agreement_outside(self, observations: tuple[Observation, ...], ran_other_edits: bool) -> None:
@@ -114,7 +114,7 @@ class Search:
         self._endings[observations[0].ending] += 1
         for coverage, seen in zip(self.coverage, observations, strict=True):
             coverage.started.update(seen.hits.call)
-            if self.cases.entries:
+            if self.cases.recorded_callers:
                 coverage.note_outer_call(seen)
             else:
                 coverage.called.update(seen.hits.call)
@@ -146,7 +146,7 @@ class Search:
     def _run_batch(self, goal: Goal, limits: Limits) -> list[Trial]:
         if len(self.runners.history) > tuning.INPUTS_PER_FORK:
             self.runners.close()
-        traced = self._proposer.take_to_trace(max(self._batch_size // 4, 2))
+        traced = self._proposer.take_to_trace(max(self._batch_size // tuning.INPUTS_PER_TRACED, 2))
         fresh, self._next_batch = self._next_batch or self._propose(goal), []
         self._batch_size = min(self._batch_size * 2, tuning.LARGEST_BATCH)
         calls = [trial.input.as_call(operands=True, digest_only=True) for trial in traced]
@@ -207,7 +207,9 @@ class Search:
         for coverage, seen in zip(self.coverage, trial.observations, strict=True):
             if seen.ending != "invalid":
                 coverage.started.update(seen.hits.anywhere())
-            if outer in self.cases.entries or (outer in self.cases.callers and seen.hits.below_target is not None):
+            if outer in self.cases.recorded_callers or (
+                outer in self.cases.callers and seen.hits.below_target is not None
+            ):
                 coverage.note_outer_call(seen)
             elif is_direct:
                 coverage.called.update(seen.hits.call)
@@ -236,7 +238,7 @@ class Search:
         """Turns to less likely inputs, and to calls of the target's callers."""
         self.cases.builder.acceptance_stats.stuck = True
         if callers := self.target.callers():
-            self.target.prepare(callers)
+            self.target.instrument(callers)
             self.cases.callers += callers.values()
             self._follow_target()
 

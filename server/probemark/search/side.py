@@ -16,9 +16,15 @@ class Side:
     """`index` says whether it is the `OLD` or the `NEW` side of `edits`."""
 
     def __init__(
-        self, edits: Edits, index: int, symbol: Symbol, loaded: LoadedModule, early: tuple[Placed, ...]
+        self, edits: Edits, index: int, symbol: Symbol, loaded: LoadedModule, counted_on_import: tuple[Placed, ...]
     ) -> None:
-        self.edits, self.index, self.symbol, self.loaded, self.early = edits, index, symbol, loaded, early
+        self.edits, self.index, self.symbol, self.loaded, self.counted_on_import = (
+            edits,
+            index,
+            symbol,
+            loaded,
+            counted_on_import,
+        )
         self.graph = edits.graphs[index]
         self.version = self.graph.version
         self.module = self.version.placement(symbol.file).module

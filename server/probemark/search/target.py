@@ -27,27 +27,32 @@ from probemark.source.syntax import header_fingerprint
 MOST_WATCHED = 25
 
 
-def load_target(session: Session, symbol: Symbol, is_deep: bool = False, volatile: str | None = None) -> LoadedTarget:
+def load_target(
+    session: Session, symbol: Symbol, is_deep: bool = False, file_being_edited: str | None = None
+) -> LoadedTarget:
     """Imports a target of the session's new version in all of its versions, or raises `NotRunnable`.
 
     `is_deep` follows more code and mines tests and callers for inputs, which is too slow for a first answer.
-    `volatile` is the file that is likely to be edited next.
+    `file_being_edited` is likely to be edited again.
     """
     symbols = symbols_by_version(session, symbol)
     require_parsing(session, symbols)
     # Only a pair of versions has edits for a search to aim at.
     is_pair = len(symbols) == 2
-    roles = {
+    edits_and_side = {
         name: (session.edits, index) if is_pair else (session.only(name).edits, NEW)
         for index, name in enumerate(symbols)
     }
-    for name, (edits, index) in roles.items():
+    for name, (edits, index) in edits_and_side.items():
         if not is_defined(edits.graphs[index], symbols[name]):
             raise NotRunnable(Obstacle("undefined", symbols[name], is_baseline(session, name)))
-    early = {name: edited_on_import(*roles[name], symbols[name]) if is_deep and is_pair else () for name in symbols}
-    modules = import_modules(session, symbols, early, volatile)
+    counted_on_import = {
+        name: edited_on_import(*edits_and_side[name], symbols[name]) if is_deep and is_pair else () for name in symbols
+    }
+    modules = import_modules(session, symbols, counted_on_import, file_being_edited)
     sides = [
-        Side(*roles[name], symbols[name], loaded, early[name]) for name, loaded in zip(symbols, modules, strict=True)
+        Side(*edits_and_side[name], symbols[name], loaded, counted_on_import[name])
+        for name, loaded in zip(symbols, modules, strict=True)
     ]
     return LoadedTarget(session, sides, is_deep)
 
@@ -70,7 +75,7 @@ class LoadedTarget(LoadedVersions):
         invalid = session.ledger.entries(last.symbol, "invalid")
         self._invalid = [(entry.record.setup, entry.record.call) for entry in invalid]
         self.scope = self._scope()
-        self.prepare()
+        self.instrument()
         avoided: list[str] = []  # One list for all sides, so that they keep reading the same members.
         super().__init__(session, [side.loaded for side in sides], [self._setup(side, avoided) for side in sides])
 
@@ -91,7 +96,7 @@ class LoadedTarget(LoadedVersions):
         is_dunder = symbol.name.endswith("__") and self.signature.needs_receiver and symbol.member != "__call__"
         return not is_private(symbol.name) and not is_dunder
 
-    def prepare(self, callers: Collection[Symbol] = ()) -> None:
+    def instrument(self, callers: Collection[Symbol] = ()) -> None:
         """Instruments the code in play and gathers the values that it mentions. `callers` adds ways to the target."""
         first = self.sides[0]
         subjects = {part for symbol in (first.symbol, *callers) for part in symbol.name.split(".")}
@@ -124,8 +129,8 @@ class LoadedTarget(LoadedVersions):
         if source is None or not self.is_pair:
             return False
         old, new = self.sides
-        twin = old.edits.counterpart(OLD, source[0])
-        return old.leads_to_other_edits([source[0]]) or new.leads_to_other_edits([twin])
+        counterpart = old.edits.counterpart(OLD, source[0])
+        return old.leads_to_other_edits([source[0]]) or new.leads_to_other_edits([counterpart])
 
     def callers(self) -> dict[Symbol, Signature]:
         """The functions that lead to the target, the nearest first: they know what it is really passed."""
@@ -135,7 +140,8 @@ class LoadedTarget(LoadedVersions):
             if len(pending) > tuning.MOST_WAYS_THROUGH_CALLERS or symbol.member.endswith("__"):
                 continue
             mentioning = list(filter(self.session.is_judged, side.version.sources_with(symbol.member)))
-            for user, link in side.graph.users(symbol, dict.fromkeys([symbol.file, *mentioning[:8]]))[:4]:
+            files = dict.fromkeys([symbol.file, *mentioning[: tuning.MOST_CALLER_FILES]])
+            for user, link in side.graph.users(symbol, files)[: tuning.MOST_CALLERS_OF_ONE]:
                 if link != Link.IMPLIED and user not in pending:
                     pending.append(user)
                     is_function = side.graph.kind(user) == "function"
@@ -177,5 +183,5 @@ class LoadedTarget(LoadedVersions):
         """Whether every version has this public variable. One that only some have is a detail of theirs."""
         if is_private(symbol.name) or symbol.name.endswith("__"):
             return False
-        twin = owner.edits.counterpart(owner.index, symbol)
-        return all(side.graph.kind(symbol if side is owner else twin) == "variable" for side in self.sides)
+        counterpart = owner.edits.counterpart(owner.index, symbol)
+        return all(side.graph.kind(symbol if side is owner else counterpart) == "variable" for side in self.sides)

@@ -110,7 +110,7 @@ def own_code() -> str:
 
 
 def _stamps(top: Path) -> list[tuple[str, int, int]]:
-    """The path, size and time of change of each module below a folder."""
+    """The path, size and `st_ctime_ns` of each module below a folder. No installer can set that time back."""
     found = []
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name != "__pycache__"]

@@ -168,7 +168,7 @@ class Session:
         return _interpreter(self.new.untracked, posixpath.dirname(file), self.options)
 
     def import_job(
-        self, name: str, file: str, early: tuple[Placed, ...] = (), volatile: str | None = None
+        self, name: str, file: str, counted_on_import: tuple[Placed, ...] = (), file_being_edited: str | None = None
     ) -> ImportJob:
         """The pool's request for one file of the version with this name."""
         settings, placement = self.versions[name].settings(file), self.versions[name].placement(file)
@@ -176,7 +176,17 @@ class Session:
         python = _interpreter(version, posixpath.dirname(file), self.options).executable
         launch = Launch(python, tuple(sorted(settings.env.items())), settings.processes, settings.setup)
         path = tuple(search_path(placement, version.root, settings))
-        return ImportJob(name, launch, version, file, path, settings.import_timeout, early, volatile, self.commit)
+        return ImportJob(
+            name,
+            launch,
+            version,
+            file,
+            path,
+            settings.import_timeout,
+            counted_on_import,
+            file_being_edited,
+            self.commit,
+        )
 
 
 @cached_on_first_argument

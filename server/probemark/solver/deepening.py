@@ -84,7 +84,7 @@ class _Deepening:
             for length in range(bound + 1 if has_lengths else 1):
                 for shape in arguments.shapes(parameters, length):
                     if shape not in done or done[shape] or is_nested:
-                        done[shape] = self._examine(Encoding(self._subject, shape, bound, self._solver))
+                        done[shape] = self._solve_encoding(Encoding(self._subject, shape, bound, self._solver))
             limits = [f"lengths up to {bound}"] if has_lengths else []
             if is_nested:
                 limits.append(f"inner lengths up to {arguments.inner_bound(bound)}")
@@ -132,7 +132,7 @@ class _Deepening:
                         self._stop_if_different(encoding, QUICK_SECONDS / 4)
                         self._sample_sites(encoding, encoding.allowed, QUICK_SECONDS / 4)
                     else:
-                        self._examine(encoding)
+                        self._solve_encoding(encoding)
                 if not any(gaps) and self._has_input and not self._solver.narrowed_to:
                     return self.answer("proved")
         finally:
@@ -146,8 +146,11 @@ class _Deepening:
             self._found.counterexample = self._arguments_of(encoding, encoding.differs, model, self._options.minimize)
             raise _DifferenceFound
 
-    def _examine(self, encoding: Encoding) -> list[str]:
-        """Checks the inputs of one shape, and returns the limits that leave some of them out."""
+    def _solve_encoding(self, encoding: Encoding) -> list[str]:
+        """Asks the solver about one combination of argument types, and ends the whole search if the versions differ.
+
+        Otherwise it notes what cannot be read and an input for each site, and returns the bounds that left inputs out.
+        """
         solver, found = self._solver, self._found
         self._stop_if_different(encoding)
         found.constants = sorted({*found.constants, *encoding.constants})

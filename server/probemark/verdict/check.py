@@ -51,7 +51,7 @@ class Check:
         return len(self._searched)
 
     def results(self, is_for_editor: bool = False) -> Iterator[Result]:
-        """One result for each target. For an editor, earlier ones come first, which the last one replaces."""
+        """The final result of each target. An editor also gets provisional ones first, each replaced by a later one."""
         self._is_for_editor = is_for_editor
         allowance = self._session.callers_allowance(self._files[0] if self._files else "*")
         unusable = set()
@@ -61,7 +61,7 @@ class Check:
             yield self.pipeline.conclude(evidence)
         yield from self._ledger_results(unusable)
         for evidence in self._unfinished:
-            finished = self.pipeline.ask_callers(self.pipeline.solve(evidence), allowance)
+            finished = self.pipeline.add_callers_evidence(self.pipeline.solve(evidence), allowance)
             yield self.pipeline.conclude(finished)
 
     def _evidence(self, allowance: Allowance) -> Iterator[Evidence]:
@@ -99,37 +99,39 @@ class Check:
         pipeline = self.pipeline
         just_edited = set(filter(pipeline.cache.has_changed, {item.cause for item in targets}))
         for item in sorted(targets, key=lambda item: item.cause not in just_edited)[: tuning.MOST_FIRST_ANSWERS]:
-            if not pipeline.moved_with_all_callers(item.symbol):
-                evidence = pipeline.first_answer(item.symbol, self._volatile(item))
-                if not pipeline.answers_to_callers(evidence):
+            if not pipeline.is_edited_with_all_callers(item.symbol):
+                evidence = pipeline.first_answer(item.symbol, self._file_being_edited(item))
+                if not pipeline.is_judged_by_callers(evidence):
                     yield self._with_cause(evidence, item)
         if not self._session.pool.git_status_was_right():
             pipeline.first_answers.clear()
 
     def _search_all(self, targets: list[Affected]) -> Iterator[Evidence]:
         for item in targets:
-            yield from self._file(self.pipeline.search(item.symbol, self._volatile(item)), item)
+            yield from self._record_search(self.pipeline.search(item.symbol, self._file_being_edited(item)), item)
 
     def _search_users(self, users: list[Affected], allowance: Allowance) -> Iterator[Evidence]:
         """The nearest first, until the allowance is spent. Those that are left say so, each of them."""
         left = []
         for item in users:
-            evidence = self.pipeline.search_within(allowance, item.symbol, self._volatile(item))
+            evidence = self.pipeline.search_within(allowance, item.symbol, self._file_being_edited(item))
             first = self.pipeline.first_answers.get(item.symbol)
             if evidence is None and first and first.runs and first.runs.differences:
                 evidence = dataclasses.replace(first, is_provisional=False)
             if evidence:
-                yield from self._file(evidence, item)
+                yield from self._record_search(evidence, item)
             else:
                 left.append(item)
         left_out = LeftOut(allowance.seconds, len(left), len(users))
         for item in left:
-            yield from self._file(Evidence(Place.of(item.symbol, self._session.graph), left_out=left_out), item)
+            yield from self._record_search(
+                Evidence(Place.of(item.symbol, self._session.graph), left_out=left_out), item
+            )
 
-    def _file(self, evidence: Evidence, item: Affected) -> Iterator[Evidence]:
+    def _record_search(self, evidence: Evidence, item: Affected) -> Iterator[Evidence]:
         """Notes a target's search, and yields it unless later steps must come first. An editor waits for no solver."""
         self._searched[item.symbol] = evidence = self._with_cause(evidence, item)
-        needs_solver, needs_callers = self.pipeline.needs_solver(evidence), self.pipeline.answers_to_callers(evidence)
+        needs_solver, needs_callers = self.pipeline.needs_solver(evidence), self.pipeline.is_judged_by_callers(evidence)
         if needs_solver or needs_callers:
             self._unfinished.append(evidence)
         if not needs_callers and (self._is_for_editor or not needs_solver):
@@ -199,6 +201,6 @@ class Check:
         data = self._session.edits.data_named_by(item.cause)
         return dataclasses.replace(evidence, cause=cause, edited_data=data[0] if data else "")
 
-    def _volatile(self, item: Affected) -> str | None:
+    def _file_being_edited(self, item: Affected) -> str | None:
         """The file that was saved last, if the target is affected through it."""
         return item.cause.file if item.cause.file == self._files[0] else None

@@ -12,13 +12,13 @@ from probemark.source.outline import is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations
 from probemark.verdict.decision.evidence import Evidence, Place, SolverFindings
-from probemark.verdict.decision.result import PASSING_REASONS, Result
+from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
 from probemark.verdict.solving.branches import solve_unmet
 from probemark.verdict.solving.proof import attempt_proof
 from probemark.verdict.witnesses.checking import WitnessRunner
 
-RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).reason not in PASSING_REASONS)
+RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).reason not in TRANSIENT_REASONS)
 SOLVER = CachedWork[SolverFindings](
     "solver", SolverFindings, lambda findings: not (findings.runs and findings.runs.doubt), runs_no_code=True
 )
@@ -45,7 +45,7 @@ class Pipeline:
         evidence = self.solve(self.search(symbol))
         # Whoever names a helper asks about the helper, so a difference that it shows stands.
         if evidence.broken_call:
-            evidence = self.ask_callers(evidence, self._session.callers_allowance(symbol.file))
+            evidence = self.add_callers_evidence(evidence, self._session.callers_allowance(symbol.file))
         return self.conclude(evidence)
 
     def prove(self, symbol: Symbol, options: SolverOptions, searched: Evidence | None = None) -> Result:
@@ -57,17 +57,17 @@ class Pipeline:
             evidence = dataclasses.replace(evidence, proof_attempt=attempt_proof(self._session, result, options))
         return self.conclude(evidence)
 
-    def first_answer(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+    def first_answer(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
         """Provisional evidence, from the cache or from a quick search."""
         if known := self.cache.recall(RUNS, symbol):
             return dataclasses.replace(known, is_provisional=True)
         with self._session.pool.trusting_git_status():
-            self.first_answers[symbol] = quick_evidence(self._session, symbol, volatile)
+            self.first_answers[symbol] = quick_evidence(self._session, symbol, file_being_edited)
         return self.first_answers[symbol]
 
-    def search(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+    def search(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
         """Runs the target. Edited helpers whose code it could not get to are then run directly."""
-        evidence = self._own_runs(symbol, volatile)
+        evidence = self._own_runs(symbol, file_being_edited)
         helpers = dict.fromkeys(item.function for item in unmet_obligations(evidence))
         untried = [
             item for item in helpers if item and item not in self._runs and self._session.graph.kind(item) == "function"
@@ -81,7 +81,9 @@ class Pipeline:
                 break
         return self._own_runs(symbol)
 
-    def search_within(self, allowance: Allowance, symbol: Symbol, volatile: str | None = None) -> Evidence | None:
+    def search_within(
+        self, allowance: Allowance, symbol: Symbol, file_being_edited: str | None = None
+    ) -> Evidence | None:
         """Like `search`, but None if that would take a new search and the allowance is spent."""
         if symbol not in self._runs and (known := self.cache.recall(RUNS, symbol)):
             self._runs[symbol] = known
@@ -90,11 +92,11 @@ class Pipeline:
         if allowance.is_spent:
             return None
         with allowance.spending():
-            return self.search(symbol, volatile)
+            return self.search(symbol, file_being_edited)
 
     def needs_solver(self, evidence: Evidence) -> bool:
-        """Whether only unmet obligations are left. A helper that answers to its callers is solved with them."""
-        return decide(evidence).rule == "unmet" and not self.moved_with_all_callers(evidence.target.symbol)
+        """Whether only unmet obligations are left. A helper that is judged by its callers is solved with them."""
+        return decide(evidence).rule == "unmet" and not self.is_edited_with_all_callers(evidence.target.symbol)
 
     def solve(self, evidence: Evidence) -> Evidence:
         """Adds what the solver makes of unmet obligations."""
@@ -113,24 +115,26 @@ class Pipeline:
         found = self._solved[symbol]
         return self._with_cleared(dataclasses.replace(evidence, solver=found, runs=found.runs or evidence.runs))
 
-    def answers_to_callers(self, evidence: Evidence) -> bool:
+    def is_judged_by_callers(self, evidence: Evidence) -> bool:
         """Whether this is a private helper whose new signature, or new behavior, its edited callers may make up for."""
         symbol = evidence.target.symbol
         if evidence.broken_call:
             return any(self._session.edits.is_edited(NEW, caller) for caller in self._callers_of_helper(symbol))
-        return decide(evidence).verdict == "changed" and self.moved_with_all_callers(symbol)
+        return decide(evidence).verdict == "changed" and self.is_edited_with_all_callers(symbol)
 
-    def ask_callers(self, evidence: Evidence, allowance: Allowance, asking: tuple[Symbol, ...] = ()) -> Evidence:
-        """Adds the evidence on the callers of a helper that answers to them. `asking` are the helpers that led here."""
+    def add_callers_evidence(
+        self, evidence: Evidence, allowance: Allowance, asking: tuple[Symbol, ...] = ()
+    ) -> Evidence:
+        """Adds the evidence on a helper's callers, if it is judged by them. `asking` are the helpers that led here."""
         symbol = evidence.target.symbol
-        if symbol in asking or not self.answers_to_callers(evidence):
+        if symbol in asking or not self.is_judged_by_callers(evidence):
             return evidence
         edits, callers = self._session.edits, []
         for caller in self._callers_of_helper(symbol):
             if self._session.directives(caller).ignore:
                 continue
             found = self.search_within(allowance, caller) or Evidence(Place.of(caller, self._session.graph))
-            found = self.ask_callers(self.solve(found), allowance, (*asking, symbol))
+            found = self.add_callers_evidence(self.solve(found), allowance, (*asking, symbol))
             if not edits.is_edited(NEW, caller) and decide(found).verdict != "same":
                 return evidence  # That caller has not moved with it.
             callers.append(found)
@@ -148,7 +152,7 @@ class Pipeline:
             dataclasses.replace(evidence, witnesses=tuple(self.witnesses.run(symbol)), invalid_inputs=invalid)
         )
 
-    def moved_with_all_callers(self, symbol: Symbol) -> bool:
+    def is_edited_with_all_callers(self, symbol: Symbol) -> bool:
         """Whether this is an edited private helper, all of whose callers were edited too."""
         callers = self._callers_of_helper(symbol)
         return bool(callers) and all(self._session.edits.is_edited(NEW, caller) for caller in callers)
@@ -161,12 +165,14 @@ class Pipeline:
         files = dict.fromkeys([symbol.file, *filter(session.is_judged, session.new.sources_with(symbol.member))])
         return [user for user, _ in graph.users(symbol, files) if graph.kind(user) == "function" and user != symbol]
 
-    def _own_runs(self, symbol: Symbol, volatile: str | None = None) -> Evidence:
+    def _own_runs(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
         if symbol not in self._runs:
             first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
             known = first.runs.differences if first and first.runs else ()
             self._runs[symbol] = self.cache.answer(
-                RUNS, symbol, lambda session: full_evidence(session, symbol, cleared, known, volatile=volatile)
+                RUNS,
+                symbol,
+                lambda session: full_evidence(session, symbol, cleared, known, file_being_edited=file_being_edited),
             )
         evidence = self._with_cleared(self._runs[symbol])
         # An edited caller may pass a new parameter, whose code had nothing to be compared with.

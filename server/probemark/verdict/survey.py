@@ -16,7 +16,7 @@ from probemark.session.session import Session
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import obstacle_reason, why_nothing_ran
 from probemark.verdict.decision.evidence import Place
-from probemark.verdict.decision.result import PASSING_REASONS, Reason
+from probemark.verdict.decision.result import TRANSIENT_REASONS, Reason
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Survey:
 
 
 SURVEYS = CachedWork[Survey](
-    "survey", Survey, lambda found: found.reason not in PASSING_REASONS, is_about_one_version=True
+    "survey", Survey, lambda found: found.reason not in TRANSIENT_REASONS, is_about_one_version=True
 )
 
 

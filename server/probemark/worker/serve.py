@@ -100,7 +100,7 @@ class Worker:
             if isinstance(request, requests.VersionRequest):
                 self._importer.overlay = request.overlay
             if isinstance(request, requests.ImportRequest):
-                self._importer.early = request.early
+                self._importer.counted_on_import = request.counted_on_import
                 self._importer.patcher = Patcher(request.patch_path) if request.patch_path else None
             if isinstance(request, requests.ResumeRequest):
                 return

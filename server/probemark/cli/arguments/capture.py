@@ -6,11 +6,13 @@ from probemark.cli.arguments.commands import BASE_HELP, FAIL_ON, Commands
 
 
 def add_commands(commands: Commands) -> None:
-    capture = commands.add("capture", "capture:capture", "run a command, and record its calls as inputs")
+    capture = commands.add("capture", "judging.capture:capture", "run a command, and record its calls as inputs")
     capture.epilog = "exit code: the command's own, or 4 if it cannot be started"
-    attach = commands.add("attach", "capture:attach", "store now what a running capture has recorded", runs_code=False)
+    attach = commands.add(
+        "attach", "judging.capture:attach", "store now what a running capture has recorded", runs_code=False
+    )
     attach.add_argument("pid", metavar="PID", type=int, help="the capture, or any Python that it runs")
-    verify = commands.add("verify", "verify:verify", "record a command's calls, then judge the edits with them")
+    verify = commands.add("verify", "judging.verify:verify", "record a command's calls, then judge the edits with them")
     verify.add_argument("--base", metavar="REF", help=BASE_HELP)
     verify.add_argument("--head", metavar="REF", help="the version to judge (default: the work tree)")
     verify.add_argument("--fail-on", choices=FAIL_ON, default="any", help="as for check")

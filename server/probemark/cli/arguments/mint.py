@@ -6,7 +6,7 @@ from probemark.cli.arguments.models import add_model_flags
 
 def add_commands(commands: Commands) -> None:
     purpose = "write a function or a class by answering only where candidate implementations disagree"
-    mint = commands.add("mint", "mint:mint", purpose)
+    mint = commands.add("mint", "writing.mint:mint", purpose)
     mint.epilog = "exit codes: 0 written, 3 no code was written, 4 usage error or failure"
     mint.add_argument("--intent", metavar="TEXT", default="", help="what it should do (default: the stub's docstring)")
     stub = mint.add_mutually_exclusive_group()

@@ -15,7 +15,7 @@ def add_commands(commands: Commands) -> None:
     check.add_argument(
         "--shard", metavar="I/N", type=_shard, default=(1, 1), help="judge only the I-th of N shares of the targets"
     )
-    merge = commands.add("merge-check", "merge:merge_check", "find conflicts of behavior between two branches")
+    merge = commands.add("merge-check", "judging.merge:merge_check", "find conflicts of behavior between two branches")
     merge.add_argument("base", metavar="BASE", help="where they parted (`main...` is the merge base with ours)")
     merge.add_argument("--ours", metavar="REF", default="HEAD", help="default: HEAD")
     merge.add_argument("--theirs", metavar="REF", required=True)

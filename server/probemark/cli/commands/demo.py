@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probemark import api
-from probemark.cli.commands.judge import judge_edits
+from probemark.cli.commands.judging.judge import judge_edits
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json
 from probemark.cli.terminal.reports import show_results

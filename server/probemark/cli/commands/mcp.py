@@ -10,8 +10,8 @@ from typing import Any
 from probemark import __version__, api
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancel
-from probemark.cli.commands.judge import judge_edits
-from probemark.cli.commands.witness import entries_of, open_ledger
+from probemark.cli.commands.judging.judge import judge_edits
+from probemark.cli.commands.ledger.witness import entries_of, open_ledger
 from probemark.cli.terminal.options import options_from
 from probemark.errors import UserError
 from probemark.extras import require_extra

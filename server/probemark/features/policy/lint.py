@@ -36,6 +36,7 @@ Problem = PolicyMistake | PolicyFlaw
 
 
 def check_examples(policy: Policy) -> list[ExampleCheck]:
+    """Each of the policy's examples, with the rule that decides it. None are checked if the policy has mistakes."""
     return [] if policy.mistakes else [ExampleCheck(item, policy.rule_for(item.case)) for item in policy.examples]
 
 

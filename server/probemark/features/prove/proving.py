@@ -13,7 +13,7 @@ def with_proofs(session: api.Session, results: Iterable[api.Result], options: So
     """The results, with `same` only where it is proved. A helper moved with its callers is part of theirs."""
     pipeline = api.Pipeline(session)
     for result in results:
-        is_open = result.verdict in ("same", "unverified") and not pipeline.moved_with_all_callers(result.symbol)
+        is_open = result.verdict in ("same", "unverified") and not pipeline.is_edited_with_all_callers(result.symbol)
         yield pipeline.prove(result.symbol, options, result.evidence) if is_open else result
 
 

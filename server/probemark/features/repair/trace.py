@@ -71,7 +71,7 @@ def own_nodes(statement: Any, span: tuple[int, int, int, int] | None = None) -> 
 
 
 def names_read(nodes: list[Any], known: Container[str]) -> set[str]:
-    """The `known` variables, and attributes such as `self.name`, that these nodes read."""
+    """The `known` names that these very nodes read, without looking inside them. `self.name` hides `self`."""
     attributes: list[Any] = [node for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node) in known]
     holders = [node.value for node in attributes]
     names: list[Any] = [

@@ -22,40 +22,40 @@ def rewritten(text: str, name: str, code: str) -> str:
     if code[:1] in " \t":
         code = f"class {name.split('.')[-2]}:\n{code}" if "." in name else textwrap.dedent(code)
     file, proposal = Text(text), Text(code, "It")
-    ours, theirs = file.find(name), counterpart(proposal, name)
-    if type(ours) is not type(theirs):
+    existing, proposed = file.find(name), counterpart(proposal, name)
+    if type(existing) is not type(proposed):
         raise UserError(f"Its {name} is another kind of definition.")
-    first, kept = ours.lineno - 1, _head(file, ours, proposal, theirs)
-    hollow = "\n".join([*file.lines[:first], *kept, *file.lines[ours.end_lineno :]]) + "\n"
+    first, kept = existing.lineno - 1, _stub_lines(file, existing, proposal, proposed)
+    hollow = "\n".join([*file.lines[:first], *kept, *file.lines[existing.end_lineno :]]) + "\n"
     result = Text(placed(hollow, Stub(name, "", "", ""), code), "It")
-    _require_no_shadowing(file, result, ours)
+    _require_no_shadowing(file, result, existing)
     lines, node = list(result.lines), result.find(name)
     if isinstance(node, ast.ClassDef) and isinstance(member := body_without_docstring(node)[0], DEFINITIONS):
         del lines[result.start_of(member) - 1]  # Placing put a gap of its own there.
     return apply_edits(text, edits_between(text, lines))
 
 
-def _head(file: Text, ours: Any, proposal: Text, theirs: Any) -> list[str]:
-    """The `def` or `class` line, a docstring and a placeholder."""
-    indent, start = file.indent_of(ours), ours.body[0]
+def _stub_lines(file: Text, existing: Any, proposal: Text, proposed: Any) -> list[str]:
+    """The target as a stub whose body is `...`. It takes the proposal's hints and docstring if they add something."""
+    indent, start = file.indent_of(existing), existing.body[0]
     is_inline = bool(file.before(start).strip())
     inner = indent + file.step if is_inline else file.indent_of(start)
-    if _improves_header(ours, theirs):
-        header = [f"{indent}{header_of(theirs)}:"]
+    if _improves_header(existing, proposed):
+        header = [f"{indent}{header_of(proposed)}:"]
     elif is_inline:
-        header = [*file.lines[ours.lineno - 1 : start.lineno - 1], file.before(start).rstrip()]
+        header = [*file.lines[existing.lineno - 1 : start.lineno - 1], file.before(start).rstrip()]
     else:
-        header = file.lines[ours.lineno - 1 : file.start_of(start) - len(_gap(file, ours.body))]
-    old, new = ast.get_docstring(ours), ast.get_docstring(theirs)
+        header = file.lines[existing.lineno - 1 : file.start_of(start) - len(_gap(file, existing.body))]
+    old, new = ast.get_docstring(existing), ast.get_docstring(proposed)
     docstring = []
     if new and new != old:
-        first, *rest = proposal.block(theirs.body[:1], inner, file.step)
-        margin = proposal.indent_of(theirs.body[0])
+        first, *rest = proposal.block(proposed.body[:1], inner, file.step)
+        margin = proposal.indent_of(proposed.body[0])
         docstring = [first, *(line and inner + line.removeprefix(margin) for line in rest)]
     elif old is not None:
         docstring = file.block([start], inner, file.step)
-    gap = _gap(proposal, body_without_docstring(theirs))
-    if not gap and old and not new and "" in _gap(file, body_without_docstring(ours)):
+    gap = _gap(proposal, body_without_docstring(proposed))
+    if not gap and old and not new and "" in _gap(file, body_without_docstring(existing)):
         gap = [""]
     return [*header, *docstring, *(line and inner + line for line in gap), f"{inner}..."]
 
@@ -66,11 +66,11 @@ def _gap(text: Text, statements: list[Any]) -> list[str]:
     return list(itertools.takewhile(lambda line: line[:1] in ("", "#"), map(str.strip, reversed(above))))[::-1]
 
 
-def _improves_header(ours: Any, theirs: Any) -> bool:
-    """Whether their header differs only in hints, and has no fewer. Callers may pass any parameter by name."""
-    if isinstance(ours, ast.ClassDef) or header_of(ours) == header_of(theirs):
+def _improves_header(existing: Any, proposed: Any) -> bool:
+    """Whether the proposed header differs only in hints, and has no fewer. Callers may pass any parameter by name."""
+    if isinstance(existing, ast.ClassDef) or header_of(existing) == header_of(proposed):
         return False
-    (old, old_hints), (new, new_hints) = map(_without_hints, (ours, theirs))
+    (old, old_hints), (new, new_hints) = map(_without_hints, (existing, proposed))
     return old == new and new_hints >= old_hints
 
 

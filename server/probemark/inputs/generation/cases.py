@@ -15,8 +15,8 @@ class Cases:
     def __init__(self, builder: Builder, target: Signature) -> None:
         self.builder, self.target = builder, target
         self.callers: list[Signature] = []  # Another way in, once calling the target directly stops paying.
-        self.entries: set[Signature] = set()  # Callers of the target that recorded calls went through.
-        self.shares_entries = False  # Whether the entries run other edits too, which may cause a difference.
+        self.recorded_callers: set[Signature] = set()  # Callers of the target that recorded calls went through.
+        self.recorded_callers_run_other_edits = False  # If so, a difference may be another edit's.
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
@@ -80,9 +80,11 @@ class Cases:
         """Whether what the case observes last is the target or a caller of it, and not a later step."""
         return len(case.children) == 1 or self.target.role == "class" or self._is_way_in(case.children[-1])
 
-    def is_shared(self, case: Node) -> bool:
+    def may_run_other_edits(self, case: Node) -> bool:
         """Whether the case goes through a recorded caller that may run other edits too."""
-        return self.shares_entries and any(step.kind == "call" and step.value in self.entries for step in case.children)
+        return self.recorded_callers_run_other_edits and any(
+            step.kind == "call" and step.value in self.recorded_callers for step in case.children
+        )
 
     def is_target(self, step: Node) -> bool:
         """Whether this step of a case calls the target itself."""
@@ -91,7 +93,7 @@ class Cases:
 
     def _is_way_in(self, step: Node) -> bool:
         """Whether this step calls the target or a caller of it."""
-        return self.is_target(step) or step.value in self.callers or step.value in self.entries
+        return self.is_target(step) or step.value in self.callers or step.value in self.recorded_callers
 
     def _call_result(self, call: Node) -> Node:
         """An expression that calls the function that `call` returns, as in `f(1)(2)`."""

@@ -69,8 +69,9 @@ class MinedExamples:
         return found[: tuning.MOST_MINED_EXAMPLES]
 
     def instances(self, info: ClassInfo) -> list[Node]:
-        """The objects of this class that the code read so far builds, some with a history."""
-        receivers = (call.receiver for member in info.members[:40] for call in self._seen.get(member.member, ()))
+        """Recipes for the objects of this class whose methods the tests, docstrings and callers read so far call."""
+        members = info.members[: tuning.MOST_MINED_MEMBERS]
+        receivers = (call.receiver for member in members for call in self._seen.get(member.member, ()))
         found = {_identity(made): made for made in receivers if made and self._is_a(made, info.key)}
         return list(found.values())[: tuning.MOST_MINED_EXAMPLES]
 

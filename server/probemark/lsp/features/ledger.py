@@ -22,7 +22,7 @@ class Ledger(Feature):
             "probemark.witnessOld": self._witness_old,
             "probemark.keep": self._keep,
             "probemark.invalid": self._invalid,
-            "probemark.accept": self._accept,
+            "probemark.accept": self._accept_file_as_baseline,
             "probemark.removeWitness": self._remove,
             "probemark.undo": self._undo,
             "probemark.tryInput": self._try,
@@ -59,7 +59,7 @@ class Ledger(Feature):
         stored = Stored(entry, await asyncio.to_thread(store.remove, args.project.state.root, entry.place))
         return _done(args, stored, "removing", f"Removed {clip(entry.input.summary)} from the ledger.")
 
-    async def _accept(self, args: CommandArgs) -> Reply:
+    async def _accept_file_as_baseline(self, args: CommandArgs) -> Reply:
         await args.project.accept_changes(args.required_file)
         return {"message": f"{args.file} as it is now is its baseline until the next commit."}
 
@@ -87,5 +87,5 @@ def _witnessed(args: CommandArgs, stored: Stored) -> Reply:
 
 
 def _done(args: CommandArgs, stored: Stored, doing: str, message: str) -> Reply:
-    args.project.did(f"{doing} {clip(stored.entry.input.summary)}", args.file, stored.writes)
+    args.project.record_undo_step(f"{doing} {clip(stored.entry.input.summary)}", args.file, stored.writes)
     return {"message": message, "id": stored.entry.record.id}

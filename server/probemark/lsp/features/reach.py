@@ -40,7 +40,7 @@ class Reach(Feature):
 
         reached = await self.runner.run(args.project, work, is_long=True)
         if writes := [write for stored in reached.kept for write in stored.writes]:
-            args.project.did(f"the inputs kept for {args.symbol.name}", args.file, writes)
+            args.project.record_undo_step(f"the inputs kept for {args.symbol.name}", args.file, writes)
         message = reach_message(reached)
         said = {"error": f"{error_text(reached.problem)} {message}"} if reached.problem else {"message": message}
         return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}

@@ -69,7 +69,7 @@ class Project:
         document.saved_version = document.version
         self.state.documents[document.uri] = self.state.documents.pop(document.uri)
         self._saved.insert(0, document.file)
-        self.publisher.owe_settlement(document.uri)
+        self.publisher.resend_when_check_ends(document.uri)
         self.refresh()
 
     def reconfigure(self) -> None:
@@ -102,7 +102,9 @@ class Project:
     def progress(self, message: str) -> Progress:
         return Progress(self._client, message)
 
-    def did(self, title: str, file: str, writes: list[Write], originals: dict[str, bytes] | None = None) -> None:
+    def record_undo_step(
+        self, title: str, file: str, writes: list[Write], originals: dict[str, bytes] | None = None
+    ) -> None:
         """Notes something that the user did about a file, so that it can be undone, and checks again."""
         versions = {uri: document.version for uri, document in self.state.documents.items()}
         self.state.undo_steps.append(UndoStep(title, writes, versions, originals or {}))
@@ -115,10 +117,12 @@ class Project:
         if source is None or file not in session.edited_files or session.new.syntax_error(file):
             raise UserError(f"{file} has no saved changes that parse, so there is nothing to accept. Save it first.")
         if session.commit:
-            self.did(title, file, await asyncio.to_thread(accept, self.state.root, session.commit, file, source))
+            self.record_undo_step(
+                title, file, await asyncio.to_thread(accept, self.state.root, session.commit, file, source)
+            )
         else:
             original, self._originals[file] = self._originals[file], source
-            self.did(title, file, [], {file: original})
+            self.record_undo_step(title, file, [], {file: original})
 
     def take_back(self, step: UndoStep) -> None:
         self._originals |= step.originals
@@ -174,7 +178,7 @@ class Project:
         else:
             if saved == self._saved:  # Otherwise a newer save has already outdated it.
                 self._saved = []
-                self._accept(snapshot, was_saved=bool(saved))
+                self._adopt_snapshot(snapshot, was_saved=bool(saved))
         self._watcher.follow(self.state.open_files)
 
     def _give_up(self, problem: str) -> None:
@@ -182,7 +186,7 @@ class Project:
             self._run.cancel()
         self.state.lose_snapshot(problem)
 
-    def _accept(self, snapshot: Snapshot, was_saved: bool) -> None:
+    def _adopt_snapshot(self, snapshot: Snapshot, was_saved: bool) -> None:
         state, before = self.state, self.state.snapshot
         state.take(snapshot)
         self._introduce(snapshot)

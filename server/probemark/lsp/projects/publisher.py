@@ -55,7 +55,7 @@ class Publisher:
             self._diagnostics[document.uri] = [*own, *others]
             self._client.send_diagnostics(document.uri, self._diagnostics[document.uri])
 
-    def owe_settlement(self, uri: str) -> None:
+    def resend_when_check_ends(self, uri: str) -> None:
         """Has the document's results sent when the check settles, even if they stay the same."""
         self._unsettled[uri] = None
 

@@ -64,7 +64,7 @@ async def run_check(
         log.exception("the check of %s failed", state.root)
         _mark_not_checked(snapshot, state, "fault")
     else:
-        return all(state.findings[symbol].result.reason not in api.PASSING_REASONS for symbol in state.reported)
+        return all(state.findings[symbol].result.reason not in api.TRANSIENT_REASONS for symbol in state.reported)
     return False
 
 

@@ -129,7 +129,7 @@ class ProjectState:
         self.findings = {symbol: finding for symbol, finding in self.findings.items() if symbol in self.reported}
 
     def forget_failed_surveys(self) -> None:
-        failed = (*api.PASSING_REASONS, "syntax-error")
+        failed = (*api.TRANSIENT_REASONS, "syntax-error")
         self.surveys = {symbol: known for symbol, known in self.surveys.items() if known and known.reason not in failed}
 
     def _forget_survey(self, symbol: Symbol) -> None:

@@ -45,7 +45,7 @@ def in_place(m: Machine, op: str, a: Value, b: Value) -> Value:
 
 
 def unary(m: Machine, op: str, value: Value) -> Expr:
-    """The value of `+x`, `-x` or `~x`."""
+    """The integer that `+x`, `-x` or `~x` gives. An operand that is no number raises `TypeError`."""
     m.fail_if(not v.is_number(value) and v.kind_of(value) in DATA, "TypeError")
     return v.number(value) if op == "UAdd" else t.sub(0 if op == "USub" else -1, v.number(value))
 

@@ -104,7 +104,10 @@ def _doubt_reason(doubt: Doubt) -> Reason:
 
 
 def _with_callers(result: Result) -> Result:
-    """A private helper that was edited together with its callers is as changed as they are."""
+    """Judges a private helper by its callers: `same` if they all are, since nobody else can see its difference.
+
+    Otherwise its own difference stands. One that has only a new signature takes over the difference of a caller.
+    """
     evidence = result.evidence
     if evidence.callers is None:
         return result

@@ -209,7 +209,7 @@ class Evidence:
     script_problem: ScriptProblem | None = None
     cleared_helpers: frozenset[Symbol] = frozenset()  # Edited functions that are `same` by their own runs.
     solver: SolverFindings = field(default_factory=SolverFindings)
-    callers: tuple[Evidence, ...] | None = None  # For a private helper that answers to its callers.
+    callers: tuple[Evidence, ...] | None = None  # For a private helper that is judged by its callers.
     proof_attempt: ProofAttempt | None = None
     witnesses: tuple[WitnessCheck, ...] = ()
     invalid_inputs: frozenset[tuple[str, str]] = frozenset()  # Setups and calls that no caller passes.

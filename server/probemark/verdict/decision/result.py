@@ -26,7 +26,7 @@ EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "violated": 2, 
 GRAVEST_FIRST = (2, 1, 3)
 FORGIVEN = {"any": (), "change": (3,), "witness": (1, 3)}
 # A quieter machine, an installed package or luck can change these without any edit.
-PASSING_REASONS = ("import-failed", "timeout", "crashed", "nondeterministic")
+TRANSIENT_REASONS = ("import-failed", "timeout", "crashed", "nondeterministic")
 
 
 @dataclass(frozen=True)

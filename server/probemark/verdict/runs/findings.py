@@ -45,7 +45,7 @@ class Findings:
         self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
         self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._far_fetched: dict[Kind, tuple[Trial, Mismatch]] = {}
-        self._repaired: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
+        self._newly_accepted: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
         self._worked_before: set[int] = set()  # Sites that likely inputs got through in both versions.
 
     @property
@@ -58,7 +58,7 @@ class Findings:
         return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())
 
     def consider(self, trials: list[Trial]) -> None:
-        """Counts a batch's agreements, files its mismatches, and follows up the most telling one that waits."""
+        """Counts a batch's agreements, keeps its mismatches, and follows up the most telling one that waits."""
         mismatches = {trial: self._mismatch(trial) for trial in trials if not self._is_set_aside(trial)}
         differing = [
             trial.case
@@ -68,7 +68,7 @@ class Findings:
         excused = self._other_edits.differ_without_target(differing, self.search.runners)
         for trial, found in mismatches.items():
             if trial.case not in excused:
-                self._file(trial, found)
+                self._record_trial(trial, found)
         if self._waiting:
             trial, found = min(self._waiting.values(), key=_urgency)
             del self._waiting[found.kind]
@@ -92,12 +92,16 @@ class Findings:
                     self.doubt = Doubt("flaky", given)
 
     def finish(self, budget: Budget) -> None:
-        """Follows up what still waits. Doubtful inputs count only if nothing that fits ever worked, or ran the edit."""
+        """Follows up the mismatches that still wait when the search ends.
+
+        Two kinds that were passed over count after all: an input that only the baseline rejects, if no other input ran
+        that edited statement; and far-fetched inputs, if no likelier one ever returned.
+        """
         if not self._found:
             edited = self.search.coverage[NEW].own_edits("statement")
-            for trial in list(self._repaired.values()):
+            for trial in list(self._newly_accepted.values()):
                 self._filter.repairs |= edited.intersection(trial.new.hits.call) - self._worked_before
-                self._file(trial, self._mismatch(trial))
+                self._record_trial(trial, self._mismatch(trial))
         if self.search.least_guesswork == Guesswork.STRAY:
             self._waiting |= self._far_fetched
         meter = Meter(Budget(tuning.FOLLOW_UP_SECONDS if budget.seconds else None))
@@ -111,7 +115,7 @@ class Findings:
 
     def _is_set_aside(self, trial: Trial) -> bool:
         """Whether this is a recorded caller whose difference other edits may explain. Then it is only a suspect."""
-        if _are_equal(trial) or not self.search.cases.is_shared(trial.case):
+        if _are_equal(trial) or not self.search.cases.may_run_other_edits(trial.case):
             return False
         if found := self._mismatch(trial):
             self._note_suspect(trial.input, trial.observations)
@@ -122,7 +126,7 @@ class Findings:
         if is_shorter and self.search.has_run_edit(observations):
             self.suspect = given
 
-    def _file(self, trial: Trial, found: Mismatch | None) -> None:
+    def _record_trial(self, trial: Trial, found: Mismatch | None) -> None:
         """Counts an agreement, or keeps a mismatch for later if it is the plainest of its kind."""
         old, new = trial.old, trial.new
         if found:
@@ -136,11 +140,11 @@ class Findings:
             self.agreements += 1
             if trial.guesswork <= Guesswork.GUESSED:
                 self._worked_before.update(new.hits.call)
-            ran_other_edits = self.search.cases.is_shared(trial.case)
+            ran_other_edits = self.search.cases.may_run_other_edits(trial.case)
             for coverage, seen in zip(self.search.coverage, trial.observations, strict=True):
                 coverage.note_agreement(seen, ran_other_edits)
-        elif old.failure and old.failure.frames and _is_repaired(trial):
-            self._repaired.setdefault(old.failure.origin, trial)
+        elif old.failure and old.failure.frames and _is_newly_accepted(trial):
+            self._newly_accepted.setdefault(old.failure.origin, trial)
 
     def _is_worth_following(self, found: Mismatch, trial: Trial) -> bool:
         attempts = self._attempts[found.kind]
@@ -166,7 +170,7 @@ class Findings:
                 self._reproduce_unfinished(self._shrink(trial.case, found))
             elif self._is_another_members_edit(trial, found):
                 self._filter.edited.add(found.member)
-                self._file(trial, self._mismatch(trial))
+                self._record_trial(trial, self._mismatch(trial))
             else:
                 self._reproduce(trial, found)
         except Flaky:
@@ -251,7 +255,7 @@ def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
     return found.is_unclear, found.aspect == "aliasing", cost(trial.case)
 
 
-def _is_repaired(trial: Trial) -> bool:
+def _is_newly_accepted(trial: Trial) -> bool:
     """Whether a likely input fails in the baseline as if it had the wrong type, and works in the new version."""
     return trial.guesswork == Guesswork.GUESSED and trial.old.is_type_mismatch and trial.new.ending == "returned"
 

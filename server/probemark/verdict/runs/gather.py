@@ -23,14 +23,14 @@ from probemark.verdict.runs.other_edits import has_edits_elsewhere
 from probemark.verdict.runs.signatures import broken_call
 
 
-def quick_evidence(session: Session, symbol: Symbol, volatile: str | None = None) -> Evidence:
+def quick_evidence(session: Session, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
     """What a first answer can show. Its differences stand, and its silence means nothing."""
 
     def run(target: LoadedTarget) -> Runs:
         findings = quick_search(target)
         return Runs(findings.search.tally(), findings.differences)
 
-    return dataclasses.replace(_evidence(session, symbol, run, False, volatile), is_provisional=True)
+    return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)
 
 
 def full_evidence(
@@ -39,18 +39,20 @@ def full_evidence(
     cleared: Set[Symbol] = frozenset(),
     known: tuple[Difference, ...] = (),
     suggested: Sequence[Input] = (),
-    volatile: str | None = None,
+    file_being_edited: str | None = None,
 ) -> Evidence:
     """What a whole search shows.
 
     It need not run the edits of `cleared` helpers, keeps the `known` differences of a first answer unless it finds
     others, and tries the `suggested` inputs first.
     """
-    return _evidence(session, symbol, lambda target: _full_runs(target, cleared, known, suggested), True, volatile)
+    return _evidence(
+        session, symbol, lambda target: _full_runs(target, cleared, known, suggested), True, file_being_edited
+    )
 
 
 def _evidence(
-    session: Session, symbol: Symbol, run: Callable[[LoadedTarget], Runs], is_deep: bool, volatile: str | None
+    session: Session, symbol: Symbol, run: Callable[[LoadedTarget], Runs], is_deep: bool, file_being_edited: str | None
 ) -> Evidence:
     """Calls `run` if the target exists in both versions, imports, and still takes its old calls."""
     graphs = session.edits.graphs
@@ -61,7 +63,7 @@ def _evidence(
             return Evidence(place, "added")
         if not is_defined(graphs[NEW], symbol):
             return Evidence(place, "removed")
-        target = load_target(session, symbol, is_deep, volatile)
+        target = load_target(session, symbol, is_deep, file_being_edited)
         if broken := broken_call(target.signature, target.new_signature, target.is_called_by_keyword):
             return Evidence(place, broken_call=broken)
         return Evidence(place, runs=run(target))

@@ -55,7 +55,7 @@ def replay(
     for case in ways.slow[: tuning.MOST_SLOW_RECORDINGS]:
         is_needed = case not in ways.settled or any(unmet_sites(side, side.agreed, cleared) for side in search.coverage)
         if is_needed and not findings.differences:
-            findings.consider_written([target.render(case)], search.cases.is_shared(case))
+            findings.consider_written([target.render(case)], search.cases.may_run_other_edits(case))
     return Replayed({recorded.ways_in[case] for case in ways.settled}, bool(ways.differing or ways.slow))
 
 

@@ -45,7 +45,7 @@ class Importer:
     def __init__(self, code_cache: str) -> None:
         self.root = ""  # The project's folder, with a separator at its end. Empty until the project is entered.
         self.overlay: dict[str, str | None] = {}  # A path, and the file that holds its content; None if it is absent.
-        self.early: dict[str, list[UnitPosition]] = {}
+        self.counted_on_import: dict[str, list[UnitPosition]] = {}
         self.loaded: dict[str, LoadedFile] = {}
         self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
         self.data_files: set[str] = set()
@@ -146,8 +146,8 @@ class Importer:
     def code_for(self, path: str) -> CodeType:
         """Compiles this version of a file, with counters or marks if those were asked for, and notes it as loaded."""
         source = self.read(path)
-        if path in self.early:
-            code = compile_with_counters(decode_source(source), path, self.early[path])
+        if path in self.counted_on_import:
+            code = compile_with_counters(decode_source(source), path, self.counted_on_import[path])
         elif self.patcher and self.patcher.path == path:
             code = self.patcher.compile_marked(source)
         else:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from probemark import api
 from probemark.cli.arguments.commands import FAILURE
-from probemark.cli.commands.models import model_from, names_a_model
+from probemark.cli.commands.writing.models import model_from, names_a_model
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress, warn
 from probemark.cli.terminal.show import say

@@ -13,7 +13,7 @@ from rich.status import Status
 
 from probemark import api
 from probemark.cancel import Cancel
-from probemark.cli.commands.models import model_from
+from probemark.cli.commands.writing.models import model_from
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
@@ -50,7 +50,7 @@ def mint(arguments: Namespace) -> int:
 def _mint(arguments: Namespace) -> int:
     has_signature = arguments.sig is not None or arguments.sig_file is not None
     if arguments.policy:
-        from probemark.cli.commands import policy
+        from probemark.cli.commands.writing import policy
 
         arguments.intent = arguments.intent or f"Follows the policy in {Path(arguments.policy).name}."
         return policy.mint(arguments, _stub(arguments, Path()) if has_signature and not arguments.stub else None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from probemark import api
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
-from probemark.cli.commands.bisim import spelled_inputs, spelled_value
+from probemark.cli.commands.ledger.bisim import spelled_inputs, spelled_value
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress
 from probemark.cli.terminal.show import INDENT, say

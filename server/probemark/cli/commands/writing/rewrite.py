@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from probemark import api
-from probemark.cli.commands.models import model_from
-from probemark.cli.commands.prove import effort_from
+from probemark.cli.commands.judging.prove import effort_from
+from probemark.cli.commands.writing.models import model_from
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress
 from probemark.cli.terminal.show import STYLES, say

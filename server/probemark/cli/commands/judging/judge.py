@@ -32,7 +32,7 @@ def check(arguments: Namespace) -> int:
         session = open_edits(pool, start, options, STAGED if arguments.staged else arguments.head)
         results = judge_edits(session, paths, share_of(*arguments.shard))
         if arguments.prove:
-            from probemark.cli.commands.prove import prove_results
+            from probemark.cli.commands.judging.prove import prove_results
 
             results = prove_results(session, results, arguments)
     for problem in _unsupported_pythons(session, _edited_under(session, paths)):
@@ -66,7 +66,7 @@ def address(arguments: Namespace) -> int:
         session, symbol = api.open_target(arguments.target, pool, options_from(arguments))
         survey, pushed = api.survey(session, symbol), None
         if arguments.push and survey.address:
-            from probemark.cli.commands.registry import push
+            from probemark.cli.commands.judging.registry import push
 
             pushed = push(arguments, pool, survey.address)
     if arguments.coverage_file:

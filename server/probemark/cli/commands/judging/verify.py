@@ -8,8 +8,8 @@ from pathlib import Path
 from probemark import api
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
-from probemark.cli.commands.capture import record_command
-from probemark.cli.commands.judge import baseline_name, judge_edits, open_edits
+from probemark.cli.commands.judging.capture import record_command
+from probemark.cli.commands.judging.judge import baseline_name, judge_edits, open_edits
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, warn
 from probemark.cli.terminal.reports import show_results

@@ -1,0 +1,1 @@
+"""The commands that compare versions, and those that feed a comparison."""

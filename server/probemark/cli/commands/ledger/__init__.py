@@ -1,0 +1,1 @@
+"""The commands that store witnesses and inputs."""
