@@ -104,3 +104,54 @@ def test_the_order_and_the_number_of_attempts_are_behavior(repo, tmp_path):
     for edit in ("«drop('a'); drop('b')→drop('b'); drop('a')»", "drop('a')«→; drop('a')»"):
         (difference,) = repo.diff(f"{head}def f():\n    {edit}", "changed")["differences"]
         assert (difference["aspect"], difference["old"] != difference["new"]) == ("effects", True)
+
+
+JOBS = """
+    import contextlib, subprocess
+    class Job:
+        def __init__(self, name): self.name = name
+    {outside}
+    def build():
+        for job in {jobs}:
+            with contextlib.suppress(OSError):
+                subprocess.run({command})
+"""
+
+
+def test_attempts_that_come_in_any_order_still_show_a_difference(repo):
+    jobs = "{Job(name) for name in 'abcde«f→X»'}"
+    repo.edit({"app.py": JOBS.format(outside="", jobs=jobs, command="['true', job.name]")})
+    assert repo.check()["build"]["verdict"] == "changed"
+
+
+def test_an_order_that_the_import_chose_is_no_difference(repo):
+    outside = "JOBS = {Job(name) for name in 'abcdef'}"
+    repo.edit({"app.py": JOBS.format(outside=outside, jobs="JOBS", command="['true'«, →] + [»job.name]")})
+    assert repo.check()["build"]["verdict"] == "unverified"
+
+
+def test_a_witness_that_holds_for_both_versions_answers_no_difference(repo):
+    repo.edit({"app.py": "def f(): return [1] * 3, print('a' * «1→2», end='')"})
+    repo.judge("witness", "add", "app.py:f", "--call", "f()", "--expect", "([1, 1, 1], None)")
+    (difference,) = repo.check()["f"]["differences"]
+    assert "witnessed" not in difference
+
+
+def test_a_search_that_counted_on_a_helper_is_not_reused_once_that_has_changed(repo):
+    helper = """
+        from pathlib import Path
+        def pick(n: int):
+            if n == 5:
+                return «1→int(Path(__file__).with_name("number.txt").read_text())»
+            return 0
+    """
+    caller = """
+        import zlib
+        from helper import pick
+        def f(n: int):
+            return pick(5 * (zlib.crc32(str(n).encode()) % 300 == 77))
+    """
+    repo.edit({"helper.py": helper, "app.py": caller, ".gitignore": "number.txt", "number.txt": "1"})
+    assert repo.check(budget=1)["f"]["verdict"] == "same"
+    repo.write({"number.txt": "2"})
+    assert repo.check(budget=1)["f"] == repo.check("--no-cache", budget=1)["f"]

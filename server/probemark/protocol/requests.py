@@ -65,6 +65,7 @@ class LoadRequest(ImportRequest):
     path: str
     pause_at: str | None  # The file after whose leading imports to wait for a `ResumeRequest`.
     project: ProjectPaths | None  # None after an earlier load: that of the module's package, or of the setup alone.
+    layout: int = 0  # As in `RunnerSetup`.
 
 
 class ResumeRequest(ImportRequest):

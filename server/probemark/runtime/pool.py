@@ -162,7 +162,9 @@ class Pool:
         pause_at = version.path_of(job.file_being_edited) if job.pause_key and job.file_being_edited else None
         counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)
-        request = LoadRequest(module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project)
+        request = LoadRequest(
+            module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project, job.copy
+        )
         yield from self._run_import(module, request, job)
         if module.is_paused:
             self._cache.rename(module, job.pause_key)

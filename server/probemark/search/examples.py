@@ -15,6 +15,7 @@ class ReachEverything(Goal):
     """Met when a call has returned and every site of the target has run."""
 
     def is_met(self, search: Search) -> bool:
+        """Whether, after a fair number of inputs, one has returned and every statement and branch has run."""
         sites = (number for number, site in search.coverage[-1].own.items() if site.kind != "compare")
         return search.tried > tuning.FEWEST_TO_SURVEY and all(key in search.plainest for key in ("returned", *sites))
 

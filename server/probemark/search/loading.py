@@ -38,6 +38,11 @@ class LoadedVersions:
         ]
         return Runners(self.modules * copies, setups, self.session.cancel)
 
+    def staggered_runners(self) -> Runners:
+        """A fresh fork of every version, each with another memory layout, so that noise shows as a mismatch."""
+        setups = [dataclasses.replace(setup, layout=layout) for layout, setup in enumerate(self.setups)]
+        return Runners(self.modules, setups, self.session.cancel)
+
     def run_alone(self, given: Input) -> tuple[Observation, ...]:
         """Runs one input with patience, in forks that have run nothing else."""
         with self.runners() as runners:

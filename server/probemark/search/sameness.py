@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import dataclasses
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Literal
@@ -91,6 +92,7 @@ class MismatchFilter:
     repairs: set[int] = field(default_factory=set)
     masked: set[str] = field(default_factory=set)  # Members whose differences are not the target's doing.
     edited: set[str] = field(default_factory=set)  # Members with a verdict of their own.
+    ignores_order_of_effects: bool = False  # Once a version was seen to vary it, as threads and sets of objects do.
 
     def mismatch(self, old: Observation, new: Observation, guesswork: Guesswork = Guesswork.STATED) -> Mismatch | None:
         """The first difference between two runs, unless their input is one that no caller would pass."""
@@ -103,12 +105,19 @@ class MismatchFilter:
         both_fail = old.ran and new.ran and old.is_accidental_failure and new.is_accidental_failure
         if both_fail and (old.is_type_mismatch or new.is_type_mismatch):
             return None
+        if self.ignores_order_of_effects:
+            old, new = map(_with_sorted_effects, (old, new))
         return find_mismatch(old, new, self.masked | self.edited if have_same_contents(old, new) else self.masked)
 
     def guesswork(self, guesswork: Guesswork, old: Observation, new: Observation) -> Guesswork:
         """How far-fetched an input is. An edit that starts to handle it shows that it is meant."""
         is_handled = old.is_type_mismatch and not new.is_type_mismatch and not self.repairs.isdisjoint(new.hits.call)
         return Guesswork.STATED if is_handled else guesswork
+
+
+def _with_sorted_effects(seen: Observation) -> Observation:
+    effects = sorted(seen.behavior.effects, key=lambda effect: effect.notation)
+    return dataclasses.replace(seen, behavior=dataclasses.replace(seen.behavior, effects=effects))
 
 
 def have_same_contents(old: Observation, new: Observation) -> bool:

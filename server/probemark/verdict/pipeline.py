@@ -85,7 +85,7 @@ class Pipeline:
         self, allowance: Allowance, symbol: Symbol, file_being_edited: str | None = None
     ) -> Evidence | None:
         """Like `search`, but None if that would take a new search and the allowance is spent."""
-        if symbol not in self._runs and (known := self.cache.recall(RUNS, symbol)):
+        if symbol not in self._runs and (known := self._kept_runs(symbol)):
             self._runs[symbol] = known
         if symbol in self._runs:
             return self.search(symbol)
@@ -108,7 +108,12 @@ class Pipeline:
         if symbol not in self._solved:
             lines, cleared = decide(evidence).unreached_lines, frozenset(self._cleared)
             # The lines move with the file's layout, so the search is known by what does not.
-            search = evidence.runs and (evidence.runs.tally.tried, evidence.runs.addresses, len(lines))
+            search = evidence.runs and (
+                evidence.runs.tally.tried,
+                evidence.runs.addresses,
+                len(lines),
+                sorted(evidence.runs.relies_on),
+            )
             self._solved[symbol] = self.cache.answer(
                 SOLVER, symbol, lambda session: solve_unmet(session, symbol, lines, cleared), search
             )
@@ -148,9 +153,13 @@ class Pipeline:
         invalid = frozenset(
             (entry.record.setup, entry.record.call) for entry in self._session.ledger.entries(symbol, "invalid")
         )
-        return decide(
-            dataclasses.replace(evidence, witnesses=tuple(self.witnesses.run(symbol)), invalid_inputs=invalid)
+        checks = tuple(self.witnesses.run(symbol))
+        differing = {(found.input.setup, found.input.call) for found in decide(evidence).differences}
+        holding = {(check.entry.record.setup, check.entry.record.call): check.entry for check in checks if check.holds}
+        answered = frozenset(
+            key for key in differing & holding.keys() if self.witnesses.fails_in_baseline(holding[key])
         )
+        return decide(dataclasses.replace(evidence, witnesses=checks, answered_inputs=answered, invalid_inputs=invalid))
 
     def is_edited_with_all_callers(self, symbol: Symbol) -> bool:
         """Whether this is an edited private helper, all of whose callers were edited too."""
@@ -169,7 +178,7 @@ class Pipeline:
         if symbol not in self._runs:
             first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
             known = first.runs.differences if first and first.runs else ()
-            self._runs[symbol] = self.cache.answer(
+            self._runs[symbol] = self._kept_runs(symbol) or self.cache.renew(
                 RUNS,
                 symbol,
                 lambda session: full_evidence(session, symbol, cleared, known, file_being_edited=file_being_edited),
@@ -179,6 +188,11 @@ class Pipeline:
         if decide(evidence).rule == "agreement" and evidence.runs and not evidence.runs.new_parameters:
             self._cleared.add(symbol)
         return evidence
+
+    def _kept_runs(self, symbol: Symbol) -> Evidence | None:
+        """The cache's evidence, unless its search counted on a helper that is not `same` now."""
+        known = self.cache.recall(RUNS, symbol)
+        return None if known and known.runs and not known.runs.relies_on <= self._cleared else known
 
     def _with_cleared(self, evidence: Evidence) -> Evidence:
         helpers = (item.function for item in unmet_obligations(evidence) if item.function in self._cleared)

@@ -91,6 +91,7 @@ class Worker:
         self._runs_inputs = False
         self._pause_at: str | None = None
         self._patcher: Patcher | None = None
+        self._ballast: list[Any] = []
         self._importer.before_module = self._before_module
 
     def serve_requests(self) -> None:
@@ -147,7 +148,7 @@ class Worker:
 
     def _load(self, request: requests.LoadRequest) -> replies.ImportReply:
         sandbox, project, exception = self._sandbox, request.project, None
-        self._pause_at = request.pause_at
+        self._pause_at, self._ballast = request.pause_at, _shift_addresses(request.layout)
         if project:
             sandbox.move_to(project.folder or sandbox.guard.folder)
             self._importer.enter_project(project.root, project.search_path, request.module, request.path)

@@ -113,7 +113,7 @@ def _place(version: Version, frame: re.Match[str]) -> tuple[Symbol, int] | None:
 
 
 def _place_now(version: Version, file: str, line: int, name: str | None, quoted: str) -> tuple[Symbol, int] | None:
-    """Where a frame's line is now, by the code that it quotes: the file may have been edited since."""
+    """Where a frame's line is now, by the code that it quotes or else by its number. None if not in that function."""
     outline = version.outline(file)
     if outline is None or name == "<module>":
         return None

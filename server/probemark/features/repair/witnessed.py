@@ -150,7 +150,10 @@ class WitnessRepair:
 def _least_altering(
     record: RecordedResults, rivals: list[SourceEdit], banned: set[SourceEdit]
 ) -> tuple[SourceEdit, EditImpact]:
-    """The edit that alters only what all the others alter too, or raises `Stuck`."""
+    """The edit that alters only what all the others alter too, or raises `Stuck`.
+
+    An edit that is `banned` or that fails cannot be chosen, but still counts among the others.
+    """
     impacts = {edit: impact for edit in rivals if (impact := record.impact(edit))}
     usable = [edit for edit in impacts if not impacts[edit].failing and edit not in banned]
     if not usable:

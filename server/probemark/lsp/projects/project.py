@@ -62,7 +62,7 @@ class Project:
         self.state.documents[document.uri] = document
         if document.file not in self._originals:
             self._originals[document.file] = document.as_source(self.state.root / document.file)
-        self.publisher.publish()
+        self.publisher.send_diagnostics()
         self.refresh()
 
     def save(self, document: Document) -> None:
@@ -205,7 +205,7 @@ class Project:
         self._publish()
 
     def _publish(self) -> None:
-        self.publisher.publish()
+        self.publisher.send_diagnostics()
         self.publisher.send_results(settled=not self.is_busy)
         self._client.refresh_lenses()
         self._published.set()

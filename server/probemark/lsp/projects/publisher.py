@@ -32,9 +32,9 @@ class Publisher:
     def show(self, name: str, source: DiagnosticSource) -> None:
         """Publishes a feature's diagnostics, in place of those that it showed before under this name."""
         self._sources[name] = source
-        self.publish()
+        self.send_diagnostics()
 
-    def publish(self) -> None:
+    def send_diagnostics(self) -> None:
         self._marks = {}
         for mark in marks_of(self._state.findings.values()):
             self._marks.setdefault(mark.spot.file, []).append(mark)

@@ -70,7 +70,7 @@ class Window:
     def forget(self, uri: str) -> None:
         if found := self.find(uri):
             del found[0].state.documents[uri]
-            found[0].publisher.publish()
+            found[0].publisher.send_diagnostics()
 
     def project_at(self, uri: Any) -> Project:
         """The innermost project that holds `uri`, or for None the one that was used last."""

@@ -38,11 +38,14 @@ class Cache:
 
     def answer(self, kind: CachedWork[T], symbol: Symbol, work: Callable[[Session], T], detail: object = "") -> T:
         """The kept answer, or else a new one. `work` must use nothing but `detail` and the session that it is given."""
+        known = self.recall(kind, symbol, detail)
+        return self.renew(kind, symbol, work, detail) if known is None else known
+
+    def renew(self, kind: CachedWork[T], symbol: Symbol, work: Callable[[Session], T], detail: object = "") -> T:
+        """A new answer, which replaces the kept one."""
         session = self._session
         if session.cache is None:
             return work(session)
-        if (known := self.recall(kind, symbol, detail)) is not None:
-            return known
         tracked, versions = session.tracked()
         with session.pool.noting_modules() as imports:
             answer = work(tracked)

@@ -159,9 +159,8 @@ def _witness_reason(check: WitnessCheck) -> Reason:
 def _with_answers(result: Result) -> Result:
     """Drops the differences on inputs that the user has ruled out, and puts last those that a witness answers."""
     evidence = result.evidence
-    answered = {(check.entry.record.setup, check.entry.record.call) for check in evidence.witnesses if check.holds}
     differences = [
-        dataclasses.replace(difference, is_witnessed=key in answered)
+        dataclasses.replace(difference, is_witnessed=key in evidence.answered_inputs)
         for difference in result.differences
         if (key := (difference.input.setup, difference.input.call)) not in evidence.invalid_inputs
     ]

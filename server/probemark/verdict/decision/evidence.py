@@ -95,6 +95,7 @@ class Runs:
     doubt: Doubt | None = None
     agreements: int = 0  # Calls that count as evidence, and on which the versions did the same.
     obligations: tuple[Obligation, ...] = ()
+    relies_on: frozenset[Symbol] = frozenset()  # Helpers that were `same`, so the search did not try to reach them.
     new_parameters: tuple[str, ...] = ()  # Those whose code ran in the new version alone.
     slow_input: Input | None = None  # A large one that only one version finishes in time. Speed is not behavior.
     addresses: tuple[str | None, str | None] = (None, None)
@@ -212,6 +213,7 @@ class Evidence:
     callers: tuple[Evidence, ...] | None = None  # For a private helper that is judged by its callers.
     proof_attempt: ProofAttempt | None = None
     witnesses: tuple[WitnessCheck, ...] = ()
+    answered_inputs: frozenset[tuple[str, str]] = frozenset()  # Of witnesses that hold now, and not in the baseline.
     invalid_inputs: frozenset[tuple[str, str]] = frozenset()  # Setups and calls that no caller passes.
     is_provisional: bool = False  # From a first answer. More evidence follows.
     # These only say where it all comes from.

@@ -77,7 +77,7 @@ class Findings:
     def consider_written(self, inputs: Iterable[Input], run_other_edits: bool = False) -> None:
         """Runs inputs as they are, each alone and with patience: not every one can be made a recipe, or is quick."""
         for given in inputs:
-            with self._target.runners() as runners:
+            with self._target.staggered_runners() as runners:
                 observations = old, new = runners.run([given.as_call()], PATIENT_LIMITS)[0]
             if not self._filter.mismatch(old, new):
                 if old.counts_as_evidence and new.counts_as_evidence:

@@ -98,12 +98,14 @@ def _full_runs(
         if findings.suspect and not isolated.agreements and is_unmet(old.agreed_alone, new.agreed_alone):
             doubt = Doubt("other-edits", findings.suspect)
 
+    owed = (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits))
     return Runs(
         search.tally().with_calls_of(isolated.tally),
         findings.differences or isolated.differences or known,
         doubt,
         findings.agreements + isolated.agreements,
-        (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits)),
+        owed,
+        frozenset(item.function for item in owed if item.function and item.function in cleared),
         opened.names,
         findings.slow_input,
         (old_address, new_address),

@@ -57,7 +57,10 @@ class RecordedCalls:
         self.is_empty = not entries
 
     def _find_ways_in(self, own: list[RecordedCall], settled: Set[str]) -> dict[Node, str]:
-        """Calls of the target's outer callers, whatever they were recorded for. Not all of them lead to the target."""
+        """The recorded calls of those callers through which the target was recorded, each with its key.
+
+        The `settled` keys are left out. Not every call leads to the target.
+        """
         recordings, edits = self._loaded.session.recordings, self._loaded.session.edits
         places = dict.fromkeys(tuple(entry["through"]) for entry in own)
         outer = {place: signature for place in places if (signature := self._signature(*place))}

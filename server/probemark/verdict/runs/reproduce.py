@@ -18,6 +18,7 @@ from probemark.search.confirm import COPIES, COPIES_FOR_ORDER, confirm
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS, LoadedVersions
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter
 from probemark.search.target import LoadedTarget
+from probemark.source.outline import Unit
 from probemark.verdict.decision.evidence import Difference
 
 MOST_FOLLOW_UPS = 3
@@ -77,7 +78,12 @@ class Reproducer:
         runners = ahead if ahead and copies == COPIES else self._target.runners(copies)
         run = confirm(self._target, given, PATIENT_LIMITS if is_patient else SEARCH_LIMITS, runners, self._agree)
         if not run.repeats:
-            raise Flaky
+            if self._mismatches.ignores_order_of_effects or all(
+                len(seen.behavior.effects) < 2 for seen in run.observations
+            ):
+                raise Flaky
+            self._mismatches.ignores_order_of_effects = True
+            return self.rerun(given, guesswork, copies, is_patient)
         old, new = run.observations
         found = self._mismatches.mismatch(old, new, guesswork)
         if found and copies == COPIES and old.ran and new.ran and _differ_only_in_order(old, new):
@@ -86,7 +92,7 @@ class Reproducer:
 
     def difference(self, run: Rerun) -> Difference | None:
         """The difference behind a run's mismatch, or None if it does not show where a user could look."""
-        if run.old.ran and (again := self._in_second_import(run.input)) and not self._agree(run.old, again):
+        if run.old.ran and not all(self._agree(run.old, again) for again in self._in_other_imports(run)):
             raise Flaky
         match run.found:
             case Mismatch(aspect="value" | "exception"):
@@ -133,19 +139,33 @@ class Reproducer:
             return dataclasses.replace(later, aspect=aspect)
         return Difference(_with_surroundings(given, run.old, run.new), aspect, later.old, later.new, later.input.call)
 
-    def _in_second_import(self, given: Input) -> Observation | None:
-        """What the baseline does with an input when it is imported once more. None if that cannot matter."""
+    def _in_other_imports(self, run: Rerun) -> Iterator[Observation]:
+        """What the baseline does with an input when it is imported again. Nothing if that cannot matter."""
         side, session = self._target.sides[0], self._target.session
         units = [unit for symbol in side.near for unit in side.graph.units(symbol)]
-        keeps_address = any(unit.kind == "variable" and ADDRESSES.search(unit.text) for unit in units)
-        if not keeps_address and not any(OF_THE_PROCESS.search(unit.text) for unit in units):
-            return None
-        job = dataclasses.replace(session.import_job(session.names[0], side.symbol.file), copy=1)
-        modules = session.pool.load([job], session.cancel)
-        if modules[0].failure:
-            return None
-        with LoadedVersions(session, modules, self._target.setups[:1]).runners(first_layout=1) as runners:
-            return runners.run([given.as_call(show=True)], PATIENT_LIMITS)[0][0]
+        variables = [unit for unit in units if unit.kind == "variable"]
+        imports = 0
+        if any(ADDRESSES.search(unit.text) for unit in variables) or any(
+            OF_THE_PROCESS.search(unit.text) for unit in units
+        ):
+            imports = 1
+        if run.new.ran and any(map(_makes_set_of_objects, variables)) and _differ_only_in_order(run.old, run.new):
+            imports = COPIES_FOR_ORDER - 1
+        for copy in range(1, imports + 1):
+            job = dataclasses.replace(session.import_job(session.names[0], side.symbol.file), copy=copy)
+            modules = session.pool.load([job], session.cancel)
+            if not modules[0].failure:
+                with LoadedVersions(session, modules, self._target.setups[:1]).runners(first_layout=1) as runners:
+                    yield runners.run([run.input.as_call(show=True)], PATIENT_LIMITS)[0][0]
+
+
+def _makes_set_of_objects(unit: Unit) -> bool:
+    """Whether a statement may make a set whose order follows from addresses."""
+    nodes = list(ast.walk(unit.node))
+    if any(isinstance(node, ast.Name) and node.id in ("set", "frozenset") for node in nodes):
+        return True
+    sets = (node for node in nodes if isinstance(node, ast.Set | ast.SetComp))
+    return any(not isinstance(part, ast.Constant) for node in sets for part in ast.iter_child_nodes(node))
 
 
 def as_difference(given: Input, aspect: Aspect, old: Observation, new: Observation, variable: str = "") -> Difference:

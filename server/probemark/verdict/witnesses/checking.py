@@ -1,6 +1,5 @@
 """Runs witnesses, and says of each whether it holds."""
 
-import contextlib
 import dataclasses
 from collections.abc import Callable
 
@@ -9,7 +8,7 @@ from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import expectation_input
 from probemark.ledger.bisim import is_bisim
-from probemark.ledger.index import LedgerEntry
+from probemark.ledger.index import LedgerEntry, rehomed
 from probemark.protocol.observation import Hits, Observation
 from probemark.search.obstacles import NotRunnable, Obstacle
 from probemark.search.sameness import Mismatch
@@ -27,6 +26,7 @@ WITNESSES = CachedWork[tuple[WitnessCheck, ...]](
     tuple[WitnessCheck, ...],
     is_lasting=lambda checks: not any(check.seen and check.seen.ending in ("time", "memory") for check in checks),
 )
+IN_BASELINE = CachedWork[bool]("witness in baseline", bool, is_lasting=lambda _: True)
 
 
 class WitnessRunner:
@@ -42,6 +42,12 @@ class WitnessRunner:
         if any(entry not in self.checks for entry in entries):
             self.checks |= zip(entries, self._run_all(symbol, entries), strict=True)
         return [self.checks[entry] for entry in entries]
+
+    def fails_in_baseline(self, entry: LedgerEntry) -> bool:
+        """Whether the baseline has the witness's target, and violates the witness."""
+        return self._cache.answer(
+            IN_BASELINE, entry.symbol, lambda session: _fails_in_baseline(session, entry), entry.place
+        )
 
     def _run_all(self, symbol: Symbol, entries: list[LedgerEntry]) -> tuple[WitnessCheck, ...]:
         def work(session: Session) -> tuple[WitnessCheck, ...]:
@@ -96,7 +102,13 @@ def check_run(entry: LedgerEntry, seen: Observation, evaluate: Callable[[Input],
 def _with_baseline(session: Session, check: WitnessCheck) -> WitnessCheck:
     """Notes whether a violated witness of bisim's fails in the baseline too: bisim never ran its witnesses."""
     if check.holds is False and is_bisim(check.entry.place):
-        with contextlib.suppress(NotRunnable):
-            baseline = load_target(session.side(OLD), session.edits.counterpart(NEW, check.entry.symbol))
-            return dataclasses.replace(check, failed_before=check_witness(baseline, check.entry).holds is False)
+        return dataclasses.replace(check, failed_before=_fails_in_baseline(session, check.entry))
     return check
+
+
+def _fails_in_baseline(session: Session, entry: LedgerEntry) -> bool:
+    symbol = session.edits.counterpart(NEW, entry.symbol)
+    try:
+        return check_witness(load_target(session.side(OLD), symbol), rehomed(entry, symbol)).holds is False
+    except NotRunnable:
+        return False
