@@ -150,6 +150,14 @@ MOST_MINED_CLASSES = 4
 MOST_MINED_MEMBERS = 40
 MOST_MINED_EXAMPLES = 80
 
+# - Worlds, and uses of a result.
+SIBLING_HISTORY_CHANCE, MOST_SIBLINGS = 0.35, 6
+WORLD_CHANCE, PATH_IS_FILE_CHANCE = 0.3, 0.5
+MOST_NEEDS, MOST_NEEDS_AT_ONCE, MOST_SUPPLIED_NEEDS, SUPPLIES_PER_NEED, LARGEST_WORLD = 12, 3, 150, 3, 12
+FILES_IN_A_FOLDER, MOST_FILE_PATTERNS = (1, 2, 3, 5), 30
+USE_CHANCE_EACH, USE_CHANCE, USE_NEW_OBJECT_CHANCE = 0.05, 0.4, 0.8
+MOST_SIZES, MOST_ITEMS_READ = 30, 10_000  # Of the numbers that the code mentions, for how far an iterator is read.
+
 
 # Searching.
 CALLS_PER_SECOND = 2000  # The rate at which a budget in calls is worth a budget in seconds.

@@ -16,7 +16,7 @@ import pytest
 from fuzzing import ROUNDS, damaged, garbled
 from harness import EXIT_CODES, UNTIL_FOUND, run
 from probemark.inputs.recipes.literals import read_value
-from probemark.inputs.recipes.recipe import OMIT, Name, Node, Parameter, Signature
+from probemark.inputs.recipes.recipe import OMIT, Name, Node, Parameter, Signature, case_of
 from probemark.inputs.recipes.render import InputScope, render
 from probemark.ledger.record import Damaged, Expected, Record, decode, encode
 from probemark.protocol.plain_values import export
@@ -32,7 +32,7 @@ IDENTITY = Signature("function", Name("app", "f"), (Parameter("value", "either",
 
 
 def written(node):
-    case = Node("case", 0, (OMIT, Node("call", IDENTITY, (node,))))
+    case = case_of(OMIT, Node("call", IDENTITY, (node,)))
     return render(case, InputScope("app", frozenset({"f"})))
 
 

@@ -28,7 +28,7 @@ from probemark.session.workspace import Workspace
 from probemark.verdict.check import Check, not_checked
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import (
-    BrokenCall, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, WitnessCheck,
+    BrokenCall, CaughtError, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, WitnessCheck,
 )  # fmt: skip
 from probemark.verdict.decision.result import EXIT_CODES, GRAVEST_FIRST, TRANSIENT_REASONS, Reason, Result, exit_code
 from probemark.verdict.pipeline import Pipeline, judge

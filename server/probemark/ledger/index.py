@@ -35,7 +35,9 @@ class LedgerEntry:
 
     @functools.cached_property
     def input(self) -> Input:
-        return as_input(self.record.setup, self.record.call)
+        """It is observed as its witness was, so that a stored witness keeps its meaning."""
+        as_version_1 = self.record.expected is not None and self.record.expected.version == 1
+        return dataclasses.replace(as_input(self.record.setup, self.record.call), as_version_1=as_version_1)
 
 
 class LedgerIndex:

@@ -8,12 +8,12 @@ from typing import Any, Literal, get_args
 from probemark.errors import UserError
 from probemark.source.settings import is_code
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Only a witness that needs it is written in version 2, so that older releases can read the rest.
 UNWRITTEN = "unwritten"  # As `code`: the record was made before its target was.
 STORED_FIELDS = ("kind", "target", "setup", "call", "expected", "rejected", "note", "by", "at", "code")
 ASPECTS: dict[str, tuple[type, ...]] = {
     "value": (str, list), "exception": (str,), "output": (str,), "state": (dict,), "globals": (dict,),
-    "effects": (list,), "aliasing": (list,),
+    "effects": (list,), "aliasing": (list,), "awaits": (int,),
 }  # fmt: skip
 
 Kind = Literal["witness", "suggested", "invalid"]
@@ -36,6 +36,7 @@ class Expected:
     raises: str | None = None
     observed: dict[str, Any] | None = field(default=None, hash=False)  # Views, by aspect.
     bisim: str | None = None  # bisim's own JSON, which then decides. It is only ever read.
+    version: int = 1  # With 2, `observed` holds more than `pm1:` addresses see.
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,15 @@ class Record:
 
 
 def encode(record: Record) -> bytes:
-    content: dict[str, Any] = {"version": FORMAT_VERSION, **{key: getattr(record, key) for key in STORED_FIELDS}}
+    content: dict[str, Any] = {
+        "version": record.expected.version if record.expected else 1,
+        **{key: getattr(record, key) for key in STORED_FIELDS},
+    }
     if record.setup:
         content["setup"] = record.setup.split("\n")
     if record.expected:
-        content["expected"] = {key: part for key, part in vars(record.expected).items() if part is not None}
+        parts = vars(record.expected).items()
+        content["expected"] = {key: part for key, part in parts if part is not None and key != "version"}
     # A line for each field keeps a review short, however deep the observed value is.
     lines = [f'  "{key}": {json.dumps(part, ensure_ascii=False)}' for key, part in content.items() if part]
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace")
@@ -85,7 +90,7 @@ def decode(content: bytes, file: str, place: str) -> Record:
         cause = f"it is in format {version}, and this probemark reads format {FORMAT_VERSION}"
         raise Damaged(place, cause, way_out="Upgrade probemark")
     try:
-        _require(version == FORMAT_VERSION, "version", f"the number {FORMAT_VERSION}")
+        _require(version in range(1, FORMAT_VERSION + 1), "version", f"a number from 1 to {FORMAT_VERSION}")
         return _parse_record(found, file)
     except _BadField as error:
         key, wanted = error.args
@@ -114,11 +119,11 @@ def _parse_record(found: dict[str, Any], file: str) -> Record:
     _require(all(part.isidentifier() for part in texts["target"].split(".")), "target", "a target's name")
     _require(is_code(texts["call"], "eval"), "call", "a Python expression")
     _require(is_code(f"{setup}\npass", "exec"), "setup", "Python statements")
-    expected = _parse_expected(found.get("expected")) if kind == "witness" else None
+    expected = _parse_expected(found.get("expected"), found["version"]) if kind == "witness" else None
     return Record(kind, file, setup=setup, expected=expected, rejected=tuple(lists["rejected"]), **texts)
 
 
-def _parse_expected(found: Any) -> Expected:
+def _parse_expected(found: Any, version: int) -> Expected:
     ways = [key for key in ("expression", "raises", "observed") if isinstance(found, dict) and key in found]
     _require(len(ways) == 1, "expected", 'an object with one of "expression", "raises" and "observed"')
     part = found[ways[0]]
@@ -131,7 +136,7 @@ def _parse_expected(found: Any) -> Expected:
     _require(isinstance(found.get("shown"), str), "shown", "text")
     is_valid = isinstance(part, dict) and part and all(map(_is_aspect, part.items()))
     _require(is_valid, "observed", "as probemark wrote it")
-    return Expected(found["shown"], observed=part)
+    return Expected(found["shown"], observed=part, version=version)
 
 
 def _is_aspect(entry: tuple[str, Any]) -> bool:
@@ -139,6 +144,8 @@ def _is_aspect(entry: tuple[str, Any]) -> bool:
     aspect, part = entry
     if not isinstance(part, ASPECTS.get(aspect, ())):
         return False
+    if aspect == "awaits":
+        return True
     if str in ASPECTS[aspect]:
         return _is_view(part)
     views: Any = part.values() if isinstance(part, dict) else part

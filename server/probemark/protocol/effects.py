@@ -40,13 +40,15 @@ HABITS = {
     "signal-handler": "handle signal {subject}",
     "thread": "leave a thread running",
 }
-# What is found in the scratch folder and in the process once the call is over.
+# What is found in the scratch folder, in the process and on the clock once the call is over.
 LEFTOVERS = {
     "file-deleted": "delete {subject}",
     "folder-created": "create {subject}/",
     "file-written": "leave {subject} holding {content}",
     "variable-set": "set ${subject} to {content}",
     "folder-entered": "change to the folder {subject}",
+    "file-mode": "leave {subject} with the mode {content}",
+    "sleep": "sleep for {content} s",
 }
 NOTATIONS = {**ATTEMPTS, **HABITS, **LEFTOVERS}
 # The kinds that `pm1:` addresses hash. A new kind counts for verdicts, and stays out of this set.
@@ -87,3 +89,9 @@ def effects_in_version_1(effects: list[Effect]) -> list[str]:
     during = dict.fromkeys(effect.notation for effect in effects if effect.kind not in LEFTOVERS)
     after = [effect.notation for effect in effects if effect.kind in LEFTOVERS]
     return sorted([*list(during)[:MOST_IN_VERSION_1], *after])
+
+
+def effects_in_version_2(effects: list[Effect]) -> list[str]:
+    """The same, followed by the kinds of effect that came later."""
+    later = [effect.notation for effect in effects if effect.kind not in KINDS_IN_VERSION_1]
+    return [*effects_in_version_1(effects), *sorted(later)]

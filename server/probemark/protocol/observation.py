@@ -5,13 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .effects import Effect, effects_in_version_1
+from .effects import Effect, effects_in_version_1, effects_in_version_2
 from .views import View
 
 # `invalid`: the setup raised, or the assumption did not hold. `steps`: it used up its number of steps.
 Ending = Literal["returned", "raised", "invalid", "steps", "time", "memory", "crashed", "unobservable"]
 # A result whose code had not run when the call returned. An iterator is `finite` or `endless`.
 Laziness = Literal["coroutine", "async", "context", "finite", "endless"]
+# What a caller could do with a result, beside looking at it. `inputs.generation.uses` has the ways to do each.
+Ability = Literal[
+    "repeat", "coroutine", "iterator", "endless", "generator", "async-generator", "context", "async-context", "object",
+    "hash", "order", "print", "dataclass", "model", "model-v1",
+]  # fmt: skip
+# A part of the world that code looked for: a variable, a path in the scratch folder, or standard input.
+Need = tuple[Literal["variable", "path", "folder", "stdin"], str]
 
 WRONG_TYPE = ("TypeError", "AttributeError")
 
@@ -34,13 +41,14 @@ class Sharing:
 class Behavior:
     """All that a caller can see of a call. Two versions are compared on this alone."""
 
-    value: View = None  # None if the call raised, or if its value was not looked at.
+    value: View = None  # For a call that raised, the exception's details, if it has any.
     exception: str | None = None
     output: str = ""
     state: dict[str, View] = field(default_factory=dict)  # What changed in the setup's variables, by accessor.
     globals: dict[str, View] = field(default_factory=dict)
     effects: list[Effect] = field(default_factory=list)  # In the order in which they happened.
     aliasing: list[Sharing] = field(default_factory=list)
+    awaits: int = 0  # How often the result had to be awaited, or iterated asynchronously.
 
     def in_version_1(self) -> dict[str, Any]:
         """The aspects that are not empty, as `pm1:` addresses and stored witnesses hold them."""
@@ -55,6 +63,11 @@ class Behavior:
         }
         return {aspect: part for aspect, part in aspects.items() if part}
 
+    def in_version_2(self) -> dict[str, Any]:
+        """The aspects that are not empty, as a witness of version 2 holds them."""
+        later = {"effects": effects_in_version_2(self.effects), "awaits": self.awaits}
+        return self.in_version_1() | {aspect: part for aspect, part in later.items() if part}
+
 
 @dataclass
 class Failure:
@@ -66,6 +79,7 @@ class Failure:
     input_line: int = 0
     offset: int | None = None  # Tells failures on one line apart. None for any `raise`, a library's too.
     text: str = ""
+    is_unbound: bool = False  # The arguments did not fit the parameters, or what was called is no function.
 
     @property
     def origin(self) -> tuple[str, int]:
@@ -146,6 +160,9 @@ class Observation:
     is_large: bool = False
     read_clock: bool = False
     draws: list[str] = field(default_factory=list)  # The sources of randomness that it used, in order.
+    abilities: list[Ability] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    is_beyond_version_1: bool = False  # Its behavior holds something that version 1 would not have observed.
     # These three are there only if the input asked for them.
     outcome: Outcome | None = None
     operands: list[tuple[int, Any, Any]] = field(default_factory=list)  # A comparison's site, and its plain values.

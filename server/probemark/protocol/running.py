@@ -35,6 +35,7 @@ class Call:
     watch: tuple[str, ...] = ()  # The names whose state is observed after the call.
     seed: int = 0  # Fixes the clock and the random numbers.
     assume: str = ""
+    as_version_1: bool = False  # Observe no more than `pm1:` addresses and the first witnesses did.
     show: bool = False  # Report `Observation.outcome`.
     operands: bool = False  # Report `Observation.operands`.
     trace: bool = False  # Report `Observation.trace`.

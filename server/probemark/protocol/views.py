@@ -16,6 +16,8 @@ RING = "~"  # Starts the digest of a part that leads back to itself.
 REJECTED = "rejects the argument"
 PRIVATE = "private state of {}"
 UNCHANGED = "as it was"
+ANCESTRY = "type({}).__mro__"  # The member of an exception's view that names its classes.
+CONTEXT_MANAGER = "context manager"
 MOST_ITEMS = 200
 DEEPEST_VIEW = 100
 

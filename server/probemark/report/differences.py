@@ -1,5 +1,6 @@
 """Puts a difference into the one line that an editor has room for."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,9 @@ from dataclasses import dataclass
 from probemark import api
 from probemark.phrases import LONGEST_VALUE, clip
 from probemark.protocol.observation import Observation
+from probemark.protocol.views import ANCESTRY
 
+CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
 PAST = {"raises": "raised", "yields": "yielded"}
 
 
@@ -32,11 +35,13 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         old, new, story = _script_story(difference)
     elif aspect in ("output", "globals", "effects", "aliasing"):
         old, new, story = _side_effect_story(difference)
+    elif difference.caught:
+        old, new, story = _caught_story(difference, difference.caught)
     elif difference.variable:
         old, new, story = _variable_story(difference)
     else:
         old, new, story = _outcome_story(difference.old, difference.new)
-    subject = f"running {script}" if script else given.summary
+    subject = f"running {script}" if script else (difference.caught or difference).input.summary
     return DifferenceText(
         given.setup,
         given.call,
@@ -83,6 +88,17 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
     present = now if are_values else f"{new.outcome.kind} {now}"
     ending = f", then raises {new.outcome.then_raises}" if new.outcome.then_raises else ""
     return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {present}{ending}"
+
+
+def _caught_story(difference: api.Difference, caught: api.CaughtError) -> tuple[str, str, str]:
+    old, new = (api.pins.shown_result(seen) for seen in (difference.old, difference.new))
+    detail = "the classes" if caught.detail == ANCESTRY else caught.detail.replace("{}.", "", 1).replace("{}", "it", 1)
+    was, now = side_by_side(*(CLASS_TEXT.sub(r"\1", text) for text in (old, new)))
+    return (
+        old,
+        new,
+        f"raised {caught.error} with {detail} {was}, now {now if difference.new.ending == 'returned' else 'none'}",
+    )
 
 
 def _variable_story(difference: api.Difference) -> tuple[str, str, str]:

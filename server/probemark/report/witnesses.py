@@ -85,13 +85,21 @@ def _contrast(check: api.WitnessCheck, expected: Expected) -> tuple[Clause, Clau
         return _stored_clause(expected.shown), ("", api.pins.shown_result(seen))
     if expected.bisim:
         return _bisim_contrast(check, seen, json.loads(expected.bisim))
-    if pinned and found.aspect not in ("value", "exception"):
+    if pinned and found.detail == "awaits":
+        wanted, actual = (
+            api.pins.side_clauses({"awaits": count})[0] for count in (pinned["awaits"], seen.behavior.awaits)
+        )
+    elif pinned and found.aspect not in ("value", "exception"):
         parts = (aspects[found.aspect] for aspects in (pinned, api.pins.pinned_aspects(seen, pinned)))
         parts = ({found.member: part[found.member]} if isinstance(part, dict) else part for part in parts)
         wanted, actual = (api.pins.side_clauses({found.aspect: part})[0] for part in parts)
     else:
         rest = "".join(f", {verb} {text}" for verb, text in api.pins.side_clauses(pinned or {}))
-        wanted, actual = _stored_clause(expected.shown.removesuffix(rest)), _stored_clause(api.pins.shown_result(seen))
+        outcome = {key: part for key, part in seen.behavior.in_version_2().items() if key in ("value", "exception")}
+        now = (
+            api.pins.shown_aspects(seen, outcome) if pinned and seen.behavior.exception else api.pins.shown_result(seen)
+        )
+        wanted, actual = _stored_clause(expected.shown.removesuffix(rest)), _stored_clause(now)
     return wanted, (actual[0], actual[1] + _unseen_part(check)) if actual == wanted else actual
 
 

@@ -45,14 +45,15 @@ def probes_of(target: LoadedTarget) -> dict[Input, int]:
     """The distinct probes in order, each with the position at which it first comes."""
     scope, found = dataclasses.replace(target.scope, assumptions=()), dict[Input, int]()
     for position, case in enumerate(probes_for(target.signature, target.catalog.code.class_info)):
-        found.setdefault(render(case, scope), position)
+        found.setdefault(dataclasses.replace(render(case, scope), as_version_1=True), position)
     return found
 
 
 def ledger_hash(target: LoadedTarget) -> str | None:
     """The same kind of hash over the inputs in the ledger. None without any, or if a result does not repeat."""
     entries = sorted(target.session.ledger.entries(target.symbol, *RUNNABLE), key=lambda entry: entry.record.id)
-    runs = [confirm(target, entry.input, agree=_hash_alike) for entry in entries]
+    inputs = (dataclasses.replace(entry.input, as_version_1=True) for entry in entries)
+    runs = [confirm(target, given, agree=_hash_alike) for given in inputs]
     if not runs or not all(run.repeats for run in runs):
         return None
     parts = ([run.input.setup, run.input.call, _canonical(run.observations[0], run.input.watch)] for run in runs)

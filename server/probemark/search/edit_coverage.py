@@ -86,6 +86,12 @@ class EditCoverage:
         """Whether a run with these hits called the target."""
         return not self._entries or not self._entries.isdisjoint(hits)
 
+    def is_sure_to_end(self, hits: Iterable[int]) -> bool:
+        """Whether a run with these hits entered no loop. Then only recursion keeps it going, and that has a limit."""
+        sites = dict(self._sites(self.side.near))
+        loops = ast.While | ast.For | ast.AsyncFor | ast.comprehension | ast.GeneratorExp | ast.ListComp
+        return all(hit in sites and not isinstance(sites[hit].parent, loops) for hit in hits)
+
     def entry_points(self) -> list[int] | None:
         """The sites at which the target's code starts to run, or None if it can also resume after a pause."""
         pausing = ast.Yield | ast.YieldFrom | ast.Await | ast.AsyncFor | ast.AsyncWith

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from probemark import tuning
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.generation.mutate import mutate
+from probemark.inputs.generation.scenes import Scenes
 from probemark.inputs.generation.simplify import magnitude
 from probemark.inputs.generation.steer import match_patterns, steer
 from probemark.inputs.recipes.literals import read_value
@@ -22,6 +23,7 @@ class Proposer:
         self._cases, self._coverage = cases, coverage
         self._rng, self._stats = cases.builder.rng, cases.builder.acceptance_stats
         self._corpus = Corpus(coverage, self._rng)
+        self.scenes: Scenes | None = None  # Without them, cases get no world and no use.
         self._queue = deque(cases.examples())
         self._to_trace: dict[Trial, bool] = {}  # With whether each reached something new.
         self._too_large: dict[Hashable, float] = {}  # By slot, the size from which numbers are no longer tried.
@@ -29,9 +31,13 @@ class Proposer:
 
     def next_case(self, tried: int) -> Node:
         """A queued case, a new one, or a variation of one that paid. `tried` counts the inputs so far."""
-        rng, cases, corpus = self._rng, self._cases, self._corpus
-        if rng.random() < tuning.queue_chance(tried) and self._queue:
+        if self._rng.random() < tuning.queue_chance(tried) and self._queue:
             return self._queue.popleft()
+        case = self._new_case(tried)
+        return self.scenes.dress(case) if self.scenes else case
+
+    def _new_case(self, tried: int) -> Node:
+        rng, cases, corpus = self._rng, self._cases, self._corpus
         if rng.random() < tuning.fresh_chance(tried, corpus.has_run_edit) or corpus.is_empty:
             is_through_caller = cases.callers and rng.random() < tuning.THROUGH_CALLER_CHANCE
             return cases.make(rng.choice(cases.callers) if is_through_caller else None)
@@ -60,6 +66,8 @@ class Proposer:
             self._shun_large_numbers(trial)
             return False
         ran = all(seen.ran for seen in trial.observations)
+        if self.scenes and trial.guesswork < Guesswork.STRAY:
+            self._queue += self._in_other_scenes(trial, self.scenes)
         is_new = self._corpus.offer(trial, is_direct and ran)
         if is_new:
             self._queue_shorter(trial)
@@ -85,6 +93,13 @@ class Proposer:
             found = list(itertools.islice(way(trial.case, compared, self._rng), most * 4))
             self._has_patterns |= bool(found) and way is match_patterns
             self._queue += self._rng.sample(found, min(len(found), most if is_promising else tuning.FEW_STEERED))
+
+    def _in_other_scenes(self, trial: Trial, scenes: Scenes) -> list[Node]:
+        """The trial's case with what it looked for, or with a use of its result that has not been tried."""
+        # Any iterator may stand for a generator, unless both versions give one.
+        abilities = [item for item in trial.old.abilities if item != "generator" or item in trial.new.abilities]
+        abilities += (item for item in trial.new.abilities if item == "print" and "object" in abilities)
+        return scenes.learn(trial.case, abilities, dict.fromkeys([*trial.old.needs, *trial.new.needs]), trial.returned)
 
     def _may_trace_again(self, trial: Trial) -> bool:
         """Whether to trace a trial on a known path: its values may be nearer to a boundary."""

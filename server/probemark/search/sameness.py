@@ -10,12 +10,15 @@ from typing import Literal
 from probemark.inputs.recipes.recipe import Guesswork
 from probemark.protocol.effects import are_same_effects
 from probemark.protocol.observation import Behavior, Observation
-from probemark.protocol.views import PRIVATE, REJECTED, RING, UNCHANGED, UNSEEN, View
+from probemark.protocol.views import CONTEXT_MANAGER, PRIVATE, REJECTED, RING, UNCHANGED, UNSEEN, View
 
 Aspect = Literal["value", "exception", "termination", "state", "arguments", "output", "globals", "effects", "aliasing"]
 # Not differences, but reasons why "same" cannot be said either: the versions draw random numbers in different ways,
 # only private state differs, or a limit of the machine's ended one of them.
 Unclear = Literal["entropy", "private", "stall"]
+
+NAMELESS = {"_", "function", CONTEXT_MANAGER}  # An object of such a kind is known by its members alone.
+AWAITS = "awaits"
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def behaves_the_same(first: Observation, second: Observation, masked: Container[
 
 def find_mismatch(old: Observation, new: Observation, masked: Container[str] = ()) -> Mismatch | None:
     """The first difference between two runs. None also if the input did not get to run in one of them."""
-    if not (old.ran and new.ran):
+    if not is_comparable(old, new):
         unfinished = [seen for seen in (old, new) if not seen.ran]
         if len(unfinished) == 1 and unfinished[0].ending == "steps":
             return Mismatch("termination")
@@ -64,10 +67,20 @@ def find_mismatch(old: Observation, new: Observation, masked: Container[str] = (
     return Mismatch("entropy") if found and old.draws != new.draws else found
 
 
+def is_comparable(old: Observation, new: Observation) -> bool:
+    """Whether the input ran in both versions. A value that only the new one rejects, before any of its lines, did."""
+    if old.ran and new.ran:
+        return True
+    failure = new.failure if new.ending == "raised" else None
+    return old.ending == "returned" and failure is not None and failure.error == "TypeError" and not failure.is_unbound
+
+
 def behavior_mismatch(old: Behavior, new: Behavior, masked: Container[str] = ()) -> Mismatch | None:
     """The first aspect in which two behaviors differ, the most telling first."""
     if old.exception != new.exception:
         return Mismatch("exception", detail=f"{old.exception} {new.exception}")
+    if old.awaits != new.awaits:
+        return Mismatch("value", detail=AWAITS)
     in_value = _view_mismatch(old.value, new.value, "{}", "", masked)
     if in_value and in_value[1] != PRIVATE:
         return Mismatch("value", *in_value)
@@ -150,7 +163,7 @@ def _view_mismatch(old: View, new: View, accessor: str, member: str, masked: Con
         return None
     if not (isinstance(old, list) and isinstance(new, list)):
         return (accessor, member) if _digest_kind(old) == _digest_kind(new) else None
-    if old[:2] != new[:2] and not (old[0] == new[0] == "obj" and {"_", "function"} & {old[1], new[1]}):
+    if old[:2] != new[:2] and not (old[0] == new[0] == "obj" and NAMELESS & {old[1], new[1]}):
         return accessor, member
     if old[0] == "obj":
         # A member that is new changes nothing for existing users. A method that is gone has a result of its own.

@@ -11,6 +11,7 @@ from typing import Self
 from probemark import tuning
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.generation.cases import Cases
+from probemark.inputs.generation.scenes import Scenes
 from probemark.inputs.recipes.recipe import Guesswork, Node, Signature
 from probemark.protocol.effects import Effect
 from probemark.protocol.observation import Observation
@@ -102,6 +103,15 @@ class Search:
                 return
             if self._has_stalled() and goal.has_unreached_code(self):
                 self._widen()
+
+    def vary_surroundings(self) -> None:
+        """Lets inputs set up a world, use their result, and call the target's siblings. It precedes the first batch."""
+        self._proposer.scenes = Scenes(self.cases, self.target.sides[0].own_symbols()[0])
+        self.cases.siblings = self.target.siblings()
+
+    def with_each_use(self, case: Node) -> list[Node]:
+        """The case with each use that its result is known to have."""
+        return self._proposer.scenes.with_each_use(case) if self._proposer.scenes else []
 
     def enter_through(self, entries: set[Signature], run_other_edits: bool) -> None:
         """Makes recorded callers of the target ways in. Call it before the first batch."""

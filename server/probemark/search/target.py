@@ -9,6 +9,7 @@ from collections.abc import Collection
 from probemark import tuning
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.shared_state import functions_sharing_state
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.recipe import Name, Node, Signature
 from probemark.inputs.recipes.render import Input, InputScope, render
@@ -71,7 +72,8 @@ class LoadedTarget(LoadedVersions):
             raise NotRunnable(Obstacle("gone-on-import", last.symbol))
         self.signature = signature
         self.directives = session.directives(last.symbol)
-        self.stored_inputs = [entry.input for entry in session.ledger.entries(last.symbol, *RUNNABLE)]
+        stored = session.ledger.entries(last.symbol, *RUNNABLE)
+        self.stored_inputs = [dataclasses.replace(entry.input, as_version_1=False) for entry in stored]
         invalid = session.ledger.entries(last.symbol, "invalid")
         self._invalid = [(entry.record.setup, entry.record.call) for entry in invalid]
         self.scope = self._scope()
@@ -149,6 +151,16 @@ class LoadedTarget(LoadedVersions):
                     if signature and not self.has_other_edits(signature):
                         found[user] = signature
         return found
+
+    def siblings(self) -> list[Signature]:
+        """The functions that share variables of a module with the target. None are looked for in a first answer."""
+        side, code = self.sides[0], self.catalog.code
+        is_function = self._is_deep and self.signature.role == "function"
+        found = (
+            functions_sharing_state(side.graph, side.own_symbols()[0])[: tuning.MOST_SIBLINGS] if is_function else []
+        )
+        signatures = (code.signature(Name(code.module_of(symbol.file), symbol.name)) for symbol in found)
+        return [signature for signature in signatures if signature and signature.role == "function"]
 
     def _scope(self) -> InputScope:
         outlines = filter(None, (side.version.outline(side.symbol.file) for side in self.sides))

@@ -41,7 +41,12 @@ class Trial:
     @functools.cached_property
     def rank(self) -> tuple[int, ...]:
         """A key by which the better example sorts first."""
-        flaws = (self.old.is_type_mismatch, self.guesswork > Guesswork.GUESSED, not self.returned, self.case.value != 0)
+        flaws = (
+            self.old.is_type_mismatch,
+            self.guesswork > Guesswork.GUESSED,
+            not self.returned,
+            not self.case.value.is_plain,
+        )
         return (*flaws, len(self.input.setup) + len(self.input.call))
 
     @property

@@ -9,13 +9,14 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .. import system
-from ..protocol.effects import Effect
+from ..protocol.effects import KINDS_IN_VERSION_1, Effect
 from ..protocol.observation import Failure, Hits, Observation, Outcome
 from ..protocol.replies import CallReply
 from ..protocol.requests import RunRequest
 from ..protocol.running import Call
 from ..protocol.views import REJECTED, UNSEEN, View
 from .introspection.namespaces import namespace_of
+from .observing.abilities import abilities_of
 from .observing.counters import UNLIMITED, CalleeTracker, StepLimitReached, exported_pairs, orderings, repeats
 from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
@@ -23,7 +24,8 @@ from .observing.line_trace import LineTracer
 from .observing.module_variables import WatchedVariables
 from .observing.snapshot import ATOMS, StateSnapshot, shared_parts
 from .observing.view import Drained, Scrubber, Viewer, changes, exception_name
-from .sandbox import Sandbox
+from .observing.wide_view import WideViewer
+from .sandbox import Sandbox, WorldState
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
 
@@ -47,6 +49,7 @@ class InputRunner:
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
+        self._wide_viewers: list[WideViewer] | None = None  # The present input's. None if it is observed as version 1.
         root = sandbox.importer.root.rstrip(os.sep)
         project = [(root, "<project>")] if root else []
         self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *project, *self._setup.scrub])
@@ -54,7 +57,7 @@ class InputRunner:
 
     def run(self, call: Call) -> CallReply:
         """Runs one input within its limits, and then undoes what it did to the process."""
-        self._timed_out, self._newly_avoided = False, []
+        self._timed_out, self._newly_avoided, self._wide_viewers = False, [], None if call.as_version_1 else []
         self._counters.reset(self._request.steps)
         self._sandbox.clock_and_random.reset(call.seed)
         threads = running_threads()
@@ -73,6 +76,7 @@ class InputRunner:
         except Exception:  # The observer failed, which says nothing about the code.
             observation = Observation("unobservable")
         self._counters.reset(UNLIMITED)
+        self._sandbox.needs.found = None
         reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
         reply.is_spoiled = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
         return reply
@@ -101,9 +105,11 @@ class InputRunner:
         watched = call.watch if self._setup.is_thorough else ()
         before = {name: StateSnapshot(names[name]) for name in watched if name in names}
         self._variables.remember()
+        world = None if call.as_version_1 else self._sandbox.state_after_setup()
 
-        value, error = self._run_call(call, lambda: settle(eval(expression, names), observation), observation)
-        behavior.output, behavior.effects = self._scrub(self._sandbox.take_output()), self._effects(threads)
+        value, error = self._run_call(call, lambda: self._settled(eval(expression, names), observation), observation)
+        behavior.output = self._scrub(self._sandbox.take_output())
+        behavior.effects = self._effects(threads, world, call.as_version_1)
         observation.is_blocked = self._guard.blocked > 0
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
@@ -113,7 +119,9 @@ class InputRunner:
         if call.show:
             observation.outcome = Outcome("raises", exception_name(error)) if error else self._outcome_of(value)
         if error is not None:
-            behavior.exception = exception_name(error)
+            behavior.exception, viewer = exception_name(error), self._viewer()
+            if isinstance(viewer, WideViewer) and observation.failure and self._setup.is_thorough:
+                behavior.value = viewer.exception_details(error, observation.failure.is_deliberate)
         else:
             self._note_value(call, value, after, observation)
         behavior.globals = {name: self._viewer().view(item, 1) for name, item in altered_variables.items()}
@@ -124,7 +132,18 @@ class InputRunner:
             altered = [name for name in altered if not isinstance(names[name], Iterator)]
         if altered and setup is not None:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
+        has_later_effect = any(effect.kind not in KINDS_IN_VERSION_1 for effect in behavior.effects)
+        has_seen_more = any(viewer.has_seen_more for viewer in self._wide_viewers or ())
+        observation.is_beyond_version_1 = world is not None or has_later_effect or has_seen_more
         return observation
+
+    def _settled(self, result: Any, observation: Observation) -> Any:
+        """The result once it has been awaited or drained. Notes what else could have been done with it."""
+        value = settle(result, observation)
+        if self._wide_viewers is not None:
+            is_own = type(result) not in ATOMS and self._sandbox.importer.is_project_class(type(result))
+            observation.abilities = abilities_of(result, is_own, observation)
+        return value
 
     def _run_call(
         self, call: Call, action: Callable[[], Any], observation: Observation
@@ -132,7 +151,10 @@ class InputRunner:
         """Runs the call itself, notes how it ended, and returns its value and its exception."""
         tracer = LineTracer(self._sandbox.importer.is_project_file) if call.trace else None
         callees = self._counters.callees = None if self._setup.entries is None else CalleeTracker(self._setup.entries)
+        needs, self._sandbox.clock_and_random.slept = self._sandbox.needs, 0
+        needs.found = observation.needs
         value, error = self._guarded(action, tracer)
+        needs.found = None
         if callees:
             observation.hits.below_target, self._counters.callees = list(callees.steps), None
         failure = error or (value.error if type(value) is Drained else None)
@@ -202,7 +224,11 @@ class InputRunner:
         return value, error
 
     def _viewer(self) -> Viewer:
-        return Viewer(self._sandbox.importer.is_project_class, self._scrub, self._read_member)
+        arguments = (self._sandbox.importer.is_project_class, self._scrub, self._read_member)
+        if self._wide_viewers is None:
+            return Viewer(*arguments)
+        self._wide_viewers.append(WideViewer(*arguments))
+        return self._wide_viewers[-1]
 
     def _read_member(self, action: Callable[[], View], label: str) -> View:
         """Runs users' code for a part of a view. Code that ran to no visible end does not count as reached."""
@@ -253,7 +279,7 @@ class InputRunner:
     def _failure_of(self, error: BaseException) -> Failure:
         return failure_of(error, self._sandbox.importer.is_project_file)
 
-    def _effects(self, threads: int) -> list[Effect]:
+    def _effects(self, threads: int, since: WorldState | None, as_version_1: bool) -> list[Effect]:
         """The call's effects, scrubbed, after its threads have had a moment to end."""
         for _ in range(20):
             if running_threads() <= threads:
@@ -261,7 +287,11 @@ class InputRunner:
             real_sleep(0.002)
         else:
             self._guard.note(Effect("thread"))
-        effects = self._guard.effects + self._sandbox.leftovers(self._scrub)
+        effects = self._guard.effects + self._sandbox.leftovers(self._scrub, since)
+        if not as_version_1:
+            effects += self._sandbox.unusual_modes()
+            if slept := self._sandbox.clock_and_random.slept:
+                effects.append(Effect("sleep", content=f"{slept:.9g}"))
         return [Effect(effect.kind, self._scrub(effect.subject), self._scrub(effect.content)) for effect in effects]
 
     def _interrupt(self, frame: FrameType | None) -> None:

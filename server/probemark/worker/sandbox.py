@@ -10,8 +10,10 @@ import os
 import shutil
 import site
 import sys
+import time
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 from .. import system
 from ..protocol.effects import Effect
@@ -20,11 +22,19 @@ from .importing.loader import Importer
 from .importing.reads import ReadsTracker
 from .observing.counters import Counters
 from .world.fake_clock_and_random import FakeClockAndRandom
+from .world.file_modes import FileModes
 from .world.guard import Guard
+from .world.needs import Needs
 
 LONGEST_OUTPUT = 400_000
 MOST_FILES = 20
 RECURSION_LIMIT = 1000
+
+
+class WorldState(NamedTuple):
+    files: dict[str, bytes | None]  # The content of each file in the scratch folder, by path; None for a folder.
+    environment: dict[str, str]
+    folder: str
 
 
 class Sandbox:
@@ -35,12 +45,13 @@ class Sandbox:
         self.clock_and_random = FakeClockAndRandom()
         self.counters = Counters()
         self.importer.unguarded = self.guard.paused
-        self._kept_files: dict[str, bytes | None] = {}
-        self._environment: dict[str, str] = {}
-        sys.argv[:] = ["probemark"]
+        self.needs = Needs(self.importer.is_project_file)
+        self._kept = WorldState({}, {}, request.folder)
+        self._modes = FileModes()
+        sys.argv[:] = self._arguments = ["probemark"]
         self.containment = system.Containment(request.writable, request.use_kernel)
         sys.dont_write_bytecode = True
-        self.guard.install(self.reads.install())
+        self.guard.install(self.reads.install(), self.needs.install(), self._modes.install())
         self.clock_and_random.install()
         self.counters.install()
         self.move_to(request.folder)
@@ -57,7 +68,8 @@ class Sandbox:
         with self.guard.paused():
             os.chdir(folder)
             os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
-        self.guard.folder = self._current_folder = folder
+        self.guard.folder = self.needs.folder = folder
+        self._kept = self._kept._replace(folder=folder)
         if "tempfile" in sys.modules:
             vars(sys.modules["tempfile"])["tempdir"] = folder
 
@@ -66,11 +78,18 @@ class Sandbox:
         if (sys.stdout, sys.stderr) != self._streams[1:]:
             # An import has wrapped them, and its wrappers close or detach what they wrap.
             self._streams = (self._streams[0], _text_stream(1), _text_stream(2))
-        with contextlib.suppress(OSError):
-            self._current_folder = os.getcwd()
-        self._kept_files = self._files()
-        self._environment = dict(os.environ)
+        self._kept, self._arguments = self._present_state(), list(sys.argv)
         self.guard.wrote_files = self.guard.changed_process = False
+
+    def state_after_setup(self) -> WorldState | None:
+        """The files, environment and folder, if an input's setup has changed any of them."""
+        return self._present_state() if self.guard.wrote_files or self.guard.changed_process else None
+
+    def _present_state(self) -> WorldState:
+        folder = self._kept.folder
+        with contextlib.suppress(OSError):
+            folder = os.getcwd()
+        return WorldState(self._files(), dict(os.environ), folder)
 
     def start_running(self, memory_bytes: int) -> None:
         """Prepares this process to run inputs: captures its output, limits its memory, and forbids forks."""
@@ -96,16 +115,16 @@ class Sandbox:
         head, rest = data[:LONGEST_OUTPUT], data[LONGEST_OUTPUT:]
         return head.decode("utf-8", "replace") + (f"… ({hashlib.sha1(rest).hexdigest()[:8]})" if rest else "")
 
-    def leftovers(self, scrub: Callable[[str], str]) -> list[Effect]:
-        """What the input left behind in its folder and its environment."""
-        found = []
+    def leftovers(self, scrub: Callable[[str], str], since: WorldState | None = None) -> list[Effect]:
+        """What the input left behind in its folder and its environment, beside what was there `since` its setup."""
+        found, before = [], since or self._kept
         if self.guard.wrote_files:
             files = self._files()
-            for path in sorted(files.keys() | self._kept_files.keys())[:MOST_FILES]:
+            for path in sorted(files.keys() | before.files.keys())[:MOST_FILES]:
                 name, content = os.path.relpath(path, self.guard.folder), files.get(path)
                 if path not in files:
                     found.append(Effect("file-deleted", name))
-                elif path in self._kept_files and content == self._kept_files[path]:
+                elif path in before.files and content == before.files[path]:
                     continue
                 elif content is None:
                     found.append(Effect("folder-created", name))
@@ -113,25 +132,33 @@ class Sandbox:
                     text = scrub(content.decode("utf-8", "backslashreplace"))
                     found.append(Effect("file-written", name, _shorten(text)))
         if self.guard.changed_process:
-            changed = {name for name, _ in set(os.environ.items()) ^ set(self._environment.items())}
+            changed = {name for name, _ in set(os.environ.items()) ^ set(before.environment.items())}
             found += [Effect("variable-set", name, repr(os.environ.get(name))) for name in sorted(changed)]
             with contextlib.suppress(OSError):
-                if os.getcwd() != self._current_folder:
+                if os.getcwd() != before.folder:
                     found.append(Effect("folder-entered", os.getcwd()))
         return found
+
+    def unusual_modes(self) -> list[Effect]:
+        """The files and folders that the input left with another mode than new ones get."""
+        paths = sorted(self._files())[:MOST_FILES] if self.guard.wrote_files else []
+        return self._modes.unusual(paths, self.guard.folder)
 
     def tidy(self) -> bool:
         """Undoes what an input did to the process. Returns False if it is beyond repair."""
         sys.stdin, sys.stdout, sys.stderr = self._streams
         sys.setrecursionlimit(RECURSION_LIMIT)
+        sys.argv = list(self._arguments)
         self.take_output()
         if self.guard.wrote_files or self.guard.changed_process:
             with self.guard.paused(), contextlib.suppress(OSError):
+                self._modes.reset()
                 self._restore_files()
-                os.chdir(self._current_folder)
+                os.chdir(self._kept.folder)
                 if self.guard.changed_process:
                     os.environ.clear()
-                    os.environ.update(self._environment)
+                    os.environ.update(self._kept.environment)
+                    time.tzset()
             self.guard.wrote_files = self.guard.changed_process = False
         return not any(stream.closed for stream in self._streams)
 
@@ -154,7 +181,7 @@ class Sandbox:
                 shutil.rmtree(entry.path, onerror=_remove_if_empty)
             else:
                 os.remove(entry.path)
-        for path, content in self._kept_files.items():
+        for path, content in self._kept.files.items():
             if content is None:
                 os.makedirs(path, exist_ok=True)
             else:

@@ -132,7 +132,7 @@ class CandidateComparison:
 
     def _is_wanted(self, case: Node) -> bool:
         made, *steps = case.children
-        if case.value or not self.is_small(case) or defies_hints(case):
+        if not case.value.is_plain or not self.is_small(case) or defies_hints(case):
             return False
         if self.candidates[0].target.signature.role == "class":
             is_declared = not self._members or all(step.value.member in self._members for step in steps)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from probemark import tuning
 from probemark.inputs.generation.builder import Builder
-from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Shape, Signature, form
+from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Shape, Signature, case_of, form
 from probemark.inputs.recipes.shapes import shape_of
 
 
@@ -17,6 +17,7 @@ class Cases:
         self.callers: list[Signature] = []  # Another way in, once calling the target directly stops paying.
         self.recorded_callers: set[Signature] = set()  # Callers of the target that recorded calls went through.
         self.recorded_callers_run_other_edits = False  # If so, a difference may be another edit's.
+        self.siblings: list[Signature] = []  # Functions that read or change the same variables of a module.
         self.varies_seed = False  # Set once the code is seen to read the clock or to draw entropy.
         self._inherited: dict[Signature, Signature] = {}
         self._catalog, self._rng = builder.catalog, builder.rng
@@ -47,12 +48,14 @@ class Cases:
         seed = rng.randrange(1, tuning.SEEDS) if self.varies_seed and rng.random() < tuning.OTHER_SEED_CHANCE else 0
         if not target.needs_receiver and target.role not in ("class", "constructor"):
             if self._closures and not through and rng.random() < tuning.CALL_RETURNED_FUNCTION_CHANCE:
-                return Node("case", seed, (self._call_result(builder.call(target)),))
+                return case_of(self._call_result(builder.call(target)), seed=seed)
+            if self.siblings and not through and rng.random() < tuning.SIBLING_HISTORY_CHANCE:
+                return case_of(OMIT, *self._among_siblings(), seed=seed)
             repeats = 1 if rng.random() < tuning.SINGLE_CALL_CHANCE or through else rng.choice(tuning.REPEATED_CALLS)
-            return Node("case", seed, (OMIT, *(builder.call(target) for _ in range(repeats))))
+            return case_of(OMIT, *(builder.call(target) for _ in range(repeats)), seed=seed)
         info = self._catalog.code.class_info(target.owner)
         if info is None:
-            return Node("case", seed, (OMIT,))
+            return case_of(OMIT, seed=seed)
         made, *steps = _with_history(self._receiver(target))
         method, length = target if target.needs_receiver else None, 0
         if self._catalog.members.can_change(info) or rng.random() < tuning.HISTORY_CHANCES["unchanging receiver"]:
@@ -65,6 +68,14 @@ class Cases:
             steps.append(builder.call(rng.choice(readers)))
         return _case(seed, target, made, *steps)
 
+    def _among_siblings(self) -> list[Node]:
+        """Calls of the target and of its siblings, in which one of them can see what another has left."""
+        own, other = self.builder.call(self.target), self.builder.call(self._rng.choice(self.siblings))
+        third = self.builder.call(self._rng.choice([self.target, *self.siblings]))
+        return self._rng.choice(
+            ([own, other], [other, own], [own, other, own], [other, own, other], [third, own, other])
+        )
+
     def _read_state_chance(self, target: Signature, has_steps: bool) -> float:
         """The probability that a case ends by reading the object: what a call did may show only in a later one."""
         if target.needs_receiver:
@@ -73,8 +84,9 @@ class Cases:
         return tuning.READ_STATE_CHANCES["after history" if has_history else "after constructor"]
 
     def is_about_target(self, case: Node) -> bool:
-        """Whether the case still calls the target, or a caller of it. Only a method's call can get lost."""
-        return not self.target.needs_receiver or any(map(self._is_way_in, case.children[1:]))
+        """Whether the case still calls the target, or a caller of it. Only a call among others can get lost."""
+        can_get_lost = self.target.needs_receiver or any(step.value in self.siblings for step in case.children[1:])
+        return not can_get_lost or any(map(self._is_way_in, case.children[1:]))
 
     def ends_in_target(self, case: Node) -> bool:
         """Whether what the case observes last is the target or a caller of it, and not a later step."""
@@ -135,4 +147,4 @@ def _case(seed: int, target: Signature, receiver: Node, *steps: Node) -> Node:
     """A case whose receiver, if it has one, is marked as an instance of the target's class."""
     if receiver.kind != "omit":
         receiver = receiver.made_as(Shape("instance", name=target.owner))
-    return Node("case", seed, (receiver, *steps))
+    return case_of(receiver, *steps, seed=seed)

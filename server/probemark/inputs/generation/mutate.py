@@ -1,5 +1,7 @@
 """Varies an input that reached something, at random."""
 
+import dataclasses
+
 from probemark import tuning
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Path, at, replaced, walk
@@ -95,7 +97,7 @@ def _mutate_history(node: Node, cases: Cases) -> Node | None:
     builder, rng, members = cases.builder, cases.builder.rng, cases.builder.catalog.members
     made, *steps = node.children
     if node.kind == "case" and cases.varies_seed and rng.random() < tuning.MUTATE_SEED_CHANCE:
-        return node.holding(rng.randrange(tuning.SEEDS))
+        return node.holding(dataclasses.replace(node.value, seed=rng.randrange(tuning.SEEDS)))
     info = (made.shape and builder.catalog.code.class_info(made.shape.name)) if node.kind == "case" else node.value
     if made.kind == "omit" or not info or not (len(steps) > 1 or members.can_change(info)):
         return None

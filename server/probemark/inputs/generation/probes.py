@@ -11,7 +11,18 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Node, Shape, Signature, class_name, form, literal, pair
+from probemark.inputs.recipes.recipe import (
+    OMIT,
+    ClassInfo,
+    Node,
+    Shape,
+    Signature,
+    case_of,
+    class_name,
+    form,
+    literal,
+    pair,
+)
 from probemark.inputs.recipes.shapes import within_bounds
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import AWAITABLE, MAKERS, WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
@@ -101,12 +112,12 @@ class _Prober:
     def case(self, target: Signature) -> Node:
         info = self._classes(target.owner) if target.needs_receiver or target.role in ("class", "constructor") else None
         if info is None:
-            return Node("case", 0, (OMIT, self._call(target, 0)))
+            return case_of(OMIT, self._call(target, 0))
         receiver = self._instance(info, 0)
         methods = [item for item in info.members if item.needs_receiver and not item.member.startswith("_")]
         length = self._pick((0, 1, 0, 2, 3)) if methods and target.role != "constructor" else 0
         steps = [self._call(self._pick_any(methods), 1) for _ in range(length)]
-        return Node("case", 0, (receiver, *steps, *([self._call(target, 0)] if target.needs_receiver else [])))
+        return case_of(receiver, *steps, *([self._call(target, 0)] if target.needs_receiver else []))
 
     def _pick_any(self, options: Sequence[T]) -> T:
         """Like `_pick`, with the options rotated so that early probes reach all of them."""

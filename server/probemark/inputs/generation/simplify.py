@@ -1,6 +1,7 @@
 """Proposes simpler versions of an input, and says which of two inputs a person would rather read."""
 
 import contextlib
+import dataclasses
 import datetime as dt
 import math
 import re
@@ -9,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from probemark.inputs.recipes.recipe import OMIT, Node, Path, at, replaced, walk
+from probemark.inputs.recipes.recipe import OMIT, Node, Path, Scene, at, replaced, walk
 from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
 from probemark.inputs.values.texts import TOKEN
 
@@ -21,13 +22,18 @@ COSTS = {"omit": 0, "pair": 0, "star": 0, "starstar": 0, "tuple": 1.1, "name": 1
 def cost(node: Node) -> float:
     """How hard a recipe is to read and to believe. Of two that show the same thing, the cheaper is reported."""
     own = _value_cost(node.value) if node.kind == "literal" else COSTS.get(node.kind, 1.0)
-    if node.kind == "case" and node.value:  # It needs a seed.
-        own += 5 + node.value / 1000
+    if node.kind == "case" and not node.value.is_plain:
+        own += _scene_cost(node.value)
     elif node.kind == "form":
         own += len(node.value.statements) / 20 + len(node.value.expression) / 50
     if node.shape:
         own += node.shape.guesswork * 2
     return own + sum(map(cost, node.children))
+
+
+def _scene_cost(scene: Scene) -> float:
+    seed = 5 + scene.seed / 1000 if scene.seed else 0
+    return seed + sum(map(cost, scene.world)) + (cost(scene.use) if scene.use else 0)
 
 
 def _character_cost(char: str) -> float:
@@ -65,7 +71,8 @@ def _value_cost(value: Any) -> float:
 def simpler(case: Node) -> list[Node]:
     """Cheaper cases that each differ from this one in one place or one value. Those that save the most come first."""
     limit = cost(case)
-    found = [(limit - 5, case.holding(0))] if case.value else []
+    plainer = map(case.holding, _simpler_scenes(case.value)) if case.kind == "case" else ()
+    found = [(cost(other), other) for other in plainer]
     for path, node in walk(case):
         before = cost(node)
         for new in _simpler_node(case, path, node):
@@ -73,6 +80,16 @@ def simpler(case: Node) -> list[Node]:
                 found.append((limit - saved, replaced(case, path, new)))
     found += [(total, together) for together in _simpler_together(case) if (total := cost(together)) < limit]
     return [node for _, node in sorted(found, key=lambda item: item[0])]
+
+
+def _simpler_scenes(scene: Scene) -> Iterator[Scene]:
+    if scene.seed:
+        yield dataclasses.replace(scene, seed=0)
+    if scene.use:
+        yield from (dataclasses.replace(scene, use=use) for use in (None, *simpler(scene.use)))
+    for index, part in enumerate(scene.world):
+        for others in ((), *((other,) for other in simpler(part))):
+            yield dataclasses.replace(scene, world=(*scene.world[:index], *others, *scene.world[index + 1 :]))
 
 
 def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:

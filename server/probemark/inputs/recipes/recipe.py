@@ -132,7 +132,7 @@ class Node:
     """One value or call in a recipe. It is never changed once it is part of a tree.
 
     A `call` holds a signature and one child for each parameter. An `object` is its first child with the others
-    called on it. A `case` is the same with a seed, and with an `omit` in front when there is no receiver.
+    called on it. A `case` is the same with a `Scene`, and with an `omit` in front when there is no receiver.
     """
 
     kind: Kind
@@ -158,8 +158,27 @@ class Node:
         return Node(self.kind, self.value, self.children, self.shape, slot)
 
 
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What surrounds the calls of a case."""
+
+    seed: int = 0  # Fixes the clock and the random numbers.
+    world: tuple[Node, ...] = ()  # Forms whose statements come first: they set variables, write files and so on.
+    use: Node | None = None  # A form that does something with the result. `$0` is the call, and its children follow.
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.seed or self.world or self.use)
+
+
 Path = tuple[int, ...]
 OMIT = Node("omit")
+PLAIN_SCENE = Scene()
+
+
+def case_of(*children: Node, seed: int = 0) -> Node:
+    """A case with a receiver, or `OMIT`, and the steps that follow."""
+    return Node("case", Scene(seed) if seed else PLAIN_SCENE, children)
 
 
 def literal(value: Any) -> Node:

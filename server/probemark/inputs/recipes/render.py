@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from probemark.inputs.recipes.literals import is_identifier, write_value
-from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name
+from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name, form
 from probemark.protocol.running import Call
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
@@ -27,6 +27,8 @@ OPERATORS = {
     ("__neg__", 0): "-{0}", ("__getitem__", 1): "{0}[{1}]", ("__contains__", 1): "{1} in {0}",
 }  # fmt: skip
 IMPORT_OR_COMMENT = r"(from \S+ )?import \S+( as \w+)?|#.*"
+USE_REMARK = "  # What is done with the result."
+USE_DEFINITION = re.compile(rf"^.*{USE_REMARK}(\n .*)*", re.MULTILINE)
 LONGEST_SUMMARY = 220
 
 
@@ -40,16 +42,18 @@ class Input:
     seed: int = 0
     assume: str = ""
     receiver: str = ""
+    as_version_1: bool = False  # It is observed as `pm1:` addresses and the first witnesses were.
     step_lines: tuple[int, ...] = field(default=(), compare=False)  # The last line of setup for each step.
 
     def as_call(self, **asked: Any) -> Call:
         """The request that has a worker run this input. `asked` sets further fields of `Call`."""
-        return Call(self.setup, self.call, self.watch, self.seed, self.assume, **asked)
+        return Call(self.setup, self.call, self.watch, self.seed, self.assume, self.as_version_1, **asked)
 
     @property
     def summary(self) -> str:
-        """The whole input as one line of Python, without its imports and comments."""
-        lines = [line for line in self.setup.split("\n") if line and not re.fullmatch(IMPORT_OR_COMMENT, line)]
+        """The whole input as one line of Python, without its imports, its comments and the definition of its use."""
+        setup = USE_DEFINITION.sub("", self.setup)
+        lines = [line for line in setup.split("\n") if line and not re.fullmatch(IMPORT_OR_COMMENT, line)]
         text = re.sub(r":; +", ": ", "; ".join([*lines, self.call]))
         half = LONGEST_SUMMARY // 2
         return text if len(text) <= LONGEST_SUMMARY else f"{text[:half]} … {text[-half:]}"
@@ -73,7 +77,9 @@ def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
     """
     writer = _Writer(scope)
     receiver, *steps = case.children
-    name, ends = "", []
+    name, ends, scene = "", [], case.value
+    for part in scene.world:
+        writer.expression(part)
     if receiver.kind != "omit":
         name = writer.expression(receiver)
         if steps and (bind or len(steps) > 1 or steps[0].value.role in ("setter", "deleter")):
@@ -83,9 +89,11 @@ def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
         writer.history_step(step, name)
     ends.append(writer.line_count())
     call = writer.call(steps[-1], name, bind) if steps else name
+    if scene.use:
+        call = writer.expression(scene.use.having([form(_as_operand(call).replace("$", "$$")), *scene.use.children]))
     setup = "\n".join([*writer.imports, *writer.lines])
     lines = tuple(end + len(writer.imports) for end in ends)
-    return Input(setup, call, tuple(writer.watched), case.value, writer.assumption, name, lines)
+    return Input(setup, call, tuple(writer.watched), scene.seed, writer.assumption, name, step_lines=lines)
 
 
 def render_value(node: Node) -> str:

@@ -54,6 +54,15 @@ class Obligation:
 
 
 @dataclass(frozen=True)
+class CaughtError:
+    """A call whose exception has the same name in both versions, and differs in a detail."""
+
+    input: Input
+    error: str
+    detail: str  # The accessor that reads it.
+
+
+@dataclass(frozen=True)
 class Difference:
     """An input on which the versions differ, and did so again in fresh processes."""
 
@@ -63,6 +72,7 @@ class Difference:
     new: Observation
     # The variable that the call left different. For `state` and `arguments`, the observations are of reading it.
     variable: str = ""
+    caught: CaughtError | None = None  # Then the input catches it, and the observations are of reading the detail.
     is_witnessed: bool = False  # A witness says that the new result is right.
 
 

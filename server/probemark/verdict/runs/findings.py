@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from probemark import tuning
-from probemark.analysis.edits import NEW
+from probemark.analysis.edits import NEW, OLD
 from probemark.inputs.generation.simplify import cost, magnitude
 from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of, walk
 from probemark.inputs.recipes.render import Input
@@ -20,7 +20,7 @@ from probemark.session.budget import Budget, Meter
 from probemark.verdict.decision.evidence import Difference, Doubt
 from probemark.verdict.runs.other_edits import OtherEditFilter, is_edited_member
 from probemark.verdict.runs.reproduce import Flaky, Reproducer
-from probemark.verdict.runs.state_leaks import rerun_after_earlier_call
+from probemark.verdict.runs.state_leaks import rerun_without_leaks
 
 # With a larger number in the input, a version that does not finish is only slow, and speed is not behavior.
 MODEST = 1000
@@ -192,7 +192,7 @@ class Findings:
             given = self._target.render(case, bind=found.aspect in ("state", "aliasing"))
             run = self._reproducer.rerun(given, guesswork_of(case))
         if run.found is None:
-            case, run = trial.case, rerun_after_earlier_call(trial, self.search, self._filter)
+            case, run = rerun_without_leaks(trial, self.search, self._filter)
         if run.found is None or run.found.is_unclear:
             self.search.runners.close()  # State has leaked, and would keep showing.
             self.doubt = self.doubt or Doubt("not-repeated", trial.input)
@@ -225,6 +225,9 @@ class Findings:
             return
         if run.never_finishes(magnitude(case)) and (difference := self._reproducer.difference(run)):
             self._found[run.found.kind] = (cost(case), difference)
+        elif run.old.ending == "steps" and self.search.coverage[OLD].is_sure_to_end(run.old.hits.call):
+            self.slow_input = given
+            self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND
         else:
             self.doubt = Doubt("one-finishes", given, (run.old, run.new))
             self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND

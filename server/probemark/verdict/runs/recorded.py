@@ -14,7 +14,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.inputs.generation.simplify import cost
 from probemark.inputs.inference.sources import CHANGES_STATE
-from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Guesswork, Name, Node, Shape, Signature
+from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Guesswork, Name, Node, Shape, Signature, case_of
 from probemark.inputs.recipes.recorded import MALFORMED, RecordingReader, fitted
 from probemark.ledger.recorded import RecordedCall
 from probemark.search.target import LoadedTarget
@@ -92,10 +92,10 @@ class RecordedCalls:
                 return []
             made = Node("call", way, made.children, LATE if call.get("late") else None)
             if way is self._loaded.signature and way.role in ("class", "constructor"):
-                case = Node("case", 0, (made,))
+                case = case_of(made)
             else:
                 receiver = reader.value(recipe["receiver"]) if way.needs_receiver else OMIT
-                case = Node("case", 0, (*(receiver.children if receiver.kind == "object" else [receiver]), made))
+                case = case_of(*(receiver.children if receiver.kind == "object" else [receiver]), made)
             given = self._loaded.render(case)
             compile(f"{given.setup}\n{given.call}", "<recorded>", "exec", ast.PyCF_ONLY_AST)
             return [case]

@@ -12,14 +12,14 @@ from probemark.inputs.recipes.recipe import Guesswork
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import with_surroundings
 from probemark.protocol.observation import Hits, Observation
-from probemark.protocol.views import MOST_ITEMS
+from probemark.protocol.views import ANCESTRY, MOST_ITEMS
 from probemark.runtime.runners import Runners
 from probemark.search.confirm import COPIES, COPIES_FOR_ORDER, confirm
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS, LoadedVersions
-from probemark.search.sameness import Aspect, Mismatch, MismatchFilter
+from probemark.search.sameness import AWAITS, Aspect, Mismatch, MismatchFilter, is_comparable
 from probemark.search.target import LoadedTarget
 from probemark.source.outline import Unit
-from probemark.verdict.decision.evidence import Difference
+from probemark.verdict.decision.evidence import CaughtError, Difference
 
 MOST_FOLLOW_UPS = 3
 # Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
@@ -95,6 +95,10 @@ class Reproducer:
         if run.old.ran and not all(self._agree(run.old, again) for again in self._in_other_imports(run)):
             raise Flaky
         match run.found:
+            case Mismatch(aspect="value", detail=detail) if detail == AWAITS:
+                return self._awaits_difference(run)
+            case Mismatch(aspect="value", accessor=accessor) if run.old.behavior.exception:
+                return self._exception_difference(run, accessor)
             case Mismatch(aspect="value" | "exception"):
                 return self._with_visible_outcome(run)
             case Mismatch(aspect="state", accessor=accessor):
@@ -112,7 +116,7 @@ class Reproducer:
         """Extends the call until what differs is what is printed: `f(1)` becomes `f(1).total()`."""
         for _ in range(MOST_FOLLOW_UPS):
             found = run.found
-            if found is None or found.is_unclear or not (run.old.ran and run.new.ran):
+            if found is None or found.is_unclear or not is_comparable(run.old, run.new):
                 return None
             aspect: Aspect = "exception" if found.aspect == "exception" else "value"
             is_whole_value = found.aspect == "value" and found.accessor == "{}"
@@ -123,6 +127,26 @@ class Reproducer:
             call = found.accessor.replace("{}", _as_operand(run), 1)
             run = self.rerun(dataclasses.replace(run.input, call=call, watch=()), run.guesswork)
         return None
+
+    def _awaits_difference(self, run: Rerun) -> Difference | None:
+        """Asks for the type of what the call gives, after awaiting that as often as both versions need."""
+        setup, call = run.input.setup, run.input.call
+        for _ in range(min(run.old.behavior.awaits, run.new.behavior.awaits)):
+            setup, call = "\n".join(filter(None, ("import asyncio", run.input.setup))), f"asyncio.run({call})"
+        given = dataclasses.replace(run.input, setup=setup, call=f"type({call}).__name__", watch=())
+        return self._with_visible_outcome(self.rerun(given, run.guesswork))
+
+    def _exception_difference(self, run: Rerun, accessor: str) -> Difference | None:
+        """Catches the exception in the setup, and reads the detail that differs."""
+        *before, last = _statements(run)
+        catching = ["try:", f"    {last}", "except BaseException as caught:", "    error = caught"]
+        setup = "\n".join(filter(None, (run.input.setup, *before, *catching)))
+        detail = ANCESTRY if accessor == "{}" else accessor
+        found = self._with_visible_outcome(
+            self.rerun(Input(setup, detail.replace("{}", "error", 1), seed=run.input.seed))
+        )
+        caught = CaughtError(run.input, run.old.behavior.exception or "", detail)
+        return found and dataclasses.replace(found, aspect="exception", caught=caught)
 
     def _state_difference(self, run: Rerun, accessor: str) -> Difference | None:
         """Reads what the call changed, after it. If that takes a call, this later call is the one reported."""
@@ -193,10 +217,10 @@ def _as_operand(run: Rerun) -> str:
     return call if is_primary else f"({call})"
 
 
-def _as_statement(run: Rerun) -> str:
-    """The call as lines of setup, which run it to its end whatever it raises."""
+def _statements(run: Rerun) -> list[str]:
+    """The call as lines of setup, the last of which runs it to its end."""
     call = run.input.call
-    *before, last = {
+    return {
         None: [call],
         "coroutine": ["import asyncio", f"asyncio.run({call})"],
         "async": [
@@ -208,6 +232,11 @@ def _as_statement(run: Rerun) -> str:
         "finite": [f"[*{call}]"],
         "endless": [f"[*zip(range({MOST_ITEMS}), {call})]"],
     }[run.old.laziness or run.new.laziness]
+
+
+def _as_statement(run: Rerun) -> str:
+    """The call as lines of setup, which run it to its end whatever it raises."""
+    *before, last = _statements(run)
     if run.old.failure or run.new.failure:
         last = f"import contextlib\nwith contextlib.suppress(Exception):\n    {last}"
     return "\n".join([*before, last])

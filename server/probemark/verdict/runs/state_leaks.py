@@ -1,21 +1,46 @@
-"""For a difference that needs leaked state: finds the earlier call that leaves it."""
+"""For a difference that showed after other calls: finds an input that shows it alone."""
 
 import dataclasses
+from collections.abc import Iterator
 
+from probemark import tuning
+from probemark.inputs.recipes.recipe import Node, guesswork_of
 from probemark.protocol.running import Call
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
 from probemark.search.search import Search
-from probemark.search.trial import Trial
+from probemark.search.shrink import run_in, shrink
+from probemark.search.trial import Rendered, Trial
+from probemark.session.budget import Budget
 from probemark.verdict.runs.reproduce import Reproducer, Rerun
 
 
-def rerun_after_earlier_call(trial: Trial, search: Search, mismatches: MismatchFilter) -> Rerun:
-    """Reruns a trial alone; if that shows nothing, after itself, or after the one earlier call that bisection finds."""
+def rerun_without_leaks(trial: Trial, search: Search, mismatches: MismatchFilter) -> tuple[Node, Rerun]:
+    """Tries the trial's case, and then its uses, each in forks of its own. The first that differs is shrunk there."""
+    target = search.target
+
+    def run_apart(batch: list[Rendered]) -> Iterator[Trial]:
+        for rendered in batch:
+            with target.runners() as runners:
+                yield from run_in(runners)([rendered])
+
+    def differs(other: Trial) -> bool:
+        found = mismatches.mismatch(other.old, other.new, other.guesswork)
+        return found is not None and not found.is_unclear
+
+    def admit(case: Node) -> Node | None:
+        return case if search.cases.is_about_target(case) else None
+
+    cases = [trial.case, *search.with_each_use(trial.case)]
+    if shown := next(filter(differs, run_apart([(case, target.render(case)) for case in cases])), None):
+        case = shrink(target, shown.case, differs, Budget(tuning.SHRINK_SECONDS), run_apart, admit)
+        return case, Reproducer(target, mismatches).rerun(target.render(case), guesswork_of(case))
+    return trial.case, _rerun_after_earlier_call(trial, search, mismatches)
+
+
+def _rerun_after_earlier_call(trial: Trial, search: Search, mismatches: MismatchFilter) -> Rerun:
+    """Reruns a trial after itself, or after the one earlier call that bisection finds."""
     given, reproducer = trial.input, Reproducer(search.target, mismatches)
-    run = reproducer.rerun(given, trial.guesswork)
-    if run.found:
-        return run
 
     def differs_after(calls: list[Call]) -> bool:
         with search.target.runners() as runners:

@@ -21,7 +21,7 @@ def replay_of(record: Record, recorded: str) -> Input:
         calls = [*(ast.unparse(node.body[0] if isinstance(node, ast.With) else node) for node in earlier), record.call]
         make, steps = ast.unparse(made.value), ", ".join(f"lambda {made.targets[0].id}: {call}" for call in calls)
     setup = f"_departure = __import__('runpy').run_path({bisim.__file__!r})['departure']"
-    return Input(setup, f"_departure({recorded!r}, lambda: {make}, [{steps}])")
+    return Input(setup, f"_departure({recorded!r}, lambda: {make}, [{steps}])", as_version_1=True)
 
 
 def departure_from(recorded: str, seen: Observation) -> tuple[Mismatch, tuple[int | str, str] | None] | None:

@@ -1,6 +1,6 @@
 """What a witness holds a call to, and whether a later run still meets it.
 
-A witness stores aspects as `Behavior.in_version_1` gives them, and beside them one line, `shown`, for whoever reads its
+A witness stores aspects as `Behavior.in_version_2` gives them, and beside them one line, `shown`, for whoever reads its
 file. That line is part of the stored format, which is why it is written here and not in `report`.
 """
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from probemark.ledger.record import Expected
 from probemark.protocol.observation import Behavior, Observation
-from probemark.protocol.views import UNCHANGED, View
+from probemark.protocol.views import ANCESTRY, UNCHANGED, UNSEEN, View
 from probemark.search.sameness import Mismatch, behavior_mismatch
 
 Aspects = dict[str, Any]
@@ -25,7 +25,7 @@ SHOWN_ENDINGS = {
 
 def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
     """Pins a run: its outcome, all else that it did, and that it does not do what the `rejected` run does."""
-    aspects, other = seen.behavior.in_version_1(), rejected.behavior.in_version_1() if rejected else {}
+    aspects, other = seen.behavior.in_version_2(), rejected.behavior.in_version_2() if rejected else {}
     if seen.is_blocked:  # The rest is how the code reacted to the sandbox.
         pinned = {"effects": aspects.get("effects", [])}
     else:
@@ -35,12 +35,16 @@ def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
                 pinned[aspect] = aspects.get(aspect, blank)
                 if isinstance(blank, dict):
                     pinned[aspect] = dict.fromkeys(other.get(aspect, ()), UNCHANGED) | pinned[aspect]
-    return Expected(shown_aspects(seen, pinned), observed=pinned)
+    if rejected and rejected.is_finished and rejected.behavior.awaits != seen.behavior.awaits:
+        pinned["awaits"] = seen.behavior.awaits
+    # That the rejected run does something which version 1 overlooks has to be checked too.
+    needs_version_2 = "awaits" in pinned or any(run.is_beyond_version_1 for run in (seen, rejected) if run)
+    return Expected(shown_aspects(seen, pinned), observed=pinned, version=2 if needs_version_2 else 1)
 
 
 def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
     """Of a run, just the aspects and variables that a witness has pinned."""
-    aspects = seen.behavior.in_version_1()
+    aspects = seen.behavior.in_version_2()
     has_outcome = "value" in pinned or "exception" in pinned
     found: Aspects = {key: aspects[key] for key in ("value", "exception") if key in aspects and has_outcome}
     for aspect, blank in SIDE_ASPECTS.items():
@@ -48,6 +52,8 @@ def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
             found[aspect] = aspects.get(aspect, blank)
             if isinstance(blank, dict):
                 found[aspect] = {name: found[aspect].get(name, UNCHANGED) for name in pinned[aspect]}
+    if "awaits" in pinned:
+        found["awaits"] = seen.behavior.awaits
     return found
 
 
@@ -83,6 +89,9 @@ def shown_result(seen: Observation) -> str:
 def shown_aspects(seen: Observation, aspects: Aspects) -> str:
     """These aspects of a run in one line: `None, prints 'a', leaves items as [1]`."""
     outcome = [shown_result(seen)] if "value" in aspects or "exception" in aspects else []
+    if "exception" in aspects and isinstance(view := aspects.get("value"), list):
+        details = {member: part for member, part in view[2].items() if member != ANCESTRY and part != UNSEEN}
+        outcome = [f"raises {shown_view([*view[:2], details])}"] if details else outcome
     return ", ".join([*outcome, *map(" ".join, side_clauses(aspects))])
 
 
@@ -96,6 +105,8 @@ def side_clauses(aspects: Aspects) -> list[tuple[str, str]]:
         clauses.append(("leaves", f"{name} {view}" if view == UNCHANGED else f"{name} as {shown_view(view)}"))
     if (effects := aspects.get("effects")) is not None:
         clauses.append(("tries", f"to {' and '.join(effects)}") if effects else ("has", "no effects"))
+    if (awaits := aspects.get("awaits")) is not None:
+        clauses.append(("is", f"awaited {awaits} times" if awaits > 1 else "awaited" if awaits else "not awaited"))
     if (shared := aspects.get("aliasing")) is not None:
         clauses.append(("has", f"sharing ({' and '.join(shared[:3])})") if shared else ("shares", "nothing"))
     return clauses

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import re
 from collections.abc import Callable
 from types import TracebackType
 
@@ -10,6 +11,7 @@ from ...protocol.observation import Failure
 from .view import exception_name
 
 INPUT_FILE = "<input>"
+UNBOUND = re.compile(r"\(\) (missing|takes|got) |is not callable|instantiate abstract")
 RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -33,4 +35,5 @@ def failure_of(error: BaseException, in_project: Callable[[str], bool]) -> Failu
     arguments = BaseException.args.__get__(error)  # type: ignore[attr-defined]
     if arguments and type(arguments[0]) is str:
         failure.text = arguments[0][:200]
+        failure.is_unbound = failure.error == "TypeError" and bool(UNBOUND.search(failure.text))
     return failure

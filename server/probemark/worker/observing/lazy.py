@@ -21,6 +21,7 @@ def settle(value: Any, observation: Observation) -> Any:
         import asyncio
 
         observation.laziness = "coroutine" if kind is CoroutineType else "async"
+        observation.behavior.awaits += 1
         loop = asyncio.new_event_loop()
         try:
             return settle(loop.run_until_complete(value if kind is CoroutineType else _drain_async(value)), observation)

@@ -32,7 +32,7 @@ def accessors_of(cls: type) -> ClassAccessors:
     found = ClassAccessors([], [], [], [])
     namespace = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
     for name, member in sorted(namespace.items(), key=lambda entry: str(entry[0])):
-        if name in PROTOCOLS and not _shows_private_fields(cls, name):
+        if name in PROTOCOLS and not shows_private_fields(cls, name):
             found.protocols.append(PROTOCOLS[name])
         elif not isinstance(name, str) or name.startswith(("_", "model_")):
             continue
@@ -45,7 +45,7 @@ def accessors_of(cls: type) -> ClassAccessors:
     return found
 
 
-def _shows_private_fields(cls: type, name: str) -> bool:
+def shows_private_fields(cls: type, name: str) -> bool:
     """Whether this member is a generated `__repr__` that lists a private field."""
     generated = [*getattr(cls, "__dataclass_fields__", ()), *(a.name for a in getattr(cls, "__attrs_attrs__", ()))]
     return name == "__repr__" and any(field.startswith("_") for field in generated)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import io
 from collections import deque
@@ -137,6 +138,9 @@ def _native_state(value: Any) -> Any:
         return None if value.closed else (value.tell(), value.getvalue())
     if kind is GeneratorType:
         return value.gi_frame.f_lasti if value.gi_frame else None
+    if kind.__name__ == "Connection" and kind.__module__ == "sqlite3":
+        with contextlib.suppress(Exception):  # It is closed.
+            return value.total_changes, value.in_transaction
     if kind.__name__ == "ndarray":
         return value.tobytes()
     if kind.__name__ in ("DataFrame", "Series") and kind.__module__.startswith("pandas"):

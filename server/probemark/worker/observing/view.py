@@ -16,7 +16,7 @@ from collections.abc import Set as AbstractSet
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ...protocol.views import MOST_ITEMS, PRIVATE, UNSEEN
+from ...protocol.views import CONTEXT_MANAGER, MOST_ITEMS, PRIVATE, UNSEEN
 from .digests import VALUE_MODULES, Digests
 from .members import accessors_of
 from .snapshot import ATOMS, fields
@@ -216,7 +216,7 @@ class Viewer:
             return self._attempt(lambda: [form, name, self._items(list(value), level)], "")
         if issubclass(kind, contextlib.ContextDecorator) and hasattr(value, "gen"):
             entered = self._attempt(lambda: self._entered(value, level), "")
-            return ["obj", "context manager", {"{}.__enter__()": entered}]
+            return ["obj", CONTEXT_MANAGER, {"{}.__enter__()": entered}]
         if callable(value):
             calls = self._sample_calls(value) if level < 2 and (level == 0 or len(self._path) == 2) else []
             return ["obj", "function", {call: self._read(value, call, level + 1) for call in calls}]

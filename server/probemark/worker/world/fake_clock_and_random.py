@@ -31,6 +31,7 @@ class FakeClockAndRandom:
         self.seed = seed
         self.read_clock = False
         self.draws: list[str] = []
+        self.slept = 0.0  # The seconds of all sleeps that came to their end. Those side by side are added up.
         self._elapsed = 0.0
         self._seeded = False
         self._blocks = 0
@@ -40,6 +41,7 @@ class FakeClockAndRandom:
         self._pin_datetime()
         self._pin_entropy()
         self._skip_waits()
+        self._count_asyncio_sleeps()
 
     def now(self) -> float:
         self.read_clock = True
@@ -53,7 +55,9 @@ class FakeClockAndRandom:
             raise ValueError("sleep length must be non-negative")
         self._elapsed += seconds
         if running_threads():
-            real_sleep(min(seconds, 0.001))
+            real_sleep(min(seconds, 0.001))  # How often a thread polls is a matter of timing, so it is not counted.
+        else:
+            self.slept += seconds
 
     def _pin_clock(self) -> None:
         names = vars(time)
@@ -134,3 +138,29 @@ class FakeClockAndRandom:
             return ready
 
         selector.select = select_now
+
+    def _count_asyncio_sleeps(self) -> None:
+        """Waits for the first event loop, since importing `asyncio` ahead of time would slow every start."""
+        selector: Any = selectors.DefaultSelector
+        initialise = selector.__init__
+
+        def initialise_and_count(instance: Any) -> None:
+            initialise(instance)
+            if "asyncio.base_events" in sys.modules:
+                selector.__init__ = initialise
+                self._count_timers(sys.modules["asyncio.base_events"].BaseEventLoop)
+
+        selector.__init__ = initialise_and_count
+
+    def _count_timers(self, loop_class: Any) -> None:
+        call_later = loop_class.call_later
+
+        def counting(loop: Any, delay: float, callback: Any, *arguments: Any, **keywords: Any) -> Any:
+            def wake(*given: Any) -> None:
+                self.slept += 0 if running_threads() else delay
+                callback(*given)
+
+            is_sleep = getattr(callback, "__name__", "") == "_set_result_unless_cancelled"
+            return call_later(loop, delay, wake if is_sleep else callback, *arguments, **keywords)
+
+        loop_class.call_later = counting

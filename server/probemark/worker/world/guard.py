@@ -80,8 +80,8 @@ class Guard:
         self._is_project_file = is_project_file
         self._watching = True
 
-    def install(self, readers: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
-        """Adds the audit hook. `readers` are told of their events through it too, since each hook slows every event."""
+    def install(self, *tables: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
+        """Adds the audit hook. The `tables` are told of their events through it too, since each hook slows every event."""
         handlers: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
             **dict.fromkeys(FILE_EVENTS, self._on_file_event),
             **dict.fromkeys(REFUSED_EVENTS, self._on_refused_event),
@@ -91,11 +91,14 @@ class Guard:
             "sqlite3.connect": self._on_database,
         }
 
+        readers = {event: [table[event] for table in tables if event in table] for known in tables for event in known}
+
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in handlers and self._watching:
                 handlers[event](event, arguments)
             if event in readers and self._watching:
-                readers[event](event, arguments)
+                for reader in readers[event]:
+                    reader(event, arguments)
 
         sys.addaudithook(hook)
         self._cover_silent_calls()
