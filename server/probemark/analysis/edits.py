@@ -1,31 +1,23 @@
-"""What differs between two versions: which symbols, which places inside them, and which targets that can affect."""
+"""What differs between two versions: which symbols, and which places inside them."""
 
 import ast
 import difflib
 import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from probemark.analysis.data_files import DataEdits
-from probemark.analysis.graph import CONSTRUCTORS, Graph, Link, Symbol
+from probemark.analysis.graph import Graph, Symbol
+from probemark.analysis.indirect_edits import IndirectEdits
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.moved_files import moved_files
-from probemark.source.outline import MODULE, STAR, Kind, Unit
+from probemark.source.outline import STAR, Kind, Unit
+from probemark.source.source_file import is_source
 from probemark.source.syntax import BLOCKS, fingerprint, header_fingerprint
 
 OLD, NEW = 0, 1
 
 Point = tuple[Unit, int]  # A site, by its index in a unit.
-
-
-@dataclass(frozen=True)
-class Affected:
-    """A target, and the edited symbol that it is nearest to."""
-
-    symbol: Symbol
-    cause: Symbol
-    distance: int
 
 
 class Edits:
@@ -37,8 +29,20 @@ class Edits:
         self._renamed = renamed
 
     @functools.cached_property
+    def differing_files(self) -> list[str]:
+        """The source files whose text differs, or that only one version has."""
+        old, new = (graph.version.untracked for graph in self.graphs)
+        return sorted(
+            file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file)
+        )
+
+    @functools.cached_property
+    def indirect(self) -> IndirectEdits:
+        return IndirectEdits(self.graphs, self.differing_files, self.moved[OLD])
+
+    @property
     def data(self) -> DataEdits:
-        return DataEdits(self.graphs[OLD].version, self.graphs[NEW].version)
+        return self.indirect.data
 
     @functools.cached_property
     def moved(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -69,8 +73,8 @@ class Edits:
 
     @cached_on_first_argument
     def is_edited(self, side: int, symbol: Symbol) -> bool:
-        """Whether the symbol's code differs from its counterpart's, or names a data file that differs."""
-        if self._statements_naming_data(side, symbol):
+        """Whether the symbol's code differs from its counterpart's, or looks at something that does."""
+        if self.indirect.touches(side, symbol):
             return True
         here, there, other = self.graphs[side], self.graphs[1 - side], self.counterpart(side, symbol)
         if other.name == symbol.name and here.version.read(symbol.file) == there.version.read(other.file):
@@ -82,10 +86,13 @@ class Edits:
         """The edited symbols that this side has in the file."""
         version, other = self.graphs[side].version, self.counterpart(side, Symbol(file, ""))
         is_alike = version.read(file) == self.graphs[1 - side].version.read(other.file)
-        if self._renamed is None and is_alike and not self.data.named_in(file if side == NEW else other.file):
+        if self._renamed is None and is_alike and not self.indirect.may_touch(file if side == NEW else other.file):
             return []
         symbols = (Symbol(file, name) for name in self.graphs[side].names_in(file))
         return [symbol for symbol in symbols if self.is_edited(side, symbol)]
+
+    def star_imports_differ(self, side: int, file: str) -> bool:
+        return self.is_edited(side, Symbol(file, STAR))
 
     def imports_differ(self, file: str) -> bool:
         """Whether the file's top-level `import x` statements differ between the versions.
@@ -102,17 +109,12 @@ class Edits:
         """The places in this side's symbol that must run before its edit can be called harmless."""
         ours = self.graphs[side].units(symbol) if self.is_edited(side, symbol) else []
         theirs = self._counterpart_units(side, symbol) if ours else []
-        return _touched_points(ours, theirs, self._statements_naming_data(side, symbol))
+        return _touched_points(ours, theirs, self.indirect.statements(side, symbol))
 
     def data_named_by(self, symbol: Symbol) -> list[str]:
         """The edited data files that this symbol of the new version names."""
         units = self.graphs[NEW].units(symbol)
         return [data for unit in units for _, data in self.data.mentions(symbol.file, unit)]
-
-    def _statements_naming_data(self, side: int, symbol: Symbol) -> list[ast.stmt]:
-        file = symbol.file if side == NEW else self.counterpart(OLD, symbol).file
-        units = self.graphs[side].units(symbol) if self.data.named_in(file) else []
-        return [statement for unit in units for statement, _ in self.data.mentions(file, unit)]
 
     def _counterpart_units(self, side: int, symbol: Symbol) -> list[Unit]:
         """The units that define this symbol on the other side, also for a function that was moved or renamed."""
@@ -131,71 +133,9 @@ class Edits:
                     return there.units(candidate)
         return []
 
-    def own_targets(self, file: str) -> list[Affected]:
-        """The edited, added and removed targets of one file."""
-        found: dict[Symbol, Affected] = {}
-        for side in (NEW, OLD):
-            for symbol in self.in_file(side, file):
-                # What a renamed file still holds is judged under the new name.
-                has_moved = file in self.moved[OLD] and self.graphs[NEW].units(self.counterpart(OLD, symbol))
-                if self.graphs[side].kind(symbol) in ("function", "class") and not has_moved:
-                    found.setdefault(symbol, Affected(symbol, symbol, 0))
-        return list(found.values())
 
-    def users(self, files: list[str], wanted: Callable[[str], bool]) -> Iterator[Affected]:
-        """Targets that use what was edited in these files, the nearest first."""
-        reported: set[Symbol] = set()
-        for side in (NEW, OLD):
-            graph = self.graphs[side]
-            starts = [symbol for file in files for symbol in self.in_file(side, file)]
-            if side == OLD:  # It adds only the users of what is gone, or of what a name used to mean.
-                starts = [symbol for symbol in starts if not self.graphs[NEW].units(symbol)]
-                # An import may still look for the symbols of a renamed file under its old name.
-                renamed = (file for file in dict.fromkeys(files) if file in self.moved[OLD])
-                starts += [Symbol(file, name) for file in renamed for name in graph.names_in(file)]
-            queue, seen = [Affected(symbol, symbol, 0) for symbol in starts], set(starts)
-            for entry in queue:
-                for user, link in self._direct_users(graph, entry.symbol, wanted):
-                    found = Affected(user, entry.cause, entry.distance + 1)
-                    if user not in reported and self._needs_own_result(found, entry.symbol, link):
-                        reported.add(user)
-                        yield found
-                    inherits = graph.kind(user) == "class" and graph.kind(entry.symbol) == "function"
-                    if user not in seen and not (inherits and link == Link.BY_NAME):
-                        seen.add(user)
-                        queue.append(found)
-
-    def _direct_users(self, graph: Graph, symbol: Symbol, wanted: Callable[[str], bool]) -> list[tuple[Symbol, Link]]:
-        """The symbols in the `wanted` files that use or inherit this one, each with how sure that is."""
-        if symbol.name == STAR:
-            outline = graph.version.outline(symbol.file)
-            return [(Symbol(symbol.file, name), Link.SURE) for name in outline.targets()] if outline else []
-        files = [symbol.file] if symbol.name == MODULE else [symbol.file, *graph.version.sources_with(symbol.member)]
-        found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
-        owner = symbol.owner
-        if owner and graph.kind(symbol) == "function":
-            # A subclass that inherits an edited method is tried as a whole.
-            owner_users = graph.users(owner, filter(wanted, graph.version.sources_with(owner.member)))
-            classes = [user for user, _ in owner_users if graph.kind(user) == "class" and symbol in graph.members(user)]
-            found += [(subclass, Link.BY_NAME) for subclass in classes]
-        return found
-
-    def _needs_own_result(self, user: Affected, used: Symbol, link: Link) -> bool:
-        """Whether a user of edited code is itself an unedited target that needs a result of its own."""
-        kinds = self.kinds(user.symbol)
-        if kinds[OLD] != kinds[NEW] or self.is_edited(NEW, user.symbol):
-            return False
-        if kinds[NEW] == "class":
-            # Its own methods and its constructor have results of their own.
-            own_method = used.owner == user.symbol and self.graphs[NEW].kind(used) == "function"
-            has_constructor = any(item.member in CONSTRUCTORS for item in self.graphs[NEW].members(user.symbol))
-            only_a_hint = link == Link.IMPLIED and used.owner != user.symbol and used.member not in CONSTRUCTORS
-            return not own_method and not (only_a_hint and (has_constructor or used.name == MODULE))
-        return kinds[NEW] == "function"
-
-
-def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.stmt]) -> list[Point]:
-    """The sites that must run, in those of our statements that theirs lack or that name an edited data file."""
+def _touched_points(ours: list[Unit], theirs: list[Unit], indirect: list[ast.stmt]) -> list[Point]:
+    """The sites that must run, in those of our statements that theirs lack or that count as edited indirectly."""
     statements, others = _keyed_statements(ours), _keyed_statements(theirs)
     keys = [[key for key, _, _ in side] for side in (statements, others)]
     blocks = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_matching_blocks()
@@ -203,7 +143,7 @@ def _touched_points(ours: list[Unit], theirs: list[Unit], naming_data: list[ast.
     headers = {key[-1] for key in keys[1]}
     points: list[Point] = []
     for position, (key, unit, node) in enumerate(statements):
-        if position not in kept or node in naming_data:
+        if position not in kept or node in indirect:
             points += [(unit, index) for index in _sites_to_run(unit, node, only_moved=key[-1] in headers)]
     if not points:  # Only hints changed, or code was only taken out: it must still have been called.
         points = [(unit, 1) for unit in ours if unit.kind == "function"][:1]

@@ -106,7 +106,7 @@ class Graph:
             for name, units in self.names_in(file).items():
                 user = Symbol(file, name)
                 near = file == symbol.file and (implied or user == owner or units[0].kind == "variable")
-                if near or name == STAR or any(word in unit.text for unit in units):
+                if near or name == STAR or any(word in unit.text or (owner and "attr(" in unit.text) for unit in units):
                     links = [edge.link for edge in self.edges(user) if edge.to == symbol]
                     if links:
                         found.append((user, min(links)))
@@ -119,7 +119,7 @@ class Graph:
 
     def resolve_import(self, file: str, imported: ImportedName, rest: tuple[str, ...]) -> Symbol | None:
         """The symbol that an import inside a function, followed by the attributes `rest`, stands for."""
-        if (start := self._import_target(file, imported)) is None:
+        if (start := self.import_target(file, imported)) is None:
             return None
         start = self._import_chain(start)[-1]
         passed, left = self._follow(start, rest)
@@ -144,6 +144,10 @@ class Graph:
                 for name in outline.members(ancestor.name):
                     found.setdefault(name.rpartition(".")[2], Symbol(ancestor.file, name))
         return list(found.values())
+
+    def is_called_unnamed(self, member: Symbol) -> bool:
+        """Whether Python or a framework may call a method on its own, as it does a dunder or a validator."""
+        return member.member.endswith("__") or any(unit.is_registered for unit in self.units(member))
 
     @cached_on_first_argument
     def visible_files(self, file: str) -> list[str]:
@@ -187,17 +191,17 @@ class Graph:
                 return file.name
         return None
 
-    def _import_target(self, file: str, imported: ImportedName, hops: int = 0) -> Symbol | None:
+    def import_target(self, file: str, imported: ImportedName, hops: int = 0) -> Symbol | None:
         """The symbol or module of the project that an import in this file binds. It may be another import."""
         source = self.module_file(file, imported.level, imported.module)
         if imported.name is None or imported.name == STAR:
             return Symbol(source, "") if source else None
-        inside = self._look_up_global(source, imported.name, hops + 1) if source and source != file else None
+        inside = self.look_up_global(source, imported.name, hops + 1) if source and source != file else None
         nested = f"{imported.module}.{imported.name}".lstrip(".")
         submodule = None if inside else self.module_file(file, imported.level, nested)
         return inside or (Symbol(submodule, "") if submodule else None)
 
-    def _look_up_global(self, file: str, name: str, hops: int = 0) -> Symbol | None:
+    def look_up_global(self, file: str, name: str, hops: int = 0) -> Symbol | None:
         """The symbol that a name means at the top of a module, where it may come from a `*` import."""
         outline = self.version.outline(file)
         if outline is None or hops > MOST_HOPS:
@@ -205,8 +209,8 @@ class Graph:
         if name in outline.names:
             return Symbol(file, name)
         for unit in outline.names.get(STAR, ()):
-            source = self._import_target(file, unit.imported, hops) if unit.imported else None
-            if source and (found := self._look_up_global(source.file, name, hops + 1)):
+            source = self.import_target(file, unit.imported, hops) if unit.imported else None
+            if source and (found := self.look_up_global(source.file, name, hops + 1)):
                 return found
         return None
 
@@ -215,7 +219,7 @@ class Graph:
         passed = [symbol]
         while len(passed) < MOST_HOPS and self.kind(passed[-1]) == "import":
             last = passed[-1]
-            found = (self._import_target(last.file, unit.imported) for unit in self.units(last) if unit.imported)
+            found = (self.import_target(last.file, unit.imported) for unit in self.units(last) if unit.imported)
             if (following := next(filter(None, found), None)) is None:
                 break
             passed.append(following)
@@ -227,7 +231,7 @@ class Graph:
         for index, name in enumerate(chain):
             found = None
             if not current.name:
-                found = self._look_up_global(current.file, name)
+                found = self.look_up_global(current.file, name)
                 if found is None and index and SourceFile(current.file).is_package:
                     submodule = self.module_file(current.file, 1, name)
                     found = Symbol(submodule, "") if submodule else None
@@ -242,7 +246,7 @@ class Graph:
     def _find_edges(self, symbol: Symbol) -> Iterator[Edge]:
         kind, owner = self.kind(symbol), symbol.owner
         for unit in self.units(symbol):
-            if unit.imported and (to := self._import_target(symbol.file, unit.imported)) and to.name:
+            if unit.imported and (to := self.import_target(symbol.file, unit.imported)) and to.name:
                 yield Edge(to, Link.SURE, unit, ON_IMPORT)
             mentions = mentions_of(unit)
             for mention in mentions.found:
@@ -251,7 +255,7 @@ class Graph:
         implied = [owner] if owner and kind == "function" else []
         if kind == "class":
             members = self.members(symbol)
-            implied += [item for item in members if item.member.endswith("__") or self.kind(item) == "variable"]
+            implied += [item for item in members if self.kind(item) == "variable" or self.is_called_unnamed(item)]
         if kind in ("function", "class") and self.units(Symbol(symbol.file, MODULE)):
             implied.append(Symbol(symbol.file, MODULE))
         if kind in ("variable", "function") and (outline := self.version.outline(symbol.file)):
@@ -264,7 +268,7 @@ class Graph:
         unknown = mention.chain
         if mention.kind in ("global", "hint"):
             if mention.chain[0] in mentions.imports:
-                start = self._import_target(user.file, mentions.imports[mention.chain[0]])
+                start = self.import_target(user.file, mentions.imports[mention.chain[0]])
                 first = self._import_chain(start) if start else []
                 passed, unknown = self._follow(first[-1], mention.chain[1:]) if first else ([], ())
                 passed = first + passed
@@ -274,6 +278,10 @@ class Graph:
             yield from ((item, link) for item in passed if item.name)
             if not passed or self.kind(passed[-1]) != "variable":
                 return
+        elif mention.kind == "prefix":
+            members = self.members(user.owner) if user.owner else []
+            yield from ((item, Link.SURE) for item in members if item.member.startswith(unknown[0]))
+            return
         elif mention.kind == "own" and user.owner:
             ancestors = [Symbol(cls.file, f"{cls.name}.{unknown[0]}") for cls in self.lineage(user.owner)]
             defined = [item for item in ancestors if self.units(item) and item != user]

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from typing import Any, Literal, NamedTuple
 
 from probemark.protocol.sites import FUNCTIONS
@@ -10,16 +11,17 @@ from probemark.source.outline import ImportedName, Unit, imported_names
 from probemark.source.syntax import BLOCKS, HINTS, dotted_name
 
 ON_IMPORT = -1  # In place of a site: it is evaluated when the module loads, or never.
+PREFIX = re.compile(r"""["']([A-Za-z_]\w*_)(?:["']|\{|%s)""")
 
 
 class Mention(NamedTuple):
     """One use of a name, at a site of a unit.
 
     `global`: a module-level name and its attributes. `hint`: the same, in an annotation. `own`: an attribute of `self`.
-    `attribute`: an attribute of anything else.
+    `attribute`: an attribute of anything else. `prefix`: how the name starts that `getattr(self, …)` computes.
     """
 
-    kind: Literal["global", "hint", "own", "attribute"]
+    kind: Literal["global", "hint", "own", "attribute", "prefix"]
     chain: tuple[str, ...]
     site: int
 
@@ -59,6 +61,7 @@ class _MentionCollector:
             parameters = [*unit.node.args.posonlyargs, *unit.node.args.args]
             static = any(dotted_name(item) == ("staticmethod",) for item in unit.node.decorator_list)
             self._self = parameters[0].arg if unit.owner and parameters and not static else ""
+        self._prefixes = set(PREFIX.findall(unit.text)) if "attr(" in unit.text else set()
         self._in_class = bool(unit.owner)
 
     def _find_locals(self, function: Any) -> None:
@@ -91,6 +94,9 @@ class _MentionCollector:
             for given in node.args[1:2]:
                 if isinstance(given, ast.Constant) and isinstance(given.value, str):
                     self.found.append(Mention("attribute", (given.value,), site))
+                    self._read_name(ast.Attribute(node.args[0], given.value, ast.Load()), site)
+                elif ast.unparse(node.args[0]) == self._self:
+                    self.found += [Mention("prefix", (prefix,), site) for prefix in sorted(self._prefixes)]
         for name, value in ast.iter_fields(node):
             for child in value if isinstance(value, list) else (value,):
                 if isinstance(child, ast.AST) and not isinstance(child, ast.expr_context | ast.operator):

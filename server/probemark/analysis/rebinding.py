@@ -37,6 +37,17 @@ def why_rebound(version: Version, file: str, name: str, bindings: int = 1) -> st
     return why_patched(version, name, "" if bindings else "builtins")
 
 
+def is_reassigned(version: Version, file: str, name: str) -> bool:
+    """Whether a function of the module, or code outside it that is no test, assigns to one of its global names."""
+    outline, source = version.outline(file), version.read(file) or b""
+    if outline and b"global" in source and name in _bindings_of(outline).declared_global:
+        return True
+    assignment = re.compile(rb"\.\s*%b\s*[-+*/|]?=[^=]" % re.escape(name).encode())
+    others = (other for other in version.sources_with(name) if "test" not in other)
+    outlines = (version.outline(other) for other in others if assignment.search(version.read(other) or b""))
+    return any(name in _bindings_of(found).patched for found in outlines if found)
+
+
 def why_patched(version: Version, name: str, library: str = "") -> str | None:
     """Words that say which file may replace `name` as an attribute of its module, or None if no file does."""
     word = re.escape(name).encode() if name.isascii() else b""

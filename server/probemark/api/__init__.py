@@ -28,11 +28,12 @@ from probemark.session.workspace import Workspace
 from probemark.verdict.check import Check, not_checked
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import (
-    BrokenCall, CaughtError, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, WitnessCheck,
+    BrokenCall, CaughtError, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, UnseenPlace,
+    WitnessCheck,
 )  # fmt: skip
 from probemark.verdict.decision.result import EXIT_CODES, GRAVEST_FIRST, TRANSIENT_REASONS, Reason, Result, exit_code
 from probemark.verdict.pipeline import Pipeline, judge
-from probemark.verdict.runs.scripts import import_evidence
+from probemark.verdict.runs.scripts import exit_status, import_evidence
 from probemark.verdict.solving.branches import inputs_that_reach
 from probemark.verdict.solving.task import SolverTask
 from probemark.verdict.survey import Survey, survey

@@ -162,6 +162,7 @@ class Observation:
     draws: list[str] = field(default_factory=list)  # The sources of randomness that it used, in order.
     abilities: list[Ability] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list)
+    is_marked: bool = False  # A probe in spoiled code has been answered with yes.
     is_beyond_version_1: bool = False  # Its behavior holds something that version 1 would not have observed.
     # These three are there only if the input asked for them.
     outcome: Outcome | None = None

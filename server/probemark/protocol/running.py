@@ -56,6 +56,7 @@ class RunnerSetup:
     entries: list[int] | None = None  # The target's sites, for `Hits.below_target`.
     layout: int = 0  # Processes with different numbers have their objects at different addresses.
     is_thorough: bool = True  # Without it, objects and arguments are not observed.
+    replacement: Replacement | None = None  # It is put in place before the first input.
 
 
 @dataclass(frozen=True)

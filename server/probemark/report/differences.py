@@ -31,6 +31,7 @@ class DifferenceText:
 def difference_text(difference: api.Difference, script: str = "") -> DifferenceText:
     """`script` names the file, if the input runs one as a whole."""
     given, aspect = difference.input, difference.aspect
+    script = script if aspect != "value" else ""
     if script:
         old, new, story = _script_story(difference)
     elif aspect in ("output", "globals", "effects", "aliasing"):
@@ -150,7 +151,10 @@ def _first_to_differ(old: list[str], new: list[str]) -> tuple[str, str]:
 
 def _script_story(difference: api.Difference) -> tuple[str, str, str]:
     sides = (difference.old.behavior, difference.new.behavior)
-    if difference.aspect == "exception":
+    statuses = [api.exit_status(seen) for seen in (difference.old, difference.new)]
+    if difference.aspect == "exception" and None not in statuses:
+        verb, texts = "exited with", [str(status) for status in statuses]
+    elif difference.aspect == "exception":
         verb, texts = "ended with", [side.exception or "no exception" for side in sides]
     elif difference.aspect == "effects":
         verb, texts = "left", [", ".join(effect.notation for effect in side.effects) or "nothing" for side in sides]

@@ -8,6 +8,7 @@ from probemark.phrases import clip, plural
 from probemark.report import unverified_reasons as reasons
 from probemark.report.differences import DifferenceText, difference_text
 from probemark.report.proofs import attempt_text, proof_json
+from probemark.report.unobserved import module_effect_text, unseen_text
 from probemark.report.witnesses import actual_text, violation_text
 from probemark.source.outline import MODULE
 
@@ -35,6 +36,10 @@ SCRIPT_PROBLEMS = {
     "unfinished": "it does not run to its end in the sandbox",
     "runs-once": "they cannot be run a second time",
     "flaky": "it gives different results from one run to the next",
+}
+EQUIVALENCES = {
+    "code": "cannot differ: the edit is only in names, hints, layout, or code that no supported Python runs",
+    "wording": "cannot differ in behavior: the edit is only in messages, names, hints or layout",
 }
 ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
 
@@ -73,6 +78,14 @@ def message(result: api.Result) -> str:
             return reasons.blocked_text(tally)
         case "unmet", _:
             return reasons.unmet_text(result, tally)
+        case "unseen", _:
+            return unseen_text(result.unseen[0], tally, result.file)
+        case "module-effect", api.Evidence(module_effect=effect) if effect:
+            return module_effect_text(effect)
+        case "equivalent", _:
+            return EQUIVALENCES[str(evidence.equivalence)]
+        case "agreement", api.Evidence(solver=solver) if solver.is_proved:
+            return f"no difference in {plural(tally.calls, 'call')}, and the solver finds none for the annotated types"
         case "agreement", api.Evidence(runs=api.Runs() as runs):
             return f"no difference in {plural(tally.calls, 'call')}{_note(runs)}"
         case "callers", api.Evidence(callers=tuple(callers)):

@@ -34,6 +34,7 @@ class Pool:
         self._scratch: Scratch | None = None
         self._hosts: dict[Launch, Host] = {}
         self._cache = ModuleCache(most_modules)
+        self._held: list[LoadedModule] = []
         self._open_notes: list[list[tuple[ImportJob, LoadedModule]]] = []
 
     def __enter__(self) -> Pool:
@@ -76,7 +77,7 @@ class Pool:
                     except StopIteration as done:
                         found[index] = done.value
         modules = [found[index] for index in range(len(jobs))]
-        self._cache.trim(modules)
+        self._cache.trim([*modules, *self._held])
         for notes in self._open_notes:
             notes.extend(zip(jobs, modules, strict=True))
         return modules
@@ -87,6 +88,15 @@ class Pool:
         self._cache.pin(lineage)
         for module in lineage:
             module.prepare_for_save()
+
+    @contextlib.contextmanager
+    def holding(self, modules: list[LoadedModule]) -> Iterator[None]:
+        """Meanwhile, these modules are not dropped to make room for others."""
+        before, self._held = self._held, [*self._held, *modules]
+        try:
+            yield
+        finally:
+            self._held = before
 
     @contextlib.contextmanager
     def noting_modules(self) -> Iterator[list[tuple[ImportJob, LoadedModule]]]:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from probemark.analysis.coverage_exclusions import excluded_lines
-from probemark.analysis.edits import Point
+from probemark.analysis.edits import NEW, OLD, Point
 from probemark.analysis.graph import Edge, Link, Symbol
+from probemark.analysis.impact.members import member_changes
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.protocol.observation import Observation
 from probemark.protocol.sites import Site
@@ -18,6 +19,7 @@ from probemark.search.side import Side
 from probemark.source.outline import Unit
 
 ENTRY = 1  # The index of a function's entry among its sites.
+MOST_BEHIND = 12  # Of the symbols that a variable is made from.
 
 
 class RequiredSite(NamedTuple):
@@ -127,28 +129,63 @@ class EditCoverage:
         It walks from the target through what ran, and through what might have run had the search got there. `closed`
         are sites that no call can get to, so that nothing behind them counts.
         """
-        side = self.side
-        pending = side.own_symbols()
-        if side.graph.kind(side.symbol) == "class":
-            pending = [side.symbol, *(method for method in pending[1:] if not method.member.startswith("_"))]
+        return self._walk(hits, closed)[0]
+
+    def symbols_in_reach(self) -> list[Symbol]:
+        """All that the walk of `required` passes, with the sites that have run so far."""
+        return self._walk(self.started, ())[1]
+
+    def _starts(self) -> list[Symbol]:
+        """The target's own code. For a class, that is the methods which its existing users can get at."""
+        side, (home, *methods) = self.side, self.side.own_symbols()
+        changes = member_changes(side.edits, home if side.index == NEW else side.edits.counterpart(OLD, home))
+        return [
+            home,
+            *(item for item in methods if item.member in changes.certain and side.touched(item)),
+            *(item for item in methods if not item.member.startswith("_") and side.meaning.partner(side.index, item)),
+            # Code that names a method which is gone must be run with an object that had it.
+            *(item for item in side.distant if not side.meaning.partner(side.index, item)),
+        ]
+
+    def _walk(self, hits: Set[int], closed: Container[Site]) -> tuple[dict[RequiredSite, bool], list[Symbol]]:
+        side, meaning = self.side, self.side.meaning
+        pending = list(dict.fromkeys(self._starts()))
         # Calls that no name shows, such as those by `getattr`. An argument's own operators answer for themselves.
-        pending += [symbol for symbol in side.edited if self._was_entered(symbol) and not symbol.member.endswith("__")]
+        entered = (symbol for symbol in side.edited if self._was_entered(symbol) and not symbol.member.endswith("__"))
+        pending += [symbol for symbol in entered if symbol not in pending]
         found, seen = {}, set(pending)
         for symbol in pending:
             for unit, index in side.touched(symbol):
-                found[RequiredSite(symbol, unit.sites[index], True)] = self._has_run(symbol, unit, index, hits)
+                site = unit.sites[index]
+                if meaning.needs_to_run(side.index, symbol, site) and not self._is_dead(symbol, site):
+                    found[RequiredSite(symbol, site, True)] = self._has_run(symbol, unit, index, hits)
             for edge in side.graph.edges(symbol):
                 has_run = True
                 if edge.unit and edge.site != ON_IMPORT:
                     if edge.unit.sites[edge.site] in closed:
                         continue
                     has_run = self._has_run(symbol, edge.unit, edge.site, hits)
-                    if self._reads_an_edit(edge) and (edge.link == Link.SURE or self._was_entered(symbol)):
-                        found[RequiredSite(symbol, edge.unit.sites[edge.site], False)] = has_run
+                    site = edge.unit.sites[edge.site]
+                    if not has_run and self._is_dead(symbol, site):
+                        continue
+                    is_sure = edge.link == Link.SURE or self._was_entered(symbol)
+                    if is_sure and self._reads_an_edit(edge) and self._may_feel(symbol, site, edge.to):
+                        found[RequiredSite(symbol, site, False)] = has_run
                 if edge.to not in seen and self._may_lead_on(symbol, edge, has_run):
                     seen.add(edge.to)
                     pending.append(edge.to)
-        return {required: has_run for required, has_run in found.items() if required.site not in closed}
+        return {required: has_run for required, has_run in found.items() if required.site not in closed}, pending
+
+    def _is_dead(self, symbol: Symbol, site: Site) -> bool:
+        return site in self.side.meaning.dead_sites(self.side.index, symbol)
+
+    def _may_feel(self, reader: Symbol, site: Site, read: Symbol) -> bool:
+        """Whether a site reads something whose edit is more than another spelling."""
+        side, meaning = self.side, self.side.meaning
+        if meaning.is_stand_in(side.index, read) and not side.edits.indirect.touches(side.index, read):
+            return meaning.needs_to_run(side.index, reader, site)
+        behind = [read] if side.graph.kind(read) == "class" else side.graph.nearest([read], MOST_BEHIND, Link.SURE)
+        return any(meaning.weight(side.index, symbol) == "real" for symbol in behind)
 
     def is_skipped_on_import(self, required: RequiredSite) -> bool:
         """Whether a site is behind a condition at the top of its module, which went the other way."""
@@ -221,7 +258,7 @@ class EditCoverage:
         graph, kind = self.side.graph, self.side.graph.kind(symbol)
         if kind == "function":
             return False
-        behind = [symbol] if kind == "class" else graph.nearest([symbol], 12, Link.SURE)
+        behind = [symbol] if kind == "class" else graph.nearest([symbol], MOST_BEHIND, Link.SURE)
         if kind == "import":
             behind = [imported for imported in behind[:2] if graph.kind(imported) != "function"]
         return any(map(self.side.is_edited, behind))

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from probemark import tuning
 from probemark.analysis.approach import sites_leading_to_edits
 from probemark.analysis.edits import Edits, Point
+from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.impact.members import distant_members
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.runtime.loaded_module import LoadedModule, Placed
 from probemark.source.outline import Unit
@@ -28,13 +30,16 @@ class Side:
         self.graph = edits.graphs[index]
         self.version = self.graph.version
         self.module = self.version.placement(symbol.file).module
+        self.meaning = meaning_of(edits)
+        self.distant: list[Symbol] = []  # Edited methods that the target names, of classes that it does not import.
         self.near: list[Symbol] = []  # What the target uses, the nearest first.
         self.edited: list[Symbol] = []  # All that is loaded and edited, used by the target or not.
         self.approach: dict[Symbol, list[Point]] = {}  # The sites on the way from the target to an edit.
 
     def instrument(self, is_deep: bool, callers: Collection[Symbol] = ()) -> None:
         """Finds the code that the target and these callers use, and puts counters into it."""
-        starts = [*self.own_symbols(), *filter(self.graph.units, callers)]
+        self.distant = distant_members(self.edits, self.index, self.own_symbols()[0]) if is_deep else []
+        starts = [*self.own_symbols(), *self.distant, *filter(self.graph.units, callers)]
         self.near = self.graph.nearest(starts, len(starts) + (tuning.NEAR if is_deep else tuning.NEAR_AT_FIRST))
         self.approach = sites_leading_to_edits(self.edits, self.index, self.near)
         edited_near = list(filter(self.is_edited, self.near))
@@ -51,8 +56,8 @@ class Side:
         return None if base is None else base + site
 
     def own_symbols(self) -> list[Symbol]:
-        """Where the target's code is, which may be behind an import or in a base class. A class adds its methods."""
-        home = self.graph.resolve(self.symbol.file, tuple(self.symbol.name.split("."))) or self.symbol
+        """Where the target's code is. A class adds its methods."""
+        home = self.meaning.home(self.index, self.symbol)
         if self.graph.kind(home) != "class":
             return [home]
         return [home, *(member for member in self.graph.members(home) if self.graph.kind(member) == "function")]

@@ -27,7 +27,6 @@ from probemark.source.interpreter import Interpreter, find_interpreter
 from probemark.source.layout import is_excluded, search_path
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.settings import Directives
-from probemark.source.source_file import is_source
 from probemark.source.tracked_version import TrackedVersion
 from probemark.source.version import Version
 
@@ -111,7 +110,7 @@ class Session:
         versions = {name: TrackedVersion(version) for name, version in self.versions.items()}
         session = dataclasses.replace(self, versions=MappingProxyType(versions), cache=None)
         # Working these out reads most of the project, so the cache checks them as a whole.
-        session.edits.data, session.edits.moved = self.edits.data, self.edits.moved
+        session.edits.indirect, session.edits.moved = self.edits.indirect, self.edits.moved
         return session, versions
 
     @property
@@ -137,12 +136,8 @@ class Session:
 
     @functools.cached_property
     def edited_files(self) -> list[str]:
-        """The source files that differ between old and new, or name a data file that does. Excluded ones too."""
-        old, new = self.old, self.new
-        differing = (
-            file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file)
-        )
-        return sorted({*differing, *self.edits.data.readers()})
+        """The source files that differ between old and new, or look at something that does. Excluded ones too."""
+        return sorted({*self.edits.differing_files, *self.edits.indirect.files})
 
     def is_judged(self, file: str) -> bool:
         """False for tests and the other files that the settings exclude."""

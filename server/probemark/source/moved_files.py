@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Set
 
-from probemark.source.source_file import is_source
+from probemark.source.source_file import SourceFile, is_source
 from probemark.source.version import Version
 
 LEAST_LIKENESS = 0.5
@@ -17,6 +17,11 @@ def moved_files(old: Version, new: Version) -> dict[str, str]:
     added = {
         file: _distinct_lines(new, file) for file in named if removed and old.read(file) is None and new.read(file)
     }
+    # A module that became a package, or the other way round, is the same module whatever is left in it.
+    by_module = {
+        SourceFile(file).module_path: file for file in named if old.read(file) is None and new.read(file) is not None
+    }
+    found = {file: by_module[path] for file in removed if (path := SourceFile(file).module_path) in by_module}
     is_small = len(removed) * len(added) <= MOST_PAIRS
     pairs = []
     for before, lines in removed.items():
@@ -26,7 +31,6 @@ def moved_files(old: Version, new: Version) -> dict[str, str]:
                 likeness = max(_overlap(lines, others), _overlap(_targets(old, before), _targets(new, after)))
                 if likeness >= LEAST_LIKENESS:
                     pairs.append((-likeness, not keeps_name, before, after))
-    found: dict[str, str] = {}
     for *_, before, after in sorted(pairs):
         if before not in found and after not in found.values():
             found[before] = after

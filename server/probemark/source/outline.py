@@ -14,7 +14,16 @@ from probemark.protocol.sites import FUNCTIONS, Site, is_silent, sites
 from probemark.source.syntax import dotted_name, fingerprint, header_fingerprint, parse
 
 MODULE = "<module>"  # Holds the statements that define no name.
+MAIN = "<main>"  # Holds those under `if __name__ == "__main__":`.
 STAR = "*"
+
+# The decorators that are known to keep no record of a function, by their last name.
+PLAIN_DECORATORS = frozenset(
+    {"staticmethod", "classmethod", "property", "setter", "getter", "deleter", "cached_property", "abstractmethod"}
+    | {"abstractproperty", "cache", "lru_cache", "wraps", "contextmanager", "asynccontextmanager", "singledispatch"}
+    | {"singledispatchmethod", "final", "override", "deprecated", "no_type_check", "dataclass", "total_ordering"}
+    | {"runtime_checkable", "unique"}
+)
 
 Kind = Literal["function", "class", "variable", "import"]
 
@@ -38,6 +47,7 @@ class Unit:
     owner: str  # The class around it.
     guards: tuple[Any, ...]  # The conditions under which it is defined, each with the way that it goes.
     imported: ImportedName | None = None
+    is_tried: bool = False  # It is in a `try` statement, or in one of its handlers.
 
     @functools.cached_property
     def first_line(self) -> int:
@@ -68,6 +78,11 @@ class Unit:
             return (header_fingerprint(self.node), tuple(declared), self.guard_fingerprint)
         return (fingerprint(self.node), self.guard_fingerprint)
 
+    @property
+    def is_registered(self) -> bool:
+        """Whether one of its decorators may hand it to something else, such as a table of routes."""
+        return not all(map(is_plain_decorator, getattr(self.node, "decorator_list", ())))
+
     @functools.cached_property
     def guard_fingerprint(self) -> Any:
         return fingerprint(list(self.guards))
@@ -86,6 +101,7 @@ class Outline:
         self.lines = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
         self.by_member_name: dict[str, list[str]] = {}  # The `Class.member` names for each member's own name.
+        self.units: list[tuple[str, Unit]] = []  # Each with a name that it defines or changes, in no fixed order.
         self._members: dict[str, list[str]] = {}  # The same, for each class.
         self._with_side_effects: list[Unit] = []
         self._collect(self.tree.body, "", ())
@@ -144,6 +160,7 @@ class Outline:
         units = self.names.setdefault(full_name, [])
         if unit not in units:
             units.append(unit)
+            self.units.append((full_name, unit))
 
     def _collect(self, block: list[ast.stmt], owner: str, guards: tuple[Any, ...]) -> None:
         """Adds a unit for each definition in the block, also below `if`, `try` and `class`."""
@@ -158,13 +175,18 @@ class Outline:
                 for name, imported in imported_names(node):
                     self._add(name, Unit(self, "import", node, owner, guards, imported))
             elif isinstance(node, ast.If):
-                if not is_main_guard(node.test):
+                if is_main_guard(node.test):
+                    self._add(MAIN, Unit(self, "variable", node, "", guards))
+                else:
                     self._collect(node.body, owner, (*guards, node.test, "true"))
                 self._collect(node.orelse, owner, (*guards, node.test, "false"))
             elif isinstance(node, ast.Try):
+                first = len(self.units)
                 self._collect([*node.body, *node.orelse, *node.finalbody], owner, guards)
                 for handler in node.handlers:
                     self._collect(handler.body, owner, (*guards, handler.type, "caught"))
+                for tried in (*(unit for _, unit in self.units[first:]), *self._with_side_effects):
+                    tried.is_tried |= node.lineno <= tried.node.lineno <= (node.end_lineno or 0)
             elif not is_silent(node) and not isinstance(node, ast.Pass):
                 unit = Unit(self, "variable", node, owner, guards)
                 for name in _bound_names(node):
@@ -222,6 +244,11 @@ def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Imp
 
 def is_private(name: str) -> bool:
     return any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
+
+
+def is_plain_decorator(decorator: ast.expr) -> bool:
+    named = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return (dotted_name(named) or ("",))[-1] in PLAIN_DECORATORS
 
 
 def _decorated_with(node: Any, *names: str) -> bool:

@@ -11,6 +11,8 @@ from pathlib import Path
 from probemark.source.layout import folders_up_to, read_disk
 from probemark.source.settings import text_encoding
 
+OLDEST_PYTHON = (3, 9)
+LOWER_BOUND = re.compile(r"(?:>=?|~=?|==|\^)\s*(\d{1,2})(?:\.(\d{1,3}))?")
 IN_SETUP_PY = re.compile(r"""\bpython_requires\s*=\s*["']([^"']+)["']""")
 
 
@@ -29,11 +31,20 @@ def why_unsupported(executable: str, folder: Path, root: Path, version: str | No
     return None
 
 
+def oldest_supported(folder: Path, root: Path) -> tuple[int, int]:
+    """The oldest Python that the project around a folder supports. One that does not say starts where probemark does."""
+    wanted, _ = next(filter(None, map(_requirement, folders_up_to(folder, root))), ("", root))
+    bounds = [(int(major), int(minor or 0)) for major, minor in LOWER_BOUND.findall(wanted)]
+    return min(bounds, default=OLDEST_PYTHON)
+
+
 def _requirement(folder: Path) -> tuple[str, Path] | None:
     """The Python versions that the folder's packaging files ask for, and the file that says so."""
     for name in ("pyproject.toml", "setup.cfg", "setup.py"):
         data = read_disk(folder / name) or b""
-        with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError, configparser.Error):
+        with contextlib.suppress(
+            ValueError, LookupError, TypeError, AttributeError, RecursionError, configparser.Error
+        ):
             wanted = _declared_in(name, data.decode(text_encoding(data), "replace").removeprefix("\ufeff"))
             if isinstance(wanted, str):
                 return wanted, folder / name
@@ -43,7 +54,8 @@ def _requirement(folder: Path) -> tuple[str, Path] | None:
 def _declared_in(name: str, text: str) -> object:
     """The requirement in the text of the packaging file `name`. Raises `LookupError` if it has none."""
     if name == "pyproject.toml":
-        return tomllib.loads(text)["project"]["requires-python"]
+        tables = tomllib.loads(text)
+        return tables.get("project", {}).get("requires-python") or tables["tool"]["poetry"]["dependencies"]["python"]
     if name == "setup.cfg":
         parser = configparser.RawConfigParser()
         parser.read_string(text)

@@ -2,9 +2,12 @@
 
 import ast
 import codecs
+import contextlib
 import io
+import operator
 import tokenize
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +20,10 @@ TOO_DEEP = f"the code is nested more than {DEEPEST_CODE} levels deep"
 COSMETIC_FIELDS = frozenset({"kind", "type_comment", "ctx"})
 HINTS = frozenset({"annotation", "returns", "type_params"})
 BLOCKS = frozenset({"body", "orelse", "finalbody", "handlers", "cases"})
+ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}  # fmt: skip
 
 
 @dataclass
@@ -113,12 +120,36 @@ def header_fingerprint(node: ast.AST) -> Any:
     return (type(node).__name__, *(fingerprint(getattr(node, name, None), without) for name in fields))
 
 
+def hints_fingerprint(node: ast.AST) -> Any:
+    """The fingerprint of a function's parameters with their hints, and of what it returns."""
+    return fingerprint([getattr(node, "args", None), getattr(node, "returns", None)])
+
+
 def dotted_name(node: ast.AST) -> tuple[str, ...] | None:
     """`("a", "b")` for the expression `a.b`. None for anything but a name or a chain of attributes on one."""
     if isinstance(node, ast.Name):
         return (node.id,)
     if isinstance(node, ast.Attribute) and (start := dotted_name(node.value)):
         return (*start, node.attr)
+    return None
+
+
+def literal_number(node: ast.AST) -> int | float | None:
+    """The value of a number, or of plain arithmetic on numbers such as `-1` and `60 * 60`. None for anything else."""
+    match node:
+        case ast.Constant(int() | float() as value) if not isinstance(value, bool):
+            return value
+        case ast.UnaryOp(ast.USub(), operand) if (inner := literal_number(operand)) is not None:
+            return -inner
+        case ast.BinOp(left, sign, right) if type(sign) in ARITHMETIC:
+            first, second = literal_number(left), literal_number(right)
+            is_explosive = isinstance(sign, ast.Pow | ast.LShift) and not (
+                0 <= (second or 0) <= 128 and abs(first or 0) <= 1024
+            )
+            if first is not None and second is not None and not is_explosive:
+                with contextlib.suppress(ArithmeticError, TypeError):
+                    found = ARITHMETIC[type(sign)](first, second)
+                    return found if isinstance(found, int | float) else None
     return None
 
 

@@ -4,21 +4,21 @@ import dataclasses
 from collections.abc import Callable, Iterator
 
 from probemark import tuning
-from probemark.analysis.edits import NEW, OLD, Affected
+from probemark.analysis.edits import OLD
 from probemark.analysis.graph import Symbol
+from probemark.analysis.impact.affected import Affected, own_targets, users_of_edits
+from probemark.analysis.impact.members import member_changes
 from probemark.search.obstacles import Obstacle, ObstacleKind
 from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.source.outline import MODULE, is_private
-from probemark.source.source_file import Location
-from probemark.verdict.caching.cache import CachedWork
+from probemark.source.source_file import Location, SourceFile
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, LeftOut, Place
 from probemark.verdict.decision.result import Result
+from probemark.verdict.module_check import ModuleCheck
 from probemark.verdict.pipeline import Pipeline
-from probemark.verdict.runs.scripts import import_evidence, script_evidence
-
-MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
+from probemark.verdict.runs.constants import constants_to_compare
 
 
 def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
@@ -33,14 +33,15 @@ class Check:
         files: list[str],
         runs_witnesses_of: Callable[[str], bool],
         is_ours: Callable[[Symbol], bool] = lambda _: True,
+        is_in_scope: Callable[[str], bool] = lambda _: True,
     ) -> None:
         """`files` are the edited files to start from, the most urgent first. Their users may be anywhere.
 
         `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and `is_ours` the targets
-        that this machine judges, where several share the work.
+        that this machine judges, where several share the work. `is_in_scope` picks the excluded files whose edits count.
         """
         self._session, self._files, self._runs_witnesses_of, self._is_ours = session, files, runs_witnesses_of, is_ours
-        self.pipeline = Pipeline(session)
+        self._is_in_scope, self.pipeline = is_in_scope, Pipeline(session)
         self._searched: dict[Symbol, Evidence] = {}
         self._unfinished: list[Evidence] = []  # For the solver, or for a helper's callers.
         self._is_for_editor = False
@@ -71,7 +72,7 @@ class Check:
                 obstacle = Obstacle.of_syntax(Symbol(file, MODULE), error)
                 yield Evidence(Place(MODULE, Location(file, error.line)), obstacle=obstacle)
         files = [file for file in self._files if not session.new.syntax_error(file)]
-        own = [item for file in files for item in session.edits.own_targets(file)]
+        own = [item for file in files for item in own_targets(session.edits, file)]
         own = [item for item in own if self._is_wanted(item.symbol) and self._is_ours(item.symbol)]
         self.total = len(own)
         yield from self._first_answers(own)
@@ -81,16 +82,33 @@ class Check:
         is_own_first = any(item.symbol.file == self._files[0] for item in own)
         if is_own_first:
             yield from self._search_all(own)
-        users = [item for item in session.edits.users(files, session.is_judged) if self._is_wanted(item.symbol)]
-        users = [item for item in (*users, *self._unread_constants(files, users)) if self._is_ours(item.symbol)]
+        found = users_of_edits(session.edits, [*files, *self._excluded_files()], session.is_judged)
+        known = {item.symbol for item in own}
+        users = [item for item in found.targets if self._is_wanted(item.symbol) and item.symbol not in known]
+        users = [item for item in users if self._is_ours(item.symbol)]
         self.total += len(users)
         yield from self._first_answers(users)
         if not is_own_first:
             yield from self._search_all(own)
         yield from self._search_users(users, allowance)
-        for file in files:
-            if self._is_ours(Symbol(file, MODULE)):
-                yield from self._module_evidence(file)
+        # A constant that changed a function's results has been told already.
+        told = {
+            item.cause.symbol for item in self._searched.values() if item.cause and item.runs and item.runs.differences
+        }
+        constants = constants_to_compare(session, files, found.on_import)
+        constants = [item for item in constants if item.cause not in told and self._is_ours(item.symbol)]
+        self.total += len(constants)
+        yield from self._search_all([item for item in constants if not session.directives(item.symbol).ignore])
+        yield from ModuleCheck(session, self.pipeline.cache, self._searched, self._is_ours).evidence(
+            files, found.on_import
+        )
+
+    def _excluded_files(self) -> list[str]:
+        """The edited files that get no results of their own, but that judged code may import."""
+        session = self._session
+        others = (file for file in session.edited_files if file not in self._files and not session.is_judged(file))
+        names = {file: SourceFile(file).module_path.rpartition("/")[2] for file in others if self._is_in_scope(file)}
+        return [file for file, name in names.items() if any(map(session.is_judged, session.new.sources_with(name)))]
 
     def _first_answers(self, targets: list[Affected]) -> Iterator[Evidence]:
         """Provisional evidence for an editor. What the latest save edited comes first."""
@@ -99,12 +117,17 @@ class Check:
         pipeline = self.pipeline
         just_edited = set(filter(pipeline.cache.has_changed, {item.cause for item in targets}))
         for item in sorted(targets, key=lambda item: item.cause not in just_edited)[: tuning.MOST_FIRST_ANSWERS]:
-            if not pipeline.is_edited_with_all_callers(item.symbol):
+            if not pipeline.is_edited_with_all_callers(item.symbol) and not self._may_be_unaffected(item):
                 evidence = pipeline.first_answer(item.symbol, self._file_being_edited(item))
                 if not pipeline.is_judged_by_callers(evidence):
                     yield self._with_cause(evidence, item)
         if not self._session.pool.git_status_was_right():
             pipeline.first_answers.clear()
+
+    def _may_be_unaffected(self, item: Affected) -> bool:
+        """Whether it is a class that gets no result unless the methods that it has gained or lost turn out to matter."""
+        changes = member_changes(self._session.edits, item.symbol)
+        return bool(changes.if_inherited) and not changes.certain
 
     def _search_all(self, targets: list[Affected]) -> Iterator[Evidence]:
         for item in targets:
@@ -130,37 +153,14 @@ class Check:
 
     def _record_search(self, evidence: Evidence, item: Affected) -> Iterator[Evidence]:
         """Notes a target's search, and yields it unless later steps must come first. An editor waits for no solver."""
+        if evidence.presence == "unaffected":
+            return
         self._searched[item.symbol] = evidence = self._with_cause(evidence, item)
         needs_solver, needs_callers = self.pipeline.needs_solver(evidence), self.pipeline.is_judged_by_callers(evidence)
         if needs_solver or needs_callers:
             self._unfinished.append(evidence)
         if not needs_callers and (self._is_for_editor or not needs_solver):
             yield evidence
-
-    def _module_evidence(self, file: str) -> Iterator[Evidence]:
-        """On a file as a whole: an edit can break its import, or change its script, without touching any target."""
-        edits, module = self._session.edits, Symbol(file, MODULE)
-        own = [item for item in self._searched.values() if item.target.location.file == file]
-        was_imported = any(item.presence == "affected" and not item.left_out for item in own)
-        former_name = edits.names_of(file)[OLD]
-        is_edited = (
-            edits.in_file(NEW, file) or edits.in_file(OLD, file) or edits.imports_differ(file) or former_name != file
-        )
-        is_in_both = self._session.old.read(former_name) is not None and self._session.new.read(file) is not None
-        if is_edited and is_in_both and not was_imported:
-            yield from self._cached(module, "import", lambda session: import_evidence(session, file))
-        if not any(item.obstacle and item.obstacle.kind == "import-failed" for item in own):
-            has_results = bool(own) or any(
-                item.cause and item.cause.location.file == file for item in self._searched.values()
-            )
-            yield from self._cached(
-                module, f"script {has_results}", lambda session: script_evidence(session, file, has_results)
-            )
-        if file in edits.moved[OLD]:
-            yield Evidence(Place(MODULE, Location(file, 1)), "removed", moved_to=edits.moved[OLD][file])
-
-    def _cached(self, module: Symbol, task: str, work: Callable[[Session], Evidence | None]) -> tuple[Evidence, ...]:
-        return self.pipeline.cache.answer(MODULES, module, lambda session: tuple(filter(None, [work(session)])), task)
 
     def _ledger_results(self, unusable_files: set[str]) -> Iterator[Result]:
         """Damaged files of the ledger, and what is wrong with the witnesses of targets that no edit affects."""
@@ -186,14 +186,6 @@ class Check:
         if session.new.syntax_error(symbol.file) or session.directives(symbol).ignore:
             return False
         return symbol.owner is None or all(edits.kinds(edits.counterpart(OLD, symbol.owner)))
-
-    def _unread_constants(self, files: list[str], users: list[Affected]) -> list[Affected]:
-        """The edited public constants that nothing in the project reads. Each is compared as a value."""
-        edits, read = self._session.edits, {item.cause for item in users}
-        symbols = (symbol for file in files for symbol in edits.in_file(NEW, file) if symbol not in read)
-        public = (symbol for symbol in symbols if symbol.name.isidentifier() and not symbol.name.startswith("_"))
-        constants = (symbol for symbol in public if edits.kinds(symbol) == ("variable", "variable"))
-        return [Affected(symbol, symbol, 0) for symbol in constants if not self._session.graph.users(symbol)]
 
     def _with_cause(self, evidence: Evidence, item: Affected) -> Evidence:
         graph = self._session.graph

@@ -10,11 +10,11 @@ from probemark.session.session import Session
 from probemark.solver.problem.job import SolverOptions
 from probemark.source.outline import is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
-from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations
+from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
 from probemark.verdict.decision.evidence import Evidence, Place, SolverFindings
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
-from probemark.verdict.solving.branches import solve_unmet
+from probemark.verdict.solving.branches import solve_unmet, solve_unseen
 from probemark.verdict.solving.proof import attempt_proof
 from probemark.verdict.witnesses.checking import WitnessRunner
 
@@ -39,6 +39,7 @@ class Pipeline:
         self._runs: dict[Symbol, Evidence] = {}
         self._solved: dict[Symbol, SolverFindings] = {}
         self._cleared: set[Symbol] = set()  # Edited symbols that are `same` by their own runs.
+        self._seen: set[Symbol] = set()  # Edited symbols in which some target's runs showed every mistake.
 
     def judge(self, symbol: Symbol) -> Result:
         """All the steps, for a target that was named outright."""
@@ -66,13 +67,13 @@ class Pipeline:
         return self.first_answers[symbol]
 
     def search(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
-        """Runs the target. Edited helpers whose code it could not get to are then run directly."""
+        """Runs the target. Edited helpers whose code it could not get to, or see into, are then run directly."""
         evidence = self._own_runs(symbol, file_being_edited)
-        helpers = dict.fromkeys(item.function for item in unmet_obligations(evidence))
+        helpers = _open_symbols(evidence)
         untried = [
             item for item in helpers if item and item not in self._runs and self._session.graph.kind(item) == "function"
         ]
-        could_clear = decide(evidence).rule in ("unmet", "blocked") and len(untried) == len(helpers)
+        could_clear = decide(evidence).rule in ("unmet", "blocked", "unseen") and len(untried) == len(helpers)
         if not could_clear or len(untried) > tuning.MOST_HELPERS:
             return evidence
         for helper in untried:
@@ -95,12 +96,14 @@ class Pipeline:
             return self.search(symbol, file_being_edited)
 
     def needs_solver(self, evidence: Evidence) -> bool:
-        """Whether only unmet obligations are left. A helper that is judged by its callers is solved with them."""
-        return decide(evidence).rule == "unmet" and not self.is_edited_with_all_callers(evidence.target.symbol)
+        """Whether only unmet obligations or unseen places are left. A helper that is judged by its callers is solved with them."""
+        return decide(evidence).rule in ("unmet", "unseen") and not self.is_edited_with_all_callers(
+            evidence.target.symbol
+        )
 
     def solve(self, evidence: Evidence) -> Evidence:
-        """Adds what the solver makes of unmet obligations."""
-        symbol = evidence.target.symbol
+        """Adds what other targets' runs have settled since, and what the solver makes of the rest."""
+        symbol, evidence = evidence.target.symbol, self._with_cleared(evidence)
         if not self.needs_solver(evidence) or (
             symbol not in self._solved and len(self._solved) >= tuning.MOST_SOLVED_TARGETS
         ):
@@ -114,9 +117,12 @@ class Pipeline:
                 len(lines),
                 sorted(evidence.runs.relies_on),
             )
-            self._solved[symbol] = self.cache.answer(
-                SOLVER, symbol, lambda session: solve_unmet(session, symbol, lines, cleared), search
-            )
+            is_unseen = decide(evidence).rule == "unseen"
+
+            def work(session: Session) -> SolverFindings:
+                return solve_unseen(session, symbol) if is_unseen else solve_unmet(session, symbol, lines, cleared)
+
+            self._solved[symbol] = self.cache.answer(SOLVER, symbol, work, (search, is_unseen))
         found = self._solved[symbol]
         return self._with_cleared(dataclasses.replace(evidence, solver=found, runs=found.runs or evidence.runs))
 
@@ -187,6 +193,7 @@ class Pipeline:
         # An edited caller may pass a new parameter, whose code had nothing to be compared with.
         if decide(evidence).rule == "agreement" and evidence.runs and not evidence.runs.new_parameters:
             self._cleared.add(symbol)
+            self._seen |= evidence.runs.seen
         return evidence
 
     def _kept_runs(self, symbol: Symbol) -> Evidence | None:
@@ -195,5 +202,16 @@ class Pipeline:
         return None if known and known.runs and not known.runs.relies_on <= self._cleared else known
 
     def _with_cleared(self, evidence: Evidence) -> Evidence:
-        helpers = (item.function for item in unmet_obligations(evidence) if item.function in self._cleared)
-        return dataclasses.replace(evidence, cleared_helpers=evidence.cleared_helpers.union(filter(None, helpers)))
+        """Adds what the runs of other targets have settled."""
+        symbols = set(filter(None, _open_symbols(evidence)))
+        cleared, seen = (
+            evidence.cleared_helpers | (symbols & self._cleared),
+            evidence.seen_elsewhere | (symbols & self._seen),
+        )
+        return dataclasses.replace(evidence, cleared_helpers=cleared, seen_elsewhere=seen)
+
+
+def _open_symbols(evidence: Evidence) -> list[Symbol | None]:
+    """Where the unmet obligations and the unseen places are. None for one that only the target's own runs can meet."""
+    unmet = (item.function for item in unmet_obligations(evidence))
+    return list(dict.fromkeys([*unmet, *(item.symbol for item in unseen_places(evidence))]))

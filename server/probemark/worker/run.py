@@ -76,7 +76,7 @@ class InputRunner:
         except Exception:  # The observer failed, which says nothing about the code.
             observation = Observation("unobservable")
         self._counters.reset(UNLIMITED)
-        self._sandbox.needs.found = None
+        self._sandbox.needs.found, observation.is_marked = None, self._sandbox.spoils.is_marked
         reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
         reply.is_spoiled = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
         return reply

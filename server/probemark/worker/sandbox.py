@@ -21,6 +21,7 @@ from ..protocol.requests import StartRequest
 from .importing.loader import Importer
 from .importing.reads import ReadsTracker
 from .observing.counters import Counters
+from .observing.spoils import Spoils
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.file_modes import FileModes
 from .world.guard import Guard
@@ -43,7 +44,7 @@ class Sandbox:
         self.guard = Guard(self.importer.is_project_file)
         self.reads = ReadsTracker(os.path.dirname(request.code_cache))
         self.clock_and_random = FakeClockAndRandom()
-        self.counters = Counters()
+        self.counters, self.spoils = Counters(), Spoils(self.importer.is_project_class)
         self.importer.unguarded = self.guard.paused
         self.needs = Needs(self.importer.is_project_file)
         self._kept = WorldState({}, {}, request.folder)
@@ -54,6 +55,7 @@ class Sandbox:
         self.guard.install(self.reads.install(), self.needs.install(), self._modes.install())
         self.clock_and_random.install()
         self.counters.install()
+        self.spoils.install()
         self.move_to(request.folder)
         self._streams = (sys.stdin, _text_stream(1), _text_stream(2))
         sys.__stdout__, sys.__stderr__ = sys.stdout, sys.stderr = self._streams[1:]  # type: ignore[misc]

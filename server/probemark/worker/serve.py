@@ -231,6 +231,8 @@ class Worker:
             self._reporter.skip_libraries()
             gc.freeze()  # Collections would otherwise copy every page of the parent.
             self._sandbox.start_running(request.setup.memory)
+            if request.setup.replacement:
+                self._replace_function(request.setup.replacement)
         ballast = _shift_addresses(request.setup.layout)
         runner = InputRunner(self._sandbox, request, lambda: self._channel.send(replies.ProgressReply()))
         replaced = None

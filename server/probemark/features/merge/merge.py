@@ -9,6 +9,7 @@ from typing import Literal
 from probemark import api
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
+from probemark.analysis.impact.affected import own_targets, users_of_edits
 from probemark.features.merge.branches import SIDES, Branches
 from probemark.features.merge.conflicts import (
     BASE_OURS,
@@ -248,7 +249,8 @@ def _distances_from_edits(session: api.Session) -> dict[Symbol, int]:
     """The targets that the edits between two versions can affect, each with how far it is from one."""
     edits, distances = session.edits, dict[Symbol, int]()
     files = [file for file in _judged_files(session) if not session.new.syntax_error(file)]
-    for item in (*(item for file in files for item in edits.own_targets(file)), *edits.users(files, session.is_judged)):
+    own = (item for file in files for item in own_targets(edits, file))
+    for item in (*own, *users_of_edits(edits, files, session.is_judged).targets):
         if not session.directives(item.symbol).ignore:
             distances.setdefault(item.symbol, item.distance)
     return distances

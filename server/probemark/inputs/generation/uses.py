@@ -29,7 +29,7 @@ USES: dict[Ability, list[Form]] = {
     "repeat": [Form("[$0, $0]")],
     # The clock moves only while everything waits, so this cancels at a real wait and nowhere else.
     "coroutine": [_with_module("$a.wait_for($0, 0.001)", "asyncio")],
-    "iterator": [Form("next($0, None)")],
+    "iterator": [Form("next($0, None)"), Form("[next($0, None), next($0, None)]")],
     "generator": [
         _helper("next_then_close", "items", "next(items, None)", "items.close()"),
         _helper("with_return_value", "items", "yield (yield from items)"),

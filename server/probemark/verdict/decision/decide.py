@@ -4,7 +4,7 @@ import dataclasses
 
 from probemark.search.obstacles import Obstacle
 from probemark.search.tally import Tally
-from probemark.verdict.decision.evidence import Doubt, Evidence, Obligation, Runs, WitnessCheck
+from probemark.verdict.decision.evidence import Doubt, Evidence, Obligation, Runs, UnseenPlace, WitnessCheck
 from probemark.verdict.decision.result import Reason, Result
 
 OBSTACLE_REASONS: dict[str, Reason] = {
@@ -38,7 +38,7 @@ def decide(evidence: Evidence) -> Result:
 
 def may_be_proved(result: Result) -> bool:
     """Whether a proof would count. After any other reason for doubt, the code did not run as its text says."""
-    return result.verdict == "same" or result.reason in ("unreached", "no-inputs", "timeout")
+    return result.verdict == "same" or result.reason in ("unreached", "unobserved", "no-inputs", "timeout")
 
 
 def _by_runs(evidence: Evidence) -> Result:
@@ -49,6 +49,10 @@ def _by_runs(evidence: Evidence) -> Result:
         return Result(evidence, "same" if evidence.presence == "unaffected" else evidence.presence, "presence")
     if evidence.broken_call:
         return Result(evidence, "signature", "signature")
+    if evidence.equivalence:
+        return Result(evidence, "same", "equivalent")
+    if evidence.module_effect:
+        return Result(evidence, "unverified", "module-effect", "unobserved")
     if runs is None:
         return Result(evidence, "unverified", "left-out", "timeout")
     if runs.differences:
@@ -62,7 +66,7 @@ def _by_runs(evidence: Evidence) -> Result:
 
 
 def _without_difference(evidence: Evidence, runs: Runs) -> Result:
-    """`same` only if nothing is in doubt, the target really ran, and every obligation is met."""
+    """`same` only if nothing is in doubt, the target really ran, all of the edit did, and mistakes would show."""
     if evidence.is_provisional:
         return Result(evidence, "unverified", "so-far", "unreached")
     if evidence.script_problem:
@@ -76,6 +80,9 @@ def _without_difference(evidence: Evidence, runs: Runs) -> Result:
         return Result(evidence, "unverified", "blocked", "blocked")
     if unmet:
         return Result(evidence, "unverified", "unmet", "unreached", unmet=unmet)
+    if unseen := unseen_places(evidence):
+        reason: Reason = "timeout" if unseen[0].kind == "no-time" else "unobserved"
+        return Result(evidence, "unverified", "unseen", reason, unseen=unseen)
     return Result(evidence, "same", "agreement")
 
 
@@ -93,6 +100,12 @@ def unmet_obligations(evidence: Evidence) -> tuple[Obligation, ...]:
     obligations = evidence.runs.obligations if evidence.runs else ()
     left = (item for item in obligations if item.progress in ("never-ran", "ran"))
     return tuple(item for item in left if item.function not in evidence.cleared_helpers)
+
+
+def unseen_places(evidence: Evidence) -> tuple[UnseenPlace, ...]:
+    """Those that no other target's runs and no proof speak for."""
+    unseen = evidence.runs.unseen if evidence.runs and not evidence.solver.is_proved else ()
+    return tuple(item for item in unseen if item.symbol not in evidence.cleared_helpers | evidence.seen_elsewhere)
 
 
 def _doubt_reason(doubt: Doubt) -> Reason:

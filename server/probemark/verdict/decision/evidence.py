@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from probemark.analysis.graph import Graph, Symbol
+from probemark.analysis.impact.module_effects import ModuleEffect
+from probemark.analysis.spoiling.demand import DemandKind
 from probemark.inputs.recipes.render import Input
 from probemark.ledger.index import LedgerEntry
 from probemark.protocol.observation import Observation
@@ -51,6 +53,18 @@ class Obligation:
     function: Symbol | None = None  # The edited function that it is in, whose own `same` would meet it too.
     code: str = ""  # Of an expression that was skipped.
     is_skipped_on_import: bool = False
+
+
+@dataclass(frozen=True)
+class UnseenPlace:
+    """An edited place at which the runs would not have shown a mistake."""
+
+    kind: DemandKind | Literal["no-time"]
+    location: Location
+    in_baseline: bool
+    symbol: Symbol  # What it is in, as the new version names it. That symbol's own `same` would speak for it.
+    code: str = ""  # As it is written, or the name of a data file.
+    other_code: str = ""  # What the other version has there.
 
 
 @dataclass(frozen=True)
@@ -111,6 +125,8 @@ class Runs:
     addresses: tuple[str | None, str | None] = (None, None)
     coverage: Coverage | None = None
     examples: tuple[Example, ...] = ()
+    unseen: tuple[UnseenPlace, ...] = ()  # The first in each symbol. They are looked for once all else says `same`.
+    seen: frozenset[Symbol] = frozenset()  # The edited symbols in which every mistake showed.
 
 
 BreakKind = Literal[
@@ -150,6 +166,7 @@ class SolverFindings:
     runs: Runs | None = None  # Of a new search from the solver's inputs. They replace the first ones.
     dead: tuple[Obligation, ...] = ()  # In the target's own text: no input of the annotated types gets there.
     assumptions: tuple[str, ...] = ()
+    is_proved: bool = False  # The versions agree on all inputs of the annotated types that the edit could tell apart.
 
 
 @dataclass(frozen=True)
@@ -218,6 +235,9 @@ class Evidence:
     runs: Runs | None = None
     left_out: LeftOut | None = None
     script_problem: ScriptProblem | None = None
+    module_effect: ModuleEffect | None = None
+    equivalence: Literal["code", "wording"] | None = None  # Nothing had to run: all that differs is this.
+    seen_elsewhere: frozenset[Symbol] = frozenset()  # Edited symbols in which other targets' runs showed every mistake.
     cleared_helpers: frozenset[Symbol] = frozenset()  # Edited functions that are `same` by their own runs.
     solver: SolverFindings = field(default_factory=SolverFindings)
     callers: tuple[Evidence, ...] | None = None  # For a private helper that is judged by its callers.

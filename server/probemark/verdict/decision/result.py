@@ -9,17 +9,26 @@ from typing import Literal
 from probemark.analysis.graph import Symbol
 from probemark.search.edit_coverage import Coverage
 from probemark.source.source_file import Location
-from probemark.verdict.decision.evidence import Difference, Evidence, Obligation, Place, Proof, WitnessCheck
+from probemark.verdict.decision.evidence import (
+    Difference,
+    Evidence,
+    Obligation,
+    Place,
+    Proof,
+    UnseenPlace,
+    WitnessCheck,
+)
 
 Verdict = Literal["same", "added", "removed", "changed", "violated", "signature", "unverified"]
 Reason = Literal[
-    "unreached", "no-inputs", "nondeterministic", "import-failed", "syntax-error", "blocked", "timeout", "crashed",
-    "untrusted", "unsupported",
+    "unreached", "unobserved", "no-inputs", "nondeterministic", "import-failed", "syntax-error", "blocked", "timeout",
+    "crashed", "untrusted", "unsupported",
 ]  # fmt: skip
 # The rule of `decide` that gave the verdict. It tells the report which part of the evidence to put into words.
 Rule = Literal[
     "obstacle", "presence", "signature", "left-out", "difference", "so-far", "script", "doubt", "nothing-ran",
-    "blocked", "unmet", "agreement", "callers", "proof", "witness", "unchecked-witness", "only-invalid",
+    "blocked", "unmet", "agreement", "callers", "proof", "witness", "unchecked-witness", "only-invalid", "equivalent",
+    "unseen", "module-effect",
 ]  # fmt: skip
 
 EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "violated": 2, "signature": 2, "unverified": 3}
@@ -40,6 +49,7 @@ class Result:
     differences: tuple[Difference, ...] = ()
     witnesses: tuple[WitnessCheck, ...] = ()  # Those that the verdict is about: violated, or not checked.
     unmet: tuple[Obligation, ...] = ()
+    unseen: tuple[UnseenPlace, ...] = ()
     shown_by: Place | None = None  # The caller that a helper's differences come from.
     overruled: Result | None = None  # What the search alone gave, where a proof was asked for.
 

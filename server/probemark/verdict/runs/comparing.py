@@ -48,7 +48,15 @@ def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> 
     return findings, replayed
 
 
-class _FirstFinding(Goal):
+def search_on(findings: Findings, budget: Budget) -> None:
+    """Goes on with a search that has covered the edit, as patiently as if it had not, and with less likely inputs."""
+    with findings.search as search:
+        search.idle = 0
+        search.explore(_AnyFinding(findings), budget)
+        findings.finish(budget)
+
+
+class _AnyFinding(Goal):
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
 
@@ -57,6 +65,14 @@ class _FirstFinding(Goal):
 
     def is_met(self, search: Search) -> bool:
         return bool(self._findings.differences or self._findings.doubt)
+
+    def has_unreached_code(self, search: Search) -> bool:
+        return True
+
+
+class _FirstFinding(_AnyFinding):
+    def has_unreached_code(self, search: Search) -> bool:
+        return False
 
     def patience(self, budget: Budget) -> float:
         return tuning.FIRST_ANSWER_PATIENCE

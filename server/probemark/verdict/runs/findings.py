@@ -11,6 +11,7 @@ from probemark.inputs.generation.simplify import cost, magnitude
 from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of, walk
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.observation import Observation
+from probemark.search.kept_inputs import KeptInputs
 from probemark.search.loading import PATIENT_LIMITS
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
 from probemark.search.search import Search
@@ -37,9 +38,10 @@ class Findings:
         self.slow_input: Input | None = None
         self.suspect: Input | None = None  # A recorded call that runs the edit and differs, but may run other edits.
         self.agreements = 0
-        self._filter = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
-        self._reproducer = Reproducer(search.target, self._filter)
-        self._other_edits = OtherEditFilter(search, self._filter)
+        self.kept = KeptInputs()
+        self.mismatches = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
+        self._reproducer = Reproducer(search.target, self.mismatches)
+        self._other_edits = OtherEditFilter(search, self.mismatches)
         self._found: dict[Kind, tuple[float, Difference]] = {}  # With the cost of its input.
         self._attempts: Counter[Kind] = Counter()
         self._noisy: set[Kind] = set()  # Kinds that only unlikely inputs were seen to make flaky.
@@ -79,9 +81,10 @@ class Findings:
         for given in inputs:
             with self._target.staggered_runners() as runners:
                 observations = old, new = runners.run([given.as_call()], PATIENT_LIMITS)[0]
-            if not self._filter.mismatch(old, new):
+            if not self.mismatches.mismatch(old, new):
                 if old.counts_as_evidence and new.counts_as_evidence:
                     self.agreements += 1
+                    self.kept.add(given, observations, Guesswork.STATED, needs_patience=True)
                     self.search.note_agreement_outside(observations, run_other_edits)
             elif run_other_edits:
                 self._note_suspect(given, observations)
@@ -100,7 +103,7 @@ class Findings:
         if not self._found:
             edited = self.search.coverage[NEW].own_edits("statement")
             for trial in list(self._newly_accepted.values()):
-                self._filter.repairs |= edited.intersection(trial.new.hits.call) - self._worked_before
+                self.mismatches.repairs |= edited.intersection(trial.new.hits.call) - self._worked_before
                 self._record_trial(trial, self._mismatch(trial))
         if self.search.least_guesswork == Guesswork.STRAY:
             self._waiting |= self._far_fetched
@@ -111,7 +114,7 @@ class Findings:
             self.doubt = Doubt("no-time", next(iter(self._waiting.values()))[0].input)
 
     def _mismatch(self, trial: Trial) -> Mismatch | None:
-        return None if _are_equal(trial) else self._filter.mismatch(trial.old, trial.new, trial.guesswork)
+        return None if _are_equal(trial) else self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
 
     def _is_set_aside(self, trial: Trial) -> bool:
         """Whether this is a recorded caller whose difference other edits may explain. Then it is only a suspect."""
@@ -129,8 +132,10 @@ class Findings:
     def _record_trial(self, trial: Trial, found: Mismatch | None) -> None:
         """Counts an agreement, or keeps a mismatch for later if it is the plainest of its kind."""
         old, new = trial.old, trial.new
+        if not found and old.ran and new.ran and not old.is_type_mismatch:
+            self.kept.add(trial.input, trial.observations, trial.guesswork)
         if found:
-            is_stray = self._filter.guesswork(trial.guesswork, old, new) == Guesswork.STRAY
+            is_stray = self.mismatches.guesswork(trial.guesswork, old, new) == Guesswork.STRAY
             kept = self._far_fetched if is_stray else self._waiting
             if self._is_worth_following(found, trial) and (
                 found.kind not in kept or cost(trial.case) < cost(kept[found.kind][0].case)
@@ -169,7 +174,7 @@ class Findings:
             elif found.aspect == "termination":
                 self._reproduce_unfinished(self._shrink(trial.case, found))
             elif self._is_another_members_edit(trial, found):
-                self._filter.edited.add(found.member)
+                self.mismatches.edited.add(found.member)
                 self._record_trial(trial, self._mismatch(trial))
             else:
                 self._reproduce(trial, found)
@@ -183,23 +188,25 @@ class Findings:
     def _is_another_members_edit(self, trial: Trial, found: Mismatch) -> bool:
         """Whether two equal objects differ only through an edited method, which has a result of its own."""
         is_same_object = found.aspect == "value" and have_same_contents(trial.old, trial.new)
-        is_news = is_same_object and found.member not in self._filter.edited
+        is_news = is_same_object and found.member not in self.mismatches.edited
         return is_news and is_edited_member(self._target, member_name(found.member))
 
     def _reproduce(self, trial: Trial, found: Mismatch) -> None:
-        with self._reproducer.forking_ahead():
-            case = self._shrink(trial.case, found)
-            given = self._target.render(case, bind=found.aspect in ("state", "aliasing"))
-            run = self._reproducer.rerun(given, guesswork_of(case))
-        if run.found is None:
-            case, run = rerun_without_leaks(trial, self.search, self._filter)
+        case, run = trial.case, None
+        if not self.search.cases.siblings:  # With those, one input's calls would leave their state to the next.
+            with self._reproducer.forking_ahead():
+                case = self._shrink(trial.case, found)
+                given = self._target.render(case, bind=found.aspect in ("state", "aliasing"))
+                run = self._reproducer.rerun(given, guesswork_of(case))
+        if run is None or run.found is None:
+            case, run = rerun_without_leaks(trial, self.search, self.mismatches)
         if run.found is None or run.found.is_unclear:
             self.search.runners.close()  # State has leaked, and would keep showing.
             self.doubt = self.doubt or Doubt("not-repeated", trial.input)
         elif difference := self._reproducer.difference(run):
             self._found[found.kind] = (cost(case), difference)
         elif run.found.member:
-            self._filter.masked.add(run.found.member)
+            self.mismatches.masked.add(run.found.member)
         else:
             self.doubt = self.doubt or Doubt("private", run.input)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence, Set
 
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
+from probemark.analysis.spoiling.demand import Demand
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import example_input
 from probemark.ledger.index import is_defined
@@ -12,15 +13,20 @@ from probemark.search.address import addresses
 from probemark.search.examples import examples_of
 from probemark.search.loading import require_parsing, symbols_by_version
 from probemark.search.obstacles import NotRunnable
+from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
+from probemark.session.budget import Budget
 from probemark.session.session import Session
-from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Place, Runs
-from probemark.verdict.runs.comparing import PriorKnowledge, full_search, quick_search
+from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Obligation, Place, Runs
+from probemark.verdict.runs.comparing import PriorKnowledge, full_search, quick_search, search_on
+from probemark.verdict.runs.equivalence import equivalence_of, has_idle_member_changes
+from probemark.verdict.runs.findings import Findings
 from probemark.verdict.runs.isolate_edit import IsolatedEdit, compare_isolated
 from probemark.verdict.runs.new_parameters import NewParameterRuns, run_new_parameters
 from probemark.verdict.runs.obligations import obligations, unmet_sites
 from probemark.verdict.runs.other_edits import has_edits_elsewhere
 from probemark.verdict.runs.signatures import broken_call
+from probemark.verdict.spoiling.evidence_test import EvidenceTest, Sight
 
 
 def quick_evidence(session: Session, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
@@ -64,10 +70,20 @@ def _evidence(
         if not is_defined(graphs[NEW], symbol):
             return Evidence(place, "removed")
         target = load_target(session, symbol, is_deep, file_being_edited)
+        if is_deep and has_idle_member_changes(target):
+            return Evidence(place, "unaffected")
         if broken := broken_call(target.signature, target.new_signature, target.is_called_by_keyword):
             return Evidence(place, broken_call=broken)
-        return Evidence(place, runs=run(target))
+        if is_deep and (equivalence := equivalence_of(session, symbol)):
+            old_address, new_address = addresses(target)
+            return Evidence(place, runs=Runs(Tally(), addresses=(old_address, new_address)), equivalence=equivalence)
+        with session.pool.holding(target.modules):
+            return Evidence(place, runs=run(target))
     except NotRunnable as error:
+        # Where neither version imports here, an edit that cannot matter is as harmless as anywhere.
+        if is_deep and error.obstacle.kind == "import-failed" and not error.obstacle.is_new:
+            equivalence = equivalence_of(session, symbol, without_import=True)
+            return Evidence(place, equivalence=equivalence, obstacle=None if equivalence else error.obstacle)
         return Evidence(place, obstacle=error.obstacle)
 
 
@@ -79,7 +95,6 @@ def _full_runs(
     findings, replayed = full_search(target, budget, PriorKnowledge(written, cleared, has_difference=bool(known)))
     search, doubt = findings.search, findings.doubt
     old, new = search.coverage
-    # Before anything else is imported, which may push these processes out of the pool.
     (old_address, new_address), (examples, _) = addresses(target), examples_of(search)
 
     opened = NewParameterRuns() if known else run_new_parameters(findings, budget, cleared)
@@ -98,17 +113,48 @@ def _full_runs(
         if findings.suspect and not isolated.agreements and is_unmet(old.agreed_alone, new.agreed_alone):
             doubt = Doubt("other-edits", findings.suspect)
 
-    owed = (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits))
+    def owed() -> tuple[Obligation, ...]:
+        return (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits))
+
+    sight, differences = Sight(), findings.differences or isolated.differences or known
+    # A helper that has not run here may still be cleared by its own runs.
+    is_open = any(item.progress in ("never-ran", "ran") and item.function in (None, target.symbol) for item in owed())
+    if findings.agreements + isolated.agreements and not (differences or doubt or is_open):
+        sight = _test_evidence(findings, budget, cleared, opened, isolated)
+        differences, doubt = findings.differences, findings.doubt
+    relied_on = (symbol for symbol in cleared if symbol in target.sides[NEW].near)
     return Runs(
         search.tally().with_calls_of(isolated.tally),
-        findings.differences or isolated.differences or known,
+        differences,
         doubt,
         findings.agreements + isolated.agreements,
-        owed,
-        frozenset(item.function for item in owed if item.function and item.function in cleared),
+        owed(),
+        frozenset(relied_on),
         opened.names,
         findings.slow_input,
         (old_address, new_address),
         new.line_coverage(new.started),
         examples,
+        sight.unseen,
+        sight.seen,
+    )
+
+
+def _test_evidence(
+    findings: Findings, budget: Budget, cleared: Set[Symbol], opened: NewParameterRuns, isolated: IsolatedEdit
+) -> Sight:
+    """Makes mistakes in the edit. Where they do not show it searches on, which may add to the findings."""
+    findings.kept.add_all(isolated.kept)
+
+    def is_wanted(demand: Demand) -> bool:
+        if demand.side == OLD:  # With its edit set apart, the baseline itself may never have run.
+            return not isolated.agreements
+        return not opened.is_about_new_parameters(demand)
+
+    def agrees_further() -> bool:
+        search_on(findings, budget)
+        return not (findings.differences or findings.doubt)
+
+    return EvidenceTest(findings.search, findings.mismatches, findings.kept, budget).run(
+        is_wanted, cleared, agrees_further
     )

@@ -11,6 +11,7 @@ from probemark.analysis.edits import OLD
 from probemark.analysis.graph import Symbol
 from probemark.analysis.reverting import reverted
 from probemark.inputs.recipes.written import as_input
+from probemark.search.kept_inputs import KeptInputs
 from probemark.search.obstacles import NotRunnable
 from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
@@ -30,6 +31,7 @@ class IsolatedEdit:
     agreements: int = 0
     tally: Tally = field(default_factory=Tally)
     hits: tuple[Set[int], ...] = (frozenset(), frozenset())  # That agreed, by the numbers of the real versions.
+    kept: KeptInputs = field(default_factory=KeptInputs)
 
 
 def compare_isolated(findings: Findings, replayed: Replayed, budget: Budget, cleared: Set[Symbol]) -> IsolatedEdit:
@@ -53,7 +55,7 @@ def compare_isolated(findings: Findings, replayed: Replayed, budget: Budget, cle
         return IsolatedEdit()
     sides = zip(findings.search.coverage, isolated.search.coverage, used, strict=True)
     hits = tuple(ours.translated(theirs, theirs.agreed, symbols) for ours, theirs, symbols in sides)
-    return IsolatedEdit((), isolated.agreements, isolated.search.tally(), hits)
+    return IsolatedEdit((), isolated.agreements, isolated.search.tally(), hits, isolated.kept)
 
 
 def _shown_by_real_versions(whole: LoadedTarget, differences: tuple[Difference, ...]) -> Iterator[Difference]:

@@ -1,12 +1,15 @@
 """Runs the code that only a new optional parameter opens. It has no old behavior, so the new version runs it alone."""
 
+import ast
 from collections.abc import Set
 from dataclasses import dataclass
 
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import mentions_of
-from probemark.analysis.new_parameters import new_parameter_defaults, unreachable_sites
+from probemark.analysis.new_parameters import new_parameter_defaults, sites_closed_to_old_calls
+from probemark.analysis.spoiling.demand import Demand
+from probemark.protocol.sites import Site
 from probemark.search.examples import ReachEverything
 from probemark.search.search import explore
 from probemark.search.side import Side
@@ -20,6 +23,13 @@ from probemark.verdict.runs.obligations import unmet_sites
 class NewParameterRuns:
     names: tuple[str, ...] = ()
     hits: Set[int] = frozenset()  # By the numbers of the comparison's new side.
+    closed: Set[Site] = frozenset()  # What no old call gets to.
+
+    def is_about_new_parameters(self, demand: Demand) -> bool:
+        """Whether a demand is in code that no old call runs, or on a condition that decides that."""
+        nodes = (node for spoil in demand.spoils for node in ast.walk(spoil.node))
+        is_closed = any(site.node is demand.statement and site.kind == "statement" for site in self.closed)
+        return is_closed or any(getattr(node, "id", None) in self.names for node in nodes)
 
 
 def run_new_parameters(findings: Findings, budget: Budget, cleared: Set[Symbol]) -> NewParameterRuns:
@@ -33,11 +43,14 @@ def run_new_parameters(findings: Findings, budget: Budget, cleared: Set[Symbol])
     unmet = unmet_sites(new, new.agreed, cleared)
     if not unmet or _leads_to_itself(new.side) or unmet_sites(old, old.agreed, cleared):
         return NewParameterRuns()
-    if unmet_sites(new, new.agreed, cleared, unreachable_sites(units[1][0], defaults)):
+    closed = sites_closed_to_old_calls(units[1][0], defaults)
+    if unmet_sites(new, new.agreed, cleared, closed):
         return NewParameterRuns()
     alone = load_target(target.session.side(NEW), target.symbol, is_deep=True)
     (reached,) = explore(alone, ReachEverything(), budget).coverage
-    return NewParameterRuns(tuple(defaults), new.translated(reached, reached.started, {item.symbol for item in unmet}))
+    return NewParameterRuns(
+        tuple(defaults), new.translated(reached, reached.started, {item.symbol for item in unmet}), closed
+    )
 
 
 def _leads_to_itself(side: Side) -> bool:

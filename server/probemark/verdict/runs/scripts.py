@@ -1,10 +1,17 @@
-"""Evidence on a module as a whole: whether it still imports, and what its top-level statements do."""
+"""Evidence on a module as a whole: whether it still imports, what it offers, and what its statements do."""
 
 import ast
+import dataclasses
+from collections.abc import Container
 
 from probemark.analysis.edits import NEW, OLD
-from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.equivalence.meaning import meaning_of
+from probemark.analysis.graph import Symbol
+from probemark.analysis.impact.exports import lost_exports
+from probemark.analysis.impact.module_effects import ModuleEffect
+from probemark.analysis.spoiling.idle import idle_steps
 from probemark.inputs.recipes.render import Input
+from probemark.protocol.observation import Observation
 from probemark.protocol.running import RunnerSetup
 from probemark.search.confirm import confirm
 from probemark.search.loading import LoadedVersions, import_modules, symbols_by_version
@@ -12,13 +19,10 @@ from probemark.search.obstacles import NotRunnable
 from probemark.search.sameness import Mismatch, find_mismatch
 from probemark.search.tally import Tally
 from probemark.session.session import Session
-from probemark.source.outline import MODULE, is_main_guard
+from probemark.source.outline import MAIN, MODULE, is_private
 from probemark.source.source_file import Location
-from probemark.source.syntax import fingerprint
 from probemark.verdict.decision.evidence import Difference, Evidence, Place, Runs, ScriptProblem
 from probemark.verdict.runs.reproduce import as_difference
-
-MOST_VARIABLES = 200
 
 
 def import_evidence(session: Session, file: str) -> Evidence | None:
@@ -31,51 +35,68 @@ def import_evidence(session: Session, file: str) -> Evidence | None:
     return None
 
 
-def script_evidence(session: Session, file: str, has_other_results: bool) -> Evidence | None:
-    """Runs a file's edited top-level statements once. That can show a difference, but is too little for `same`.
-
-    None if none were edited, or if they show nothing and the file's other results speak for the edit.
-    """
-    guard_line = _edited_main_guard(session, file)
-    line = guard_line or _edited_statement(session, file)
-    if not line or import_evidence(session, file):
-        return None
-    place, found = Place(MODULE, Location(file, line)), _run_both(session, file, as_main=bool(guard_line))
-    if isinstance(found, Difference):
-        return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
-    return (
-        Evidence(place, runs=Runs(Tally(tried=1)), script_problem=found)
-        if guard_line or not has_other_results
-        else None
-    )
-
-
-def _edited_main_guard(session: Session, file: str) -> int | None:
-    """The line of the baseline's `if __name__ == "__main__":` in the new version, if its statements were edited."""
-    outlines = (session.old.outline(session.edits.names_of(file)[OLD]), session.new.outline(file))
-    bodies = [outline.tree.body if outline else [] for outline in outlines]
-    old, new = ([node for node in body if isinstance(node, ast.If) and is_main_guard(node.test)] for body in bodies)
-    if not old or not all(outlines) or fingerprint(old) == fingerprint(new):
-        return None
-    return new[0].lineno if new else 1
-
-
-def _edited_statement(session: Session, file: str) -> int | None:
-    """The line of an edited statement that defines nothing, or of an edited variable that such a statement reads."""
-    edits, names = session.edits, session.edits.names_of(file)
-    if not session.old.outline(names[OLD]) or not session.new.outline(file):
-        return None
-    for side in (NEW, OLD):
-        graph, statements = edits.graphs[side], Symbol(names[side], MODULE)
-        used = graph.nearest([statements], MOST_VARIABLES, Link.SURE) if graph.units(statements) else []
-        for symbol in used:
-            if symbol.file == statements.file and graph.kind(symbol) == "variable" and edits.is_edited(side, symbol):
-                touched = edits.touched(side, symbol)
-                return touched[0][0].first_line if touched and side == NEW else 1
+def export_evidence(session: Session, file: str) -> Evidence | None:
+    """A difference if the module has stopped offering a name whose definition is still there."""
+    for name, is_only_unlisted in lost_exports(session.edits, file)[:1]:
+        found = _run_both(session, file, Input("", f"{name!r} in {'__all__' if is_only_unlisted else 'globals()'}"))
+        place = Place(MODULE, Location(file, 1))
+        if isinstance(found, Difference):
+            return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
+        if found != "no-difference":
+            return Evidence(place, module_effect=ModuleEffect("export", 1, name))
     return None
 
 
-def _run_both(session: Session, file: str, as_main: bool) -> Difference | ScriptProblem:
+def script_evidence(session: Session, file: str, affected: Container[str]) -> Evidence | None:
+    """Runs a file's top-level statements once. That can show a difference, but is too little for `same`.
+
+    None unless they were edited, or are among the `affected`, which use an edit: `MODULE` or `MAIN`.
+    """
+    lines = {name: _line_to_run(session, Symbol(file, name), name in affected) for name in (MAIN, MODULE)}
+    line = lines[MAIN] or lines[MODULE] or _unread_action(session, file)
+    if not line or import_evidence(session, file):
+        return None
+    arguments = "__name__, run_name='__main__'" if lines[MAIN] else "__name__"
+    found = _run_both(session, file, Input("import runpy", f"runpy.run_module({arguments}) and None"))
+    place = Place(MODULE, Location(file, line))
+    if isinstance(found, Difference):
+        return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
+    return Evidence(place, runs=Runs(Tally(tried=1)), script_problem=found)
+
+
+def _line_to_run(session: Session, statements: Symbol, is_affected: bool) -> int | None:
+    """The first line of a file's statements of one kind, if they mean something else now. A new script is no edit."""
+    edits = session.edits
+    old = edits.counterpart(NEW, statements)
+    if not session.old.outline(old.file) or (statements.name == MAIN and not edits.graphs[OLD].units(old)):
+        return None
+    alignment = meaning_of(edits).align(old, statements)
+    idle = idle_steps(alignment.steps[OLD]) | idle_steps(alignment.steps[NEW])
+    edited = [[step for step in steps if step not in idle] for steps in alignment.edited]
+    is_touched = is_affected or edits.indirect.touches(NEW, statements)
+    steps = edited[NEW] or ([step for step in alignment.steps[NEW] if step not in idle] if is_touched else [])
+    if not steps:
+        return 1 if edited[OLD] else None
+    return int(steps[0].unit.first_line)
+
+
+def _unread_action(session: Session, file: str) -> int | None:
+    """The line of an edited private variable that nothing reads, if a call makes it: that call is its point."""
+    for side, graph in enumerate(session.edits.graphs):
+        for symbol in session.edits.in_file(side, session.edits.names_of(file)[side]):
+            unit = graph.units(symbol)[0]
+            is_call = unit.kind == "variable" and isinstance(getattr(unit.node, "value", None), ast.Call)
+            if is_call and is_private(symbol.name) and not symbol.owner and not graph.users(symbol):
+                edited = meaning_of(session.edits).alignment(side, symbol).edited[side]
+                if any(
+                    step.term.children[-1].callee and step.term.children[-1].children[0].kind != "library"
+                    for step in edited
+                ):
+                    return unit.first_line if side == NEW else 1
+    return None
+
+
+def _run_both(session: Session, file: str, given: Input) -> Difference | ScriptProblem:
     symbols = symbols_by_version(session, Symbol(file, MODULE))
     try:
         modules = import_modules(session, symbols)
@@ -85,18 +106,34 @@ def _run_both(session: Session, file: str, as_main: bool) -> Difference | Script
         RunnerSetup(version.placement(symbol.file).module, version.settings(symbol.file).memory << 20)
         for version, symbol in zip(session.versions.values(), symbols.values(), strict=True)
     ]
-    arguments = "__name__, run_name='__main__'" if as_main else "__name__"
-    given = Input("import runpy", f"runpy.run_module({arguments}) and None")
     run = confirm(LoadedVersions(session, modules, setups), given)
     old, new = run.observations
     if any(not seen.is_finished or seen.is_blocked for seen in (old, new)):
         return "unfinished"
     # Running a library's module a second time may fail for that reason alone.
-    if not as_main and (old.failure or new.failure):
+    if "__main__" not in given.call and (old.failure or new.failure):
         return "runs-once"
     if not run.repeats or old.draws != new.draws:
         return "flaky"
+    old, new = map(_without_clean_exit, (old, new))
     match find_mismatch(old, new):
-        case Mismatch(aspect="exception" | "output" | "effects" as aspect):
+        case Mismatch(aspect="value") if old.failure:
+            return as_difference(given, "exception", old, new)
+        case Mismatch(aspect="value" | "exception" | "output" | "effects" as aspect):
             return as_difference(given, aspect, old, new)
     return "no-difference"
+
+
+def _without_clean_exit(seen: Observation) -> Observation:
+    """A script that exits with 0 has done what one does that runs to its end."""
+    if exit_status(seen) != "0" or not seen.failure:
+        return seen
+    behavior = dataclasses.replace(seen.behavior, value="None", exception=None)
+    return dataclasses.replace(seen, ending="returned", behavior=behavior, failure=None)
+
+
+def exit_status(seen: Observation) -> str | None:
+    """The status with which a run of a script ended. None if it raised something other than `SystemExit`."""
+    if seen.behavior.exception == "SystemExit":
+        return str(seen.behavior.value[2]["{}.code"])
+    return None if seen.behavior.exception else "0"

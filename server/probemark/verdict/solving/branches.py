@@ -40,6 +40,20 @@ def solve_unmet(
     return SolverFindings(None, runs, tuple(map(task.as_obligation, dead)), tuple(task.assumptions))
 
 
+def solve_unseen(session: Session, symbol: Symbol) -> SolverFindings:
+    """Asks for a difference that the search missed, or for the reason why there is none."""
+    try:
+        task = SolverTask(session, symbol)
+    except NoEncoding:
+        return SolverFindings()
+    answer = _ask(task, [], session.budget(symbol.file))
+    if (found := refutation(task, [answer.counterexample])) and found.difference:
+        return SolverFindings(found.difference)
+    # A proof up to some length says nothing about an edit that concerns greater lengths.
+    is_long_enough = answer.bound is None or task.largest_edited_number() < answer.bound
+    return SolverFindings(assumptions=tuple(task.assumptions), is_proved=answer.status == "proved" and is_long_enough)
+
+
 def inputs_that_reach(
     session: Session, symbol: Symbol, sites: list[Site], budget: Budget
 ) -> tuple[list[Input], list[Site]]:

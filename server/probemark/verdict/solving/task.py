@@ -5,6 +5,7 @@ from typing import Any
 
 from probemark.analysis.directives import directives_for
 from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import as_input
@@ -49,6 +50,17 @@ class SolverTask:
                         site for site in every if site.kind == "statement" and line_of(site.node) in unreached_lines
                     ]
         return list(dict.fromkeys(found))
+
+    def largest_edited_number(self) -> float:
+        """The largest number in the statements that differ, of all the functions that the target may call."""
+        meaning, numbers = meaning_of(self.session.edits), [0.0]
+        for side, program in enumerate(self.programs):
+            for symbol in dict.fromkeys(Symbol(item.file, item.name) for item in program.definitions):
+                parts = (part for step in meaning.alignment(side, symbol).edited[side] for part in step.term.walk())
+                numbers += (
+                    abs(part.value) for part in parts if part.kind == "constant" and isinstance(part.value, int | float)
+                )
+        return max(numbers)
 
     def sites(self, sites: Iterable[Site], position: int = 0) -> list[SolverSite]:
         """Those of these sites, in the version at this position, that the solver can be asked to reach."""

@@ -23,10 +23,10 @@ def abilities_of(result: Any, is_project_object: bool, observation: Observation)
     if observation.laziness in ("coroutine", "async"):
         return ["coroutine" if kind.__name__ == "coroutine" else "async-generator"]
     found: list[Ability] = [ability for member, ability in BY_MEMBER.items() if hasattr(kind, member)]
-    if not found:
-        found.append("repeat")
     if hasattr(kind, "__next__"):
         found.append("iterator")
+    if not found:
+        found.append("repeat")
     if kind is GeneratorType:
         found.append("generator")
     if observation.laziness == "endless":

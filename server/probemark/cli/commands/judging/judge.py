@@ -97,7 +97,11 @@ def judge_edits(
 ) -> list[api.Result]:
     """Checks the edits and the witnesses under `paths`, or all of them, with a progress bar."""
     root, results = session.new.root, []
-    run = api.Check(session, _edited_under(session, paths), lambda file: _is_under(root / file, paths), is_ours)
+
+    def is_in_scope(file: str) -> bool:
+        return _is_under(root / file, paths)
+
+    run = api.Check(session, _edited_under(session, paths), is_in_scope, is_ours, is_in_scope)
     with progress("Checking") as report:
         for result in run.results():
             results.append(result)

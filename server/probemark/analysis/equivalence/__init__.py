@@ -1,0 +1,1 @@
+"""Says which edits cannot matter, by bringing both versions of the code into a normal form."""

@@ -1,0 +1,50 @@
+"""Whether something reads a definition's type hints at run time, so that they are behavior."""
+
+import ast
+import re
+
+from probemark.analysis.equivalence.referents import Referents
+from probemark.analysis.graph import Symbol
+from probemark.source.outline import Unit
+from probemark.source.syntax import dotted_name
+
+READS_HINTS = re.compile(
+    rb"get_type_hints|__annotations__|get_annotations|\.annotation\b|validate_(call|arguments)|singledispatch|TypeAdapter"
+    rb"|\b(fastapi|typer|litestar|ninja|strawberry|injector|beartype|typeguard|msgspec|cattrs?|dacite|tyro|mcp)\b"
+)
+STANDARD_LIBRARIES = ("builtins", "typing", "abc", "enum", "collections", "dataclasses", "functools", "attr", "attrs")
+
+
+def are_hints_read(referents: Referents, symbol: Symbol, unit: Unit) -> bool:
+    graph = referents.graph
+    if unit.kind == "class" and (library_bases(referents, symbol) or _has_library_decorator(referents, symbol, unit)):
+        return True
+    files = graph.visible_files(symbol.file) if unit.is_registered else [symbol.file]
+    if unit.kind == "function" and not unit.is_registered:
+        # Nothing can read its hints unless it is handed over, as in `Depends(function)`.
+        name = symbol.owner.member if symbol.owner and symbol.member.endswith("__") else symbol.member
+        handed_over = re.compile(rb"[(,=]\s*[\w.]*\b%b\s*[,)]|%b\.__annotations__" % (name.encode(), name.encode()))
+        files = [
+            file for file in graph.version.sources_with(name) if handed_over.search(graph.version.read(file) or b"")
+        ]
+    return any(READS_HINTS.search(graph.version.read(file) or b"") for file in files)
+
+
+def library_bases(referents: Referents, cls: Symbol, ignored: tuple[str, ...] = STANDARD_LIBRARIES) -> list[str]:
+    """The bases of a class and of its ancestors that are not the project's, nor of the `ignored` libraries."""
+    graph, found = referents.graph, []
+    for ancestor in graph.lineage(cls):
+        for base in (base for unit in graph.units(ancestor) if unit.kind == "class" for base in unit.node.bases):
+            chain = dotted_name(base.value if isinstance(base, ast.Subscript) else base)
+            referent = referents.of(ancestor.file, chain) if chain else None
+            is_own = referent and referent.kind == "symbol" and graph.kind(referent.value) == "class"
+            name = referent.value if referent and referent.kind == "library" else ast.unparse(base)
+            if not is_own and name.partition(".")[0] not in ignored:
+                found.append(name)
+    return found
+
+
+def _has_library_decorator(referents: Referents, symbol: Symbol, unit: Unit) -> bool:
+    chains = (dotted_name(getattr(item, "func", item)) for item in unit.node.decorator_list)
+    found = (referents.of(symbol.file, chain) for chain in chains if chain)
+    return any(item.kind == "library" and item.value.partition(".")[0] not in STANDARD_LIBRARIES for item in found)

@@ -1,0 +1,113 @@
+"""Edits to what a module does while it is imported, for which no function or class answers."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.equivalence.meaning import meaning_of
+from probemark.analysis.graph import Graph, Link, Symbol
+from probemark.analysis.mentions import ON_IMPORT
+from probemark.source.memo import cached_on_first_argument
+from probemark.source.outline import MODULE, Outline, is_plain_decorator
+from probemark.source.source_file import SourceFile
+from probemark.source.syntax import dotted_name
+
+# Importing one of these changes how other code behaves.
+STANDARD_WITH_EFFECTS = frozenset({"readline", "rlcompleter", "sitecustomize"})
+
+
+class ModuleEffect(NamedTuple):
+    """order: statements that act on the same thing have changed places.
+    import: a module that is imported only for what it does came or went.
+    registration: a function that a library's decorator handed on, such as a route, is gone.
+    export: it no longer offers a name that it imported.
+    """
+
+    kind: Literal["order", "import", "registration", "export"]
+    line: int  # In the new version.
+    name: str = ""
+
+
+def module_effects(edits: Edits, file: str) -> list[ModuleEffect]:
+    ordered = (ModuleEffect("order", item.line) for item in edits.indirect.reorderings(file) if item.has_effects)
+    return [*ordered, *imports_kept_for_effect(edits, file), *_lost_registrations(edits, file)]
+
+
+@cached_on_first_argument
+def imports_kept_for_effect(edits: Edits, file: str) -> list[ModuleEffect]:
+    """The imports that only one version has, and whose names it does not use."""
+    outlines = [graph.version.outline(name) for graph, name in zip(edits.graphs, edits.names_of(file), strict=True)]
+    if not (outlines[OLD] and outlines[NEW]) or outlines[OLD] is outlines[NEW]:
+        return []
+    imports = [dict(_imported_modules(outline)) for outline in outlines if outline]
+    found = []
+    for side, outline in enumerate(outlines):
+        for (level, module), (bound, line) in imports[side].items():
+            if (
+                outline
+                and (level, module) not in imports[1 - side]
+                and _has_effect(edits, side, file, level, module, bound, line)
+            ):
+                found.append(ModuleEffect("import", line if side == NEW else 1, module))
+    return found
+
+
+def _imported_modules(outline: Outline) -> Iterator[tuple[tuple[int, str], tuple[str, int]]]:
+    """The level and dotted name of all that a module imports at its top, with the name that it binds and its line."""
+    for node in dict.fromkeys(unit.node for _, unit in outline.units if unit.imported and not unit.owner):
+        for alias in node.names:
+            dotted = ".".join(filter(None, (getattr(node, "module", None), alias.name)))
+            yield (getattr(node, "level", 0), dotted), (alias.asname or alias.name.partition(".")[0], node.lineno)
+
+
+def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bound: str, line: int) -> bool:
+    graph, file = edits.graphs[side], edits.names_of(file)[side]
+    outline, new = graph.version.outline(file), edits.graphs[NEW].version.outline(edits.moved[OLD].get(file, file))
+    assert outline and new
+    home = graph.module_file(file, level, module)
+    if side == OLD and not level and "." in module and any(f"{module}." in text for text in new.lines):
+        return bound.partition(".")[0] == module.partition(".")[0] or bound.startswith("_")  # The code still needs it.
+    if any(isinstance(node, ast.Name) and node.id == bound for node in ast.walk(outline.tree)):
+        return False
+    if home:
+        return acts_on_others(graph, home)
+    is_marked = "noqa" in outline.lines[line - 1] or "unused-import" in outline.lines[line - 1] or bound.startswith("_")
+    is_library = not graph.module_file(file, level, module.rpartition(".")[0]) and not level
+    return is_library and (
+        module in STANDARD_WITH_EFFECTS or (is_marked and not SourceFile(file).is_package and not _is_standard(module))
+    )
+
+
+def acts_on_others(graph: Graph, file: str) -> bool:
+    """Whether importing a module registers something elsewhere, or runs statements that define nothing."""
+    outline = graph.version.outline(file)
+    if outline is None:
+        return False
+    names = (name for name, unit in outline.units if unit.is_registered or name == MODULE)
+    for symbol in (Symbol(file, name) for name in dict.fromkeys(names)):
+        if symbol.name == MODULE or (
+            symbol.owner is None
+            and any(
+                edge.site == ON_IMPORT and edge.link == Link.SURE and graph.kind(edge.to) == "import"
+                for edge in graph.edges(symbol)
+            )
+        ):
+            return True
+    return False
+
+
+def _lost_registrations(edits: Edits, file: str) -> Iterator[ModuleEffect]:
+    graph, meaning = edits.graphs[OLD], meaning_of(edits)
+    for symbol in edits.in_file(OLD, file):
+        decorators = (item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ()))
+        chains = (dotted_name(getattr(item, "func", item)) for item in decorators if not is_plain_decorator(item))
+        # A method of an object, as in `@app.get(…)`, keeps the function. Its users in the project have results.
+        holders = (graph.resolve(file, chain[:-1]) for chain in chains if chain and len(chain) > 1)
+        if any(holder and graph.kind(holder) == "variable" for holder in holders) and not meaning.partner(OLD, symbol):
+            yield ModuleEffect("registration", 1, symbol.name)
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names

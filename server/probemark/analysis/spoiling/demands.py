@@ -1,0 +1,278 @@
+"""Lists what must be shown about each edited place, before runs that agree can count as evidence for it."""
+
+import ast
+import itertools
+from collections.abc import Hashable, Iterable, Iterator
+
+from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.equivalence.alignment import Alignment
+from probemark.analysis.equivalence.meaning import meaning_of
+from probemark.analysis.equivalence.statements import Step
+from probemark.analysis.equivalence.term import Term
+from probemark.analysis.graph import Symbol
+from probemark.analysis.spoiling import mistakes
+from probemark.analysis.spoiling.demand import Demand, Spoil
+from probemark.analysis.spoiling.idle import idle_steps
+from probemark.analysis.spoiling.places import EditedPlace, Trail, edited_places, trails_in
+from probemark.analysis.spoiling.swaps import (
+    Wanted,
+    demands_of_handler,
+    demands_of_swap,
+    demands_of_wrapping,
+    is_same_codec,
+)
+from probemark.source.outline import PLAIN_DECORATORS
+
+MOST_SWAPS = 2  # A statement with more is rewritten, and its places no longer correspond.
+LARGEST_PLAIN_NUMBER = 2
+DECLARATIONS = ("FunctionDef", "AsyncFunctionDef", "ClassDef", "def", "class", "field", "guard")
+# What a `with` statement does in their place.
+CLEANING_UP = frozenset({"close", "release", "acquire"})
+PURE_LIBRARIES = ("builtins.", "collections.", "typing.", "functools.", "operator.", "dataclasses.", "enum.")
+
+SymbolPair = tuple[Symbol | None, Symbol | None]
+
+
+def demands_for(edits: Edits, pairs: Iterable[SymbolPair]) -> list[Demand]:
+    """The demands of these definitions, each given as its old and its new symbol. Code may move among them."""
+    alignments = {pair: meaning_of(edits).align(*pair) for pair in pairs}
+    known = [_Known([step for item in alignments.values() for step in item.steps[side]]) for side in (OLD, NEW)]
+    found = []
+    for pair, alignment in alignments.items():
+        seen = set()
+        for step, wanted in _DefinitionDemands(edits, alignment, known).all():
+            symbol, key = pair[wanted.side], (wanted.kind, wanted.side, wanted.spoils or step)
+            if symbol and key not in seen:
+                seen.add(key)
+                code = ast.unparse(wanted.term.node) if wanted.term.node else ""
+                found.append(
+                    Demand(
+                        wanted.kind,
+                        wanted.side,
+                        symbol,
+                        step.unit,
+                        step.nodes[0],
+                        wanted.spoils,
+                        code,
+                        wanted.other_code,
+                    )
+                )
+    return found
+
+
+class _Known:
+    """All that one version of the edited code has. What the other version has too is no news there."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self.statements = {step.term.blurred() for step in steps}
+        self.parts: set[Hashable] = {trail[0].blurred() for step in steps for trail in trails_in((step.term,))}
+
+
+class _DefinitionDemands:
+    def __init__(self, edits: Edits, alignment: Alignment, known: list[_Known]) -> None:
+        self._edits, self._alignment, self._known = edits, alignment, known
+        self._idle = idle_steps(alignment.steps[OLD]) | idle_steps(alignment.steps[NEW])
+
+    def all(self) -> Iterator[tuple[Step, Wanted]]:
+        pairs = self._alignment.pairs()
+        for steps in pairs:
+            if not self._idle.issuperset(steps):
+                yield from ((steps[item.side], item) for item in self._of_pair(steps) if _can_be_asked(item))
+        paired = {step for pair in pairs for step in pair}
+        for side, steps_of_side in enumerate(self._alignment.edited):
+            for step in steps_of_side:
+                if step not in self._idle:
+                    alone = () if step in paired else self._of_unpaired(side, step)
+                    yield from (
+                        (step, item) for item in (*alone, *self._of_novel_parts(side, step)) if _can_be_asked(item)
+                    )
+
+    def _of_pair(self, steps: tuple[Step, Step]) -> Iterator[Wanted]:
+        old, new = steps
+        if old.term.gist == new.term.gist:
+            yield from self._of_moved(steps)
+            return
+        if new.term.kind == "ExceptHandler":
+            yield from demands_of_handler(self._edits, steps)
+            return
+        places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
+        is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
+        for place in places:
+            yield from self._of_place(place, steps, is_small)
+        if places and new.term.kind == "Expr" and not self._is_excused(NEW, new):
+            yield Wanted("visible", NEW, mistakes.of_statement(new), new.term.children[0])
+
+    def _of_place(self, place: EditedPlace, steps: tuple[Step, Step], is_small: bool) -> Iterator[Wanted]:
+        side, trail = (NEW, place.new) if place.new and place.new[0].kind != "None" else (OLD, place.old)
+        term, kinds = trail[0], [item.kind for item in trail]
+        if not trail[-1].children or (trail[-1].kind in DECLARATIONS and "argument" in kinds[:1]):
+            return
+        if "hint" in kinds and not (place.is_swap and term.kind == "constant"):
+            if not self._has_other_value(steps):
+                yield Wanted("hint", side, (), next((item for item in trail if item.node), term))
+            return
+        if is_small and _reads_environment_on_import(steps[side], trail) and "library" not in kinds[:1]:
+            yield Wanted("environment", side, (), term)
+        if is_small:
+            yield from demands_of_swap(self._edits, place, steps) if place.is_swap else demands_of_wrapping(place)
+        if place.is_swap and term.kind == "constant" and _is_number(term) and _is_number(place.old[0]) and term.node:
+            yield Wanted("exact", side, _nudges(term), term)
+        elif not (term.kind == "keyword" and is_same_codec(term.children[0].value, "utf-8")):
+            yield Wanted(
+                "visible", side, mistakes.of_term(trail, steps[side]), (mistakes.nearest_expression(trail) or trail)[0]
+            )
+
+    def _of_moved(self, steps: tuple[Step, Step]) -> Iterator[Wanted]:
+        """A statement that is as it was, in another place of its function."""
+        step = steps[NEW]
+        if step.term.kind == "field":
+            yield Wanted("order", NEW, (), step.term)
+        if not _acts(step) or self._is_excused(NEW, step) or self._is_excused(OLD, steps[OLD]):
+            return
+        yield Wanted("visible", NEW, mistakes.of_statement(step), step.term.children[-1])
+        in_finally = ["finalbody" in item.path for item in steps]
+        if in_finally[OLD] != in_finally[NEW] and (node := steps[in_finally[NEW]].term.children[-1].node):
+            yield Wanted("unwinding", int(in_finally[NEW]), (Spoil.probe(node, "unwinding"),), step.term.children[-1])
+
+    def _of_unpaired(self, side: int, step: Step) -> Iterator[Wanted]:
+        """A statement that only one version has. One that is gone matters only if it acted on something."""
+        term = step.term
+        has_moved_here = term.blurred() in self._known[1 - side].statements and not self._is_in_own_partner(side, step)
+        if term.kind in DECLARATIONS or has_moved_here or self._is_excused(side, step):
+            return
+        is_default = term.kind == "Assign" and term.children[0].kind == "local" and term.children[-1].kind == "constant"
+        is_new_variable = step.unit.kind == "variable" and not self._alignment.steps[1 - side] and bool(step.unit.owner)
+        if (_acts(step) or (side == NEW and not is_default)) and not is_new_variable:
+            yield Wanted(
+                "visible",
+                side,
+                mistakes.of_statement(step),
+                next((item for item in term.children[::-1] if item.node), term),
+            )
+
+    def _of_novel_parts(self, side: int, step: Step) -> Iterator[Wanted]:
+        """The numbers, texts, conditions and library calls of an edited statement that the other version lacks."""
+        is_declared = step.term.kind in DECLARATIONS or (step.unit.owner and step.unit.kind == "variable")
+        if is_declared and not all(self._alignment.steps):
+            return
+        for trail in trails_in((step.term,)):
+            term = trail[0]
+            if term.node is None or term.blurred() in self._known[1 - side].parts or not _is_in_behavior(trail):
+                continue
+            if "argument" in (item.kind for item in trail):
+                continue  # The default of a parameter that both versions have is a place.
+            if _is_number(term) and abs(term.value) > LARGEST_PLAIN_NUMBER:
+                yield Wanted("exact", side, _nudges(term), term)
+            elif _is_key(trail):
+                yield Wanted("visible", side, mistakes.of_term(trail, step), term)
+            elif _is_query(trail):
+                yield Wanted("not-empty", side, mistakes.blanking(trail), term)
+            if _is_deciding_operand(trail):
+                yield Wanted("true", side, (Spoil.probe(term.node, "true"),), term)
+                yield Wanted("false", side, (Spoil.probe(term.node, "false"),), term)
+            if (
+                term.kind == "library"
+                and _reads_environment_on_import(step, trail)
+                and term.value.startswith("os.environ")
+            ):
+                yield Wanted("environment", side, (), term)
+
+    def _is_excused(self, side: int, step: Step) -> bool:
+        """Whether a statement does what the other version does with `with`, or the other way round, or does nothing."""
+        others = self._alignment.edited[1 - side]
+        if step.term.kind == "With":
+            return any(part.last_name in CLEANING_UP for other in others for part in other.term.walk())
+        call = step.term.children[0] if step.term.kind == "Expr" else Term("None")
+        if call.callee and call.last_name == "__init__" and len(call.children) == 1:
+            return True
+        return call.last_name in CLEANING_UP and any(other.term.kind in ("With", "AsyncWith") for other in others)
+
+    def _is_in_own_partner(self, side: int, step: Step) -> bool:
+        """Whether the other version of this very definition has the statement too, so that this is one more of it."""
+        counts = [sum(item.term.blurred() == step.term.blurred() for item in steps) for steps in self._alignment.steps]
+        return 0 < counts[1 - side] < counts[side]
+
+    def _has_other_value(self, steps: tuple[Step, Step]) -> bool:
+        """Whether a field was given another value together with its hint. Then that value has demands."""
+        values = [getattr(step.nodes[0], "value", None) for step in steps]
+        return steps[NEW].term.kind == "field" and len({ast.dump(value) if value else "" for value in values}) > 1
+
+
+def _can_be_asked(wanted: Wanted) -> bool:
+    return bool(wanted.spoils) or wanted.kind in ("hint", "pattern", "environment", "order")
+
+
+def _is_behavior(place: EditedPlace) -> bool:
+    trails = [trail for trail in (place.old, place.new) if trail]
+    return not all(trail[0].kind == "message" or not _is_in_behavior(trail) for trail in trails)
+
+
+def _is_in_behavior(trail: Trail) -> bool:
+    """False within a decorator whose whole effect the runs see, such as `dataclass`, and for a marker base class."""
+    for term, parent in itertools.pairwise(trail):
+        if parent.kind == "decorators" and term.last_name in PLAIN_DECORATORS:
+            return False
+        if parent.kind in ("bases", "keywords") and term.last_name in ("ABC", "Protocol", "NamedTuple"):
+            return False
+    return True
+
+
+def _acts(step: Step) -> bool:
+    """Whether a statement does something to the world outside its function's variables."""
+    term = step.term
+    if term.kind in ("Assign", "AugAssign", "Delete"):
+        targets = term.children if term.kind == "Delete" else term.children[:-1]
+        return any(target.kind not in ("local", "parameter", "Tuple") for target in targets)
+    return term.kind in ("Expr", "With")
+
+
+def _is_number(term: Term) -> bool:
+    return term.kind == "constant" and type(term.value) in (int, float)
+
+
+def _nudges(term: Term) -> tuple[Spoil, ...]:
+    assert term.node is not None
+    return (Spoil.of_value(term.node, "up"), Spoil.of_value(term.node, "down" if term.value else "other"))
+
+
+def _is_key(trail: Trail) -> bool:
+    """Whether a term is a text that selects something: an argument, a key, or one side of a comparison."""
+    term, holder = (
+        trail[0],
+        next((item for item in trail[1:] if item.kind not in ("keyword", "Tuple", "List", "Set")), None),
+    )
+    is_text = term.kind == "constant" and isinstance(term.value, str | bytes) and bool(term.value)
+    return (
+        is_text
+        and holder is not None
+        and holder.kind in ("Call", "Compare", "Subscript", "entry")
+        and not is_same_codec(term.value, "utf-8")
+    )
+
+
+def _is_query(trail: Trail) -> bool:
+    """Whether a term asks a library for something. Agreeing that the answer is always empty shows nothing."""
+    callee = trail[0].callee
+    if callee is None or trail[0].last_name[:1].isupper() or trail[1].kind in ("decorators", "withitem", "Raise"):
+        return False
+    is_unused = [item.kind for item in trail[1:]] in (["Expr"], ["Await", "Expr"])
+    is_own = callee.kind == "Attribute" and callee.children[0].last_name in ("self", "cls", "super")
+    is_library = callee.kind == "library" and not callee.value.startswith(PURE_LIBRARIES)
+    return not is_unused and not is_own and (is_library or callee.kind == "Attribute")
+
+
+def _is_deciding_operand(trail: Trail) -> bool:
+    """Whether a term is a filter, or one of several conditions. The way that a whole `if` goes has its own sites."""
+    term, parent = trail[0], trail[1]
+    if term.kind in ("BoolOp", "constant") or any(part.last_name == "len" for part in term.children):
+        return False
+    if parent.kind == "BoolOp":
+        return term is not parent.children[-1] or mistakes.is_condition(trail)
+    return parent.kind == "comprehension" and mistakes.is_condition(trail)
+
+
+def _reads_environment_on_import(step: Step, trail: Trail) -> bool:
+    is_on_import = step.unit.kind != "function" or not step.path
+    return is_on_import and any(
+        part.kind == "library" and part.value.startswith("os.environ") for part in trail[-1].walk()
+    )

@@ -1,0 +1,49 @@
+"""Why runs that agreed are no evidence for an edit, and what the user can do about it."""
+
+from probemark import api
+from probemark.analysis.impact.module_effects import ModuleEffect
+from probemark.phrases import plural
+
+EXAMPLE = "If an input can show it, add `# probemark: example CALL` above it; otherwise review the edit and accept it."
+REVIEW = "Review the edit, and accept it if it is right."
+# By the kind of demand: what was not shown, and the way out.
+UNSEEN = {
+    "visible": ("a mistake in `{code}` on {line} would not have shown either", EXAMPLE),
+    "exact": ("being off by one in `{code}` on {line} would not have shown either", EXAMPLE),
+    "not-empty": ("`{code}` on {line} never gave anything that mattered", EXAMPLE),
+    "differs": ("no input told `{code}` on {line} from `{other}`", EXAMPLE),
+    "true": ("`{code}` on {line} was never true", EXAMPLE),
+    "false": ("`{code}` on {line} was never false", EXAMPLE),
+    "caught": ("nothing was raised that tells catching `{code}` on {line} from catching `{other}`", EXAMPLE),
+    "unwinding": ("no exception passed through the `finally` clause around `{code}` on {line}", EXAMPLE),
+    "data": ("a mistake in the edited lines of {code} would not have shown either", EXAMPLE),
+    "hint": ("a library reads the edited hint on {line}, and no call shows what it makes of it", REVIEW),
+    "pattern": (
+        "the pattern {code} on {line} does not match the same texts as {other}, as far as can be told",
+        EXAMPLE,
+    ),
+    "environment": ("{line} reads the environment during the import, and only one environment was tried", REVIEW),
+    "order": ("the order of the fields has changed on {line}, and no call shows what a library makes of that", REVIEW),
+    "no-time": ("there was no time left to test whether a mistake on {line} would have shown", "Raise the budget."),
+}
+MODULE_EFFECTS = {
+    "order": "statements that act on the same thing have changed places",
+    "import": "{name} is imported only for what that does, and only one version imports it",
+    "registration": "{name} is gone, and a decorator had registered it with a library",
+    "export": "it no longer offers {name}, and does not import here",
+}
+
+
+def unseen_text(place: api.UnseenPlace, tally: api.Tally, own_file: str) -> str:
+    words = [f"line {place.location.line}"]
+    if place.location.file != own_file:
+        words.append(place.location.file)
+    if place.in_baseline:
+        words.append("the baseline")
+    cause, advice = UNSEEN[place.kind]
+    cause = cause.format(code=place.code, other=place.other_code, line=" of ".join(words))
+    return f"no difference in {plural(tally.calls, 'call')}, but {cause}. {advice}"
+
+
+def module_effect_text(effect: ModuleEffect) -> str:
+    return f"{MODULE_EFFECTS[effect.kind].format(name=effect.name)}. No call shows what follows from that. {REVIEW}"

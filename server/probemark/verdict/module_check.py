@@ -1,0 +1,98 @@
+"""Finds the files that get a result as a whole: an edit can break an import or a script without touching any target."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.graph import Symbol
+from probemark.analysis.impact.affected import Affected
+from probemark.analysis.impact.importers import importers_at_risk
+from probemark.analysis.impact.module_effects import module_effects
+from probemark.session.session import Session
+from probemark.source.outline import MAIN, MODULE
+from probemark.source.source_file import Location
+from probemark.verdict.caching.cache import Cache, CachedWork
+from probemark.verdict.decision.decide import decide
+from probemark.verdict.decision.evidence import Evidence, Place
+from probemark.verdict.runs.scripts import export_evidence, import_evidence, script_evidence
+
+MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
+
+
+class ModuleCheck:
+    def __init__(
+        self, session: Session, cache: Cache, searched: Mapping[Symbol, Evidence], is_ours: Callable[[Symbol], bool]
+    ) -> None:
+        """`searched` is the evidence on the functions and classes."""
+        self._session, self._cache, self._searched, self._is_ours = session, cache, searched, is_ours
+
+    def evidence(self, files: list[str], on_import: list[Affected]) -> Iterator[Evidence]:
+        """At most one for each edited file, and for each file that imports one. `on_import` uses the edits."""
+        session = self._session
+        importers = [*(item.symbol.file for item in on_import), *importers_at_risk(session.edits, files)]
+        for file in dict.fromkeys([*files, *filter(session.is_judged, importers)]):
+            if self._is_ours(Symbol(file, MODULE)) and not session.new.syntax_error(file):
+                statements = [
+                    item.symbol.name for item in on_import if item.symbol.file == file and self._needs_run(item)
+                ]
+                if found := next(self._candidates(file, file in files, statements), None):
+                    yield found
+
+    def _candidates(self, file: str, is_edited: bool, statements: list[str]) -> Iterator[Evidence]:
+        """What can be said about a file, the gravest first. `statements` name those of its own that use an edit."""
+        session, edits = self._session, self._session.edits
+        own = [item for item in self._searched.values() if item.target.location.file == file]
+        if file in edits.moved[OLD]:
+            yield Evidence(Place(MODULE, Location(file, 1)), "removed", moved_to=edits.moved[OLD][file])
+        if session.old.read(edits.names_of(file)[OLD]) is None or session.new.read(file) is None:
+            return
+        if any(item.obstacle and item.obstacle.kind == "import-failed" for item in own):
+            return
+        was_imported = any(item.presence == "affected" and not item.left_out for item in own)
+        if not was_imported and (not is_edited or self._has_other_code(file)):
+            yield from self._cached(file, "import", lambda session: import_evidence(session, file))
+        if is_edited:
+            yield from self._cached(file, "exports", lambda session: export_evidence(session, file))
+        has_told = self._has_told_a_change(file)
+        for found in self._cached(
+            file, f"script {statements}", lambda session: script_evidence(session, file, statements)
+        ):
+            if not has_told or found.script_problem is None or edits.is_edited(NEW, Symbol(file, MAIN)):
+                yield found
+        if is_edited and not has_told:
+            for effect in module_effects(edits, file):
+                yield Evidence(Place(MODULE, Location(file, effect.line)), module_effect=effect)
+
+    def _has_other_code(self, file: str) -> bool:
+        edits = self._session.edits
+        is_renamed = edits.names_of(file)[OLD] != file
+        has_moved_code = list(edits.graphs[OLD].names_in(file)) != list(edits.graphs[NEW].names_in(file))
+        return bool(
+            edits.in_file(NEW, file)
+            or edits.in_file(OLD, file)
+            or edits.imports_differ(file)
+            or is_renamed
+            or has_moved_code
+        )
+
+    def _needs_run(self, user: Affected) -> bool:
+        """Whether a module's own statements use an edit that has no result to speak for it, or one that breaks calls."""
+        cause = self._searched.get(user.cause)
+        is_settled = cause is not None and decide(cause).verdict not in ("removed", "signature")
+        is_read = any(item.cause and item.cause.symbol == user.cause for item in self._searched.values())
+        return (
+            user.symbol.name in (MODULE, MAIN)
+            and not is_settled
+            and (cause is not None or not is_read or user.symbol.name == MODULE)
+        )
+
+    def _has_told_a_change(self, file: str) -> bool:
+        """Whether a result already shows a difference in this file, or one that an edit of it causes."""
+        for item in self._searched.values():
+            is_about_file = file in (item.target.location.file, item.cause and item.cause.location.file)
+            if is_about_file and item.runs and item.runs.differences:
+                return True
+        return False
+
+    def _cached(self, file: str, task: str, work: Callable[[Session], Evidence | None]) -> tuple[Evidence, ...]:
+        module = Symbol(file, MODULE)
+        return self._cache.answer(MODULES, module, lambda session: tuple(filter(None, [work(session)])), task)
