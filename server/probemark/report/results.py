@@ -117,6 +117,8 @@ def differences(result: api.Result) -> list[DifferenceText]:
     if evidence.int_width:
         remark += f" (with {evidence.int_width}-bit ints)"
     texts = [difference_text(found, result.file if result.target == MODULE else "") for found in result.differences]
+    if evidence.obstacle:
+        return [dataclasses.replace(text, story=reasons.broken_importer_text(evidence.obstacle)) for text in texts]
     return [dataclasses.replace(text, story=text.story + remark) for text in texts]
 
 

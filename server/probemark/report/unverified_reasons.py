@@ -1,5 +1,7 @@
 """Why nothing could be said about a target, and what the user can do about it."""
 
+import re
+
 from probemark import api
 from probemark.phrases import clip, line_list, plural
 from probemark.report.differences import past_outcome
@@ -48,6 +50,13 @@ def obstacle_text(obstacle: api.Obstacle, where: str | None = None) -> str:
     if obstacle.kind == "import-failed":
         return _import_text(obstacle)
     return OBSTACLES.get(obstacle.kind, obstacle.text)
+
+
+def broken_importer_text(obstacle: api.Obstacle) -> str:
+    """For a file that is as it was, and that an edit of another keeps from importing."""
+    assert obstacle.failure is not None
+    cause = re.sub(r" \(/.*\)$", "", obstacle.failure.text)
+    return f"importing {obstacle.symbol.file} worked, now raises {obstacle.failure.error}: {cause}"
 
 
 def _import_text(obstacle: api.Obstacle) -> str:

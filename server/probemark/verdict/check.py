@@ -195,4 +195,4 @@ class Check:
 
     def _file_being_edited(self, item: Affected) -> str | None:
         """The file that was saved last, if the target is affected through it."""
-        return item.cause.file if item.cause.file == self._files[0] else None
+        return item.cause.file if item.cause.file in self._files[:1] else None

@@ -13,7 +13,7 @@ from probemark.source.source_file import Location
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, Place
-from probemark.verdict.runs.scripts import export_evidence, import_evidence, script_evidence
+from probemark.verdict.runs.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
 
@@ -45,10 +45,13 @@ class ModuleCheck:
             yield Evidence(Place(MODULE, Location(file, 1)), "removed", moved_to=edits.moved[OLD][file])
         if session.old.read(edits.names_of(file)[OLD]) is None or session.new.read(file) is None:
             return
-        if any(item.obstacle and item.obstacle.kind == "import-failed" for item in own):
-            return
+        has_failed = any(item.obstacle and item.obstacle.kind == "import-failed" for item in own)
         was_imported = any(item.presence == "affected" and not item.left_out for item in own)
-        if not was_imported and (not is_edited or self._has_other_code(file)):
+        if file not in edits.differing_files and (has_failed or not was_imported):
+            yield from self._cached(file, "importer", lambda session: importer_evidence(session, file))
+        if has_failed:
+            return
+        if not was_imported and file in edits.differing_files and self._has_other_code(file):
             yield from self._cached(file, "import", lambda session: import_evidence(session, file))
         if is_edited:
             yield from self._cached(file, "exports", lambda session: export_evidence(session, file))

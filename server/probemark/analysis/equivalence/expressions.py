@@ -167,12 +167,21 @@ class ExpressionReader:
             return Term(EMPTY_DISPLAYS[callee.value], node=node)
         if callee.is_library("builtins.super") and tuple(map(ast.unparse, node.args)) == self.receiver:
             return Term("Call", None, (callee,), node)
+        if callee.is_library("builtins.getattr", "builtins.hasattr") and (found := self._module_attribute(node)):
+            return Term("Call", None, (callee, found, *map(self.read, node.args[2:])), node)
         if self.is_for_people(callee):
             # A logger reports a placeholder that does not fit, and raises nothing.
             given = map(self.message, [*node.args, *(item.value for item in node.keywords)])
             holder = callee.children if callee.kind == "Attribute" else ()
             return Term("message", callee.last_name, (Term("log"), *holder, *given))
         return Term("Call", None, (callee, *map(self.read, [*node.args, *node.keywords])), node)
+
+    def _module_attribute(self, node: ast.Call) -> Term | None:
+        """What `getattr(module, "name")` finds, for a module of the project."""
+        holder, name = (self.read(node.args[0]), self._text(node.args[1])) if len(node.args) > 1 else (None, None)
+        if holder and name and holder.kind == "symbol" and not holder.value.name:
+            return self.read(ast.Attribute(node.args[0], name, ast.Load())).at(None)
+        return None
 
     def _with_own_scope(self, node: Any) -> Term:
         """A lambda or a comprehension, whose variables are known by their order."""

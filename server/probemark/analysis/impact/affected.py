@@ -11,6 +11,7 @@ from probemark.analysis.impact.exports import redirected_exports
 from probemark.analysis.impact.members import distant_users, member_changes
 from probemark.analysis.impact.module_effects import imports_kept_for_effect
 from probemark.source.outline import MAIN, MODULE, STAR
+from probemark.source.syntax import dotted_name
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,7 @@ def _direct_users(
         [symbol.file] if symbol.name in (MODULE, MAIN) else [symbol.file, *graph.version.sources_with(symbol.member)]
     )
     found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
+    found += [(table, Link.IMPLIED) for table in _tables_holding(graph, symbol)]
     owner = symbol.owner
     if owner and graph.kind(symbol) == "function":
         # A subclass that inherits an edited method is tried as a whole.
@@ -135,6 +137,17 @@ def _direct_users(
         if is_cause:
             found += [(user, Link.BY_NAME) for user in distant_users(graph, symbol, filter(wanted, files))]
     return found
+
+
+def _tables_holding(graph: Graph, symbol: Symbol) -> Iterator[Symbol]:
+    """The variables of other modules in which a decorator of the project keeps this function."""
+    decorators = (item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ()))
+    for chain in (dotted_name(getattr(item, "func", item)) for item in decorators):
+        found = graph.resolve(symbol.file, chain) or graph.resolve(symbol.file, chain[:-1]) if chain else None
+        outline, unit = (graph.version.outline(found.file), graph.definition(found)) if found else (None, None)
+        if found and outline and unit and found.file != symbol.file:
+            names = outline.variables_changed_by(unit.node) if unit.kind == "function" else [found.name]
+            yield from (Symbol(found.file, name) for name in names if outline.kind_of(name) == "variable")
 
 
 def _needs_own_result(edits: Edits, user: Affected, used: Symbol, link: Link) -> bool:

@@ -67,8 +67,15 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
     outline, new = graph.version.outline(file), edits.graphs[NEW].version.outline(edits.moved[OLD].get(file, file))
     assert outline and new
     home = graph.module_file(file, level, module)
-    if side == OLD and not level and "." in module and any(f"{module}." in text for text in new.lines):
-        return bound.partition(".")[0] == module.partition(".")[0] or bound.startswith("_")  # The code still needs it.
+    if (
+        side == OLD
+        and not level
+        and "." in module
+        and outline.lines[line - 1].lstrip().startswith("import ")
+        and module != "os.path"
+        and _mentions(new, module)
+    ):
+        return True  # The code still needs it, and now depends on something else to import it.
     if any(isinstance(node, ast.Name) and node.id == bound for node in ast.walk(outline.tree)):
         return False
     if home:
@@ -78,6 +85,13 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
     return is_library and (
         module in STANDARD_WITH_EFFECTS or (is_marked and not SourceFile(file).is_package and not _is_standard(module))
     )
+
+
+def _mentions(outline: Outline, module: str) -> bool:
+    """Whether code spells out a submodule, of which it imports no part."""
+    imported = (name for (_, name), _ in _imported_modules(outline))
+    chains = (dotted_name(node) for node in ast.walk(outline.tree) if isinstance(node, ast.Attribute))
+    return tuple(module.split(".")) in chains and not any(name.startswith(f"{module}.") for name in imported)
 
 
 def acts_on_others(graph: Graph, file: str) -> bool:

@@ -43,7 +43,7 @@ def may_be_proved(result: Result) -> bool:
 
 def _by_runs(evidence: Evidence) -> Result:
     runs, solved = evidence.runs, evidence.solver.difference
-    if evidence.obstacle:
+    if evidence.obstacle and not (runs and runs.differences):
         return Result(evidence, "unverified", "obstacle", obstacle_reason(evidence.obstacle))
     if evidence.presence != "affected":
         return Result(evidence, "same" if evidence.presence == "unaffected" else evidence.presence, "presence")

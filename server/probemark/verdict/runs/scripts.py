@@ -35,6 +35,24 @@ def import_evidence(session: Session, file: str) -> Evidence | None:
     return None
 
 
+def importer_evidence(session: Session, file: str) -> Evidence | None:
+    """For a file whose text is as it was. That another file's edit breaks its import is a change in what it does."""
+    broken = import_evidence(session, file)
+    if broken is None:
+        return None
+    jobs = [dataclasses.replace(session.import_job(name, file), file="", package="") for name in session.names]
+    modules = session.pool.load(jobs, session.cancel)
+    if any(module.failure for module in modules):
+        return broken
+    setups = [RunnerSetup("builtins", session.new.settings(file).memory << 20) for _ in jobs]
+    given = Input("", f"__import__({session.new.placement(file).module!r}) and None")
+    run = confirm(LoadedVersions(session, modules, setups), given)
+    old, new = run.observations
+    if not (run.repeats and old.ending == "returned" and new.ending == "raised"):
+        return broken
+    return dataclasses.replace(broken, runs=Runs(Tally(tried=1), (as_difference(given, "exception", old, new),)))
+
+
 def export_evidence(session: Session, file: str) -> Evidence | None:
     """A difference if the module has stopped offering a name whose definition is still there."""
     for name, is_only_unlisted in lost_exports(session.edits, file)[:1]:

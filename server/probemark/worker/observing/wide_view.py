@@ -91,6 +91,19 @@ class WideViewer(Viewer):
             view[1], self.has_seen_more = f"defaultdict({default if isinstance(default, str) else default[1]})", True
         return view
 
+    def _project_object(self, value: Any, kind: type, level: int) -> Any:
+        """Adds the lists, dicts and sets that the object shares with all of its class."""
+        view = super()._project_object(value, kind, level)
+        if isinstance(view, list) and view[0] == "obj":
+            for cls in filter(self._is_project_class, kind.__mro__):
+                for name, item in vars(cls).items():
+                    is_shared = (
+                        type(item) in (list, dict, set) and name.islower() and not name.startswith(("_", "model_"))
+                    )
+                    if is_shared and f"{{}}.{name}" not in view[2]:
+                        view[2][f"{{}}.{name}"], self.has_seen_more = self.view(item, level + 1), True
+        return view
+
     def _library_value(self, value: Any, kind: type, level: int) -> Any:
         readers = next(
             filter(None, (CONTENT_READERS.get((_library_of(cls), cls.__name__)) for cls in kind.__mro__)), None
