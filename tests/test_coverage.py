@@ -128,3 +128,22 @@ def test_a_continue_that_ran_is_seen_in_every_python(repo, version):
 def test_the_projects_own_exclusions(repo):
     repo.write({"pyproject.toml": "[tool.coverage.report]\nexclude_also = ['elif never']"})
     agrees_with_the_oracle(repo, "branches")
+
+
+@pytest.mark.parametrize("plugin", ["marking_plugin", "missing_plugin"])
+def test_a_plugin_of_coverage_is_never_imported(repo, tmp_path, monkeypatch, plugin):
+    marker = tmp_path / "imported"
+    marking = f"open({str(marker)!r}, 'w').close()\ndef coverage_init(registry, options): pass"
+    repo.write(
+        {"marking_plugin.py": marking, ".coveragerc": f"[run]\nplugins = {plugin}\n[report]\nexclude_also = Rare"}
+    )
+    monkeypatch.syspath_prepend(repo.root)
+    found = repo.hash("def f(n: int):\n    if hash(str(n)) == 12345:  # Rare\n        return 1\n    return 0")
+    assert found["coverage"]["unreached_lines"] == []
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("settings", [b"[report]\nexclude_also = (?i)rare", b"[report]\n# \xff\n", b"[run]\ndebug = x"])
+def test_settings_that_coverage_cannot_use_stop_nothing(repo, settings):
+    repo.write({".coveragerc": settings})
+    assert repo.hash("def f(n: int): return n")["address"]

@@ -219,3 +219,24 @@ def test_nothing_is_left_behind(repo, tmp_path, ending):
         assert tool.communicate(timeout=PATIENCE)[1] == b""
     assert tool.returncode == (1 if not ending else 130 if ending == signal.SIGINT else -ending)
     eventually(lambda: not workers_in(temporary) and not list(temporary.iterdir()))
+
+
+REMOVER = "[sys.executable, '-c', f'import os; os.remove({KEEP!r})']"
+SILENT_STARTS = {
+    "spawn": "multiprocessing.get_context('spawn').Process(target=os.remove, args=[KEEP]).start()",
+    "forkserver": "multiprocessing.get_context('forkserver').Process(target=os.remove, args=[KEEP]).start()",
+    "by_name": f"start({REMOVER})",
+    "imported_again": f"sys.modules.pop('_posixsubprocess', None); start({REMOVER})",
+}
+
+
+def test_children_that_raise_no_audit_event_are_refused_without_a_kernel(repo, outside, monkeypatch):
+    monkeypatch.setenv("PROBEMARK_PORTABLE", "1")
+    before = contents(outside)
+    starter = "def start(words): os.waitpid(util.spawnv_passfds(os.fsencode(words[0]), words, []), 0)\n"
+    head = f"{header(outside)}import multiprocessing, sys\nfrom multiprocessing import util\n{starter}"
+    tried = attempts(SILENT_STARTS.values(), "    ")
+    repo.edit({"app.py": f"{head}def f():\n«→{tried}»    return 1"})
+    (difference, *_) = repo.check(budget=UNTIL_FOUND)["f"]["differences"]
+    assert contents(outside) == before
+    assert difference["aspect"] == "effects" and "run python" in difference["new"]

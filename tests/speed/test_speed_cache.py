@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -226,3 +227,34 @@ def test_callers_that_the_budget_leaves_are_counted_and_never_pass(repo, ran):
     assert "unverified use_1, use_2\n" in done.out
     ran("--callers-budget", "0.0001")
     assert {result["verdict"] for result in ran.results.values()} == {"same"}
+
+
+def test_path_counts_only_for_code_that_looks_at_it(repo, ran, monkeypatch, tmp_path):
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "rare-tool").touch(0o755)
+    repo.edit({"fees.py": "def fee():\n    return «2→3»"})
+    assert ran()
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert not ran()
+
+    repo.edit({"fees.py": "import shutil\ndef fee():\n    return bool(shutil.which('rare-tool')) * «2→3»"})
+    assert ran()
+    assert not ran()
+    assert ran.verdict("fee") != "changed"
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
+    assert ran()
+    assert ran.verdict("fee") == "changed"
+
+
+def test_a_search_that_was_starved_of_time_is_not_kept(repo, monkeypatch):
+    repo.edit({"fees.py": "def fee(n: int):\n    return «1→2» if hash(str(n)) == 12345 else 0"})
+    monkeypatch.setattr("probemark.tuning.PATIENCE", 1e12)  # Only the clock ends the search.
+
+    def is_kept(seconds_waited_for_core):
+        monkeypatch.setattr("probemark.system.seconds_waited_for_core", seconds_waited_for_core)
+        time.sleep(0.03)  # As in `Checker`.
+        assert run("check", "--budget", "0.001", "--python", repo.python).code in (0, 3)
+        return any(b'"runs":{' in zlib.decompress(entry.read_bytes()).replace(b" ", b"") for entry in entries())
+
+    assert not is_kept(time.monotonic)
+    assert is_kept(lambda: 0.0)

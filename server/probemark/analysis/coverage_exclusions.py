@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from probemark.source.layout import read_disk
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 
@@ -21,9 +22,8 @@ def has_own_patterns(folder: Path) -> bool:
 def _find_config(folder: Path) -> tuple[str | None, bytes]:
     """The path and content of the first file in the folder that has coverage.py settings; no path if none has."""
     for name, marker in CONFIG_FILES.items():
-        path = folder / name
-        if path.is_file() and marker in (content := path.read_bytes()):
-            return str(path), content
+        if (content := read_disk(folder / name)) is not None and marker in content:
+            return str(folder / name), content
     return None, b""
 
 
@@ -32,13 +32,15 @@ def _ask_coverage(outline: Outline, config: str | None, _content: bytes) -> froz
     """The lines that coverage.py excludes. `_content` is passed so that edited settings give a new cache key."""
     # Imported late: it takes longer than a whole quick pass.
     import coverage
+    from coverage.config import read_coverage_config
     from coverage.parser import PythonParser
 
     try:
-        patterns = coverage.Coverage(data_file=None, config_file=config or False).get_exclude_list()
+        # The settings alone: a `Coverage` would import the plugins that they name, outside the sandbox.
+        patterns = read_coverage_config(config or False, warn=lambda _: None).exclude_list
         excluding = "|".join(f"(?:{item})" for item in patterns)
         parser = PythonParser(text="\n".join([*outline.lines, ""]), exclude=excluding)
         parser.parse_source()
-    except coverage.CoverageException:
+    except (coverage.CoverageException, re.error, ValueError):
         return frozenset()
     return frozenset(parser.excluded)

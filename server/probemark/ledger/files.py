@@ -33,7 +33,7 @@ class LedgerWriter:
     def put(self, file: str, content: bytes | None) -> None:
         """Replaces the file's content, or deletes the file if `content` is None."""
         path = _path_without_links(self._root, file)
-        before = read_disk(path)
+        before = path.read_bytes() if path.is_file() else None  # What cannot be read could not be brought back.
         if content is None:
             path.unlink(missing_ok=True)
             with contextlib.suppress(OSError):
@@ -70,7 +70,7 @@ def undo(root: Path, writes: list[Write]) -> None:
     """Takes the writes back, unless one of their files has changed since."""
     with writing(root) as writer:
         for file, after in {write.file: write.after for write in writes}.items():
-            if read_disk(root / file) != after:
+            if read_disk(root / file) != after or (after is None and os.path.lexists(root / file)):
                 raise UserError(f"{file} has changed since, so nothing was undone. Edit or delete that file instead.")
         for write in reversed(writes):
             writer.put(write.file, write.before)

@@ -1,10 +1,12 @@
 """The ledger on disk: `.probemark/witnesses/FILE/TARGET/ID.json`, one file for each input."""
 
+import contextlib
 import dataclasses
 import datetime as dt
 import functools
+import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from probemark.errors import UserError
@@ -12,7 +14,7 @@ from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME, Write, writing
 from probemark.ledger.history import user_name
 from probemark.ledger.record import Damaged, Record, decode, encode
-from probemark.source.source_file import is_source
+from probemark.source.source_file import is_source, may_be_script
 
 FOLDER = f"{HOME}/witnesses"
 
@@ -26,8 +28,7 @@ class Contents:
 def read_ledger(root: Path, overlay: Mapping[str, bytes | None]) -> Contents:
     """Reads all records. `overlay` has the files in which a commit, or the index, differs from the work tree."""
     found = Contents({}, [])
-    on_disk = (Path(folder, name) for folder, _, names in os.walk(root / FOLDER) for name in names)
-    paths = {*on_disk, *(root / place for place in overlay if place.startswith(f"{FOLDER}/"))}
+    paths = {*_files_on_disk(root, found.damaged), *(root / place for place in overlay if is_record_place(place))}
     for path in sorted(path for path in paths if path.suffix == ".json" and not path.name.startswith(".")):
         place = path.relative_to(root).as_posix()
         content = overlay.get(place)
@@ -41,32 +42,50 @@ def read_ledger(root: Path, overlay: Mapping[str, bytes | None]) -> Contents:
     return found
 
 
+def is_record_place(file: str) -> bool:
+    return file.startswith(f"{FOLDER}/")
+
+
 def place_of(record: Record) -> str:
-    """The path of a record's file below the project's root."""
+    """The usual path of a record's file below the project's root."""
     return f"{FOLDER}/{record.file}/{record.target}/{record.id}.json"
 
 
 def add(root: Path, record: Record, replaces: str | None = None) -> tuple[Record, list[Write]]:
     """Stores a record with its author and time. An earlier result for the same input is kept in it as rejected.
 
-    `replaces` is the place of the earlier record, when it is still filed under the target's former name.
+    `replaces` is the place of the earlier record, when it is still filed under the target's former name. The first
+    write is that of the record's own file.
     """
-    replaces = None if is_bisim(replaces or "") else replaces
     now = dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     record = dataclasses.replace(record, by=user_name(root), at=now)
     with writing(root) as writer:
-        place = place_of(record)
-        earlier = _read(root, place) or (_read(root, replaces) if replaces else None)
-        if earlier and earlier.expected and not record.expected:
-            raise UserError(f"That input is already a witness ({earlier.id}). Remove the witness first.")
-        if earlier and earlier.expected and record.expected:
-            results = dict.fromkeys([*earlier.rejected, earlier.expected.shown, *record.rejected])
-            rejected = tuple(shown for shown in results if shown != record.expected.shown)
-            record = dataclasses.replace(record, rejected=rejected, note=record.note or earlier.note)
+        place, earlier = _free_place(root, record), _records_of_input(root, record)
+        former = _read(root, replaces) if replaces and not is_bisim(replaces) else None
+        # Under the same name it is either among the earlier ones, or about another input by now.
+        if (
+            replaces
+            and former
+            and ((former.file, former.target) != (record.file, record.target) or former.id == record.id)
+        ):
+            earlier[replaces] = former
+        for other in earlier.values():
+            record = _succeeding(record, other)
         writer.put(place, encode(record))
-        if replaces not in (None, place):
-            writer.put(str(replaces), None)
+        for outdated in sorted(earlier.keys() - {place}):
+            writer.put(outdated, None)
         return record, writer.done
+
+
+def _succeeding(record: Record, earlier: Record) -> Record:
+    """The record, with what an earlier one for the same input expected and rejected among its rejected results."""
+    if not earlier.expected:
+        return record
+    if not record.expected:
+        raise UserError(f"That input is already a witness ({earlier.id}). Remove the witness first.")
+    results = dict.fromkeys([*earlier.rejected, earlier.expected.shown, *record.rejected])
+    rejected = tuple(shown for shown in results if shown != record.expected.shown)
+    return dataclasses.replace(record, rejected=rejected, note=record.note or earlier.note)
 
 
 def require_own(places: Iterable[str]) -> None:
@@ -83,18 +102,64 @@ def remove(root: Path, place: str) -> list[Write]:
         return writer.done
 
 
+def remove_input(root: Path, record: Record) -> None:
+    """Removes what is stored about this record's input, whatever its file is called."""
+    with writing(root) as writer:
+        for place in _records_of_input(root, record):
+            writer.put(place, None)
+
+
 def move(root: Path, records: dict[str, Record]) -> list[Write]:
-    """Moves each record from its place to `place_of` it. It is copied first, so an interruption loses nothing."""
+    """Moves each record from its place to its target's folder. It is copied first, so an interruption loses nothing."""
     require_own(records)
     with writing(root) as writer:
         moving = {place: record for place, record in records.items() if place != place_of(record)}
         for place, record in moving.items():
-            if _read(root, place_of(record)) not in (None, record):
-                raise UserError(f"{place} and {place_of(record)} are about the same input. Remove one of them first.")
+            _free_place(root, record)  # Refuses a damaged file before anything has moved.
+            rivals = _records_of_input(root, record) | {at: item for at, item in moving.items() if item.id == record.id}
+            if rival := next((at for at, item in rivals.items() if item != record), None):
+                raise UserError(f"{place} and {rival} are about the same input. Delete one of them first.")
         for place, record in moving.items():
-            writer.put(place_of(record), encode(record))
-            writer.put(place, None)
+            if (destination := _free_place(root, record)) != place:
+                writer.put(destination, encode(record))
+                writer.put(place, None)
         return writer.done
+
+
+def _free_place(root: Path, record: Record) -> str:
+    """Where a record goes. Its usual file may hold another input, since a call can be edited by hand."""
+    usual = place_of(record)
+    others = (f"{usual.removesuffix('.json')}-{number}.json" for number in itertools.count(2))
+    places = itertools.chain([usual], others)
+    return next(place for place in places if (found := _read(root, place)) is None or _is_about_same(found, record))
+
+
+def _records_of_input(root: Path, record: Record) -> dict[str, Record]:
+    """The records in the target's folder that are about this one's input, by place."""
+    folder, found = place_of(record).rpartition("/")[0], {}
+    for path in sorted((root / folder).glob("[!.]*.json")):
+        with contextlib.suppress(Damaged):
+            if (other := _read(root, f"{folder}/{path.name}")) and _is_about_same(other, record):
+                found[f"{folder}/{path.name}"] = other
+    return found
+
+
+def _is_about_same(one: Record, other: Record) -> bool:
+    return (one.target, one.setup, one.call) == (other.target, other.setup, other.call)
+
+
+def _files_on_disk(root: Path, damaged: list[Damaged]) -> Iterator[Path]:
+    """The files in the ledger's folder. A folder that cannot be followed may hold witnesses, so it is `damaged`."""
+
+    def note(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            place = Path(error.filename).relative_to(root).as_posix()
+            damaged.append(Damaged(place, f"it cannot be read ({error.strerror})", way_out="Make it readable"))
+
+    for folder, folders, names in os.walk(root / FOLDER, onerror=note):
+        yield from (Path(folder, name) for name in names)
+        for link in filter(os.path.islink, (Path(folder, name) for name in folders)):
+            damaged.append(Damaged(link.relative_to(root).as_posix(), "it is a link", way_out="Make it a plain folder"))
 
 
 def _read(root: Path, place: str) -> Record | None:
@@ -111,7 +176,7 @@ def _read(root: Path, place: str) -> Record | None:
 
 @functools.lru_cache(maxsize=10_000)
 def _decoded(content: bytes, place: str) -> Record:
-    file = "/".join(place.removeprefix(f"{FOLDER}/").split("/")[:-2])
-    if not is_source(file):
+    file, _, target = place.removeprefix(f"{FOLDER}/").rpartition("/")[0].rpartition("/")
+    if not (is_source(file) or (may_be_script(file) and not is_source(target))):
         raise Damaged(place, f"it is not in a folder {FOLDER}/FILE.py/TARGET", way_out="Move it there")
     return decode(content, file, place)

@@ -1,17 +1,19 @@
 """Short texts that change whenever a file or folder does. Cached results depend on them.
 
 A read is a path with a prefix that says what was looked at: a file, all the names in a folder, or only those names
-that can be modules, as an import does.
+that can be modules, as an import does. The one other read is that of the variable `PATH`.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
 import stat
 import time
 import zlib
 
 FILE, FOLDER, MODULES = "file:", "folder:", "modules:"
+PATH_VARIABLE = "variable:PATH"
 UNSURE = "?"
 # Time stamps are coarse: a file written this recently can be written again and keep its own.
 TICK_NANOSECONDS, COARSE_TICK_NANOSECONDS = 20_000_000, 2_000_000_000
@@ -22,6 +24,8 @@ _stat, _listdir, _now = os.stat, os.listdir, time.time_ns  # The worker replaces
 
 def state_of(read: str) -> str:
     """The present state of what a read looked at, or `UNSURE` if that could change unnoticed."""
+    if read == PATH_VARIABLE:
+        return _digest_of_path_variable()
     path = read.partition(":")[2]
     try:
         if not read.startswith(FILE):
@@ -36,6 +40,10 @@ def state_of(read: str) -> str:
     if 0 <= _now() - written < (TICK_NANOSECONDS if written % 1_000_000 else COARSE_TICK_NANOSECONDS):
         return UNSURE
     return f"{status.st_size} {status.st_ino} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _digest_of_path_variable() -> str:
+    return hashlib.sha1(os.fsencode(os.environ.get("PATH", ""))).hexdigest()
 
 
 def _may_be_module(name: str) -> bool:

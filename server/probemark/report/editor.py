@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from probemark import api
 from probemark.ledger.index import LedgerEntry
 from probemark.report.results import differences, message, short_address, survey_message
+from probemark.report.witnesses import expected_text
 
 CHECKING = "checking…"
 MOST_ROWS = 8
@@ -68,7 +69,7 @@ def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses
     elif survey and survey.reason:
         yield survey_message(survey)
     rows = [
-        (entry.input.summary, entry.record.expected.shown, HOLDS[holds], entry.record.note)
+        (entry.input.summary, expected_text(entry.record.expected), HOLDS[holds], entry.record.note)
         for entry, holds in witnesses.items()
         if entry.record.expected
     ]

@@ -19,7 +19,7 @@ from probemark.features.repair.results import (
 from probemark.features.repair.trace import TraceStep, failure_notation
 from probemark.phrases import clip, line_list, plural
 from probemark.report.unverified_reasons import GIVE_AN_EXAMPLE, nothing_ran_text
-from probemark.report.witnesses import actual_text
+from probemark.report.witnesses import actual_text, expected_text
 from probemark.source.syntax import decode
 
 WIDEST_CODE = 56
@@ -196,7 +196,7 @@ def _outcome(cause: Cause) -> str:
     is_value = seen.outcome is not None and seen.outcome.kind == "returns"
     if cause.violation and (expected := cause.violation.entry.record.expected):
         actual = clip(actual_text(cause.violation))
-        return f"{'gives ' if is_value else ''}{actual}, but its witness says {clip(expected.shown)}"
+        return f"{'gives ' if is_value else ''}{actual}, but its witness says {clip(expected_text(expected))}"
     if cause.is_crash:
         text = f"raises {failure_notation(seen.failure)}" if seen.failure else "returns None, against its hint"
         return f"{text} (at {cause.origin.file}:{cause.origin.line})" if cause.origin else text

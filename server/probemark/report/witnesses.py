@@ -1,5 +1,7 @@
 """Puts witnesses, and how the code stands to them, into words and JSON."""
 
+import ast
+import dataclasses
 import json
 from typing import Any
 
@@ -8,18 +10,21 @@ from probemark.ledger.bisim import python_of, show_outcome
 from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected
 from probemark.protocol.observation import Observation
+from probemark.protocol.views import View
 from probemark.report.differences import DifferenceText, side_by_side
 from probemark.report.unverified_reasons import obstacle_text
 
 Clause = tuple[str, str]  # A verb as it follows "it", and the rest.
 
 INFINITIVES = {"is": "be", "has": "have", "tries": "try"}  # The others only lose their `s`.
+SURELY_WHOLE = 100  # A stored `shown` is clipped only beyond this length.
 
 
 def violation_text(check: api.WitnessCheck) -> DifferenceText:
     record = check.entry.record
     assert record.expected is not None
-    (wanted_verb, wanted), (verb, actual) = _contrast(check, record.expected)
+    expected = dataclasses.replace(record.expected, shown=expected_text(record.expected, check))
+    (wanted_verb, wanted), (verb, actual) = _contrast(check, expected)
     wanted, actual = side_by_side(wanted, actual)
     should = INFINITIVES.get(wanted_verb, wanted_verb.removesuffix("s"))
     story = f"{check.entry.input.summary} should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
@@ -28,8 +33,45 @@ def violation_text(check: api.WitnessCheck) -> DifferenceText:
     if check.failed_before:
         story += " (already failing at the base)"
     aspect = check.mismatch.aspect if check.mismatch else "value"
-    old, new, is_finished = record.expected.shown, actual_text(check), bool(check.seen and check.seen.is_finished)
+    old, new, is_finished = expected.shown, actual_text(check), bool(check.seen and check.seen.is_finished)
     return DifferenceText(record.setup, record.call, aspect, old, new, story, has_new_result=is_finished)
+
+
+def expected_text(expected: Expected, check: api.WitnessCheck | None = None) -> str:
+    """What a witness requires. Its `shown` decides nothing and can be edited, so what was observed overrules it."""
+    pinned = expected.observed
+    if not pinned or expected.bisim:
+        return expected.shown
+    if check and check.holds and check.seen:
+        return api.pins.shown_aspects(check.seen, pinned)
+    if "value" in pinned:
+        outcome = _as_literal(pinned["value"])
+    else:
+        outcome = f"raises {pinned['exception']}" if "exception" in pinned else None
+    if outcome is None:
+        return expected.shown
+    whole = ", ".join([outcome, *map(" ".join, api.pins.side_clauses(pinned))])
+    is_clipped = len(outcome) > SURELY_WHOLE and expected.shown[:SURELY_WHOLE] == outcome[:SURELY_WHOLE]
+    return expected.shown if is_clipped else whole
+
+
+def _as_literal(view: View) -> str | None:
+    """The `repr` of a value that is plain data, which its view gives in full. None for any other."""
+    try:
+        return repr(_plain_value(view))
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        return None
+
+
+def _plain_value(view: View) -> object:
+    match view:
+        case ["seq", "list" | "tuple" as name, items]:
+            return (list if name == "list" else tuple)(map(_plain_value, items))
+        case ["map", "dict", pairs]:
+            return {_plain_value(key): _plain_value(item) for key, item in pairs}
+        case str():
+            return ast.literal_eval(view)
+    raise ValueError
 
 
 def actual_text(check: api.WitnessCheck) -> str:
@@ -54,7 +96,8 @@ def actual_text(check: api.WitnessCheck) -> str:
     if not expected.observed:
         return api.pins.shown_result(seen)
     actual = api.pins.shown_aspects(seen, api.pins.pinned_aspects(seen, expected.observed))
-    return actual + _unseen_part(check) if actual == expected.shown else actual
+    is_look_alike = not check.holds and actual == expected_text(expected)
+    return actual + _unseen_part(check) if is_look_alike else actual
 
 
 def witness_json(entry: LedgerEntry, check: api.WitnessCheck | None) -> dict[str, Any]:
@@ -65,7 +108,7 @@ def witness_json(entry: LedgerEntry, check: api.WitnessCheck | None) -> dict[str
         "target": record.target,
         "setup": record.setup,
         "call": record.call,
-        "expected": record.expected.shown if record.expected else None,
+        "expected": expected_text(record.expected, check) if record.expected else None,
         "note": record.note,
         "holds": check.holds if check else None,
         "actual": actual_text(check) if check else None,

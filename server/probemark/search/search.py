@@ -73,6 +73,7 @@ class Search:
         self.plainest: dict[int | str, Trial] = {}  # For each site of the target, and for each ending.
         self.least_guesswork = Guesswork.STRAY  # Of the inputs that returned.
         self._calls = 0
+        self._was_starved = False
         self._endings: Counter[str] = Counter()
         self._failures: Counter[tuple[str, str, int]] = Counter()  # The error, and its path and line.
         self._blocked: Effect | None = None
@@ -99,6 +100,7 @@ class Search:
             meter = meter or Meter(budget)  # The first inputs wait for the project to be read: that is no search time.
             meter.calls += len(trials)
             if goal.is_met(self) or self.idle > goal.patience(budget) or meter.is_spent:
+                self._was_starved |= meter.was_starved
                 return
             if self._has_stalled() and goal.has_unreached_code(self):
                 self._widen()
@@ -141,6 +143,7 @@ class Search:
             blocked=self._blocked,
             assumptions=self.target.scope.assumptions,
             is_exhausted=self.idle > tuning.STALLED_AFTER,
+            was_starved=self._was_starved,
         )
 
     def _run_batch(self, goal: Goal, limits: Limits) -> list[Trial]:

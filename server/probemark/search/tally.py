@@ -27,11 +27,13 @@ class Tally:
     blocked: Effect | None = None  # The first thing that the sandbox refused.
     assumptions: tuple[str, ...] = ()
     is_exhausted: bool = False  # The last inputs reached nothing new.
+    was_starved: bool = False  # A busy machine ended the search before it had had its seconds.
 
     def with_calls_of(self, other: Tally) -> Tally:
         """This tally with the calls and endings of another search of the same target added."""
         endings = dict(Counter(self.endings) + Counter(other.endings))
-        return dataclasses.replace(self, calls=self.calls + other.calls, endings=endings)
+        was_starved = self.was_starved or other.was_starved
+        return dataclasses.replace(self, calls=self.calls + other.calls, endings=endings, was_starved=was_starved)
 
     @property
     def commonest_ending(self) -> str:

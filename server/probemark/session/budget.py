@@ -36,6 +36,7 @@ class Meter:
     def __init__(self, budget: Budget) -> None:
         self._budget, self._started, self._waited = budget, time.monotonic(), system.seconds_waited_for_core()
         self.calls = 0
+        self.was_starved = False  # It ran out before it had had its seconds, since the machine was too busy.
 
     @property
     def is_spent(self) -> bool:
@@ -47,7 +48,9 @@ class Meter:
         if seconds is None or elapsed <= seconds:
             return False
         waited = tuning.WAITS_PER_OWN_WAIT * (system.seconds_waited_for_core() - self._waited)
-        return elapsed - waited > seconds or elapsed >= seconds * tuning.LONGEST_OVERRUN
+        has_had_its_seconds = elapsed - waited > seconds
+        self.was_starved = not has_had_its_seconds and elapsed >= seconds * tuning.LONGEST_OVERRUN
+        return has_had_its_seconds or self.was_starved
 
 
 class Allowance:

@@ -2,16 +2,44 @@
 
 from __future__ import annotations
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath
 
 SUFFIX = ".py"
 PACKAGE_FILE = f"__init__{SUFFIX}"
+SHEBANG = re.compile(rb"#![^\r\n]*(?:[/ \t](?:python|pypy)[\d.]*t?|\buv run\b[^\r\n]*--script)(?:\s|$)")
+LONGEST_SHEBANG = 256
 
 
 def is_source(file: str | PurePath) -> bool:
-    """Whether a file of this name holds code that probemark judges."""
+    """Whether a file's name says that it holds code. `Version.holds_code` knows scripts without a suffix too."""
     return str(file).endswith(SUFFIX)
+
+
+def may_be_script(file: str | PurePath) -> bool:
+    """Whether a file has no suffix, so that its first line decides whether it holds code."""
+    name = str(file).rpartition("/")[2]
+    return bool(name) and "." not in name[1:]
+
+
+def is_script(file: str | PurePath, content: bytes | None) -> bool:
+    """Whether a file without a suffix starts with a line that has Python run it."""
+    return may_be_script(file) and SHEBANG.match((content or b"")[:LONGEST_SHEBANG]) is not None
+
+
+def is_source_on_disk(path: str | PurePath) -> bool:
+    """Whether the file at this path holds code, by its name or by its first line."""
+    if not may_be_script(path):
+        return is_source(path)
+    try:
+        if not os.path.isfile(path):  # Opening a pipe may never end.
+            return False
+        with open(path, "rb") as file:
+            return is_script(path, file.read(LONGEST_SHEBANG))
+    except OSError:
+        return False
 
 
 @dataclass(frozen=True)

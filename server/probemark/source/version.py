@@ -13,7 +13,7 @@ from probemark.source.layout import Placement, place, read_disk, walk_sources
 from probemark.source.memo import ByFile, cached_on_first_argument
 from probemark.source.outline import Outline, outline_of
 from probemark.source.settings import Settings, load_settings
-from probemark.source.source_file import SourceFile, is_source
+from probemark.source.source_file import SourceFile, is_script, is_source, is_source_on_disk, may_be_script
 from probemark.source.syntax import Unparsable
 
 # A file written this recently can change again and keep its time stamp.
@@ -78,6 +78,14 @@ class Version:
         if file not in self._read:
             self._read[file] = _read_cached(self.path_of(file))
         return self._read[file]
+
+    def holds_code(self, file: str) -> bool:
+        """Whether a file is a module by its name, or a script by its first line in this version."""
+        if not may_be_script(file):
+            return is_source(file)
+        if file in self.overlay:
+            return is_script(file, self.overlay[file])
+        return is_source_on_disk(self.path_of(file))
 
     def digest(self, path: str) -> str | None:
         """A hash of the content of the file at this path, or None if this version lacks it."""

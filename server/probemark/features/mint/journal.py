@@ -64,7 +64,7 @@ class Journal:
     def take_back(self) -> None:
         if not self.answers:
             raise UserError("There is no earlier answer to go back to.")
-        store.remove(self._root, store.place_of(self._record(self.answers.pop())))
+        store.remove_input(self._root, self._record(self.answers.pop()))
         self._save()
 
     def finish(self) -> None:

@@ -117,7 +117,7 @@ class TargetInput:
         record = self._record(kind, expected, rejected)
         earlier = (entry.place for entry in self._session.ledger.entries(self._symbol) if entry.record.id == record.id)
         record, writes = store.add(self._session.new.root, record, next(earlier, None))
-        return Stored(LedgerEntry(store.place_of(record), record), writes)
+        return Stored(LedgerEntry(writes[0].file, record), writes)
 
 
 def find_entry(session: api.Session, symbol: Symbol, wanted: str) -> LedgerEntry:

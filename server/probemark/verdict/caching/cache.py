@@ -1,5 +1,6 @@
 """Keeps an answer for as long as everything that it depended on stays the same."""
 
+import dataclasses
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from probemark.analysis.coverage_exclusions import excluded_lines, has_own_patte
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.analysis.normalized_source import LineMap, ModuleDigest, digest_module
+from probemark.search.tally import Tally
 from probemark.session.cache_store import digest, own_code
 from probemark.session.session import Session
-from probemark.source.source_file import is_source
 from probemark.source.version import Version
 from probemark.verdict.caching.dependencies import Dependencies, Dependency
 from probemark.verdict.caching.relayout import with_lines_moved
@@ -50,7 +51,8 @@ class Cache:
         with session.pool.noting_modules() as imports:
             answer = work(tracked)
         is_worth_it = (kind.runs_no_code or imports) and not any(module.failure for _, module in imports)
-        if is_worth_it and kind.is_lasting(answer) and (states := self._dependencies.of_work(versions, imports)):
+        is_lasting = kind.is_lasting(answer) and not _was_starved(answer)
+        if is_worth_it and is_lasting and (states := self._dependencies.of_work(versions, imports)):
             edited = (file for file in session.edited_files if Dependency("source", session.names[-1], file) in states)
             entry = {
                 "answer": msgspec.to_builtins(answer),
@@ -97,7 +99,7 @@ class Cache:
     def _line_map(self, outdated: Dependency, state: str | None, layouts: dict[str, Any]) -> LineMap:
         """Where a module's lines went. Raises LookupError if more than its comments and formatting changed."""
         session, file = self._session, outdated.name
-        if (outdated.kind, outdated.version) != ("source", session.names[-1]) or not is_source(file):
+        if (outdated.kind, outdated.version) != ("source", session.names[-1]) or not session.new.holds_code(file):
             raise LookupError
         was_unedited = self._dependencies.state(Dependency("source", session.names[0], file)) == state
         before = _module_digest(session.old, file) if was_unedited else ModuleDigest(*layouts[file])
@@ -105,6 +107,15 @@ class Cache:
         if before is None or after is None or before.digest != after.digest:
             raise LookupError
         return LineMap(before, after)
+
+
+def _was_starved(part: object) -> bool:
+    """Whether a busy machine cut short any search in an answer. A quieter one may find more."""
+    if isinstance(part, Tally):
+        return part.was_starved
+    if dataclasses.is_dataclass(part):
+        return any(_was_starved(getattr(part, field.name)) for field in dataclasses.fields(part))
+    return isinstance(part, tuple) and any(map(_was_starved, part))
 
 
 def _module_digest(version: Version, file: str) -> ModuleDigest | None:

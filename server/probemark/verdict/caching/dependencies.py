@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from probemark import system
 from probemark.analysis.coverage_exclusions import CONFIG_FILES
-from probemark.protocol.file_states import FILE, UNSURE, state_of
+from probemark.protocol.file_states import FILE, PATH_VARIABLE, UNSURE, state_of
 from probemark.runtime.host import INHERITED
 from probemark.runtime.import_job import ImportJob
 from probemark.runtime.loaded_module import LoadedModule
@@ -73,6 +73,8 @@ class Dependencies:
             dependency = Dependency("data", name, version.name_of(path))
             yield dependency, self.state(dependency)
         for read, state in module.reads.states.items():
+            if read == PATH_VARIABLE and "PATH" in dict(job.launch.environment):
+                continue  # The settings gave it.
             # The others are known by their content, whenever they were written.
             if (path := read.removeprefix(FILE)) not in imported and path not in module.overlay:
                 yield Dependency("read", name=read), state
@@ -107,7 +109,7 @@ def _import_state(job: ImportJob) -> str:
     """A hash of the interpreter and the environment in which a module is imported."""
     python = Path(job.launch.executable)
     installed = [state_of(FILE + str(path)) for path in (python, python.parent.with_name("pyvenv.cfg"))]
-    # Of `PATH` only the order can matter, through `shutil.which`, and editors and shells each have their own.
+    # `PATH` is a dependency only of the code that reads it.
     environment = [os.environ.get(name) for name in (*INHERITED, "HOME", "PYTHONUSERBASE") if name != "PATH"]
     return digest(
         job.launch, job.launch.forks, job.search_path, job.module, installed, environment, system.machine_identity()

@@ -9,15 +9,22 @@ import os
 import sys
 from collections.abc import Callable
 from importlib.machinery import SOURCE_SUFFIXES
+from types import FrameType
 from typing import Any
 
 from ... import system
-from ...protocol.file_states import FILE, FOLDER, MODULES, UNSURE, state_of
+from ...protocol.file_states import FILE, FOLDER, MODULES, PATH_VARIABLE, UNSURE, state_of
 from ...protocol.replies import ReadsReport
 from ..introspection.builtin import Builtin
 from .loader import Importer
 
 MOST_READS = 30_000
+OWN_PACKAGE = __name__.partition(".")[0]
+MAPPING_MODULES = (
+    "os",
+    "collections.abc",
+    "_collections_abc",
+)  # Their code stands between `os.environ` and its reader.
 
 
 class ReadsTracker:
@@ -38,6 +45,7 @@ class ReadsTracker:
         accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         if accessor is not None:
             accessor.stat = os.stat
+        self._watch_path_variable()
         return {
             "open": self._on_open,
             "sqlite3.connect": self._on_open,
@@ -67,6 +75,19 @@ class ReadsTracker:
             else:
                 self._new[FILE] = UNSURE
 
+    def _watch_path_variable(self) -> None:
+        """Has reads of `PATH` noted. Editors and shells each have their own, so only its readers depend on it."""
+        environment: Any = type(os.environ)
+        look_up, state = environment.__getitem__, state_of(PATH_VARIABLE)
+
+        def noting(variables: Any, name: Any) -> Any:
+            if name in ("PATH", b"PATH") and PATH_VARIABLE not in self._seen and not _is_own_code(sys._getframe(1)):
+                self._seen.add(PATH_VARIABLE)
+                self._new[PATH_VARIABLE] = state
+            return look_up(variables, name)
+
+        environment.__getitem__ = noting
+
     def _noting(self, function: Callable[..., Any]) -> Any:
         """A function like this one that first notes the path which it is given."""
 
@@ -93,6 +114,13 @@ class ReadsTracker:
         if caller != "state_of":
             with contextlib.suppress(IndexError):
                 self.note(MODULES if caller in ("_fill_cache", "_entries") else FOLDER, arguments[0])
+
+
+def _is_own_code(frame: FrameType | None) -> bool:
+    """Whether it is the worker that reads a variable in this frame, as it does to put the environment back."""
+    while frame is not None and frame.f_globals.get("__name__") in MAPPING_MODULES:
+        frame = frame.f_back
+    return frame is not None and str(frame.f_globals.get("__name__")).partition(".")[0] == OWN_PACKAGE
 
 
 class ReadsReporter:

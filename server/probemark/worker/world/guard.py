@@ -5,6 +5,7 @@ The kernel does the enforcing where it can (see `system`); this layer says what 
 
 from __future__ import annotations
 
+import _imp
 import atexit
 import contextlib
 import os
@@ -16,6 +17,7 @@ from typing import Any
 
 from ... import system
 from ...protocol.effects import HABITS, NOTATIONS, Effect
+from ..introspection.builtin import Builtin
 
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 MOST_EFFECTS = 200
@@ -200,6 +202,29 @@ class Guard:
                 setattr(os, name, audited(getattr(os, name)))
         vars(atexit)["register"] = register
         vars(signal)["signal"] = handle
+        self._cover_fork_exec()
+
+    def _cover_fork_exec(self) -> None:
+        """Refuses the call by which `multiprocessing` starts a program, in every copy of the module that has it."""
+
+        def fork_exec(words: Any = None, executables: Any = None, *_details: Any) -> None:
+            # The program alone: the arguments hold descriptors, which differ from run to run.
+            self._refuse(Effect("run", os.path.basename(os.fsdecode(next(iter(executables or words or ()), "")))))
+
+        def covering(create: Callable[..., Any]) -> Callable[..., Any]:
+            def create_covered(*arguments: Any) -> Any:
+                module = create(*arguments)
+                if getattr(module, "__name__", None) == "_posixsubprocess":
+                    module.fork_exec = Builtin(fork_exec)
+                return module
+
+            return create_covered
+
+        for name in ("create_builtin", "create_dynamic"):
+            setattr(_imp, name, covering(getattr(_imp, name)))
+        for holder, name in (("_posixsubprocess", "fork_exec"), ("subprocess", "_fork_exec")):
+            if hasattr(sys.modules.get(holder), name):
+                setattr(sys.modules[holder], name, Builtin(fork_exec))
 
 
 def is_importing(frame: FrameType | None) -> bool:

@@ -18,7 +18,7 @@ from probemark.features.witness.export import HEADER, export
 from probemark.ledger import store
 from probemark.ledger.index import LedgerEntry, rehomed
 from probemark.phrases import clip, plural
-from probemark.report.witnesses import actual_text, witness_json
+from probemark.report.witnesses import actual_text, expected_text, witness_json
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
 from probemark.source.source_file import SUFFIX
@@ -187,7 +187,7 @@ def _report(arguments: Namespace, verb: str, entries: list[LedgerEntry]) -> int:
 def _show(entry: LedgerEntry, check: api.WitnessCheck | None) -> None:
     record = entry.record
     state, style = STATES[check.holds] if check else (record.kind, "cyan")
-    expected = f" → {clip(record.expected.shown)}" if record.expected else ""
+    expected = f" → {clip(expected_text(record.expected, check))}" if record.expected else ""
     say((f"{state:<11}", style), (f"{record.file}:{record.target} {record.id}  ", "dim"), entry.input.summary, expected)
     if check and not check.holds:
         say(INDENT, "now " if check.holds is False else "", actual_text(check))
