@@ -158,9 +158,13 @@ async def test_a_change_that_git_does_not_report_leaves_no_false_alarm(serve):
     assert not any(editor.published)
 
     (editor.root / "local.py").write_text("N = 1")
+    # With this setting git goes by size and time alone, and the edit keeps both.
+    git(editor.root, "config", "core.trustctime", "false")
+    os.utime(editor.root / "tracked.py", (1e9, 1e9))
+    git(editor.root, "update-index", "--", "tracked.py")
     await editor.work_of("sums.py", code)
-    git(editor.root, "update-index", "--assume-unchanged", "tracked.py")
     (editor.root / "tracked.py").write_text("M = 0")
+    os.utime(editor.root / "tracked.py", (1e9, 1e9))
     assert await editor.save("sums.py", code.replace("2", "4")) == {"scaled": "same"}
     assert editor.marks("sums.py") == []
 

@@ -258,3 +258,15 @@ def test_a_search_that_was_starved_of_time_is_not_kept(repo, monkeypatch):
 
     assert not is_kept(time.monotonic)
     assert is_kept(lambda: 0.0)
+
+
+def test_a_new_file_that_grows_counts_only_for_its_readers(repo, ran):
+    reader = "import os\ndef size():\n    return os.stat(os.path.dirname(__file__) + '/new.bin').st_size"
+    repo.edit({"fees.py": "def fee():\n    return «2→3»", "sizes.py": reader})
+    repo.write({"run.log": b"1", "new.bin": b"1"})
+    assert ran()
+    repo.write({"run.log": b"12"})
+    assert not ran()
+    repo.write({"new.bin": b"123"})
+    assert ran()
+    assert ran.results["size"]["differences"][0]["new"] == "3"

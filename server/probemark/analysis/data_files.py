@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from probemark.source.outline import Unit
-from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 # Opened by C code, which sees the work tree in both versions.
@@ -20,8 +19,8 @@ class DataEdits:
     """The data files that differ between two versions, and the source files that name them."""
 
     def __init__(self, old: Version, new: Version) -> None:
-        files = {*old.overlay, *new.overlay}
-        named = (file for file in files if not is_source(file) and not file.endswith(COMPILED_SUFFIXES))
+        files = {file for file in {*old.overlay, *new.overlay} if not (old.holds_code(file) or new.holds_code(file))}
+        named = (file for file in files if not file.endswith(COMPILED_SUFFIXES))
         differing = (file for file in named if not file.startswith(".probemark/") and old.read(file) != new.read(file))
         self.files = sorted(file for file in differing if not (new.read(file) or b"").startswith(SQLITE_HEADER))
         self._new = new

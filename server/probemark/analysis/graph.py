@@ -158,11 +158,13 @@ class Graph:
         key = (posixpath.dirname(importer), level, module)
         if key not in self._modules:
             if level:
-                bases = [posixpath.join(key[0], *[".."] * (level - 1))]
+                bases, declared = [posixpath.join(key[0], *[".."] * (level - 1))], []
             else:
-                own = self.version.name_of(self.version.placement(importer).import_root)
-                bases = [own, *self._extra_roots, "src", "."]
+                placement = self.version.placement(importer)
+                bases = [self.version.name_of(placement.import_root), *self._extra_roots, "src", "."]
+                declared = [path for item in placement.package_dirs if (path := item.path_of(module))]
             stems = [posixpath.normpath(posixpath.join(base, *module.split("."))) for base in bases]
+            stems += map(self.version.name_of, declared)
             # A package wins over a module of the same name.
             files = (file.name for stem in stems for file in reversed(SourceFile.candidates(stem)))
             found = next((file for file in files if self.version.read(file) is not None), None)

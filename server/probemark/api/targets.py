@@ -9,8 +9,8 @@ from probemark.errors import UserError
 from probemark.runtime.pool import Pool
 from probemark.session.session import Options, Session
 from probemark.source.layout import project_root
-from probemark.source.source_file import SUFFIX, is_source
-from probemark.source.version import Version
+from probemark.source.source_file import SUFFIX, is_source_on_disk
+from probemark.source.version import Version, why_unreadable
 
 Located = tuple[Version, Symbol]
 
@@ -53,13 +53,13 @@ def locate_target(text: str) -> Located:
 def locate_file(name: str) -> tuple[Version, str]:
     """The work tree that holds a source file, and the file's name in it."""
     path = Path(name).expanduser().resolve()
+    if cause := why_unreadable(str(path)):
+        raise UserError(f"{name} cannot be read ({cause}). Check its permissions.")
     if not path.is_file():
         raise UserError(f"There is no file {name}. Give a path from the current folder, {Path.cwd()}.")
-    if not is_source(path):
-        raise UserError(f"{name} is not a Python module. Its name must end in {SUFFIX}.")
+    if not is_source_on_disk(path):
+        raise UserError(f"{name} is not a Python module. Its name must end in {SUFFIX}, or its first line name Python.")
     version = Version(project_root(path))
-    if version.read(version.name_of(path)) is None:
-        raise UserError(f"{name} cannot be read. Check its permissions.")
     return version, version.name_of(path)
 
 

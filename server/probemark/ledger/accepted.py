@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import glob
 import hashlib
 import json
 import os
@@ -24,7 +25,8 @@ def accept(root: Path, baseline: str, file: str, source: bytes) -> list[Write]:
 
 def accepted_sources(root: Path, baseline: str) -> dict[str, bytes]:
     """The accepted content of each file, for this commit and baseline. A damaged record accepts nothing."""
-    paths, found = sorted((root / FOLDER).glob("*.json")), {}
+    # Unlike `Path.glob`, this passes over a folder that cannot be read.
+    paths, found = [root / FOLDER / name for name in sorted(glob.glob("*.json", root_dir=root / FOLDER))], {}
     required = _validity_fields(root, baseline) if paths else {}
     for path in paths:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):

@@ -16,7 +16,6 @@ from probemark.ledger.history import source_before_removal
 from probemark.ledger.record import UNWRITTEN, Kind, Record
 from probemark.ledger.store import Contents, read_ledger
 from probemark.source.outline import Outline, outline_of
-from probemark.source.source_file import is_source
 from probemark.source.syntax import Unparsable
 
 RUNNABLE: tuple[Kind, ...] = ("witness", "suggested")
@@ -104,7 +103,7 @@ class LedgerIndex:
         files = dict.fromkeys([symbol.file, *version.overlay, *version.sources_with(symbol.member)])
         candidates = [
             Symbol(file, name)
-            for file in filter(is_source, files)
+            for file in filter(version.holds_code, files)
             for name in version.targets(file)
             if name.count(".") == symbol.name.count(".")
             and not (file == symbol.file and before and name in before.names)

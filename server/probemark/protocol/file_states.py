@@ -29,7 +29,7 @@ def state_of(read: str) -> str:
     path = read.partition(":")[2]
     try:
         if not read.startswith(FILE):
-            names = [name for name in _listdir(path) if read.startswith(FOLDER) or _may_be_module(name)]
+            names = [name for name in _listdir(path) if read.startswith(FOLDER) or may_be_module(name)]
             return f"{len(names)} {zlib.crc32(os.fsencode('/'.join(sorted(names))))}"
         status = _stat(path)
     except (OSError, ValueError):
@@ -46,5 +46,5 @@ def _digest_of_path_variable() -> str:
     return hashlib.sha1(os.fsencode(os.environ.get("PATH", ""))).hexdigest()
 
 
-def _may_be_module(name: str) -> bool:
+def may_be_module(name: str) -> bool:
     return name.rpartition(".")[2] in IMPORTABLE if "." in name else name.isidentifier() and name != "__pycache__"

@@ -39,7 +39,7 @@ class PreloadRequest(WorkerRequest):
 class VersionRequest(WorkerRequest):
     """A request that may read the project's files."""
 
-    overlay: dict[str, str | None]  # By path: the file that holds its content in this version, or None if it is absent.
+    overlay: dict[str, str | None]  # See `protocol.overlay`.
 
 
 @dataclass(eq=False, repr=False)
@@ -55,6 +55,7 @@ class ProjectPaths:
     root: str
     search_path: list[str]
     folder: str | None  # The scratch folder to move to.
+    renamed_packages: dict[str, str] = field(default_factory=dict)  # The folder of each, which has another name.
 
 
 @dataclass(eq=False, repr=False)

@@ -3,6 +3,8 @@
 from probemark import api
 from probemark.phrases import clip, line_list, plural
 from probemark.report.differences import past_outcome
+from probemark.source.checkout.limits import MOST_DATA_FILES
+from probemark.source.git import LARGEST_BLOB
 from probemark.source.syntax import Unparsable
 
 GIVE_AN_EXAMPLE = "Add `# probemark: example CALL` above it"
@@ -14,6 +16,26 @@ OBSTACLES = {
     "untrusted": "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it.",
     "workers-lost": "Its worker processes were ended from outside, perhaps for lack of memory. Save again.",
     "fault": "probemark itself failed here. The editor's language server log has the details.",
+}
+TEST_IT = "Test the change yourself, or list the file under exclude in [tool.probemark]."
+IF_NOT_THE_PROJECTS = "If it is no part of the project, have git ignore it."
+# What follows the name of a file that differs and cannot be judged.
+UNJUDGED_FILES = {
+    "unreadable": "cannot be read ({text}), so its edits are unknown. Make it readable, and check again.",
+    "link": "is or was a symbolic link, and what it leads to has changed. Links are not compared: "
+    "compare the code behind it with `probemark diff`, and commit the link on its own.",
+    "past-size": f"differs, and is past the limit of {LARGEST_BLOB >> 20} MB for one file, or for all new ones. "
+    f"Test the change yourself, and commit it on its own. {IF_NOT_THE_PROJECTS}",
+    "past-count": f"differs{{others}}, past the limit of {MOST_DATA_FILES} data files. "
+    f"Check and commit them in smaller parts. {IF_NOT_THE_PROJECTS}",
+    "filtered": "differs, and its committed content needs git's filter {text}, which failed or may not run here. "
+    "probemark downloads nothing: fetch that content first (`git lfs fetch`), or test the change yourself.",
+    "submodule": "is a submodule that is pinned to another commit. Run `probemark check --base OLD --head NEW` in it.",
+    "notebook": "has edited code cells, and notebooks are not supported yet. "
+    "Move that code into a module, or list the file under exclude in [tool.probemark].",
+    "compiled": f"is compiled code or its source, and both versions would run the same build. {TEST_IT}",
+    "database": "is an SQLite file that differs and that code names, and both versions would open the same copy. "
+    f"Test the change yourself, and commit it on its own. {IF_NOT_THE_PROJECTS}",
 }
 DOUBTS = {
     "flaky": f"gives different results from one run to the next, on the same version. {PASS_IT_IN}",
@@ -47,6 +69,9 @@ def obstacle_text(obstacle: api.Obstacle, where: str | None = None) -> str:
         return f"There is no {obstacle.symbol.name} in {where}. Save the file, or name another."
     if obstacle.kind == "import-failed":
         return _import_text(obstacle)
+    if obstacle.kind in UNJUDGED_FILES:
+        others = f", with {plural(obstacle.others, 'more file')} in its folder" if obstacle.others else ""
+        return f"{file} {UNJUDGED_FILES[obstacle.kind].format(text=obstacle.text, others=others)}"
     return OBSTACLES.get(obstacle.kind, obstacle.text)
 
 

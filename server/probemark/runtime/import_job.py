@@ -11,7 +11,8 @@ from typing import Any
 from probemark.protocol.module_parts import leading_imports
 from probemark.runtime.host import Launch
 from probemark.runtime.numbering import Placed
-from probemark.source.source_file import PACKAGE_FILE
+from probemark.source.package_dirs import PackageDir
+from probemark.source.source_file import PACKAGE_FILE, is_source
 from probemark.source.syntax import fingerprint
 from probemark.source.version import Version
 
@@ -29,6 +30,7 @@ class ImportJob:
     commit: str | None = None  # What the files outside the overlay are known to equal.
     package: str | None = None  # In a prelude, the package to import. Empty if only the `setup` setting is run.
     copy: int = 0  # Another number asks for a separate import of the same version.
+    renamed_packages: tuple[PackageDir, ...] = ()  # Those whose folders have other names than they are imported by.
 
     @property
     def module(self) -> str:
@@ -59,10 +61,12 @@ class ImportJob:
     @functools.cached_property
     def prelude(self) -> ImportJob | None:
         """The job that all modules of its package start from: the `setup` setting, then the package itself."""
-        if self.package is not None or not self.launch.forks or Path(self.file).name.count(".") > 1:
+        is_found_by_path = Path(self.file).name.count(".") > 1 or not is_source(self.file)
+        if self.package is not None or not self.launch.forks or is_found_by_path:
             return None
         version, top = self.version, self.module.partition(".")[0]
-        file = version.name_of(version.placement(self.file).import_root / top / PACKAGE_FILE)
+        renamed = (item.folder for item in self.renamed_packages if item.name == top)
+        file = version.name_of(next(renamed, version.placement(self.file).import_root / top) / PACKAGE_FILE)
         if b"import" in (version.read(file) or b""):
             return dataclasses.replace(self, file=file, package=top)
         return dataclasses.replace(self, file="", package="") if self.launch.setup else None
@@ -80,6 +84,6 @@ class ImportJob:
         counted_on_import = frozenset(
             (file, unit.node.lineno, len(unit.sites)) for file, unit in self.counted_on_import if file != without
         )
-        absent = frozenset(file for file, content in self.version.overlay.items() if content is None)
-        path = self.version.path_of(self.file)
-        return (self.name, self.copy, self.launch, path, self.package, self.search_path, counted_on_import, absent)
+        absent = frozenset(file for file, text in self.version.overlay.items() if text is None and is_source(file))
+        places = (self.version.path_of(self.file), self.search_path, self.renamed_packages)
+        return (self.name, self.copy, self.launch, places, self.package, counted_on_import, absent)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ from probemark.protocol.replies import DescribeReply, FailedReply, ImportReply, 
 from probemark.protocol.requests import DescribeRequest, InstrumentRequest, PatchRequest, PreloadRequest
 from probemark.runtime.descriptions import is_description
 from probemark.runtime.host import Host
+from probemark.runtime.looks import seen_in, with_folders
 from probemark.runtime.numbering import Numbering
 from probemark.runtime.numbering import Placed as Placed
 from probemark.runtime.process import Process, WorkerLost
@@ -82,6 +84,7 @@ class LoadedModule:
         self.version: Version
         self.overlay: dict[str, str | None] = {}
         self.cancel = Cancel()
+        self._looks: dict[str, object] = {}  # What the import saw of the project beside `files`, by read.
         self._folder = folder
         self._describer: Process | None = None
         self._spare: Process | None = None
@@ -98,7 +101,7 @@ class LoadedModule:
         numbering = self.numbering.only(lambda file: self.version.path_of(file) in self.files)
         child = LoadedModule(self.host, spare if spare and spare.is_running() else self.fork(), None, numbering, key)
         child.files, child.reads, child.import_hits = dict(self.files), self.reads.copy(), self.import_hits
-        child.ancestors = (self, *self.ancestors)
+        child.ancestors, child._looks = (self, *self.ancestors), dict(self._looks)
         return child
 
     def prepare_for_save(self) -> None:
@@ -149,10 +152,15 @@ class LoadedModule:
         if version is self._held:
             return True
         paths: Iterable[str] = self.files
+        looks: Iterable[str] = self._looks
         if suspects is not None:
-            paths = itertools.chain(map(version.path_of, suspects), self._unlisted_paths())
+            suspect_paths = list(map(version.path_of, suspects))
+            paths = itertools.chain(suspect_paths, self._unlisted_paths())
+            near = with_folders(suspect_paths)
+            looks = (read for read in looks if read.partition(":")[2] in near)
         known = (path for path in paths if path in self.files and path != self._file_being_edited)
         holds = all(version.digest(path) == self.files[path] for path in known)
+        holds = holds and all(seen_in(version, read) == self._looks[read] for read in looks if self._is_look(read))
         self._held = version if holds and suspects is None else None
         return holds
 
@@ -263,6 +271,7 @@ class LoadedModule:
         if reply.reads:
             self.files |= reply.reads.modules
             self._note_files(reply.reads.data_files)
+            self._note_looks(reply.reads.states)
             self.reads.note(reply.reads)
             self.host.note_reads(reply.reads.states, self.version.root)
         self.host.note_libraries(reply.libraries)
@@ -272,6 +281,18 @@ class LoadedModule:
             others = [name for name in reply.libraries if name.partition(".")[0] not in configured]
             self.ancestors[0].note_libraries(others)
         return reply
+
+    def _note_looks(self, reads: Iterable[str]) -> None:
+        inside = os.path.join(self.version.root, "")
+        for read in reads:
+            path = read.partition(":")[2]
+            is_projects = (path + os.sep).startswith(inside) and "-packages" not in path[len(inside) :]
+            if is_projects and read not in self._looks and self._is_look(read):
+                self._looks[read] = seen_in(self.version, read)
+
+    def _is_look(self, read: str) -> bool:
+        """Whether a read tells more than the content of the files that the import has read does."""
+        return self.files.get(read.removeprefix(FILE)) is None
 
     def _note_files(self, paths: Iterable[str]) -> None:
         self.files |= {path: self.version.digest(path) for path in paths if path not in self.files}

@@ -158,7 +158,9 @@ class Pool:
             # A spawned copy repeats the import, and so needs the folder of its own that it was started in.
             folder = self.scratch.new_work_folder() if job.launch.forks else None
             module = self._use(LoadedModule(host, host.copy_process(), folder, Numbering(), job.key), job, cancel)
-            project = ProjectPaths(str(version.root), list(map(str, job.search_path)), str(folder) if folder else None)
+            renamed = {item.name: str(item.folder) for item in reversed(job.renamed_packages)}
+            search_path = list(map(str, job.search_path))
+            project = ProjectPaths(str(version.root), search_path, str(folder) if folder else None, renamed)
         pause_at = version.path_of(job.file_being_edited) if job.pause_key and job.file_being_edited else None
         counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)

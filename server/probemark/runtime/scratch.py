@@ -2,14 +2,19 @@
 
 import hashlib
 import itertools
+import json
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from probemark import system
 from probemark.errors import UserError
+from probemark.protocol.overlay import IN_FILE
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.version import Version
 
 MOST_BLOBS = 100
+LONGEST_SENT_OVERLAY = 50
 
 
 class Scratch:
@@ -32,9 +37,14 @@ class Scratch:
         return folder
 
     def overlay(self, version: Version) -> dict[str, str | None]:
-        """A version's overlay as files that a worker can read but not write."""
-        found = {version.path_of(file): self._blob(content) for file, content in version.overlay.items()}
-        self._most_blobs = max(self._most_blobs, 4 * len(found))  # A small overlay must not push out another version's.
+        """A version's overlay as files that a worker can read but not write. Every request carries it."""
+        blobs = [self._blob(content) for content in version.overlay.values()]
+        # A small overlay must not push out another version's.
+        self._most_blobs = max(self._most_blobs, 4 * len(blobs) + 4)
+        if len(blobs) + len(version.hidden) > LONGEST_SENT_OVERLAY:
+            found = {IN_FILE: self._blob(_as_json(version, tuple(blobs)))}
+        else:
+            found = _by_path(version, blobs)
         for content in list(self._written)[: -self._most_blobs]:
             self._written.pop(content).unlink()
         return found
@@ -52,3 +62,13 @@ class Scratch:
 
     def close(self) -> None:
         self.watchdog.clean_up()
+
+
+def _by_path(version: Version, blobs: Iterable[str | None]) -> dict[str, str | None]:
+    hidden: dict[str, str | None] = dict.fromkeys(version.hidden_paths)
+    return hidden | dict(zip(map(version.path_of, version.overlay), blobs, strict=True))
+
+
+@cached_on_first_argument
+def _as_json(version: Version, blobs: tuple[str | None, ...]) -> bytes:
+    return json.dumps(_by_path(version, blobs)).encode()

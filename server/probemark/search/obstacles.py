@@ -8,6 +8,7 @@ from typing import Literal
 from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.runtime.loaded_module import ImportFailure
+from probemark.source.gaps import Unreadable
 from probemark.source.source_file import Location
 from probemark.source.syntax import Unparsable
 
@@ -18,6 +19,16 @@ ObstacleKind = Literal[
     "import-failed",
     "gone-on-import",  # It is in the text, but not in the module once that is imported.
     "damaged-ledger",
+    # Those of `verdict.runs.unjudged_files`: the causes of a `Gap`, and then kinds of file that cannot be run.
+    "unreadable",
+    "link",
+    "past-size",
+    "past-count",
+    "filtered",
+    "submodule",
+    "notebook",
+    "compiled",
+    "database",
     "untrusted",
     "workers-lost",
     "refused",  # A `UserError` stopped the whole check.
@@ -35,9 +46,12 @@ class Obstacle:
     text: str = ""  # The words of the parser or of the error.
     failure: ImportFailure | None = None
     python: str = ""  # The interpreter in which the import failed.
+    others: int = 0  # How many more files in its folder have this obstacle.
 
     @staticmethod
     def of_syntax(symbol: Symbol, error: Unparsable, in_baseline: bool = False) -> Obstacle:
+        if isinstance(error, Unreadable):
+            return Obstacle("unreadable", symbol, in_baseline, is_new=True, text=error.text)
         kind: ObstacleKind = "too-large" if error.past_limit else "syntax-error"
         is_new = not in_baseline and not error.past_limit
         return Obstacle(kind, symbol, in_baseline, is_new, Location(symbol.file, error.line), error.text)

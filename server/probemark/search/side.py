@@ -9,7 +9,6 @@ from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.runtime.loaded_module import LoadedModule, Placed
 from probemark.source.outline import Unit
-from probemark.source.source_file import is_source
 
 
 class Side:
@@ -75,7 +74,7 @@ class Side:
 
     def _edited_and_loaded(self) -> list[Symbol]:
         other = self.edits.graphs[1 - self.index].version
-        files = (self.version.name_of(path) for path in self.loaded.files if is_source(path))
+        files = filter(self.version.holds_code, map(self.version.name_of, self.loaded.files))
         differing = (file for file in files if self.version.read(file) != other.read(file))
         return [symbol for file in differing for symbol in self.edits.in_file(self.index, file)]
 

@@ -27,7 +27,6 @@ from probemark.source.interpreter import Interpreter, find_interpreter
 from probemark.source.layout import is_excluded, search_path
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.settings import Directives
-from probemark.source.source_file import is_source
 from probemark.source.tracked_version import TrackedVersion
 from probemark.source.version import Version
 
@@ -139,9 +138,8 @@ class Session:
     def edited_files(self) -> list[str]:
         """The source files that differ between old and new, or name a data file that does. Excluded ones too."""
         old, new = self.old, self.new
-        differing = (
-            file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file)
-        )
+        code = (file for file in {*old.overlay, *new.overlay} if old.holds_code(file) or new.holds_code(file))
+        differing = (file for file in code if old.read(file) != new.read(file))
         return sorted({*differing, *self.edits.data.readers()})
 
     def is_judged(self, file: str) -> bool:
@@ -186,6 +184,7 @@ class Session:
             counted_on_import,
             file_being_edited,
             self.commit,
+            renamed_packages=tuple(item for item in placement.package_dirs if item.import_root is None),
         )
 
 

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import subprocess
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from probemark import system
 from probemark.errors import UserError
 
 LARGEST_BLOB = 8 << 20
 MERGE_BASE_SUFFIX = "..."
 STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
-SUBMODULE_MODE = b"160000"
+LINK_MODE, SUBMODULE_MODE = b"120000", b"160000"
+GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false")
+OWN_FILES = ("index", "config", "info/attributes")
+CONVERSION_SETTINGS = r"^(filter\..*|core\.autocrlf|core\.eol|lfs\.storage)$"
+FILTER_SECONDS = 20
 FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}  # In a status entry of a changed, unmerged or untracked file.
 # In a hook these name the outer repository.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -28,23 +35,46 @@ class NoHistory(UserError):
 class Status:
     commit: str
     differing: frozenset[str]  # Files that may differ between that commit and the work tree.
+    unreadable: frozenset[str]  # The names that git complained of. It leaves out a file that it cannot look at.
+
+
+class TreeEntry(NamedTuple):
+    blob: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Tree:
+    """What a commit, or the index, has under each name."""
+
+    files: dict[str, TreeEntry] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)  # The blob that holds each one's target.
+    submodules: dict[str, str] = field(default_factory=dict)  # The commit that each is pinned to.
+
+    def add(self, name: bytes, mode: bytes, identifier: bytes, size: bytes) -> None:
+        if mode in REGULAR_FILE_MODES:
+            self.files[os.fsdecode(name)] = TreeEntry(identifier.decode(), int(size) if size.isdigit() else 0)
+        elif mode in (LINK_MODE, SUBMODULE_MODE):
+            (self.links if mode == LINK_MODE else self.submodules)[os.fsdecode(name)] = identifier.decode()
 
 
 class Repository:
     def __init__(self, root: Path, environment: Mapping[str, str] | None = None) -> None:
         self.root = root
+        self.is_trusted = True  # Whether the programs that its configuration names as filters may run.
         self._env = environment and {**os.environ, **environment}
         self._commit = ""
-        self._tree: dict[str, tuple[str, int]] = {}
+        self._tree = Tree()
         self._blobs: dict[str, bytes] = {}
-        self._submodule_commits: dict[str, str] = {}
         self._submodules: dict[str, Repository] = {}
 
     def status(self, ref: str) -> Status:
         """The commit that `ref` names, and the files that may differ between it and the work tree."""
         options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-uall", "--no-renames", "--ignore-submodules")
+        # To see whether a file was edited, git passes it through its filter.
+        done = self._run([*(() if self.is_trusted else self._filters_off()), "status", "-z", *options])
         head, differing = "", set()
-        for entry in self.git("status", "-z", *options).split(b"\0"):
+        for entry in done.stdout.split(b"\0"):
             if entry.startswith(b"# branch.oid "):
                 head = entry.split()[2].decode()
             elif entry[:1] in FIELDS_BEFORE_PATH:
@@ -55,13 +85,34 @@ class Repository:
         if commit != head:
             names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, head)
             differing.update(os.fsdecode(name) for name in names.split(b"\0") if name)
-        return Status(commit, frozenset(differing))
+        unreadable = (os.fsdecode(line.rpartition(b": ")[0]) for line in done.stderr.splitlines())
+        return Status(commit, frozenset(differing), frozenset(unreadable))
 
-    def contents(self, commit: str, files: frozenset[str]) -> dict[str, bytes | None]:
-        """The files' contents in a commit: None for one that it lacks. Those too large to be code are left out."""
-        tree = self.files(commit)
-        present = {file: tree[file][0] for file in files if file in tree and tree[file][1] <= LARGEST_BLOB}
-        missing = sorted(set(present.values()) - self._blobs.keys())
+    def tree(self, commit: str) -> Tree:
+        """The tree of a commit, or of `STAGED`."""
+        if commit == STAGED:
+            return self.staged_tree()
+        if commit != self._commit:
+            tree = Tree()
+            for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
+                details, _, name = entry.partition(b"\t")
+                mode, _, identifier, size = details.split()
+                tree.add(name, mode, identifier, size)
+            self._commit, self._tree, self._blobs = commit, tree, {}
+        return self._tree
+
+    def staged_tree(self) -> Tree:
+        lines = (line.partition(b"\t") for line in self.git("ls-files", "-z", "--stage").split(b"\0") if line)
+        entries = [(name, *details.split()[:2]) for details, _, name in lines]
+        wanted = "\n".join(identifier.decode() for _, _, identifier in entries)
+        sizes, tree = self.git("cat-file", "--batch-check=%(objectsize)", feed=wanted).splitlines(), Tree()
+        for (name, mode, identifier), size in zip(entries, sizes, strict=True):
+            tree.add(name, mode, identifier, size)
+        return tree
+
+    def blobs(self, identifiers: Iterable[str]) -> Mapping[str, bytes]:
+        """Contents as git stores them, by id: those of these blobs, and perhaps others."""
+        missing = sorted(set(identifiers) - self._blobs.keys())
         output = self.git("cat-file", "--batch", feed="\n".join(missing)) if missing else b""
         start = 0
         for blob in missing:
@@ -71,50 +122,53 @@ class Repository:
                 raise UserError(f"git cannot read the object {blob} in {self.root}. Run `git fetch` or `git fsck`.")
             start = body + int(header[2]) + 1
             self._blobs[blob] = output[body : start - 1]
-        absent = {file: None for file in files if file not in tree and not (self.root / file).is_symlink()}
-        return {**absent, **{file: self._blobs[blob] for file, blob in present.items()}}
+        return self._blobs
 
-    def files(self, commit: str) -> dict[str, tuple[str, int]]:
-        """The object id and the size of each regular file in a commit."""
-        if commit == STAGED:
-            return self._staged_files()
-        if commit != self._commit:
-            tree, pinned = {}, {}
-            for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
-                details, _, name = entry.partition(b"\t")
-                mode, _, blob, size = details.split()
-                if mode in REGULAR_FILE_MODES:
-                    tree[os.fsdecode(name)] = (blob.decode(), int(size) if size.isdigit() else 0)
-                elif mode == SUBMODULE_MODE:
-                    pinned[os.fsdecode(name)] = blob.decode()
-            self._commit, self._tree, self._submodule_commits, self._blobs = commit, tree, pinned, {}
-        return self._tree
+    def converted(self, file: str, blob: str, driver: str | None) -> bytes | None:
+        """A blob as a checkout would write it, through the filter `driver` if one is named. None if that fails.
+
+        A filter runs only in a trusted repository, and without the network.
+        """
+        words = ["cat-file", "--filters", f"--path={file}", blob]
+        if driver is None:
+            done = self._run([*self._filters_off(), *words], fine=(0, 128))
+            return None if done.returncode else done.stdout
+        # Unless a filter is required, git passes over its failure and gives the content as it is stored.
+        command = [*GIT, "-c", f"filter.{driver}.required=true", *words]
+        return system.output_offline(command, str(self.root), self._env, FILTER_SECONDS) if self.is_trusted else None
+
+    def conversion_settings(self) -> dict[str, str]:
+        """The part of git's configuration that says how files are checked out."""
+        output = self.git("config", "-z", "--get-regexp", CONVERSION_SETTINGS, fine=(0, 1))
+        pairs = (os.fsdecode(entry).partition("\n") for entry in output.split(b"\0") if entry)
+        return {name: value if has_value else "true" for name, has_value, value in pairs}
+
+    @functools.cached_property
+    def own_files(self) -> dict[str, str]:
+        """The paths of git's index, configuration and attributes, by their usual names."""
+        lines = self.git("rev-parse", *(word for name in OWN_FILES for word in ("--git-path", name))).splitlines()
+        return {name: os.path.join(self.root, os.fsdecode(line)) for name, line in zip(OWN_FILES, lines, strict=False)}
 
     def submodules(self, commit: str) -> list[tuple[str, Repository, str]]:
         """For each submodule that is checked out: its folder, its repository, and the commit that `commit` pins."""
-        self.files(commit)
-        for name in self._submodule_commits.keys() - self._submodules.keys():
+        pinned = self.tree(commit).submodules
+        for name in pinned.keys() - self._submodules.keys():
             inner = self._submodules[name] = Repository(self.root / name)
             inner._env = {key: text for key, text in os.environ.items() if key not in LOCATING_VARIABLES}
-        present = (name for name in self._submodule_commits if os.path.exists(self.root / name / ".git"))
-        return [(name, self._submodules[name], self._submodule_commits[name]) for name in present]
+        for inner in self._submodules.values():
+            inner.is_trusted = self.is_trusted
+        present = (name for name in pinned if os.path.exists(self.root / name / ".git"))
+        return [(name, self._submodules[name], pinned[name]) for name in present]
 
     def tracks(self, file: str) -> bool:
         """Whether the file is in the commit that was last read, or in one of its submodules."""
         inside = ((inner, file.removeprefix(f"{name}/")) for name, inner in list(self._submodules.items()))
-        return file in self._tree or any(rest != file and inner.tracks(rest) for inner, rest in inside)
+        return file in self._tree.files or any(rest != file and inner.tracks(rest) for inner, rest in inside)
 
     def folders(self) -> list[Path]:
         """The folders in which git records commits and branch switches. A linked work tree has two."""
         lines = self.git("rev-parse", "--git-dir", "--git-common-dir").splitlines()
         return list(dict.fromkeys((self.root / os.fsdecode(line)).resolve() for line in lines))
-
-    def _staged_files(self) -> dict[str, tuple[str, int]]:
-        entries = (entry.partition(b"\t") for entry in self.git("ls-files", "-z", "--stage").split(b"\0") if entry)
-        blobs = {name: details.split()[1].decode() for details, _, name in entries if details[:6] in REGULAR_FILE_MODES}
-        sizes = self.git("cat-file", "--batch-check=%(objectsize)", feed="\n".join(blobs.values())).splitlines()
-        pairs = zip(blobs.items(), sizes, strict=True)
-        return {os.fsdecode(name): (blob, int(size) if size.isdigit() else 0) for (name, blob), size in pairs}
 
     def resolve(self, ref: str, head: str = "HEAD") -> str:
         """The id of the commit that `ref` names. `main...` stands for the merge base of `main` and `head`."""
@@ -128,12 +182,25 @@ class Repository:
 
     def git(self, *words: str, feed: str = "", fine: tuple[int, ...] = (0,)) -> bytes:
         """Runs git with `feed` as its input and returns its output. An exit code not in `fine` is a `UserError`."""
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+        return self._run(words, feed, fine).stdout
+
+    def _run(
+        self, words: Sequence[str], feed: str = "", fine: tuple[int, ...] = (0,)
+    ) -> subprocess.CompletedProcess[bytes]:
+        command = [*GIT, *words]
         try:
-            done = subprocess.run(command, cwd=self.root, env=self._env, input=feed.encode(), capture_output=True)
+            done = subprocess.run(command, cwd=self.root, env=self._env, input=os.fsencode(feed), capture_output=True)
         except OSError:
             raise NoHistory("git is not installed, so there is nothing to compare with. Put it on PATH.") from None
         if done.returncode not in fine:
             cause = done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
             raise UserError(f"git failed in {self.root}: {cause[0]}. Run `git status` there to see more.")
-        return done.stdout
+        return done
+
+    def _filters_off(self) -> list[str]:
+        """Options of git's that switch off every filter in its configuration."""
+        drivers = {name.rpartition(".")[0] for name in self.conversion_settings() if name.startswith("filter.")}
+        if odd := next((driver for driver in drivers if "=" in driver), None):
+            raise UserError(f"git's configuration in {self.root} has {odd}, which cannot be switched off. Rename it.")
+        steps = ("clean=", "smudge=", "process=", "required=false")
+        return [word for driver in sorted(drivers) for step in steps for word in ("-c", f"{driver}.{step}")]

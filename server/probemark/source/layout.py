@@ -8,13 +8,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from probemark.source.settings import Settings
-from probemark.source.source_file import PACKAGE_FILE, SUFFIX, is_source
+from probemark.source.package_dirs import SETUP_SCRIPT, PackageDir
+from probemark.source.settings import TEST_FILES, TOOLING_FILES, Settings
+from probemark.source.source_file import PACKAGE_FILE, SUFFIX, is_source, is_source_on_disk
 
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".bisim")
 NEVER_SOURCE = frozenset({"site-packages", "node_modules", "__pycache__"})
 RELATIVE_IMPORT = re.compile(rb"^[ \t]*from[ \t]+(\.+)", re.MULTILINE)
 ABSOLUTE_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)[. ]", re.MULTILINE)
+IMPORTS_PACKAGING = re.compile(rb"^[ \t]*(?:from|import)[ \t].*\b(?:setuptools|distutils|skbuild)\b", re.MULTILINE)
+IMPORTS_NOX = re.compile(rb"^(?:from|import)[ \t]+nox", re.MULTILINE)
+SCRIPT_ENDING = "_script"
 
 Read = Callable[[Path], bytes | None]
 
@@ -25,6 +29,7 @@ class Placement:
 
     import_root: Path
     module: str
+    package_dirs: tuple[PackageDir, ...] = ()  # Those of the projects that it is in.
 
 
 def folders_up_to(folder: Path, root: Path) -> list[Path]:
@@ -40,7 +45,7 @@ def project_root(path: Path) -> Path:
     """The git work tree; outside git, the nearest folder with packaging files, or else the import root."""
     if root := git_root(path):
         return root
-    start = path if path.is_dir() else place(path, Path(path.anchor), read_disk).import_root
+    start = path if os.path.isdir(path) else place(path, Path(path.anchor), read_disk).import_root
     return next((folder for folder in (start, *start.parents) if _is_project(folder)), start)
 
 
@@ -52,17 +57,43 @@ def read_disk(path: Path) -> bytes | None:
         return None
 
 
-def place(path: Path, root: Path, read: Read) -> Placement:
-    """Finds a file's import root and module name, by walking up through the packages that it is in."""
+def place(path: Path, root: Path, read: Read, package_dirs: tuple[PackageDir, ...] = ()) -> Placement:
+    """Finds a file's import root and module name: by the packaging files, or else by the packages that it is in."""
+    if not is_source(path):
+        # Python runs a script from its own folder. It often shares its name with the package that it imports.
+        return Placement(path.parent, re.sub(r"\W", "_", path.name) + SCRIPT_ENDING, package_dirs)
+    if declared := _declared_package(path, read, package_dirs):
+        module = _module_name(declared.name, path.relative_to(declared.folder))
+        return Placement(declared.import_root or declared.project, module, package_dirs)
     folder = path.parent
     while folder != folder.parent and read(folder / PACKAGE_FILE) is not None and folder.name.isidentifier():
         if folder.name == "src" and not re.search(rb"\b(from|import) src\b", read(path) or b""):
             break
         folder = folder.parent
     folder = _namespace_root(path, folder, root, read)
+    return Placement(folder, _module_name("", path.relative_to(folder)), package_dirs)
+
+
+def _module_name(package: str, below: Path) -> str:
     # No import statement can name `report.v2.py`; the worker finds it by its path.
-    parts = (part.replace(".", "_") for part in path.relative_to(folder).with_suffix("").parts)
-    return Placement(folder, ".".join(parts).removesuffix(".__init__"))
+    parts = (part.replace(".", "_") for part in below.with_suffix("").parts)
+    return ".".join(filter(None, (package, *parts))).removesuffix(".__init__")
+
+
+def _declared_package(path: Path, read: Read, package_dirs: tuple[PackageDir, ...]) -> PackageDir | None:
+    """The innermost declared folder that holds the file, unless walking up through its packages does as well."""
+    holding = (item for item in package_dirs if path.is_relative_to(item.folder))
+    found = max(holding, key=lambda item: len(item.folder.parts), default=None)
+    if found is None or not all(part.isidentifier() for part in path.relative_to(found.folder).parts[:-1]):
+        return None
+    if found.import_root is None:
+        return found
+    is_usual = found.import_root in (found.project, found.project / "src") or path == found.import_root / PACKAGE_FILE
+    # A checkout can be run as it lies, whatever it is installed as.
+    imports_root = found.import_root.name.encode() in ABSOLUTE_IMPORT.findall(read(path) or b"")
+    return (
+        None if is_usual or (imports_root and not os.path.isdir(found.import_root / found.import_root.name)) else found
+    )
 
 
 def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
@@ -73,7 +104,9 @@ def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
     found = folder
     while folder.name.isidentifier() and folder != root and folder.is_relative_to(root) and not _is_project(folder):
         namesake = folder / folder.name
-        names_itself = folder.name in imported and not namesake.is_dir() and read(namesake.with_suffix(SUFFIX)) is None
+        names_itself = (
+            folder.name in imported and not os.path.isdir(namesake) and read(namesake.with_suffix(SUFFIX)) is None
+        )
         needed = len(path.relative_to(folder).parts) <= levels
         if folder.name == "src" and not names_itself and not needed:
             return folder
@@ -84,7 +117,7 @@ def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
 
 
 def _is_project(folder: Path) -> bool:
-    return not (folder / PACKAGE_FILE).exists() and any((folder / marker).exists() for marker in MARKERS)
+    return not os.path.exists(folder / PACKAGE_FILE) and any(os.path.exists(folder / name) for name in MARKERS)
 
 
 def search_path(placement: Placement, root: Path, settings: Settings) -> list[Path]:
@@ -93,14 +126,32 @@ def search_path(placement: Placement, root: Path, settings: Settings) -> list[Pa
     projects = [folder for folder in above if folder == root or _is_project(folder)]
     extra = [(settings.folder / entry).resolve() for entry in settings.pythonpath]
     usual = [folder for project in projects for folder in (project / "src", project) if folder.is_dir()]
-    return list(dict.fromkeys([placement.import_root, *extra, *usual]))
+    declared = [item.import_root for item in placement.package_dirs if item.import_root]
+    return list(dict.fromkeys([placement.import_root, *extra, *usual, *declared]))
 
 
 def is_excluded(path: Path, settings: Settings) -> bool:
     """Whether an `exclude` pattern matches the file or a folder that it is in, at any depth in the project."""
     parts = (path.relative_to(settings.folder) if path.is_relative_to(settings.folder) else path).parts
     tails = ["/".join(parts[index:]) for index in range(len(parts))]
-    return any(fnmatch.fnmatch(tail, pattern) for pattern in exclude_patterns(settings) for tail in tails)
+    if settings.has_own_exclude:
+        return any(fnmatch.fnmatch(tail, pattern) for pattern in exclude_patterns(settings) for tail in tails)
+    if any(fnmatch.fnmatch(tail, pattern) for pattern in TEST_FILES for tail in tails):
+        return True
+    tooling = (index for index, tail in enumerate(tails) if any(fnmatch.fnmatch(tail, name) for name in TOOLING_FILES))
+    return any(_is_tooling(path.parents[len(parts) - index - 1], parts[index], settings) for index in tooling)
+
+
+def _is_tooling(folder: Path, name: str, settings: Settings) -> bool:
+    """Whether a `setup.py`, `noxfile.py` or `docs` in this folder serves a project, and is no part of its code."""
+    if folder == settings.folder or IMPORTS_PACKAGING.search(read_disk(folder / SETUP_SCRIPT) or b""):
+        return True
+    if os.path.exists(folder / PACKAGE_FILE):
+        return False
+    signs = ("pyproject.toml", "setup.cfg", f"{name}/conf{SUFFIX}")
+    return any(os.path.exists(folder / sign) for sign in signs) or bool(
+        IMPORTS_NOX.search(read_disk(folder / name) or b"")
+    )
 
 
 def exclude_patterns(settings: Settings) -> list[str]:
@@ -121,4 +172,4 @@ def walk_sources(root: Path, most: int = 5000) -> Iterator[Path]:
         if count > most:
             return
         folders[:] = sorted(name for name in folders if not is_foreign_folder(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names) if is_source(name))
+        yield from (Path(folder, name) for name in sorted(names) if is_source_on_disk(Path(folder, name)))

@@ -15,7 +15,8 @@ from probemark.errors import UserError
 
 FORMAT_VERSION = 1
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "conftest.py", "tests/*", "test/*")
-DEFAULT_EXCLUDE = (*TEST_FILES, "setup.py", "noxfile.py", "docs/*")
+TOOLING_FILES = ("setup.py", "noxfile.py", "docs/*")  # By default, excluded only where they serve a project.
+DEFAULT_EXCLUDE = (*TEST_FILES, *TOOLING_FILES)
 REGISTRY_URL = re.compile(r"https?://[\w.:\[\]-]+[\w./~%-]*", re.ASCII)
 
 
@@ -40,6 +41,7 @@ class Settings:
     callers_budget: float = 60.0
     cache: bool = True
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
+    has_own_exclude: bool = False
     pythonpath: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     setup: str = ""
@@ -169,4 +171,4 @@ def _settings_from(table: dict[str, Any], path: Path) -> Settings:
     for name, given in fields.pop("targets", {}).items():
         where = f'[tool.probemark.targets."{name}"] in {path}'
         targets[posixpath.normpath(name)] = Directives(**_validated_fields(given, DIRECTIVE_RULES, where))
-    return Settings(path.parent, targets=targets, **fields)
+    return Settings(path.parent, targets=targets, has_own_exclude="exclude" in fields, **fields)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import errno
 import functools
 import hashlib
 import os
+import stat
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from probemark.source.gaps import Gap, Unreadable
 from probemark.source.layout import Placement, place, read_disk, walk_sources
 from probemark.source.memo import ByFile, cached_on_first_argument
 from probemark.source.outline import Outline, outline_of
+from probemark.source.package_dirs import PackageDir, package_dirs_in
 from probemark.source.settings import Settings, load_settings
 from probemark.source.source_file import SourceFile, is_script, is_source, is_source_on_disk, may_be_script
 from probemark.source.syntax import Unparsable
@@ -19,6 +23,7 @@ from probemark.source.syntax import Unparsable
 # A file written this recently can change again and keep its time stamp.
 SETTLED_NANOSECONDS = 2_000_000_000
 LARGEST_REMEMBERED = 1 << 20
+NO_FILE_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 _contents = ByFile[bytes | None](10_000, each=1)
 _digests = ByFile[str](10_000, each=3)
@@ -33,9 +38,16 @@ class Version:
         root: Path,
         overlay: Mapping[str, bytes | None] | None = None,
         list_sources: Callable[[], Iterable[str]] | None = None,
+        hidden: Iterable[str] = (),
+        gaps: Mapping[str, Gap] | None = None,
     ) -> None:
+        """`hidden` are further files on disk that it lacks, too many or too large to analyse.
+
+        `gaps` are the files that differ among the versions that it was made with, and that no overlay has.
+        """
         self.root = root
         self.overlay = dict(overlay or {})
+        self.hidden, self.gaps = frozenset(hidden), gaps or {}
         self.is_listed = list_sources is not None  # Then `sources` needs no walk.
         self._list_sources = list_sources or (lambda: map(self.name_of, walk_sources(root)))
         self._read: dict[str, bytes | None] = dict(self.overlay)
@@ -73,10 +85,14 @@ class Version:
     def path_of(self, file: str) -> str:
         return os.path.normpath(self._prefix + file)
 
+    @property
+    def hidden_paths(self) -> list[str]:
+        return _sorted_paths(self._prefix, self.hidden)
+
     def read(self, file: str) -> bytes | None:
         """The content of a file, or None. It is read once, so a version stays the same while the disk moves on."""
         if file not in self._read:
-            self._read[file] = _read_cached(self.path_of(file))
+            self._read[file] = None if file in self.hidden else read_cached(self.path_of(file))
         return self._read[file]
 
     def holds_code(self, file: str) -> bool:
@@ -85,7 +101,7 @@ class Version:
             return is_source(file)
         if file in self.overlay:
             return is_script(file, self.overlay[file])
-        return is_source_on_disk(self.path_of(file))
+        return file not in self.hidden and is_source_on_disk(self.path_of(file))
 
     def digest(self, path: str) -> str | None:
         """A hash of the content of the file at this path, or None if this version lacks it."""
@@ -109,7 +125,16 @@ class Version:
     @cached_on_first_argument
     def placement(self, file: str) -> Placement:
         """The name under which the file is imported, and the folder from which."""
-        return place(Path(self.path_of(file)), self.root, lambda path: self.read(self.name_of(path)))
+        path = Path(self.path_of(file))
+        return place(path, self.root, self._read_path, self.package_dirs(path.parent))
+
+    @cached_on_first_argument
+    def package_dirs(self, folder: Path) -> tuple[PackageDir, ...]:
+        """Those that the packaging files in this folder and above it name, the nearest first."""
+        if not folder.is_relative_to(self.root):
+            return ()
+        above = () if folder == self.root else self.package_dirs(folder.parent)
+        return (*package_dirs_in(folder, self._read_path), *above)
 
     @functools.cached_property
     def listed(self) -> set[str]:
@@ -118,7 +143,8 @@ class Version:
 
     @functools.cached_property
     def sources(self) -> list[str]:
-        return sorted(name for name in self.listed if is_source(name) and self.overlay.get(name, b"") is not None)
+        present = (name for name in self.listed if self.overlay.get(name, b"") is not None)
+        return sorted(filter(self.holds_code, present))
 
     @functools.cached_property
     def by_tail(self) -> dict[str, list[str]]:
@@ -128,15 +154,21 @@ class Version:
             found.setdefault(SourceFile(file).module_path.rpartition("/")[2], []).append(file)
         return found
 
+    @cached_on_first_argument
     def sources_with(self, word: str) -> list[str]:
         """The source files whose text holds this word. Only those need to be parsed to find its uses."""
         needle = word.encode() if word.isascii() else b""
         return [file for file in self.sources if needle in (self.read(file) or b"")]
 
+    def _read_path(self, path: Path) -> bytes | None:
+        return self.read(self.name_of(path))
+
     def _parsed(self, file: str) -> Outline | Unparsable | None:
         if file not in self._outlines:
             source = self.read(file)
             try:
+                if source is None and file not in self.overlay and (cause := why_unreadable(self.path_of(file))):
+                    raise Unreadable(1, cause)  # It has not lost its targets.
                 self._outlines[file] = None if source is None else self._outline_of(file, source)
             except Unparsable as error:
                 self._outlines[file] = error
@@ -155,7 +187,7 @@ class DerivedVersion(Version):
     """A version that takes all but some files from another."""
 
     def __init__(self, base: Version, files: Mapping[str, bytes | None]) -> None:
-        super().__init__(base.root, {**base.overlay, **files}, lambda: base.sources)
+        super().__init__(base.root, {**base.overlay, **files}, lambda: base.sources, base.hidden, base.gaps)
         self.is_listed, self._find_python = base.is_listed, base._find_python
         self._base, self._files = base, dict(files)
 
@@ -166,11 +198,36 @@ class DerivedVersion(Version):
         return self._base.settings(file)
 
 
-def _read_cached(path: str) -> bytes | None:
+@functools.lru_cache(maxsize=4)
+def _sorted_paths(prefix: str, files: frozenset[str]) -> list[str]:
+    """There may be thousands, and they seldom change from one save to the next."""
+    return sorted(os.path.normpath(prefix + file) for file in files)
+
+
+def why_unreadable(path: str) -> str | None:
+    """The system's words for why a file that is there cannot be read. None if it can, or if there is no file."""
+    try:
+        if stat.S_ISREG(os.stat(path).st_mode):
+            with open(path, "rb") as file:
+                file.read(1)
+    except OSError as error:
+        return None if error.errno in NO_FILE_ERRORS else error.strerror
+    except ValueError:
+        return None
+    return None
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Whether a file's next change is sure to show in its time stamp."""
+    return time.time_ns() - status.st_ctime_ns >= SETTLED_NANOSECONDS
+
+
+def read_cached(path: str) -> bytes | None:
+    """Like `read_disk`, but a small file is read again only once it has changed."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    if time.time_ns() - status.st_ctime_ns < SETTLED_NANOSECONDS or status.st_size > LARGEST_REMEMBERED:
+    if not is_settled(status) or status.st_size > LARGEST_REMEMBERED:
         return read_disk(Path(path))
     return _contents.get(path, (status.st_ctime_ns, status.st_size, status.st_ino), lambda: read_disk(Path(path)))

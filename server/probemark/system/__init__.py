@@ -17,6 +17,7 @@ from .files import (
 )
 from .limits import Containment, limit_memory, on_time_limit, set_time_limit
 from .machine import has_kernel_sandbox, machine_identity, prefers_fork, seconds_waited_for_core
+from .offline import output_offline
 from .processes import (
     IN_OWN_TREE,
     current_folder_of,

@@ -1,4 +1,4 @@
-"""Containment that Linux enforces, through Landlock and seccomp. Only a worker that wants it imports this module."""
+"""Containment that Linux enforces, through Landlock and seccomp. Only a process that wants it imports this module."""
 
 from __future__ import annotations
 
@@ -70,6 +70,14 @@ def forbid_forks() -> None:
     thread_only = [(LOAD, 0, 0, _argument(0)), (JUMP_ANY_BIT, 0, 1, CLONE_THREAD), _answer(ALLOW), _answer(DENY)]
     rules = _rule(FORK, [_answer(DENY)]) + _rule(VFORK, [_answer(DENY)]) + _rule(CLONE, thread_only)
     _install(rules + _rule(CLONE3, [_answer(ABSENT)]))
+
+
+def run_offline(command: list[str]) -> None:
+    """Becomes this program, which can make no socket, nor can its children. Ends with 1 if that cannot be enforced."""
+    rules = _rule(SOCKET, [_answer(DENY)]) + _rule(REFUSED["io_uring_setup"], [_answer(DENY)])
+    if _call(_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 or not _install(rules):
+        sys.exit(1)
+    os.execvp(command[0], command)
 
 
 def end_with_parent() -> None:

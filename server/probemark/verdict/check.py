@@ -17,6 +17,7 @@ from probemark.verdict.decision.evidence import Evidence, LeftOut, Place
 from probemark.verdict.decision.result import Result
 from probemark.verdict.pipeline import Pipeline
 from probemark.verdict.runs.scripts import import_evidence, script_evidence
+from probemark.verdict.runs.unjudged_files import unjudged_files
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
 
@@ -36,8 +37,8 @@ class Check:
     ) -> None:
         """`files` are the edited files to start from, the most urgent first. Their users may be anywhere.
 
-        `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and `is_ours` the targets
-        that this machine judges, where several share the work.
+        `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and that get a result if
+        they differ and cannot be judged. `is_ours` picks this machine's targets, where several share the work.
         """
         self._session, self._files, self._runs_witnesses_of, self._is_ours = session, files, runs_witnesses_of, is_ours
         self.pipeline = Pipeline(session)
@@ -59,6 +60,8 @@ class Check:
             if evidence.target.name == MODULE and evidence.obstacle:
                 unusable.add(evidence.target.location.file)
             yield self.pipeline.conclude(evidence)
+        unjudged = unjudged_files(self._session, self._runs_witnesses_of)
+        yield from (decide(evidence) for evidence in unjudged if self._is_ours(evidence.target.symbol))
         yield from self._ledger_results(unusable)
         for evidence in self._unfinished:
             finished = self.pipeline.add_callers_evidence(self.pipeline.solve(evidence), allowance)

@@ -99,7 +99,7 @@ class Worker:
         while True:
             request = self._channel.receive()
             if isinstance(request, requests.VersionRequest):
-                self._importer.overlay = request.overlay
+                self._importer.files.use(request.overlay)
             if isinstance(request, requests.ImportRequest):
                 self._importer.counted_on_import = request.counted_on_import
                 self._importer.patcher = Patcher(request.patch_path) if request.patch_path else None
@@ -151,7 +151,7 @@ class Worker:
         self._pause_at, self._ballast = request.pause_at, _shift_addresses(request.layout)
         if project:
             sandbox.move_to(project.folder or sandbox.guard.folder)
-            self._importer.enter_project(project.root, project.search_path, request.module, request.path)
+            self._importer.enter_project(project, request.module, request.path)
         self._reporter.skip_libraries()
         sandbox.counters.reset(IMPORT_STEPS)
         with sandbox.guard.paused():

@@ -105,7 +105,7 @@ class Tools:
 
         def work(cancel: Cancel) -> Answer:
             wanted = Symbol("", "")
-            if target and target.endswith(SUFFIX):
+            if target and (target.endswith(SUFFIX) or ":" not in target):
                 wanted = Symbol(api.locate_file(str(self._inside(target)))[1], "")
             elif target:
                 wanted = api.locate_target(self._target(target))[1]

@@ -74,9 +74,12 @@ class Merge:
         )
 
     def run(self) -> Iterator[tuple[api.Place, Merged]]:
-        """The modules that the merge breaks, and then each target of the others."""
+        """The modules that the merge breaks or that cannot be read, and then each target of the others."""
         broken = {location.file: (api.Place(MODULE, location), found) for location, found in self._broken_modules()}
         yield from broken.values()
+        gaps = self._session.new.gaps
+        for evidence in api.unjudged_files(self._session, lambda file: file in gaps and gaps[file].is_code):
+            yield evidence.target, Merged("unverified", "obstacle", obstacle=evidence.obstacle)
         for symbol in self.targets:
             if symbol.file not in broken:
                 present = [side for side in SIDES if is_defined(self._graphs[side], symbol)]

@@ -13,6 +13,7 @@ from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected, Record
 from probemark.protocol.views import MOST_ITEMS, PRIVATE, REJECTED, UNCHANGED, UNSEEN, View
 from probemark.source.layout import search_path
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 HEADER = f'''\
@@ -56,6 +57,11 @@ def _raised(action):
         return next(cls.__name__ for cls in type(error).__mro__ if not cls.__name__.startswith("_"))
     return None
 '''
+SCRIPT_LOADING = """\
+_script = sys.modules[{module!r}] = type(sys)({module!r})
+_script.__file__ = str((Path(__file__).parent / {path!r}).resolve())
+exec(compile(Path(_script.__file__).read_bytes(), _script.__file__, "exec"), vars(_script))
+"""
 MEMBER_OF_ENUM = re.compile(r"[^\W\d]\w*\.([^\W\d]\w*)")
 OPAQUE = re.compile(rf"^<|^the value \d|^absent$|^{REJECTED}$|{UNSEEN}|<project>|<scratch>")
 BRACKETS = {"list": "[{}]", "tuple": "({})", "dict": "{{{}}}"}
@@ -67,7 +73,14 @@ def export(version: Version, entries: list[LedgerEntry], folder: Path) -> str:
     paths = (search_path(version.placement(file), version.root, version.settings(file)) for file in files)
     folders = dict.fromkeys(Path(os.path.relpath(root, folder)).as_posix() for path in paths for root in path)
     tests = {(*entry.symbol, entry.record.id): _test_function(version, entry.record) for entry in entries}
-    return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *tests.values()])
+    loads = (_script_loading(version, file, folder) for file in files if not is_source(file))
+    return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *loads, *tests.values()])
+
+
+def _script_loading(version: Version, file: str, folder: Path) -> str:
+    """Statements that import a script, which has no name by which an import could find it."""
+    path = Path(os.path.relpath(version.path_of(file), folder)).as_posix()
+    return SCRIPT_LOADING.format(module=version.placement(file).module, path=path)
 
 
 def _test_function(version: Version, record: Record) -> str:

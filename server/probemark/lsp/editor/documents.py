@@ -8,7 +8,7 @@ from pygls.uris import to_fs_path
 
 from probemark.lsp.editor.text import lines_of, lines_of_source
 from probemark.source.layout import NEVER_SOURCE, read_disk
-from probemark.source.source_file import is_source
+from probemark.source.source_file import is_source_on_disk
 
 
 @dataclass
@@ -42,7 +42,7 @@ def source_path(uri: str) -> Path | None:
     with contextlib.suppress(OSError, RuntimeError):
         path = path_of(uri)
         path = path and path.resolve()
-        if path and is_source(path) and NEVER_SOURCE.isdisjoint(path.parts):
+        if path and is_source_on_disk(path) and NEVER_SOURCE.isdisjoint(path.parts):
             return path
     return None
 

@@ -1,5 +1,6 @@
 """One check of one snapshot."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 
@@ -30,7 +31,7 @@ async def run_check(
 
     async def collect() -> None:
         session = snapshot.session.for_job()
-        check = api.Check(session, snapshot.to_check, snapshot.witnessed.__contains__)
+        check = api.Check(session, snapshot.to_check, (snapshot.witnessed | snapshot.may_be_unjudged).__contains__)
         findings = (Finding.of(result, session) for result in check.results(is_for_editor=True))
         with Progress(client) as progress, Paced(publish) as paced:
             while finding := await engine.call(lambda: next(findings, None), session.cancel):
@@ -42,11 +43,15 @@ async def run_check(
 
     if not snapshot.is_trusted:
         _mark_not_checked(snapshot, state, "untrusted")
+        for evidence in await asyncio.to_thread(
+            api.unjudged_files, snapshot.session, lambda _: True
+        ):  # It runs nothing.
+            state.add(Finding.of(api.decide(evidence), snapshot.session))
         return True
     damaged = snapshot.session.ledger.contents.damaged
     for error in damaged:
         client.say_once(error_text(error))
-    if not (snapshot.to_check or snapshot.witnessed or damaged):
+    if not (snapshot.to_check or snapshot.witnessed or snapshot.may_be_unjudged or damaged):
         state.witness_checks = {}
         return True
     try:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,7 +12,6 @@ from probemark.source.git import NoHistory
 from probemark.source.interpreter import Interpreter
 from probemark.source.outline import Outline
 from probemark.source.settings import Settings
-from probemark.source.source_file import is_source
 from probemark.source.trust import is_trusted
 
 
@@ -33,6 +31,7 @@ class Snapshot:
     files: Mapping[str, SavedFile]  # Those that are open or changed.
     to_check: list[str]  # The most urgent first.
     witnessed: frozenset[str]  # Files whose witnesses are run, edited or not.
+    may_be_unjudged: frozenset[str]  # Files that differ and hold no code, or that no version can show.
     no_history: str | None  # Why git gives no baseline.
     identity: object  # Equal when a run would give the same results.
 
@@ -63,9 +62,10 @@ def take_snapshot(
         for file in (*edited, *witnessed)
     }
     records = (ledger.contents.records, [str(error) for error in ledger.contents.damaged])
-    data = {file: _time_and_size(session.new.path_of(file)) for file in session.old.overlay if not is_source(file)}
+    others = frozenset(api.may_be_unjudged(session))
+    data = {file: session.new.gaps.get(file) or session.new.read(file) for file in others}
     identity = (session.commit, options, code, data, records, session.recordings.stamp)
-    return Snapshot(session, files, to_check, witnessed, no_history, identity)
+    return Snapshot(session, files, to_check, witnessed, others, no_history, identity)
 
 
 def _read(session: api.Session, file: str) -> SavedFile:
@@ -77,11 +77,3 @@ def _read(session: api.Session, file: str) -> SavedFile:
     edited = frozenset(symbol.name for side in sides for symbol in session.edits.in_file(side, file))
     outline = version.outline(file) if is_judged else None
     return SavedFile(version.read(file), outline, is_judged, edited, version.settings(file), interpreter)
-
-
-def _time_and_size(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

@@ -28,7 +28,9 @@ class Finding:
     @staticmethod
     def of(result: api.Result, session: api.Session) -> Finding:
         places = (result.evidence.target.location, result.cause.location if result.cause else None, result.failure)
-        return Finding(result, {place.file: session.new.read(place.file) or b"" for place in places if place})
+        files, new = (place.file for place in places if place), session.new
+        # A file that cannot be judged is marked at its top, and may be huge.
+        return Finding(result, {file: (new.holds_code(file) and new.read(file)) or b"" for file in files})
 
     @functools.cached_property
     def json(self) -> dict[str, Any]:
@@ -150,6 +152,8 @@ def _survey_inputs(snapshot: Snapshot, symbol: Symbol) -> object:
 def _still_applies(finding: Finding, snapshot: Snapshot) -> bool:
     result = finding.result
     saved = snapshot.files.get(result.file)
+    if result.target == MODULE and result.file in snapshot.may_be_unjudged:
+        return True
     if result.target == MODULE:
         return saved is not None and result.file in snapshot.to_check and saved.source == finding.sources[result.file]
     if result.verdict == "violated":

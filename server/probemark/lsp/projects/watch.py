@@ -13,8 +13,9 @@ import watchfiles
 from probemark import api
 from probemark.errors import UserError
 from probemark.ledger.files import HOME
+from probemark.source.checkout.comparison import EDITORS_FILES
 from probemark.source.layout import is_foreign_folder
-from probemark.source.source_file import is_source
+from probemark.source.source_file import is_source_on_disk
 from probemark.source.trust import trust_folder
 
 MOST_FOLDERS = 4000
@@ -89,15 +90,22 @@ class Watcher:
             # The first batch also stands for whatever happened before the watch began.
             if count == 0 or rearranged or any(map(self._is_setting_or_history, paths)):
                 self._report(None)
-            elif files := self._code_and_data(paths):
+            elif files := self._code_and_data(batch):
                 self._report(files)
             if rearranged:
                 return
 
-    def _code_and_data(self, paths: set[Path]) -> list[str]:
-        """The source files and the tracked data among `paths`. Other files are logs and the like, written all day."""
-        files = (path.relative_to(self._root).as_posix() for path in paths if path.is_relative_to(self._root))
-        return [file for file in files if is_source(file) or self._workspace.repository.tracks(file)]
+    def _code_and_data(self, batch: set[tuple[watchfiles.Change, str]]) -> list[str]:
+        """The code, the tracked data, and the files that came or went. Others, such as logs, are written all day."""
+        found = set()
+        for change, path in ((change, Path(path)) for change, path in batch):
+            if path.is_relative_to(self._root) and not any(git in path.parents for git in self._git_folders):
+                file = path.relative_to(self._root).as_posix()
+                came_or_went = change != watchfiles.Change.modified and not EDITORS_FILES.search(file)
+                is_data = (came_or_went and bool(self._git_folders)) or self._workspace.repository.tracks(file)
+                if is_data or is_source_on_disk(path):
+                    found.add(file)
+        return sorted(found)
 
     def _report(self, files: list[str] | None) -> None:
         self._loop.call_soon_threadsafe(self._deliver, files)

@@ -16,7 +16,6 @@ from probemark.runtime.loaded_module import LoadedModule
 from probemark.session.cache_store import digest
 from probemark.session.session import Session
 from probemark.source.layout import read_disk
-from probemark.source.source_file import is_source
 from probemark.source.tracked_version import TrackedVersion
 
 STATE_LENGTH = 16  # Of a file's digest, as it is stored.
@@ -54,7 +53,8 @@ class Dependencies:
         for name, version in versions.items():
             found += [Dependency("settings", name, folder) for folder in sorted(version.settings_folders)]
             found += [
-                Dependency("source" if is_source(file) else "data", name, file) for file in sorted(version.files_read)
+                Dependency("source" if version.holds_code(file) else "data", name, file)
+                for file in sorted(version.files_read)
             ]
             found += [Dependency("word", name, word) for word in sorted(version.words_sought)]
             if version.was_listed:
@@ -66,8 +66,9 @@ class Dependencies:
         is_derived = job.name not in self._session.versions
         name = self._session.names[-1] if is_derived else job.name
         version, imported = self._session.versions[name], module.files | module.reads.late_files
+        overlaid = set(map(job.version.path_of, job.version.overlay))
         for path, found in imported.items():
-            if not (is_derived and path in module.overlay):
+            if not (is_derived and path in overlaid):
                 yield Dependency("source", name, version.name_of(path)), found and found[:STATE_LENGTH]
         for path in module.reads.data_files:
             dependency = Dependency("data", name, version.name_of(path))
@@ -75,9 +76,12 @@ class Dependencies:
         for read, state in module.reads.states.items():
             if read == PATH_VARIABLE and "PATH" in dict(job.launch.environment):
                 continue  # The settings gave it.
-            # The others are known by their content, whenever they were written.
-            if (path := read.removeprefix(FILE)) not in imported and path not in module.overlay:
+            # Imported and overlaid files are known by their content, whenever they were written.
+            if (path := read.removeprefix(FILE)) not in imported and path not in overlaid:
                 yield Dependency("read", name=read), state
+            elif path not in imported and not version.holds_code(version.name_of(path)):
+                dependency = Dependency("data", name, version.name_of(path))
+                yield dependency, self.state(dependency)
 
     def _look_up(self, dependency: Dependency) -> str | None:
         kind, name = dependency.kind, dependency.name
@@ -99,8 +103,11 @@ class Dependencies:
         """A hash of what is not worth tracking. C code can read a data file unseen, so every edited one counts."""
         session, overlays = self._session, [version.overlay for version in self._session.versions.values()]
         absent = [sorted(file for file, content in overlay.items() if content is None) for overlay in overlays]
-        edited = sorted({file for overlay in overlays for file in overlay if not is_source(file)})
-        data = [self.state(Dependency("data", name, file)) for file in edited for name in session.names]
+        absent += [sorted(version.hidden) for version in session.versions.values()]
+        edited = sorted({file for overlay in overlays for file in overlay if not session.new.holds_code(file)})
+        # A new file may be a log that grows all day. Its content counts only for the work that looked at it.
+        in_baseline = [file for file in edited if session.old.read(file) is not None]
+        data = [self.state(Dependency("data", name, file)) for file in in_baseline for name in session.names]
         ledger = [(symbol, [entry.record for entry in entries]) for symbol, entries in session.ledger.by_target.items()]
         return digest(absent, edited, data, session.edits.moved, ledger, session.recordings.stamp)
 
@@ -111,9 +118,8 @@ def _import_state(job: ImportJob) -> str:
     installed = [state_of(FILE + str(path)) for path in (python, python.parent.with_name("pyvenv.cfg"))]
     # `PATH` is a dependency only of the code that reads it.
     environment = [os.environ.get(name) for name in (*INHERITED, "HOME", "PYTHONUSERBASE") if name != "PATH"]
-    return digest(
-        job.launch, job.launch.forks, job.search_path, job.module, installed, environment, system.machine_identity()
-    )
+    places = (job.search_path, job.renamed_packages, job.module)
+    return digest(job.launch, job.launch.forks, places, installed, environment, system.machine_identity())
 
 
 def _coverage_settings(path: Path) -> bytes | None:

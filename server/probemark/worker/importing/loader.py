@@ -5,25 +5,25 @@ Both versions are imported from the same paths, so an editable install cannot le
 
 from __future__ import annotations
 
-import builtins
 import contextlib
+import errno
 import hashlib
 import io
 import marshal
 import os
 import sys
-from collections.abc import Callable, Sequence
-from importlib.machinery import SOURCE_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
+from collections.abc import Callable, Iterator, Sequence
+from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import MAGIC_NUMBER, decode_source, spec_from_file_location
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple
 
+from ...protocol.requests import ProjectPaths
 from ...protocol.running import UnitPosition
-from ..introspection.builtin import Builtin
 from ..introspection.namespaces import EXECUTED
-from ..world.guard import is_importing
 from .instrument import compile_with_counters
 from .patch import Patcher
+from .version_files import VersionFiles
 
 SUFFIX = SOURCE_SUFFIXES[0]
 # What a bare interpreter has loaded before a project's folder is on the path.
@@ -31,7 +31,7 @@ ALWAYS_LOADED = frozenset(
     {"abc", "codecs", "encodings", "io", "os", "site", "stat", "posixpath", "genericpath", "__main__"}
 ) | frozenset(sys.builtin_module_names)
 
-_open = io.open
+_open, _listdir = io.open, os.listdir
 
 
 class LoadedFile(NamedTuple):
@@ -44,46 +44,50 @@ class Importer:
 
     def __init__(self, code_cache: str) -> None:
         self.root = ""  # The project's folder, with a separator at its end. Empty until the project is entered.
-        self.overlay: dict[str, str | None] = {}  # A path, and the file that holds its content; None if it is absent.
+        self.files = VersionFiles()
         self.counted_on_import: dict[str, list[UnitPosition]] = {}
         self.loaded: dict[str, LoadedFile] = {}
         self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
-        self.data_files: set[str] = set()
         self.patcher: Patcher | None = None
         self.before_module: Callable[[ModuleType, str], None] = lambda module, path: None
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache
         self._in_project: dict[str, bool] = {}
-        self._search_path: list[str] = []
+        self._renamed_packages: dict[str, str] = {}
         self._by_path: dict[str, str] = {}  # Files whose names no import can spell.
 
+    @property
+    def data_files(self) -> set[str]:
+        """The project's files that were read other than by an import. A listing reads those that differ in it."""
+        return self.files.data_files
+
     def install(self) -> None:
-        """Makes imports, and `open` for reading, see this version's files."""
+        """Makes imports, and all that reads or lists files, see this version's."""
         sys.meta_path.insert(0, self)
+        sys.path_hooks.append(self._finder_for_deleted_folder)
+        self.files.install()
+        get_code = SourceFileLoader.get_code
 
-        def open_version(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-            is_reading = isinstance(mode, str) and mode[:1] == "r" and "+" not in mode
-            if self.root and is_reading and isinstance(file, (str, os.PathLike)):
-                given, file = file, self._data_file(file)
-                if file is not given:
-                    keywords.pop("opener", None)  # Python 3.9's pathlib passes one that ignores the name.
-            return _open(file, mode, *arguments, **keywords)
+        def get_version_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            # Plug-ins are often loaded by their paths, which passes every finder by.
+            is_own = self.is_project_file(os.path.abspath(loader.path))
+            return self.code_for(os.path.realpath(loader.path)) if is_own else get_code(loader, name)
 
-        vars(builtins)["open"] = vars(io)["open"] = Builtin(open_version)
-        # Python 3.10's pathlib keeps a reference of its own.
-        accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
-        if accessor is not None and accessor.open is _open:
-            accessor.open = io.open
+        setattr(SourceFileLoader, "get_code", get_version_code)  # noqa: B010
 
-    def enter_project(self, root: str, search_path: list[str], module: str, path: str) -> None:
+    def enter_project(self, project: ProjectPaths, module: str, path: str) -> None:
         """Puts the project on the search path, and forgets the imported modules that it has its own for."""
-        self._by_path = {module: path} if os.path.basename(path).count(".") > 1 else {}
-        self.root = os.path.join(root, "")
+        has_odd_name = os.path.basename(path).count(".") > 1 or not path.endswith(SUFFIX)
+        self._by_path = {module: path} if has_odd_name else {}
+        self._renamed_packages = project.renamed_packages
+        self.root = self.files.root = os.path.join(project.root, "")
         self._in_project.clear()
-        sys.path[:0] = self._search_path = search_path
+        sys.path[:0] = self.files.search_path = project.search_path
         # The project's `random.py` or `packaging/` wins over whatever the warm process has under that name.
-        own = {name.removesuffix(SUFFIX) for name in _entries(search_path[0])} - ALWAYS_LOADED
-        own = {name for name in own if self._shadows_import(search_path[0], name)} | {module.partition(".")[0]}
+        first = project.search_path[0]
+        own = {name.removesuffix(SUFFIX) for name in _entries(first)} - ALWAYS_LOADED
+        own = {name for name in own if self._shadows_import(first, name)}
+        own |= {name.partition(".")[0] for name in (module, *self._renamed_packages)}
         for name in [name for name in sys.modules if name.partition(".")[0] in own]:
             del sys.modules[name]
 
@@ -107,41 +111,60 @@ class Importer:
         return [name for name, file in files.items() if file and name.partition(".")[0] not in own]
 
     def read(self, path: str) -> bytes:
-        with _open(self.overlay.get(path) or path, "rb") as file:
+        if self.files.overlay.kind(path) == "absent":
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+        with _open(self.files.overlay.files.get(path) or path, "rb") as file:
             return file.read()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self.root:
             return None
         if file := self._by_path.get(name):
-            return spec_from_file_location(name, file, loader=_VersionLoader(name, file, self))
+            return self._file_spec(name, file)
+        if folder := self._renamed_packages.get(name):
+            return self._renamed_package(name, folder)
+        overlay = self.files.overlay
         tail, entries, hidden = name.rpartition(".")[2], sys.path if path is None else path, []
         for entry in entries:
-            place = os.path.join(os.path.realpath(entry), tail) if self.overlay else ""
+            place = os.path.join(os.path.realpath(entry), tail) if overlay.files else ""
             candidates = _module_files(place)
-            if any(candidate in self.overlay for candidate in candidates):
-                for candidate in filter(self._exists, candidates):
-                    return spec_from_file_location(name, candidate, loader=_VersionLoader(name, candidate, self))
+            if any(candidate in overlay.files for candidate in candidates) or overlay.kind(place) == "absent":
+                for candidate in filter(self.files.is_file, candidates):
+                    return self._file_spec(name, candidate)
                 hidden.append(entry)
         if hidden:
             spec = PathFinder.find_spec(name, [entry for entry in entries if entry not in hidden])
         else:
             finders = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-        spec = spec or self._deleted_namespace(name, entries)
+        spec = spec or self._namespace_not_on_disk(name, entries)
         if spec is None and hidden:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader and self.is_project_file(spec.origin):
             spec.loader = _VersionLoader(name, spec.origin, self)
         return spec
 
-    def _deleted_namespace(self, name: str, path: Sequence[str]) -> ModuleSpec | None:
-        """The spec of a namespace package whose folder is not on disk, but has files in this version."""
-        present = [file for file, content in self.overlay.items() if content]
-        places = [os.path.join(os.path.realpath(entry), name.rpartition(".")[2]) for entry in path if present]
-        spec = ModuleSpec(name, None, is_package=True)
-        spec.submodule_search_locations = [at for at in places if any(file.startswith(at + os.sep) for file in present)]
-        return spec if spec.submodule_search_locations else None
+    def _file_spec(self, name: str, file: str) -> ModuleSpec | None:
+        return spec_from_file_location(name, file, loader=_VersionLoader(name, file, self))
+
+    def _renamed_package(self, name: str, folder: str) -> ModuleSpec | None:
+        """The spec of a package whose folder has another name."""
+        file = _module_files(folder)[0]
+        return self._file_spec(name, file) if self.files.is_file(file) else _namespace(name, [folder])
+
+    def _namespace_not_on_disk(self, name: str, path: Sequence[str]) -> ModuleSpec | None:
+        """The spec of a namespace package that only this version has, or that only leads to a renamed package."""
+        overlay = self.files.overlay
+        places = (os.path.join(os.path.realpath(entry), name.rpartition(".")[2]) for entry in path if overlay.files)
+        folders = [place for place in places if overlay.touches(place) and self.files.is_folder(place)]
+        is_parent = any(package.startswith(f"{name}.") for package in self._renamed_packages)
+        return _namespace(name, folders) if folders or is_parent else None
+
+    def _finder_for_deleted_folder(self, path: str) -> FileFinder:
+        """A path hook, by which `pkgutil` can list a package that only this version has."""
+        if self.files.overlay.kind(path) != "folder":
+            raise ImportError(path)
+        return FileFinder(path, (SourceFileLoader, SOURCE_SUFFIXES))
 
     def code_for(self, path: str) -> CodeType:
         """Compiles this version of a file, with counters or marks if those were asked for, and notes it as loaded."""
@@ -166,36 +189,16 @@ class Importer:
             known: CodeType = marshal.loads(file.read())
             return known
         code = compile(source, path, "exec", dont_inherit=True)
-        if path not in self.overlay:
+        if path not in self.files.overlay.files:
             with self.unguarded(), contextlib.suppress(OSError):
                 with _open(f"{cached}.{os.getpid()}", "wb") as partial:
                     partial.write(marshal.dumps(code))
                 os.replace(partial.name, cached)
         return code
 
-    def _exists(self, path: str) -> bool:
-        return self.overlay[path] is not None if path in self.overlay else os.path.isfile(path)
-
     def _shadows_import(self, folder: str, name: str) -> bool:
         """Whether a folder holds a module with the name of one that is already imported."""
-        return name in sys.modules and any(map(self._exists, _module_files(os.path.join(folder, name))))
-
-    def _data_file(self, file: Any) -> Any:
-        """The file to open in place of this one, which is noted if it is the project's."""
-        path = os.fsdecode(file)
-        if "\0" in path:
-            return file
-        if not os.path.isabs(path) and not os.path.exists(path) and is_importing(sys._getframe()):
-            # A script expects to be started in its project, not in the scratch folder.
-            places = (os.path.join(folder, path) for folder in self._search_path)
-            file = path = next(filter(self._exists, map(os.path.normpath, places)), path)
-        if not self.is_project_file(os.path.abspath(path)):
-            return file
-        path = os.path.realpath(path)
-        self.data_files.add(path)
-        if path in self.overlay and self.overlay[path] is None:
-            raise FileNotFoundError(2, "No such file or directory", file)
-        return self.overlay.get(path) or file
+        return name in sys.modules and any(map(self.files.is_file, _module_files(os.path.join(folder, name))))
 
 
 class _VersionLoader(SourceFileLoader):
@@ -207,9 +210,15 @@ class _VersionLoader(SourceFileLoader):
         with open(path, "rb") as file:
             return file.read()
 
-    def get_code(self, fullname: str) -> CodeType:
-        """This version's code. `runpy` would otherwise take the work tree's bytecode in both versions."""
-        return self._importer.code_for(os.path.realpath(self.path))
+    # Python 3.9's `importlib.resources` asks these three, which would go to the disk.
+    def open_resource(self, resource: str) -> IO[bytes]:
+        return open(os.path.join(os.path.dirname(self.path), resource), "rb")
+
+    def is_resource(self, name: str) -> bool:
+        return os.sep not in name and os.path.isfile(os.path.join(os.path.dirname(self.path), name))
+
+    def contents(self) -> Iterator[str]:
+        return iter(os.listdir(os.path.dirname(self.path)))
 
     def exec_module(self, module: ModuleType) -> None:
         path = os.path.realpath(self.path)
@@ -223,8 +232,14 @@ def _module_files(place: str) -> tuple[str, str]:
     return os.path.join(place, "__init__" + SUFFIX), place + SUFFIX
 
 
+def _namespace(name: str, folders: list[str]) -> ModuleSpec:
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = folders
+    return spec
+
+
 def _entries(folder: str) -> list[str]:
     try:
-        return os.listdir(folder)
+        return _listdir(folder)
     except OSError:
         return []

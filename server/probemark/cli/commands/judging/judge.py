@@ -1,5 +1,6 @@
 """`check`, `diff` and `hash`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,8 +24,8 @@ from probemark.source.required_python import why_unsupported
 def check(arguments: Namespace) -> int:
     if arguments.json and arguments.format != "text":
         raise UserError(f"--json and --format {arguments.format} both want standard output. Give one of them.")
-    paths = [Path(name).resolve() for name in arguments.paths]
-    start = next(filter(Path.is_dir, (paths[0], *paths[0].parents)), paths[0]) if paths else Path.cwd()
+    paths = [path for name in arguments.paths for path in _meanings(Path(name))]
+    start = next(filter(os.path.isdir, (paths[0], *paths[0].parents)), paths[0]) if paths else Path.cwd()
     options = options_from(
         arguments, baseline=arguments.base, callers_budget=arguments.callers_budget, cache=not arguments.no_cache
     )
@@ -105,13 +106,24 @@ def judge_edits(
     return results
 
 
+def _meanings(path: Path) -> list[Path]:
+    """The real path. A link inside the same project stands for itself too, since it may be what was edited."""
+    if not os.path.islink(path):
+        return [path.resolve()]
+    real, link = Path(os.path.realpath(path)), path.parent.resolve() / path.name
+    if not os.path.exists(real):
+        return [link]
+    return [real, link] if link.is_relative_to(project_root(real)) else [real]
+
+
 def _edited_under(session: api.Session, paths: Sequence[Path]) -> list[str]:
     """The edited files that are under `paths`, or read data there. One that is named outright is never excluded."""
     root, edited = session.new.root, session.edited_files
     for path in paths:
         if not path.is_relative_to(root):
             raise UserError(f"{path} is outside the project at {root}. Check one project at a time.")
-        if not path.exists() and not any((root / file).is_relative_to(path) for file in edited):
+        differing = (*session.old.overlay, *session.old.gaps)
+        if not os.path.lexists(path) and not any((root / file).is_relative_to(path) for file in differing):
             raise UserError(f"There is no file or folder {path}. Give a path from the current folder, {Path.cwd()}.")
     return [
         file

@@ -21,7 +21,7 @@ from probemark.phrases import clip, plural
 from probemark.report.witnesses import actual_text, expected_text, witness_json
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
-from probemark.source.source_file import SUFFIX
+from probemark.source.source_file import is_source_on_disk
 from probemark.source.text_files import write_file
 
 STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("undecided", "magenta")}
@@ -161,7 +161,7 @@ def _open(pool: api.Pool, arguments: Namespace, text: str, needs_target: bool = 
     """The session and the symbol for `FILE[:TARGET]`, or for the whole project. Orphans' files may be gone."""
     root, symbol = project_root(Path.cwd()), Symbol("", "")
     if text or needs_target:
-        name, _, target = (text, "", "") if text.endswith(SUFFIX) else text.rpartition(":")
+        name, _, target = (text, "", "") if is_source_on_disk(text) else text.rpartition(":")
         if not name or (needs_target and not target):
             raise UserError(f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat.")
         path = Path(name).expanduser().resolve()

@@ -22,7 +22,7 @@ from probemark.report import repair as report
 from probemark.report.errors import error_text
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
-from probemark.source.source_file import is_source
+from probemark.source.source_file import is_source_on_disk
 from probemark.source.text_files import write_file
 from probemark.source.version import Version
 
@@ -118,7 +118,7 @@ def _with_baseline(text: str, pool: api.Pool, options: api.Options) -> tuple[api
 
 def _functions(text: str, pool: api.Pool, options: api.Options) -> list[tuple[api.Session, Symbol]]:
     """The checkable functions of `FILE` or `FILE:TARGET`. A class stands for its methods."""
-    has_target = is_source(text.rpartition(":")[0])
+    has_target = is_source_on_disk(text.rpartition(":")[0])
     version, file = api.locate_file(text.rpartition(":")[0] if has_target else text)
     session = api.open_version(version, pool, options)
     if error := version.syntax_error(file):
