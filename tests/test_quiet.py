@@ -15,7 +15,7 @@ REFACTORS = {
     "local names": "def f(n: int):\n    «a→total» = n + 1\n    return «a→total»",
     "new hints": "def f(text«→: str»): return text.«lower().strip()→strip().lower()»",
     "new optional parameter": "def f(n: int«→, step: int = 1»): return n + «1→step»",
-    "speed": "import time\ndef f(n: int):\n    «→time.sleep(60); »return n",
+    "speed": "def f(n: int):\n    «→for _ in range(50): n = int(n)\n    »return n",
     "the clock": "import time\ndef f(n: int): return «time.time() + n % 9→n % 9 + time.time()»",
     "the date": "import datetime\ndef f(): return «datetime.date.today().year→datetime.datetime.now().year»",
     "entropy drawn alike": "import random\ndef f(): return «random.random() * 2→2 * random.random()»",

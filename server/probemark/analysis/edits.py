@@ -12,7 +12,6 @@ from probemark.analysis.indirect_edits import IndirectEdits
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.moved_files import moved_files
 from probemark.source.outline import STAR, Kind, Unit
-from probemark.source.source_file import is_source
 from probemark.source.syntax import BLOCKS, fingerprint, header_fingerprint
 
 OLD, NEW = 0, 1
@@ -32,9 +31,8 @@ class Edits:
     def differing_files(self) -> list[str]:
         """The source files whose text differs, or that only one version has."""
         old, new = (graph.version.untracked for graph in self.graphs)
-        return sorted(
-            file for file in {*old.overlay, *new.overlay} if is_source(file) and old.read(file) != new.read(file)
-        )
+        code = (file for file in {*old.overlay, *new.overlay} if old.holds_code(file) or new.holds_code(file))
+        return sorted(file for file in code if old.read(file) != new.read(file))
 
     @functools.cached_property
     def indirect(self) -> IndirectEdits:

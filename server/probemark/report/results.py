@@ -84,10 +84,9 @@ def message(result: api.Result) -> str:
             return module_effect_text(effect)
         case "equivalent", _:
             return EQUIVALENCES[str(evidence.equivalence)]
-        case "agreement", api.Evidence(solver=solver) if solver.is_proved:
-            return f"no difference in {plural(tally.calls, 'call')}, and the solver finds none for the annotated types"
         case "agreement", api.Evidence(runs=api.Runs() as runs):
-            return f"no difference in {plural(tally.calls, 'call')}{_note(runs)}"
+            proved = ", and the solver finds none for the annotated types" if evidence.solver.is_proved else ""
+            return f"no difference in {plural(tally.calls, 'call')}{proved}{_note(runs)}"
         case "callers", api.Evidence(callers=tuple(callers)):
             names = ", ".join(caller.target.name for caller in callers[:3])
             if result.verdict == "same":

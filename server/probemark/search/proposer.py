@@ -98,6 +98,8 @@ class Proposer:
         """The trial's case with what it looked for, or with a use of its result that has not been tried."""
         # Any iterator may stand for a generator, unless both versions give one.
         abilities = [item for item in trial.old.abilities if item != "generator" or item in trial.new.abilities]
+        if trial.old.is_large:  # Two of those would be past what a view holds.
+            abilities = [item for item in abilities if item != "repeat"]
         abilities += (item for item in trial.new.abilities if item == "print" and "object" in abilities)
         return scenes.learn(trial.case, abilities, dict.fromkeys([*trial.old.needs, *trial.new.needs]), trial.returned)
 

@@ -181,6 +181,7 @@ class Session:
             counted_on_import,
             file_being_edited,
             self.commit,
+            renamed_packages=tuple(item for item in placement.package_dirs if item.import_root is None),
         )
 
 

@@ -19,6 +19,7 @@ from probemark.verdict.decision.result import Result
 from probemark.verdict.module_check import ModuleCheck
 from probemark.verdict.pipeline import Pipeline
 from probemark.verdict.runs.constants import constants_to_compare
+from probemark.verdict.runs.unjudged_files import unjudged_files
 
 
 def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
@@ -37,8 +38,9 @@ class Check:
     ) -> None:
         """`files` are the edited files to start from, the most urgent first. Their users may be anywhere.
 
-        `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and `is_ours` the targets
-        that this machine judges, where several share the work. `is_in_scope` picks the excluded files whose edits count.
+        `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and that get a result if
+        they differ and cannot be judged. `is_ours` picks this machine's targets, where several share the work.
+        `is_in_scope` picks the excluded files whose edits count.
         """
         self._session, self._files, self._runs_witnesses_of, self._is_ours = session, files, runs_witnesses_of, is_ours
         self._is_in_scope, self.pipeline = is_in_scope, Pipeline(session)
@@ -60,6 +62,8 @@ class Check:
             if evidence.target.name == MODULE and evidence.obstacle:
                 unusable.add(evidence.target.location.file)
             yield self.pipeline.conclude(evidence)
+        unjudged = unjudged_files(self._session, self._runs_witnesses_of)
+        yield from (decide(evidence) for evidence in unjudged if self._is_ours(evidence.target.symbol))
         yield from self._ledger_results(unusable)
         for evidence in self._unfinished:
             finished = self.pipeline.add_callers_evidence(self.pipeline.solve(evidence), allowance)

@@ -42,6 +42,7 @@ class InputRunner:
 
     def __init__(self, sandbox: Sandbox, request: RunRequest, report_progress: Callable[[], None]) -> None:
         self._sandbox, self._counters, self._guard = sandbox, sandbox.counters, sandbox.guard
+        self._files = sandbox.importer.files
         self._request, self._setup = request, request.setup
         self._report_progress = report_progress
         self._names = _names_in_scope(self._setup.module, self._setup.alias)
@@ -58,6 +59,7 @@ class InputRunner:
     def run(self, call: Call) -> CallReply:
         """Runs one input within its limits, and then undoes what it did to the process."""
         self._timed_out, self._newly_avoided, self._wide_viewers = False, [], None if call.as_version_1 else []
+        self._files.serves_calls, self._files.has_served_call = not call.as_version_1, False
         self._counters.reset(self._request.steps)
         self._sandbox.clock_and_random.reset(call.seed)
         threads = running_threads()
@@ -134,7 +136,8 @@ class InputRunner:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
         has_later_effect = any(effect.kind not in KINDS_IN_VERSION_1 for effect in behavior.effects)
         has_seen_more = any(viewer.has_seen_more for viewer in self._wide_viewers or ())
-        observation.is_beyond_version_1 = world is not None or has_later_effect or has_seen_more
+        has_other_world = world is not None or self._files.has_served_call
+        observation.is_beyond_version_1 = has_other_world or has_later_effect or has_seen_more
         return observation
 
     def _settled(self, result: Any, observation: Observation) -> Any:

@@ -118,9 +118,10 @@ class Result:
 
 def exit_code(results: Iterable[Result], fail_on: str = "any") -> int:
     """The gravest code among results that `fail_on` does not forgive. A broken file is never forgiven."""
-    codes = {
-        EXIT_CODES[item.verdict]
-        for item in results
-        if item.is_broken or EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]
-    }
+    codes = set()
+    for item in results:
+        if EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]:
+            codes.add(EXIT_CODES[item.verdict])
+        elif item.is_broken:
+            codes.add(EXIT_CODES["unverified"])
     return next((code for code in GRAVEST_FIRST if code in codes), 0)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from probemark import tuning
-from probemark.analysis.edits import NEW, OLD
+from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.impact.affected import reads_messages
@@ -12,6 +12,7 @@ from probemark.analysis.impact.module_effects import module_effects
 from probemark.inputs.recipes.render import Input
 from probemark.search.target import LoadedTarget
 from probemark.session.session import Session
+from probemark.source.source_file import SourceFile
 from probemark.source.syntax import header_fingerprint, hints_fingerprint
 
 
@@ -34,6 +35,8 @@ def equivalence_of(session: Session, symbol: Symbol, without_import: bool = Fals
         starts = [homes[side], *(graph.members(homes[side]) if graph.kind(homes[side]) == "class" else [])]
         used = graph.nearest(starts, len(starts) + tuning.MOST_FOLLOWED_FOR_EQUIVALENCE, Link.IMPLIED)
         weights.update(meaning.weight(side, item) for item in used)
+        if any(_may_be_edited_elsewhere(edits, side, item) for item in used):
+            return None
         is_cut_off = len(used) == len(starts) + tuning.MOST_FOLLOWED_FOR_EQUIVALENCE
         if is_cut_off or ("wording" in weights and any(reads_messages(graph, item) for item in used)):
             return None
@@ -54,6 +57,20 @@ def has_idle_member_changes(target: LoadedTarget) -> bool:
         return False
     asking = f"any(hasattr(base, name) for base in {symbol.name}.__mro__[1:] for name in {changes.if_inherited!r})"
     return all(seen.behavior.value == "False" for seen in target.run_alone(Input("", asking)))
+
+
+def _may_be_edited_elsewhere(edits: Edits, side: int, symbol: Symbol) -> bool:
+    """Whether an import that seems to be a library's has the name of an edited module, as after an editable install."""
+    graph = edits.graphs[side]
+    outside = (
+        unit.imported
+        for unit in graph.units(symbol)
+        if unit.imported and not graph.import_target(symbol.file, unit.imported)
+    )
+    names = {imported.module.partition(".")[0] for imported in outside}
+    return bool(names) and any(
+        not names.isdisjoint(SourceFile(file).module_path.split("/")) for file in edits.differing_files
+    )
 
 
 def _has_same_header(session: Session, homes: list[Symbol]) -> bool:

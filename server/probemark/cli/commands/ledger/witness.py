@@ -18,10 +18,10 @@ from probemark.features.witness.export import HEADER, export
 from probemark.ledger import store
 from probemark.ledger.index import LedgerEntry, rehomed
 from probemark.phrases import clip, plural
-from probemark.report.witnesses import actual_text, witness_json
+from probemark.report.witnesses import actual_text, expected_text, witness_json
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
-from probemark.source.source_file import SUFFIX
+from probemark.source.source_file import is_source_on_disk
 from probemark.source.text_files import write_file
 
 STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("undecided", "magenta")}
@@ -161,7 +161,7 @@ def _open(pool: api.Pool, arguments: Namespace, text: str, needs_target: bool = 
     """The session and the symbol for `FILE[:TARGET]`, or for the whole project. Orphans' files may be gone."""
     root, symbol = project_root(Path.cwd()), Symbol("", "")
     if text or needs_target:
-        name, _, target = (text, "", "") if text.endswith(SUFFIX) else text.rpartition(":")
+        name, _, target = (text, "", "") if is_source_on_disk(text) else text.rpartition(":")
         if not name or (needs_target and not target):
             raise UserError(f"{text!r} names no target. Write FILE:TARGET, such as shop/tax.py:vat.")
         path = Path(name).expanduser().resolve()
@@ -187,7 +187,7 @@ def _report(arguments: Namespace, verb: str, entries: list[LedgerEntry]) -> int:
 def _show(entry: LedgerEntry, check: api.WitnessCheck | None) -> None:
     record = entry.record
     state, style = STATES[check.holds] if check else (record.kind, "cyan")
-    expected = f" → {clip(record.expected.shown)}" if record.expected else ""
+    expected = f" → {clip(expected_text(record.expected, check))}" if record.expected else ""
     say((f"{state:<11}", style), (f"{record.file}:{record.target} {record.id}  ", "dim"), entry.input.summary, expected)
     if check and not check.holds:
         say(INDENT, "now " if check.holds is False else "", actual_text(check))
