@@ -34,6 +34,7 @@ REUSE_INSTANCE_BY_REJECTION = (0.25, 0.5)
 SUCCESS_RATE = {"first": 0.7, "least": 0.04, "decay": 0.9}
 UNLIKELY_TYPE_FACTORS = {"BLIND": 0.6, "STRAY": 0.25}  # By `Guesswork`, until the search is stuck.
 NONE_FACTOR = 0.4
+FAILING_SLOT_RATE = 0.2  # When a slot's guessed types are accepted less often than this, a stand-in is tried.
 
 # - Types and containers.
 ELEMENT_WEIGHTS = {"int": 6, "str": 2.5, "float": 0.7, "int pair": 0.6, "str and int": 0.4}
@@ -55,7 +56,7 @@ OPTIONAL_KEY_CHANCE = 0.7
 # - Objects and callables.
 INSTANCE_WEIGHTS = {"construct": 6, "subclass": 1.5, "factory": 2, "constant": 1.5, "example": 4, "implement": 1}
 NO_CONSTRUCTOR_WEIGHT = 6  # For "subclass" or "implement", when it takes the place of "construct".
-STAND_IN_WEIGHTS = {"protocol": 3, "project class": 0.01, "library class": 0.5}
+STAND_IN_WEIGHTS = {"protocol": 3, "project class": 0.01, "library class": 0.5, "never built": 2}
 OWN_CONSTRUCTOR_CHANCE = 0.85
 SAME_OBJECT_CHANCE = 0.2
 RECEIVER_HISTORY_LENGTHS = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6)
@@ -74,6 +75,7 @@ ASSIGNED_ATTRIBUTES = {"share of many": 0.9, "count of few": 1.5}
 RAISING_CALLABLE_CHANCES = {"code catches": 0.25, "otherwise": 0.06}
 CAUGHT_EXCEPTION_CHANCE = 0.6
 COMPUTING_CALLABLE_CHANCE = 0.75
+OWN_PATTERN_CHANCE = 0.8  # That an `re.Match` comes from a pattern in the target's file.
 USER_CLASS_CHANCE = 0.5  # Where any class will do, and not a built-in one.
 
 # - Numbers, dates and texts.
@@ -122,6 +124,21 @@ LONGEST_HISTORY = 12
 MOST_STEERED_LITERALS = 24
 SAMPLES_PER_PATTERN = 10
 
+# - Aiming inputs at the clues of an edit.
+AIM_AFTER = 48  # Inputs. A difference that plain ones show is then found with a plain one.
+AIM_CHANCE, AIM_AGAIN_CHANCE = 0.35, 0.03  # That the next input is aimed; that a case is picked when none is left.
+MOST_PENDING_AIMS, AIMS_IN_TURN = 400, 40  # Kinds of variation that wait, and the first ones, which take turns.
+MOST_AIMED_PLACES = 6  # In one case.
+SMALLEST_SIZE, LARGEST_SIZE, MOST_SIZES = 5, 20_000, 6  # Of the edit's numbers that are taken for lengths.
+SIZE_PAST_RECURSION = 1500  # Python allows 1000 frames unless it is told otherwise.
+MOST_STRETCHED_PER_SIZE = 8
+LONG_ITEMS_PER_SEARCH, ITEMS_PER_LONG_INPUT, ITEMS_PER_UNFINISHED = 300_000, 400, 25_000
+MOST_EDITED_ROWS, LONGEST_EDITED_ROW, LONGEST_LIVE_TABLE = 24, 8, 20_000
+MOST_AIMED_ERRORS, MOST_NEARBY_ERRORS, MOST_FAILURES = 8, 3, 20
+ARGUMENT_VECTORS = 20
+FEWEST_DIGITS_IN_CODE = 4
+COUNTED_COMMAND_CHANCE = 0.6
+
 # - Inferring what a parameter takes.
 VOTE_WEIGHTS: dict[str, dict[str, float]] = {  # The kinds of value that each way of using a parameter speaks for.
     "number": {"int": 1, "float": 0.6}, "numbers": {"list": 1}, "texts": {"list": 1},
@@ -140,8 +157,8 @@ PLAUSIBLE_SCORE_SHARE = 0.35  # Of the best score. A kind below it is `Guesswork
 CONVINCING_SCORE = 2
 GUESS_WEIGHTS = {"guessed": 4, "stated": 4, "nothing known": 8, "untested type": 1.5, "stray type": 0.5}
 GUESS_FACTORS = {"against stated": 0.5, "hinted or compared": 2, "class beside built-in": 0.7}
-OBJECT_GUESS_WEIGHTS = {"class": 4, "namespace": 4, "namespace beside class": 1}
-DICT_GUESS_WEIGHTS = {"known keys": 5, "str keys": 3}
+OBJECT_GUESS_WEIGHTS = {"class": 4, "namespace": 4, "namespace beside class": 1, "fallback": 1, "database row": 4}
+DICT_GUESS_WEIGHTS = {"known keys": 5, "str keys": 3, "model's fields": 12}
 OPERAND_WEIGHTS = {"own class": 3, "equality": 12}
 BEYOND_HINT_WEIGHTS = {"operator": 0.25, "type test": 0.08}
 MOST_MINED_FILES = 10

@@ -28,6 +28,8 @@ class ShapeForm(Struct):
     optional: list[str] = []
     arity: int | None = None
     bounds: dict[str, int | float | bool] = {}
+    interface: str = ""
+    validated: bool = False
 
     def __post_init__(self) -> None:
         if self.kind == "instance":
@@ -42,6 +44,8 @@ class ParameterForm(Struct):
     optional: bool
     shape: ShapeForm | None = None
     default_shape: ShapeForm | None = None
+    alias: str = ""
+    binds: bool = False
 
     def __post_init__(self) -> None:
         if not self.name.isidentifier():
@@ -53,6 +57,7 @@ class SignatureForm(Struct):
     module: str
     name: str
     parameters: list[ParameterForm]
+    probed: list[ParameterForm] = []
     returns: ShapeForm | None = None
     source: tuple[str, int] | None = None
     owner: str | UnsetType = UNSET

@@ -9,6 +9,7 @@ from probemark.analysis.graph import Symbol
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.values.source_constants import EDITED, NEARBY, OWN, SourceConstants
+from probemark.search.clues import gather_clues
 from probemark.search.side import Side
 
 
@@ -26,6 +27,8 @@ def gather_constants(catalog: Catalog, sides: list[Side], is_deep: bool) -> None
         tables.append({(module, name): value for module, name, value in described or ()})
     for values, others in zip(tables, reversed(tables), strict=True):
         _add_live_values(catalog.source_constants, values, others)
+    if is_deep and len(sides) == 2:
+        gather_clues(catalog, *sides)
 
 
 def _add_conditions(catalog: Catalog, side: Side, symbol: Symbol) -> None:

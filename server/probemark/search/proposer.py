@@ -5,7 +5,9 @@ from collections import deque
 from collections.abc import Hashable
 
 from probemark import tuning
+from probemark.inputs.aiming.aimed_cases import AimedCases
 from probemark.inputs.generation.cases import Cases
+from probemark.inputs.generation.check_digits import mend_check_digits
 from probemark.inputs.generation.mutate import mutate
 from probemark.inputs.generation.simplify import magnitude
 from probemark.inputs.generation.steer import match_patterns, steer
@@ -23,6 +25,7 @@ class Proposer:
         self._rng, self._stats = cases.builder.rng, cases.builder.acceptance_stats
         self._corpus = Corpus(coverage, self._rng)
         self._queue = deque(cases.examples())
+        self._aimed = AimedCases(cases.builder)
         self._to_trace: dict[Trial, bool] = {}  # With whether each reached something new.
         self._too_large: dict[Hashable, float] = {}  # By slot, the size from which numbers are no longer tried.
         self._has_patterns = False  # Then a rejected input can often be mended to fit one.
@@ -30,12 +33,22 @@ class Proposer:
     def next_case(self, tried: int) -> Node:
         """A queued case, a new one, or a variation of one that paid. `tried` counts the inputs so far."""
         rng, cases, corpus = self._rng, self._cases, self._corpus
+        if tried >= tuning.AIM_AFTER and (aimed := self._next_aimed()):
+            return aimed
         if rng.random() < tuning.queue_chance(tried) and self._queue:
             return self._queue.popleft()
         if rng.random() < tuning.fresh_chance(tried, corpus.has_run_edit) or corpus.is_empty:
             is_through_caller = cases.callers and rng.random() < tuning.THROUGH_CALLER_CHANCE
             return cases.make(rng.choice(cases.callers) if is_through_caller else None)
         return mutate(corpus.pick(), cases, corpus.pick())
+
+    def _next_aimed(self) -> Node | None:
+        """Now and then, a variation of a working case that follows a clue in the edit."""
+        if not self._cases.builder.catalog.clues.is_read:
+            return None
+        if self._aimed.is_idle and not self._corpus.is_empty and self._rng.random() < tuning.AIM_AGAIN_CHANCE:
+            self._aimed.offer(self._corpus.pick())
+        return self._aimed.take() if self._rng.random() < tuning.AIM_CHANCE else None
 
     def is_worth_running(self, case: Node) -> bool:
         """False for a case without a call, and for one with a number of a size that has already cost too much."""
@@ -52,6 +65,10 @@ class Proposer:
 
     def learn(self, trial: Trial, is_direct: bool) -> bool:
         """Takes note of how a trial went, and says whether it reached something new."""
+        if self._aimed.is_long(trial.case):
+            if not trial.has_ended:
+                self._aimed.note_unfinished()
+            return False
         self._stats.note_outcome(trial.case, trial.returned, trial.old.is_type_mismatch)
         # A method that keeps failing in a history wastes the whole input.
         for index, step in enumerate(trial.case.children[1:-1][: max(trial.failed_step + 1, 0)]):
@@ -63,6 +80,8 @@ class Proposer:
         is_new = self._corpus.offer(trial, is_direct and ran)
         if is_new:
             self._queue_shorter(trial)
+            if ran and trial.guesswork < Guesswork.STRAY and not trial.old.is_type_mismatch:
+                self._aimed.offer(trial.case, is_urgent=trial.returned and trial.guesswork <= Guesswork.GUESSED)
             if is_direct or not ran:
                 self._to_trace[trial] = True
         elif is_direct and self._may_trace_again(trial):
@@ -85,6 +104,8 @@ class Proposer:
             found = list(itertools.islice(way(trial.case, compared, self._rng), most * 4))
             self._has_patterns |= bool(found) and way is match_patterns
             self._queue += self._rng.sample(found, min(len(found), most if is_promising else tuning.FEW_STEERED))
+        mended = mend_check_digits(trial.case, compared, self._cases.builder.catalog.clues.moduli)
+        self._queue += itertools.islice(mended, tuning.MOST_STEERED)
 
     def _may_trace_again(self, trial: Trial) -> bool:
         """Whether to trace a trial on a known path: its values may be nearer to a boundary."""

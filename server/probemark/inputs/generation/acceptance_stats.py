@@ -35,6 +35,10 @@ class AcceptanceStats:
         if len(known) > tuning.MOST_ACCEPTED_VALUES:
             del known[self._rng.randrange(tuning.MOST_ACCEPTED_VALUES // 6, len(known))]
 
+    def has_accepted(self, key: str) -> bool:
+        """Whether a real object of the class with this key has been built and accepted."""
+        return key in self._accepted
+
     def reuse(self, place: str | Shape, by_rejection: tuple[float, float]) -> Node | None:
         """With this chance, a value that was accepted in a slot or for the key of a class. Otherwise None."""
         known = self._accepted.get(place)
@@ -47,6 +51,8 @@ class AcceptanceStats:
             for _, node in walk(case):
                 if node.slot and node.shape and node.shape.guesswork > Guesswork.STATED:
                     self._update_rate((node.slot, node.shape.kind, node.shape.name), returned)
+                    if node.shape.guesswork == Guesswork.GUESSED:
+                        self._update_rate(node.slot, returned)
 
     def note_step(self, step: Signature, worked: bool) -> None:
         """Counts a call in an object's history for or against its method."""
@@ -60,6 +66,8 @@ class AcceptanceStats:
         """The factor on how often one of a slot's types is tried, by how often it has lately been accepted."""
         if option.guesswork == Guesswork.STATED:
             return 1.0
+        if option.is_fallback and self._success.get(slot, 1.0) > tuning.FAILING_SLOT_RATE:
+            return 0.0
         rate = self._success.get((slot, option.kind, option.name), tuning.SUCCESS_RATE["first"])
         # Once likelier values work, unlikely ones are needed only for code that those do not reach.
         factor = 1 if self.stuck else tuning.UNLIKELY_TYPE_FACTORS.get(option.guesswork.name, 1)

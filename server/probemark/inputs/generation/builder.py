@@ -15,7 +15,7 @@ from probemark.inputs.recipes.literals import KINDS
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Parameter, Shape, Signature, fixed, literal, pair
 from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of, is_free, within_bounds
 from probemark.inputs.values import standins
-from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, wrapped_dict
+from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, database_row, wrapped_dict
 from probemark.inputs.values.scalars import Scalars
 from probemark.inputs.values.untyped import ELEMENTS, HASHABLE, INT_ELEMENT, MIXED
 from probemark.inputs.values.weighted import draw
@@ -164,9 +164,9 @@ class Builder:
             if (earlier := self._earlier.get(shape.name)) and rng.random() < tuning.SAME_OBJECT_CHANCE:
                 return rng.choice(earlier)
             return self.objects.argument(shape.name, depth, self._is_plain)
-        if kind == "namespace":
+        if kind in ("namespace", "row"):
             parts = [self.make(part, depth + 1, key) for key, part in zip(shape.keys, shape.of, strict=True)]
-            return standins.namespace(shape.keys, parts)
+            return (database_row if kind == "row" else standins.namespace)(shape.keys, parts)
         return self._non_data.make(shape, depth, topic)
 
     def _bounded_scalar(self, shape: Shape, topic: str) -> Any:

@@ -5,10 +5,12 @@ from random import Random
 
 from probemark import tuning
 from probemark.inputs.inference.catalog import Catalog
-from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Shape, class_name, form, literal
+from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Shape, class_name, fixed, form, literal
 from probemark.inputs.recipes.shapes import OPEN_KINDS
 from probemark.inputs.values import standins
-from probemark.inputs.values.library import AWAITABLE, MAKERS
+from probemark.inputs.values.commands import is_command, is_query
+from probemark.inputs.values.library import AWAITABLE, MAKERS, MATCH
+from probemark.inputs.values.patterns import parse_pattern, sample
 from probemark.inputs.values.untyped import ELEMENTS, MIXED
 
 
@@ -33,10 +35,21 @@ class NonDataValues:
             rows = Shape("list", (Shape("record", tuple(rng.choice(ELEMENTS[:3]) for _ in columns)),))
             expression = f"$a($0, columns={columns!r})".replace("$", "$$").replace("$$a($$0", "$a($0", 1)
             return form(expression, self._make(rows), names=[Name("pandas", "DataFrame")], mutable=True)
+        if kind == "match" and (match := self._own_match()):
+            return match
         if kind in MAKERS:
             written, parts = rng.choice(MAKERS[kind])
             return Node("form", written, tuple(self._make(part, depth, topic) for part in parts))
         return literal(None)
+
+    def _own_match(self) -> Node | None:
+        """A match of a pattern that the target is the replacement for. Without one, mostly of another in its file."""
+        own, others = self._catalog.code.patterns_at_home
+        if not own and not (others and self._rng.random() < tuning.OWN_PATTERN_CHANCE):
+            return None
+        pattern, flags = self._rng.choice(own or others)
+        text = Node("literal", sample(parse_pattern(pattern, flags), self._rng), (), Shape("str"))
+        return Node("form", MATCH, (fixed(pattern), text, fixed(flags)))
 
     def _columns(self, shape: Shape) -> list[str]:
         """Column names for a data frame: those that the code looks up, then texts that it mentions."""
@@ -50,10 +63,14 @@ class NonDataValues:
         awaited = result.kind == "awaitable"
         result = result.of[0] if awaited else result
         catches = self._catalog.source_constants.has("exception")
-        if rng.random() < tuning.RAISING_CALLABLE_CHANCES["code catches" if catches else "otherwise"]:
+        # A query that raises would show how often it is asked, which is not behavior.
+        may_raise = catches or not is_query(name)
+        if may_raise and rng.random() < tuning.RAISING_CALLABLE_CHANCES["code catches" if catches else "otherwise"]:
             return standins.raising(self._error(), awaited, name)
         if result.kind == "none":
             return standins.recording(awaited, name)
+        if is_command(name) and rng.random() < tuning.COUNTED_COMMAND_CHANCE:
+            return standins.counting(self._make(result, depth + 1), awaited, name)
         arity = shape.arity or 1
         lambdas = standins.PREDICATES.get(arity, ()) if result.kind == "bool" or result.kind in OPEN_KINDS else ()
         if result.kind in OPEN_KINDS or result.kind in ("int", "str"):

@@ -72,6 +72,8 @@ class ObjectBuilder:
         elif "implement" in ways:
             ways["implement"] = tuning.NO_CONSTRUCTOR_WEIGHT
         origin = "project class" if info.own else "library class"
+        if self._stats.stuck and not self._stats.has_accepted(info.key):
+            origin = "never built"
         return ways | {"stand-in": tuning.STAND_IN_WEIGHTS["protocol" if info.protocol else origin]}
 
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
@@ -81,8 +83,11 @@ class ObjectBuilder:
         names = [name for name in known if not name.startswith("_") and (info.protocol or name in mentioned)][:12]
         values = [self._make(self._members.shape(info, name), depth + 2, name) for name in names]
         made = standins.namespace(names, values)
-        # Other members are missing, so a failure on it proves nothing.
-        return form("$0", made.made_as(Shape("stand-in", guesswork=Guesswork.BLIND)), mutable=True)
+        # Other members are missing, so a failure on it proves nothing. It also holds values that the class would
+        # refuse, so where that can be built, nobody would pass it.
+        is_built = self._stats.has_accepted(info.key) or (info.own and info.reachable and not self._stats.stuck)
+        guesswork = Guesswork.STRAY if is_built and not info.protocol else Guesswork.BLIND
+        return form("$0", made.made_as(Shape("stand-in", guesswork=guesswork)), mutable=True)
 
     def history(self, info: ClassInfo, length: int, depth: int, target: Signature | None = None) -> list[Node]:
         """Calls to make on an object before it is used. `target`, and those that can change it, are preferred."""

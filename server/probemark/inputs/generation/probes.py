@@ -4,6 +4,7 @@ Every table and every choice here is part of the `pm1` scheme: changing one need
 this module imports may use `tuning`.
 """
 
+import dataclasses
 import datetime as dt
 import hashlib
 from collections.abc import Callable, Sequence
@@ -70,10 +71,15 @@ def interface_of(signature: Signature, classes: Classes) -> Any:
     """Parameter kinds and the meaning of their hints, as JSON data. Names count only where a call must spell them."""
     parameters = [
         [item.kind, item.name if item.kind == "keyword" else "", item.optional, meaning_of(item.hint)]
-        for item in signature.parameters
+        for item in _as_probed(signature).parameters
     ]
     info = classes(signature.owner) if signature.needs_receiver else None
     return [signature.role, parameters, interface_of(info.constructor, classes) if info else None]
+
+
+def _as_probed(signature: Signature) -> Signature:
+    """A signature without what has been learnt about models' fields since `pm1` was released."""
+    return signature if signature.probed is None else dataclasses.replace(signature, parameters=signature.probed)
 
 
 def meaning_of(shape: Shape | None) -> Any:
@@ -115,6 +121,7 @@ class _Prober:
 
     def _call(self, signature: Signature, depth: int) -> Node:
         children, plain = [], self._pick((True, False, False)) or depth > 2
+        signature = _as_probed(signature)
         for parameter in signature.parameters:
             shape = parameter.hint or Shape("any")
             if parameter.kind == "varargs":

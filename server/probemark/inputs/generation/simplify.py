@@ -9,12 +9,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.recipe import OMIT, Node, Path, at, replaced, walk
 from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
 from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
+DERIVED = 30.0
 COSTS = {"omit": 0, "pair": 0, "star": 0, "starstar": 0, "tuple": 1.1, "name": 1.5, "call": 3, "form": 3, "subclass": 8}
 
 
@@ -25,6 +27,8 @@ def cost(node: Node) -> float:
         own += 5 + node.value / 1000
     elif node.kind == "form":
         own += len(node.value.statements) / 20 + len(node.value.expression) / 50
+        if isinstance(node.value, DerivedForm):  # A value that is written out is easier to believe.
+            own += DERIVED
     if node.shape:
         own += node.shape.guesswork * 2
     return own + sum(map(cost, node.children))
@@ -92,6 +96,8 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
             has_required = not required or required <= {item.children[0].value for item in rest}
             if has_required and within_bounds(node.shape, tuple(rest)):
                 yield node.having(rest)
+    if isinstance(node.value, DerivedForm):
+        yield from node.value.plainer
     if node.shape and node.shape.kind in ("sequence", "iterable"):
         items = node.children[0].children if node.kind == "form" else node.children
         yield Node("list", None, items, node.shape, node.slot)

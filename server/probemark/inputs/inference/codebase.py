@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import mentions_of
+from probemark.inputs.inference.matches import Pattern, patterns_of
 from probemark.inputs.inference.sources import SourceSearch
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import ClassInfo, Guesswork, Name, Node, Shape, Signature, class_name
@@ -31,6 +32,7 @@ class Codebase:
         self.subject: tuple[Symbol, Unit] | None = None  # The target, if it is a function.
         self.own_attributes_read: set[str] = set()  # By the target's code, from its receiver.
         self.attributes_read: set[str] = set()  # By the target's code, from any object.
+        self.is_pair = len(runtimes) > 1
         self._runtimes = runtimes
         self.class_info = functools.cache(self._class_info)
         self.signature = functools.cache(self._signature)
@@ -105,6 +107,12 @@ class Codebase:
                 score = share + 1 if named else share
                 scored.append((-score, len(scored), f"{self.module_of(symbol.file)}:{symbol.name}"))
         return [key for score, _, key in sorted(scored)[:3] if score <= min(scored)[0] + 0.3]
+
+    @functools.cached_property
+    def patterns_at_home(self) -> tuple[list[Pattern], list[Pattern]]:
+        """The regular expressions in the target's file: those that it is the replacement for, and all of them."""
+        outline = self.graph.version.outline(self.home)
+        return patterns_of(outline.tree, self.subject[0].member if self.subject else "") if outline else ([], [])
 
     def nearby_classes(self) -> list[Name]:
         """The first few public classes that the target's file can see."""

@@ -19,7 +19,7 @@ TAKES = {
     "filename": "open exists isfile getsize",
     "bytes": "b64encode urlsafe_b64encode hexlify md5 sha1 sha256 crc32 BytesIO",
     "type": "issubclass",
-    "texts": "join",
+    "texts": "join parse_args parse_known_args",
 }
 FIRST_ARGUMENT = {name: kind for kind, names in TAKES.items() for name in names.split()}
 EVERY_ARGUMENT = frozenset({"zip", "chain", "product", "zip_longest", "range", "divmod", "pow", "gcd", "urljoin"})

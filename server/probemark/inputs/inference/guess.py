@@ -21,6 +21,9 @@ from probemark.inputs.values.patterns import pattern_in
 from probemark.inputs.values.untyped import MIXED
 
 DEEPEST = 3
+DATABASE_ROW = "sqlite3:Row"
+CELL_KINDS = ("int", "float", "str", "bytes", "none")
+ANY_CELL = [Shape(kind, guesswork=Guesswork.GUESSED) for kind in ("int", "str")]
 
 # The kinds that each vote speaks for. These votes speak only for the kind of their own name.
 OWN_KIND_VOTES = words_of("int float str bytes bool list tuple set dict iterator callable type path exception")
@@ -99,6 +102,8 @@ class Guesser:
             return dataclasses.replace(shape, values=shape.values + known, patterns=self._patterns(usage))
         if shape.kind == "frame":
             return dataclasses.replace(shape, keys=tuple(usage.keys))
+        if shape.name == DATABASE_ROW:
+            return with_guesswork(self._database_row(usage, depth), shape.guesswork, shape.weight)
         is_open = not shape.of or shape.of[-1].kind in ("any", "object")
         if not is_open or shape.kind not in REFINABLE:
             return shape
@@ -106,7 +111,12 @@ class Guesser:
         if shape.kind == "dict" and built.kind == "dict" and shape.of and shape.of[0].kind not in OPEN_KINDS:
             built = dataclasses.replace(built, of=(shape.of[0], built.of[1]))
         arity = built.arity if shape.arity is None else shape.arity
-        return dataclasses.replace(built, name=shape.name, arity=arity, values=shape.values, weight=shape.weight)
+        if shape.interface and built.kind == "union":
+            options = (dataclasses.replace(option, interface=shape.interface) for option in built.of)
+            built = dataclasses.replace(built, of=tuple(options))
+        return dataclasses.replace(
+            built, name=shape.name, arity=arity, values=shape.values, weight=shape.weight, interface=shape.interface
+        )
 
     def _guesses(self, usage: Usage, documented: list[str], depth: int, is_polymorphic: bool) -> list[Shape]:
         """The weighted shapes that use, names and docstring suggest. `is_polymorphic`: the code tests what it got."""
@@ -125,12 +135,50 @@ class Guesser:
                 found.append(with_guesswork(self._shape_of_kind(kind, usage, depth), guesswork, score))
         weight = max(best, 1) * tuning.GUESS_FACTORS["hinted or compared"]
         found += [dataclasses.replace(shape, weight=weight) for shape in referred]
-        return found + self._objects(usage, attributes, depth, best)
+        is_named_row = any("row" in words_of(name) for name in usage.names[:2])
+        if usage.keys and is_named_row and not usage.votes["mutable"] and self._mentions(b"sqlite3.Row"):
+            weight = tuning.OBJECT_GUESS_WEIGHTS["database row"]
+            found.append(with_guesswork(self._database_row(usage, depth), Guesswork.GUESSED, weight))
+        return found + self._objects(usage, attributes, depth, scores)
 
     def _has_tables(self) -> bool:
         """Whether the file mentions numpy or pandas."""
-        text = self._code.graph.version.read(self._file) or b""
-        return b"numpy" in text or b"pandas" in text
+        return self._mentions(b"numpy") or self._mentions(b"pandas")
+
+    def _mentions(self, word: bytes) -> bool:
+        return word in (self._code.graph.version.read(self._file) or b"")
+
+    def _database_row(self, usage: Usage, depth: int) -> Shape:
+        """The shape of an `sqlite3.Row` with the columns that are read from it, by name or by position."""
+        columns: dict[str, Usage | None] = dict(usage.keys)
+        for position in range(len(columns), max([*usage.positions, 0]) + 1):
+            columns[f"column{position}"] = usage.positions.get(position)
+        cells = []
+        for name, part in columns.items():
+            guessed = options_of(self._part_shape(part, depth, name))
+            cells.append(union(*([item for item in guessed if item.kind in CELL_KINDS] or ANY_CELL)))
+        return Shape("row", tuple(cells), keys=tuple(columns))
+
+    def _model_entries(self, usage: Usage, depth: int) -> Shape | None:
+        """The shape of a dict that is fed to a model, from the model's fields and the keys that the code reads."""
+        for (file, name), given in usage.fed_to:
+            model = self._code.hint(file, name)
+            info = self._code.class_info(model.name) if model.kind == "instance" else None
+            parameters = info.constructor.parameters if info else ()
+            fields = {item.alias or item.name: item for item in parameters if item.kind in ("either", "keyword")}
+            parts = {key: item.hint or self._part_shape(Usage(), depth, key) for key, item in fields.items()}
+            optional = {key for key, item in fields.items() if item.optional}
+            if model.kind == "keyed":
+                parts, optional = dict(zip(model.keys, model.of, strict=True)), set(model.optional)
+            if parts:
+                parts = {key: part for key, part in parts.items() if key not in given}
+                others = {
+                    key: self._part_shape(part, depth, key) for key, part in usage.keys.items() if key not in parts
+                }
+                parts, weight = parts | others, tuning.DICT_GUESS_WEIGHTS["model's fields"]
+                keys = frozenset({*optional, *others})
+                return Shape("keyed", tuple(parts.values()), keys=tuple(parts), optional=keys, weight=weight)
+        return None
 
     def _by_attributes(self, attributes: frozenset[str], scores: Counter[str], is_polymorphic: bool) -> Counter[str]:
         """Scores for the kinds that have these attributes. Code that tests types may use each on another kind."""
@@ -143,17 +191,20 @@ class Guesser:
             return scores + found if is_polymorphic else found
         return Counter({kind: (weights["all attributes"] + scores[kind]) * rarity.get(kind, 1) for kind in fitting})
 
-    def _objects(self, usage: Usage, attributes: frozenset[str], depth: int, best: float) -> list[Shape]:
-        """Shapes for the project's classes that fit, and a namespace. `best` is the top score of a built-in kind."""
+    def _objects(self, usage: Usage, attributes: frozenset[str], depth: int, scores: Counter[str]) -> list[Shape]:
+        """Shapes for the project's classes that fit, and a namespace. `scores` are those of the built-in kinds."""
+        best = max(scores.values(), default=0)
         keys = self._code.classes_like(self._file, attributes, usage.names[:2]) if depth < DEEPEST else []
         weights, is_built_in = tuning.OBJECT_GUESS_WEIGHTS, best >= tuning.CONVINCING_SCORE
         total = tuning.GUESS_FACTORS["class beside built-in"] * best if is_built_in else weights["class"]
         found = [Shape("instance", name=key, guesswork=Guesswork.GUESSED, weight=total / len(keys)) for key in keys]
-        if attributes and not is_built_in and depth < DEEPEST:
+        # A collaborator's `get` or `flush` looks like that of a dict or a file. A text's methods are unmistakable.
+        if attributes and not (is_built_in and scores["str"]) and depth < DEEPEST:
             names = sorted(name for name in attributes if not name.endswith("__"))
             parts = tuple(self._part_shape(usage.attributes[name], depth, name) for name in names)
-            weight = weights["namespace beside class" if keys else "namespace"]
-            found.append(Shape("namespace", parts, keys=tuple(names), guesswork=Guesswork.BLIND, weight=weight))
+            weight = weights["fallback" if is_built_in else "namespace beside class" if keys else "namespace"]
+            namespace = Shape("namespace", parts, keys=tuple(names), guesswork=Guesswork.BLIND, weight=weight)
+            found.append(dataclasses.replace(namespace, is_fallback=is_built_in))
         return found
 
     def _hinted_or_compared(self, usage: Usage) -> list[Shape]:
@@ -206,6 +257,8 @@ class Guesser:
             returns = Shape("none") if unused else self._part_shape(result, depth)
             returns = returns.of[0] if returns.kind == "union" and len(returns.of) == 1 else returns
             return Shape(kind, (Shape("awaitable", (returns,)) if awaited else returns,), arity=usage.arity)
+        if kind == "dict" and (entries := self._model_entries(usage, depth)):
+            return union(entries, Shape("dict", (Shape("str"), self._part_shape(usage.parts.get("value"), depth))))
         if kind == "dict" and usage.keys:
             parts = tuple(self._part_shape(part, depth, key) for key, part in usage.keys.items())
             optional = frozenset() if usage.votes["dict"] and "get" not in usage.attributes else frozenset(usage.keys)

@@ -32,7 +32,7 @@ class MinedCall:
             elif positional and parameter.kind != "keyword":
                 found.append(positional.pop(0))
             else:
-                found.append(keywords.pop(parameter.name, OMIT if parameter.optional else None))
+                found.append(keywords.pop(parameter.alias or parameter.name, OMIT if parameter.optional else None))
         return None if positional or keywords else tuple(found)
 
 

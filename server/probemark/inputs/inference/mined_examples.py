@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from probemark import tuning
+from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.inference.mined_call import Arguments, MinedCall
 from probemark.inputs.inference.mining import Miner, doctest_statements
-from probemark.inputs.inference.sources import CallSource
-from probemark.inputs.recipes.recipe import ClassInfo, Name, Node, Signature
+from probemark.inputs.inference.sources import CallSource, SourceSearch
+from probemark.inputs.recipes.recipe import ClassInfo, Name, Node, Signature, walk
 from probemark.inputs.recipes.render import render_value
 from probemark.inputs.recipes.shapes import shape_of
 from probemark.inputs.values.source_constants import NEARBY, OWN, SourceConstants
@@ -37,8 +38,8 @@ class MinedExamples:
             miner.read(ast.parse(example).body)
             self._given += miner.calls
 
-    def miner(self, file: str) -> Miner:
-        return Miner(self._code.graph, file, self._code.is_importable, self._bind)
+    def miner(self, file: str, side: int = OLD) -> Miner:
+        return Miner(self._code.edits.graphs[side], file, self._code.is_importable, self._bind)
 
     def calls(self, signature: Signature) -> list[Arguments]:
         """The distinct argument lists with which the signature is called, recorded ones first."""
@@ -87,23 +88,45 @@ class MinedExamples:
         everywhere = self._mining and (member in self._subjects or (member[:1].isupper() and self._classes_left > 0))
         if everywhere and member not in self._subjects:
             self._classes_left -= 1
-        for source in self._code.sources.call_sources(self._code.home, member, everywhere):
+        code = self._code
+        sources = code.sources.call_sources(code.home, member, everywhere)
+        if everywhere and code.is_pair:  # A test that came with the edit is the likeliest to show it.
+            search = SourceSearch(code.edits.graphs[NEW], code.is_importable)
+            sources[:0] = search.tests_missing_from(code.graph, code.home, member)
+        for source in sources:
             calls += self._calls_in(source).get(member, ())
         return calls
 
     def _read(self, source: CallSource) -> dict[str, list[MinedCall]]:
         """The calls in one docstring or function, by member. Their texts are added to the constants as samples."""
-        miner, found = self.miner(source.file), dict[str, list[MinedCall]]()
+        miner, found = self.miner(source.file, source.side), dict[str, list[MinedCall]]()
         if isinstance(source.code, str):
             miner.read(doctest_statements(source.code))
         else:
             miner.read_function(source.code, list(source.preparation))
         for call in miner.calls:
+            if source.side == NEW and not self._runs_in_baseline(call):
+                continue
             found.setdefault(call.member, []).append(call)
             self._seen.setdefault(call.member, []).append(call)
             for node in filter(None, call.positional[:2]):
                 self._constants.add_example(node, OWN if isinstance(source.code, str) else NEARBY)
         return found
+
+    def _runs_in_baseline(self, call: MinedCall) -> bool:
+        """Whether a call's values use no name of the project's that only the new version has."""
+        given = filter(None, (call.receiver, *call.positional, *call.keywords.values()))
+        nodes = [node for value in given for _, node in walk(value)]
+        names = [node.value for node in nodes if node.kind == "name"]
+        names += [name for node in nodes if node.kind == "form" for name in node.value.names]
+        old, new = self._code.edits.graphs
+        for module, dotted in names:
+            file = new.module_file(self._code.home, 0, module)
+            parts = dotted.split(".")
+            symbols = (Symbol(file, ".".join(parts[:end])) for end in range(1, len(parts) + 1)) if file else iter(())
+            if any(new.units(symbol) and not old.units(symbol) for symbol in symbols):
+                return False
+        return True
 
     def _bind(self, call: MinedCall) -> Node | None:
         """A `call` node for a call of a class or a method of the project. None if it is neither or does not fit."""

@@ -10,7 +10,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.inputs.inference.callees import returned_chains
 from probemark.inputs.inference.codebase import Codebase
-from probemark.inputs.inference.guess import Guesser
+from probemark.inputs.inference.guess import DATABASE_ROW, Guesser
 from probemark.inputs.inference.mined_examples import MinedExamples
 from probemark.inputs.inference.naming import documented_kinds
 from probemark.inputs.inference.usage import Usage
@@ -87,7 +87,8 @@ class Slots:
             shape = union(usual, Shape("none"), Shape("int"), Shape("str"))
         if shape.kind == "choice" or shape.values:  # Its own values must not make way for the examples.
             shape = union(shape)
-        return dataclasses.replace(shape, topic=parameter.name, values=tuple(adopt(node, shape) for node in examples))
+        values, is_validated = tuple(adopt(node, shape) for node in examples), bool(hint and hint.is_validated)
+        return dataclasses.replace(shape, topic=parameter.name, values=values, is_validated=is_validated)
 
     def _guesser(self, source: Definition) -> Guesser:
         return Guesser(self._code, source[0].file if source else self._code.home)
@@ -178,4 +179,5 @@ def _widened(hint: Shape, signature: Signature, parameter: Parameter, source: De
 
 def _gains_from_usage(shape: Shape) -> bool:
     """Whether reading how a value is used can say more than this hint does."""
-    return shape.kind in ("any", "object", "frame", "str", "bytes", "int") or any(map(_gains_from_usage, shape.of))
+    is_open = shape.kind in ("any", "object", "frame", "str", "bytes", "int") or shape.name == DATABASE_ROW
+    return is_open or any(map(_gains_from_usage, shape.of))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from probemark import tuning
+from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Graph, Symbol
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline, Unit
@@ -28,6 +29,7 @@ class CallSource(NamedTuple):
     file: str
     code: Any
     preparation: tuple[ast.stmt, ...] = ()
+    side: int = OLD  # The version whose file it is in.
 
 
 class SourceSearch:
@@ -55,6 +57,18 @@ class SourceSearch:
                     found = CallSource(file, unit.node, _preparation(outline, unit))
                     (callers if self._is_importable(file) else tests).append(found)
         return [*docstrings[:most], *tests[:most], *callers[: most // 2]]
+
+    def tests_missing_from(self, baseline: Graph, home: str, member: str) -> list[CallSource]:
+        """The tests of `member` that this version has and the baseline lacks."""
+        version, found = self._graph.version, []
+        for file in self._files_with(member, home):
+            committed = baseline.version.read(file) or b""
+            is_new = not self._is_importable(file) and version.read(file) != committed
+            if is_new and (outline := version.outline(file)):
+                units = (unit for unit, *_ in outline.names.values() if unit.kind == "function" and member in unit.text)
+                edited = (unit for unit in units if unit.text.encode() not in committed)
+                found += [CallSource(file, unit.node, _preparation(outline, unit), NEW) for unit in edited]
+        return found[: tuning.MOST_MINED_SOURCES]
 
     def _files_with(self, member: str, home: str) -> list[str]:
         """Other files that mention `member` and the package of `home`: those that call it first, and tests first."""

@@ -30,6 +30,8 @@ class Usage:
     names: list[str] = field(default_factory=list)  # Its own name, then what else it is called.
     # Functions that it is spread into with `**`, and the positions and names that those calls fill themselves.
     forwarded: list[tuple[Symbol, int, set[str]]] = field(default_factory=list)
+    # Classes and functions that take its entries as their arguments, and the keywords that those calls give themselves.
+    fed_to: list[tuple[Reference, set[str]]] = field(default_factory=list)
     arity: int | None = None  # The number of arguments that it is called with.
 
     def part(self, name: str) -> Usage:

@@ -171,11 +171,18 @@ class _UsageReader:
         if parent.arg is None:
             usage.votes["dict"] += 2
             call = self._parents[id(parent)]
+            if not getattr(call, "args", None):
+                self._feed(getattr(call, "func", None), {item.arg for item in call.keywords if item.arg}, usage)
             if callee := callee_of(self._graph, self._symbol, call)[0]:
                 usage.forwarded.append((callee, len(call.args), {item.arg for item in call.keywords if item.arg}))
         elif not self._follow_argument(self._parents[id(parent)], parent.arg, usage):
             usage.names.append(parent.arg)
             usage.votes[expectations.KEYWORDS.get(parent.arg, "kept")] += 1
+
+    def _feed(self, model: Any, given: set[str], usage: Usage) -> None:
+        """Notes that the value's entries are the fields of `model`, apart from those that are `given` beside them."""
+        if model is not None and (chain := dotted_name(model)):
+            usage.fed_to.append(((self._symbol.file, qualified(self._symbol, chain)), given))
 
     def _in_call(self, node: Any, parent: ast.Call, usage: Usage) -> None:
         if parent.func is node:
@@ -187,6 +194,9 @@ class _UsageReader:
         name = getattr(parent.func, "attr", getattr(parent.func, "id", ""))
         if name == "isinstance" and position == 0 and len(parent.args) == 2:
             usage.tested_types.append((self._symbol.file, ast.unparse(parent.args[1])))
+        elif name in ("model_validate", "parse_obj") and position == 0:
+            usage.votes["dict"] += 2
+            self._feed(getattr(parent.func, "value", None), set(), usage)
         elif name in ("getattr", "hasattr") and position == 0 and len(parent.args) > 1:
             if isinstance(attribute := fold(parent.args[1]), str) and attribute.isidentifier():
                 if name == "hasattr" or len(parent.args) > 2:

@@ -43,6 +43,9 @@ class Shape:
     weight: float = 1.0  # Among the options of a union.
     patterns: tuple[Any, ...] = ()  # Parsed regular expressions that the code matches it against.
     topic: str = ""  # The name of the parameter, which hints at formats and ranges.
+    interface: str = ""  # `Mapping` or `MutableMapping`, if the hint asks for no more than that.
+    is_validated: bool = False  # It is a model's field, so the model refuses a value that is out of bounds.
+    is_fallback: bool = False  # Among the options of a union, it is tried only while the others keep failing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,8 @@ class Parameter:
     hint: Shape | None
     default: Node | None = None
     default_shape: Shape | None = None
+    alias: str = ""  # The keyword by which a model's field is given, if that is not its name. It may be any text.
+    binds_default: bool = False  # As in `len=len`: it is there to make a name local, and nobody passes it.
 
     @property
     def variadic(self) -> bool:
@@ -74,6 +79,7 @@ class Signature:
     owner: str = ""
     awaited: bool = False
     accessors: tuple[Signature, ...] = ()  # A property's setter and deleter.
+    probed: tuple[Parameter, ...] | None = None  # The parameters as `pm1` addresses know them, where those differ.
 
     @property
     def needs_receiver(self) -> bool:
@@ -83,7 +89,7 @@ class Signature:
         """Whether a caller would give this parameter. Python itself passes no options to a special method."""
         special = self.needs_receiver and self.member.endswith("__") and self.member not in ("__call__", "__round__")
         is_internal = parameter.name.startswith("_")  # An option such as `_cache={}` is not meant for callers.
-        return not (parameter.optional and (special or is_internal))
+        return not (parameter.optional and (special or is_internal or parameter.binds_default))
 
     @property
     def member(self) -> str:

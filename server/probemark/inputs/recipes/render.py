@@ -204,7 +204,8 @@ class _Writer:
                 can_name = parameter.kind == "either" and not (has_star or unnamed or is_special_method)
                 named = can_name and parameter.optional and (optionals > 1 or written in ("True", "False", "None"))
                 if has_skipped or named or keywords or parameter.kind == "keyword":
-                    keywords.append(f"{parameter.name}={written}")
+                    key = parameter.alias or parameter.name
+                    keywords.append(f"{key}={written}" if is_identifier(key) else f"**{{{key!r}: {written}}}")
                 else:
                     positional.append(written)
         return positional, keywords, given

@@ -27,6 +27,8 @@ def read_shape(described: dict[str, Any]) -> Shape:
         optional=frozenset(described.get("optional", ())),
         arity=described.get("arity"),
         bounds=tuple(sorted(described.get("bounds", {}).items())),
+        interface=described.get("interface", ""),
+        is_validated=described.get("validated", False),
     )
 
 
@@ -41,12 +43,14 @@ def read_signature(described: dict[str, Any], owner: str = "") -> Signature:
         owner=owner,
         awaited=described.get("awaited", False),
         accessors=tuple(read_signature(described[key], owner) for key in ("setter", "deleter") if described.get(key)),
+        probed=tuple(map(_read_parameter, described["probed"])) if "probed" in described else None,
     )
 
 
 def _read_parameter(part: dict[str, Any]) -> Parameter:
     hint, default_shape = _shape_under(part, "shape"), _shape_under(part, "default_shape")
-    return Parameter(part["name"], part["kind"], part["optional"], hint, read_value(part.get("default")), default_shape)
+    default, alias, binds_default = read_value(part.get("default")), part.get("alias", ""), part.get("binds", False)
+    return Parameter(part["name"], part["kind"], part["optional"], hint, default, default_shape, alias, binds_default)
 
 
 def _shape_under(described: dict[str, Any], key: str) -> Shape | None:

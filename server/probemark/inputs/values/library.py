@@ -1,6 +1,8 @@
 """How values of well-known library types are written, and the shapes of their parts."""
 
 # ruff: noqa: E501 (a table reads best with one entry to a line)
+from collections.abc import Sequence
+
 from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, literal
 
 Maker = tuple[Form, tuple[Shape, ...]]
@@ -76,7 +78,17 @@ WRAPPED_DICTS = {
     "Counter": Form("$a($0)", (Name("collections", "Counter"),), mutable=True),
     "defaultdict": Form("$a(lambda: $1, $0)", (Name("collections", "defaultdict"),), mutable=True),
 }
+MATCH = Form("$it", (Name("re", "search"),), "$it = $a($0, $1, $2)\nassert $it", "match")
 AWAITABLE = Form("$it()", (), "async def $it():\n    return $0", "pending")
+
+
+def database_row(columns: Sequence[str], cells: Sequence[Node]) -> Node:
+    """An `sqlite3.Row` with these columns."""
+    query = "select " + ", ".join('? as "{}"'.format(name.replace('"', '""')) for name in columns)
+    holes = ", ".join(f"${index}" for index in range(len(cells)))
+    expression = f"$it.execute({query.replace('$', '$$')!r}, [{holes}]).fetchone()"
+    statements = "$it = $a.connect(':memory:')\n$it.row_factory = $a.Row"
+    return Node("form", Form(expression, (Name("sqlite3", ""),), statements, "database"), tuple(cells))
 
 
 def wrapped_dict(name: str, entries: Node, default: Node) -> Node:

@@ -35,6 +35,15 @@ def recording(awaited: bool, name: str) -> Node:
     return form(f"lambda {ANY_ARGUMENTS}: {record}", _CALLS)
 
 
+def counting(result: Node, awaited: bool, name: str) -> Node:
+    """A callable that returns `result`, and notes in a watched list that it was called."""
+    record = f"$0.append({name!r})"
+    if awaited:
+        statements = f"async def $it({ANY_ARGUMENTS}):\n    {record}\n    return $1"
+        return Node("form", Form("$it", (), statements, name), (_CALLS, result))
+    return form(f"lambda {ANY_ARGUMENTS}: {record} or ($1)", _CALLS, result)
+
+
 def raising(error: Name, awaited: bool, name: str) -> Node:
     """A callable that takes any arguments and raises `error`."""
     keyword = "async def" if awaited else "def"

@@ -15,7 +15,9 @@ from ...protocol.plain_values import export
 from ...protocol.requests import DescribeRequest
 from ..importing.loader import Importer
 from ..introspection.namespaces import namespace_of
+from .defaults import only_binds_default
 from .hints import ANY, HintReader, Shape, with_bounds
+from .models import model_fields
 
 PARAMETER_KINDS = ("positional", "either", "varargs", "keyword", "varkw")
 MOST_SUBCLASSES = 8
@@ -38,9 +40,9 @@ class Describer:
         if request.about == "class":
             return self._class(self._hints.classes.get(f"{module}:{name}") or _look_up(module, name))
         values = []
-        for home, dotted in name:
+        for home, dotted, *most_items in name:
             with contextlib.suppress(Exception):
-                values.append([home, dotted, export(_look_up(home, dotted), MOST_TABLE_ITEMS)])
+                values.append([home, dotted, export(_look_up(home, dotted), *(most_items or [MOST_TABLE_ITEMS]))])
         return values
 
     def _target(self, module: str, name: str) -> dict[str, Any]:
@@ -87,6 +89,11 @@ class Describer:
         return found
 
     def _constructor(self, cls: Any) -> dict[str, Any]:
+        found, fields = self._declared_constructor(cls), model_fields(cls, self._hints)
+        return found if fields is None else {**found, "parameters": fields, "probed": found["parameters"]}
+
+    def _declared_constructor(self, cls: Any) -> dict[str, Any]:
+        """A class's constructor as addresses know it."""
         place = {"role": "constructor", "module": cls.__module__, "name": cls.__qualname__}
         for base in cls.__mro__[:-1]:
             function = vars(base).get("__init__") or getattr(vars(base).get("__new__"), "__func__", None)
@@ -153,6 +160,7 @@ class Describer:
             "default": export(parameter.default, 20) if optional else None,
             "default_shape": self._shape_of_default(parameter.default, home) if optional else None,
             "shape": self._annotation(parameter.annotation, home, cls),
+            "binds": optional and parameter.annotation is parameter.empty and only_binds_default(parameter, home),
         }
 
     def _shape_of_default(self, value: Any, home: str) -> Shape | None:

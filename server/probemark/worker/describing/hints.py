@@ -8,6 +8,7 @@ import collections
 import collections.abc as abc
 import contextlib
 import enum
+import re
 import sys
 import types
 import typing
@@ -59,6 +60,7 @@ MAPPINGS: dict[Any, str] = {
 }  # fmt: skip
 WRAPPERS = frozenset({"Final", "ClassVar", "Required", "NotRequired", "ReadOnly"})
 BOUNDS = ("gt", "ge", "lt", "le", "min_length", "max_length")
+INTERFACE = re.compile(r", 'interface': '\w+'")
 
 
 class HintReader:
@@ -165,7 +167,8 @@ class HintReader:
             return {"kind": CONTAINERS.get(origin, "awaitable"), "of": [inner(2 if origin is abc.Coroutine else 0)]}
         if origin in MAPPINGS:
             values = {"kind": "int"} if origin is collections.Counter else inner(1)
-            return {"kind": "dict", "name": MAPPINGS[origin], "of": [inner(0), values]}
+            shape = {"kind": "dict", "name": MAPPINGS[origin], "of": [inner(0), values]}
+            return {**shape, "interface": origin.__name__} if origin in (abc.Mapping, abc.MutableMapping) else shape
         if origin is abc.Callable:
             arity = len(arguments[0]) if arguments and isinstance(arguments[0], list) else None
             return {"kind": "callable", "arity": arity, "of": [inner(1)]}
@@ -203,7 +206,8 @@ def with_bounds(shape: Shape, notes: Any) -> Shape:
 def _union(options: list[Shape]) -> Shape:
     """The shape that allows any of these, the same in whatever order they are given."""
     flat = [part for option in options for part in (option["of"] if option["kind"] == "union" else [option])]
-    unique = {repr(option): option for option in flat if option["kind"] != "nothing"}
+    # Addresses depend on the order and the number of the options, and know nothing of interfaces.
+    unique = {INTERFACE.sub("", repr(option)): option for option in flat if option["kind"] != "nothing"}
     ordered = [unique[text] for text in sorted(unique, key=lambda text: (text == "{'kind': 'none'}", text))]
     if not ordered:
         return {"kind": "nothing"}

@@ -1,0 +1,1 @@
+"""Varies working inputs towards the edit's clues: the sizes, keys, errors, types and texts that chance would miss."""

@@ -1,0 +1,1 @@
+"""Reads from an edit which inputs could tell the versions apart."""

@@ -1,0 +1,106 @@
+"""Relatives of a tested type, telling texts, ties, check digits, and the literals of tests that are not committed."""
+
+import pytest
+
+IMPORTS = "import os, re, unicodedata\nfrom collections.abc import *\nfrom pathlib import Path\n"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "def f(value): return len(value) if isinstance(value, «dict→Mapping») else -1",
+        "def f(value: Mapping[str, int]): return «dict(value)→value.copy()».get('a'), hasattr(value, '«clear→x»')",
+        "def f(value: int): return «type(value) is int→isinstance(value, int)»",
+        "def f(value: list[int]): return «type(value) == list→isinstance(value, list)»",
+        "def f(value: tuple[int, int]): return «type(value) is tuple→isinstance(value, tuple)»",
+        "def f(value: bytes): return isinstance(value, «bytes→(bytes, bytearray)»)",
+        "def f(value: list[int]): return isinstance(value, «Sequence→Iterable»)",
+        "def f(value: object): return «'<%s>' % value→f'<{value}>'»",
+    ],
+)
+def test_a_relative_of_a_type_is_tried(repo, marked):
+    repo.changed(IMPORTS + marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "def f(a: str, b: str): return a != b and a.«lower→casefold»() == b.«lower→casefold»()",
+        "def f(code: str): return code.startswith('ID-') and code[3:].«isdigit→isdecimal»()",
+        r"def f(code: str): return bool(re.fullmatch(r'[A-Z]{2}-«\d→[0-9]»{4}', code))",
+        r"def f(code: str): return bool(re.match(r'v[0-9]\.[0-9]«$→\Z»', code))",
+        "def f(text: str): return unicodedata.normalize('«NFC→NFKC»', text)",
+        "def f(text: str): return text.encode('«latin-1→cp1252»', 'replace')",
+        "def f(folder: str): return «os.path.exists(folder)→Path(folder).exists()»",
+        "def f(a: int, b: int): return a «==→is» b",
+        "DONE = 'all done'\ndef f(state: str): return state «==→is» DONE",
+        "def f(rows: list[tuple[float, str]]): return «max(rows, key=lambda r: r[0])→max(rows[::-1], key=lambda r: r[0])»",
+    ],
+)
+def test_a_value_that_the_edits_calls_treat_differently_is_tried(repo, marked):
+    repo.changed(IMPORTS + marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "def f(name): return «'Hello %s' % name→f'Hello {name}'»",
+        "def f(prices: dict[str, int]): return «dict(prices)→prices | {}»",
+        "def f(prices: dict[str, int], extra):\n"
+        "    if «not isinstance(extra, Mapping)→not isinstance(extra, (dict, Mapping))»: extra = {}\n"
+        "    return «list(prices)→[*prices]», len(extra)",
+    ],
+)
+def test_a_relative_that_nothing_asks_for_is_not_tried(repo, marked):
+    repo.diff(IMPORTS + marked, "same")
+
+
+def test_a_series_has_a_missing_value(repo):
+    marked = (
+        "import pandas as pd\ndef f(names: pd.Series): return «int(names.count())→len(names)» + len(names.str.upper())"
+    )
+    assert "None" in str(repo.diff(marked, "changed")["differences"])
+
+
+CHECKS = {
+    "luhn": """
+        def valid(code):
+            if len(code) != 16 or not code.isdigit(): return False
+            digits = [int(char) for char in reversed(code)]
+            return not (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10
+    """,
+    "weighted": """
+        def valid(code):
+            if len(code) != 10 or not code.isdigit(): return False
+            return sum((10 - place) * int(char) for place, char in enumerate(code)) % 11 == 7
+    """,
+    "rearranged": """
+        def valid(code):
+            if not re.fullmatch(r"[A-Z]{2}[0-9]{16}", code): return False
+            return int("".join(str(int(char, 36)) for char in code[4:] + code[:4])) % 97 == 1
+    """,
+}
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_check_digits_are_made_valid(repo, check):
+    marked = f"""
+        import re{CHECKS[check]}
+        def f(code: str):
+            if not valid(code):
+                raise ValueError
+            return code[«:4→:5»]
+    """
+    repo.diff(marked, "changed", budget=0.4)
+
+
+def test_a_test_that_is_not_committed_gives_its_literals(repo):
+    repo.edit({"mod.py": "import zlib\ndef f(token: str): return zlib.adler32(token.encode()) «==→== 1 +» 0x2b8a05c9"})
+    repo.write({"tests/test_mod.py": "from mod import f\ndef test_f(): assert not f('quartz-lantern')"})
+    assert repo.check()["f"]["differences"][0]["call"] == "f('quartz-lantern')"
+
+
+def test_a_new_test_does_not_pass_what_only_the_edit_defines(repo):
+    repo.edit({"mod.py": "«→USUAL = 3»\ndef f(count: int): return «count * 2→count + count»"})
+    repo.write({"tests/test_mod.py": "from mod import USUAL, f\ndef test_f(): assert f(USUAL) == 6"})
+    assert repo.check()["f"]["verdict"] == "same"
