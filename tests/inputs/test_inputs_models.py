@@ -2,10 +2,11 @@
 
 import pytest
 
+FIELDS = "    sku: str\n    units: int\n    gift: bool\n"
 MODELS = {
-    "pydantic": "from pydantic import BaseModel\nclass Order(BaseModel):\n    sku: str\n    units: int\n    gift: bool\n",
-    "dataclass": "import dataclasses\n@dataclasses.dataclass\nclass Order:\n    sku: str\n    units: int\n    gift: bool\n",
-    "typed dict": "import typing\nclass Order(typing.TypedDict):\n    sku: str\n    units: int\n    gift: bool\n",
+    "pydantic": f"from pydantic import BaseModel\nclass Order(BaseModel):\n{FIELDS}",
+    "dataclass": f"import dataclasses\n@dataclasses.dataclass\nclass Order:\n{FIELDS}",
+    "typed dict": f"import typing\nclass Order(typing.TypedDict):\n{FIELDS}",
 }
 
 

@@ -34,7 +34,7 @@ def test_a_relative_of_a_type_is_tried(repo, marked):
         "def f(folder: str): return «os.path.exists(folder)→Path(folder).exists()»",
         "def f(a: int, b: int): return a «==→is» b",
         "DONE = 'all done'\ndef f(state: str): return state «==→is» DONE",
-        "def f(rows: list[tuple[float, str]]): return «max(rows, key=lambda r: r[0])→max(rows[::-1], key=lambda r: r[0])»",
+        "def f(rows: list[tuple[float, str]]): return max(«rows→rows[::-1]», key=lambda row: row[0])",
     ],
 )
 def test_a_value_that_the_edits_calls_treat_differently_is_tried(repo, marked):
@@ -53,6 +53,20 @@ def test_a_value_that_the_edits_calls_treat_differently_is_tried(repo, marked):
 )
 def test_a_relative_that_nothing_asks_for_is_not_tried(repo, marked):
     repo.diff(IMPORTS + marked, "same")
+
+
+def test_a_text_makes_the_library_raise_what_only_one_version_catches(repo):
+    result = repo.changed("""
+        import os
+        def f(link: str):
+            if not link.startswith("file:"):
+                return None
+            try:
+                return os.stat(link.removeprefix("file:")).st_size < 0
+            except «OSError→(OSError, ValueError)»:
+                return None
+    """)
+    assert result["differences"][0]["old"] == "raises ValueError"
 
 
 def test_a_series_has_a_missing_value(repo):

@@ -7,7 +7,7 @@ from typing import Any
 from probemark import tuning
 from probemark.analysis.graph import Link, Symbol
 from probemark.inputs.clues.clues import Row, values_in
-from probemark.inputs.clues.reading import Mentions, add_differences, add_surroundings, telling_errors
+from probemark.inputs.clues.reading import Vocabulary, add_differences, add_surroundings, telling_errors
 from probemark.inputs.clues.tables import edited_rows, live_table, written_tables
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import read_value
@@ -17,11 +17,11 @@ from probemark.search.side import Side
 
 def gather_clues(catalog: Catalog, old: Side, new: Side) -> None:
     """Fills in `catalog.clues`. It reads every edited unit whole, which is too slow for a first answer."""
-    clues, edited = catalog.clues, Mentions()
+    clues, edited = catalog.clues, Vocabulary()
     if clues.is_read:
         return
     clues.is_read = True
-    add_differences(clues, _mentions(catalog, old, edited), _mentions(catalog, new, edited), edited)
+    add_differences(clues, _vocabulary(catalog, old, edited), _vocabulary(catalog, new, edited), edited)
     for error in catalog.source_constants.closest("exception", tuning.MOST_NEARBY_ERRORS):
         clues.errors += (item for item in telling_errors(error)[-1:] if item not in clues.errors)
     clues.adds_recursion = len(_recursive(new)) > len(_recursive(old))
@@ -58,9 +58,9 @@ def _edited_near(side: Side) -> list[Symbol]:
     return list(filter(side.is_edited, side.near))[: tuning.MOST_SYMBOLS_READ]
 
 
-def _mentions(catalog: Catalog, side: Side, edited: Mentions) -> Mentions:
+def _vocabulary(catalog: Catalog, side: Side, edited: Vocabulary) -> Vocabulary:
     """What a side's edited symbols mention. What its edited statements mention is added to `edited` too."""
-    found = Mentions()
+    found = Vocabulary()
     for symbol in _edited_near(side):
         resolve = catalog.mined.miner(symbol.file, side.index).resolve
         for unit in side.graph.units(symbol):
@@ -76,7 +76,7 @@ def _mentions(catalog: Catalog, side: Side, edited: Mentions) -> Mentions:
     return found
 
 
-def _add_constant(catalog: Catalog, statement: Any, symbol: Symbol, edited: Mentions) -> None:
+def _add_constant(catalog: Catalog, statement: Any, symbol: Symbol, edited: Vocabulary) -> None:
     """Adds the number that a variable holds, if an edited statement names it. Also a parser that it builds."""
     value = fold(statement.value) if getattr(statement, "value", None) else None
     if symbol.member in edited.names and type(value) is int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probemark.inputs.aiming.places import places
-from probemark.inputs.clues.clues import Clues
+from probemark.inputs.clues.clues import EditClues
 from probemark.inputs.recipes.derived import derived
 from probemark.inputs.recipes.recipe import Form, Guesswork, Name, Node, replaced, walk
 
@@ -63,7 +63,7 @@ RELATIVES = {
 }  # fmt: skip
 
 
-def with_relatives(case: Node, clues: Clues) -> Iterator[Node]:
+def with_relatives(case: Node, clues: EditClues) -> Iterator[Node]:
     """Cases with one value replaced by a relative that its hint allows, or that only one version tests for."""
     for path, node in places(case):
         if node.slot is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from probemark import tuning
 from probemark.inputs.aiming.places import is_resizable, places
-from probemark.inputs.clues.clues import Clues
+from probemark.inputs.clues.clues import EditClues
 from probemark.inputs.recipes.derived import derived
 from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, at, fixed, form, literal, replaced, walk
 from probemark.inputs.recipes.render import snake_case
@@ -19,7 +19,7 @@ COMPREHENSIONS = {
 }  # fmt: skip
 
 
-def sizes_around(clues: Clues) -> list[int]:
+def sizes_around(clues: EditClues) -> list[int]:
     """The lengths worth trying: just above each of the edit's numbers, then at it, then just below."""
     whole = (abs(int(number)) for number in clues.numbers if abs(number) <= tuning.LARGEST_SIZE and number % 1 == 0)
     numbers = [number for number in whole if number >= tuning.SMALLEST_SIZE][: tuning.MOST_SIZES]

@@ -11,7 +11,7 @@ from typing import Any
 from probemark import tuning
 from probemark.inputs.aiming.places import Place, is_resizable, literals, places
 from probemark.inputs.aiming.sizes import long_texts
-from probemark.inputs.clues.clues import Clues, Row
+from probemark.inputs.clues.clues import EditClues, Row
 from probemark.inputs.recipes.derived import derived
 from probemark.inputs.recipes.recipe import Form, Guesswork, Name, Node, Shape, replaced, walk
 from probemark.inputs.recipes.shapes import within_bounds
@@ -62,7 +62,7 @@ def with_characters(case: Node, pieces: list[str]) -> Iterator[Node]:
                 yield replaced(case, path, node.holding(value))
 
 
-def at_field_bounds(case: Node, clues: Clues) -> Iterator[Node]:
+def at_field_bounds(case: Node, clues: EditClues) -> Iterator[Node]:
     """Cases with a model's field at and around its bounds in either version. The model itself refuses what it must."""
     for path, node in places(case):
         if not (node.slot and node.slot.is_validated):

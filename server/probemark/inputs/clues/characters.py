@@ -29,6 +29,15 @@ BY_FRAGMENTS = {
     ("$", "\\Z", "\\A", "^", ".*", ".+"): ("\n",),
     ("utf", "UTF", "latin", "ascii", "cp12", "8859"): ("é", "€", "\ufeff"),
 }
+# By the exceptions that the standard library raises for them.
+BY_ERRORS = {
+    "ValueError": ("\x00", "x", " ", ""),
+    "OverflowError": ("e999", "9" * 30),
+    "OSError": ("a" * 300, "/"),
+    "UnicodeError": ("é", "😀"),
+    "UnicodeEncodeError": ("é", "😀"),
+    "UnicodeDecodeError": ("é", "😀"),
+}
 
 
 def telling_texts(names: set[str], texts: Iterable[str]) -> tuple[list[str], list[tuple[str, str]]]:
@@ -39,6 +48,7 @@ def telling_texts(names: set[str], texts: Iterable[str]) -> tuple[list[str], lis
         if not names.isdisjoint(calls.split()):
             pieces += characters
             pairs += equals
+    pieces += (piece for error, known in BY_ERRORS.items() if error in names for piece in known)
     for text in texts:
         for fragments, characters in BY_FRAGMENTS.items():
             if any(fragment in text for fragment in fragments):

@@ -15,7 +15,7 @@ Row = tuple[Any, ...]  # Plain values that belong together, such as the keys tha
 
 
 @dataclass
-class Clues:
+class EditClues:
     """Each list has the most telling first. Only a deep search of two versions gets any."""
 
     is_read: bool = False

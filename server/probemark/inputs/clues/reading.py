@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from probemark.inputs.clues.characters import telling_texts
-from probemark.inputs.clues.clues import Clues
+from probemark.inputs.clues.clues import EditClues
 from probemark.inputs.recipes.recipe import Name
 from probemark.inputs.values.source_constants import LOG_METHODS, Resolve, fold
 from probemark.source.syntax import BLOCKS, HINTS, dotted_name
@@ -24,7 +24,7 @@ ONLY_CAUGHT_BY = {
 
 
 @dataclass
-class Mentions:
+class Vocabulary:
     """What some code of one version mentions. Messages, logging, hints and docstrings are left out."""
 
     numbers: Counter[float] = field(default_factory=Counter)
@@ -59,7 +59,7 @@ class Mentions:
                 self.percent_formats += 1
 
 
-def add_differences(clues: Clues, old: Mentions, new: Mentions, edited: Mentions) -> None:
+def add_differences(clues: EditClues, old: Vocabulary, new: Vocabulary, edited: Vocabulary) -> None:
     """Adds the clues from the edited symbols of each version. `edited` holds only the edited statements, of both."""
     for number in (*_in_one_only(old.numbers, new.numbers), *edited.numbers):
         clues.add_number(number)
@@ -78,7 +78,7 @@ def add_differences(clues: Clues, old: Mentions, new: Mentions, edited: Mentions
     clues.orders_items = not ORDERING.isdisjoint(edited.names)
 
 
-def add_surroundings(clues: Clues, code: ast.AST) -> None:
+def add_surroundings(clues: EditClues, code: ast.AST) -> None:
     """Adds the clues from code near the edit, edited or not: its parser's options, and what it takes remainders of."""
     for node in ast.walk(code):
         clues.command_line.read(node)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from probemark.analysis.edits import Edits
 from probemark.analysis.graph import Symbol
-from probemark.inputs.clues.clues import Clues
+from probemark.inputs.clues.clues import EditClues
 from probemark.inputs.inference.codebase import Codebase, Runtime
 from probemark.inputs.inference.members import ClassMembers
 from probemark.inputs.inference.mined_call import Arguments
@@ -21,7 +21,7 @@ class Catalog:
 
     def __init__(self, edits: Edits, runtimes: list[Runtime], is_importable: Callable[[str], bool]) -> None:
         self.source_constants = SourceConstants()
-        self.clues = Clues()
+        self.clues = EditClues()
         self.code = Codebase(edits, runtimes, is_importable)
         self.mined = MinedExamples(self.code, self.source_constants)
         self.slots = Slots(self.code, self.mined)

@@ -1,4 +1,4 @@
-"""Tells from its name whether a callable does something, so that callers care how often it is called, or only answers."""
+"""Tells from its name whether a callable is a command, whose calls matter, or a query, which only answers."""
 
 from probemark.inputs.values.formats import words_of
 
@@ -9,9 +9,9 @@ VERBS = frozenset(words_of("""
     dequeue destroy detach disable discard disconnect dispatch dispose drain drop emit enable enqueue evict expire fire
     flush forward grant handle import increment insert install invalidate kill launch lock mark migrate move notify
     pause pay persist ping post print provision publish purge push put record redeem refresh refund register reject
-    release reload remove renew report reserve reset restart restore resume retry revoke rollback rotate run save schedule
-    send set ship shutdown start stop store submit subscribe sync teardown terminate touch transfer transmit trigger
-    unlock unregister unsubscribe update upload warm withdraw write
+    release reload remove renew report reserve reset restart restore resume retry revoke rollback rotate run save
+    schedule send set ship shutdown start stop store submit subscribe sync teardown terminate touch transfer transmit
+    trigger unlock unregister unsubscribe update upload warm withdraw write
 """))  # fmt: skip
 NOUNS = frozenset(words_of("action hook job listener notifier observer sink subscriber task"))
 QUERIES = frozenset(words_of("""
