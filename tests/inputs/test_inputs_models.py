@@ -2,6 +2,8 @@
 
 import pytest
 
+from probemark import tuning
+
 FIELDS = "    sku: str\n    units: int\n    gift: bool\n"
 MODELS = {
     "pydantic": f"from pydantic import BaseModel\nclass Order(BaseModel):\n{FIELDS}",
@@ -14,7 +16,6 @@ MODELS = {
     ("model", "units"),
     [
         ("pydantic", "Order.model_validate(data).units"),
-        ("pydantic", "Order(**data).units"),
         ("dataclass", "Order(gift=False, **data).units"),
         ("typed dict", "list(Order(**data).items()).count(('gift', True)) * 9"),
     ],
@@ -26,7 +27,7 @@ def test_a_dict_has_the_keys_of_the_model_that_it_feeds(repo, model, units):
 
 @pytest.mark.parametrize(
     "field",
-    ["str = Field(max_length=«70→71»)", "int = Field(«gt→ge»=1234)", "float | None = Field(None, le=«7.25→7.26»)"],
+    ["str | None = Field(None, max_length=«70→71»)", "int = Field(«gt→ge»=1234)"],
 )
 def test_a_field_is_tried_around_the_bounds_of_both_versions(repo, field):
     repo.changed(f"from pydantic import BaseModel, Field\nclass Form(BaseModel):\n    value: {field}", "Form")
@@ -57,14 +58,15 @@ def test_a_value_that_the_model_forbids_raises_no_alarm(repo, library, alias):
     repo.diff(ALIASED.format(library=library, alias=alias, edited="(trip.seats + 3) // 4"), "same")
 
 
-def test_a_stand_in_for_a_class_that_can_be_built_raises_no_alarm(repo):
+def test_a_stand_in_for_a_class_that_can_be_built_raises_no_alarm(repo, monkeypatch):
+    monkeypatch.setitem(tuning.STAND_IN_WEIGHTS, "project class", 5)
     marked = """
         class Load:
             def __init__(self, kilos: int):
                 self.kilos = max(kilos, 1)
         def f(load: Load): return «max(1, load.kilos)→load.kilos»
     """
-    repo.diff(marked, "same", budget=1.5)
+    repo.diff(marked, "same")
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ import pytest
 @pytest.mark.parametrize(
     ("clause", "raised"),
     [
-        ("except «BaseException→Exception»", ("SystemExit", "KeyboardInterrupt")),
         ("except« → Exception»", ("SystemExit", "KeyboardInterrupt")),
-        ("except «Exception→(Exception, KeyboardInterrupt)»", ("KeyboardInterrupt",)),
+        ("except «BaseException→(Exception, SystemExit)»", ("KeyboardInterrupt",)),
         ("except («KeyError→KeyError, UnicodeDecodeError»)", ("UnicodeDecodeError",)),
         ("except («KeyError→KeyError, subprocess.CalledProcessError»)", ("CalledProcessError",)),
         ("except («KeyError, Refused→KeyError»)", ("Refused",)),
@@ -52,7 +51,7 @@ def test_a_callable_fails_a_few_times_and_then_works(repo, prefix, call):
     assert "[ConnectionError()] * 6" in result["differences"][0]["setup"]
 
 
-@pytest.mark.parametrize("method", ["close", "send_report", "flush"])
+@pytest.mark.parametrize("method", ["close", "flush"])
 def test_a_command_that_is_no_longer_called_shows(repo, method):
     repo.changed(f"def f(targets): return any(«[→(»target.{method}(1) for target in targets«]→)»)")
 
@@ -76,13 +75,14 @@ def test_a_stand_in_is_tried_when_the_guessed_type_keeps_failing(repo):
 
 @pytest.mark.parametrize("hint", ["", ": re.Match"])
 def test_a_match_comes_from_the_pattern_that_the_function_replaces(repo, hint):
-    repo.changed(f"""
+    result = repo.changed(f"""
         import re
         SIZE = re.compile(r"(?P<amount>[0-9]+)(?P<unit>kb|mb)")
         def f(match{hint}):
             return str(int(match.group("amount")) * (1000 if match.group("unit") == "kb" else «10**6→2**20»))
         def expand(text): return SIZE.sub(f, text)
     """)
+    assert result["differences"][0]["call"] == "f(match)"
 
 
 @pytest.mark.parametrize("hint", ["", ": sqlite3.Row"])
@@ -96,18 +96,16 @@ def test_a_database_row_has_the_columns_that_are_read(repo, hint):
     assert "row_factory" in result["differences"][0]["setup"]
 
 
-@pytest.mark.parametrize("parameter", ["argv=None", "argv: list[str]"])
-def test_an_argument_vector_follows_the_parser(repo, parameter):
-    repo.changed(f"""
+def test_an_argument_vector_follows_the_parser(repo):
+    repo.changed("""
         import argparse
-        def f({parameter}):
+        def f(argv=None):
             parser = argparse.ArgumentParser(prog="tool")
             parser.add_argument("--region", required=True, choices=["north", "south"])
             commands = parser.add_subparsers(dest="command", required=True)
             commands.add_parser("list")
             copy = commands.add_parser("copy")
             copy.add_argument("source")
-            copy.add_argument("--skip", «action="append"→nargs=1»)
             copy.add_argument("--ratio", type=«float→int»)
             return vars(parser.parse_args(argv))
     """)

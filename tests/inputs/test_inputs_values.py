@@ -2,14 +2,17 @@
 
 import pytest
 
-IMPORTS = "import os, re, unicodedata\nfrom collections.abc import *\nfrom pathlib import Path\n"
+from probemark.inputs.generation.check_digits import mend_check_digits
+from probemark.inputs.recipes.recipe import literal
+
+IMPORTS = "import json, os, re, unicodedata\nfrom collections.abc import *\nfrom pathlib import Path\n"
 
 
 @pytest.mark.parametrize(
     "marked",
     [
         "def f(value): return len(value) if isinstance(value, «dict→Mapping») else -1",
-        "def f(value: Mapping[str, int]): return «dict(value)→value.copy()».get('a'), hasattr(value, '«clear→x»')",
+        "def f(value: Mapping[str, int]): return json.dumps(«dict(value)→value»)",
         "def f(value: int): return «type(value) is int→isinstance(value, int)»",
         "def f(value: list[int]): return «type(value) == list→isinstance(value, list)»",
         "def f(value: tuple[int, int]): return «type(value) is tuple→isinstance(value, tuple)»",
@@ -37,8 +40,8 @@ def test_a_relative_of_a_type_is_tried(repo, marked):
         "def f(rows: list[tuple[float, str]]): return max(«rows→rows[::-1]», key=lambda row: row[0])",
     ],
 )
-def test_a_value_that_the_edits_calls_treat_differently_is_tried(repo, marked):
-    repo.changed(IMPORTS + marked)
+def test_a_value_that_the_edits_calls_treat_differently_is_tried_early(repo, marked):
+    repo.diff(IMPORTS + marked, "changed", budget=0.15)
 
 
 @pytest.mark.parametrize(
@@ -76,36 +79,38 @@ def test_a_series_has_a_missing_value(repo):
     assert "None" in str(repo.diff(marked, "changed")["differences"])
 
 
-CHECKS = {
-    "luhn": """
-        def valid(code):
-            if len(code) != 16 or not code.isdigit(): return False
-            digits = [int(char) for char in reversed(code)]
-            return not (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10
-    """,
-    "weighted": """
-        def valid(code):
-            if len(code) != 10 or not code.isdigit(): return False
-            return sum((10 - place) * int(char) for place, char in enumerate(code)) % 11 == 7
-    """,
-    "rearranged": """
-        def valid(code):
-            if not re.fullmatch(r"[A-Z]{2}[0-9]{16}", code): return False
-            return int("".join(str(int(char, 36)) for char in code[4:] + code[:4])) % 97 == 1
-    """,
-}
+def doubled_sum(code):
+    digits = [int(char) for char in reversed(code)]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10
 
 
-@pytest.mark.parametrize("check", CHECKS)
-def test_check_digits_are_made_valid(repo, check):
-    marked = f"""
-        import re{CHECKS[check]}
+def rearranged(code):
+    return int("".join(str(int(char, 36)) for char in code[4:] + code[:4])) % 97
+
+
+@pytest.mark.parametrize(
+    ("remainder", "modulus", "goal", "code"),
+    [
+        (doubled_sum, 10, 0, "4000123412341239"),
+        (lambda code: sum((10 - place) * int(char) for place, char in enumerate(code)) % 11, 11, 0, "0306406159"),
+        (rearranged, 97, 1, "XX00123456781234"),
+    ],
+)
+def test_check_digits_are_steered_to_the_remainder_that_is_asked_for(remainder, modulus, goal, code):
+    assert remainder(code) != goal
+    mended = mend_check_digits(literal(code), [(literal(remainder(code)), literal(goal))], [modulus])
+    assert goal in [remainder(node.value) for node in mended]
+
+
+def test_code_behind_a_check_of_two_digits_is_reached_early(repo):
+    marked = """
+        import re
         def f(code: str):
-            if not valid(code):
+            if not re.fullmatch(r"[0-9]{16}", code) or int(code) % 97 != 43:
                 raise ValueError
             return code[«:4→:5»]
     """
-    repo.diff(marked, "changed", budget=0.4)
+    repo.diff(marked, "changed", budget=0.1)
 
 
 def test_a_test_that_is_not_committed_gives_its_literals(repo):

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +17,14 @@ from probemark.inputs.recipes.recipe import Form, Guesswork, Name, Node, Shape, 
 from probemark.inputs.recipes.shapes import within_bounds
 
 NUMBERS = (int, float, Decimal)
+INSERTIONS: tuple[Callable[[Any, Any], Any], ...] = (
+    lambda text, piece: text + piece,
+    lambda text, piece: text[:-1] + piece,
+    lambda text, piece: piece,
+    lambda text, piece: text[: (len(text) + 1) // 2] + piece + (text[(len(text) + 1) // 2 :] or text),
+    lambda text, piece: piece + text,
+    lambda text, piece: piece + text[1:],
+)
 FRESH_COPIES = {int: "$a('$0')", float: "$a('$0')", str: "''.join($a($0))"}
 
 
@@ -53,13 +61,11 @@ def _converted(value: Any, kind: type) -> Any:
 
 def with_characters(case: Node, pieces: list[str]) -> Iterator[Node]:
     """Cases in which a text is one of the pieces, or has it at its end, at its start, inside, or for a character."""
-    for (path, node), piece in itertools.product(literals(case, str, bytes)[: tuning.MOST_AIMED_PLACES], pieces):
-        text, part = node.value, _converted(piece, type(node.value))
-        middle = (len(text) + 1) // 2
-        inside = text[:middle] + part + (text[middle:] or text)
-        for value in dict.fromkeys((text + part, part, inside, part + text, text[:-1] + part, part + text[1:])):
-            if within_bounds(node.shape, value):
-                yield replaced(case, path, node.holding(value))
+    leaves = literals(case, str, bytes)[: tuning.MOST_AIMED_PLACES]
+    for insert, (path, node), piece in itertools.product(INSERTIONS, leaves, pieces):
+        value = insert(node.value, _converted(piece, type(node.value)))
+        if within_bounds(node.shape, value):
+            yield replaced(case, path, node.holding(value))
 
 
 def at_field_bounds(case: Node, clues: EditClues) -> Iterator[Node]:

@@ -72,9 +72,12 @@ class ObjectBuilder:
         elif "implement" in ways:
             ways["implement"] = tuning.NO_CONSTRUCTOR_WEIGHT
         origin = "project class" if info.own else "library class"
-        if self._stats.stuck and not self._stats.has_accepted(info.key):
+        if self._is_never_built(info):
             origin = "never built"
         return ways | {"stand-in": tuning.STAND_IN_WEIGHTS["protocol" if info.protocol else origin]}
+
+    def _is_never_built(self, info: ClassInfo) -> bool:
+        return self._stats.stuck and not self._stats.has_accepted(info.key)
 
     def _stand_in(self, info: ClassInfo, depth: int) -> Node:
         """A namespace with a protocol's members, or with those of a class that the code mentions."""
@@ -84,9 +87,9 @@ class ObjectBuilder:
         values = [self._make(self._members.shape(info, name), depth + 2, name) for name in names]
         made = standins.namespace(names, values)
         # Other members are missing, so a failure on it proves nothing. It also holds values that the class would
-        # refuse, so where that can be built, nobody would pass it.
-        is_built = self._stats.has_accepted(info.key) or (info.own and info.reachable and not self._stats.stuck)
-        guesswork = Guesswork.STRAY if is_built and not info.protocol else Guesswork.BLIND
+        # refuse, so nobody would pass it for one of the project's. A library may have ways to a state that we lack.
+        is_buildable = info.own and info.reachable and not info.protocol and not self._is_never_built(info)
+        guesswork = Guesswork.STRAY if is_buildable else Guesswork.BLIND
         return form("$0", made.made_as(Shape("stand-in", guesswork=guesswork)), mutable=True)
 
     def history(self, info: ClassInfo, length: int, depth: int, target: Signature | None = None) -> list[Node]:

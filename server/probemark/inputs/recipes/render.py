@@ -204,8 +204,7 @@ class _Writer:
                 can_name = parameter.kind == "either" and not (has_star or unnamed or is_special_method)
                 named = can_name and parameter.optional and (optionals > 1 or written in ("True", "False", "None"))
                 if has_skipped or named or keywords or parameter.kind == "keyword":
-                    key = parameter.alias or parameter.name
-                    keywords.append(f"{key}={written}" if is_identifier(key) else f"**{{{key!r}: {written}}}")
+                    keywords.append(_keyword_argument(parameter.name, parameter.alias, written))
                 else:
                     positional.append(written)
         return positional, keywords, given
@@ -257,6 +256,10 @@ class _Writer:
             name = f"{wanted}{number}" if wanted in self._taken or number > 2 else f"{wanted}_"
         self._taken[name] = source
         return name
+
+
+def _keyword_argument(name: str, alias: str, value: str) -> str:
+    return f"**{{{alias!r}: {value}}}" if alias and not is_identifier(alias) else f"{alias or name}={value}"
 
 
 def _can_be_keyword(key: Any, taken: set[str]) -> bool:
