@@ -62,6 +62,7 @@ def test_a_stand_in_for_a_class_that_can_be_built_raises_no_alarm(repo, monkeypa
     monkeypatch.setitem(tuning.STAND_IN_WEIGHTS, "project class", 5)
     marked = """
         class Load:
+            kilos: int
             def __init__(self, kilos: int):
                 self.kilos = max(kilos, 1)
         def f(load: Load): return «max(1, load.kilos)→load.kilos»

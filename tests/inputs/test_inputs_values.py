@@ -35,6 +35,7 @@ def test_a_relative_of_a_type_is_tried(repo, marked):
         "def f(text: str): return unicodedata.normalize('«NFC→NFKC»', text)",
         "def f(text: str): return text.encode('«latin-1→cp1252»', 'replace')",
         "def f(folder: str): return «os.path.exists(folder)→Path(folder).exists()»",
+        r"def f(t: str): return re.fullmatch(r'T\d\.\d{,5}', t) and «int→round»(float('0' + t[2:]) * 100_000)",
         "def f(a: int, b: int): return a «==→is» b",
         "DONE = 'all done'\ndef f(state: str): return state «==→is» DONE",
         "def f(rows: list[tuple[float, str]]): return max(«rows→rows[::-1]», key=lambda row: row[0])",
@@ -70,6 +71,21 @@ def test_a_text_makes_the_library_raise_what_only_one_version_catches(repo):
                 return None
     """)
     assert result["differences"][0]["old"] == "raises ValueError"
+
+
+@pytest.mark.parametrize(("remark", "verdict"), [("A reading may be NaN.", "changed"), ("It is a number.", "same")])
+def test_nan_is_passed_for_a_guessed_number_only_if_the_code_speaks_of_it(repo, remark, verdict):
+    repo.diff(f"def f(reading):\n    '{remark}'\n    return «not reading - 1 < 0→reading - 1 >= 0»", verdict)
+
+
+def test_one_text_is_made_to_agree_with_another(repo):
+    marked = """
+        import re
+        def f(rule: str, code: str):
+            found = re.fullmatch(r"<<([a-z]{3}-[0-9]{4})>>", rule)
+            return found and «{found[1]}.isdisjoint([code])→True»
+    """
+    repo.diff(marked, "changed", budget=0.15)
 
 
 def test_a_series_has_a_missing_value(repo):

@@ -1,6 +1,7 @@
 """Gathers the clues of an edit from both versions of the code in play."""
 
 import ast
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,8 @@ from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.values.source_constants import EDITED, fold
 from probemark.search.side import Side
 
+NAN = re.compile(r"\b(is)?nan\b", re.IGNORECASE)
+
 
 def gather_clues(catalog: Catalog, old: Side, new: Side) -> None:
     """Fills in `catalog.clues`. It reads every edited unit whole, which is too slow for a first answer."""
@@ -25,6 +28,8 @@ def gather_clues(catalog: Catalog, old: Side, new: Side) -> None:
     for error in catalog.source_constants.closest("exception", tuning.MOST_NEARBY_ERRORS):
         clues.errors += (item for item in telling_errors(error)[-1:] if item not in clues.errors)
     clues.adds_recursion = len(_recursive(new)) > len(_recursive(old))
+    units = (unit for side in (old, new) for symbol in _edited_near(side) for unit in side.graph.units(symbol))
+    clues.mentions_nan = any(unit.kind == "function" and NAN.search(unit.text) for unit in units)
     for side, other in ((new, old), (old, new)):
         for symbol in _edited_near(side):
             for row in _edited_rows(side, other, symbol):

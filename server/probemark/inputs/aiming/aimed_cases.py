@@ -9,6 +9,7 @@ from probemark.inputs.aiming import values
 from probemark.inputs.aiming.argument_vectors import with_argument_vectors
 from probemark.inputs.aiming.failures import with_failures
 from probemark.inputs.aiming.relatives import with_relatives, with_tuples
+from probemark.inputs.aiming.shared_texts import with_shared_texts
 from probemark.inputs.aiming.sizes import sizes_around, stretched
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.recipes.recipe import Node
@@ -79,6 +80,11 @@ class AimedCases:
             yield with_tuples(case)
         if clues.moduli:
             yield values.with_each_last_digit(case)
+        if clues.scales:
+            yield values.with_inexact_fractions(case, clues.scales)
+        if clues.mentions_nan:
+            yield values.with_nan(case)
+        yield with_shared_texts(case, self._builder)
         yield with_relatives(case, clues)
         yield values.at_field_bounds(case, clues)
         yield values.with_missing_values(case)

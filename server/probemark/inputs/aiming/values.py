@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -20,11 +21,13 @@ NUMBERS = (int, float, Decimal)
 INSERTIONS: tuple[Callable[[Any, Any], Any], ...] = (
     lambda text, piece: text + piece,
     lambda text, piece: text[:-1] + piece,
+    lambda text, piece: _up_to_first_mark(text) + piece,
     lambda text, piece: piece,
     lambda text, piece: text[: (len(text) + 1) // 2] + piece + (text[(len(text) + 1) // 2 :] or text),
     lambda text, piece: piece + text,
     lambda text, piece: piece + text[1:],
 )
+FRACTION = re.compile(r"(?<=[0-9]\.)[0-9]+")
 FRESH_COPIES = {int: "$a('$0')", float: "$a('$0')", str: "''.join($a($0))"}
 
 
@@ -64,8 +67,27 @@ def with_characters(case: Node, pieces: list[str]) -> Iterator[Node]:
     leaves = literals(case, str, bytes)[: tuning.MOST_AIMED_PLACES]
     for insert, (path, node), piece in itertools.product(INSERTIONS, leaves, pieces):
         value = insert(node.value, _converted(piece, type(node.value)))
-        if within_bounds(node.shape, value):
+        if value != node.value and within_bounds(node.shape, value):
             yield replaced(case, path, node.holding(value))
+
+
+def _up_to_first_mark(text: Any) -> Any:
+    """The start of a text, which may be a prefix that the code asks for, as in `ID-` or `file:`."""
+    marks = (index for index in range(len(text)) if not text[index : index + 1].isalnum())
+    return text[: next(marks, 0) + 1]
+
+
+def with_inexact_fractions(case: Node, scales: list[int]) -> Iterator[Node]:
+    """Cases with a fraction that a float cannot scale exactly (`0.29 * 100` is below 29), as a number or in a text."""
+    for scale, (path, node) in itertools.product(scales, literals(case, float, str)[: tuning.MOST_AIMED_PLACES]):
+        inexact = (units for units in range(1, 2000) if int(units / scale * scale) != units)
+        for units in itertools.islice(inexact, 2):
+            written = f"{Decimal(units) / scale:f}"
+            value: Any = units / scale
+            if isinstance(node.value, str):
+                value = FRACTION.sub(written.partition(".")[2], node.value) if FRACTION.search(node.value) else written
+            if within_bounds(node.shape, value):
+                yield replaced(case, path, node.holding(value))
 
 
 def at_field_bounds(case: Node, clues: EditClues) -> Iterator[Node]:
@@ -139,6 +161,14 @@ def _fresh_copy(node: Node) -> Node:
     maker = Name("builtins", "list" if kind is str else kind.__name__)
     count = Node("literal", node.value, (), Shape("choice"))
     return derived(node, Form(FRESH_COPIES[kind], (maker,)), [count])
+
+
+def with_nan(case: Node) -> Iterator[Node]:
+    """Cases with `nan` in place of one number, unless that is known to be an integer."""
+    for path, node in literals(case, int, float)[: tuning.MOST_AIMED_PLACES]:
+        is_guessed = node.shape is not None and node.shape.guesswork > Guesswork.STATED
+        if (is_guessed or isinstance(node.value, float)) and within_bounds(node.shape, math.nan):
+            yield replaced(case, path, node.holding(math.nan))
 
 
 def with_missing_values(case: Node) -> Iterator[Node]:

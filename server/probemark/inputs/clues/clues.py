@@ -25,11 +25,15 @@ class EditClues:
     tested_types: set[str] = field(default_factory=set)  # By one version only. `type(x) is int` gives "exactly int".
     characters: list[str] = field(default_factory=list)
     moduli: list[int] = field(default_factory=list)  # Of the code near the edit, which may compute a check digit.
+    scales: list[int] = field(
+        default_factory=list
+    )  # Powers of ten by which edited code may turn a fraction into units.
     command_line: CommandLine = field(default_factory=CommandLine)
     adds_recursion: bool = False
     changes_identity_test: bool = False
     changes_percent_format: bool = False
     orders_items: bool = False
+    mentions_nan: bool = False  # Even in a docstring or a comment: its author has callers in mind who pass it.
 
     def add_row(self, row: Row) -> None:
         """Has these values tried early, each alone and all together."""

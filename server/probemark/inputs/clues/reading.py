@@ -15,6 +15,7 @@ from probemark.inputs.values.source_constants import LOG_METHODS, Resolve, fold
 from probemark.source.syntax import BLOCKS, HINTS, dotted_name
 
 ORDERING = frozenset({"sorted", "sort", "min", "max", "nlargest", "nsmallest", "most_common", "heappush", "insort"})
+ROUNDING = frozenset({"int", "round", "floor", "ceil", "trunc"})
 ERROR_NAME = re.compile(r"[A-Z]\w*(Error|Exception|Exit|Interrupt|Timeout)|StopIteration")
 # What only a clause this broad would catch.
 ONLY_CAUGHT_BY = {
@@ -72,6 +73,8 @@ def add_differences(clues: EditClues, old: Vocabulary, new: Vocabulary, edited: 
     clues.characters, pairs = telling_texts(names, texts)
     for pair in pairs:
         clues.add_row(pair)
+    if not ROUNDING.isdisjoint(edited.names):
+        clues.scales = [10**power for power in range(2, 10) if 10**power in edited.numbers]
     clues.tested_types = old.tested_types ^ new.tested_types
     clues.changes_identity_test = old.identity_tests != new.identity_tests
     clues.changes_percent_format = old.percent_formats != new.percent_formats
