@@ -126,7 +126,7 @@ SAMPLES_PER_PATTERN = 10
 
 # - Aiming inputs at the clues of an edit.
 AIM_AFTER = 48  # Inputs. A difference that plain ones show is then found with a plain one.
-AIM_CHANCE, AIM_AGAIN_CHANCE = 0.35, 0.03  # That the next input is aimed; that a case is picked when none is left.
+AIM_AGAIN_CHANCE = 0.03  # That a known case is picked to be aimed, when none is left.
 MOST_PENDING_AIMS, AIMS_IN_TURN = 400, 40  # Kinds of variation that wait, and the first ones, which take turns.
 MOST_AIMED_PLACES = 6  # In one case.
 SMALLEST_SIZE, LARGEST_SIZE, MOST_SIZES = 5, 20_000, 6  # Of the edit's numbers that are taken for lengths.
@@ -204,6 +204,11 @@ MOST_PATHS, CASES_PER_PATH, OFFERS_PER_WEIGHING, RARITY_POWER = 300, 8, 100, 0.3
 def queue_chance(tried: int) -> float:
     """The chance that the next input is a queued one: an example, or a steered variation."""
     return 0.7 if tried < 100 else 0.4
+
+
+def aim_chance(aimed: int) -> float:
+    """The chance that the next input is an aimed one, after so many. Clues that pay do so early."""
+    return 0.35 if aimed < 250 else 0.08
 
 
 def fresh_chance(tried: int, has_run_edit: bool) -> float:

@@ -59,7 +59,7 @@ def test_a_command_that_is_no_longer_called_shows(repo, method):
 @pytest.mark.parametrize(
     "marked",
     [
-        "def f(rules, text): return all(«[→(»rule.matches(text) for rule in rules«]→)»)",
+        "def f(rules: list, text): return all(«[→(»rule.matches(text) for rule in rules«]→)»)",
         "def f(numbers: list[int], predicate): return any(«[→(»predicate(n) for n in numbers«]→)»)",
         "def f(item): return «item.price() + item.price()→(price := item.price()) + price»",
     ],

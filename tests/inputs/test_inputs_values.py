@@ -36,6 +36,7 @@ def test_a_relative_of_a_type_is_tried(repo, marked):
         "def f(text: str): return text.encode('«latin-1→cp1252»', 'replace')",
         "def f(folder: str): return «os.path.exists(folder)→Path(folder).exists()»",
         r"def f(t: str): return re.fullmatch(r'T\d\.\d{,5}', t) and «int→round»(float('0' + t[2:]) * 100_000)",
+        r"def f(text: str): return re.findall(r'<([\w«→~»]{6})>', text)",
         "def f(a: int, b: int): return a «==→is» b",
         "DONE = 'all done'\ndef f(state: str): return state «==→is» DONE",
         "def f(rows: list[tuple[float, str]]): return max(«rows→rows[::-1]», key=lambda row: row[0])",

@@ -48,7 +48,7 @@ class Proposer:
             return None
         if self._aimed.is_idle and not self._corpus.is_empty and self._rng.random() < tuning.AIM_AGAIN_CHANCE:
             self._aimed.offer(self._corpus.pick())
-        return self._aimed.take() if self._rng.random() < tuning.AIM_CHANCE else None
+        return self._aimed.take() if self._rng.random() < tuning.aim_chance(self._aimed.count) else None
 
     def is_worth_running(self, case: Node) -> bool:
         """False for a case without a call, and for one with a number of a size that has already cost too much."""

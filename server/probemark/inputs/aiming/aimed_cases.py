@@ -30,6 +30,11 @@ class AimedCases:
     def is_idle(self) -> bool:
         return not self._pending
 
+    @property
+    def count(self) -> int:
+        """How many variations have been taken."""
+        return len(self._given)
+
     def offer(self, case: Node, is_urgent: bool = False) -> None:
         """Queues the variations of a case. One that was aimed itself gets them only if it `is_urgent`."""
         if not self._clues.is_read or case in self._offered or (case in self._given and not is_urgent):

@@ -1,7 +1,7 @@
 """The texts on which a call or a regular expression does something other than its obvious replacement."""
 
-from collections.abc import Iterable
-
+MARKS = "-_.,:;/@#&=%!~'\" "  # One that an edit adds to a pattern, or takes from it, is worth trying.
+MOST_MARKS = 3
 # By the names of calls. A pair holds two texts that are equal to one of those calls, and not to its replacement.
 BY_CALLS: dict[str, tuple[tuple[str, ...], tuple[tuple[str, str], ...]]] = {
     "lower upper casefold title capitalize swapcase islower isupper istitle capwords IGNORECASE": (
@@ -40,17 +40,20 @@ BY_ERRORS = {
 }
 
 
-def telling_texts(names: set[str], texts: Iterable[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """The pieces of text, and the pairs of texts, for the names and the string literals that only one version has."""
-    pieces: list[str] = []
+def telling_texts(names: set[str], old: str, new: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """The pieces of text, and the pairs of texts, for the names that only one version has.
+
+    `old` and `new` hold each version's own string literals.
+    """
+    marks = [mark for mark in MARKS if old.count(mark) != new.count(mark)]
+    pieces = marks[:MOST_MARKS]
     pairs: list[tuple[str, str]] = []
     for calls, (characters, equals) in BY_CALLS.items():
         if not names.isdisjoint(calls.split()):
             pieces += characters
             pairs += equals
     pieces += (piece for error, known in BY_ERRORS.items() if error in names for piece in known)
-    for text in texts:
-        for fragments, characters in BY_FRAGMENTS.items():
-            if any(fragment in text for fragment in fragments):
-                pieces += characters
+    for fragments, characters in BY_FRAGMENTS.items():
+        if any(old.count(fragment) != new.count(fragment) for fragment in fragments):
+            pieces += characters
     return list(dict.fromkeys(pieces)), pairs

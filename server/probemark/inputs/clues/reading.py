@@ -67,10 +67,10 @@ def add_differences(clues: EditClues, old: Vocabulary, new: Vocabulary, edited: 
     for error in (*_in_one_only(old.caught, new.caught), *edited.caught):
         clues.errors += (item for item in telling_errors(error) if item not in clues.errors)
     names = set(_in_one_only(old.names, new.names))
-    texts = _in_one_only(old.texts, new.texts)
-    if texts:  # An edited argument, as in `split(" ")` or `normalize("NFC", text)`, changes what the call does.
+    texts = ["".join(own) for own in (old.texts - new.texts, new.texts - old.texts)]
+    if any(texts):  # An edited argument, as in `split(" ")` or `normalize("NFC", text)`, changes what the call does.
         names.update(edited.names)
-    clues.characters, pairs = telling_texts(names, texts)
+    clues.characters, pairs = telling_texts(names, *texts)
     for pair in pairs:
         clues.add_row(pair)
     if not ROUNDING.isdisjoint(edited.names):
