@@ -80,8 +80,8 @@ class Proposer:
         is_new = self._corpus.offer(trial, is_direct and ran)
         if is_new:
             self._queue_shorter(trial)
-            if ran and trial.guesswork < Guesswork.STRAY and not trial.old.is_type_mismatch:
-                self._aimed.offer(trial.case, is_urgent=trial.returned and trial.guesswork <= Guesswork.GUESSED)
+            if ran:
+                self._offer_to_aim(trial)
             if is_direct or not ran:
                 self._to_trace[trial] = True
         elif is_direct and self._may_trace_again(trial):
@@ -106,6 +106,13 @@ class Proposer:
             self._queue += self._rng.sample(found, min(len(found), most if is_promising else tuning.FEW_STEERED))
         mended = mend_check_digits(trial.case, compared, self._cases.builder.catalog.clues.moduli)
         self._queue += itertools.islice(mended, tuning.MOST_STEERED)
+
+    def _offer_to_aim(self, trial: Trial) -> None:
+        """Has a new trial varied towards the clues: at once if it worked, unless it missed an edit that others ran."""
+        if trial.guesswork < Guesswork.STRAY and not trial.old.is_type_mismatch:
+            misses_edit = self._corpus.has_run_edit and self._coverage[-1].aims.isdisjoint(trial.new.hits.anywhere())
+            has_worked = trial.returned and trial.guesswork <= Guesswork.GUESSED
+            self._aimed.offer(trial.case, is_urgent=has_worked and not misses_edit)
 
     def _may_trace_again(self, trial: Trial) -> bool:
         """Whether to trace a trial on a known path: its values may be nearer to a boundary."""
