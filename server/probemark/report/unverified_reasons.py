@@ -36,6 +36,7 @@ UNJUDGED_FILES = {
     "notebook": "has edited code cells, and notebooks are not supported yet. "
     "Move that code into a module, or list the file under exclude in [tool.probemark].",
     "compiled": f"is compiled code or its source, and both versions would run the same build. {TEST_IT}",
+    "unread": f"was edited, and no code was found that reads it, though a library may. {TEST_IT}",
     "database": "is an SQLite file that differs and that code names, and both versions would open the same copy. "
     f"Test the change yourself, and commit it on its own. {IF_NOT_THE_PROJECTS}",
 }

@@ -29,6 +29,7 @@ ObstacleKind = Literal[
     "notebook",
     "compiled",
     "database",
+    "unread",  # A template or a data file of a package, for which no reader was found.
     "untrusted",
     "workers-lost",
     "refused",  # A `UserError` stopped the whole check.
