@@ -27,6 +27,28 @@ def test_a_value_is_as_long_as_the_edits_number(repo, marked, shown):
     assert shown in whole(repo.changed(marked))
 
 
+@pytest.mark.parametrize(
+    ("marked", "start"),
+    [
+        ("def f(text: str): return text[:«3000→3001»]", "len(f("),
+        ("def f(ids: list[int]): return [n if place != «1500→1501» else None for place, n in enumerate(ids)]", "f("),
+    ],
+)
+def test_long_results_are_reported_where_they_differ(repo, marked, start):
+    difference = repo.changed(marked)["differences"][0]
+    assert difference["call"].startswith(start)
+    assert difference["old"] != difference["new"]
+    assert len(difference["old"]) < 100
+
+
+def test_a_long_input_has_steps_for_its_items(repo):
+    repo.changed("""
+        def clean(n): return abs(n)
+        def weigh(n): return clean(n) + clean(n)
+        def f(ids: list[int]): return len([weigh(n) for n in ids][:«10_000→10_001»])
+    """)
+
+
 def test_records_are_as_many_as_the_edits_number(repo):
     result = repo.changed("""
         from dataclasses import dataclass

@@ -41,6 +41,7 @@ class Call:
     trace: bool = False  # Report `Observation.trace`.
     digest_only: bool = False  # Hash the value instead of viewing it, which is much quicker for a large one.
     replacement: Replacement | None = None  # It stays in place for the calls that follow.
+    extra_steps: int = 0  # Beyond those that the request allows each input.
 
 
 @dataclass(frozen=True)

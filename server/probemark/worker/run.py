@@ -51,6 +51,7 @@ class InputRunner:
         self._newly_avoided: list[str] = []
         self._timed_out = False
         self._wide_viewers: list[WideViewer] | None = None  # The present input's. None if it is observed as version 1.
+        self._steps = request.steps  # That the present input may take.
         root = sandbox.importer.root.rstrip(os.sep)
         project = [(root, "<project>")] if root else []
         self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *project, *self._setup.scrub])
@@ -60,7 +61,8 @@ class InputRunner:
         """Runs one input within its limits, and then undoes what it did to the process."""
         self._timed_out, self._newly_avoided, self._wide_viewers = False, [], None if call.as_version_1 else []
         self._files.serves_calls, self._files.has_served_call = not call.as_version_1, False
-        self._counters.reset(self._request.steps)
+        self._steps = self._request.steps + call.extra_steps
+        self._counters.reset(self._steps)
         self._sandbox.clock_and_random.reset(call.seed)
         threads = running_threads()
         try:
@@ -162,7 +164,7 @@ class InputRunner:
             observation.hits.below_target, self._counters.callees = list(callees.steps), None
         failure = error or (value.error if type(value) is Drained else None)
         observation.ending = "raised" if failure and (error or not value.items) else "returned"
-        observation.steps = self._request.steps - self._counters.steps_left
+        observation.steps = self._steps - self._counters.steps_left
         if tracer:
             observation.trace = tracer.line_trace(failure)
         if failure:
@@ -200,7 +202,7 @@ class InputRunner:
         """The parts of altered values that differ from their twins, which the setup makes afresh."""
         views = {name: self._viewer().view(value) for name, value in altered.items()}
         twins, fakes = dict(self._names), self._sandbox.clock_and_random
-        self._counters.steps_left = self._request.steps
+        self._counters.steps_left = self._steps
         self._sandbox.tidy()
         fakes.reset(fakes.seed)
         self._guarded(lambda: exec(setup, twins))

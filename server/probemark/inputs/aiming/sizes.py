@@ -49,7 +49,7 @@ def _allows(shape: Shape | None, size: int) -> bool:
 def _count(node: Node, size: int) -> Node:
     """The length of a long value, which can be shrunk like any number."""
     least = dict(node.shape.bounds).get("min_length", 0) if node.shape else 0
-    return Node("literal", size, (), Shape("int", bounds=(("ge", least), ("le", size))))
+    return Node("literal", size, (), Shape("int", name="length", bounds=(("ge", least), ("le", size))))
 
 
 def _long_containers(node: Node, size: int) -> Iterator[Node]:

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.literals import is_identifier, write_value
 from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name, form
 from probemark.protocol.running import Call
@@ -30,6 +31,7 @@ IMPORT_OR_COMMENT = r"(from \S+ )?import \S+( as \w+)?|#.*"
 USE_REMARK = "  # What is done with the result."
 USE_DEFINITION = re.compile(rf"^.*{USE_REMARK}(\n .*)*", re.MULTILINE)
 LONGEST_SUMMARY = 220
+STEPS_PER_ITEM = 20
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,12 @@ class Input:
     receiver: str = ""
     as_version_1: bool = False  # It is observed as `pm1:` addresses and the first witnesses were.
     step_lines: tuple[int, ...] = field(default=(), compare=False)  # The last line of setup for each step.
+    items: int = field(default=0, compare=False)  # The length of a long value that it builds.
 
     def as_call(self, **asked: Any) -> Call:
         """The request that has a worker run this input. `asked` sets further fields of `Call`."""
-        return Call(self.setup, self.call, self.watch, self.seed, self.assume, self.as_version_1, **asked)
+        extra_steps = self.items * STEPS_PER_ITEM
+        return Call(self.setup, self.call, self.watch, self.seed, self.assume, self.as_version_1, extra_steps=extra_steps, **asked)
 
     @property
     def summary(self) -> str:
@@ -93,7 +97,8 @@ def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
         call = writer.expression(scene.use.having([form(_as_operand(call).replace("$", "$$")), *scene.use.children]))
     setup = "\n".join([*writer.imports, *writer.lines])
     lines = tuple(end + len(writer.imports) for end in ends)
-    return Input(setup, call, tuple(writer.watched), scene.seed, writer.assumption, name, step_lines=lines)
+    watched = tuple(writer.watched)
+    return Input(setup, call, watched, scene.seed, writer.assumption, name, step_lines=lines, items=writer.items)
 
 
 def render_value(node: Node) -> str:
@@ -110,6 +115,7 @@ class _Writer:
         self.lines: list[str] = []
         self.watched: list[str] = []
         self.assumption = ""
+        self.items = 0
         self._scope = scope
         self._taken: dict[str, Name | None] = {}
         self._defined: dict[tuple[str, ...], str] = {}
@@ -127,6 +133,8 @@ class _Writer:
         if kind == "name":
             return self.name(node.value)
         if kind == "form":
+            if isinstance(node.value, DerivedForm):
+                self.items += sum(part.value for part in node.children if part.shape and part.shape.name == "length")
             return self._form(node.value, node.children)
         if kind == "object":
             made = self.expression(node.children[0])

@@ -20,6 +20,7 @@ from probemark.search.sameness import AWAITS, Aspect, Mismatch, MismatchFilter, 
 from probemark.search.target import LoadedTarget
 from probemark.source.outline import Unit
 from probemark.verdict.decision.evidence import CaughtError, Difference
+from probemark.verdict.runs.long_results import narrowed, print_alike
 
 MOST_FOLLOW_UPS = 3
 # Honest code may take any time on a large number. Only on a tiny one does not finishing mean never.
@@ -120,6 +121,8 @@ class Reproducer:
                 return None
             aspect: Aspect = "exception" if found.aspect == "exception" else "value"
             is_whole_value = found.aspect == "value" and found.accessor == "{}"
+            if is_whole_value and print_alike(run.old, run.new):
+                run = self._narrowed(run)
             if is_whole_value or (run.old.outcome != run.new.outcome and not _prints_only_addresses(run, found)):
                 return as_difference(run.input, aspect, run.old, run.new)
             if found.aspect != "value":
@@ -147,6 +150,18 @@ class Reproducer:
         )
         caught = CaughtError(run.input, run.old.behavior.exception or "", detail)
         return found and dataclasses.replace(found, aspect="exception", caught=caught)
+    def _narrowed(self, run: Rerun) -> Rerun:
+        """The run of a call that reads the part of a long result that differs. Without one, the run itself."""
+
+        def rerun(call: str, copies: int) -> Rerun:
+            return self.rerun(dataclasses.replace(run.input, call=call, watch=()), run.guesswork, copies)
+
+        def differs(call: str) -> bool:
+            found = rerun(call, 1).found
+            return found is not None and found.aspect == "value"
+
+        call = narrowed(_as_operand(run), run.old, differs)
+        return rerun(call, COPIES) if call else run
 
     def _state_difference(self, run: Rerun, accessor: str) -> Difference | None:
         """Reads what the call changed, after it. If that takes a call, this later call is the one reported."""
