@@ -23,7 +23,7 @@ def main(module, setup, call):
     with contextlib.redirect_stdout(io.StringIO()) as output:
         try:
             outcome = shown(finished(eval(call, names)))
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             outcome = f"raises {type(error).__name__}"
     bound = {name: shown(names[name]) for name in sorted(names.keys() - before)}
     print(json.dumps({"outcome": outcome, "output": output.getvalue(), "bound": bound}))

@@ -114,7 +114,8 @@ def test_a_private_helper_is_followed(repo, kind):
     repo.edit(MOVES[kind])
     done = repo.judge("check")
     assert done.code == 0
-    assert [result["verdict"] for result in done.json["results"] if result["target"] == "f"] == ["same"]
+    judged = "_double" if kind == "moved" else "f"  # Code that only moves cannot affect its users.
+    assert {result["verdict"] for result in done.json["results"] if result["target"] == judged} - {"added"} == {"same"}
 
 
 def test_a_fault_in_an_extracted_helper(repo):

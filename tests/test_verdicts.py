@@ -193,7 +193,7 @@ def test_copies_of_one_version_do_not_trip_over_each_others_files(repo):
     assert (result["message"], bool(result["old_address"])) == ("f() was 300, now 301", True)
 
 
-def test_a_removed_branch_for_another_interpreter_says_that_no_input_can_run_it(repo):
-    old = "if sys.version_info >= (3,):\n    TEXT = str\nelse:\n    TEXT = unicode"
+def test_a_removed_branch_for_another_platform_says_that_no_input_can_run_it(repo):
+    old = "if sys.platform != 'sunos5':\n    TEXT = str\nelse:\n    TEXT = repr"
     result = repo.diff(f"import sys\n«{old}→TEXT = str»\ndef f(n: int):\n    return TEXT(n)", "unverified", budget=0.1)
     assert "the import skips line 5 of the baseline here" in result["message"]

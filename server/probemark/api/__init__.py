@@ -33,8 +33,8 @@ from probemark.verdict.decision.evidence import (
 )  # fmt: skip
 from probemark.verdict.decision.result import EXIT_CODES, GRAVEST_FIRST, TRANSIENT_REASONS, Reason, Result, exit_code
 from probemark.verdict.pipeline import Pipeline, judge
-from probemark.verdict.runs.scripts import exit_status, import_evidence
-from probemark.verdict.runs.unjudged_files import may_be_unjudged, unjudged_files
+from probemark.verdict.files.scripts import exit_status, import_evidence
+from probemark.verdict.files.unjudged_files import may_be_unjudged, unjudged_files
 from probemark.verdict.solving.branches import inputs_that_reach
 from probemark.verdict.solving.task import SolverTask
 from probemark.verdict.survey import Survey, survey

@@ -15,7 +15,7 @@ MEANINGS = {
     "signature": "A call that the old version accepted no longer binds.",
     "changed": "An input gives different results.",
     "unverified": "The edit could not be judged.",
-    "same": "No difference was found, and all of the edit ran.",
+    "same": "No difference was found, and every part of the edit is accounted for.",
     "added": "The target is new.",
     "removed": "The target is gone.",
 }

@@ -2,11 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from probemark import tuning
+from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Link, Symbol
+from probemark.analysis.spoiling.data import edited_lines
 from probemark.inputs.clues.clues import Row, values_in
 from probemark.inputs.clues.reading import Vocabulary, add_differences, add_surroundings, telling_errors
 from probemark.inputs.clues.tables import edited_rows, live_table, written_tables
@@ -34,6 +37,11 @@ def gather_clues(catalog: Catalog, old: Side, new: Side) -> None:
         for symbol in _edited_near(side):
             for row in _edited_rows(side, other, symbol):
                 _add_row(catalog, row)
+            _add_edited_lines(catalog, _edited_data_lines(side, other, symbol))
+            if symbol.owner and not side.meaning.partner(
+                side.index, symbol
+            ):  # It may be called by the end of its name.
+                _add_row(catalog, (symbol.member.strip("_").partition("_")[2] or symbol.member,))
         for symbol in side.near[: tuning.MOST_SYMBOLS_READ]:
             for unit in side.graph.units(symbol):
                 if unit.kind == "function" and ("%" in unit.text or ".add_" in unit.text):
@@ -42,7 +50,7 @@ def gather_clues(catalog: Catalog, old: Side, new: Side) -> None:
                     _add_constant(catalog, unit.node, symbol, edited)
 
 
-def add_edited_lines(catalog: Catalog, lines: Iterable[str]) -> None:
+def _add_edited_lines(catalog: Catalog, lines: Iterable[str]) -> None:
     """Has the words and numbers of a data file's edited lines tried early, as those of a table's rows are."""
     for line in lines:
         row = values_in(line)
@@ -50,6 +58,14 @@ def add_edited_lines(catalog: Catalog, lines: Iterable[str]) -> None:
         for value in row:
             if isinstance(value, int):
                 catalog.clues.add_number(value)
+
+
+def _edited_data_lines(side: Side, other: Side, symbol: Symbol) -> Iterator[str]:
+    """The name of each edited data file that a symbol names, and the lines that the other side's file lacks."""
+    for data in side.edits.data_named_by(symbol if side.index == NEW else side.edits.counterpart(OLD, symbol)):
+        lines, others = ((item.version.read(data) or b"").splitlines() for item in (side, other))
+        yield PurePosixPath(data).stem
+        yield from (lines[at].decode(errors="replace") for at in edited_lines(lines, others)[: tuning.MOST_EDITED_ROWS])
 
 
 def _add_row(catalog: Catalog, row: Row) -> None:

@@ -45,6 +45,6 @@ class KeptInputs:
         self._novel += (KeptInput(item.input, None, item.guesswork, item.needs_patience) for item in other._novel)
 
     def running(self, side: int, site: int | None) -> list[KeptInput]:
-        """Those that ran a site in one version, or all of them. The novel ones come first, and of those the likely ones."""
+        """Those that ran a site in one version, or all of them. Novel and likely ones come first."""
         novel = sorted(self._novel, key=lambda item: item.guesswork > Guesswork.GUESSED)
         return [item for item in (*novel, *self._usual) if site is None or item.hits is None or site in item.hits[side]]

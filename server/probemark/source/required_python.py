@@ -32,7 +32,7 @@ def why_unsupported(executable: str, folder: Path, root: Path, version: str | No
 
 
 def oldest_supported(folder: Path, root: Path) -> tuple[int, int]:
-    """The oldest Python that the project around a folder supports. One that does not say starts where probemark does."""
+    """The oldest Python that the project around a folder supports. If it does not say, probemark's own oldest."""
     wanted, _ = next(filter(None, map(_requirement, folders_up_to(folder, root))), ("", root))
     bounds = [(int(major), int(minor or 0)) for major, minor in LOWER_BOUND.findall(wanted)]
     return min(bounds, default=OLDEST_PYTHON)

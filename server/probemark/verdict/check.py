@@ -16,10 +16,10 @@ from probemark.source.source_file import Location, SourceFile
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, LeftOut, Place
 from probemark.verdict.decision.result import Result
-from probemark.verdict.module_check import ModuleCheck
+from probemark.verdict.files.constants import constants_to_compare
+from probemark.verdict.files.module_check import ModuleCheck
+from probemark.verdict.files.unjudged_files import unjudged_files
 from probemark.verdict.pipeline import Pipeline
-from probemark.verdict.runs.constants import constants_to_compare
-from probemark.verdict.runs.unjudged_files import unjudged_files
 
 
 def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
@@ -129,7 +129,7 @@ class Check:
             pipeline.first_answers.clear()
 
     def _may_be_unaffected(self, item: Affected) -> bool:
-        """Whether it is a class that gets no result unless the methods that it has gained or lost turn out to matter."""
+        """Whether it is a class that gets no result unless a method that came or went turns out to matter."""
         changes = member_changes(self._session.edits, item.symbol)
         return bool(changes.if_inherited) and not changes.certain
 

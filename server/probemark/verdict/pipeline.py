@@ -96,7 +96,7 @@ class Pipeline:
             return self.search(symbol, file_being_edited)
 
     def needs_solver(self, evidence: Evidence) -> bool:
-        """Whether only unmet obligations or unseen places are left. A helper that is judged by its callers is solved with them."""
+        """Whether only unmet or unseen places are left. A helper that is judged by its callers is solved with them."""
         return decide(evidence).rule in ("unmet", "unseen") and not self.is_edited_with_all_callers(
             evidence.target.symbol
         )

@@ -37,7 +37,7 @@ def redirected_exports(edits: Edits, file: str) -> list[Symbol]:
 
 
 def lost_exports(edits: Edits, file: str) -> list[tuple[str, bool]]:
-    """The names that a module has stopped offering while their definition stays, each with whether only `__all__` lost it."""
+    """The names that a module no longer offers though they are defined, each with whether only `__all__` lost it."""
     old, new = edits.graphs
     old_file = edits.names_of(file)[OLD]
     if not (old.version.outline(old_file) and new.version.outline(file)):

@@ -1,7 +1,7 @@
 """Mistakes in the edited lines of a data file."""
 
-import difflib
 import re
+from collections import Counter
 
 MOST_LINES = 5
 COMMENT_OR_BLANK = re.compile(rb"\s*((#|--|//|;).*)?")
@@ -27,8 +27,10 @@ def spoiled_contents(content: bytes, other: bytes) -> list[list[bytes]]:
 
 def edited_lines(lines: list[bytes], others: list[bytes]) -> list[int]:
     """The positions of the lines that the other version lacks, but for comments and blank ones."""
-    changes = difflib.SequenceMatcher(None, lines, others).get_opcodes()
-    positions = (at for action, start, end, _, _ in changes if action != "equal" for at in range(start, end))
+    extra = Counter(lines) - Counter(others)
+    positions = [at for at, line in enumerate(lines) if line in extra]
+    if not extra and Counter(lines) == Counter(others):  # They have only changed places.
+        positions = [at for at, line in enumerate(lines) if line != others[at]]
     return [at for at in positions if not COMMENT_OR_BLANK.fullmatch(lines[at].rstrip())]
 
 

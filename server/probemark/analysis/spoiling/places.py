@@ -32,7 +32,7 @@ class EditedPlace:
         return is_alike and has_same_parts and old.kind in ("constant", "Attribute", *NAMES, *OPERATIONS)
 
     def wrapping(self) -> tuple[int, Trail, Term] | None:
-        """If one version only applies a call to what the other has: its side, that call, and the part that both have."""
+        """If one version only applies a call to what the other has: its side, that call, and the shared part."""
         for side, (outer, inner) in enumerate(((self.old, self.new), (self.new, self.old))):
             if outer and inner and (callee := outer[0].callee):
                 subjects = callee.children[:1] if callee.kind == "Attribute" else outer[0].children[1:]

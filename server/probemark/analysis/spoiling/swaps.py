@@ -110,7 +110,7 @@ def _operation_around(trail: Trail) -> Term | None:
 
 
 def _former_node(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) -> ast.expr | None:
-    """The old term as an expression that the new code can evaluate. None if one of the two exists in only one version."""
+    """The old term as an expression that the new code can evaluate. None if a version lacks one of the two."""
     old, new = place.old[0], place.new[0]
     node: Any = copy.copy(new.node)
     if old.kind == "constant":

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from probemark import api
@@ -22,9 +23,9 @@ def print_result(result: api.Result, as_json: bool) -> int:
     return api.EXIT_CODES[result.verdict]
 
 
-def print_report(form: str, results: list[api.Result], baseline: str, fail_on: str) -> None:
+def print_report(form: str, results: list[api.Result], baseline: str, fail_on: str, unread: list[str]) -> None:
     if form == "text":
-        show_results(results, baseline)
+        show_results(results, baseline, unread)
     elif form == "sarif":
         print_json(as_sarif(results, fail_on))
     else:
@@ -41,10 +42,20 @@ def append_summary(path: Path, results: list[api.Result], baseline: str) -> None
         raise UserError(f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write.") from None
 
 
-def show_results(results: list[api.Result], baseline: str) -> None:
-    """Shows the gravest first. Users of an edit that were left out, or show no difference, take one line together."""
+def show_results(results: list[api.Result], baseline: str, unread: Sequence[str] = ()) -> None:
+    """Shows the gravest first. Users of an edit that were left out, or show no difference, take one line together.
+
+    `unread` are the files that differ, are no code, and have no result.
+    """
+    if unread:
+        say(
+            (
+                f"Not judged, since no code is known to read them: {first_few([*unread])}",
+                "dim",
+            )
+        )
     if not results:
-        say(f"No function or class is affected by an edit since {baseline}.")
+        say(f"No function or class is affected by {'any other' if unread else 'an'} edit since {baseline}.")
         return
     left_out, quiet = [], []
     for result in sorted(results, key=lambda item: (list(STYLES).index(item.verdict), item.cause is not None)):

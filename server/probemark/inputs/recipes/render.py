@@ -51,7 +51,16 @@ class Input:
     def as_call(self, **asked: Any) -> Call:
         """The request that has a worker run this input. `asked` sets further fields of `Call`."""
         extra_steps = self.items * STEPS_PER_ITEM
-        return Call(self.setup, self.call, self.watch, self.seed, self.assume, self.as_version_1, extra_steps=extra_steps, **asked)
+        return Call(
+            self.setup,
+            self.call,
+            self.watch,
+            self.seed,
+            self.assume,
+            self.as_version_1,
+            extra_steps=extra_steps,
+            **asked,
+        )
 
     @property
     def summary(self) -> str:

@@ -19,9 +19,9 @@ from probemark.search.shrink import run_in, shrink
 from probemark.search.trial import Trial
 from probemark.session.budget import Budget, Meter
 from probemark.verdict.decision.evidence import Difference, Doubt
+from probemark.verdict.differences.reproduce import Flaky, Reproducer
+from probemark.verdict.differences.state_leaks import rerun_without_leaks
 from probemark.verdict.runs.other_edits import OtherEditFilter, is_edited_member
-from probemark.verdict.runs.reproduce import Flaky, Reproducer
-from probemark.verdict.runs.state_leaks import rerun_without_leaks
 
 # With a larger number in the input, a version that does not finish is only slow, and speed is not behavior.
 MODEST = 1000

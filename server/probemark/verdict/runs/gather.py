@@ -146,10 +146,11 @@ def _test_evidence(
     """Makes mistakes in the edit. Where they do not show it searches on, which may add to the findings."""
     findings.kept.add_all(isolated.kept)
 
-    def is_wanted(demand: Demand) -> bool:
+    def is_wanted(demand: Demand, site: int | None) -> bool:
         if demand.side == OLD:  # With its edit set apart, the baseline itself may never have run.
             return not isolated.agreements
-        return not opened.is_about_new_parameters(demand)
+        is_new_alone = site in opened.hits and site not in findings.search.coverage[NEW].agreed
+        return not is_new_alone and not opened.is_asked_by(demand)
 
     def agrees_further() -> bool:
         search_on(findings, budget)

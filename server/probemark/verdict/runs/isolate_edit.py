@@ -17,10 +17,10 @@ from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
 from probemark.session.budget import Budget
 from probemark.verdict.decision.evidence import Difference
+from probemark.verdict.differences.reproduce import Flaky, Reproducer
 from probemark.verdict.runs.comparing import PriorKnowledge, full_search
 from probemark.verdict.runs.findings import Findings
 from probemark.verdict.runs.replay import Replayed
-from probemark.verdict.runs.reproduce import Flaky, Reproducer
 
 
 @dataclass(frozen=True)

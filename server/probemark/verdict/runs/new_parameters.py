@@ -9,7 +9,6 @@ from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import mentions_of
 from probemark.analysis.new_parameters import new_parameter_defaults, sites_closed_to_old_calls
 from probemark.analysis.spoiling.demand import Demand
-from probemark.protocol.sites import Site
 from probemark.search.examples import ReachEverything
 from probemark.search.search import explore
 from probemark.search.side import Side
@@ -23,13 +22,11 @@ from probemark.verdict.runs.obligations import unmet_sites
 class NewParameterRuns:
     names: tuple[str, ...] = ()
     hits: Set[int] = frozenset()  # By the numbers of the comparison's new side.
-    closed: Set[Site] = frozenset()  # What no old call gets to.
 
-    def is_about_new_parameters(self, demand: Demand) -> bool:
-        """Whether a demand is in code that no old call runs, or on a condition that decides that."""
+    def is_asked_by(self, demand: Demand) -> bool:
+        """Whether a demand is on code that reads one of the new parameters."""
         nodes = (node for spoil in demand.spoils for node in ast.walk(spoil.node))
-        is_closed = any(site.node is demand.statement and site.kind == "statement" for site in self.closed)
-        return is_closed or any(getattr(node, "id", None) in self.names for node in nodes)
+        return any(getattr(node, "id", None) in self.names for node in nodes)
 
 
 def run_new_parameters(findings: Findings, budget: Budget, cleared: Set[Symbol]) -> NewParameterRuns:
@@ -49,7 +46,8 @@ def run_new_parameters(findings: Findings, budget: Budget, cleared: Set[Symbol])
     alone = load_target(target.session.side(NEW), target.symbol, is_deep=True)
     (reached,) = explore(alone, ReachEverything(), budget).coverage
     return NewParameterRuns(
-        tuple(defaults), new.translated(reached, reached.started, {item.symbol for item in unmet}), closed
+        tuple(defaults),
+        new.translated(reached, reached.started, {item.symbol for item in unmet}),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from probemark.search.target import load_target
 from probemark.solver.problem.job import ArgumentValues
 from probemark.verdict.decision.evidence import ProofAttempt
-from probemark.verdict.runs.reproduce import Flaky, Reproducer
+from probemark.verdict.differences.reproduce import Flaky, Reproducer
 from probemark.verdict.solving.task import SolverTask
 
 

@@ -21,7 +21,7 @@ from probemark.solver.problem.program import Definition, Program, read_program
 from probemark.source.settings import is_code
 from probemark.source.version import Version
 from probemark.verdict.decision.evidence import Proof, ProofAttempt
-from probemark.verdict.runs.reproduce import Flaky, Reproducer
+from probemark.verdict.differences.reproduce import Flaky, Reproducer
 
 MOST_SECONDS = 8.0
 PURE_MODULES = ("re", "math", "string", "typing", "dataclasses", "operator", "itertools")

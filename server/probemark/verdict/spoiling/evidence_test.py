@@ -37,10 +37,15 @@ class EvidenceTest:
         self._tried: dict[Demand, set[int]] = {}  # The inputs that did not show its mistakes.
         self._meter: Meter | None = None
 
-    def run(self, is_wanted: Callable[[Demand], bool], cleared: Set[Symbol], search_on: Callable[[], bool]) -> Sight:
-        """`search_on` is called once if a mistake does not show. It adds kept inputs, and says whether all still agree."""
+    def run(
+        self, is_wanted: Callable[[Demand, int | None], bool], cleared: Set[Symbol], search_on: Callable[[], bool]
+    ) -> Sight:
+        """`is_wanted` is given each demand with the number of its statement.
+
+        `search_on` is called once if a mistake does not show. It adds kept inputs, and says whether all still agree.
+        """
         demands = [item for item in demands_for(self._edits, self._pairs()) if self._owner(item) not in cleared]
-        demands = [item for item in demands if is_wanted(item)]
+        demands = [item for item in demands if is_wanted(item, self._site_number(item))]
         self._start_meter(len(demands))
         # A mistake in what runs on import takes an import of its own, so those come last.
         live = [item for item in demands if self._site_number(item) is not None]

@@ -83,7 +83,7 @@ class Guard:
         self._watching = True
 
     def install(self, *tables: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
-        """Adds the audit hook. The `tables` are told of their events through it too, since each hook slows every event."""
+        """Adds the audit hook. It serves the `tables` of other handlers too, since each hook slows every event."""
         handlers: dict[str, Callable[[str, tuple[Any, ...]], None]] = {
             **dict.fromkeys(FILE_EVENTS, self._on_file_event),
             **dict.fromkeys(REFUSED_EVENTS, self._on_refused_event),

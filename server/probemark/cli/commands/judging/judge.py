@@ -51,7 +51,13 @@ def check(arguments: Namespace) -> int:
         found = list(map(result_json, results))
         print_json({"baseline": session.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
     else:
-        print_report(arguments.format, results, baseline, arguments.fail_on)
+        judged = {result.file for result in results}
+        unread = [
+            file
+            for file in session.edits.data.unclaimed()
+            if file not in judged and _is_under(session.new.root / file, paths)
+        ]
+        print_report(arguments.format, results, baseline, arguments.fail_on, unread)
     return api.exit_code(results, arguments.fail_on)
 
 

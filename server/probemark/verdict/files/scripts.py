@@ -22,7 +22,7 @@ from probemark.session.session import Session
 from probemark.source.outline import MAIN, MODULE, is_private
 from probemark.source.source_file import Location
 from probemark.verdict.decision.evidence import Difference, Evidence, Place, Runs, ScriptProblem
-from probemark.verdict.runs.reproduce import as_difference
+from probemark.verdict.differences.showing import as_difference
 
 
 def import_evidence(session: Session, file: str) -> Evidence | None:

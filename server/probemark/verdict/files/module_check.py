@@ -13,7 +13,7 @@ from probemark.source.source_file import Location
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, Place
-from probemark.verdict.runs.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
+from probemark.verdict.files.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
 
@@ -78,7 +78,7 @@ class ModuleCheck:
         )
 
     def _needs_run(self, user: Affected) -> bool:
-        """Whether a module's own statements use an edit that has no result to speak for it, or one that breaks calls."""
+        """Whether a module's own statements use an edit that no result speaks for, or one that breaks calls."""
         cause = self._searched.get(user.cause)
         is_settled = cause is not None and decide(cause).verdict not in ("removed", "signature")
         is_read = any(item.cause and item.cause.symbol == user.cause for item in self._searched.values())

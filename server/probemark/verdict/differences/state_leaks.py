@@ -12,7 +12,8 @@ from probemark.search.search import Search
 from probemark.search.shrink import run_in, shrink
 from probemark.search.trial import Rendered, Trial
 from probemark.session.budget import Budget
-from probemark.verdict.runs.reproduce import Reproducer, Rerun
+from probemark.verdict.differences.reproduce import Reproducer
+from probemark.verdict.differences.showing import Rerun
 
 
 def rerun_without_leaks(trial: Trial, search: Search, mismatches: MismatchFilter) -> tuple[Node, Rerun]:

@@ -1,0 +1,1 @@
+"""Turns a mismatch into a difference that repeats, with an input that shows it."""
