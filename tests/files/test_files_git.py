@@ -104,6 +104,12 @@ FIRST_LINE = """
 """
 
 
+def assert_agrees_on_the_first_line(repo):
+    """Both versions read the file alike. Its edited line lies further down, where no call looks."""
+    (result,) = repo.check(budget=0.05).values()
+    assert (result["target"], result["reason"]) == ("first", "unobserved")
+
+
 @pytest.mark.parametrize(
     ("attributes", "before", "after"),
     [
@@ -116,7 +122,7 @@ FIRST_LINE = """
 def test_the_baseline_is_as_a_checkout_would_write_it(repo, attributes, before, after):
     repo.commit({".gitattributes": f"*.dat {attributes}", "app.py": FIRST_LINE, "table.dat": before})
     repo.write({"table.dat": after})
-    assert verdicts(repo.check()) == {"first": "same"}
+    assert_agrees_on_the_first_line(repo)
     repo.write({"table.dat": b"z" + after[1:]})
     assert repo.check(budget=UNTIL_FOUND)["first"]["differences"][0]["old"] == repr(before[:6])
 
@@ -140,7 +146,7 @@ def test_a_large_file_comes_from_the_local_store_or_not_at_all(repo, tmp_path):
     assert (result["file"], result["reason"]) == ("table.dat", "unsupported") and "git lfs fetch" in result["message"]
     digest = hashlib.sha256(b"abcdef-1").hexdigest()
     repo.write({f".git/lfs/objects/{digest[:2]}/{digest[2:4]}/{digest}": b"abcdef-1"})
-    assert verdicts(repo.check()) == {"first": "same"}
+    assert_agrees_on_the_first_line(repo)
     assert not (tmp_path / "downloaded").exists()
 
 
@@ -151,7 +157,7 @@ def test_another_filter_runs_only_with_trust(repo, tmp_path):
     (tmp_path / "ran").unlink()
     session = api.Workspace(repo.root, api.Pool()).against_git(api.Options(trusted=False))
     assert session.new.gaps["table.dat"].cause == "filtered" and not (tmp_path / "ran").exists()
-    assert verdicts(repo.check()) == {"first": "same"}
+    assert_agrees_on_the_first_line(repo)
 
 
 def test_a_filter_cannot_download(repo):

@@ -85,7 +85,7 @@ def test_two_branches_that_each_add_a_witness_merge(repo, ledger):
 @pytest.mark.parametrize(
     ("before", "after", "cause"),
     [
-        ('"version": 1', '"version": 2', ":1: it is in format 2"),
+        ('"version": 1', '"version": 3', ":1: it is in format 3"),
         ('  "call"', '<<<<<<< HEAD\n  "call"', ":5: it holds a merge conflict"),
         ('"f(1)"', '"f(1"', ':5: "call" must be a Python expression'),
         ('{"value": "1"}', '{"value": ["seq"]}', ':6: "observed" must be'),

@@ -183,7 +183,7 @@ async def test_callers_that_are_left_show_and_idle_workers_go(serve):
     code = "def helper():\n    return 2\n" + "".join(f"def use_{n}():\n    return helper()\n" for n in range(3))
     settings = "[tool.probemark]\ncallers-budget = 0.0001"
     editor = await serve({"app.py": code, "pyproject.toml": settings}, "app.py", idle_seconds=1)
-    edited = code.replace("return 2", "return 1 + 1")
+    edited = code.replace("return 2", "return len('ab')")
     await editor.save("app.py", edited)
     (mark,) = editor.diagnostics("app.py")
     assert (mark.code, mark.range.start.line, mark.severity) == ("unverified", 0, types.DiagnosticSeverity.Information)

@@ -84,8 +84,8 @@ def test_top_level_statements(repo):
             "total.py": "PRICES = [1, «2→3»]\nprint(sum(PRICES))",
             "guard.py": "def main(n): print(n)\nif __name__ == '__main__':\n    main(«1→2»)",
             "fails.py": "import sys\nif __name__ == '__main__':\n    «pass→sys.argv[1]»",
-            "alike.py": "print(«1 + 1→2»)",
-            "noisy.py": "print(id([]), «1→1 + 0», [id(object()) for _ in range(9)])",
+            "alike.py": "print(«len('ab')→2»)",
+            "noisy.py": "print(id([]), «1→len('a')», [id(object()) for _ in range(9)])",
             "looks.py": "print(«'a'→\"a\"»)\nif __name__ == '__main__':\n    «→# Why.\n    »print(1)",
         }
     )
@@ -130,7 +130,7 @@ def test_a_submodule(repo, monkeypatch, state):
 def test_a_written_input_that_is_flaky_raises_a_doubt(repo):
     text = """
         # probemark: example f(type("Rare", (), {"rare": True})())
-        def f(item: int): return (id([]), [id(object()) for _ in range(9)]) if hasattr(item, "ra" + "re") else «0→1 - 1»
+        def f(item: int): return (id([]), [id(object()) for _ in range(9)]) if hasattr(item, "ra" + "re") else «0→item * 0»
     """
     repo.edit({"app.py": text})
     assert repo.check()["f"]["reason"] == "nondeterministic"

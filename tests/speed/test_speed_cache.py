@@ -115,7 +115,7 @@ def test_a_change_that_git_does_not_see_is_noticed(repo, ran, monkeypatch, file,
     repo.edit({"sums.py": code, ".gitignore": "helper.py\nn.txt", **({file: content.format(0)} if content else {})})
     assert ran()
     assert not ran()
-    assert ran.verdict("total") == "same"
+    assert ran.results["total"]["reason"] == "unobserved"  # Twice nothing is three times nothing.
     before = content and (repo.root / file).stat()
     repo.write({file: (content or "{}").format(1)})
     if before:  # The same size and time, as after `cp -p`.
@@ -216,7 +216,7 @@ def test_writers_share_a_bounded_folder(monkeypatch):
 
 def test_callers_that_the_budget_leaves_are_counted_and_never_pass(repo, ran):
     callers = "".join(f"def use_{number}():\n    return helper() + {number}\n" for number in range(3))
-    repo.edit({"app.py": "def helper():\n    return «2→1 + 1»\n" + callers})
+    repo.edit({"app.py": "def helper():\n    return «2→len('ab')»\n" + callers})
     for left in (2, 1):
         ran("--callers-budget", "0.0001")
         assert next(iter(ran.results)) == "helper"

@@ -92,7 +92,9 @@ class IndirectEdits:
 
     def _imports_something_else(self, file: str, node: ast.stmt, name: str | None = None) -> bool:
         """Whether an import finds a module of the project in only one version, or takes other names with `*`."""
-        for bound, imported in imported_names(node) if isinstance(node, ast.Import | ast.ImportFrom) else []:
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            return False
+        for bound, imported in imported_names(node):
             if name is None or name.rpartition(".")[2] == bound:
                 old, new = (graph.import_target(file, imported) for graph in self._graphs)
                 homes = {graph.module_file(file, imported.level, imported.module) is None for graph in self._graphs}

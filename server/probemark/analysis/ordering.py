@@ -63,7 +63,9 @@ def reorderings(old: Graph, new: Graph, file: str) -> list[Reordering]:
 def _in_order(graph: Graph, file: str) -> dict[Key, Unit]:
     """A file's units from top to bottom. A name's statements are told apart by their code where that is unique."""
     outline = graph.version.outline(file)
-    units = sorted(outline.units if outline else [], key=lambda item: (item[1].node.lineno, item[0]))
+    units = sorted(
+        outline.units if outline else [], key=lambda item: (item[1].node.lineno, item[1].node.col_offset, item[0])
+    )
     counts, found = Counter(name for name, _ in units), {}
     for name, unit in units:
         found[name, hash(unit.fingerprint) if counts[name] > 1 else 0] = unit

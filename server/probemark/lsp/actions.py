@@ -66,7 +66,7 @@ class _Menu:
             if self._session.is_judged(call.symbol.file):
                 found.append(self._on_input(f"Witness this call: {clip(call.call)}", "witness", call))
         is_acceptable = any(result.verdict in ACCEPTABLE and not result.is_broken for result in results)
-        if is_acceptable and saved and saved.edited:
+        if is_acceptable and saved and self._session.old.read(file) != saved.source:
             found.append(command(f"Accept these changes in {file.rpartition('/')[2]}", "accept", uri))
         name, node = target_at(lines, line) or ("", None)
         if node and self._session.is_judged(file) and (line == node.lineno or found):

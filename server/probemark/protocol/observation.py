@@ -17,8 +17,8 @@ Ability = Literal[
     "repeat", "coroutine", "iterator", "endless", "generator", "async-generator", "context", "async-context", "object",
     "hash", "order", "print", "dataclass", "model", "model-v1",
 ]  # fmt: skip
-# A part of the world that code looked for: a variable, a path in the scratch folder, or standard input.
-Need = tuple[Literal["variable", "path", "folder", "stdin"], str]
+# A part of the world that code looked for: a variable, a file, a folder or either in the scratch folder, or input.
+Need = tuple[Literal["variable", "file", "folder", "path", "stdin"], str]
 
 WRONG_TYPE = ("TypeError", "AttributeError")
 

@@ -4,8 +4,8 @@ from probemark import api
 from probemark.analysis.impact.module_effects import ModuleEffect
 from probemark.phrases import plural
 
-EXAMPLE = "If an input can show it, add `# probemark: example CALL` above it; otherwise review the edit and accept it."
-REVIEW = "Review the edit, and accept it if it is right."
+EXAMPLE = "If an input can show it, add `# probemark: example CALL` above it; otherwise review the edit yourself."
+REVIEW = "Review the edit yourself."
 # By the kind of demand: what was not shown, and the way out.
 UNSEEN = {
     "visible": ("a mistake in `{code}` on {line} would not have shown either", EXAMPLE),

@@ -11,7 +11,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.shared_state import functions_sharing_state
 from probemark.inputs.inference.catalog import Catalog
-from probemark.inputs.recipes.recipe import Name, Node, Signature
+from probemark.inputs.recipes.recipe import Name, Node, Scene, Signature
 from probemark.inputs.recipes.render import Input, InputScope, render
 from probemark.inputs.recipes.shapes import read_signature
 from probemark.inputs.recipes.written import is_among
@@ -114,9 +114,9 @@ class LoadedTarget(LoadedVersions):
         if not self._invalid:
             return given
         # A call that nobody makes is no step of a longer input either.
-        made, *steps = case.children
-        parts = [case, *(case.having([made, step]) for step in steps)]
-        parts += [case.having([made, *steps[:end]]) for end in range(2, len(steps))]
+        (made, *steps), bare = case.children, case.holding(Scene(case.value.seed))
+        parts = [case, bare, *(bare.having([made, step]) for step in steps)]
+        parts += [bare.having([made, *steps[:end]]) for end in range(2, len(steps))]
         if any(self.is_ruled_out(render(part, self.scope, way)) for part in parts for way in (True, False)):
             return dataclasses.replace(given, assume="False")
         return given

@@ -169,6 +169,8 @@ class ExpressionReader:
             return Term("Call", None, (callee,), node)
         if callee.is_library("builtins.getattr", "builtins.hasattr") and (found := self._module_attribute(node)):
             return Term("Call", None, (callee, found, *map(self.read, node.args[2:])), node)
+        if callee.is_library("sys.exit") and node.args and (_builds_text(node.args[0]) or self._text(node.args[0])):
+            return Term("Call", None, (callee, self.message(node.args[0])), node)
         if self.is_for_people(callee):
             # A logger reports a placeholder that does not fit, and raises nothing.
             given = map(self.message, [*node.args, *(item.value for item in node.keywords)])

@@ -40,7 +40,11 @@ class Meaning:
         if self.is_stand_in(side, symbol) or not self._may_differ(side, symbol):
             return "none"
         alignment = self.alignment(side, symbol)
-        return "none" if alignment.is_equivalent else "wording" if alignment.has_same_gist else "real"
+        if alignment.is_equivalent:
+            return "none"
+        # What a module logs as it loads has run once the module imports.
+        only_logs = all(step.unit.kind == "variable" and step.is_log for steps in alignment.edited for step in steps)
+        return "wording" if only_logs else "real"
 
     def is_stand_in(self, side: int, symbol: Symbol) -> bool:
         """Whether it is an import, an alias or a plain constant. An edit of one shows in the code that uses it."""

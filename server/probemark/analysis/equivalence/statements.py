@@ -34,6 +34,11 @@ class Step:
     nodes: tuple[Any, ...]  # As it is written. There are two for `x = f(); return x`.
     unit: Unit
 
+    @property
+    def is_log(self) -> bool:
+        """Whether it only logs or warns, or gets a logger."""
+        return self.term.kind in ("Expr", "Assign") and self.term.children[-1].kind == "message"
+
 
 class StatementReader:
     def __init__(

@@ -33,15 +33,23 @@ def own_targets(edits: Edits, file: str) -> list[Affected]:
     found: dict[Symbol, Affected] = {}
     for side in (NEW, OLD):
         for symbol in edits.in_file(side, file):
-            # What a renamed file still holds is judged under the new name.
-            has_moved = file in edits.moved[OLD] and edits.graphs[NEW].units(edits.counterpart(OLD, symbol))
-            if edits.graphs[side].kind(symbol) in ("function", "class") and not has_moved:
-                found.setdefault(symbol, Affected(symbol, symbol, 0))
+            if edits.graphs[side].kind(symbol) in ("function", "class") and (target := _as_target(edits, side, symbol)):
+                found.setdefault(target, Affected(target, target, 0))
     owners = {symbol.owner for symbol in found if symbol.owner and None in edits.kinds(symbol)}
     classes = (owner for owner in sorted(owners) if any(member_changes(edits, owner)))
     for symbol in (*classes, *redirected_exports(edits, file)):
         found.setdefault(symbol, Affected(symbol, symbol, 0))
     return list(found.values())
+
+
+def _as_target(edits: Edits, side: int, symbol: Symbol) -> Symbol | None:
+    """The name under which a symbol is judged. None for one that a renamed file defines, since that file lists it."""
+    renamed, new = edits.counterpart(OLD, symbol), edits.graphs[NEW]
+    if side == NEW or renamed == symbol:
+        return symbol
+    if new.kind(renamed) in ("function", "class"):
+        return None
+    return renamed if new.units(renamed) or new.resolve(renamed.file, tuple(renamed.name.split("."))) else symbol
 
 
 def users_of_edits(edits: Edits, files: list[str], wanted: Callable[[str], bool]) -> Users:
@@ -80,9 +88,13 @@ def _walk_users(
     def is_real(symbol: Symbol) -> bool:
         if side == OLD and edits.counterpart(OLD, symbol) != symbol:
             return True
-        # What is gone matters to code that still names it, even if its like is somewhere else.
-        is_gone = side == OLD and not edits.graphs[NEW].resolve(symbol.file, tuple(symbol.name.split(".")))
-        return meaning.weight(side, symbol) == "real" or (is_gone and not meaning.is_stand_in(side, symbol))
+        # A function or variable that came or went shows in the code that names it, unless it is found without its name.
+        is_unnamed = symbol.owner or symbol.name == MODULE or any(unit.is_registered for unit in graph.units(symbol))
+        is_in_both = edits.graphs[1 - side].look_up_global(symbol.file, symbol.name)
+        has_own_effect = (
+            is_unnamed or is_in_both or meaning.partner(side, symbol) or edits.indirect.touches(side, symbol)
+        )
+        return meaning.weight(side, symbol) == "real" and bool(has_own_effect)
 
     # With each entry goes whether all of its users are affected. Otherwise only those are whose own meaning differs.
     queue = [(Affected(symbol, symbol, 0), is_real(symbol)) for symbol in starts]
@@ -107,7 +119,7 @@ def _walk_users(
 def _may_matter(edits: Edits, side: int, symbol: Symbol) -> bool:
     """Whether some users of a symbol may be affected although its own code means the same."""
     meaning = meaning_of(edits)
-    is_new_name = edits.graphs[1 - side].kind(edits.counterpart(side, symbol)) is None
+    is_new_name = edits.graphs[1 - side].kind(edits.counterpart(side, symbol)) != edits.graphs[side].kind(symbol)
     return is_new_name or meaning.is_stand_in(side, symbol) or meaning.weight(side, symbol) == "wording"
 
 

@@ -16,7 +16,8 @@ def importers_at_risk(edits: Edits, files: list[str]) -> Iterator[str]:
         tail = SourceFile(file).module_path.rpartition("/")[2]
         gone = [name for name in old.names_in(file) if name.isidentifier() and not new.look_up_global(file, name)]
         is_gone = old.version.read(file) is not None and new.version.read(file) is None
-        for other in new.version.sources_with(tail) if gone or is_gone else []:
+        mentioning = new.version.sources_with(tail) if gone or is_gone else []
+        for other in mentioning:
             if other != file and file in _imported_files(old, other):
                 source = new.version.read(other) or b""
                 if is_gone or any(name.encode() in source for name in gone):
@@ -31,7 +32,9 @@ def importers_at_risk(edits: Edits, files: list[str]) -> Iterator[str]:
 def _imported_files(graph: Graph, file: str) -> set[str]:
     """The project's files that a module names in the imports at its top."""
     outline, found = graph.version.outline(file), set[str | None]()
-    for node in (unit.node for _, unit in outline.units if unit.imported) if outline else []:
+    if outline is None:
+        return set()
+    for node in (unit.node for _, unit in outline.units if unit.imported):
         level, start = getattr(node, "level", 0), getattr(node, "module", None) or ""
         modules = [start, *(f"{start}.{alias.name}".lstrip(".") for alias in node.names)]
         found.update(graph.module_file(file, level, module) for module in modules if module or level)

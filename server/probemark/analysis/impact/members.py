@@ -44,15 +44,16 @@ def member_changes(edits: Edits, cls: Symbol) -> MemberChanges:
     classes = (edits.counterpart(NEW, cls), cls)
     for side, graph in enumerate(edits.graphs):
         outline, meaning = graph.version.outline(classes[side].file), meaning_of(edits)
-        for name in outline.members(classes[side].name) if outline else []:
+        assert outline is not None
+        for name in outline.members(classes[side].name):
             member = Symbol(classes[side].file, name)
             if graph.kind(member) != "function" or edits.graphs[1 - side].units(edits.counterpart(side, member)):
                 continue
             partner = meaning.partner(side, member)
-            if partner and partner.member == member.member and meaning.weight(side, member) != "real":
-                continue  # It has moved to or from a base class.
+            if partner and partner.member == member.member:
+                continue  # The other version inherits one, with which it is compared.
             has_library_base = bool(library_bases(meaning.referents[side], classes[side], ("typing", "abc")))
-            if partner or _is_called_implicitly(graph, member, side, has_library_base):
+            if _is_called_implicitly(graph, member, side, has_library_base):
                 found.certain.append(member.member)
             elif has_library_base:
                 found.if_inherited.append(member.member)

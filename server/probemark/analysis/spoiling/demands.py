@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Hashable, Iterable, Iterator
 
 from probemark.analysis.edits import NEW, OLD, Edits
@@ -28,6 +29,7 @@ LARGEST_PLAIN_NUMBER = 2
 DECLARATIONS = ("FunctionDef", "AsyncFunctionDef", "ClassDef", "def", "class", "field", "guard")
 # What a `with` statement does in their place.
 CLEANING_UP = frozenset({"close", "release", "acquire"})
+PREDICATE = re.compile(r"_*(is|has_|can_|any$|all$|startswith|endswith)")
 PURE_LIBRARIES = ("builtins.", "collections.", "typing.", "functools.", "operator.", "dataclasses.", "enum.")
 
 SymbolPair = tuple[Symbol | None, Symbol | None]
@@ -267,7 +269,10 @@ def _is_deciding_operand(trail: Trail) -> bool:
     if term.kind in ("BoolOp", "constant") or any(part.last_name == "len" for part in term.children):
         return False
     if parent.kind == "BoolOp":
-        return term is not parent.children[-1] or mistakes.is_condition(trail)
+        is_test = any(
+            item.kind in ("Compare", "UnaryOp") or PREDICATE.match(item.last_name) for item in parent.children
+        )
+        return term is not parent.children[-1] or is_test or mistakes.is_condition(trail)
     return parent.kind == "comprehension" and mistakes.is_condition(trail)
 
 

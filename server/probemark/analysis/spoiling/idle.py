@@ -10,7 +10,7 @@ WITH_BLOCKS = ("If", "For", "With", "Try")
 
 def idle_steps(steps: list[Step]) -> set[Step]:
     """Those that no observation could depend on, as long as they do not fail."""
-    idle = {step for step in steps if step.term.kind in ("Expr", "Assign") and step.term.children[-1].kind == "message"}
+    idle = {step for step in steps if step.is_log}
     while True:
         read = {name for step in steps if step not in idle for name in _variables_read(step)}
         found = {

@@ -37,7 +37,8 @@ def cost(node: Node) -> float:
 
 def _scene_cost(scene: Scene) -> float:
     seed = 5 + scene.seed / 1000 if scene.seed else 0
-    return seed + sum(map(cost, scene.world)) + (cost(scene.use) if scene.use else 0)
+    world = ODD + sum(map(cost, scene.world)) if scene.world else 0  # Any difference that needs none is told first.
+    return seed + world + (cost(scene.use) if scene.use else 0)
 
 
 def _character_cost(char: str) -> float:

@@ -53,7 +53,10 @@ class Worlds:
             return (self._part(VARIABLE, fixed(name), values),)
         if kind == "stdin":
             return (self._part(STANDARD_INPUT, Shape("str", topic="answer")),)
-        if kind == "path" and name != "." and ("." in name or self._rng.random() < tuning.PATH_IS_FILE_CHANCE):
+        is_file = kind == "file" or (
+            kind == "path" and ("." in name or self._rng.random() < tuning.PATH_IS_FILE_CHANCE)
+        )
+        if is_file and name != ".":
             return self._file(name)
         names = self._rng.choices(self._file_names(), k=self._rng.choice(tuning.FILES_IN_A_FOLDER))
         return tuple(part for inside in names for part in self._file(posixpath.normpath(f"{name}/{inside}")))

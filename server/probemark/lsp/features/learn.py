@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from probemark.features.capture.learning import Learning
 
 TITLE = "Learn inputs from the tests (runs them outside the sandbox)"
-LACKS_INPUTS = ("unreached", "no-inputs")
+LACKS_INPUTS = ("unreached", "unobserved", "no-inputs")
 
 
 class Learn(Feature):

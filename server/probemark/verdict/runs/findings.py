@@ -232,7 +232,7 @@ class Findings:
             return
         if run.never_finishes(magnitude(case)) and (difference := self._reproducer.difference(run)):
             self._found[run.found.kind] = (cost(case), difference)
-        elif run.old.ending == "steps" and self.search.coverage[OLD].is_sure_to_end(run.old.hits.call):
+        elif run.old.ending in ("steps", "time") and self.search.coverage[OLD].is_sure_to_end(run.old.hits.call):
             self.slow_input = given
             self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND
         else:

@@ -37,7 +37,9 @@ def solve_unmet(
     # A helper's branch that this target never takes may serve other callers.
     dead = [site for site in _dead_sites(answer, sites) if task.is_own(site)]
     dead = [site for site in dead if site.side == NEW] or dead
-    return SolverFindings(None, runs, tuple(map(task.as_obligation, dead)), tuple(task.assumptions))
+    return SolverFindings(
+        None, runs, tuple(map(task.as_obligation, dead)), tuple(task.assumptions), _is_proof(task, answer)
+    )
 
 
 def solve_unseen(session: Session, symbol: Symbol) -> SolverFindings:
@@ -49,9 +51,12 @@ def solve_unseen(session: Session, symbol: Symbol) -> SolverFindings:
     answer = _ask(task, [], session.budget(symbol.file))
     if (found := refutation(task, [answer.counterexample])) and found.difference:
         return SolverFindings(found.difference)
-    # A proof up to some length says nothing about an edit that concerns greater lengths.
-    is_long_enough = answer.bound is None or task.largest_edited_number() < answer.bound
-    return SolverFindings(assumptions=tuple(task.assumptions), is_proved=answer.status == "proved" and is_long_enough)
+    return SolverFindings(assumptions=tuple(task.assumptions), is_proved=_is_proof(task, answer))
+
+
+def _is_proof(task: SolverTask, answer: SolverAnswer) -> bool:
+    """A proof up to some length says nothing about an edit that concerns greater lengths."""
+    return answer.status == "proved" and (answer.bound is None or task.largest_edited_number() < answer.bound)
 
 
 def inputs_that_reach(

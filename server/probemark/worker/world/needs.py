@@ -16,6 +16,7 @@ from .guard import is_importing
 
 MOST_NEEDS = 8
 PLAIN_NAME = re.compile(r"[\w.\- /]{1,80}")
+KINDS: dict[str, Any] = {"open": "file", "os.listdir": "folder", "os.scandir": "folder", "stat": "path"}  # By event.
 OUR_VARIABLES = ("HOME", "TMPDIR", "PWD", "PATH")
 
 
@@ -59,7 +60,7 @@ class Needs:
             path = os.path.abspath(arguments[0])
             if (path + os.sep).startswith(self.folder + os.sep):
                 name = os.path.relpath(path, self.folder).replace(os.sep, "/")
-                self._note(("folder" if event.startswith("os.") else "path", name))
+                self._note((KINDS[event], name))
 
     def _note(self, need: Need) -> None:
         is_news = self.found is not None and need not in self.found and len(self.found) < MOST_NEEDS

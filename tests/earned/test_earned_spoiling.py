@@ -1,0 +1,110 @@
+"""`same` needs runs that would have shown a mistake at the edited place."""
+
+import pytest
+
+from harness import verdicts
+
+# What goes in here is seen by nothing, as with a database that nobody looks at.
+HIDDEN = "import sqlite3\n_db = sqlite3.connect(':memory:')\n_db.execute('create table t (n)')\n"
+RARE = "import zlib\ndef _is_rare(n): return zlib.crc32(repr(n).encode()) == 7\n"
+UNOBSERVED = {
+    "an argument": (f"{HIDDEN}def f(n: int): _db.execute('insert into t values (?)', («1→2»,))", "off by one in `2`"),
+    "a dropped call": (f"{HIDDEN}def f(n: int):\n    «_db.execute('delete from t')\n    →»return n", "of the baseline"),
+    "a query that finds nothing": (
+        f"{HIDDEN}def f(): return «_db.execute('select n from t').fetchall()→[*_db.execute('select -n from t')]»",
+        "would not have shown|never gave anything",
+    ),
+    "a limit out of reach": ("def f(ids: list[int]): return sorted(ids)[:«700_000→800_000»]", "800000"),
+    "an operator": (f"{RARE}def f(n: int): return abs(n) + 0 «+→-» _is_rare(n)", "no input told"),
+    "a caught class": (
+        "import json\ndef f(text: str):\n    try: return json.loads(text)\n    except «ValueError→(ValueError, OSError)»: return 0",
+        "nothing was raised",
+    ),
+    "one more condition": (f"{RARE}def f(n: int): return n > 3«→ or _is_rare(n)»", "was never true"),
+    "a lock": (
+        "import threading\n_lock = threading.Lock()\ndef f(n: int):\n    «with _lock: →»return n",
+        "`_lock` on line 4 of the baseline",
+    ),
+    "a pattern": (
+        "import re\n_CODE = re.compile(r'«[a-z]{0,70000}→[a-z]{0,80000}»')\n"
+        "def f(text: str): return bool(_CODE.fullmatch(text))",
+        "pattern",
+    ),
+    "the environment on import": (
+        "import os\n_LOUD = os.getenv(«'LOUD'→'VERBOSE'») == '1'\ndef f(n: int): return n + _LOUD",
+        "reads the environment",
+    ),
+    "a row that nothing reads": (
+        "_RATES = {1: 5, 2: «700_000→800_000»}\ndef f(): return ascii(_RATES[1])",
+        "off by one in `800000`",
+    ),
+    "a decorator's argument": (
+        "import functools\ndef _tag(name): return lambda fn: functools.update_wrapper(lambda n: fn(n), fn)\n"
+        "@_tag(«'a'→'b'»)\ndef f(n: int): return n",
+        "`'b'`",
+    ),
+}
+SEEN = {
+    "a boundary at which both agree": "def f(n: int, low: int): return low if n «<→<=» low else n",
+    "two spellings of a bound": "def f(n: int): return n «> 0→>= 1»",
+    "None by identity": "def f(n: int | None): return n «==→is» None",
+    "another name of an encoding": "def f(text: str): return text.encode(«'utf8'→'utf-8'»)",
+    "a class and its subclass": (
+        "def f(text: str):\n    try: return int(text)\n    except «(ValueError, UnicodeError)→ValueError»: return 0"
+    ),
+    "a timed log line": (
+        "import logging, time\ndef f(n: int):\n    «→start = time.time()\n    »n += 1\n"
+        "    «→if n > 1: logging.info('took %s', time.time() - start)\n    »return n"
+    ),
+    "with in place of close": (
+        "def f(text: str):\n"
+        "    «file = open('a', 'w')\n    file.write(text)\n    file.close()→with open('a', 'w') as file: file.write(text)»"
+    ),
+    "a hoisted pattern": (
+        "import re\n«→_WORD = re.compile('[a-z]+')\n»def f(text: str): return «re.findall('[a-z]+', →_WORD.findall(»text)"
+    ),
+    "a set in place of a list": "_KINDS = «['a', 'b']→frozenset({'a', 'b'})»\ndef f(kind: str): return kind in _KINDS",
+    "what the solver proves": "def f(n: int): return n * 2 «//→>>» 1 if n == 0 else n",
+}
+
+
+@pytest.mark.parametrize("kind", UNOBSERVED)
+def test_an_edit_whose_mistakes_would_not_show(repo, kind):
+    marked, causes = UNOBSERVED[kind]
+    result = repo.diff(marked, "unverified", budget=0.2)
+    assert (result["reason"], result["unreached_lines"]) == ("unobserved", [])
+    assert any(cause in result["message"] for cause in causes.split("|")), result["message"]
+
+
+@pytest.mark.parametrize("kind", SEEN)
+def test_a_refactor_whose_mistakes_would(repo, kind):
+    repo.diff(SEEN[kind], "same")
+
+
+def test_a_helper_is_seen_through_its_caller(repo):
+    text = """
+        class _Box:
+            def __init__(self): self._items = []
+        def _fill(box: _Box, n: int): «box._items.append(n)→box._items += [n]»
+        def f(n: int):
+            box = _Box()
+            _fill(box, n)
+            return box._items
+    """
+    repo.edit({"app.py": text})
+    assert verdicts(repo.check()) == {"_fill": "same", "f": "same"}
+
+
+def test_lines_of_a_data_file_that_do_not_matter_to_the_runs(repo):
+    text = (
+        "import json, pathlib\ndef f(): return json.loads(pathlib.Path(__file__).with_name('a.json').read_text())['x']"
+    )
+    repo.edit({"app.py": text, "a.json": '{\n"x": 1,\n"y": «2→3»\n}'})
+    assert repo.check(budget=0.2)["f"]["reason"] == "unobserved"
+    repo.write({"a.json": '{"x": 1, "y": 2}'})
+    assert verdicts(repo.check()) == {"f": "same"}
+
+
+def test_an_unobserved_edit_passes_only_a_gate_that_forgives_it(repo):
+    repo.edit({"app.py": UNOBSERVED["an argument"][0]})
+    assert [repo.judge("check", "--fail-on", gate, budget=0.1).code for gate in ("any", "change")] == [3, 0]
