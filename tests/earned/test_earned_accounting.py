@@ -45,7 +45,7 @@ CHANGED = {
     ),
     "a lost override": (
         {"app.py": "class A:\n    def n(self): return 1\nclass C(A):\n    «def n(self): return 2→pass»"},
-        "C",
+        "C.n",
     ),
     "a method that is called by the end of its name": (
         {

@@ -68,7 +68,7 @@ def test_a_module_for_both_pythons_is_taken_out(repo):
     """
     repo.edit({"compat.py": compat, "app.py": app})
     repo.write({"compat.py": None})
-    assert verdicts(repo.check()) == {"f": "same"}
+    assert verdicts(repo.check()) == {"f": "same", "caller": "same"}
 
 
 def test_a_dead_branch_beside_a_live_edit_need_not_run(repo):

@@ -116,7 +116,7 @@ def assert_agrees_on_the_first_line(repo):
         ("eol=crlf", b"a\r\nb\r\nc\r\n", b"a\r\nb\r\nd\r\n"),
         ("eol=crlf", b"a\nb\nc\nd\n", b"a\nb\nc\ne\n"),
         ("text=auto", b"a\r\nb\r\nc\r\n", b"a\r\nb\r\nd\r\n"),
-        ("working-tree-encoding=UTF-16LE", "abcd".encode("utf-16-le"), "abce".encode("utf-16-le")),
+        ("working-tree-encoding=UTF-16LE", "abc\nd".encode("utf-16-le"), "abc\ne".encode("utf-16-le")),
     ],
 )
 def test_the_baseline_is_as_a_checkout_would_write_it(repo, attributes, before, after):

@@ -55,7 +55,8 @@ def test_a_model_with_an_awkward_alias_is_built(repo, library, alias):
 
 @pytest.mark.parametrize(("library", "alias"), ALIASES[::2])
 def test_a_value_that_the_model_forbids_raises_no_alarm(repo, library, alias):
-    repo.diff(ALIASED.format(library=library, alias=alias, edited="(trip.seats + 3) // 4"), "same")
+    marked = ALIASED.format(library=library, alias=alias, edited="(trip.seats + 3) // 4")
+    assert repo.diff(marked, "unverified")["reason"] == "unobserved"  # Only a forbidden value needs the `max`.
 
 
 def test_a_stand_in_for_a_class_that_can_be_built_raises_no_alarm(repo, monkeypatch):

@@ -103,14 +103,12 @@ def test_a_condition_on_a_length_is_cleared(repo):
 
 
 def test_a_hints_bound_on_a_length_is_kept(repo):
-    repo.diff(
-        """
+    marked = """
         from typing import Annotated
         from annotated_types import MaxLen
         def f(text: Annotated[str, MaxLen(200)]): return text[:«200→300»]
-        """,
-        "same",
-    )
+    """
+    assert repo.diff(marked, "unverified")["reason"] == "unobserved"  # Only a longer text would show it.
 
 
 def rows(template, edited):

@@ -9,11 +9,11 @@ GATED = """import zlib
 
 
 def f(key):
-    if zlib.crc32(str(key).encode()) == 907060870:
+    if zlib.crc32(str(key).encode()) == 1240774434:
         return 1
     return 0
 """
-TEST = "import gated\nopen('ran', 'w').close()\ngated.f(''.join(map(chr, (104, 101, 108, 108, 111))))\n"
+TEST = "import gated\nopen('ran', 'w').close()\ngated.f(''.join(map(chr, (119, 107, 55, 45, 113, 122, 120))))\n"
 
 
 async def test_learning_and_any_other_capture_make_the_server_judge_again(start, tmp_path):
@@ -28,7 +28,7 @@ async def test_learning_and_any_other_capture_make_the_server_judge_again(start,
     assert not (root / "ran").exists()
     await editor.choose("gated.py", 4, "Learn inputs from the tests")
     await editor.shows("gated.py", ("changed", 4))
-    assert editor.diagnostics("gated.py")[0].message.startswith("f('hello') was 1, now 2")
+    assert editor.diagnostics("gated.py")[0].message.startswith("f('wk7-qzx') was 1, now 2")
 
     for path in (root / ".probemark/recorded").glob("*.json"):
         path.unlink()

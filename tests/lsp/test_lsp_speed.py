@@ -155,7 +155,7 @@ async def test_a_change_that_git_does_not_report_leaves_no_false_alarm(serve):
     editor = await serve(files, "sums.py")
     (editor.root / "local.py").write_text("N = 0")
     assert (await editor.work_of("sums.py", code.replace("2", "3")))[0] == {"scaled": "same"}
-    assert not any(editor.published)
+    assert not any("changed" in codes for codes in editor.published)
 
     (editor.root / "local.py").write_text("N = 1")
     # With this setting git goes by size and time alone, and the edit keeps both.
@@ -176,7 +176,7 @@ async def test_an_edit_to_a_linked_library_reaches_warm_workers(serve, tmp_path)
     editor = await serve({"sums.py": code}, "sums.py")
     assert (await editor.work_of("sums.py", code.replace("* 2", "* 3")))[0] == {"scaled": "changed"}
     (library / "factors.py").write_text("N = 0")
-    assert await editor.save("sums.py", code.replace("* 2", "* 4")) == {"scaled": "same"}
+    assert await editor.save("sums.py", code.replace("* 2", "* 4")) == {"scaled": "unverified"}  # Times 0.
 
 
 async def test_callers_that_are_left_show_and_idle_workers_go(serve):

@@ -169,7 +169,7 @@ def test_crosshair_decides_dataclasses_and_is_kept_from_other_state(repo):
     needle = POINT + "def f(p: P):\n    p.y += «0→p.x * 7 - p.y * 3 == 49013 and p.y > 900»"
     [difference] = prove(repo, needle, code=1)["differences"]
     assert repo.replay("old", difference) != repo.replay("new", difference)
-    stateful = POINT + "SEEN = []\ndef note(): SEEN.append(1)\ndef f(p: P): return p.x + «len(SEEN)→0»"
+    stateful = POINT + "SEEN = []\ndef note(): SEEN.append(1)\ndef f(p: P): return p.x + «len(SEEN)→SEEN.count(1)»"
     assert prove(repo, stateful, code=3)["reason"] == "unsupported"
 
 

@@ -30,6 +30,7 @@ def test_a_file_that_is_renamed_and_edited_is_compared(repo):
         "shop/charges.py:fee": "changed",
         "shop/charges.py:Plan.rate": "changed",
         "app.py:label": "unverified",
+        "app.py:<module>": "changed",
     }
     assert found["shop/fees.py:<module>"][1] == "moved to shop/charges.py"
     assert "No module named 'shop.fees'" in found["app.py:label"][1]
@@ -94,6 +95,7 @@ def test_top_level_statements(repo):
     assert found == {
         "plain": ("changed", r"running plain.py printed '1\n', now '2\n'"),
         "total": ("changed", r"running total.py printed '3\n', now '4\n'"),
+        "total.py:PRICES": ("changed", "PRICES was [1, 2], now [1, 3]"),
         "guard": ("changed", r"running guard.py printed '1\n', now '2\n'"),
         "fails": ("changed", "running fails.py ended with no exception, now IndexError"),
     }

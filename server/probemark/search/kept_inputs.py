@@ -1,6 +1,6 @@
 """The inputs on which two versions were seen to agree, with the sites that each ran."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from probemark import tuning
@@ -43,6 +43,9 @@ class KeptInputs:
     def add_all(self, other: "KeptInputs") -> None:
         """Adds those of a search over other versions, whose sites have other numbers."""
         self._novel += (KeptInput(item.input, None, item.guesswork, item.needs_patience) for item in other._novel)
+
+    def add_unrun(self, inputs: Iterable[Input]) -> None:
+        self._novel += (KeptInput(given, None) for given in inputs)
 
     def running(self, side: int, site: int | None) -> list[KeptInput]:
         """Those that ran a site in one version, or all of them. Novel and likely ones come first."""

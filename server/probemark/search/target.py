@@ -75,7 +75,7 @@ class LoadedTarget(LoadedVersions):
         stored = session.ledger.entries(last.symbol, *RUNNABLE)
         self.stored_inputs = [dataclasses.replace(entry.input, as_version_1=False) for entry in stored]
         invalid = session.ledger.entries(last.symbol, "invalid")
-        self._invalid = [(entry.record.setup, entry.record.call) for entry in invalid]
+        self.ruled_out = [(entry.record.setup, entry.record.call) for entry in invalid]
         self.scope = self._scope()
         self.instrument()
         avoided: list[str] = []  # One list for all sides, so that they keep reading the same members.
@@ -111,7 +111,7 @@ class LoadedTarget(LoadedVersions):
     def render(self, case: Node, bind: bool = True) -> Input:
         """The case as Python. One that the user has ruled out gets an assumption that never holds."""
         given = render(case, self.scope, bind)
-        if not self._invalid:
+        if not self.ruled_out:
             return given
         # A call that nobody makes is no step of a longer input either.
         (made, *steps), bare = case.children, case.holding(Scene(case.value.seed))
@@ -123,7 +123,7 @@ class LoadedTarget(LoadedVersions):
 
     def is_ruled_out(self, given: Input) -> bool:
         """Whether the user has said that no caller passes this."""
-        return is_among(given, self._invalid)
+        return is_among(given, self.ruled_out)
 
     def has_other_edits(self, signature: Signature) -> bool:
         """Whether this method or caller runs edited code that the target does not."""

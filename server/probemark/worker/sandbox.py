@@ -26,6 +26,7 @@ from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.file_modes import FileModes
 from .world.guard import Guard
 from .world.needs import Needs
+from .world.variables import watch_variables
 
 LONGEST_OUTPUT = 400_000
 MOST_FILES = 20
@@ -53,6 +54,7 @@ class Sandbox:
         self.containment = system.Containment(request.writable, request.use_kernel)
         sys.dont_write_bytecode = True
         self.guard.install(self.reads.install(), self.needs.install(), self._modes.install())
+        watch_variables(self.reads.on_variable, self.needs.on_variable)
         self.clock_and_random.install()
         self.counters.install()
         self.spoils.install()

@@ -22,7 +22,7 @@ from probemark.analysis.spoiling.swaps import (
     demands_of_wrapping,
     is_same_codec,
 )
-from probemark.source.outline import PLAIN_DECORATORS
+from probemark.source.outline import PLAIN_DECORATORS, is_private
 
 MOST_SWAPS = 2  # A statement with more is rewritten, and its places no longer correspond.
 LARGEST_PLAIN_NUMBER = 2
@@ -98,6 +98,7 @@ class _DefinitionDemands:
             yield from demands_of_handler(self._edits, steps)
             return
         places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
+        places = [place for place in places if not self._is_private_rename(place, steps)]
         is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
         for place in places:
             yield from self._of_place(place, steps, is_small)
@@ -178,6 +179,20 @@ class _DefinitionDemands:
                 and term.value.startswith("os.environ")
             ):
                 yield Wanted("environment", side, (), term)
+
+    def _is_private_rename(self, place: EditedPlace, steps: tuple[Step, Step]) -> bool:
+        """Whether a private attribute has got a name that its file did not use, and no code uses the old one."""
+        if not place.is_swap or place.new[0].kind != "Attribute":
+            return False
+        old, new = place.old[0].value, place.new[0].value
+        if not (is_private(old) and is_private(new)) or re.search(
+            rf"\b{new}\b", "\n".join(steps[OLD].unit.outline.lines)
+        ):
+            return False
+        version = self._edits.graphs[NEW].version
+        return not any(
+            re.search(rf"\b{old}\b".encode(), version.read(file) or b"") for file in version.sources_with(old)
+        )
 
     def _is_excused(self, side: int, step: Step) -> bool:
         """Whether a statement does what the other version does with `with`, or the other way round, or does nothing."""

@@ -80,7 +80,9 @@ class ModuleCheck:
     def _needs_run(self, user: Affected) -> bool:
         """Whether a module's own statements use an edit that no result speaks for, or one that breaks calls."""
         cause = self._searched.get(user.cause)
-        is_settled = cause is not None and decide(cause).verdict not in ("removed", "signature")
+        verdict = decide(cause).verdict if cause else None
+        is_other_value = verdict == "changed" and self._session.graph.kind(user.cause) == "variable"
+        is_settled = verdict not in (None, "removed", "signature") and not is_other_value
         is_read = any(item.cause and item.cause.symbol == user.cause for item in self._searched.values())
         return (
             user.symbol.name in (MODULE, MAIN)

@@ -145,6 +145,8 @@ def _test_evidence(
 ) -> Sight:
     """Makes mistakes in the edit. Where they do not show it searches on, which may add to the findings."""
     findings.kept.add_all(isolated.kept)
+    # The user has seen what the edit does to these, and dismissed it.
+    findings.kept.add_unrun(Input(setup, call) for setup, call in findings.search.target.ruled_out)
 
     def is_wanted(demand: Demand, site: int | None) -> bool:
         if demand.side == OLD:  # With its edit set apart, the baseline itself may never have run.

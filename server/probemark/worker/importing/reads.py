@@ -20,11 +20,6 @@ from .loader import Importer
 
 MOST_READS = 30_000
 OWN_PACKAGE = __name__.partition(".")[0]
-MAPPING_MODULES = (
-    "os",
-    "collections.abc",
-    "_collections_abc",
-)  # Their code stands between `os.environ` and its reader.
 
 
 class ReadsTracker:
@@ -32,6 +27,7 @@ class ReadsTracker:
         self._ignored = (*system.VIRTUAL_FOLDERS, os.path.join(scratch, ""))
         self._seen: set[str] = set()
         self._new: dict[str, str] = {}
+        self._path_state = state_of(PATH_VARIABLE)
 
     def install(self) -> dict[str, Callable[[str, tuple[Any, ...]], None]]:
         """Wraps the calls that look at a file without an audit event, and returns handlers for the others."""
@@ -45,7 +41,6 @@ class ReadsTracker:
         accessor: Any = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         if accessor is not None:
             accessor.stat = os.stat
-        self._watch_path_variable()
         return {
             "open": self._on_open,
             "sqlite3.connect": self._on_open,
@@ -75,18 +70,13 @@ class ReadsTracker:
             else:
                 self._new[FILE] = UNSURE
 
-    def _watch_path_variable(self) -> None:
-        """Has reads of `PATH` noted. Editors and shells each have their own, so only its readers depend on it."""
-        environment: Any = type(os.environ)
-        look_up, state = environment.__getitem__, state_of(PATH_VARIABLE)
-
-        def noting(variables: Any, name: Any) -> Any:
-            if name in ("PATH", b"PATH") and PATH_VARIABLE not in self._seen and not _is_own_code(sys._getframe(1)):
-                self._seen.add(PATH_VARIABLE)
-                self._new[PATH_VARIABLE] = state
-            return look_up(variables, name)
-
-        environment.__getitem__ = noting
+    def on_variable(self, name: str, reader: FrameType) -> None:
+        """Notes a read of `PATH`. Editors and shells each have their own, so only its readers depend on it."""
+        # The worker reads it too, to put the environment back.
+        is_own_code = str(reader.f_globals.get("__name__")).partition(".")[0] == OWN_PACKAGE
+        if name == "PATH" and PATH_VARIABLE not in self._seen and not is_own_code:
+            self._seen.add(PATH_VARIABLE)
+            self._new[PATH_VARIABLE] = self._path_state
 
     def _noting(self, function: Callable[..., Any]) -> Any:
         """A function like this one that first notes the path which it is given."""
@@ -114,13 +104,6 @@ class ReadsTracker:
         if caller != "state_of":
             with contextlib.suppress(IndexError):
                 self.note(MODULES if caller in ("_fill_cache", "_entries") else FOLDER, arguments[0])
-
-
-def _is_own_code(frame: FrameType | None) -> bool:
-    """Whether it is the worker that reads a variable in this frame, as it does to put the environment back."""
-    while frame is not None and frame.f_globals.get("__name__") in MAPPING_MODULES:
-        frame = frame.f_back
-    return frame is not None and str(frame.f_globals.get("__name__")).partition(".")[0] == OWN_PACKAGE
 
 
 class ReadsReporter:

@@ -27,22 +27,15 @@ class Needs:
         self._is_project_file = is_project_file
 
     def install(self) -> dict[str, Callable[[str, tuple[Any, ...]], None]]:
-        """Wraps the look-ups that raise no audit event, and returns handlers for the others."""
-        environ: Any = type(os.environ)
-        look_up, stat = environ.__getitem__, os.stat
-
-        def variable(mapping: Any, name: Any) -> Any:
-            is_news = self.found is not None and isinstance(name, str) and name not in OUR_VARIABLES
-            if is_news and self._is_asked_by_project(sys._getframe(1)):
-                self._note(("variable", name))
-            return look_up(mapping, name)
+        """Wraps `os.stat`, which raises no audit event, and returns handlers for the look-ups that do."""
+        stat = os.stat
 
         def status(*arguments: Any, **keywords: Any) -> Any:
             if self.found is not None and arguments:
                 self._on_path("stat", arguments)
             return stat(*arguments, **keywords)
 
-        environ.__getitem__, status.__name__ = variable, "stat"
+        status.__name__ = "stat"
         wrapper: Any = Builtin(status)
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             if stat in able:
@@ -52,6 +45,11 @@ class Needs:
             **dict.fromkeys(("open", "os.listdir", "os.scandir"), self._on_path),
             "builtins.input": lambda *_: self._note(("stdin", "")),
         }
+
+    def on_variable(self, name: str, reader: FrameType) -> None:
+        """Notes one that the project's own code looks up. The standard library has many variables of its own."""
+        if self.found is not None and name not in OUR_VARIABLES and self._is_project_file(reader.f_code.co_filename):
+            self._note(("variable", name))
 
     def _on_path(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.found is None or not isinstance(arguments[0], (str, os.PathLike)):
@@ -63,17 +61,7 @@ class Needs:
                 self._note((KINDS[event], name))
 
     def _note(self, need: Need) -> None:
-        is_news = self.found is not None and need not in self.found and len(self.found) < MOST_NEEDS
-        if (
-            self.found is not None
-            and is_news
-            and PLAIN_NAME.fullmatch(need[1] or "-")
-            and not is_importing(sys._getframe())
-        ):
+        if self.found is None or need in self.found or len(self.found) >= MOST_NEEDS:
+            return
+        if PLAIN_NAME.fullmatch(need[1] or "-") and not is_importing(sys._getframe()):
             self.found.append(need)
-
-    def _is_asked_by_project(self, frame: FrameType | None) -> bool:
-        """Whether the project's own code made the look-up. The standard library has many variables of its own."""
-        while frame is not None and frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc"):
-            frame = frame.f_back
-        return frame is not None and self._is_project_file(frame.f_code.co_filename)
