@@ -39,7 +39,8 @@ CHANGED = {
     "another function's docstring": ({"app.py": "def g():\n    '«a→b»'\ndef f(): return g.__doc__"}, "f"),
     "a new __post_init__": (
         {
-            "app.py": "import dataclasses\n@dataclasses.dataclass\nclass C:\n    n: int«→\n    def __post_init__(self): self.n = 0»"
+            "app.py": "import dataclasses\n@dataclasses.dataclass\nclass C:\n    n: int"
+            "«→\n    def __post_init__(self): self.n = 0»"
         },
         "C",
     ),

@@ -17,7 +17,8 @@ UNOBSERVED = {
     "a limit out of reach": ("def f(ids: list[int]): return sorted(ids)[:«700_000→800_000»]", "800000"),
     "an operator": (f"{RARE}def f(n: int): return abs(n) + 0 «+→-» _is_rare(n)", "no input told"),
     "a caught class": (
-        "import json\ndef f(text: str):\n    try: return json.loads(text)\n    except «ValueError→(ValueError, OSError)»: return 0",
+        "import json\ndef f(text: str):\n    try: return json.loads(text)\n"
+        "    except «ValueError→(ValueError, OSError)»: return 0",
         "nothing was raised",
     ),
     "one more condition": (f"{RARE}def f(n: int): return n > 3«→ or _is_rare(n)»", "was never true"),
@@ -58,10 +59,12 @@ SEEN = {
     ),
     "with in place of close": (
         "def f(text: str):\n"
-        "    «file = open('a', 'w')\n    file.write(text)\n    file.close()→with open('a', 'w') as file: file.write(text)»"
+        "    «file = open('a', 'w')\n    file.write(text)\n    file.close()"
+        "→with open('a', 'w') as file: file.write(text)»"
     ),
     "a hoisted pattern": (
-        "import re\n«→_WORD = re.compile('[a-z]+')\n»def f(text: str): return «re.findall('[a-z]+', →_WORD.findall(»text)"
+        "import re\n«→_WORD = re.compile('[a-z]+')\n»"
+        "def f(text: str): return «re.findall('[a-z]+', →_WORD.findall(»text)"
     ),
     "a set in place of a list": "_KINDS = «['a', 'b']→frozenset({'a', 'b'})»\ndef f(kind: str): return kind in _KINDS",
     "what the solver proves": "def f(n: int): return n * 2 «//→>>» 1 if n == 0 else n",

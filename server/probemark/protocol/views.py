@@ -7,6 +7,7 @@ Addresses hash views and witnesses store them, so this format cannot change.
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 View = Any
@@ -16,6 +17,8 @@ RING = "~"  # Starts the digest of a part that leads back to itself.
 REJECTED = "rejects the argument"
 PRIVATE = "private state of {}"
 UNCHANGED = "as it was"
+# In an exception, a text such as `token_expired` or `E404` is there for programs, whatever its attribute is called.
+CODE_WORD = re.compile(r"[a-z0-9]+([_.:-][a-z0-9]+)+|[A-Z0-9_.:-]{2,}")
 ANCESTRY = "type({}).__mro__"  # The member of an exception's view that names its classes.
 CONTEXT_MANAGER = "context manager"
 MOST_ITEMS = 200

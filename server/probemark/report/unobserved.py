@@ -23,13 +23,20 @@ UNSEEN = {
         EXAMPLE,
     ),
     "environment": ("{line} reads the environment during the import, and only one environment was tried", REVIEW),
-    "order": ("the order of the fields has changed on {line}, and no call shows what a library makes of that", REVIEW),
+    "order": ("the order of the declarations on {line} has changed, and no call shows what follows from that", REVIEW),
+    "option": ("only one version passes `{code}` on {line}, and no call shows what that option does", REVIEW),
+    "sharing": ("only one version copies `{code}` on {line}, which shows when the original is changed later", REVIEW),
+    "rebinding": ("only one version of `{code}` on {line} follows later assignments to that variable", REVIEW),
+    "handling": ("only one version catches what `{code}` on {line} raises, and no input made it raise", EXAMPLE),
+    "override": ("only one version sets `{code}` on {line}, which Python or a base class may read", REVIEW),
     "no-time": ("there was no time left to test whether a mistake on {line} would have shown", "Raise the budget."),
 }
 MODULE_EFFECTS = {
     "order": "statements that act on the same thing have changed places",
     "import": "{name} is imported only for what that does, and only one version imports it",
     "registration": "{name} is gone, and a decorator had registered it with a library",
+    "hook": "{name} is new, and its decorator has it called on behalf of existing code",
+    "protocol": "only one version has {name}, and the project tests objects for that method",
     "export": "it no longer offers {name}, and does not import here",
 }
 

@@ -11,6 +11,7 @@ from probemark.analysis.equivalence.term import Term
 from probemark.analysis.graph import Symbol
 from probemark.analysis.unreachable import Truth, whole_truth
 from probemark.protocol.sites import COMPREHENSIONS
+from probemark.protocol.views import CODE_WORD
 from probemark.source.outline import ImportedName
 from probemark.source.syntax import dotted_name, literal_number
 
@@ -18,6 +19,12 @@ LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception
 LOGGER_NAME = re.compile(r"_*(\w+_)?(log|logger|logging)", re.IGNORECASE)
 MESSAGE_KEYWORDS = frozenset({"message", "msg", "detail", "description", "reason"})
 PLACEHOLDER = re.compile(r"%[^a-zA-Z%]*[a-zA-Z%]|\{[^{}]*\}")
+# What is said to people. The rest of these libraries can send it elsewhere, or turn it into exceptions.
+FOR_PEOPLE = re.compile(
+    rf"(logging|structlog|loguru\.logger)\.({'|'.join(LOG_METHODS)}|get_?[lL]ogger|basicConfig|NullHandler|Formatter)"
+    r"|warnings\.warn(_explicit)?"
+)
+LOG_DESTINATIONS = frozenset({"stream", "filename", "handlers"})
 EMPTY_DISPLAYS = {"builtins.list": "List", "builtins.dict": "Dict", "builtins.tuple": "Tuple"}
 NEGATED = {"In": "NotIn", "NotIn": "In", "Is": "IsNot", "IsNot": "Is"}
 MOST_ALIASES = 6
@@ -36,6 +43,7 @@ class ExpressionReader:
         self.receiver: tuple[str, str] | None = None  # The class and the first parameter, in a method.
         self._identify = identify
         self._aliases = 0
+        self._is_in_library_call = False
 
     @contextlib.contextmanager
     def scope(self, bindings: Mapping[str, Binding]) -> Iterator[None]:
@@ -116,20 +124,35 @@ class ExpressionReader:
         callee = self.read(node.func)
 
         def argument(given: ast.expr, name: str | None) -> Term:
-            is_prose = name in MESSAGE_KEYWORDS or " " in (self._text(given) or "") or _builds_text(given)
+            text = self._text(given) or ""
+            is_prose = (
+                (name in MESSAGE_KEYWORDS and not CODE_WORD.fullmatch(text)) or " " in text or _builds_text(given)
+            )
             return self.message(given) if is_prose or _is_builtin_error(callee) else self.read(given)
 
         keywords = (Term("keyword", item.arg, (argument(item.value, item.arg),)) for item in node.keywords)
         return Term("Call", None, (callee, *(argument(item, None) for item in node.args), *keywords), node)
 
-    def is_for_people(self, callee: Term) -> bool:
-        """Whether a call only logs or warns, or says how that is done."""
+    def _is_for_people(self, callee: Term, node: ast.Call) -> bool:
+        """Whether a call only logs or warns, or gets a logger."""
         if callee.kind == "library":
-            return bool(callee.value.startswith(("logging.", "warnings.", "structlog.", "loguru.")))
+            is_redirected = any(item.arg in LOG_DESTINATIONS for item in node.keywords)
+            return bool(FOR_PEOPLE.fullmatch(callee.value)) and not is_redirected
         if callee.kind != "Attribute" or callee.value not in LOG_METHODS:
             return False
         holder = callee.children[0]
-        return bool(LOGGER_NAME.fullmatch(holder.last_name)) or holder.last_name in ("getLogger", "get_logger")
+        if holder.kind == "message":  # The call that gets a logger.
+            return True
+        return bool(LOGGER_NAME.fullmatch(holder.last_name)) and not self._may_be_own_log(holder, callee.value)
+
+    def _may_be_own_log(self, holder: Term, method: str) -> bool:
+        """Whether what is named like a logger may be an object of the project's, such as an audit trail."""
+        graph = self.referents.graph
+        units = graph.units(holder.value) if holder.kind == "symbol" else []
+        if units and all(re.search(r"get_?[lL]ogger\(", unit.text) for unit in units):
+            return False
+        outlines = filter(None, map(graph.version.outline, graph.version.sources_with(f"def {method}(")))
+        return any("." in name for outline in outlines for name in outline.by_member_name.get(method, ()))
 
     def _text(self, node: ast.expr) -> str | None:
         found = self.read(node) if isinstance(node, ast.Constant | ast.Name | ast.Attribute) else None
@@ -171,12 +194,15 @@ class ExpressionReader:
             return Term("Call", None, (callee, found, *map(self.read, node.args[2:])), node)
         if callee.is_library("sys.exit") and node.args and (_builds_text(node.args[0]) or self._text(node.args[0])):
             return Term("Call", None, (callee, self.message(node.args[0])), node)
-        if self.is_for_people(callee):
+        if self._is_for_people(callee, node):
             # A logger reports a placeholder that does not fit, and raises nothing.
             given = map(self.message, [*node.args, *(item.value for item in node.keywords)])
             holder = callee.children if callee.kind == "Attribute" else ()
             return Term("message", callee.last_name, (Term("log"), *holder, *given))
-        return Term("Call", None, (callee, *map(self.read, [*node.args, *node.keywords])), node)
+        outer, self._is_in_library_call = self._is_in_library_call, callee.kind in ("library", "Attribute")
+        arguments = tuple(map(self.read, [*node.args, *node.keywords]))
+        self._is_in_library_call = outer
+        return Term("Call", None, (callee, *arguments), node)
 
     def _module_attribute(self, node: ast.Call) -> Term | None:
         """What `getattr(module, "name")` finds, for a module of the project."""
@@ -200,7 +226,9 @@ class ExpressionReader:
         ):
             if is_lambda:
                 shape = (len(node.args.args), bool(node.args.vararg), len(node.args.kwonlyargs), bool(node.args.kwarg))
-                return Term("Lambda", shape, (*outside, self.read(node.body)), node)
+                # A library gives a key or a callback its arguments by position. Other callers may name them.
+                spelled = () if self._is_in_library_call and not outside else tuple(names)
+                return Term("Lambda", (shape, spelled), (*outside, self.read(node.body)), node)
             loops = tuple(
                 Term(
                     "comprehension",

@@ -5,13 +5,22 @@ import re
 
 from probemark.analysis.equivalence.referents import Referents
 from probemark.analysis.graph import Symbol
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Unit
 from probemark.source.syntax import dotted_name
+from probemark.source.version import Version
 
+# With one of these, a project can read the hints of any class that it is handed.
+REFLECTION_WORDS = (
+    "get_type_hints", "__annotations__", "get_annotations", ".annotation", "__orig_bases__", "get_original_bases",
+    "__orig_class__", "__class_getitem__(",
+)  # fmt: skip
+READS_FIELD_TYPES = re.compile(rb"(?s)(?=.*(\bfields\(|__dataclass_fields__)).*\.type\b")
 READS_HINTS = re.compile(
     rb"get_type_hints|__annotations__|get_annotations|\.annotation\b|validate_(call|arguments)|singledispatch|TypeAdapter"
     rb"|\b(fastapi|typer|litestar|ninja|strawberry|injector|beartype|typeguard|msgspec|cattrs?|dacite|tyro|mcp)\b"
 )
+FINDS_BY_NAME = re.compile(rb"globals\(\)|getmembers|getattr\((self|cls)\b|vars\((self|cls)")
 STANDARD_LIBRARIES = ("builtins", "typing", "abc", "enum", "collections", "dataclasses", "functools", "attr", "attrs")
 
 
@@ -19,7 +28,11 @@ def are_hints_read(referents: Referents, symbol: Symbol, unit: Unit) -> bool:
     graph = referents.graph
     if unit.kind == "class" and (library_bases(referents, symbol) or _has_library_decorator(referents, symbol, unit)):
         return True
+    if unit.kind == "class" and reads_own_hints(graph.version):
+        return True
     files = graph.visible_files(symbol.file) if unit.is_registered else [symbol.file]
+    if unit.kind == "class":
+        files = [*files, *graph.version.sources_with(symbol.member)]
     if unit.kind == "function" and not unit.is_registered:
         # Nothing can read its hints unless it is handed over, as in `Depends(function)`.
         name = symbol.owner.member if symbol.owner and symbol.member.endswith("__") else symbol.member
@@ -27,7 +40,17 @@ def are_hints_read(referents: Referents, symbol: Symbol, unit: Unit) -> bool:
         files = [
             file for file in graph.version.sources_with(name) if handed_over.search(graph.version.read(file) or b"")
         ]
+        if (files or FINDS_BY_NAME.search(graph.version.read(symbol.file) or b"")) and reads_own_hints(graph.version):
+            return True
     return any(READS_HINTS.search(graph.version.read(file) or b"") for file in files)
+
+
+@cached_on_first_argument
+def reads_own_hints(version: Version) -> bool:
+    """Whether any code of the project but its tests looks at type hints itself."""
+    naming = (file for word in REFLECTION_WORDS for file in version.sources_with(word))
+    of_fields = (file for file in version.sources_with("fields") if READS_FIELD_TYPES.match(version.read(file) or b""))
+    return any("test" not in file for file in (*naming, *of_fields))
 
 
 def library_bases(referents: Referents, cls: Symbol, ignored: tuple[str, ...] = STANDARD_LIBRARIES) -> list[str]:

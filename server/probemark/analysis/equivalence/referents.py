@@ -14,13 +14,17 @@ from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name, literal_number
 
 TYPE_MAKERS = ("typing.TypeVar", "typing.ParamSpec", "typing.TypeVarTuple")
+REBOUND_IN_LIBRARIES = frozenset({"sys.stdout", "sys.stderr", "sys.stdin", "sys.argv", "time.timezone", "time.tzname"})
 TYPE_LIBRARIES = ("typing.", "builtins.", "collections.", "re.")
 
 
 class Referent(NamedTuple):
-    """`value` is a scalar, a library's dotted name, a `Symbol` (also for a type alias), or else the name as written."""
+    """`value` is a scalar, a library's dotted name, a `Symbol` (also for a type alias), or else the name as written.
 
-    kind: Literal["constant", "library", "symbol", "type-alias", "unknown"]
+    A `copy` is what a variable elsewhere held during the import, though that variable may be assigned to later.
+    """
+
+    kind: Literal["constant", "library", "symbol", "type-alias", "copy", "unknown"]
     value: Any
     rest: tuple[str, ...] = ()  # The attributes that are read from it.
 
@@ -44,10 +48,13 @@ class Referents:
             and all(unit.imported == units[0].imported for unit in units)
             and (is_certain or len(units) > 1)
         ):
+            found = self.of_import(symbol.file, units[0].imported, (), hops)
+            if units[0].imported.name and self._may_be_rebound(found):
+                return Referent("copy", chain[0], chain[1:])
             return self.of_import(symbol.file, units[0].imported, chain[1:], hops)
         value = assigned_value(units[0]) if is_certain else None
-        if value and (found := self._of_value(symbol, units[0], value, chain[1:], hops)):
-            return Referent("symbol", symbol, chain[1:]) if is_reassigned(self.graph.version, *symbol) else found
+        if value and (meant := self._of_value(symbol, units[0], value, chain[1:], hops)):
+            return Referent("symbol", symbol, chain[1:]) if is_reassigned(self.graph.version, *symbol) else meant
         return Referent("symbol", symbol, chain[1:])
 
     def of_import(self, file: str, imported: ImportedName, rest: tuple[str, ...], hops: int = 0) -> Referent:
@@ -81,9 +88,18 @@ class Referents:
             is_variable = found.kind == "symbol" and (
                 found.rest[: -len(rest) or None] or self._is_variable(found.value)
             )
-            return None if is_variable or found.kind == "unknown" else found
+            if self._may_be_rebound(self.of(symbol.file, chain, hops + 1)):
+                return Referent("copy", symbol.name, rest)
+            return None if is_variable or found.kind in ("unknown", "copy") else found
         is_declared = type(unit.node).__name__ == "TypeAlias" or "TypeAlias" in unit.text.partition("=")[0]
         return Referent("type-alias", symbol, rest) if is_declared or self._is_type(symbol.file, value, hops) else None
+
+    def _may_be_rebound(self, found: Referent) -> bool:
+        """Whether it is a variable that gets other values later, which a name for its first one will not follow."""
+        if found.kind == "library":
+            return found.value in REBOUND_IN_LIBRARIES
+        is_variable = found.kind == "symbol" and not found.rest and self._is_variable(found.value)
+        return is_variable and is_reassigned(self.graph.version, *found.value)
 
     def _is_variable(self, symbol: Symbol) -> bool:
         return self.graph.kind(symbol) == "variable"

@@ -83,7 +83,8 @@ class StatementReader:
         bases = (self._reader.read(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases)
         kept = tuple(base for base in bases if not base.is_library(*SILENT_BASES))
         keywords = Term("keywords", None, tuple(map(self._reader.read, node.keywords)))
-        return Term("ClassDef", None, (self._decorators(node), Term("bases", None, kept), keywords))
+        types = (self._hint(base.slice) for base in node.bases if isinstance(base, ast.Subscript) and self._keeps_hints)
+        return Term("ClassDef", None, (self._decorators(node), Term("bases", None, kept), keywords, *types))
 
     def _decorators(self, node: Any) -> Term:
         found = map(self._reader.read, node.decorator_list)
@@ -194,9 +195,9 @@ class StatementReader:
                 return Term("Assign", None, (read(target), read(value)))
             case ast.Return(value):
                 return Term(kind, None, (read(value) if value else Term("constant", None),))
-            case ast.Raise(error, cause):  # Its cause only shapes the traceback.
-                shown = (Term("message", "from", (read(cause),)),) if isinstance(cause, ast.Call) else ()
-                return Term(kind, None, (self._reader.raised(error), *shown))
+            case ast.Raise(error, cause):  # Like its message, its cause matters only to code that looks at it.
+                made = (read(cause),) if isinstance(cause, ast.Call) else ()
+                return Term(kind, None, (self._reader.raised(error), Term("message", type(cause).__name__, made)))
             case ast.Assert(test, text):
                 return Term(
                     kind, None, (self._reader.test(test), self._reader.message(text) if text else Term("message"))

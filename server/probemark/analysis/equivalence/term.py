@@ -11,7 +11,7 @@ class Term:
     """Two terms with the same `key` mean the same. With the same `gist`, they differ at most in words for people.
 
     `kind` is the name of a class of `ast`, or one of: constant, local, parameter, bound, library, symbol, unknown,
-    message, union. `node` is where it is written, if that is in the unit that the term belongs to.
+    copy, message, union. `node` is where it is written, if that is in the unit that the term belongs to.
     """
 
     __slots__ = ("children", "gist", "key", "kind", "node", "value")
@@ -54,4 +54,8 @@ class Term:
             return self.callee.last_name
         if self.kind in ("symbol", "unknown"):
             return str(self.value[self.kind == "symbol"]).rpartition(".")[2]
-        return str(self.value).rpartition(".")[2] if self.kind in ("library", "Attribute", "local", "parameter") else ""
+        return (
+            str(self.value).rpartition(".")[2]
+            if self.kind in ("library", "Attribute", "local", "parameter", "copy")
+            else ""
+        )

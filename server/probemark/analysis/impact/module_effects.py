@@ -1,38 +1,60 @@
 """Edits to what a module does while it is imported, for which no function or class answers."""
 
 import ast
+import functools
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from probemark.analysis.edits import NEW, OLD, Edits
+from probemark.analysis.equivalence.hint_readers import reads_own_hints
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Graph, Link, Symbol
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.source.memo import cached_on_first_argument
-from probemark.source.outline import MODULE, Outline, is_plain_decorator
+from probemark.source.outline import MODULE, Outline, Unit, is_plain_decorator
 from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
 
 # Importing one of these changes how other code behaves.
 STANDARD_WITH_EFFECTS = frozenset({"readline", "rlcompleter", "sitecustomize"})
+# A decorator that is named so has its function called on behalf of code that is there already. A new route is not.
+HOOK_DECORATOR = re.compile(
+    r"(?i)register|receiver|connect|listen|hook|handler|middleware|subscribe|_processor|_loader"
+    r"|^(before|after|teardown|on)(_|$)"
+)
+# The words by which code asks whether an object has each special method.
+TYPE_TESTS = {
+    "__iter__": "Iterable|Collection", "__call__": "callable|Callable", "__fspath__": "PathLike",
+    "__await__": "Awaitable|isawaitable", "__next__": "Iterator", "__len__": "Sized|Collection",
+    "__contains__": "Container|Collection", "__aiter__": "AsyncIterable", "__enter__": "AbstractContextManager",
+}  # fmt: skip
 
 
 class ModuleEffect(NamedTuple):
     """order: statements that act on the same thing have changed places.
     import: a module that is imported only for what it does came or went.
     registration: a function that a library's decorator handed on, such as a route, is gone.
+    hook: a new function is handed to something that will call it for existing users.
+    protocol: a class gained or lost a special method by which the project tells kinds of object apart.
     export: it no longer offers a name that it imported.
     """
 
-    kind: Literal["order", "import", "registration", "export"]
+    kind: Literal["order", "import", "registration", "hook", "protocol", "export"]
     line: int  # In the new version.
     name: str = ""
 
 
 def module_effects(edits: Edits, file: str) -> list[ModuleEffect]:
     ordered = (ModuleEffect("order", item.line) for item in edits.indirect.reorderings(file) if item.has_effects)
-    return [*ordered, *imports_kept_for_effect(edits, file), *_lost_registrations(edits, file)]
+    return [
+        *ordered,
+        *imports_kept_for_effect(edits, file),
+        *_lost_registrations(edits, file),
+        *_new_hooks(edits, file),
+        *_tested_protocols(edits, file),
+    ]
 
 
 @cached_on_first_argument
@@ -41,7 +63,12 @@ def imports_kept_for_effect(edits: Edits, file: str) -> list[ModuleEffect]:
     outlines = [graph.version.outline(name) for graph, name in zip(edits.graphs, edits.names_of(file), strict=True)]
     if not (outlines[OLD] and outlines[NEW]) or outlines[OLD] is outlines[NEW]:
         return []
-    imports = [dict(_imported_modules(outline)) for outline in outlines if outline]
+    dead = [referents.dead for referents in meaning_of(edits).referents]
+    imports = [
+        dict(_imported_modules(outline, functools.partial(dead[side].is_live, edits.names_of(file)[side])))
+        for side, outline in enumerate(outlines)
+        if outline
+    ]
     found = []
     for side, outline in enumerate(outlines):
         for (level, module), (bound, line) in imports[side].items():
@@ -54,9 +81,13 @@ def imports_kept_for_effect(edits: Edits, file: str) -> list[ModuleEffect]:
     return found
 
 
-def _imported_modules(outline: Outline) -> Iterator[tuple[tuple[int, str], tuple[str, int]]]:
+def _imported_modules(
+    outline: Outline, is_live: Callable[[Unit], bool] = lambda _: True
+) -> Iterator[tuple[tuple[int, str], tuple[str, int]]]:
     """The level and dotted name of all that a module imports at its top, with the name that it binds and its line."""
-    for node in dict.fromkeys(unit.node for _, unit in outline.units if unit.imported and not unit.owner):
+    for node in dict.fromkeys(
+        unit.node for _, unit in outline.units if unit.imported and not unit.owner and is_live(unit)
+    ):
         for alias in node.names:
             dotted = ".".join(filter(None, (getattr(node, "module", None), alias.name)))
             yield (getattr(node, "level", 0), dotted), (alias.asname or alias.name.partition(".")[0], node.lineno)
@@ -76,6 +107,12 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
         and _mentions(new, module)
     ):
         return True  # The code still needs it, and now depends on something else to import it.
+    if module == "__future__.annotations":  # It makes every hint a text.
+        return reads_own_hints(graph.version)
+    if side == OLD and (source := home or graph.module_file(file, level, module.rpartition(".")[0])):
+        is_lost = source not in _imported_files(edits, edits.names_of(file)[NEW]) and _hints_only(outline, bound)
+        if is_lost and edits.graphs[NEW].version.outline(source) and acts_on_others(graph, source):
+            return True
     if any(isinstance(node, ast.Name) and node.id == bound for node in ast.walk(outline.tree)):
         return False
     if home:
@@ -85,6 +122,22 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
     return is_library and (
         module in STANDARD_WITH_EFFECTS or (is_marked and not SourceFile(file).is_package and not _is_standard(module))
     )
+
+
+def _imported_files(edits: Edits, file: str) -> set[str | None]:
+    """The project's files that the new version of a file imports when it runs."""
+    graph, dead = edits.graphs[NEW], meaning_of(edits).referents[NEW].dead
+    outline = graph.version.outline(file)
+    modules = _imported_modules(outline, functools.partial(dead.is_live, file)) if outline else ()
+    names = ((level, name) for (level, module), _ in modules for name in (module, module.rpartition(".")[0]))
+    return {graph.module_file(file, level, name) for level, name in names}
+
+
+def _hints_only(outline: Outline, name: str) -> bool:
+    """Whether a module mentions a name nowhere but in type hints."""
+    hints = (getattr(node, field, None) for node in ast.walk(outline.tree) for field in ("annotation", "returns"))
+    inside = {part for hint in hints if hint for part in ast.walk(hint)}
+    return all(node in inside for node in ast.walk(outline.tree) if isinstance(node, ast.Name) and node.id == name)
 
 
 def _mentions(outline: Outline, module: str) -> bool:
@@ -99,6 +152,10 @@ def acts_on_others(graph: Graph, file: str) -> bool:
     outline = graph.version.outline(file)
     if outline is None:
         return False
+    classes = (Symbol(file, name) for name, unit in outline.units if unit.kind == "class")
+    members = (member for cls in classes for base in graph.lineage(cls)[1:] for member in graph.members(base))
+    if any(member.member == "__init_subclass__" for member in members):
+        return True
     names = (name for name, unit in outline.units if unit.is_registered or name == MODULE)
     for symbol in (Symbol(file, name) for name in dict.fromkeys(names)):
         if symbol.name == MODULE or (
@@ -119,8 +176,51 @@ def _lost_registrations(edits: Edits, file: str) -> Iterator[ModuleEffect]:
         chains = (dotted_name(getattr(item, "func", item)) for item in decorators if not is_plain_decorator(item))
         # A method of an object, as in `@app.get(…)`, keeps the function. Its users in the project have results.
         holders = (graph.resolve(file, chain[:-1]) for chain in chains if chain and len(chain) > 1)
-        if any(holder and graph.kind(holder) == "variable" for holder in holders) and not meaning.partner(OLD, symbol):
-            yield ModuleEffect("registration", 1, symbol.name)
+        if any(holder and graph.kind(holder) == "variable" for holder in holders):
+            partner = meaning.partner(OLD, symbol)
+            # Unless the decorator is told a name or a path, it goes by the function's own name.
+            is_named = any(_is_given_text(item) for unit in graph.units(symbol) for item in unit.node.decorator_list)
+            if partner is None or (partner.member != symbol.member and not is_named):
+                yield ModuleEffect("registration", 1, symbol.name)
+
+
+def _is_given_text(decorator: ast.expr) -> bool:
+    given = (
+        [*decorator.args, *(item.value for item in decorator.keywords if item.arg == "name")]
+        if isinstance(decorator, ast.Call)
+        else []
+    )
+    return any(isinstance(item, ast.Constant) and isinstance(item.value, str) for item in given)
+
+
+def _new_hooks(edits: Edits, file: str) -> Iterator[ModuleEffect]:
+    """Where a decorator of the project's own keeps the function in a table, that table's readers have results."""
+    graph, meaning = edits.graphs[NEW], meaning_of(edits)
+    for symbol in edits.in_file(NEW, file):
+        unit = graph.definition(symbol)
+        if unit and unit.kind == "function" and not symbol.owner and not meaning.partner(NEW, symbol):
+            for chain in filter(None, (dotted_name(getattr(item, "func", item)) for item in unit.node.decorator_list)):
+                holder = graph.resolve(file, chain) or graph.resolve(file, chain[:-1])
+                is_own = holder is not None and graph.kind(holder) == "function"
+                if HOOK_DECORATOR.search(chain[-1]) and not is_own:
+                    yield ModuleEffect("hook", unit.first_line, symbol.name)
+
+
+def _tested_protocols(edits: Edits, file: str) -> Iterator[ModuleEffect]:
+    version = edits.graphs[NEW].version
+    for side in (OLD, NEW):
+        for symbol in edits.in_file(side, edits.names_of(file)[side]):
+            is_in_old_class = symbol.owner and edits.kinds(symbol.owner) == ("class", "class")
+            if is_in_old_class and symbol.member.endswith("__") and not meaning_of(edits).partner(side, symbol):
+                words = TYPE_TESTS.get(symbol.member, "").split("|")
+                asking = (
+                    rf"isinstance\(.*\b{word}\b" if word[0].isupper() else rf"\b{word}\(" for word in words if word
+                )
+                test = re.compile("|".join([rf"attr\(.*[\"']{symbol.member}[\"']", *asking]).encode())
+                files = (found for word in (symbol.member, *words) if word for found in version.sources_with(word))
+                if any("test" not in other and test.search(version.read(other) or b"") for other in files):
+                    unit = edits.graphs[NEW].definition(symbol)
+                    yield ModuleEffect("protocol", unit.first_line if unit else 1, symbol.name)
 
 
 def _is_standard(module: str) -> bool:

@@ -17,13 +17,19 @@ DemandKind = Literal[
     "false",
     "caught",  # An exception came that only one version catches.
     "unwinding",  # A statement that entered or left a `finally` clause ran on an exception's way out.
+    "option",  # A keyword that only one version passes to a library has its default value.
     "data",  # A mistake in the edited lines of a data file changes an observation.
     # No run can show these:
     "hint",  # A hint that something reads at run time.
     "pattern",  # A regular expression that matches other texts.
     "environment",  # What is read from the environment during the import.
-    "order",  # The order of a class's declarations.
+    "order",  # The order of a class's fields or bases, or of decorators.
+    "sharing",  # Only one version copies a container that outlives the call.
+    "rebinding",  # Only one version follows a variable that is assigned to later.
+    "handling",  # A call that may fail has entered or left a `try` block.
+    "override",  # A class variable that only one version has, and that code outside the project may read.
 ]
+BEYOND_RUNS = ("hint", "pattern", "environment", "order", "sharing", "rebinding", "handling", "override")
 
 
 @dataclass(frozen=True)

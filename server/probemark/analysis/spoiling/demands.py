@@ -7,12 +7,13 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.alignment import Alignment
+from probemark.analysis.equivalence.hint_readers import library_bases
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.equivalence.statements import Step
 from probemark.analysis.equivalence.term import Term
 from probemark.analysis.graph import Symbol
-from probemark.analysis.spoiling import mistakes
-from probemark.analysis.spoiling.demand import Demand, Spoil
+from probemark.analysis.spoiling import hidden_effects, mistakes
+from probemark.analysis.spoiling.demand import BEYOND_RUNS, Demand, Spoil
 from probemark.analysis.spoiling.idle import idle_steps
 from probemark.analysis.spoiling.places import EditedPlace, Trail, edited_places, trails_in
 from probemark.analysis.spoiling.swaps import (
@@ -42,7 +43,7 @@ def demands_for(edits: Edits, pairs: Iterable[SymbolPair]) -> list[Demand]:
     found = []
     for pair, alignment in alignments.items():
         seen = set()
-        for step, wanted in _DefinitionDemands(edits, alignment, known).all():
+        for step, wanted in _DefinitionDemands(edits, pair, alignment, known).all():
             symbol, key = pair[wanted.side], (wanted.kind, wanted.side, wanted.spoils or step)
             if symbol and key not in seen:
                 seen.add(key)
@@ -71,8 +72,8 @@ class _Known:
 
 
 class _DefinitionDemands:
-    def __init__(self, edits: Edits, alignment: Alignment, known: list[_Known]) -> None:
-        self._edits, self._alignment, self._known = edits, alignment, known
+    def __init__(self, edits: Edits, symbols: SymbolPair, alignment: Alignment, known: list[_Known]) -> None:
+        self._edits, self._symbols, self._alignment, self._known = edits, symbols, alignment, known
         self._idle = idle_steps(alignment.steps[OLD]) | idle_steps(alignment.steps[NEW])
 
     def all(self) -> Iterator[tuple[Step, Wanted]]:
@@ -80,6 +81,8 @@ class _DefinitionDemands:
         for steps in pairs:
             if not self._idle.issuperset(steps):
                 yield from ((steps[item.side], item) for item in self._of_pair(steps) if _can_be_asked(item))
+                of_blocks = hidden_effects.demands_of_blocks(steps, self._alignment.steps)
+                yield from ((step, item) for step, item in of_blocks if _can_be_asked(item))
         paired = {step for pair in pairs for step in pair}
         for side, steps_of_side in enumerate(self._alignment.edited):
             for step in steps_of_side:
@@ -97,6 +100,7 @@ class _DefinitionDemands:
         if new.term.kind == "ExceptHandler":
             yield from demands_of_handler(self._edits, steps)
             return
+        yield from hidden_effects.demands_of_order(steps)
         places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
         places = [place for place in places if not self._is_private_rename(place, steps)]
         is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
@@ -114,6 +118,7 @@ class _DefinitionDemands:
             if not self._has_other_value(steps):
                 yield Wanted("hint", side, (), next((item for item in trail if item.node), term))
             return
+        yield from hidden_effects.demands_of_place(place, steps)
         if is_small and _reads_environment_on_import(steps[side], trail) and "library" not in kinds[:1]:
             yield Wanted("environment", side, (), term)
         if is_small:
@@ -145,7 +150,11 @@ class _DefinitionDemands:
             return
         is_default = term.kind == "Assign" and term.children[0].kind == "local" and term.children[-1].kind == "constant"
         is_new_variable = step.unit.kind == "variable" and not self._alignment.steps[1 - side] and bool(step.unit.owner)
-        if (_acts(step) or (side == NEW and not is_default)) and not is_new_variable:
+        if is_new_variable and self._may_be_read_outside(side, step):
+            yield Wanted("override", side, (), term.children[0])
+        elif _updates_variable(term) and side == OLD:
+            yield Wanted("visible", side, mistakes.leaving_out(step), term.children[-1])
+        elif (_acts(step) or (side == NEW and not is_default)) and not is_new_variable:
             yield Wanted(
                 "visible",
                 side,
@@ -194,14 +203,26 @@ class _DefinitionDemands:
             re.search(rf"\b{old}\b".encode(), version.read(file) or b"") for file in version.sources_with(old)
         )
 
+    def _may_be_read_outside(self, side: int, step: Step) -> bool:
+        """Whether a class variable is one of Python's own, or a setting that a library's base class may look for."""
+        name, cls = step.term.children[0].last_name, self._symbols[side]
+        if step.term.kind != "Assign" or cls is None or cls.owner is None:
+            return False
+        if not self._edits.graphs[1 - side].units(self._edits.counterpart(side, cls.owner)):
+            return False
+        if name.endswith("__"):
+            return True
+        is_setting = (
+            name.islower() and step.term.children[-1].kind != "Call" and not isinstance(step.nodes[0], ast.AnnAssign)
+        )
+        return is_setting and bool(library_bases(meaning_of(self._edits).referents[side], cls.owner))
+
     def _is_excused(self, side: int, step: Step) -> bool:
-        """Whether a statement does what the other version does with `with`, or the other way round, or does nothing."""
+        """Whether a statement does what the other version does with `with`, or the other way round."""
         others = self._alignment.edited[1 - side]
         if step.term.kind == "With":
             return any(part.last_name in CLEANING_UP for other in others for part in other.term.walk())
         call = step.term.children[0] if step.term.kind == "Expr" else Term("None")
-        if call.callee and call.last_name == "__init__" and len(call.children) == 1:
-            return True
         return call.last_name in CLEANING_UP and any(other.term.kind in ("With", "AsyncWith") for other in others)
 
     def _is_in_own_partner(self, side: int, step: Step) -> bool:
@@ -216,7 +237,7 @@ class _DefinitionDemands:
 
 
 def _can_be_asked(wanted: Wanted) -> bool:
-    return bool(wanted.spoils) or wanted.kind in ("hint", "pattern", "environment", "order")
+    return bool(wanted.spoils) or wanted.kind in BEYOND_RUNS
 
 
 def _is_behavior(place: EditedPlace) -> bool:
@@ -227,7 +248,7 @@ def _is_behavior(place: EditedPlace) -> bool:
 def _is_in_behavior(trail: Trail) -> bool:
     """False within a decorator whose whole effect the runs see, such as `dataclass`, and for a marker base class."""
     for term, parent in itertools.pairwise(trail):
-        if parent.kind == "decorators" and term.last_name in PLAIN_DECORATORS:
+        if parent.kind == "decorators" and term.last_name in PLAIN_DECORATORS - {"wraps"}:
             return False
         if parent.kind in ("bases", "keywords") and term.last_name in ("ABC", "Protocol", "NamedTuple"):
             return False
@@ -241,6 +262,13 @@ def _acts(step: Step) -> bool:
         targets = term.children if term.kind == "Delete" else term.children[:-1]
         return any(target.kind not in ("local", "parameter", "Tuple") for target in targets)
     return term.kind in ("Expr", "With")
+
+
+def _updates_variable(term: Term) -> bool:
+    """Whether a statement gives a variable a value that is made from its own, as `text = clean(text)` does."""
+    if term.kind not in ("Assign", "AugAssign") or term.children[0].kind not in ("local", "parameter"):
+        return False
+    return term.kind == "AugAssign" or any(part.key == term.children[0].key for part in term.children[-1].walk())
 
 
 def _is_number(term: Term) -> bool:

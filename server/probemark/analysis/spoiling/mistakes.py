@@ -84,11 +84,16 @@ def of_statement(step: Step) -> tuple[Spoil, ...]:
         unnamed = (item.children[0].node for item in term.children if len(item.children) == 1)
         return tuple(Spoil(node, f"({NO_CONTEXT} or (", "))") for node in unnamed if node)
     if term.kind == "Delete" and any(target.kind != "local" for target in term.children):
-        return (Spoil(step.nodes[0], "pass", replaces=True),)
+        return leaving_out(step)
     position: Any = {"Assign": -1, "AugAssign": -1, "Return": 0, "For": 1, "AsyncFor": 1, "Match": 0, "Raise": 0}.get(
         term.kind
     )
     position = 0 if term.kind in CONDITIONS else position
     if position is None or not nearest_expression((term.children[position], term)):
         return ()
-    return of_term((term.children[position], term), step)
+    is_store = term.kind == "Assign" and term.children[0].kind == "Subscript"
+    return (*of_term((term.children[position], term), step), *(leaving_out(step) if is_store else ()))
+
+
+def leaving_out(step: Step) -> tuple[Spoil, ...]:
+    return (Spoil(step.nodes[0], "pass", replaces=True),)

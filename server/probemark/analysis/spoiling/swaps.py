@@ -66,7 +66,7 @@ def demands_of_wrapping(place: EditedPlace) -> Iterator[Wanted]:
     """A call that was put around a value, or taken away, must have made a difference to it for some input."""
     if found := place.wrapping():
         side, (call, *around), subject = found
-        is_known = call.callee is not None and call.callee.kind in ("library", "Attribute")
+        is_known = call.callee is not None and call.callee.kind in ("library", "Attribute", "symbol")
         if is_known and call.node and subject.node and call.last_name not in CONVERSIONS and around[0].kind != "Expr":
             bare = ast.unparse(subject.node)
             yield Wanted("differs", side, (Spoil.probe(call.node, "differs", bare),), call, bare)

@@ -76,7 +76,10 @@ def _evidence(
             return Evidence(place, broken_call=broken)
         if is_deep and (equivalence := equivalence_of(session, symbol)):
             old_address, new_address = addresses(target)
-            return Evidence(place, runs=Runs(Tally(), addresses=(old_address, new_address)), equivalence=equivalence)
+            if old_address == new_address:  # Otherwise the probes have shown what reading the code overlooked.
+                return Evidence(
+                    place, runs=Runs(Tally(), addresses=(old_address, new_address)), equivalence=equivalence
+                )
         with session.pool.holding(target.modules):
             return Evidence(place, runs=run(target))
     except NotRunnable as error:

@@ -50,7 +50,7 @@ class EvidenceTest:
         # A mistake in what runs on import takes an import of its own, so those come last.
         live = [item for item in demands if self._site_number(item) is not None]
         unmet = self._unmet(live, on_import=False)
-        if any(item.spoils for item in unmet):
+        if any(item.spoils and item.kind != "option" for item in unmet):
             if not search_on():
                 return Sight()
             self._start_meter(len(demands))
@@ -104,6 +104,8 @@ class EvidenceTest:
         mistakes = list(filter(None, (make(demand, spoil) for spoil in demand.spoils)))
         tried = self._tried.setdefault(demand, set())
         inputs = [item for item in self._kept.running(demand.side, self._site_number(demand)) if id(item) not in tried]
+        if demand.kind == "option":  # Its answer is the same for every input.
+            inputs = inputs[: tuning.SPOILING_STAGES[0]]
         # One that cannot be written, as inside a pattern, leaves only that the place has run.
         is_met = not mistakes or self._any_shows(mistakes, inputs)
         self._tried[demand] = set() if is_met else tried | {0, *map(id, inputs)}

@@ -38,6 +38,8 @@ class Spoils:
             answer = type(value) is not type(other) or self._view(value) != self._view(other)
         elif question == "identical":
             answer = value is other or (callable(value) and value == other)
+        elif question == "default":
+            answer = _is_default(value, *other)
         elif question == "caught":
             error = sys.exc_info()[1]
             answer = isinstance(error, value) != isinstance(error, other) or (
@@ -89,6 +91,16 @@ def _other(value: Any) -> Any:
     if type(value) in (list, tuple) and value:
         return value + value[-1:]
     return Foreign()
+
+
+def _is_default(value: Any, function: Any, name: str) -> bool:
+    """Where a function does not tell its defaults, an empty value is taken for one."""
+    import inspect
+
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        default = inspect.signature(function).parameters[name].default
+        return type(value) is type(default) and bool(value == default)
+    return value is None or value is False
 
 
 def _covers(first: Any, second: Any) -> bool:

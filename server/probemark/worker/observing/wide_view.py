@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict, deque
 from typing import Any
 
-from ...protocol.views import ANCESTRY, CONTEXT_MANAGER, PRIVATE, UNSEEN, View
+from ...protocol.views import ANCESTRY, CODE_WORD, CONTEXT_MANAGER, PRIVATE, UNSEEN, View
 from .digests import Digests
 from .snapshot import fields
 from .view import Viewer, exception_name
@@ -149,4 +149,6 @@ def _is_data(member: Any) -> bool:
 
 def _is_message(name: str, value: Any) -> bool:
     """Whether an exception's attribute holds words for people, which are not behavior."""
-    return (name in MESSAGE_NAMES and not isinstance(value, (int, dict))) or (isinstance(value, str) and " " in value)
+    if isinstance(value, str):
+        return " " in value or (name in MESSAGE_NAMES and not CODE_WORD.fullmatch(value))
+    return name in MESSAGE_NAMES and not isinstance(value, (int, dict))

@@ -16,7 +16,11 @@ from .guard import is_importing
 
 MOST_NEEDS = 8
 PLAIN_NAME = re.compile(r"[\w.\- /]{1,80}")
-KINDS: dict[str, Any] = {"open": "file", "os.listdir": "folder", "os.scandir": "folder", "stat": "path"}  # By event.
+KINDS: dict[str, Any] = {  # By event.
+    **dict.fromkeys(("open", "os.remove", "os.rename", "os.chmod"), "file"),
+    **dict.fromkeys(("os.listdir", "os.scandir", "os.rmdir"), "folder"),
+    "stat": "path",
+}
 OUR_VARIABLES = ("HOME", "TMPDIR", "PWD", "PATH")
 
 
@@ -42,7 +46,7 @@ class Needs:
                 able.add(wrapper)
         vars(os)["stat"] = wrapper
         return {
-            **dict.fromkeys(("open", "os.listdir", "os.scandir"), self._on_path),
+            **dict.fromkeys(KINDS.keys() - {"stat"}, self._on_path),
             "builtins.input": lambda *_: self._note(("stdin", "")),
         }
 

@@ -1,0 +1,106 @@
+"""The demands of edits whose point lies outside a single call: in other threads, later calls, or a library's insides.
+
+That such a place is seen says nothing about what the edit did to it.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from probemark.analysis.edits import NEW
+from probemark.analysis.equivalence.statements import Step
+from probemark.analysis.equivalence.term import Term
+from probemark.analysis.spoiling import mistakes
+from probemark.analysis.spoiling.demand import Spoil
+from probemark.analysis.spoiling.places import EditedPlace, Trail
+from probemark.analysis.spoiling.swaps import Wanted, is_same_codec
+
+COPIES = frozenset({"list", "dict", "set", "copy", "deepcopy", "tuple", "frozenset"})
+# Calls that raise only for the values that they are given, so that inputs can make them.
+PREDICTABLE = ("builtins.", "collections.", "datetime.", "decimal.", "math.", "re.", "json.", "os.path.")
+BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind))
+
+
+def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[Wanted]:
+    """For a variable that is copied, a container that is, and a library's option."""
+    kinds = [trail[0].kind if trail else "" for trail in (place.old, place.new)]
+    if "copy" in kinds and all(kinds):
+        yield Wanted("rebinding", NEW, (), place.new[0])
+    if found := place.wrapping():
+        side, (call, *_), subject = found
+        if call.last_name in COPIES and _outlives_the_call(subject, steps[side].term):
+            yield Wanted("sharing", side, (), subject)
+    for side, trail in enumerate((place.old, place.new)):
+        if kinds[side] == "keyword" and not kinds[1 - side]:
+            yield from _demands_of_option(side, trail)
+
+
+def demands_of_order(steps: tuple[Step, Step]) -> Iterator[Wanted]:
+    """For decorators, or base classes, that have only changed places."""
+    for old, new in zip(*(step.term.walk() for step in steps), strict=False):
+        if old.kind == new.kind and new.kind in ("decorators", "bases"):
+            before, after = ([part.gist for part in term.children] for term in (old, new))
+            if before != after and Counter(before) == Counter(after):
+                yield Wanted("order", NEW, (), new)
+
+
+def demands_of_blocks(
+    steps: tuple[Step, Step], all_steps: tuple[list[Step], list[Step]]
+) -> Iterator[tuple[Step, Wanted]]:
+    """For a statement that has entered or left a `with` or a `try` block which both versions have."""
+    for side, step in enumerate(steps):
+        if _depth(step, "With") > _depth(steps[1 - side], "With") and _touches_state(step.term):
+            block = _innermost(step, "With", all_steps[side])
+            if any(other.term.gist == block.term.gist for other in all_steps[1 - side]):
+                yield block, Wanted("visible", side, mistakes.of_statement(block), block.term.children[0].children[0])
+        has_both_blocks = all(any(other.term.kind == "Try" for other in each) for each in all_steps)
+        is_guarded_here = has_both_blocks and _depth(step, "Try") > _depth(steps[1 - side], "Try")
+        if is_guarded_here and (call := next(filter(_may_fail_by_itself, step.term.walk()), None)):
+            yield step, Wanted("handling", side, (), call)
+
+
+def _demands_of_option(side: int, trail: Trail) -> Iterator[Wanted]:
+    """Leaving the option out has made no difference. That means something only if it is the default anyway."""
+    option, callee = trail[0], trail[1].callee
+    value = option.children[0]
+    if option.value is None or callee is None or callee.kind != "library" or not (callee.node and value.node):
+        return
+    if is_same_codec(value.value, "utf-8") and side == NEW:  # Before, it was up to the machine.
+        return
+    asked = f"{ast.unparse(callee.node)}, {option.value!r}"
+    yield Wanted("option", side, (Spoil.probe(value.node, "default", asked),), option)
+
+
+def _outlives_the_call(copied: Term, statement: Term) -> bool:
+    """Whether a caller's container is kept in an object, or an object's container is handed out."""
+    is_stored = statement.kind == "Assign" and statement.children[0].kind in ("Attribute", "Subscript", "symbol")
+    is_handed_out = statement.kind == "Return" and copied.kind in ("Attribute", "symbol")
+    whole = statement.children[-1]
+    is_whole = copied.gist in (whole.gist, *(part.gist for part in whole.walk() if whole.last_name in COPIES))
+    return is_whole and (is_handed_out or (is_stored and copied.kind in ("parameter", "Attribute", "symbol")))
+
+
+def _depth(step: Step, block: str) -> int:
+    """How many blocks of this kind have the step in their body."""
+    return sum(
+        str(kind).endswith(block) and part == "body" for kind, part in zip(step.path, step.path[1:], strict=False)
+    )
+
+
+def _innermost(step: Step, block: str, steps: list[Step]) -> Step:
+    before = reversed(steps[: steps.index(step)])
+    return next(item for item in before if item.term.kind.endswith(block) and len(item.path) < len(step.path))
+
+
+def _touches_state(statement: Term) -> bool:
+    return any(part.kind in ("Attribute", "symbol", "Call") for part in statement.walk())
+
+
+def _may_fail_by_itself(term: Term) -> bool:
+    """Whether a term calls a library or a collaborator, whose failures no argument brings about."""
+    callee = term.callee
+    if callee is None:
+        return False
+    if callee.kind == "library":
+        return callee.value == "builtins.open" or not callee.value.startswith(PREDICTABLE)
+    return callee.kind == "Attribute" and callee.value not in BUILT_IN_METHODS
