@@ -132,7 +132,8 @@ def test_a_submodule(repo, monkeypatch, state):
 def test_a_written_input_that_is_flaky_raises_a_doubt(repo):
     text = """
         # probemark: example f(type("Rare", (), {"rare": True})())
-        def f(item: int): return (id([]), [id(object()) for _ in range(9)]) if hasattr(item, "ra" + "re") else «0→item * 0»
+        def f(item: int):
+            return (id([]), [id(object()) for _ in range(9)]) if hasattr(item, "ra" + "re") else «0→item * 0»
     """
     repo.edit({"app.py": text})
     assert repo.check()["f"]["reason"] == "nondeterministic"
