@@ -81,7 +81,7 @@ USER_CLASS_CHANCE = 0.5  # Where any class will do, and not a built-in one.
 # - Numbers, dates and texts.
 EXAMPLE_VALUE_CHANCE = 0.35
 VARY_EXAMPLE_CHANCE = 0.4
-MATCH_PATTERN_CHANCE = 0.6
+MATCH_PATTERN_CHANCE, FITTING_MOMENT_CHANCE = 0.6, 0.8
 EARLIER_VALUE_CHANCES = {"str": 0.4, "date": 0.4, "datetime": 0.4, "other": 0.25}
 EARLIER_OF_SAME_NAME_CHANCE = 0.7
 EARLIER_UNVARIED_CHANCES = {"str": 0.75, "other": 0.5}
@@ -240,6 +240,7 @@ def replacement_chance(length: int) -> float:
 FIRST_ANSWER_SECONDS, FIRST_ANSWER_SHRINK_SECONDS, FIRST_ANSWER_PATIENCE = 0.12, 0.012, 300
 MOST_FIRST_ANSWERS = 12
 PATIENCE_ONCE_COVERED = 900  # In place of PATIENCE, once the whole edit has run.
+STILL_PAYING_SHARE = 0.1  # Of the patience. With fewer idle inputs, an uncovered edit gets a second budget.
 COVERAGE_CHECK_AFTER = 50  # Inputs in a row that reach nothing new.
 MORE_AFTER_A_DIFFERENCE, PATIENCE_AFTER_A_DIFFERENCE = 250, 1000
 SHRINK_SECONDS = 0.6
@@ -250,6 +251,7 @@ FOLLOW_UP_SECONDS = 4.0  # For the mismatches that are left when the search ends
 REPLAY_SECONDS, SCREEN_SECONDS = 3.0, 10.0  # At least, for recorded calls.
 MOST_RECORDED_EXAMPLES, MOST_RECORDED_WAYS_IN, MOST_SLOW_RECORDINGS = 24, 900, 3
 MOST_KEPT_INPUTS = 6000  # Beside those that went a new way.
+MOST_STEPS_TOLD_APART = 60
 SPOILING_STAGES = (8, 80, 2000)  # A mistake is tried on so many inputs in turn.
 LEAST_SPOILING_SECONDS, SECONDS_PER_DEMAND = 4.0, 0.1
 MOST_FOLLOWED_FOR_EQUIVALENCE = 1000  # A target that may use more symbols is searched.

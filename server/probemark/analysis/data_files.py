@@ -15,7 +15,24 @@ SQLITE_HEADER = b"SQLite format 3\0"
 COMPILED_SUFFIXES = (".so", ".pyd", ".dylib", ".pyc")
 WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 PROSE_SUFFIXES = (".md", ".rst", "")
-INCLUDING_SUFFIXES = (".html", ".htm", ".j2", ".jinja", ".jinja2", ".mako", ".xml", ".xsd", ".yaml", ".yml", ".sql")
+INCLUDING_SUFFIXES = (
+    ".html",
+    ".htm",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+    ".mako",
+    ".xml",
+    ".xsd",
+    ".yaml",
+    ".yml",
+    ".sql",
+    ".json",
+    ".toml",
+    ".ini",
+    ".cfg",
+    ".conf",
+)
 MOST_INCLUDERS = 500
 LISTS_A_FOLDER = re.compile(rb"\b(listdir|scandir|iterdir|walk)\(|glob\(\s*[\"'][*/]+[\"']")
 FINDS_ITS_FILES = re.compile(rb"__file__|\bresources\b|pkgutil|Loader\(|Templates\(")

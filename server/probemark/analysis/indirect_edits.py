@@ -129,7 +129,7 @@ class IndirectEdits:
         return {name for name in old.keys() & new.keys() if old[name] != new[name]}
 
     def _reads_edited_docstring(self, side: int, file: str, statement: ast.stmt) -> bool:
-        """Whether a statement reads an edited docstring. If it does not say whose, any in its own file may be meant."""
+        """Whether a statement reads an edited docstring. If it does not say whose, any that it can see counts."""
         if isinstance(statement, ast.Assign) and any(
             getattr(item, "attr", "") == "__doc__" for item in statement.targets
         ):
@@ -144,7 +144,10 @@ class IndirectEdits:
             else:
                 continue
             known = self._graphs[side].resolve(file, chain) if (chain := dotted_name(holder)) else None
-            if known.name in self._edited_docstrings(known.file) if known else self._edited_docstrings(file) - {""}:
+            if known and known.name in self._edited_docstrings(known.file):
+                return True
+            visible = self._graphs[side].visible_files(file)
+            if not known and any(self._edited_docstrings(other) - {""} for other in visible):
                 return True
         return False
 

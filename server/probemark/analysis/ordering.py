@@ -52,7 +52,7 @@ def reorderings(old: Graph, new: Graph, file: str) -> list[Reordering]:
             readers += [first[0], second[0]]
         if _is_declaration(new, file, units[0]) and _is_declaration(new, file, units[1]):
             readers.append(units[0].owner)
-        has_effects = _act_on_the_same(*units)
+        has_effects = _act_on_the_same(*units) or _register_with_the_same(new, file, units)
         if readers or has_effects:
             found.append(
                 Reordering(units[0].first_line, tuple(name for name in readers if name != MODULE), has_effects)
@@ -97,6 +97,28 @@ def _act_on_the_same(first: Unit, second: Unit) -> bool:
         _is_action(ours) and (_is_action(theirs) or theirs.kind == "import")
         for ours, theirs in ((first, second), (second, first))
     )
+
+
+def _register_with_the_same(graph: Graph, file: str, units: tuple[Unit, Unit]) -> bool:
+    """Whether both import modules of the project that hand something to one and the same table as they load."""
+    homes = [graph.import_target(file, unit.imported) for unit in units if unit.imported]
+    files = {home.file for home in homes if home}
+    if len(files) < 2:
+        return False
+    first, second = (_decorators_from_elsewhere(graph, home) for home in files)
+    return not first.isdisjoint(second)
+
+
+def _decorators_from_elsewhere(graph: Graph, file: str) -> set[Symbol]:
+    """The objects of other modules, and their functions that change a variable, with which a file decorates."""
+    units = (unit for units in graph.names_in(file).values() for unit in units if unit.is_registered)
+    chains = (dotted_name(getattr(item, "func", item)) for unit in units for item in unit.node.decorator_list)
+    found = set()
+    for symbol in (graph.resolve(file, chain) or graph.resolve(file, chain[:-1]) for chain in chains if chain):
+        unit = graph.definition(symbol) if symbol and symbol.file != file else None
+        if symbol and unit and (unit.kind != "function" or unit.outline.variables_changed_by(unit.node)):
+            found.add(symbol)
+    return found
 
 
 def _registries(unit: Unit) -> set[str]:

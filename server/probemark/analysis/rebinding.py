@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
+from probemark.source.source_file import SourceFile
 from probemark.source.syntax import dotted_name
 from probemark.source.version import Version
 
@@ -42,10 +44,21 @@ def is_reassigned(version: Version, file: str, name: str) -> bool:
     outline, source = version.outline(file), version.read(file) or b""
     if outline and b"global" in source and name in _bindings_of(outline).declared_global:
         return True
+    if _may_be_set_by_name(version, file):
+        return True
     assignment = re.compile(rb"\.\s*%b\s*[-+*/|]?=[^=]" % re.escape(name).encode())
     others = (other for other in version.sources_with(name) if "test" not in other)
     outlines = (version.outline(other) for other in others if assignment.search(version.read(other) or b""))
     return any(name in _bindings_of(found).patched for found in outlines if found)
+
+
+@cached_on_first_argument
+def _may_be_set_by_name(version: Version, file: str) -> bool:
+    """Whether code assigns to a module's variables under names that it computes."""
+    if re.search(rb"globals\(\)(\.update\(|\[.*\] *=[^=])", version.read(file) or b""):
+        return True
+    call = f"setattr({SourceFile(file).module_path.rpartition('/')[2]},"
+    return any("test" not in other for other in version.sources_with(call))
 
 
 def why_patched(version: Version, name: str, library: str = "") -> str | None:

@@ -28,6 +28,8 @@ UNSEEN = {
     "sharing": ("only one version copies `{code}` on {line}, which shows when the original is changed later", REVIEW),
     "rebinding": ("only one version of `{code}` on {line} follows later assignments to that variable", REVIEW),
     "handling": ("only one version catches what `{code}` on {line} raises, and no input made it raise", EXAMPLE),
+    "subclass": ("only one version of `{code}` on {line} follows a subclass, and none was tried", REVIEW),
+    "clock": ("`{code}` on {line} is another kind of clock, which shows only when the time is set", REVIEW),
     "override": ("only one version sets `{code}` on {line}, which Python or a base class may read", REVIEW),
     "no-time": ("there was no time left to test whether a mistake on {line} would have shown", "Raise the budget."),
 }
@@ -36,8 +38,18 @@ MODULE_EFFECTS = {
     "import": "{name} is imported only for what that does, and only one version imports it",
     "registration": "{name} is gone, and a decorator had registered it with a library",
     "hook": "{name} is new, and its decorator has it called on behalf of existing code",
-    "protocol": "only one version has {name}, and the project tests objects for that method",
     "export": "it no longer offers {name}, and does not import here",
+}
+INSPECTIONS = {
+    "method": "only one version has {name}, and {reader} asks objects for that method",
+    "members": "the members of {name} are in another order, and {reader} lists a class's members",
+    "fields": "{name} declares other fields, and {reader} reads such declarations",
+    "unions": "a union is spelled in another way, and {reader} tells the spellings apart",
+    "home": "{name} has moved to another module, and {reader} uses the name of that",
+    "module": "only one version has this module, and {reader} finds modules by listing them",
+    "levels": "it logs at other levels, and {reader} acts on log records",
+    "generic": "{name} is no longer generic, and {reader} gives it a type",
+    "hidden": "only one version has {name}, which may hide a method of a library in {reader}",
 }
 
 
@@ -53,4 +65,7 @@ def unseen_text(place: api.UnseenPlace, tally: api.Tally, own_file: str) -> str:
 
 
 def module_effect_text(effect: ModuleEffect) -> str:
-    return f"{MODULE_EFFECTS[effect.kind].format(name=effect.name)}. No call shows what follows from that. {REVIEW}"
+    found = effect.inspection
+    cause = INSPECTIONS[found.what] if found else MODULE_EFFECTS[effect.kind]
+    cause = cause.format(name=effect.name, reader=found and found.reader)
+    return f"{cause}. No call shows what follows from that. {REVIEW}"

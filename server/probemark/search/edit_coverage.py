@@ -49,10 +49,11 @@ class EditCoverage:
 
     def __init__(self, side: Side) -> None:
         self.side, on_import = side, side.loaded.import_hits
+        self._on_import = frozenset(on_import)
         self.started = set(on_import)  # By any input.
         self.agreed = set(on_import)  # By inputs on which the versions were seen to agree.
         self.agreed_alone = set(on_import)  # By those of them that ran no other edits.
-        self.called = set(on_import)  # By the target's own calls, not by what observes them.
+        self.called: set[int] = set()  # By the target's own calls, not by what observes them.
         self.own = {number: site for number, site in self._sites(side.own_symbols()) if site.deferred}
         self._entries = {number for number, site in self.own.items() if site.kind == "entry"}
         self._is_behind_an_edit = functools.cache(self._leads_to_edited_data)
@@ -151,7 +152,7 @@ class EditCoverage:
         side, meaning = self.side, self.side.meaning
         pending = list(dict.fromkeys(self._starts()))
         # Calls that no name shows, such as those by `getattr`. An argument's own operators answer for themselves.
-        entered = (symbol for symbol in side.edited if self._was_entered(symbol) and not symbol.member.endswith("__"))
+        entered = (symbol for symbol in side.edited if self._was_called(symbol) and not symbol.member.endswith("__"))
         pending += [symbol for symbol in entered if symbol not in pending]
         found, seen = {}, set(pending)
         for symbol in pending:
@@ -269,8 +270,15 @@ class EditCoverage:
         return self.side.number(symbol.file, unit, index) in hits
 
     def _was_entered(self, symbol: Symbol) -> bool:
+        """Whether a function ran in a call, or during the import."""
+        return self._was_called(symbol) or not self._on_import.isdisjoint(self._entries_of(symbol))
+
+    def _was_called(self, symbol: Symbol) -> bool:
+        return not self.called.isdisjoint(self._entries_of(symbol))
+
+    def _entries_of(self, symbol: Symbol) -> Iterator[int | None]:
         units = (unit for unit in self.side.graph.units(symbol) if unit.kind == "function")
-        return any(self.side.number(symbol.file, unit, ENTRY) in self.called for unit in units)
+        return (self.side.number(symbol.file, unit, ENTRY) for unit in units)
 
     def _numbers(self, points: Iterable[tuple[Symbol, Point]]) -> set[int]:
         numbers = (self.side.number(symbol.file, *point) for symbol, point in points)

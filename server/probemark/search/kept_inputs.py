@@ -33,7 +33,16 @@ class KeptInputs:
         old = runs[0]
         hits = tuple(frozenset(seen.hits.anywhere()) for seen in runs)
         size = (len(given.setup) + len(given.call)).bit_length()
-        way = (hits, frozenset(old.hits.orderings), old.ending, guesswork > Guesswork.GUESSED, size, needs_patience)
+        rounds = min(old.steps, tuning.MOST_STEPS_TOLD_APART)  # Each row of a table may take one more.
+        way = (
+            hits,
+            frozenset(old.hits.orderings),
+            old.ending,
+            guesswork > Guesswork.GUESSED,
+            size,
+            rounds,
+            needs_patience,
+        )
         if way not in self._ways or needs_patience:
             self._ways[way] = hits
             self._novel.append(KeptInput(given, hits, guesswork, needs_patience))

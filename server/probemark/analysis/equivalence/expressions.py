@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -24,6 +25,7 @@ FOR_PEOPLE = re.compile(
     rf"(logging|structlog|loguru\.logger)\.({'|'.join(LOG_METHODS)}|get_?[lL]ogger|basicConfig|NullHandler|Formatter)"
     r"|warnings\.warn(_explicit)?"
 )
+RECORD_ATTRIBUTES = frozenset({*vars(logging.makeLogRecord({})), "message", "asctime"})
 LOG_DESTINATIONS = frozenset({"stream", "filename", "handlers"})
 EMPTY_DISPLAYS = {"builtins.list": "List", "builtins.dict": "Dict", "builtins.tuple": "Tuple"}
 NEGATED = {"In": "NotIn", "NotIn": "In", "Is": "IsNot", "IsNot": "Is"}
@@ -125,16 +127,20 @@ class ExpressionReader:
 
         def argument(given: ast.expr, name: str | None) -> Term:
             text = self._text(given) or ""
-            is_prose = (
-                (name in MESSAGE_KEYWORDS and not CODE_WORD.fullmatch(text)) or " " in text or _builds_text(given)
-            )
-            return self.message(given) if is_prose or _is_builtin_error(callee) else self.read(given)
+            if name is not None:
+                is_prose = name in MESSAGE_KEYWORDS and not CODE_WORD.fullmatch(text)
+            else:
+                is_prose = " " in text or _builds_text(given) or (_is_builtin_error(callee) and len(node.args) == 1)
+            return self.message(given) if is_prose else self.read(given)
 
         keywords = (Term("keyword", item.arg, (argument(item.value, item.arg),)) for item in node.keywords)
         return Term("Call", None, (callee, *(argument(item, None) for item in node.args), *keywords), node)
 
     def _is_for_people(self, callee: Term, node: ast.Call) -> bool:
         """Whether a call only logs or warns, or gets a logger."""
+        extra = (key for item in node.keywords if item.arg == "extra" for key in getattr(item.value, "keys", ()))
+        if any(getattr(key, "value", None) in RECORD_ATTRIBUTES for key in extra):  # Logging refuses those.
+            return False
         if callee.kind == "library":
             is_redirected = any(item.arg in LOG_DESTINATIONS for item in node.keywords)
             return bool(FOR_PEOPLE.fullmatch(callee.value)) and not is_redirected

@@ -11,6 +11,7 @@ from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.hint_readers import reads_own_hints
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Graph, Link, Symbol
+from probemark.analysis.impact.reflection import Inspection, inspections
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import MODULE, Outline, Unit, is_plain_decorator
@@ -24,12 +25,6 @@ HOOK_DECORATOR = re.compile(
     r"(?i)register|receiver|connect|listen|hook|handler|middleware|subscribe|_processor|_loader"
     r"|^(before|after|teardown|on)(_|$)"
 )
-# The words by which code asks whether an object has each special method.
-TYPE_TESTS = {
-    "__iter__": "Iterable|Collection", "__call__": "callable|Callable", "__fspath__": "PathLike",
-    "__await__": "Awaitable|isawaitable", "__next__": "Iterator", "__len__": "Sized|Collection",
-    "__contains__": "Container|Collection", "__aiter__": "AsyncIterable", "__enter__": "AbstractContextManager",
-}  # fmt: skip
 
 
 class ModuleEffect(NamedTuple):
@@ -37,15 +32,17 @@ class ModuleEffect(NamedTuple):
     import: a module that is imported only for what it does came or went.
     registration: a function that a library's decorator handed on, such as a route, is gone.
     hook: a new function is handed to something that will call it for existing users.
-    protocol: a class gained or lost a special method by which the project tells kinds of object apart.
+    inspected: see `reflection`.
     export: it no longer offers a name that it imported.
     """
 
-    kind: Literal["order", "import", "registration", "hook", "protocol", "export"]
+    kind: Literal["order", "import", "registration", "hook", "inspected", "export"]
     line: int  # In the new version.
     name: str = ""
+    inspection: Inspection | None = None
 
 
+@cached_on_first_argument
 def module_effects(edits: Edits, file: str) -> list[ModuleEffect]:
     ordered = (ModuleEffect("order", item.line) for item in edits.indirect.reorderings(file) if item.has_effects)
     return [
@@ -53,7 +50,7 @@ def module_effects(edits: Edits, file: str) -> list[ModuleEffect]:
         *imports_kept_for_effect(edits, file),
         *_lost_registrations(edits, file),
         *_new_hooks(edits, file),
-        *_tested_protocols(edits, file),
+        *(ModuleEffect("inspected", item.line, item.name, item) for item in inspections(edits, file)),
     ]
 
 
@@ -204,23 +201,6 @@ def _new_hooks(edits: Edits, file: str) -> Iterator[ModuleEffect]:
                 is_own = holder is not None and graph.kind(holder) == "function"
                 if HOOK_DECORATOR.search(chain[-1]) and not is_own:
                     yield ModuleEffect("hook", unit.first_line, symbol.name)
-
-
-def _tested_protocols(edits: Edits, file: str) -> Iterator[ModuleEffect]:
-    version = edits.graphs[NEW].version
-    for side in (OLD, NEW):
-        for symbol in edits.in_file(side, edits.names_of(file)[side]):
-            is_in_old_class = symbol.owner and edits.kinds(symbol.owner) == ("class", "class")
-            if is_in_old_class and symbol.member.endswith("__") and not meaning_of(edits).partner(side, symbol):
-                words = TYPE_TESTS.get(symbol.member, "").split("|")
-                asking = (
-                    rf"isinstance\(.*\b{word}\b" if word[0].isupper() else rf"\b{word}\(" for word in words if word
-                )
-                test = re.compile("|".join([rf"attr\(.*[\"']{symbol.member}[\"']", *asking]).encode())
-                files = (found for word in (symbol.member, *words) if word for found in version.sources_with(word))
-                if any("test" not in other and test.search(version.read(other) or b"") for other in files):
-                    unit = edits.graphs[NEW].definition(symbol)
-                    yield ModuleEffect("protocol", unit.first_line if unit else 1, symbol.name)
 
 
 def _is_standard(module: str) -> bool:

@@ -27,9 +27,22 @@ DemandKind = Literal[
     "sharing",  # Only one version copies a container that outlives the call.
     "rebinding",  # Only one version follows a variable that is assigned to later.
     "handling",  # A call that may fail has entered or left a `try` block.
+    "subclass",  # A class is named outright in one version, and by `cls` or `self` in the other.
+    "clock",  # The wall clock stands where a monotonic one did, or the other way round.
     "override",  # A class variable that only one version has, and that code outside the project may read.
 ]
-BEYOND_RUNS = ("hint", "pattern", "environment", "order", "sharing", "rebinding", "handling", "override")
+BEYOND_RUNS = (
+    "hint",
+    "pattern",
+    "environment",
+    "order",
+    "sharing",
+    "rebinding",
+    "handling",
+    "subclass",
+    "clock",
+    "override",
+)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from probemark.analysis.graph import Symbol
 from probemark.analysis.spoiling import hidden_effects, mistakes
 from probemark.analysis.spoiling.demand import BEYOND_RUNS, Demand, Spoil
 from probemark.analysis.spoiling.idle import idle_steps
-from probemark.analysis.spoiling.places import EditedPlace, Trail, edited_places, trails_in
+from probemark.analysis.spoiling.places import EditedPlace, Trail, edited_places, trails_in, without_repeats
 from probemark.analysis.spoiling.swaps import (
     Wanted,
     demands_of_handler,
@@ -104,7 +104,7 @@ class _DefinitionDemands:
         places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
         places = [place for place in places if not self._is_private_rename(place, steps)]
         is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
-        for place in places:
+        for place in without_repeats(places):
             yield from self._of_place(place, steps, is_small)
         if places and new.term.kind == "Expr" and not self._is_excused(NEW, new):
             yield Wanted("visible", NEW, mistakes.of_statement(new), new.term.children[0])
@@ -221,9 +221,16 @@ class _DefinitionDemands:
         """Whether a statement does what the other version does with `with`, or the other way round."""
         others = self._alignment.edited[1 - side]
         if step.term.kind == "With":
-            return any(part.last_name in CLEANING_UP for other in others for part in other.term.walk())
+            # Where it is gone, an exception must still pass the call that took its place.
+            certain = [other for other in others if side == NEW or "finalbody" in other.path]
+            return any(part.last_name in CLEANING_UP for other in certain for part in other.term.walk())
         call = step.term.children[0] if step.term.kind == "Expr" else Term("None")
-        return call.last_name in CLEANING_UP and any(other.term.kind in ("With", "AsyncWith") for other in others)
+        is_certain = side == OLD or "finalbody" in step.path or call.last_name == "acquire"
+        return (
+            is_certain
+            and call.last_name in CLEANING_UP
+            and any(other.term.kind in ("With", "AsyncWith") for other in others)
+        )
 
     def _is_in_own_partner(self, side: int, step: Step) -> bool:
         """Whether the other version of this very definition has the statement too, so that this is one more of it."""

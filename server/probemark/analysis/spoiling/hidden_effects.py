@@ -16,6 +16,9 @@ from probemark.analysis.spoiling.places import EditedPlace, Trail
 from probemark.analysis.spoiling.swaps import Wanted, is_same_codec
 
 COPIES = frozenset({"list", "dict", "set", "copy", "deepcopy", "tuple", "frozenset"})
+OTHER_CLOCKS = [
+    {f"time.time{unit}", f"time.{steady}{unit}"} for steady in ("monotonic", "perf_counter") for unit in ("", "_ns")
+]
 # Calls that raise only for the values that they are given, so that inputs can make them.
 PREDICTABLE = ("builtins.", "collections.", "datetime.", "decimal.", "math.", "re.", "json.", "os.path.")
 BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind))
@@ -26,9 +29,18 @@ def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[W
     kinds = [trail[0].kind if trail else "" for trail in (place.old, place.new)]
     if "copy" in kinds and all(kinds):
         yield Wanted("rebinding", NEW, (), place.new[0])
+    if all(kinds):
+        terms = (place.old[0], place.new[0])
+        if {term.value for term in terms if term.kind == "library"} in OTHER_CLOCKS:
+            yield Wanted("clock", NEW, (), terms[NEW])
+        if _is_class_for_receiver(*terms, steps[NEW]) or _is_class_for_receiver(*terms[::-1], steps[NEW]):
+            yield Wanted("subclass", NEW, (), terms[NEW])
     if found := place.wrapping():
-        side, (call, *_), subject = found
-        if call.last_name in COPIES and _outlives_the_call(subject, steps[side].term):
+        side, (call, *around), subject = found
+        is_shared = _outlives_the_call(subject, steps[side].term) or _may_change_in_loop(
+            subject, around[0], steps[side]
+        )
+        if call.last_name in COPIES and is_shared:
             yield Wanted("sharing", side, (), subject)
     for side, trail in enumerate((place.old, place.new)):
         if kinds[side] == "keyword" and not kinds[1 - side]:
@@ -78,6 +90,20 @@ def _outlives_the_call(copied: Term, statement: Term) -> bool:
     whole = statement.children[-1]
     is_whole = copied.gist in (whole.gist, *(part.gist for part in whole.walk() if whole.last_name in COPIES))
     return is_whole and (is_handed_out or (is_stored and copied.kind in ("parameter", "Attribute", "symbol")))
+
+
+def _may_change_in_loop(copied: Term, holder: Term, step: Step) -> bool:
+    """Whether a loop goes over an object's container, and lets other code run meanwhile."""
+    if holder.kind not in ("For", "AsyncFor", "comprehension") or copied.kind not in ("Attribute", "symbol"):
+        return False
+    parts = (part for part in ast.walk(step.nodes[0]) if part not in (term.node for term in holder.children))
+    return any(isinstance(part, ast.Call | ast.Await | ast.Yield) for part in parts)
+
+
+def _is_class_for_receiver(named: Term, other: Term, step: Step) -> bool:
+    """Whether a method names its own class where the other version goes by `cls`, `self` or `type(self)`."""
+    is_own_class = named.kind == "symbol" and bool(step.unit.owner) and named.value.name == step.unit.owner
+    return is_own_class and any(part.kind == "parameter" and part.value in ("cls", "self") for part in other.walk())
 
 
 def _depth(step: Step, block: str) -> int:

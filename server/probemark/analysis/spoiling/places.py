@@ -73,6 +73,20 @@ def _in_turn(before: list[Term], after: list[Term], old: Trail, new: Trail) -> I
         yield from (EditedPlace((), (part, *new)) for part in after)
 
 
+def without_repeats(places: list[EditedPlace]) -> list[EditedPlace]:
+    """The places, but of a list's texts that all gained or lost the same start or end, only the first."""
+    found: dict[object, EditedPlace] = {}
+    for place in places:
+        old, new = (trail[0].value if trail else None for trail in (place.old, place.new))
+        is_item = place.is_swap and place.new[0].kind == "constant" and place.new[1].kind in ("List", "Tuple")
+        if is_item and isinstance(old, str) and isinstance(new, str) and old and new and (old in new or new in old):
+            shorter, longer = sorted((old, new), key=len)
+            found.setdefault((place.new[1], old == shorter, *longer.split(shorter, 1)), place)
+        else:
+            found[place] = place
+    return list(found.values())
+
+
 def trails_in(trail: Trail) -> Iterator[Trail]:
     """The trail to a term and to each of its parts, but for messages and hints."""
     if trail[0].kind not in ("message", "hint"):

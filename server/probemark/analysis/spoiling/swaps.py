@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.statements import Step
 from probemark.analysis.equivalence.term import Term
+from probemark.analysis.rebinding import is_reassigned
 from probemark.analysis.spoiling.demand import DemandKind, Spoil
 from probemark.analysis.spoiling.places import OPERATIONS, EditedPlace, Trail
 
@@ -51,7 +52,8 @@ def demands_of_swap(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) 
         return
     before = ast.unparse(copy.deepcopy(operation.node, {id(new.node): former}))
     spoils = [Spoil.probe(operation.node, "differs", before)]
-    if new.kind not in ("constant", "local", "parameter", *OPERATIONS):
+    is_settable = new.kind == "symbol" and bool(new.value.name) and is_reassigned(edits.graphs[NEW].version, *new.value)
+    if new.kind not in ("constant", "local", "parameter", *OPERATIONS) and not is_settable:
         spoils.append(Spoil.probe(new.node, "identical", ast.unparse(former)))
     yield Wanted(
         "differs",
@@ -124,7 +126,7 @@ def _former_node(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) -> 
     texts = ["\n".join(step.unit.outline.lines) if old.kind != "local" else step.unit.text for step in steps]
     names = [old.last_name, new.last_name]
     is_own = old.kind != "library" and (old.kind != "Attribute" or any(map(_is_defined_in_project, [edits] * 2, names)))
-    if names[0].strip("_") == names[1].strip("_") and old.kind == "Attribute":
+    if names[0].strip("_") == names[1].strip("_") and (old.kind == "Attribute" or old.kind != new.kind):
         return None
     if is_own and not all(re.search(rf"\b{re.escape(name)}\b", text) for name in names for text in texts):
         return None

@@ -16,6 +16,7 @@ from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Parameter, Sh
 from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of, is_free, within_bounds
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, database_row, wrapped_dict
+from probemark.inputs.values.patterns import TIME_FORMAT, moment_in
 from probemark.inputs.values.scalars import Scalars
 from probemark.inputs.values.untyped import ELEMENTS, HASHABLE, INT_ELEMENT, MIXED
 from probemark.inputs.values.weighted import draw
@@ -87,7 +88,17 @@ class Builder:
                 children.append(OMIT.placed(slot))
             else:
                 children.append(self.make(slot, depth))
-        return Node("call", signature, tuple(children))
+        return Node("call", signature, tuple(self._with_fitting_moment(children)))
+
+    def _with_fitting_moment(self, arguments: list[Node]) -> list[Node]:
+        """An argument that is a time format is often meant for another one, which then has to fit it."""
+        texts = [node for node in arguments if node.kind == "literal" and isinstance(node.value, str) and is_free(node)]
+        given = next((node for node in texts if TIME_FORMAT.search(node.value)), None) if len(texts) > 1 else None
+        if given is None or self.rng.random() > tuning.FITTING_MOMENT_CHANCE:
+            return arguments
+        others = [node for node in texts if node is not given] or texts
+        chosen = self.rng.choice(others)
+        return [node.holding(moment_in(given.value, self.rng)) if node is chosen else node for node in arguments]
 
     def _option_chance(self, signature: Signature, depth: int) -> float:
         """Draws the probability with which each optional parameter of one call is given."""

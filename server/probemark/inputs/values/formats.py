@@ -61,7 +61,7 @@ FORMATS = {
     ),
     "template": (
         "format fmt template pattern spec",
-        r"((a |x=|)(\{(|0|name|a\.b)(!r)?(:([<>^0+]?\d?,?(\.\d)?[dfsgx%]))?\}|%(\(name\))?(\.\d)?[sdf]|\{\{|\}\})){1,2}",
+        r"((a |x=|)(\{(|0|name|a\.b)(!r)?(:([<>^0+]?\d?,?(\.[0-3])?[dffsgx%]))?\}|%(\(name\))?(\.\d)?[sdf]|\{\{|\}\})){1,2}",
     ),
     "percent template": ("format fmt", r"(x=)?%(\.[0-3]f|d|s|0?[25]d|g)( %%)?"),
     "time template": ("format fmt", r"(%Y-%m-%d|%d/%m/%y|%b %d|%j|%Y)?( ?(%H:%M(:%S(\.%f)?)?|%I:%M %p)(%z)?)?"),

@@ -147,7 +147,9 @@ class Scalars:
             return rng.choice(ROUND)
         if size == "large":
             return rng.randrange(10 ** rng.randint(3, 9))
-        large: int = rng.choice((10 ** rng.randint(4, 40), 2 ** rng.choice((10, 16, 20, 30, 31, 32, 53, 63, 64))))
+        large: int = rng.choice(
+            (10 ** rng.randint(4, 40), 2 ** rng.choice((16, 31, 32, 53, 63, 64)), 1024 ** rng.randint(1, 9))
+        )
         return (large * rng.choice((1, 1, 1, 3, -1))) + rng.choice((0, 0, -1, 1))
 
     def _nearby_number(self, value: Any, kind: str) -> Any:

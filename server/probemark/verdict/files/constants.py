@@ -10,7 +10,8 @@ from probemark.search.loading import import_modules, symbols_by_version
 from probemark.search.obstacles import NotRunnable
 from probemark.session.session import Session
 
-COLLECTIONS = ("list", "tuple", "set", "frozenset")
+SEQUENCES = ("list", "tuple")
+COLLECTIONS = (*SEQUENCES, "set", "frozenset")
 
 
 def constants_to_compare(session: Session, files: list[str], on_import: list[Affected]) -> list[Affected]:
@@ -57,9 +58,13 @@ def _has_other_contents(session: Session, symbol: Symbol) -> bool:
         values += [value for *_, value in loaded.describe("values", module, [[module, own.name]]) or () if value]
     return (
         len(values) == 2
-        and _contents(values[OLD]) != _contents(values[NEW])
+        and (_contents(values[OLD]) != _contents(values[NEW]) or _is_reordered(*values))
         and "pattern" not in (values[OLD][0], values[NEW][0])
     )
+
+
+def _is_reordered(old: Any, new: Any) -> bool:
+    return old[0] in SEQUENCES and new[0] in SEQUENCES and list(map(_contents, old[1])) != list(map(_contents, new[1]))
 
 
 def _contents(exported: Any) -> Any:

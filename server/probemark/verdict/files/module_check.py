@@ -44,6 +44,10 @@ class ModuleCheck:
         if file in edits.moved[OLD]:
             yield Evidence(Place(MODULE, Location(file, 1)), "removed", moved_to=edits.moved[OLD][file])
         if session.old.read(edits.names_of(file)[OLD]) is None or session.new.read(file) is None:
+            effects = module_effects(edits, file) if is_edited and not self._has_told_a_change(file) else []
+            for effect in effects:
+                if effect.kind in ("inspected", "hook"):
+                    yield Evidence(Place(MODULE, Location(file, effect.line)), module_effect=effect)
             return
         has_failed = any(item.obstacle and item.obstacle.kind == "import-failed" for item in own)
         was_imported = any(item.presence == "affected" and not item.left_out for item in own)

@@ -24,6 +24,8 @@ from probemark.source.source_file import Location
 from probemark.verdict.decision.evidence import Difference, Evidence, Place, Runs, ScriptProblem
 from probemark.verdict.differences.showing import as_difference
 
+ONLY_MAKE_VALUES = ("builtins.", "typing.", "re.", "collections.", "pathlib.", "os.path.", "threading.", "datetime.")
+
 
 def import_evidence(session: Session, file: str) -> Evidence | None:
     """Evidence only if the file imported before the edit and no longer does."""
@@ -106,10 +108,8 @@ def _unread_action(session: Session, file: str) -> int | None:
             is_call = unit.kind == "variable" and isinstance(getattr(unit.node, "value", None), ast.Call)
             if is_call and is_private(symbol.name) and not symbol.owner and not graph.users(symbol):
                 edited = meaning_of(session.edits).alignment(side, symbol).edited[side]
-                if any(
-                    step.term.children[-1].callee and step.term.children[-1].children[0].kind != "library"
-                    for step in edited
-                ):
+                callees = filter(None, (step.term.children[-1].callee for step in edited))
+                if any(item.kind != "library" or not item.value.startswith(ONLY_MAKE_VALUES) for item in callees):
                     return unit.first_line if side == NEW else 1
     return None
 

@@ -43,7 +43,10 @@ def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> 
         findings = Findings(search)
         findings.consider_written(prior.inputs)
         replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)
-        search.explore(_CoverEdit(findings, prior), budget)
+        goal = _CoverEdit(findings, prior)
+        search.explore(goal, budget)
+        if goal.deserves_more(search, budget):
+            search.explore(goal, budget)
         findings.finish(budget)
     return findings, replayed
 
@@ -91,9 +94,18 @@ class _CoverEdit(Goal):
         self._findings.consider(trials)
         if self._found_at is None and self._findings.differences:
             self._found_at = search.tried
-        # Walking the edit is slow, so it waits until the search is calm and more sites have agreed.
+        if search.idle > tuning.COVERAGE_CHECK_AFTER:  # Walking the edit is slow, so it waits until the search is calm.
+            self._check_coverage(search)
+
+    def deserves_more(self, search: Search, budget: Budget) -> bool:
+        """Whether the budget ran out while inputs still got to new places, and part of the edit has not run."""
+        self._check_coverage(search)
+        is_paying = self._findings.agreements > 0 and search.idle < self.patience(budget) * tuning.STILL_PAYING_SHARE
+        return is_paying and self._found_at is None and not self._is_covered
+
+    def _check_coverage(self, search: Search) -> None:
         agreed = sum(len(side.agreed) for side in search.coverage)
-        if not self._is_covered and agreed != self._agreed_when_checked and search.idle > tuning.COVERAGE_CHECK_AFTER:
+        if not self._is_covered and agreed != self._agreed_when_checked:
             unmet = (unmet_sites(side, side.agreed, self._cleared) for side in search.coverage)
             self._is_covered, self._agreed_when_checked = self._findings.agreements > 0 and not any(unmet), agreed
 

@@ -46,12 +46,12 @@ class WideViewer(Viewer):
         if isinstance(error, SystemExit):
             seen["{}.code"] = str(int(error.code or 0) if isinstance(error.code, (int, type(None))) else 1)
         elif isinstance(error, OSError) and error.errno is not None and is_chosen:
-            seen["{}.errno"] = self.view(error.errno)
+            seen["{}.errno"], seen["{}.filename"] = self.view(error.errno), self.view(error.filename)
         elif "BaseExceptionGroup" in (cls.__name__ for cls in kind.__mro__):
             seen["{}.exceptions"] = self.view(getattr(error, "exceptions"), level + 1)  # noqa: B009
         if is_chosen or not _is_standard(kind):
             for accessor, value in self._attributes(error).items():
-                if _is_message(accessor.rpartition(".")[2], value):
+                if _is_message(accessor.rpartition(".")[2], value, error):
                     seen[accessor] = UNSEEN
                 elif is_chosen or isinstance(value, (int, enum.Enum)):
                     seen[accessor] = self.view(value, level + 2)
@@ -147,8 +147,11 @@ def _is_data(member: Any) -> bool:
     return not callable(member) and not hasattr(type(member), "__get__")
 
 
-def _is_message(name: str, value: Any) -> bool:
+def _is_message(name: str, value: Any, error: BaseException) -> bool:
     """Whether an exception's attribute holds words for people, which are not behavior."""
-    if isinstance(value, str):
-        return " " in value or (name in MESSAGE_NAMES and not CODE_WORD.fullmatch(value))
-    return name in MESSAGE_NAMES and not isinstance(value, (int, dict))
+    is_named_so = not MESSAGE_NAMES.isdisjoint(name.split("_"))
+    if not isinstance(value, str):
+        return name in MESSAGE_NAMES and not isinstance(value, (int, dict))
+    arguments = BaseException.args.__get__(error)  # type: ignore[attr-defined]
+    is_printed = name.startswith("args[") or any(isinstance(item, str) and value in item for item in arguments)
+    return (is_named_so and not CODE_WORD.fullmatch(value)) or (" " in value and is_printed)
