@@ -88,6 +88,8 @@ class DataEdits:
                 is_listed = above == posixpath.basename(folder) and bool(LISTS_A_FOLDER.search(source))
                 if is_computed or is_listed or (not found and not is_prose and FINDS_ITS_FILES.search(source)):
                     found.append((file, end))
+        if start := re.match(r"[^._-]+[._-](?=.*\.)", name):  # As in `f"config.{stage}.json"`.
+            found += [reader for reader in self._naming(start[0]) if (reader[0], suffix) in self._naming(suffix)]
         return found or [
             reader for end in (suffix, posixpath.splitext(name)[0]) for reader in self._nearby(end, folder)
         ]

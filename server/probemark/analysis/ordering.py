@@ -3,6 +3,7 @@
 import ast
 import difflib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from probemark.analysis.graph import Graph, Link, Symbol
@@ -100,22 +101,27 @@ def _act_on_the_same(first: Unit, second: Unit) -> bool:
 
 
 def _register_with_the_same(graph: Graph, file: str, units: tuple[Unit, Unit]) -> bool:
-    """Whether both import modules of the project that hand something to one and the same table as they load."""
+    """Whether both hand something to one table of the project's: by a decorator, or by importing a module that does."""
+    if all(unit.is_registered for unit in units):
+        return not _keeping_decorators(graph, file, units[:1]).isdisjoint(_keeping_decorators(graph, file, units[1:]))
     homes = [graph.import_target(file, unit.imported) for unit in units if unit.imported]
     files = {home.file for home in homes if home}
     if len(files) < 2:
         return False
-    first, second = (_decorators_from_elsewhere(graph, home) for home in files)
+    first, second = (
+        _keeping_decorators(graph, home, (unit for units in graph.names_in(home).values() for unit in units))
+        for home in files
+    )
     return not first.isdisjoint(second)
 
 
-def _decorators_from_elsewhere(graph: Graph, file: str) -> set[Symbol]:
-    """The objects of other modules, and their functions that change a variable, with which a file decorates."""
-    units = (unit for units in graph.names_in(file).values() for unit in units if unit.is_registered)
-    chains = (dotted_name(getattr(item, "func", item)) for unit in units for item in unit.node.decorator_list)
+def _keeping_decorators(graph: Graph, file: str, units: Iterable[Unit]) -> set[Symbol]:
+    """The project's objects, and its functions that change a variable, with which these units are decorated."""
+    decorators = (item for unit in units if unit.is_registered for item in unit.node.decorator_list)
     found = set()
-    for symbol in (graph.resolve(file, chain) or graph.resolve(file, chain[:-1]) for chain in chains if chain):
-        unit = graph.definition(symbol) if symbol and symbol.file != file else None
+    for chain in filter(None, (dotted_name(getattr(item, "func", item)) for item in decorators)):
+        symbol = graph.resolve(file, chain) or graph.resolve(file, chain[:-1])
+        unit = graph.definition(symbol) if symbol else None
         if symbol and unit and (unit.kind != "function" or unit.outline.variables_changed_by(unit.node)):
             found.add(symbol)
     return found

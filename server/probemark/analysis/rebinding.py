@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from probemark.source.layout import is_test_file
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 from probemark.source.source_file import SourceFile
@@ -47,7 +48,7 @@ def is_reassigned(version: Version, file: str, name: str) -> bool:
     if _may_be_set_by_name(version, file):
         return True
     assignment = re.compile(rb"\.\s*%b\s*[-+*/|]?=[^=]" % re.escape(name).encode())
-    others = (other for other in version.sources_with(name) if "test" not in other)
+    others = (other for other in version.sources_with(name) if not is_test_file(other))
     outlines = (version.outline(other) for other in others if assignment.search(version.read(other) or b""))
     return any(name in _bindings_of(found).patched for found in outlines if found)
 
@@ -58,7 +59,7 @@ def _may_be_set_by_name(version: Version, file: str) -> bool:
     if re.search(rb"globals\(\)(\.update\(|\[.*\] *=[^=])", version.read(file) or b""):
         return True
     call = f"setattr({SourceFile(file).module_path.rpartition('/')[2]},"
-    return any("test" not in other for other in version.sources_with(call))
+    return any(not is_test_file(other) for other in version.sources_with(call))
 
 
 def why_patched(version: Version, name: str, library: str = "") -> str | None:

@@ -130,6 +130,12 @@ def search_path(placement: Placement, root: Path, settings: Settings) -> list[Pa
     return list(dict.fromkeys([placement.import_root, *extra, *usual, *declared]))
 
 
+def is_test_file(file: str) -> bool:
+    """Whether a file, named from the project's root, is a test by its name or by a folder that it is in."""
+    parts = file.split("/")
+    return any(fnmatch.fnmatch("/".join(parts[at:]), name) for name in TEST_FILES for at in range(len(parts)))
+
+
 def is_excluded(path: Path, settings: Settings) -> bool:
     """Whether an `exclude` pattern matches the file or a folder that it is in, at any depth in the project."""
     parts = (path.relative_to(settings.folder) if path.is_relative_to(settings.folder) else path).parts

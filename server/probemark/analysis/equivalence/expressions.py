@@ -26,6 +26,7 @@ FOR_PEOPLE = re.compile(
     r"|warnings\.warn(_explicit)?"
 )
 RECORD_ATTRIBUTES = frozenset({*vars(logging.makeLogRecord({})), "message", "asctime"})
+STATUS_LINE = re.compile(r"[1-5]\d\d [A-Z]")
 LOG_DESTINATIONS = frozenset({"stream", "filename", "handlers"})
 EMPTY_DISPLAYS = {"builtins.list": "List", "builtins.dict": "Dict", "builtins.tuple": "Tuple"}
 NEGATED = {"In": "NotIn", "NotIn": "In", "Is": "IsNot", "IsNot": "Is"}
@@ -131,6 +132,7 @@ class ExpressionReader:
                 is_prose = name in MESSAGE_KEYWORDS and not CODE_WORD.fullmatch(text)
             else:
                 is_prose = " " in text or _builds_text(given) or (_is_builtin_error(callee) and len(node.args) == 1)
+                is_prose = is_prose and not STATUS_LINE.match(text)
             return self.message(given) if is_prose else self.read(given)
 
         keywords = (Term("keyword", item.arg, (argument(item.value, item.arg),)) for item in node.keywords)
@@ -190,7 +192,9 @@ class ExpressionReader:
 
     def _call(self, node: ast.Call) -> Term:
         callee = self.read(node.func)
-        if callee.is_library("typing.cast") and len(node.args) == 2:
+        is_cast = callee.is_library("typing.cast") and len(node.args) == 2
+        # The type is evaluated, so one that only a type checker knows makes the call fail.
+        if is_cast and all(part.kind != "unknown" for part in self.read(node.args[0]).walk()):
             return self.read(node.args[1])
         if callee.kind == "library" and callee.value in EMPTY_DISPLAYS and not (node.args or node.keywords):
             return Term(EMPTY_DISPLAYS[callee.value], node=node)

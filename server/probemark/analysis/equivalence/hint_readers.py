@@ -5,6 +5,7 @@ import re
 
 from probemark.analysis.equivalence.referents import Referents
 from probemark.analysis.graph import Symbol
+from probemark.source.layout import is_test_file
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Unit
 from probemark.source.syntax import dotted_name
@@ -36,7 +37,7 @@ def are_hints_read(referents: Referents, symbol: Symbol, unit: Unit) -> bool:
     if unit.kind == "function" and not unit.is_registered:
         # Nothing can read its hints unless it is handed over, as in `Depends(function)`.
         name = symbol.owner.member if symbol.owner and symbol.member.endswith("__") else symbol.member
-        handed_over = re.compile(rb"[(,=]\s*[\w.]*\b%b\s*[,)]|%b\.__annotations__" % (name.encode(), name.encode()))
+        handed_over = re.compile(rb"[(,=:[]\s*[\w.]*\b%b\s*[],)}]|%b\.__annotations__" % (name.encode(), name.encode()))
         files = [
             file for file in graph.version.sources_with(name) if handed_over.search(graph.version.read(file) or b"")
         ]
@@ -50,7 +51,7 @@ def reads_own_hints(version: Version) -> bool:
     """Whether any code of the project but its tests looks at type hints itself."""
     naming = (file for word in REFLECTION_WORDS for file in version.sources_with(word))
     of_fields = (file for file in version.sources_with("fields") if READS_FIELD_TYPES.match(version.read(file) or b""))
-    return any("test" not in file for file in (*naming, *of_fields))
+    return any(not is_test_file(file) for file in (*naming, *of_fields))
 
 
 def library_bases(referents: Referents, cls: Symbol, ignored: tuple[str, ...] = STANDARD_LIBRARIES) -> list[str]:

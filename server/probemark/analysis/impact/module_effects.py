@@ -101,7 +101,7 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
         and "." in module
         and outline.lines[line - 1].lstrip().startswith("import ")
         and module != "os.path"
-        and _mentions(new, module)
+        and any(_mentions(other, module) for other in (new, *_outlines_with(edits, module + ".")))
     ):
         return True  # The code still needs it, and now depends on something else to import it.
     if module == "__future__.annotations":  # It makes every hint a text.
@@ -119,6 +119,11 @@ def _has_effect(edits: Edits, side: int, file: str, level: int, module: str, bou
     return is_library and (
         module in STANDARD_WITH_EFFECTS or (is_marked and not SourceFile(file).is_package and not _is_standard(module))
     )
+
+
+def _outlines_with(edits: Edits, text: str) -> Iterator[Outline]:
+    version = edits.graphs[NEW].version
+    return filter(None, map(version.outline, version.sources_with(text)))
 
 
 def _imported_files(edits: Edits, file: str) -> set[str | None]:
@@ -169,16 +174,21 @@ def acts_on_others(graph: Graph, file: str) -> bool:
 def _lost_registrations(edits: Edits, file: str) -> Iterator[ModuleEffect]:
     graph, meaning = edits.graphs[OLD], meaning_of(edits)
     for symbol in edits.in_file(OLD, file):
-        decorators = (item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ()))
-        chains = (dotted_name(getattr(item, "func", item)) for item in decorators if not is_plain_decorator(item))
+        decorators = [item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ())]
+        chains = [
+            dotted_name(getattr(item, "func", item)) or ("",) for item in decorators if not is_plain_decorator(item)
+        ]
+        partner = meaning.partner(OLD, symbol) if chains else symbol
         # A method of an object, as in `@app.get(…)`, keeps the function. Its users in the project have results.
-        holders = (graph.resolve(file, chain[:-1]) for chain in chains if chain and len(chain) > 1)
-        if any(holder and graph.kind(holder) == "variable" for holder in holders):
-            partner = meaning.partner(OLD, symbol)
-            # Unless the decorator is told a name or a path, it goes by the function's own name.
-            is_named = any(_is_given_text(item) for unit in graph.units(symbol) for item in unit.node.decorator_list)
-            if partner is None or (partner.member != symbol.member and not is_named):
-                yield ModuleEffect("registration", 1, symbol.name)
+        holders = (graph.resolve(file, chain[:-1]) for chain in chains if len(chain) > 1)
+        is_kept = any(holder and graph.kind(holder) == "variable" for holder in holders)
+        own = (unit for chain in chains if (found := graph.resolve(file, chain)) for unit in graph.units(found))
+        # Unless the decorator is told a name or a path, it may go by the function's own name.
+        goes_by_name = (is_kept or any("__name__" in unit.text for unit in own)) and not any(
+            map(_is_given_text, decorators)
+        )
+        if (is_kept and partner is None) or (goes_by_name and partner and partner.member != symbol.member):
+            yield ModuleEffect("registration", 1, symbol.name)
 
 
 def _is_given_text(decorator: ast.expr) -> bool:

@@ -4,6 +4,7 @@ import ast
 import functools
 import posixpath
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -12,6 +13,7 @@ from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.hint_readers import library_bases, reads_own_hints
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Symbol
+from probemark.source.layout import is_test_file
 from probemark.source.outline import Outline
 from probemark.source.source_file import SourceFile
 
@@ -25,7 +27,12 @@ LISTS_MODULES = r"iter_modules|walk_packages|autodiscover|(glob|listdir|iterdir)
 LISTS_MEMBERS = r"\bvars\((cls|type\(|[A-Z])|\b(cls|[A-Z]\w*|__class__)\.__dict__|__prepare__|\((type|ABCMeta)\):"
 LOUD_LOG = re.compile(rb"\.(warning|error|exception|critical)\(")
 
-Inspected = Literal["method", "members", "fields", "unions", "home", "module", "levels", "generic", "hidden"]
+READS_ATTRIBUTES = r"\bvars\([a-z]|\b(?!cls)[a-z_]\w*\.__dict__|weakref"
+
+Inspected = Literal[
+    "method", "members", "fields", "attributes", "unions", "home", "module", "shadow", "levels", "generic", "hidden",
+    "classes", "names", "handlers",
+]  # fmt: skip
 
 
 class Inspection(NamedTuple):
@@ -45,6 +52,7 @@ def inspections(edits: Edits, file: str) -> Iterator[Inspection]:
         yield from finder.of_module()
     elif old is not new:
         yield from finder.of_text()
+        yield from finder.of_top_level(old, new)
         yield from finder.of_moves()
         for name in new.names:
             if old.kind_of(name) == new.kind_of(name) == "class":
@@ -60,6 +68,8 @@ class _Finder:
     def of_module(self) -> Iterator[Inspection]:
         """A module that came or went, in a package whose modules are found by listing them."""
         folder, version = posixpath.dirname(self._file), self._versions[NEW]
+        if version.outline(self._file) and (module := version.placement(self._file).module) in sys.stdlib_module_names:
+            yield Inspection("shadow", module, 1, "")
         if folder and not SourceFile(self._file).is_package:
             beside = (file for file in version.sources if posixpath.dirname(file) == folder)
             files = [*beside, *version.sources_with(posixpath.basename(folder))]
@@ -80,6 +90,27 @@ class _Finder:
         ):
             yield Inspection("levels", "", 1, reader)
 
+    def of_top_level(self, old: Outline, new: Outline) -> Iterator[Inspection]:
+        """The order of a module's classes, its set of variables, and what its own `except` clauses catch."""
+        before, after = (
+            [node.name for node in item.tree.body if isinstance(node, ast.ClassDef)] for item in (old, new)
+        )
+        if _is_reordered(before, after) and (reader := self._reader(r"__subclasses__\(", word="__subclasses__")):
+            yield Inspection("classes", "", 1, reader)
+        module = SourceFile(self._file).module_path.rpartition("/")[2]
+        variables = [
+            {name for name in item.names if item.kind_of(name) == "variable" and name.isupper()} for item in (old, new)
+        ]
+        name = re.escape(module)
+        listing = rf"""\b(vars|dir|from_object)\((["']|\w+\.)*{name}["']?\)|getattr\({name}, *[^"' ]"""
+        if (names := variables[OLD] ^ variables[NEW]) and (reader := self._reader(listing, word=module)):
+            yield Inspection("names", min(names), 1, reader)
+        tries = [[node for node in item.tree.body if isinstance(node, ast.Try)] for item in (old, new)]
+        for ours, theirs in zip(*tries, strict=False):
+            caught = [[clause.type and ast.unparse(clause.type) for clause in node.handlers] for node in (ours, theirs)]
+            if len(tries[OLD]) == len(tries[NEW]) and caught[OLD] != caught[NEW]:
+                yield Inspection("handlers", "", theirs.lineno, "")
+
     def of_moves(self) -> Iterator[Inspection]:
         """A class or function that is now defined in another module."""
         for symbol in self._edits.in_file(OLD, self._names[OLD]):
@@ -97,7 +128,7 @@ class _Finder:
         found = functools.partial(Inspection, name=name, line=nodes[NEW].lineno)
         before, after = ([item.name for item in node.body if hasattr(item, "name")] for node in nodes)
         if before != after:
-            if [item for item in before if item in after] != [item for item in after if item in before]:
+            if _is_reordered(before, after):
                 bases = (item.file for item in self._graph.lineage(Symbol(self._file, name)))
                 if reader := self._reader(LISTS_MEMBERS, [*naming(), *bases]):
                     yield found("members", reader=reader)
@@ -107,6 +138,10 @@ class _Finder:
         is_plain = not (nodes[NEW].bases or nodes[NEW].decorator_list)
         if fields[OLD] != fields[NEW] and is_plain and reads_own_hints(self._versions[NEW]):
             yield found("fields", reader=self._reader("annotations|get_type_hints", naming()) or "the project")
+        if _layout(nodes[OLD]) != _layout(nodes[NEW]):
+            files = (seen for file in naming() for seen in self._graph.visible_files(file))
+            if reader := self._reader(READS_ATTRIBUTES, files):
+                yield found("attributes", reader=reader)
         was_generic, is_generic = (
             any("Generic[" in ast.unparse(base) for base in node.bases) or bool(getattr(node, "type_params", ()))
             for node in nodes
@@ -122,12 +157,23 @@ class _Finder:
         reader = self._reader(rf"\b(get|has)attr\([^\n]*[\"']{name}[\"']", word=name)
         for word in filter(None, TYPE_TESTS.get(name, "").split("|")):
             reader = reader or self._reader(rf"isinstance\(.*\b{word}\b", word=word)
+        if method.owner and self._answers_for_every_name(method.owner) and not name.startswith("_"):
+            reader = reader or self._file
         if name == "__call__":
             reader = reader or self._reader(r"\bcallable\(", word="callable(")
         if reader:
             yield Inspection("method", method.name, line, reader)
         elif method.owner and not name.startswith("_") and (user := self._mixing_with_library(method.owner)):
             yield Inspection("hidden", method.name, line, user.name)
+
+    def _answers_for_every_name(self, cls: Symbol) -> bool:
+        """Whether a class hands unknown attributes on, or is a protocol against which objects are tested."""
+        is_tested = any(
+            "runtime_checkable" in ast.unparse(item)
+            for unit in self._graph.units(cls)
+            for item in getattr(unit.node, "decorator_list", ())
+        )
+        return is_tested or any(member.member == "__getattr__" for member in self._graph.members(cls))
 
     def _mixing_with_library(self, cls: Symbol) -> Symbol | None:
         """A subclass that puts this class, which has no library's base itself, in front of one."""
@@ -143,5 +189,16 @@ class _Finder:
         version, wanted = self._versions[NEW], re.compile(pattern.encode())
         candidates = dict.fromkeys(version.sources_with(word) if word else files)
         return next(
-            (file for file in candidates if "test" not in file and wanted.search(version.read(file) or b"")), ""
+            (file for file in candidates if not is_test_file(file) and wanted.search(version.read(file) or b"")), ""
         )
+
+
+def _is_reordered(before: list[str], after: list[str]) -> bool:
+    return [item for item in before if item in after] != [item for item in after if item in before]
+
+
+def _layout(cls: ast.ClassDef) -> tuple[set[str], bool]:
+    """The public attributes that a class's methods give its objects, and whether those have slots."""
+    stored = (node for node in ast.walk(cls) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    names = {node.attr for node in stored if getattr(node.value, "id", "") == "self" and not node.attr.startswith("_")}
+    return names, any("slots=True" in ast.unparse(item) for item in cls.decorator_list)

@@ -28,6 +28,7 @@ DemandKind = Literal[
     "rebinding",  # Only one version follows a variable that is assigned to later.
     "handling",  # A call that may fail has entered or left a `try` block.
     "subclass",  # A class is named outright in one version, and by `cls` or `self` in the other.
+    "waiting",  # A use of shared state has moved past an `await`.
     "clock",  # The wall clock stands where a monotonic one did, or the other way round.
     "override",  # A class variable that only one version has, and that code outside the project may read.
 ]
@@ -40,6 +41,7 @@ BEYOND_RUNS = (
     "rebinding",
     "handling",
     "subclass",
+    "waiting",
     "clock",
     "override",
 )

@@ -78,6 +78,7 @@ class _DefinitionDemands:
 
     def all(self) -> Iterator[tuple[Step, Wanted]]:
         pairs = self._alignment.pairs()
+        yield from hidden_effects.demands_of_definition(self._alignment.steps)
         for steps in pairs:
             if not self._idle.issuperset(steps):
                 yield from ((steps[item.side], item) for item in self._of_pair(steps) if _can_be_asked(item))
@@ -104,6 +105,7 @@ class _DefinitionDemands:
         places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
         places = [place for place in places if not self._is_private_rename(place, steps)]
         is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
+        yield from hidden_effects.demands_of_options(places)
         for place in without_repeats(places):
             yield from self._of_place(place, steps, is_small)
         if places and new.term.kind == "Expr" and not self._is_excused(NEW, new):
@@ -220,6 +222,9 @@ class _DefinitionDemands:
     def _is_excused(self, side: int, step: Step) -> bool:
         """Whether a statement does what the other version does with `with`, or the other way round."""
         others = self._alignment.edited[1 - side]
+        blocks = (item.term for item in (step, *others) if item.term.kind == "With")
+        if any(item.children[0].last_name == "connect" for block in blocks for item in block.children):
+            return False  # On a connection to a database, `with` commits and does not close.
         if step.term.kind == "With":
             # Where it is gone, an exception must still pass the call that took its place.
             certain = [other for other in others if side == NEW or "finalbody" in other.path]
@@ -294,6 +299,8 @@ def _is_key(trail: Trail) -> bool:
         next((item for item in trail[1:] if item.kind not in ("keyword", "Tuple", "List", "Set")), None),
     )
     is_text = term.kind == "constant" and isinstance(term.value, str | bytes) and bool(term.value)
+    if holder and holder.kind == "entry" and holder is not trail[1]:  # One of the values in a row of a table.
+        return False
     return (
         is_text
         and holder is not None

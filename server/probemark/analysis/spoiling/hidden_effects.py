@@ -4,10 +4,11 @@ That such a place is seen says nothing about what the edit did to it.
 """
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 
-from probemark.analysis.edits import NEW
+from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.equivalence.statements import Step
 from probemark.analysis.equivalence.term import Term
 from probemark.analysis.spoiling import mistakes
@@ -25,7 +26,7 @@ BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int,
 
 
 def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[Wanted]:
-    """For a variable that is copied, a container that is, and a library's option."""
+    """For a variable or a container that is copied, another clock, and a class in place of `cls`."""
     kinds = [trail[0].kind if trail else "" for trail in (place.old, place.new)]
     if "copy" in kinds and all(kinds):
         yield Wanted("rebinding", NEW, (), place.new[0])
@@ -42,9 +43,34 @@ def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[W
         )
         if call.last_name in COPIES and is_shared:
             yield Wanted("sharing", side, (), subject)
-    for side, trail in enumerate((place.old, place.new)):
-        if kinds[side] == "keyword" and not kinds[1 - side]:
+
+
+def demands_of_options(places: list[EditedPlace]) -> Iterator[Wanted]:
+    """For a statement that differs only in keywords which one version passes."""
+    trails = [(NEW, place.new) if place.new else (OLD, place.old) for place in places if not (place.old and place.new)]
+    if len(trails) == len(places) and all(trail[0].kind == "keyword" for _, trail in trails):
+        for side, trail in trails:
             yield from _demands_of_option(side, trail)
+
+
+def demands_of_definition(steps: tuple[list[Step], list[Step]]) -> Iterator[tuple[Step, Wanted]]:
+    """For what only one version does anywhere in a function: a deep copy, a call that a subclass may take over."""
+    calls = [[(step, part) for step in side for part in step.term.walk() if part.callee] for side in steps]
+    names = [{call.last_name for _, call in side} for side in calls]
+    if not steps[NEW]:
+        return
+    for step, call in calls[OLD]:
+        if call.last_name == "deepcopy" and "deepcopy" not in names[NEW]:
+            yield step, Wanted("sharing", OLD, (), call.children[-1])
+        is_own = call.children[0].kind == "Attribute" and call.children[0].children[0].last_name == "self"
+        is_offered = f"{step.unit.owner}.{call.last_name}" in steps[NEW][0].unit.outline.names
+        if is_own and is_offered and call.last_name not in names[NEW] and _invites_overriding(step, call.last_name):
+            yield step, Wanted("subclass", OLD, (), call)
+
+
+def _invites_overriding(step: Step, method: str) -> bool:
+    unit = step.unit.outline.definition(f"{step.unit.owner}.{method}")
+    return unit is not None and bool(re.search(r"(?i)overrid|subclass|hook", unit.text))
 
 
 def demands_of_order(steps: tuple[Step, Step]) -> Iterator[Wanted]:
@@ -59,7 +85,12 @@ def demands_of_order(steps: tuple[Step, Step]) -> Iterator[Wanted]:
 def demands_of_blocks(
     steps: tuple[Step, Step], all_steps: tuple[list[Step], list[Step]]
 ) -> Iterator[tuple[Step, Wanted]]:
-    """For a statement that has entered or left a `with` or a `try` block which both versions have."""
+    """For a statement that has passed an `await`, or entered or left a `with` or `try` block of both versions."""
+    waits = [sum(map(_awaits, each[: each.index(step)])) for step, each in zip(steps, all_steps, strict=True)]
+    has_same_waits = len({sum(map(_awaits, each)) for each in all_steps}) == 1
+    is_shared = any(part.kind == "symbol" or part.last_name == "self" for part in steps[NEW].term.walk())
+    if has_same_waits and waits[OLD] != waits[NEW] and is_shared:
+        yield steps[NEW], Wanted("waiting", NEW, (), steps[NEW].term.children[-1])
     for side, step in enumerate(steps):
         if _depth(step, "With") > _depth(steps[1 - side], "With") and _touches_state(step.term):
             block = _innermost(step, "With", all_steps[side])
@@ -104,6 +135,10 @@ def _is_class_for_receiver(named: Term, other: Term, step: Step) -> bool:
     """Whether a method names its own class where the other version goes by `cls`, `self` or `type(self)`."""
     is_own_class = named.kind == "symbol" and bool(step.unit.owner) and named.value.name == step.unit.owner
     return is_own_class and any(part.kind == "parameter" and part.value in ("cls", "self") for part in other.walk())
+
+
+def _awaits(step: Step) -> bool:
+    return any(part.kind == "Await" for part in step.term.walk())
 
 
 def _depth(step: Step, block: str) -> int:

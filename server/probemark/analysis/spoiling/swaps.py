@@ -128,7 +128,12 @@ def _former_node(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) -> 
     is_own = old.kind != "library" and (old.kind != "Attribute" or any(map(_is_defined_in_project, [edits] * 2, names)))
     if names[0].strip("_") == names[1].strip("_") and (old.kind == "Attribute" or old.kind != new.kind):
         return None
-    if is_own and not all(re.search(rf"\b{re.escape(name)}\b", text) for name in names for text in texts):
+    is_in_both = old.kind == "symbol" and all(graph.units(term.value) for graph in edits.graphs for term in (old, new))
+    if (
+        is_own
+        and not is_in_both
+        and not all(re.search(rf"\b{re.escape(name)}\b", text) for name in names for text in texts)
+    ):
         return None
     if old.kind == "Attribute":
         node.attr = old.value

@@ -13,6 +13,7 @@ from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_n
 from probemark.protocol.running import Call
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
+BESIDE_OPERATOR = re.compile(r"(?:[-+*/%<>]|[=!<>]=| in| or| and) \$(\d+)")
 RESERVED = frozenset({*dir(builtins), *keyword.kwlist, "args", "kwargs", "x", "self", "member"})
 NAME_HOLES = "abcdefghjklmnopqrstuvwxyz"
 BINARY = {
@@ -238,6 +239,8 @@ class _Writer:
         """A form's expression with its holes filled. Its statements are added to the setup."""
         holes = {str(index): self.expression(child) for index, child in enumerate((*children, *shape.fixed))}
         holes.update(zip(NAME_HOLES, map(self.name, shape.names), strict=False), **{"$": "$"})
+        for name in BESIDE_OPERATOR.findall(shape.expression):
+            holes[name] = f"({holes[name]})" if holes[name].startswith("lambda") else holes[name]
         key = (shape.statements, *holes.values())
         if shape.once and key in self._defined:
             holes["it"] = self._defined[key]
