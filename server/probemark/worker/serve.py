@@ -19,7 +19,7 @@ from ..protocol.module_parts import leading_imports
 from ..protocol.running import Replacement
 from ..protocol.wire import decode_request, encode
 from .describing.describe import Describer
-from .importing.instrument import LiveFunctions, swap_in_counters
+from .importing.instrument import GENERIC_CLASS, LiveFunctions, swap_in_counters
 from .importing.patch import Patcher
 from .importing.reads import ReadsReporter
 from .observing.counters import UNLIMITED
@@ -250,8 +250,11 @@ class Worker:
 
     def _replace_function(self, replacement: Replacement) -> None:
         """Gives a live function another text, so that an edit can be tried without importing its module again."""
-        source = "\n" * (replacement.position.first_line - 1) + replacement.text
-        swap_in_counters(source, self._importer.loaded[replacement.path].code, [replacement.position], self._live)
+        (source, code), position = self._importer.loaded[replacement.path], replacement.position
+        # What precedes it stays, since a method may use the type parameters of its class.
+        before = decode_source(source).split("\n")[: position.first_line - 1] if position.owner else []
+        lines = before if GENERIC_CLASS.search("\n".join(before)) else [""] * (position.first_line - 1)
+        swap_in_counters("\n".join([*lines, replacement.text]), code, [position], self._live)
 
 
 def _text_of(error: BaseException) -> str:

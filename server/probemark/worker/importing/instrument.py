@@ -18,6 +18,7 @@ from ...protocol.sites import COMPREHENSIONS, Site, operand_positions, sites
 # Built-in names (see `observing.counters`). The trailing underscores keep them from being mangled inside classes.
 HIT, STEP, OPERAND = "__probemark_hit__", "__probemark_step__", "__probemark_operand__"
 OPERANDS_PER_SITE = 4
+GENERIC_CLASS = re.compile(r"\bclass\s+\w+\s*\[")
 
 CodeKey = tuple[str, int, int]
 
@@ -41,7 +42,7 @@ def swap_in_counters(source: str, module_code: CodeType, units: list[UnitPositio
             header = f"class {unit.owner}:\n"
         alone = "\n" * (unit.first_line - 1 - header.count("\n")) + f"{header}{text}\n"
         # The methods of `class Box[T]` can have `T` as a free variable, which they would lose alone.
-        is_generic = unit.owner and re.search(r"\bclass\s+\w+\s*\[", source)
+        is_generic = unit.owner and GENERIC_CLASS.search(source)
         try:
             tree = ast.parse(source if is_generic else alone)
         except SyntaxError:  # It shares a line with its neighbours.
