@@ -35,7 +35,8 @@ def why_rebound(version: Version, file: str, name: str, bindings: int = 1) -> st
     if module.opens_namespace or ("*" in module.bindings and name in typing.__all__):
         return f"`{name}`, in a module whose names `import *`, `globals()` or `exec` may change"
     is_conditional = bindings and name not in module.unconditional
-    if module.bindings[name] != bindings or name in module.declared_global or is_conditional:
+    is_rebound = name in module.declared_global or (bindings and _may_be_set_by_name(version, file))
+    if module.bindings[name] != bindings or is_rebound or is_conditional:
         return f"`{name}`, which {file} may rebind"
     return why_patched(version, name, "" if bindings else "builtins")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from probemark.errors import UserError
+from probemark.protocol.views import is_view
 from probemark.source.settings import is_code
 
 FORMAT_VERSION = 2  # Only a witness that needs it is written in version 2, so that older releases can read the rest.
@@ -147,18 +148,6 @@ def _is_aspect(entry: tuple[str, Any]) -> bool:
     if aspect == "awaits":
         return True
     if str in ASPECTS[aspect]:
-        return _is_view(part)
+        return is_view(part)
     views: Any = part.values() if isinstance(part, dict) else part
-    return all(map(_is_view, views))
-
-
-def _is_view(view: Any) -> bool:
-    """Whether parsed JSON has the form in which the worker describes a value."""
-    match view:
-        case ["obj", str(), dict() as members]:
-            return all(map(_is_view, members.values()))
-        case ["map", str(), list() as pairs]:
-            return all(isinstance(pair, list) and len(pair) == 2 and all(map(_is_view, pair)) for pair in pairs)
-        case ["seq" | "bag", str(), list() as items]:
-            return all(map(_is_view, items))
-    return isinstance(view, str)
+    return all(map(is_view, views))

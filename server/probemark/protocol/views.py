@@ -33,7 +33,9 @@ def is_view(view: Any, depth: int = 0) -> bool:
         return False
     form, _, content = view
     if form == "obj" and type(content) is dict:
-        parts = list(content.values())
+        private = content.get(PRIVATE, [])  # A list of views, or a digest.
+        parts = [part for name, part in content.items() if name != PRIVATE]
+        parts += private if type(private) is list else [private]
     elif form == "map" and type(content) is list and all(type(pair) is list and len(pair) == 2 for pair in content):
         parts = [part for pair in content for part in pair]
     elif form in ("seq", "bag") and type(content) is list:

@@ -25,6 +25,7 @@ TYPE_TESTS = {
 }  # fmt: skip
 LISTS_MODULES = r"iter_modules|walk_packages|autodiscover|(glob|listdir|iterdir)\((?s:.*)import_module\("
 LISTS_MEMBERS = r"\bvars\((cls|type\(|[A-Z])|\b(cls|[A-Z]\w*|__class__)\.__dict__|__prepare__|\((type|ABCMeta)\):"
+ENCODES_ANY_OBJECT = r"default=(vars\b|lambda (\w+): *(vars\(\2\)|\2\.__dict__))"
 LOUD_LOG = re.compile(rb"\.(warning|error|exception|critical)\(")
 
 READS_ATTRIBUTES = r"\bvars\([a-z]|\b(?!cls)[a-z_]\w*\.__dict__|weakref"
@@ -140,7 +141,8 @@ class _Finder:
             yield found("fields", reader=self._reader("annotations|get_type_hints", naming()) or "the project")
         if _layout(nodes[OLD]) != _layout(nodes[NEW]):
             files = (seen for file in naming() for seen in self._graph.visible_files(file))
-            if reader := self._reader(READS_ATTRIBUTES, files):
+            # An encoder that takes any object need not name the class.
+            if reader := self._reader(READS_ATTRIBUTES, files) or self._reader(ENCODES_ANY_OBJECT, word="default="):
                 yield found("attributes", reader=reader)
         was_generic, is_generic = (
             any("Generic[" in ast.unparse(base) for base in node.bases) or bool(getattr(node, "type_params", ()))

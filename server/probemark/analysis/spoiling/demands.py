@@ -12,6 +12,7 @@ from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.equivalence.statements import Step
 from probemark.analysis.equivalence.term import Term
 from probemark.analysis.graph import Symbol
+from probemark.analysis.rebinding import is_reassigned
 from probemark.analysis.spoiling import hidden_effects, mistakes
 from probemark.analysis.spoiling.demand import BEYOND_RUNS, Demand, Spoil
 from probemark.analysis.spoiling.idle import idle_steps
@@ -121,6 +122,9 @@ class _DefinitionDemands:
                 yield Wanted("hint", side, (), next((item for item in trail if item.node), term))
             return
         yield from hidden_effects.demands_of_place(place, steps)
+        terms = [trail[0] for trail in (place.old, place.new) if trail]
+        if len(terms) == 2 and any(itertools.starmap(self._is_reassigned, enumerate(terms))):
+            yield Wanted("rebinding", side, (), term)
         if is_small and _reads_environment_on_import(steps[side], trail) and "library" not in kinds[:1]:
             yield Wanted("environment", side, (), term)
         if is_small:
@@ -190,6 +194,12 @@ class _DefinitionDemands:
                 and term.value.startswith("os.environ")
             ):
                 yield Wanted("environment", side, (), term)
+
+    def _is_reassigned(self, side: int, term: Term) -> bool:
+        """Whether a term is a module's variable that the project gives other values as it runs."""
+        graph = self._edits.graphs[side]
+        is_variable = term.kind == "symbol" and graph.kind(term.value) == "variable" and not term.value.owner
+        return is_variable and is_reassigned(graph.version, *term.value)
 
     def _is_private_rename(self, place: EditedPlace, steps: tuple[Step, Step]) -> bool:
         """Whether a private attribute has got a name that its file did not use, and no code uses the old one."""

@@ -88,8 +88,14 @@ def demands_of_blocks(
     """For a statement that has passed an `await`, or entered or left a `with` or `try` block of both versions."""
     waits = [sum(map(_awaits, each[: each.index(step)])) for step, each in zip(steps, all_steps, strict=True)]
     has_same_waits = len({sum(map(_awaits, each)) for each in all_steps}) == 1
-    is_shared = any(part.kind == "symbol" or part.last_name == "self" for part in steps[NEW].term.walk())
-    if has_same_waits and waits[OLD] != waits[NEW] and is_shared:
+    # The step that counts as moved may be the `await` itself.
+    earlier = [
+        {item.term.gist for item in each[: each.index(step)]} for step, each in zip(steps, all_steps, strict=True)
+    ]
+    passed = (item for item in all_steps[NEW] if item.term.gist in earlier[OLD] ^ earlier[NEW])
+    both = {item.term.gist for item in all_steps[OLD]}
+    has_passed_shared = _awaits(steps[NEW]) and any(item.term.gist in both and _is_shared(item) for item in passed)
+    if has_same_waits and ((waits[OLD] != waits[NEW] and _is_shared(steps[NEW])) or has_passed_shared):
         yield steps[NEW], Wanted("waiting", NEW, (), steps[NEW].term.children[-1])
     for side, step in enumerate(steps):
         if _depth(step, "With") > _depth(steps[1 - side], "With") and _touches_state(step.term):
@@ -135,6 +141,10 @@ def _is_class_for_receiver(named: Term, other: Term, step: Step) -> bool:
     """Whether a method names its own class where the other version goes by `cls`, `self` or `type(self)`."""
     is_own_class = named.kind == "symbol" and bool(step.unit.owner) and named.value.name == step.unit.owner
     return is_own_class and any(part.kind == "parameter" and part.value in ("cls", "self") for part in other.walk())
+
+
+def _is_shared(step: Step) -> bool:
+    return any(part.kind == "symbol" or part.last_name == "self" for part in step.term.walk())
 
 
 def _awaits(step: Step) -> bool:
