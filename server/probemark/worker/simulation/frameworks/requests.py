@@ -1,0 +1,105 @@
+"""What the web frameworks share: a request as bytes, a response as a record, and where a view's code is."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import urlencode
+
+from ....protocol.world import EntryPoint
+from ..core import spies
+from ..core.state import STATE, Answer, as_text
+from ..outside.web import body_record
+
+BOUNDARY = "part-of-the-form"
+INCIDENTAL_HEADERS = frozenset({"date", "content-length", "server-timing"})
+DEEPEST_WRAPPER = 5
+
+
+class WebRequest(NamedTuple):
+    method: str
+    path: str
+    query: str
+    headers: dict[str, str]
+    content_type: str
+    body: bytes
+
+
+class WebFramework(Protocol):
+    def entries(self) -> list[EntryPoint]: ...
+
+    def begin(self) -> None:
+        """Gives an input what code may take for granted inside the application."""
+
+    def sign_in(self, user: Any) -> None:
+        """`user` is the object of a model, if the row has one. `STATE.user` has the row."""
+
+    def send(self, request: WebRequest) -> Answer: ...
+
+    def plain(self, value: Any) -> Any:
+        """A response as an `Answer`. Any other value as it is."""
+
+
+def encoded(method: str, path: str, parts: dict[str, Any]) -> WebRequest:
+    """`parts` are the keywords of `world.request`."""
+    form, files, content_type, body = parts["form"] or {}, parts["files"] or {}, "", b""
+    if parts["json"] is not None:
+        text = json.dumps(parts["json"])
+        content_type, body = "application/json", text.encode()
+        spies.watch(text, STATE.want("json", ""))
+    elif files:
+        fields = [(f'name="{name}"', item) for name, value in form.items() for item in _listed(value)]
+        fields += [(f'name="{name}"; filename="{file}"', content) for name, (file, content) in files.items()]
+        pieces = (f"--{BOUNDARY}\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n" for head, text in fields)
+        content_type = f"multipart/form-data; boundary={BOUNDARY}"
+        body = "".join([*pieces, f"--{BOUNDARY}--\r\n"]).encode(errors="replace")
+    elif method not in ("GET", "HEAD", "OPTIONS"):
+        content_type, body = "application/x-www-form-urlencoded", urlencode(form, True, errors="replace").encode()
+    query = urlencode(parts["query"] or {}, True, safe=":@/,", errors="replace")
+    return WebRequest(method, path, query, dict(parts["headers"] or {}), content_type, body)
+
+
+def answer_of(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Answer:
+    """The body of a server error is the framework's, and the layout of HTML is not behavior."""
+    record = {"status": str(status)}
+    for name, value in sorted((name.lower(), value) for name, value in headers):
+        if name not in INCIDENTAL_HEADERS:
+            key = name if name == "location" else f"header {name}"
+            value = ", ".join(sorted(re.split(r",\s*", value))) if name in ("allow", "vary") else value
+            record[key] = f"{record[key]}\n{value}" if key in record else value
+    content_type = record.get("header content-type", "")
+    if STATE.crash is not None and status == 500:
+        return Answer({"status": record["status"]})
+    if "html" in content_type:
+        record["body"] = as_text(re.sub(rb"\s+", b" ", body).strip())
+    elif body:
+        record["body"] = body_record(content_type, body)
+    return Answer(record)
+
+
+def sources_of(*handlers: Any) -> list[tuple[str, str]]:
+    """Where the project defines these functions and classes, and the functions that they wrap."""
+    found, pending = {}, [(handler, 0) for handler in handlers if handler is not None]
+    for handler, depth in pending:
+        handler = getattr(handler, "__func__", handler)
+        if inspect.isclass(handler):
+            for cls in handler.__mro__:
+                found[getattr(sys.modules.get(cls.__module__), "__file__", None) or "", cls.__qualname__] = None
+        elif inspect.isfunction(handler) and depth < DEEPEST_WRAPPER:
+            if handler.__code__.co_name == handler.__name__:
+                found[handler.__code__.co_filename, handler.__qualname__.partition(".<locals>")[0]] = None
+            inner = [getattr(handler, "__wrapped__", None)]
+            for cell in handler.__closure__ or ():
+                with contextlib.suppress(ValueError):
+                    inner.append(cell.cell_contents)
+            pending += [(item, depth + 1) for item in inner if inspect.isfunction(item)]
+    return [source for source in found if STATE.is_project_file(source[0])]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

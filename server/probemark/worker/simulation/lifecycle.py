@@ -1,0 +1,226 @@
+"""Starts the simulation and a project's application, and takes the world through one input after another."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from ...protocol.world import WORLD_MODULE, Application, Record, WorldDescription
+from . import world as world_module
+from .core import shortcuts, spies
+from .core.project_writes import ProjectWrites
+from .core.state import STATE, Answer
+from .database import contents, rows, scratch, sqlalchemy_models
+from .database.contents import Rows
+from .frameworks import commands, django_app, flask_app, settings
+from .outside import aws, mail, programs, redis_server, tasks, web
+from .world import world
+
+DEEPEST_RESULT, LONGEST_RESULT = 5, 200
+START_FILE = "<start>"
+
+
+@dataclass
+class WorldOutcome:
+    """What a call has done to the world."""
+
+    database: Rows
+    sent: list[Record]
+
+
+class Simulation:
+    """A process has at most one."""
+
+    def __init__(self, application: Application | None, is_project_file: Callable[[str], bool]) -> None:
+        """With an application, it has to be made before any library is imported."""
+        self.application, self.state, self.problem = application, STATE, ""
+        self.writes: ProjectWrites | None = None
+        self._before: dict[str, sqlite3.Connection] = {}  # A copy of each database as the call found it.
+        self._stores_before: Rows = {}
+        self._keys: dict[str, list[str]] = {}
+        STATE.is_project_file, STATE.is_on = is_project_file, application is not None
+        sys.modules[WORLD_MODULE] = world_module
+        for part in (spies, shortcuts, scratch, rows, web, mail, programs, aws, tasks, redis_server):
+            part.install()
+        scratch.before_statement.append(self._note_supplied_rows)
+        if application is None:
+            self._adopt_connections()
+            return
+        for part in (sqlalchemy_models, settings, django_app, flask_app):
+            part.install()
+        if application.framework == "asgi":  # It imports asyncio, which is slow.
+            import_module(".frameworks.asgi_app", __package__).install()
+        for name, value in application.environment:
+            os.environ.setdefault(name, value)
+
+    def start(self) -> None:
+        """Starts the application. If that fails, code that can do without it is still judged."""
+        application = self.application
+        assert application is not None
+        for start in application.starts:
+            try:
+                self._start_framework(application.framework, start)
+            except Exception as error:
+                self.problem = self.problem or f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+            else:
+                self.problem = ""
+                break
+        self.after_import()
+        for seed in application.seeds:
+            self._run_seed(seed)
+
+    def after_import(self) -> None:
+        """Makes the tables of new models, and keeps the databases as those that every input starts from."""
+        for models in rows.MODELS:
+            models.create_tables()
+        for found in scratch.DATABASES.values():
+            if found.was_written or found.template is None:
+                found.keep_as_template()
+        STATE.clear()
+
+    def describe(self, modules: list[str]) -> WorldDescription:
+        """`modules` are those that may define commands."""
+        entries = list(world.framework.entries()) if world.framework else []
+        for module in modules:
+            with contextlib.suppress(Exception):
+                entries += commands.entries_in(module)
+        framework = self.application.framework if self.application and world.framework else ""
+        return WorldDescription(list(rows.all_tables().values()), entries, framework, self.problem)
+
+    def begin(self, is_on: bool, is_spying: bool = False) -> None:
+        """Precedes an input's setup. Without `is_on`, only the application's own database is simulated."""
+        STATE.clear()
+        STATE.is_on, STATE.is_spying = is_on, is_spying
+        if self.writes and is_on:
+            self.writes.install()
+            self.writes.is_on = True
+        if world.framework:
+            world.framework.begin()
+
+    def begin_call(self) -> None:
+        self._before = {name: found.copy() for name, found in scratch.DATABASES.items()}
+        self._was_written = {name: found.was_written for name, found in scratch.DATABASES.items()}
+        for found in scratch.DATABASES.values():
+            found.was_written = False
+        self._stores_before = self._store_contents()
+        STATE.sent, STATE.crash, STATE.is_in_call = [], None, True
+
+    def plain(self, value: Any, depth: int = 0) -> Any:
+        """A result with its rows, queries and responses turned into plain data, which holds nothing incidental."""
+        if not (rows.MODELS or world.framework) or depth > DEEPEST_RESULT:
+            return value
+        for library in (*rows.MODELS, *filter(None, [world.framework])):
+            value = library.plain(value)
+        if type(value) in (list, tuple) and len(value) <= LONGEST_RESULT:
+            items = [self.plain(item, depth + 1) for item in value]
+            return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
+        if type(value) is dict and len(value) <= LONGEST_RESULT:
+            entries = {key: self.plain(item, depth + 1) for key, item in value.items()}
+            return value if all(entries[key] is item for key, item in value.items()) else entries
+        return value
+
+    def end_call(self, result: Any) -> WorldOutcome:
+        """What the call has committed, and sent. A function's caller may commit what it left open, so that counts."""
+        STATE.is_in_call = False
+        self._run_clean_ups()
+        is_function = not isinstance(result, Answer)
+        if is_function and sqlalchemy_models.MODELS in rows.MODELS:
+            sqlalchemy_models.MODELS.flush()
+        stores = self._store_contents()
+        database, STATE.story.before = contents.changes(self._stores_before, stores)
+        for name, found in scratch.DATABASES.items():
+            if found.was_written:
+                database |= self._changes_to(name, found, is_function)
+            if name != scratch.MAIN:
+                names = contents.table_names(found.keeper)
+                STATE.trace.tables += [contents.describe_table(found.keeper, table) for table in names]
+        return WorldOutcome(database, STATE.sent)
+
+    def end(self) -> None:
+        """Follows every input, however it ended."""
+        STATE.is_in_call = False
+        self._run_clean_ups()
+        for name, was_written in vars(self).pop("_was_written", {}).items():
+            scratch.DATABASES[name].was_written |= was_written
+        world.handed_out.clear()
+        for reset in STATE.resets:
+            reset()
+        STATE.is_on = self.application is not None
+        if self.writes:
+            self.writes.is_on = False
+
+    def _start_framework(self, framework: str, start: str) -> None:
+        if framework == "django":
+            world.framework = world.framework or django_app.DjangoApplication(start)
+            world.framework.finish_start()
+            return
+        names: dict[str, Any] = {"__name__": "start"}
+        exec(compile(start, START_FILE, "exec", dont_inherit=True), names)
+        if framework == "flask":
+            world.framework = flask_app.FlaskApplication(names["app"])
+        else:
+            world.framework = import_module(".frameworks.asgi_app", __package__).AsgiApplication(names["app"])
+
+    def _run_seed(self, seed: str) -> None:
+        self.begin(True)
+        with contextlib.suppress(Exception):  # Rows are made as they are needed anyway.
+            exec(compile(seed, START_FILE, "exec", dont_inherit=True), {"__name__": "start"})
+            scratch.database(scratch.MAIN).keep_as_template()
+        self.end()
+
+    def _run_clean_ups(self) -> None:
+        while STATE.clean_ups:
+            with contextlib.suppress(Exception):
+                STATE.clean_ups.pop()()
+
+    def _changes_to(self, name: str, found: scratch.ScratchDatabase, counts_open_work: bool) -> Rows:
+        keys = self._keys if name == scratch.MAIN else {}
+        before = contents.rows_of(self._before[name], keys) if name in self._before else {}
+        is_open = counts_open_work and any(map(_is_in_transaction, (*found.connections, found.keeper)))
+        open_rows = contents.rows_of(found.keeper, keys) if is_open else None
+        found.roll_back()
+        committed = contents.rows_of(found.keeper, keys)
+        changes, replaced = contents.changes(before, committed)
+        STATE.story.before |= replaced
+        if open_rows is not None:
+            changes |= {f"{row} (not committed)": record for row, record in contents.changes(committed, open_rows)[0].items()}
+        return changes
+
+    def _store_contents(self) -> Rows:
+        """What caches hold, and the objects that the input was handed."""
+        found = {f"{name}[{key}]": record for name, read in STATE.stores.items() for key, record in read().items()}
+        for name, handed in world.handed_out.items():
+            loaded = {key: item for key, item in vars(handed).items() if not key.startswith("_") and _is_scalar(item)}
+            if "_sa_instance_state" not in vars(handed):  # A session writes what is assigned to its objects.
+                found[f"the object for {name}"] = {key: repr(item) for key, item in loaded.items()}
+        return found
+
+    def _note_supplied_rows(self, found: scratch.ScratchDatabase) -> None:
+        """Rows that had to wait for their table are part of what the call found, and not of what it did."""
+        if rows.supplied:
+            rows.supplied.clear()
+            self._before |= {name: found.copy() for name, other in scratch.DATABASES.items() if other is found}
+
+    def _adopt_connections(self) -> None:
+        for name, module in list(sys.modules.items()):
+            if STATE.is_project_file(getattr(module, "__dict__", {}).get("__file__") or ""):
+                for variable, value in list(vars(module).items()):
+                    if issubclass(type(value), sqlite3.Connection):
+                        scratch.adopt(f"{name}.{variable}", value)
+
+
+def _is_in_transaction(connection: sqlite3.Connection) -> bool:
+    try:
+        return connection.in_transaction
+    except sqlite3.ProgrammingError:  # It is closed.
+        return False
+
+
+def _is_scalar(value: Any) -> bool:
+    return type(value).__module__ in ("builtins", "datetime", "decimal", "uuid") and not callable(value)
