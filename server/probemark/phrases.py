@@ -1,15 +1,16 @@
 """Small pieces of text that reports and error messages share."""
 
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 LONGEST_VALUE = 90
 MOST_LINE_RANGES = 6
 
 
-def clip(text: str) -> str:
+def clip(text: str, longest: int = LONGEST_VALUE) -> str:
     """The text on one line, cut to a length that suits a message."""
     text = " ".join(text.splitlines())
-    return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…"
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def plural(count: int, noun: str) -> str:
@@ -25,3 +26,19 @@ def line_list(lines: Iterable[int]) -> str:
     if len(ranges) > MOST_LINE_RANGES:
         ranges[MOST_LINE_RANGES:] = ["…"]
     return f"{'line' if len(numbers) == 1 else 'lines'} {', '.join(ranges)}"
+
+
+def side_by_side(old: str, new: str) -> tuple[str, str]:
+    """Two texts made short. Long ones are cut around the place where they start to differ."""
+    if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
+        old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
+    shared = shared_length(old, new)
+    if max(len(old), len(new)) > LONGEST_VALUE and shared > 50:
+        old, new = (f"…{text[shared - 30 :]}" for text in (old, new))
+    return clip(old), clip(new)
+
+
+def shared_length(old: Sequence[str], new: Sequence[str]) -> int:
+    """The length of the start that two texts or lists have in common."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(old), len(new)))

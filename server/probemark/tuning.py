@@ -236,6 +236,27 @@ def replacement_chance(length: int) -> float:
     return 30 / (length + 60)
 
 
+# Worlds: the rows, replies and requests of an input.
+WORLD_EFFORT = 20  # An input with a world counts as so many without one, in budgets of calls and in patience.
+WORLD_BUDGETS, WORLD_SHRINK_BUDGETS = 3, 4  # Times the usual budget.
+WORLD_BATCH = 12
+MOST_ENTRIES, MOST_USERS_WALKED = 12, 150  # Routes and commands that lead to a target, and symbols on the way.
+MOST_CHOICES, MOST_CONSTANTS_READ, MOST_CONSTANTS_TRIED, VARIANTS_PER_PART = 8, 40, 5, 5
+MOST_NEAR_MISSES, ROWS_TO_SORT, ORDERS_TRIED, MOST_ROWS, MOST_QUERIES_STEERED = 8, 3, 3, 110, 12
+MOST_STEERED_SCENARIOS, LONGEST_SEQUENCE, MOST_GROWTH = 12, 7, 14
+EXPANSIONS_PER_PART = 4  # So many scenarios that went different ways have the same part varied.
+VARY_SCENARIO_CHANCE, DIRECT_QUEUE_CHANCE = 0.15, 0.6
+# A scenario's turn is the sum of these, and the lowest comes first. PROGRESS_TURNS: the scenario that it was made from
+# ran the edit and succeeded, ran the edit, ran the target, or did none of that.
+PROGRESS_TURNS = (0.0, 0.8, 1.2, 1.8)
+KIND_TURNS = {"edited": -2.5, "forward": -2.0, "user": -0.3, "steered": -0.3, "named": 0.0, "query": 0.0, "other": 0.9}
+LATER_VARIANT_TURN, REPEAT_TURN = 0.17, 0.6
+PRESSING_TURN = 0.3  # A scenario before it does not count against the patience.
+FAR_ENTRIES_AFTER = 60 * WORLD_EFFORT
+PROGRESS_SHARES = (8, 6, 3, 1)  # Of the search, for each way in.
+FAR_ENTRY_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 0.05
+
+
 # Judging.
 FIRST_ANSWER_SECONDS, FIRST_ANSWER_SHRINK_SECONDS, FIRST_ANSWER_PATIENCE = 0.12, 0.012, 300
 MOST_FIRST_ANSWERS = 12

@@ -6,6 +6,7 @@ else loads a target with `load_target` and hands `explore` a `Goal`; then it has
 """
 
 from probemark.api.health import ModuleHealth, Surroundings, module_health, surroundings
+from probemark.api.scripts import scripts_of
 from probemark.api.targets import locate_file, locate_pair, locate_target, open_pair, open_target, open_version
 from probemark.api.warm import warm_up
 from probemark.runtime.pool import Pool

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from .effects import Effect, effects_in_version_1, effects_in_version_2
 from .views import View
+from .world import Record, WorldStory, WorldTrace
 
 # `invalid`: the setup raised, or the assumption did not hold. `steps`: it used up its number of steps.
 Ending = Literal["returned", "raised", "invalid", "steps", "time", "memory", "crashed", "unobservable"]
@@ -49,6 +50,9 @@ class Behavior:
     effects: list[Effect] = field(default_factory=list)  # In the order in which they happened.
     aliasing: list[Sharing] = field(default_factory=list)
     awaits: int = 0  # How often the result had to be awaited, or iterated asynchronously.
+    response: Record = field(default_factory=dict)  # In place of `value`, for a request or a command.
+    database: dict[str, Record] = field(default_factory=dict)  # The rows and keys that changed, by name.
+    sent: list[Record] = field(default_factory=list)  # To services, in order.
 
     def in_version_1(self) -> dict[str, Any]:
         """The aspects that are not empty, as `pm1:` addresses and stored witnesses hold them."""
@@ -65,7 +69,13 @@ class Behavior:
 
     def in_version_2(self) -> dict[str, Any]:
         """The aspects that are not empty, as a witness of version 2 holds them."""
-        later = {"effects": effects_in_version_2(self.effects), "awaits": self.awaits}
+        later = {
+            "effects": effects_in_version_2(self.effects),
+            "awaits": self.awaits,
+            "response": self.response,
+            "database": self.database,
+            "sent": self.sent,
+        }
         return self.in_version_1() | {aspect: part for aspect, part in later.items() if part}
 
 
@@ -164,7 +174,10 @@ class Observation:
     needs: list[Need] = field(default_factory=list)
     is_marked: bool = False  # A probe in spoiled code has been answered with yes.
     is_beyond_version_1: bool = False  # Its behavior holds something that version 1 would not have observed.
-    # These three are there only if the input asked for them.
+    world: WorldTrace | None = None  # None unless the call had to do with a database, a service or a request.
+    unsimulated: str = ""  # What it needed of the world, and could not be given.
+    # These are there only if the input asked for them.
+    story: WorldStory | None = None
     outcome: Outcome | None = None
     operands: list[tuple[int, Any, Any]] = field(default_factory=list)  # A comparison's site, and its plain values.
     trace: LineTrace | None = None

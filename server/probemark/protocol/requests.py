@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .running import Call, RunnerSetup, UnitPosition
+from .world import Application
 
 
 class WorkerRequest:
@@ -21,6 +22,7 @@ class StartRequest(WorkerRequest):
     setup: str
     code_cache: str
     writable: list[str]
+    application: Application | None = None
 
 
 class ForkRequest(WorkerRequest):
@@ -90,11 +92,11 @@ class InstrumentRequest(VersionRequest):
 
 @dataclass(eq=False, repr=False)
 class DescribeRequest(VersionRequest):
-    """Describe a `target`, a `hint`, a `class`, or the `values` of variables."""
+    """Describe a `target`, a `hint`, a `class`, the `values` of variables, or the `world`."""
 
     about: str
     module: str
-    name: Any  # For `values`, a list of modules and dotted names.
+    name: Any  # For `values`, a list of modules and dotted names. For `world`, the modules with commands.
 
 
 @dataclass(eq=False, repr=False)

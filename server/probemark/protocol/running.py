@@ -37,7 +37,7 @@ class Call:
     assume: str = ""
     as_version_1: bool = False  # Observe no more than `pm1:` addresses and the first witnesses did.
     show: bool = False  # Report `Observation.outcome`.
-    operands: bool = False  # Report `Observation.operands`.
+    operands: bool = False  # Report `Observation.operands`, and what is read from JSON documents.
     trace: bool = False  # Report `Observation.trace`.
     digest_only: bool = False  # Hash the value instead of viewing it, which is much quicker for a large one.
     replacement: Replacement | None = None  # It stays in place for the calls that follow.

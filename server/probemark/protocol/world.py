@@ -16,6 +16,7 @@ Slot = Literal[
 ]  # fmt: skip
 Schema = dict[str, Any]  # JSON Schema, without references.
 Record = dict[str, str]  # Named parts, each as text that is equal exactly when the parts are.
+WORLD_SECONDS = 4.0  # Of processor time, for an input with a world. A fork's first request loads templates.
 CHANGE = ""  # In the record of a row, the key under which `added`, `changed` or `deleted` stands.
 
 
@@ -27,6 +28,7 @@ class Application:
     starts: tuple[str, ...] = ()  # Tried in turn: Django's settings module, or statements that assign `app`.
     seeds: tuple[str, ...] = ()  # Statements with which the project's tests fill an empty database.
     environment: tuple[tuple[str, str], ...] = ()
+    folder: str = ""  # From which `starts` are imported.
 
 
 @dataclass
@@ -72,8 +74,8 @@ class DatabaseTable:
 class EntryPoint:
     """A way in which users reach a project's code."""
 
-    kind: Literal["request", "command", "manage"]
-    address: str  # A path with `{name}` for its parameters, or the `module:name` of a program.
+    kind: Literal["request", "command", "manage", "row"]
+    address: str  # A path with `{name}` for its parameters, the `module:name` of a program, or a table.
     words: list[str]  # The method of a request, or the names of a subcommand.
     sources: list[tuple[str, str]]  # The path and the dotted name of each function and class that serves it.
     wants: list[Want] = field(default_factory=list)
@@ -105,3 +107,8 @@ class WorldStory:
     rows: list[tuple[str, Record]] = field(default_factory=list)  # Each with the values that the input states.
     replies: list[str] = field(default_factory=list)  # The status or the failure of each scripted one that was used.
     before: dict[str, Record] = field(default_factory=dict)  # What the call's changes to rows replaced.
+
+
+def uses_world(setup: str) -> bool:
+    """Whether an input with this setup builds a world of its own."""
+    return f"from {WORLD_MODULE} import" in setup

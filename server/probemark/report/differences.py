@@ -1,14 +1,13 @@
 """Puts a difference into the one line that an editor has room for."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probemark import api
-from probemark.phrases import LONGEST_VALUE, clip
+from probemark.phrases import clip, shared_length, side_by_side
 from probemark.protocol.observation import Observation
 from probemark.protocol.views import ANCESTRY
+from probemark.report.world.stories import world_story, world_subject
 
 CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
 PAST = {"raises": "raised", "yields": "yielded"}
@@ -34,6 +33,8 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
     script = script if aspect != "value" else ""
     if script:
         old, new, story = _script_story(difference)
+    elif aspect in ("response", "database", "sent"):
+        old, new, story = world_story(difference)
     elif aspect in ("output", "globals", "effects", "aliasing"):
         old, new, story = _side_effect_story(difference)
     elif difference.caught:
@@ -42,7 +43,7 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         old, new, story = _variable_story(difference)
     else:
         old, new, story = _outcome_story(difference.old, difference.new)
-    subject = f"running {script}" if script else (difference.caught or difference).input.summary
+    subject = f"running {script}" if script else world_subject(difference)
     return DifferenceText(
         given.setup,
         given.call,
@@ -53,16 +54,6 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         difference.is_witnessed,
         difference.new.is_finished,
     )
-
-
-def side_by_side(old: str, new: str) -> tuple[str, str]:
-    """Two texts made short. Long ones are cut around the place where they start to differ."""
-    if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
-        old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
-    shared = _shared_length(old, new)
-    if max(len(old), len(new)) > LONGEST_VALUE and shared > 50:
-        old, new = (f"…{text[shared - 30 :]}" for text in (old, new))
-    return clip(old), clip(new)
 
 
 def past_outcome(seen: Observation, returned: str, text: str | None = None) -> str:
@@ -145,7 +136,7 @@ def _side_effect_story(difference: api.Difference) -> tuple[str, str, str]:
 
 def _first_to_differ(old: list[str], new: list[str]) -> tuple[str, str]:
     """Up to three items of each list, among them the first in which they differ."""
-    start = max(_shared_length(old, new) - 2, 0)
+    start = max(shared_length(old, new) - 2, 0)
     return " and ".join(old[start : start + 3]) or "nothing", " and ".join(new[start : start + 3]) or "nothing"
 
 
@@ -160,13 +151,7 @@ def _script_story(difference: api.Difference) -> tuple[str, str, str]:
         verb, texts = "left", [", ".join(effect.notation for effect in side.effects) or "nothing" for side in sides]
     else:
         lines = [side.output.splitlines(keepends=True) for side in sides]
-        first = _shared_length(*lines)
+        first = shared_length(*lines)
         verb, texts = "printed", [repr("".join(side[first : first + 1])) for side in lines]
     old, new = map(clip, texts)
     return old, new, f"{verb} {old}, now {new}"
-
-
-def _shared_length(old: Sequence[str], new: Sequence[str]) -> int:
-    """The length of the start that two texts or lists have in common."""
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(old), len(new)))

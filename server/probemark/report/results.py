@@ -1,6 +1,8 @@
 """Puts a result into words and JSON. The JSON is written out by hand, so that the public format cannot drift."""
 
 import dataclasses
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 from probemark import api
@@ -127,7 +129,8 @@ def stories(result: api.Result) -> list[str]:
     return list(dict.fromkeys(lines)) or [message(result)]
 
 
-def result_json(result: api.Result) -> dict[str, Any]:
+def result_json(result: api.Result, scripts: Sequence[str] = ()) -> dict[str, Any]:
+    """`scripts` has one for each difference, if they were asked for."""
     cause = result.cause
     searches = result.evidence.callers if result.rule == "callers" else None
     optional = {
@@ -146,7 +149,7 @@ def result_json(result: api.Result) -> dict[str, Any]:
         "new_address": result.addresses[1],
         "inputs_tried": sum(item.runs.tally.tried for item in searches or [result.evidence] if item.runs),
         "unreached_lines": list(result.unreached_lines),
-        "differences": list(map(_difference_json, differences(result))),
+        "differences": list(itertools.starmap(_difference_json, itertools.zip_longest(differences(result), scripts))),
         "coverage": result.coverage and coverage_json(result.coverage),
         "cause": cause and {"file": cause.location.file, "target": cause.name, "line": cause.location.line},
         **{key: part for key, part in optional.items() if part},
@@ -216,6 +219,7 @@ def _orphans_text(result: api.Result) -> str:
     )
 
 
-def _difference_json(text: DifferenceText) -> dict[str, Any]:
+def _difference_json(text: DifferenceText, script: str | None) -> dict[str, Any]:
     found = {"setup": text.setup, "call": text.call, "aspect": text.aspect, "old": text.old, "new": text.new}
-    return {**found, "witnessed": True} if text.is_witnessed else found
+    optional = {"witnessed": text.is_witnessed, "script": script}
+    return {**found, **{key: part for key, part in optional.items() if part}}

@@ -131,6 +131,9 @@ def doubt_text(doubt: api.Doubt) -> str:
 def nothing_ran_text(tally: api.Tally, file: str) -> str:
     """Why no call of a target in this file counts as evidence."""
     ending, failure = tally.commonest_ending, tally.commonest_failure
+    if tally.start_problem:
+        advice = "Say how it starts with the app, env or setup setting; `probemark doctor` shows what was tried."
+        return f"not checked: the application did not start ({tally.start_problem}). {advice}"
     if "blocked" in tally.endings:
         return blocked_text(tally)
     if ending in ENDINGS:
@@ -150,6 +153,9 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
 
 
 def blocked_text(tally: api.Tally) -> str:
+    if tally.unsimulated:
+        advice = "Move that into a function of its own, so that the rest can be checked, or add `# probemark: ignore`."
+        return f"not checked: it needs {tally.unsimulated}, which cannot be simulated. {advice}"
     tried = f"it tries to {tally.blocked.notation}" if tally.blocked else "it has effects"
     advice = "Pass in what does that, so that a stand-in can take its place, or add `# probemark: ignore`."
     return f"not checked: {tried}, which the sandbox does not allow. {advice}"

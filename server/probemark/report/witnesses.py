@@ -11,7 +11,8 @@ from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected
 from probemark.protocol.observation import Observation
 from probemark.protocol.views import View
-from probemark.report.differences import DifferenceText, side_by_side
+from probemark.phrases import side_by_side
+from probemark.report.differences import DifferenceText
 from probemark.report.unverified_reasons import obstacle_text
 
 Clause = tuple[str, str]  # A verb as it follows "it", and the rest.

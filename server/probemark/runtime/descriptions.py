@@ -7,11 +7,13 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
+from probemark.protocol.world import WorldDescription
+
 LONGEST_NAME = 999
 
 
 def is_description(answer: Any, about: str) -> bool:
-    """Whether a worker's answer has the form that is due for a question about a target, hint, class or values."""
+    """Whether a worker's answer has the form that is due for a question about it."""
     try:
         msgspec.convert(answer, FORMS[about])
     except (ValueError, RecursionError, msgspec.ValidationError):
@@ -99,6 +101,7 @@ FORMS = {
     "target": TargetForm,
     "hint": ShapeForm,
     "class": ClassForm,
+    "world": WorldDescription,
     "values": list[tuple[str, str, list[Any] | None]],
 }
 

@@ -16,6 +16,7 @@ from probemark.protocol.file_states import FILE, UNSURE, state_of
 from probemark.protocol.replies import HelloReply
 from probemark.protocol.requests import PreloadRequest, StartRequest
 from probemark.protocol.wire import encode
+from probemark.protocol.world import Application
 from probemark.runtime.process import ForkingProcess, Process, SpawningProcess, Stop, WorkerLost
 from probemark.runtime.scratch import Scratch
 from probemark.source.source_file import is_source
@@ -37,6 +38,12 @@ FIXED = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
 }
 
+# The slow parts of Django that can be imported before it knows its settings.
+DJANGO_WITHOUT_SETTINGS = (
+    "django.db.models", "django.db.backends.sqlite3.base", "django.test", "django.views.generic", "django.core.mail",
+    "django.contrib.admin",
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -46,6 +53,12 @@ class Launch:
     environment: tuple[tuple[str, str], ...] = ()
     processes: str = "auto"
     setup: str = ""
+    application: Application | None = None
+
+    @property
+    def has_ordered_imports(self) -> bool:
+        """Whether a framework's modules must not be imported before the project has configured them."""
+        return bool(self.setup) or (self.application is not None and self.application.framework == "django")
 
     @property
     def forks(self) -> bool:
@@ -59,7 +72,8 @@ class Host:
         self.launch = launch
         self._scratch = scratch
         self._niceness = 0
-        self._libraries: dict[str, bool] = {}  # Whether each is loaded yet.
+        is_django = launch.application is not None and launch.application.framework == "django"
+        self._libraries = dict.fromkeys(DJANGO_WITHOUT_SETTINGS if is_django else (), False)  # Whether each is loaded.
         self.process = ForkingProcess(*self._start_interpreter()) if launch.forks else self._start_spawning()
         self.process.replies_to_skip = 0
         try:
@@ -99,7 +113,7 @@ class Host:
 
     def note_libraries(self, names: list[str]) -> None:
         """Notes libraries that a copy imported, so that later copies need not import them again."""
-        if not self.launch.setup:  # A framework's modules must not be imported before the setup that configures them.
+        if not self.launch.has_ordered_imports:
             for name in names:
                 self._libraries.setdefault(name, False)
 
@@ -134,7 +148,8 @@ class Host:
             shutil.rmtree(folder, ignore_errors=True)
 
         writable = [str(scratch.work), str(scratch.code)]
-        request = StartRequest(folder, system.has_kernel_sandbox(), self.launch.setup, str(scratch.code), writable)
+        launch, use_kernel = self.launch, system.has_kernel_sandbox()
+        request = StartRequest(folder, use_kernel, launch.setup, str(scratch.code), writable, launch.application)
         with contextlib.suppress(OSError):  # Waiting for its first reply shows that it has gone.
             connection.send(encode(request))
         return connection, child.pid, stop

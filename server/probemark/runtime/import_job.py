@@ -28,7 +28,7 @@ class ImportJob:
     counted_on_import: tuple[Placed, ...] = ()  # Instrumented before the import, because they run during it.
     file_being_edited: str | None = None  # The file that is likely to be edited next.
     commit: str | None = None  # What the files outside the overlay are known to equal.
-    package: str | None = None  # In a prelude, the package to import. Empty if only the `setup` setting is run.
+    package: str | None = None  # In a prelude, the package to import. Empty if the project is only started.
     copy: int = 0  # Another number asks for a separate import of the same version.
     renamed_packages: tuple[PackageDir, ...] = ()  # Those whose folders have other names than they are imported by.
 
@@ -60,16 +60,17 @@ class ImportJob:
 
     @functools.cached_property
     def prelude(self) -> ImportJob | None:
-        """The job that all modules of its package start from: the `setup` setting, then the package itself."""
+        """The job that all modules of its package start from: the `setup` setting, the application or the package."""
         is_found_by_path = Path(self.file).name.count(".") > 1 or not is_source(self.file)
         if self.package is not None or not self.launch.forks or is_found_by_path:
             return None
         version, top = self.version, self.module.partition(".")[0]
         renamed = (item.folder for item in self.renamed_packages if item.name == top)
         file = version.name_of(next(renamed, version.placement(self.file).import_root / top) / PACKAGE_FILE)
-        if b"import" in (version.read(file) or b""):
+        has_framework = self.launch.application is not None and bool(self.launch.application.starts)
+        if b"import" in (version.read(file) or b"") and not has_framework:
             return dataclasses.replace(self, file=file, package=top)
-        return dataclasses.replace(self, file="", package="") if self.launch.setup else None
+        return dataclasses.replace(self, file="", package="") if self.launch.setup or has_framework else None
 
     @property
     def counted_in_order(self) -> list[Placed]:

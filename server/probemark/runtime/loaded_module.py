@@ -275,7 +275,8 @@ class LoadedModule:
             self.reads.note(reply.reads)
             self.host.note_reads(reply.reads.states, self.version.root)
         self.host.note_libraries(reply.libraries)
-        if self.ancestors:
+        application = self.host.launch.application
+        if self.ancestors and not (application and application.framework == "django"):
             # Not the framework that the setup configures: the order of its modules matters.
             configured = re.findall(r"\w+", self.host.launch.setup)
             others = [name for name in reply.libraries if name.partition(".")[0] not in configured]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from probemark.protocol.observation import Ending, Observation
 from probemark.protocol.replies import CallReply, DoneReply, ProgressReply
 from probemark.protocol.requests import RunRequest
 from probemark.protocol.running import Call, Limits, RunnerSetup
+from probemark.protocol.world import WORLD_SECONDS, uses_world
 from probemark.runtime.loaded_module import LoadedModule
 from probemark.runtime.messages import answers
 from probemark.runtime.process import Process, WorkerLost, wait_for
@@ -56,6 +58,8 @@ class Runners:
 
         `meanwhile` is the caller's own work, done while the forks are busy.
         """
+        if limits.seconds < WORLD_SECONDS and any(uses_world(call.setup) for call in calls):
+            limits = dataclasses.replace(limits, seconds=WORLD_SECONDS, total=max(limits.total, WORLD_SECONDS))
         rows: list[tuple[CallReply, ...]] = []
         stalls, self._stop_at = 0, time.monotonic() + limits.total
         while len(rows) < len(calls) and stalls < MOST_STALLS and not (rows and time.monotonic() > self._stop_at):

@@ -38,6 +38,7 @@ class KeptInputs:
             hits,
             frozenset(old.hits.orderings),
             old.ending,
+            old.world and (old.behavior.response.get("status"), len(old.behavior.database), len(old.behavior.sent)),
             guesswork > Guesswork.GUESSED,
             size,
             rounds,

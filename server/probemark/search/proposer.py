@@ -3,6 +3,7 @@
 import itertools
 from collections import deque
 from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 from probemark import tuning
 from probemark.inputs.aiming.aimed_cases import AimedCases
@@ -13,11 +14,14 @@ from probemark.inputs.generation.scenes import Scenes
 from probemark.inputs.generation.simplify import magnitude
 from probemark.inputs.generation.steer import match_patterns, steer
 from probemark.inputs.recipes.literals import read_value
-from probemark.inputs.recipes.recipe import Guesswork, Node, walk
+from probemark.inputs.recipes.recipe import Guesswork, Node, actions_of, walk
 from probemark.protocol.observation import Observation
 from probemark.search.corpus import Corpus
 from probemark.search.edit_coverage import EditCoverage
 from probemark.search.trial import Trial
+
+if TYPE_CHECKING:  # It is slow to import.
+    from probemark.search.worlds.world_proposer import WorldProposer
 
 
 class Proposer:
@@ -26,6 +30,7 @@ class Proposer:
         self._rng, self._stats = cases.builder.rng, cases.builder.acceptance_stats
         self._corpus = Corpus(coverage, self._rng)
         self.scenes: Scenes | None = None  # Without them, cases get no world and no use.
+        self.world: WorldProposer | None = None
         self._queue = deque(cases.examples())
         self._aimed = AimedCases(cases.builder)
         self._to_trace: dict[Trial, bool] = {}  # With whether each reached something new.
@@ -34,6 +39,11 @@ class Proposer:
 
     def next_case(self, tried: int) -> Node:
         """A queued case, a new one, or a variation of one that paid. `tried` counts the inputs so far."""
+        if self.world is None:
+            return self._next_call(tried)
+        return self.world.next_case() or self.world.dress(self._next_call(tried))
+
+    def _next_call(self, tried: int) -> Node:
         if tried >= tuning.AIM_AFTER and (aimed := self._next_aimed()):
             return aimed
         if self._rng.random() < tuning.queue_chance(tried) and self._queue:
@@ -59,7 +69,7 @@ class Proposer:
     def is_worth_running(self, case: Node) -> bool:
         """False for a case without a call, and for one with a number of a size that has already cost too much."""
         if len(case.children) == 1 and case.children[0].kind == "omit":
-            return False
+            return bool(actions_of(case))
         limits = self._too_large
         return not limits or all(
             magnitude(node) < limits[node.slot] for _, node in walk(case) if node.slot in limits and not node.children
@@ -71,6 +81,13 @@ class Proposer:
 
     def learn(self, trial: Trial, is_direct: bool) -> bool:
         """Takes note of how a trial went, and says whether it reached something new."""
+        is_new_in_world = self.world is not None and self.world.learn(trial)
+        is_new = not actions_of(trial.case) and self._learn_call(trial, is_direct)
+        if is_new_in_world:
+            self._to_trace[trial] = True
+        return is_new or is_new_in_world
+
+    def _learn_call(self, trial: Trial, is_direct: bool) -> bool:
         if self._aimed.is_long(trial.case):
             if not trial.has_ended:
                 self._aimed.note_unfinished()
@@ -106,6 +123,11 @@ class Proposer:
         values = ((read_value(left), read_value(right)) for left, right in exported.values())
         compared = [(left, right) for left, right in values if left and right]
         self._rng.shuffle(compared)
+        if self.world and trial.has_world:
+            plain = [(left.value, right.value) for left, right in compared if left.kind == right.kind == "literal"]
+            self.world.steer(trial, observations, plain)
+        if actions_of(trial.case):
+            return
         is_promising = is_novel and trial.guesswork < Guesswork.STRAY and len(self._queue) < tuning.LONG_QUEUE
         is_promising = is_promising and self._coverage[0].has_entered(trial.old.hits.anywhere())
         for way, most in ((match_patterns, tuning.MOST_STEERED // 2), (steer, tuning.MOST_STEERED)):

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import dataclasses
+import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,14 +12,19 @@ from probemark.inputs.recipes.recipe import Guesswork
 from probemark.protocol.effects import are_same_effects
 from probemark.protocol.observation import Behavior, Observation
 from probemark.protocol.views import CONTEXT_MANAGER, PRIVATE, REJECTED, RING, UNCHANGED, UNSEEN, View
+from probemark.protocol.world import Record
 
-Aspect = Literal["value", "exception", "termination", "state", "arguments", "output", "globals", "effects", "aliasing"]
+Aspect = Literal[
+    "response", "value", "exception", "database", "sent", "termination", "state", "arguments", "output", "globals",
+    "effects", "aliasing",
+]  # fmt: skip
 # Not differences, but reasons why "same" cannot be said either: the versions draw random numbers in different ways,
 # only private state differs, or a limit of the machine's ended one of them.
 Unclear = Literal["entropy", "private", "stall"]
 
 NAMELESS = {"_", "function", CONTEXT_MANAGER}  # An object of such a kind is known by its members alone.
 AWAITS = "awaits"
+MAY_BE_RANDOM = re.compile(r"[\w-]*\d[\w-]{3,}|[\w-]{16,}")
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,27 @@ def find_mismatch(old: Observation, new: Observation, masked: Container[str] = (
         found = None if are_same_effects(old.behavior.effects, new.behavior.effects) else Mismatch("effects")
     else:
         found = behavior_mismatch(old.behavior, new.behavior, masked)
-    return Mismatch("entropy") if found and old.draws != new.draws else found
+    if found and old.draws != new.draws:
+        # A framework draws for tokens and names of its own, so a request that goes another way draws otherwise too.
+        is_in_world = (old.world or new.world) and not (old.is_blocked or new.is_blocked)
+        return (is_in_world and _mismatch_beside_tokens(old.behavior, new.behavior)) or Mismatch("entropy")
+    return found
+
+
+def _mismatch_beside_tokens(old: Behavior, new: Behavior) -> Mismatch | None:
+    """A difference in what two calls did to the world that is more than in texts that may have been drawn."""
+
+    def plain(record: Record) -> Record:
+        return {name: MAY_BE_RANDOM.sub("", text) for name, text in record.items()}
+
+    def world_of(seen: Behavior) -> Behavior:
+        rows = sorted((MAY_BE_RANDOM.sub("", name), sorted(plain(row).items())) for name, row in seen.database.items())
+        database = {f"{name} {at}": dict(row) for at, (name, row) in enumerate(rows)}
+        return Behavior(
+            None, seen.exception, response=plain(seen.response), database=database, sent=list(map(plain, seen.sent))
+        )
+
+    return behavior_mismatch(world_of(old), world_of(new))
 
 
 def is_comparable(old: Observation, new: Observation) -> bool:
@@ -81,9 +107,17 @@ def behavior_mismatch(old: Behavior, new: Behavior, masked: Container[str] = ())
         return Mismatch("exception", detail=f"{old.exception} {new.exception}")
     if old.awaits != new.awaits:
         return Mismatch("value", detail=AWAITS)
+    if old.response.get("status") != new.response.get("status"):
+        return Mismatch("response", detail="status")
     in_value = _view_mismatch(old.value, new.value, "{}", "", masked)
     if in_value and in_value[1] != PRIVATE:
         return Mismatch("value", *in_value)
+    if old.database != new.database:
+        return Mismatch("database")
+    if old.sent != new.sent:
+        return Mismatch("sent")
+    if old.response != new.response:
+        return Mismatch("response")
     if old.output != new.output:
         return Mismatch("output")
     if in_state := _changes_mismatch(old.state, new.state, masked):

@@ -9,10 +9,11 @@ from random import Random
 from typing import Self
 
 from probemark import tuning
+from probemark.analysis.graph import Symbol
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.generation.scenes import Scenes
-from probemark.inputs.recipes.recipe import Guesswork, Node, Signature
+from probemark.inputs.recipes.recipe import Guesswork, Node, Signature, actions_of
 from probemark.protocol.effects import Effect
 from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
@@ -23,8 +24,11 @@ from probemark.search.proposer import Proposer
 from probemark.search.tally import CommonFailure, Tally
 from probemark.search.target import LoadedTarget
 from probemark.search.trial import Rendered, Trial, as_trials
+from probemark.search.worlds.entries import entry_key
 from probemark.session.budget import Budget, Meter
 from probemark.source.source_file import Location
+
+ANSWERED_BY_A_WORLD = ("connect", "look-up", "run")  # Kinds of effect.
 
 
 class Goal:
@@ -64,12 +68,15 @@ class Search:
     """It is seeded, so the same code gets the same inputs. It can go on with another goal, keeping what it learnt."""
 
     def __init__(self, target: LoadedTarget) -> None:
-        self.target = target
+        self.target, self._may_build_worlds = target, False
+        if target.application.is_application:
+            self._offer_world_values()
         self.cases = Cases(Builder(target.catalog, Random(0), target.sides[0].symbol.name), target.signature)
         self.coverage = [EditCoverage(side) for side in target.sides]
         # With nothing to compare, it is enough to learn what each input reaches.
         self.runners = target.runners(is_thorough=len(target.sides) > 1).start()
         self.tried = 0
+        self.effort = 0  # Like `tried`, but an input with a world counts for more.
         self.idle = 0  # Inputs made since the last one that reached something new.
         self.plainest: dict[int | str, Trial] = {}  # For each site of the target, and for each ending.
         self.least_guesswork = Guesswork.STRAY  # Of the inputs that returned.
@@ -78,11 +85,14 @@ class Search:
         self._endings: Counter[str] = Counter()
         self._failures: Counter[tuple[str, str, int]] = Counter()  # The error, and its path and line.
         self._blocked: Effect | None = None
+        self._unsimulated = ""
         self._proposer = Proposer(self.cases, self.coverage)
         self._digest_first = DigestFirst(self.cases)
         self._seen: set[tuple[str, str, int]] = set()
         self._batch_size = tuning.FIRST_BATCH
         self._next_batch: list[Rendered] = []
+        if target.application.is_application:
+            self._build_worlds()
 
     def __enter__(self) -> Self:
         return self
@@ -96,10 +106,10 @@ class Search:
         limits = SEARCH_LIMITS if budget.seconds else dataclasses.replace(SEARCH_LIMITS, total=math.inf)
         meter = None
         while True:
-            trials = self._run_batch(goal, limits)
-            goal.consider(self, trials)
+            effort = self.effort
+            goal.consider(self, self._run_batch(goal, limits))
             meter = meter or Meter(budget)  # The first inputs wait for the project to be read: that is no search time.
-            meter.calls += len(trials)
+            meter.calls += self.effort - effort
             if goal.is_met(self) or self.idle > goal.patience(budget) or meter.is_spent:
                 self._was_starved |= meter.was_starved
                 return
@@ -109,7 +119,24 @@ class Search:
     def vary_surroundings(self) -> None:
         """Lets inputs set up a world, use their result, and call the target's siblings. It precedes the first batch."""
         self._proposer.scenes = Scenes(self.cases, self.target.sides[0].own_symbols()[0])
-        self.cases.siblings = self.target.siblings()
+        self.cases.siblings, self._may_build_worlds = self.target.siblings(), True
+        if self.target.catalog.code.world.has_own_sql:
+            self._build_worlds()
+
+    @property
+    def uses_worlds(self) -> bool:
+        """Whether its inputs need rows, replies or requests, which makes each of them slow."""
+        return self._proposer.world is not None and self._proposer.world.is_needed
+
+    def is_targets_doing(self, trial: Trial) -> bool:
+        """False for a request or a command that had nothing to do with the target."""
+        actions = actions_of(trial.case)
+        if not actions or entry_key(actions[-1].entry) in self.target.application.serving:
+            return True
+        runs = zip(self.coverage, trial.observations, strict=True)
+        return self.target.signature.role == "class" or any(
+            side.has_entered(seen.hits.anywhere()) for side, seen in runs
+        )
 
     def with_each_use(self, case: Node) -> list[Node]:
         """The case with each use that its result is known to have."""
@@ -151,6 +178,8 @@ class Search:
             commonest,
             raises_itself=any(path == own_path and line in own_lines for _, path, line in self._failures),
             blocked=self._blocked,
+            unsimulated=self._unsimulated,
+            start_problem=self.target.application.descriptions[0].problem,
             assumptions=self.target.scope.assumptions,
             is_exhausted=self.idle > tuning.STALLED_AFTER,
             was_starved=self._was_starved,
@@ -161,12 +190,12 @@ class Search:
             self.runners.close()
         traced = self._proposer.take_to_trace(max(self._batch_size // tuning.INPUTS_PER_TRACED, 2))
         fresh, self._next_batch = self._next_batch or self._propose(goal), []
-        self._batch_size = min(self._batch_size * 2, tuning.LARGEST_BATCH)
+        self._batch_size = min(self._batch_size * 2, tuning.WORLD_BATCH if self.uses_worlds else tuning.LARGEST_BATCH)
         calls = [trial.input.as_call(operands=True, digest_only=True) for trial in traced]
         calls += [given.as_call(digest_only=self._digest_first.suits(case)) for case, given in fresh]
 
         def work_ahead() -> None:
-            if self.tried > tuning.WORK_AHEAD_AFTER:
+            if self.tried > (tuning.WORLD_BATCH * 3 if self.uses_worlds else tuning.WORK_AHEAD_AFTER):
                 self._next_batch = self._propose(goal)
 
         rows = self.runners.run(calls, limits, work_ahead)
@@ -184,7 +213,7 @@ class Search:
         batch: list[Rendered] = []
         for _ in range(self._batch_size * 2):
             case = goal.admit(goal.next_case(self) or self._proposer.next_case(self.tried))
-            self.idle += 1
+            self.idle += self._idleness(case)
             if case and self._proposer.is_worth_running(case):
                 given = self.target.render(case)
                 key = (given.setup, given.call, given.seed)
@@ -195,20 +224,32 @@ class Search:
                         break
         return batch
 
+    def _idleness(self, case: Node | None) -> int:
+        """How much of the patience one more input uses up."""
+        world = self._proposer.world
+        if world is None or case is None or case.value.scenario is None:
+            return 1
+        return 0 if world.is_pressing else tuning.WORLD_EFFORT
+
     def _learn(self, trial: Trial) -> None:
         """Counts a trial, notes what it reached, and lets the proposer learn from it."""
         old, is_direct = trial.old, self.cases.ends_in_target(trial.case)
         self.tried += 1
+        self.effort += tuning.WORLD_EFFORT if trial.has_world else 1
         if old.is_blocked:
             self._endings["blocked"] += 1
             self._blocked = self._blocked or next(iter(old.behavior.effects), None)
+            self._unsimulated = self._unsimulated or old.unsimulated
+            self._answer_attempts(trial)
         else:
             self._endings["cut" if old.is_cut else old.ending] += 1
         if old.failure:
             self._failures[old.failure.error, *old.failure.origin] += 1
         if trial.has_ended:
             self._note_hits(trial, is_direct)
-            if all(seen.ran for seen in trial.observations) and self.coverage[0].has_entered(old.hits.anywhere()):
+            is_entered = self.coverage[0].has_entered(old.hits.anywhere())
+            is_call = self.is_targets_doing(trial) if actions_of(trial.case) else is_entered
+            if is_call and all(seen.ran for seen in trial.observations):
                 self._calls += 1
                 self._keep_if_plainest(trial)
         if self._proposer.learn(trial, is_direct):
@@ -220,9 +261,8 @@ class Search:
         for coverage, seen in zip(self.coverage, trial.observations, strict=True):
             if seen.ending != "invalid":
                 coverage.started.update(seen.hits.anywhere())
-            if outer in self.cases.recorded_callers or (
-                outer in self.cases.callers and seen.hits.below_target is not None
-            ):
+            is_followed = outer in self.cases.callers and seen.hits.below_target is not None
+            if outer in self.cases.recorded_callers or is_followed or actions_of(trial.case):
                 coverage.note_outer_call(seen)
             elif is_direct:
                 coverage.called.update(seen.hits.call)
@@ -250,10 +290,39 @@ class Search:
     def _widen(self) -> None:
         """Turns to less likely inputs, and to calls of the target's callers."""
         self.cases.builder.acceptance_stats.stuck = True
-        if callers := self.target.callers():
+        if self._proposer.world:
+            self._proposer.world.open_entries()
+        if not self.target.application.is_called_by_framework and (callers := self.target.callers()):
             self.target.instrument(callers)
             self.cases.callers += callers.values()
             self._follow_target()
+
+    def _offer_world_values(self) -> None:
+        application = self.target.application
+        tables = list(application.tables.values())
+        self.target.catalog.code.world.description = dataclasses.replace(application.descriptions[0], tables=tables)
+
+    def _build_worlds(self) -> None:
+        if self._proposer.world is None:
+            from probemark.search.worlds.world_proposer import WorldProposer  # Its SQL parser is slow to import.
+
+            self._offer_world_values()
+            self._proposer.world = WorldProposer(
+                self.cases, self.coverage, self.target.application, self._follow_entries
+            )
+
+    def _answer_attempts(self, trial: Trial) -> None:
+        """Lets a call that wanted a service or a program have a simulated one."""
+        kinds = {effect.kind for effect in trial.old.behavior.effects}
+        if self._may_build_worlds and not trial.has_world and not kinds.isdisjoint(ANSWERED_BY_A_WORLD):
+            self._build_worlds()
+            assert self._proposer.world is not None
+            self._proposer.world.ask_for_world(trial)
+
+    def _follow_entries(self, symbols: list[Symbol]) -> None:
+        if symbols:
+            self.target.instrument_entries(symbols)
+            self.runners.close()
 
     def _follow_target(self) -> None:
         """Starts new forks, which have the callers' counters and say what ran below the target."""

@@ -35,8 +35,8 @@ class Side:
         self.edited: list[Symbol] = []  # All that is loaded and edited, used by the target or not.
         self.approach: dict[Symbol, list[Point]] = {}  # The sites on the way from the target to an edit.
 
-    def instrument(self, is_deep: bool, callers: Collection[Symbol] = ()) -> None:
-        """Finds the code that the target and these callers use, and puts counters into it."""
+    def instrument(self, is_deep: bool, callers: Collection[Symbol] = (), late: Collection[str] = ()) -> None:
+        """Finds the code that the target and these callers use, and puts counters into it. `late` is imported first."""
         self.distant = distant_members(self.edits, self.index, self.own_symbols()[0]) if is_deep else []
         starts = [*self.own_symbols(), *self.distant, *filter(self.graph.units, callers)]
         self.near = self.graph.nearest(starts, len(starts) + (tuning.NEAR if is_deep else tuning.NEAR_AT_FIRST))
@@ -46,7 +46,7 @@ class Side:
         units = ((symbol.file, unit) for symbol in (*self.near, *self.edited) for unit in self.graph.units(symbol))
         self.loaded.instrument(
             ((file, unit) for file, unit in units if any(site.deferred for site in unit.sites)),
-            [symbol.file for symbol in edited_near if self.graph.kind(symbol) == "function"],
+            [*late, *(symbol.file for symbol in edited_near if self.graph.kind(symbol) == "function")],
         )
 
     def number(self, file: str, unit: Unit, site: int) -> int | None:

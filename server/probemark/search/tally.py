@@ -25,6 +25,8 @@ class Tally:
     commonest_failure: CommonFailure | None = None
     raises_itself: bool = False  # Some failure came from the target's own lines, and not from what it calls.
     blocked: Effect | None = None  # The first thing that the sandbox refused.
+    unsimulated: str = ""  # The first thing that the world could not give.
+    start_problem: str = ""  # Why the application did not start.
     assumptions: tuple[str, ...] = ()
     is_exhausted: bool = False  # The last inputs reached nothing new.
     was_starved: bool = False  # A busy machine ended the search before it had had its seconds.

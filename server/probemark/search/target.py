@@ -21,6 +21,7 @@ from probemark.search.constants import gather_constants
 from probemark.search.loading import LoadedVersions, import_modules, is_baseline, require_parsing, symbols_by_version
 from probemark.search.obstacles import NotRunnable, Obstacle
 from probemark.search.side import Side, edited_on_import
+from probemark.search.worlds.entries import ApplicationMap
 from probemark.session.session import Session
 from probemark.source.outline import is_private
 from probemark.source.syntax import header_fingerprint
@@ -71,11 +72,14 @@ class LoadedTarget(LoadedVersions):
         if signature is None:
             raise NotRunnable(Obstacle("gone-on-import", last.symbol))
         self.signature = signature
+        self.application = ApplicationMap(session, sides)
+        self._entry_symbols: list[Symbol] = []
         self.directives = session.directives(last.symbol)
         stored = session.ledger.entries(last.symbol, *RUNNABLE)
         self.stored_inputs = [dataclasses.replace(entry.input, as_version_1=False) for entry in stored]
         invalid = session.ledger.entries(last.symbol, "invalid")
         self.ruled_out = [(entry.record.setup, entry.record.call) for entry in invalid]
+        self.catalog.code.world.has_own_sql = b"sqlite3" in (first.version.read(first.symbol.file) or b"")
         self.scope = self._scope()
         self.instrument()
         avoided: list[str] = []  # One list for all sides, so that they keep reading the same members.
@@ -105,8 +109,14 @@ class LoadedTarget(LoadedVersions):
         examples = [*self.directives.examples, *(f"{given.setup}\n{given.call}" for given in self.stored_inputs)]
         self.catalog.focus(first.own_symbols()[0], subjects, examples, self._is_deep)
         for side in self.sides:
-            side.instrument(self._is_deep, callers)
+            late = {symbol.file for symbol in self._entry_symbols if side.graph.units(symbol)}
+            side.instrument(self._is_deep, [*callers, *self._entry_symbols], sorted(late))
         gather_constants(self.catalog, self.sides, self._is_deep)
+
+    def instrument_entries(self, symbols: list[Symbol]) -> None:
+        """Adds the code of routes and commands to that in play, for good."""
+        self._entry_symbols = list(dict.fromkeys(symbols))
+        self.instrument()
 
     def render(self, case: Node, bind: bool = True) -> Input:
         """The case as Python. One that the user has ruled out gets an assumption that never holds."""

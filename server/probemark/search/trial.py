@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.observation import Observation
+from probemark.protocol.world import uses_world
 
 Rendered = tuple[Node, Input]  # A case, and its text.
 
@@ -33,6 +34,11 @@ class Trial:
     def has_ended(self) -> bool:
         """Whether no version ran into a limit of steps, time or memory."""
         return not any(seen.is_stalled or seen.ending == "steps" for seen in self.observations)
+
+    @property
+    def has_world(self) -> bool:
+        """Whether it made a request, or had to do with a database or a service."""
+        return any(seen.world for seen in self.observations) or uses_world(self.input.setup)
 
     @functools.cached_property
     def guesswork(self) -> Guesswork:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
+from probemark.analysis.applications.detection import application_for
 from probemark.analysis.directives import directives_for
 from probemark.analysis.edits import NEW, Edits
 from probemark.analysis.graph import Graph, Symbol
@@ -17,6 +18,7 @@ from probemark.cancel import Cancel
 from probemark.errors import UserError
 from probemark.ledger.index import LedgerIndex, rehomed
 from probemark.ledger.recorded import Recordings
+from probemark.protocol.world import Application
 from probemark.runtime.host import Launch
 from probemark.runtime.import_job import ImportJob
 from probemark.runtime.loaded_module import Placed
@@ -162,6 +164,11 @@ class Session:
         """The Python that runs a file of the new version."""
         return _interpreter(self.new.untracked, posixpath.dirname(file), self.options)
 
+    def application(self, file: str) -> Application | None:
+        """How the project is started for a file. It is the same for all versions, so that they get the same world."""
+        versions = (self.new.untracked, self.old.untracked)
+        return next(filter(None, (application_for(_graph(version), file) for version in versions)), None)
+
     def import_job(
         self, name: str, file: str, counted_on_import: tuple[Placed, ...] = (), file_being_edited: str | None = None
     ) -> ImportJob:
@@ -169,8 +176,11 @@ class Session:
         settings, placement = self.versions[name].settings(file), self.versions[name].placement(file)
         version = self.versions[name].untracked
         python = _interpreter(version, posixpath.dirname(file), self.options).executable
-        launch = Launch(python, tuple(sorted(settings.env.items())), settings.processes, settings.setup)
+        application = self.application(file)
+        launch = Launch(python, tuple(sorted(settings.env.items())), settings.processes, settings.setup, application)
         path = tuple(search_path(placement, version.root, settings))
+        if application and application.starts and Path(application.folder) not in path:
+            path += (Path(application.folder),)
         return ImportJob(
             name,
             launch,

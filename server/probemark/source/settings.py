@@ -45,6 +45,8 @@ class Settings:
     pythonpath: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     setup: str = ""
+    app: str | bool = True
+    seeds: tuple[str, ...] | None = None
     test_command: str = ""
     import_timeout: float = 15.0
     memory: int = 512
@@ -93,6 +95,11 @@ def _is_code_list(value: Any, mode: str) -> bool:
     return _is_text_list(value) and all(is_code(item, mode) for item in value)
 
 
+def _is_application(text: str) -> bool:
+    module, colon, expression = text.partition(":")
+    return all(map(str.isidentifier, module.split("."))) and (not colon or is_code(expression, "eval"))
+
+
 def _is_environment(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
@@ -118,6 +125,14 @@ RULES: dict[str, Rule] = {
     "setup": (
         lambda value: _is_text(value) and is_code(value, "exec"),
         'Python statements, such as "import django; django.setup()"',
+    ),
+    "app": (
+        lambda value: isinstance(value, bool) or (isinstance(value, str) and _is_application(value)),
+        'false, a settings module such as "config.settings", or an application such as "shop.web:create_app()"',
+    ),
+    "seeds": (
+        lambda value: _is_code_list(value, "exec"),
+        'a list of Python statements, such as ["from shop.demo import fill; fill()"]',
     ),
     "import-timeout": SECONDS,
     "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),

@@ -15,6 +15,7 @@ from ..protocol.replies import CallReply
 from ..protocol.requests import RunRequest
 from ..protocol.running import Call
 from ..protocol.views import REJECTED, UNSEEN, View
+from ..protocol.world import uses_world
 from .introspection.namespaces import namespace_of
 from .observing.abilities import abilities_of
 from .observing.counters import UNLIMITED, CalleeTracker, StepLimitReached, exported_pairs, orderings, repeats
@@ -28,6 +29,7 @@ from .observing.wide_view import WideViewer
 from .sandbox import Sandbox, WorldState
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
+from .world_watch import WorldWatch
 
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
@@ -50,6 +52,7 @@ class InputRunner:
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
+        self._world: WorldWatch | None = None  # The present input's, if services are simulated for it.
         self._wide_viewers: list[WideViewer] | None = None  # The present input's. None if it is observed as version 1.
         self._steps = request.steps  # That the present input may take.
         root = sandbox.importer.root.rstrip(os.sep)
@@ -62,12 +65,16 @@ class InputRunner:
         self._timed_out, self._newly_avoided, self._wide_viewers = False, [], None if call.as_version_1 else []
         self._files.serves_calls, self._files.has_served_call = not call.as_version_1, False
         self._steps = self._request.steps + call.extra_steps
+        world = self._world_for(call)
+        self._world = world if world and world.is_on else None
         self._counters.reset(self._steps)
         self._sandbox.clock_and_random.reset(call.seed)
         threads = running_threads()
         try:
             system.set_time_limit(self._request.seconds)
             try:
+                if world:
+                    world.begin()
                 observation = self._observe(call, threads)
             finally:
                 system.set_time_limit(0)
@@ -81,9 +88,20 @@ class InputRunner:
             observation = Observation("unobservable")
         self._counters.reset(UNLIMITED)
         self._sandbox.needs.found, observation.is_marked = None, self._sandbox.spoils.is_marked
+        is_world_lost = world is not None and not world.end(observation)
         reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
-        reply.is_spoiled = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
+        is_process_lost = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
+        reply.is_spoiled = is_world_lost or is_process_lost
         return reply
+
+    def _world_for(self, call: Call) -> WorldWatch | None:
+        """An application's inputs all have a world, but for those of addresses. Elsewhere an input has to ask."""
+        if uses_world(call.setup):
+            return WorldWatch(self._sandbox.simulate(), call, True, self._scrub)
+        simulation = self._sandbox.simulation
+        if simulation is None or simulation.application is None:
+            return None
+        return WorldWatch(simulation, call, not call.as_version_1, self._scrub)
 
     def _observe(self, call: Call, threads: int) -> Observation:
         """Runs an input's setup, assumption and call. The order matters: looking at values can run users' code."""
@@ -107,14 +125,20 @@ class InputRunner:
             if not holds:
                 return Observation("invalid")
         watched = call.watch if self._setup.is_thorough else ()
+        if self._world:
+            watched = tuple(name for name in watched if not self._world.simulation.is_part(names.get(name)))
+            self._world.simulation.begin_call()
         before = {name: StateSnapshot(names[name]) for name in watched if name in names}
         self._variables.remember()
         world = None if call.as_version_1 else self._sandbox.state_after_setup()
 
         value, error = self._run_call(call, lambda: self._settled(eval(expression, names), observation), observation)
+        is_chosen = bool(observation.failure and observation.failure.is_deliberate)
+        if self._world:
+            self._world.note(observation, value, error, self._failure_of)
         behavior.output = self._scrub(self._sandbox.take_output())
         behavior.effects = self._effects(threads, world, call.as_version_1)
-        observation.is_blocked = self._guard.blocked > 0
+        observation.is_blocked = self._guard.blocked > 0 or bool(observation.unsimulated)
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
         after = {name: StateSnapshot(names[name]) for name in before}
@@ -125,8 +149,8 @@ class InputRunner:
         if error is not None:
             behavior.exception, viewer = exception_name(error), self._viewer()
             if isinstance(viewer, WideViewer) and observation.failure and self._setup.is_thorough:
-                behavior.value = viewer.exception_details(error, observation.failure.is_deliberate)
-        else:
+                behavior.value = viewer.exception_details(error, is_chosen)
+        elif not behavior.response:
             self._note_value(call, value, after, observation)
         behavior.globals = {name: self._viewer().view(item, 1) for name, item in altered_variables.items()}
         if self._counters.hits:
@@ -138,13 +162,15 @@ class InputRunner:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
         has_later_effect = any(effect.kind not in KINDS_IN_VERSION_1 for effect in behavior.effects)
         has_seen_more = any(viewer.has_seen_more for viewer in self._wide_viewers or ())
-        has_other_world = world is not None or self._files.has_served_call
+        has_other_world = world is not None or self._files.has_served_call or observation.world is not None
         observation.is_beyond_version_1 = has_other_world or has_later_effect or has_seen_more
         return observation
 
     def _settled(self, result: Any, observation: Observation) -> Any:
         """The result once it has been awaited or drained. Notes what else could have been done with it."""
         value = settle(result, observation)
+        if self._world and (plain := self._world.simulation.plain(value)) is not value:
+            return plain
         if self._wide_viewers is not None:
             is_own = type(result) not in ATOMS and self._sandbox.importer.is_project_class(type(result))
             observation.abilities = abilities_of(result, is_own, observation)
@@ -205,6 +231,8 @@ class InputRunner:
         self._counters.steps_left = self._steps
         self._sandbox.tidy()
         fakes.reset(fakes.seed)
+        if self._world:
+            self._world.begin_again()
         self._guarded(lambda: exec(setup, twins))
         found = {}
         for name, view in views.items():

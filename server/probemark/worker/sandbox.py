@@ -13,20 +13,26 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import system
 from ..protocol.effects import Effect
 from ..protocol.requests import StartRequest
+from ..protocol.world import Application
 from .importing.loader import Importer
 from .importing.reads import ReadsTracker
 from .observing.counters import Counters
 from .observing.spoils import Spoils
+from .simulation.core.project_writes import ProjectWrites
+from .simulation.outside import drivers
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.file_modes import FileModes
 from .world.guard import Guard
 from .world.needs import Needs
 from .world.variables import watch_variables
+
+if TYPE_CHECKING:
+    from .simulation.lifecycle import Simulation
 
 LONGEST_OUTPUT = 400_000
 MOST_FILES = 20
@@ -64,8 +70,21 @@ class Sandbox:
         # Log text and warnings are not behavior, wherever a handler would send them.
         setattr(logging.Logger, "callHandlers", lambda logger, record: None)  # noqa: B010
         warnings.simplefilter("ignore")
+        drivers.install()
+        self.writes = ProjectWrites()
+        self.simulation: Simulation | None = None
+        if request.application:
+            self.simulate(request.application)
         site.main()  # Only now, because `.pth` files are code too.
         self.importer.install()
+
+    def simulate(self, application: Application | None = None) -> Simulation:
+        """The simulation of databases and services. Without an application, it is made when an input first asks."""
+        if self.simulation is None:
+            from .simulation.lifecycle import Simulation
+
+            self.simulation = Simulation(application, self.importer.is_project_file, self.writes)
+        return self.simulation
 
     def move_to(self, folder: str) -> None:
         """Makes this the working, home and temporary folder: the one place where code may write."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import dataclasses
 import gc
 import importlib
 import os
@@ -106,13 +107,13 @@ class Worker:
             if isinstance(request, requests.ResumeRequest):
                 return
             try:
-                reply = self._answer(request)
+                reply = self.answer(request)
             except BaseException as error:
                 reply = replies.FailedReply(type(error).__name__, _text_of(error))
             if reply is not None:
                 self._channel.send(reply)
 
-    def _answer(self, request: requests.WorkerRequest) -> replies.WorkerReply | None:
+    def answer(self, request: requests.WorkerRequest) -> replies.WorkerReply | None:
         if isinstance(request, requests.RunRequest):
             return self._run(request)
         if isinstance(request, requests.ForkRequest):
@@ -126,7 +127,11 @@ class Worker:
         if isinstance(request, requests.InstrumentRequest):
             return self._instrument(request)
         assert isinstance(request, requests.DescribeRequest)
-        return replies.DescribeReply(self._describer.answer(request), self._reporter.new_reads())
+        if request.about == "world":
+            answer = dataclasses.asdict(self._sandbox.simulate().describe(request.name))
+        else:
+            answer = self._describer.answer(request)
+        return replies.DescribeReply(answer, self._reporter.new_reads())
 
     def _fork(self) -> replies.ForkReply | None:
         """Returns None in the parent. The copy goes on with the connection that came with the request."""
@@ -152,14 +157,15 @@ class Worker:
         if project:
             sandbox.move_to(project.folder or sandbox.guard.folder)
             self._importer.enter_project(project, request.module, request.path)
+            sandbox.writes.enter_project(project.root, sandbox.guard.folder)
         self._reporter.skip_libraries()
         sandbox.counters.reset(IMPORT_STEPS)
         with sandbox.guard.paused():
             system.limit_memory(IMPORT_MEMORY)
         try:
             if project:
-                exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
-            module = importlib.import_module(request.module) if request.module else None
+                self._start_project()
+            module = self._import(request.module) if request.module else None
             if module is not None and os.path.realpath(module.__file__ or "") != request.path:
                 raise ImportError(f"the name {request.module!r} belongs to {module.__file__}")
         except BaseException as error:
@@ -173,6 +179,21 @@ class Worker:
             reply.patchable = patcher.patchable(self._importer.loaded[patcher.path].code, self._live, objects)
         self._pause_at, self._importer.patcher, self._patcher = None, None, patcher
         return reply
+
+    def _start_project(self) -> None:
+        """Runs the `setup` setting, and starts the application."""
+        simulation = self._sandbox.simulation
+        with self._sandbox.writes.during_import():
+            exec(compile(self._setup, SETUP_FILE, "exec", dont_inherit=True), {"__name__": "setup"})
+            if simulation and simulation.application:
+                simulation.start()
+
+    def _import(self, name: str) -> ModuleType:
+        with self._sandbox.writes.during_import():
+            module = importlib.import_module(name)
+            if self._sandbox.simulation:
+                self._sandbox.simulation.after_import()
+        return module
 
     def _before_module(self, module: ModuleType, path: str) -> None:
         """Pauses the import if this is the file to pause at, and gives each module the same clock and entropy."""
@@ -217,7 +238,8 @@ class Worker:
             if path not in self._importer.loaded:
                 # Imported inside a function: bring it in now, so that its code can be followed too.
                 with contextlib.suppress(BaseException):
-                    importlib.import_module(module)
+                    self._import(module)
+                self._sandbox.keep_state()
         self._live.update()
         for path, units in request.units.items():
             if path in self._importer.loaded:

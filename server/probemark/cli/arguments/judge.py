@@ -17,6 +17,8 @@ def add_commands(commands: Commands) -> None:
     diff = commands.add("diff", "judging.judge:diff", "compare two versions of a function, method or class")
     diff.add_argument("old", metavar="OLD:TARGET")
     diff.add_argument("new", metavar="NEW:TARGET")
+    for command in (check, diff):
+        command.add_argument("--scripts", action="store_true", help="give each difference a program that shows it")
     address = commands.add("hash", "judging.judge:address", "give a target's address, coverage and examples")
     address.add_argument("target", metavar="FILE:TARGET")
 

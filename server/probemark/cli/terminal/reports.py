@@ -3,6 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from probemark import api
@@ -11,16 +13,29 @@ from probemark.cli.terminal.show import INDENT, STYLES, coverage_text, first_few
 from probemark.errors import UserError
 from probemark.phrases import clip, line_list, plural
 from probemark.report.ci import as_annotations, as_markdown, as_sarif
+from probemark.cli.terminal.output import warn
+from probemark.source.source_file import SUFFIX
 from probemark.report.results import message, result_json, survey_message
 
 
-def print_result(result: api.Result, as_json: bool) -> int:
+def print_result(result: api.Result, as_json: bool, scripts: Sequence[str] = ()) -> int:
     """Prints the one result of a command, and returns its exit code."""
     if as_json:
-        print_json(result_json(result))
+        print_json(result_json(result, scripts))
     else:
         show_result(result)
+        save_scripts([(result, scripts)])
     return api.EXIT_CODES[result.verdict]
+
+
+def save_scripts(found: Iterable[tuple[api.Result, Sequence[str]]]) -> None:
+    """Writes the scripts of results into a new temporary folder, and says where that is."""
+    named = [(result.target.strip("<>"), script) for result, scripts in found for script in scripts]
+    if named:
+        folder = Path(tempfile.mkdtemp(prefix="probemark-scripts-"))
+        for number, (target, script) in enumerate(named, 1):
+            (folder / f"{number}-{target}{SUFFIX}").write_text(script, encoding="utf-8")
+        warn(f"The scripts are in {folder}. Run one with the project's Python, from the root of either version.")
 
 
 def print_report(form: str, results: list[api.Result], baseline: str, fail_on: str, unread: list[str]) -> None:

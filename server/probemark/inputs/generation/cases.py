@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from probemark import tuning
 from probemark.inputs.generation.builder import Builder
-from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Shape, Signature, case_of, form
+from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Shape, Signature, actions_of, case_of, form
 from probemark.inputs.recipes.shapes import shape_of
 
 
@@ -26,6 +26,8 @@ class Cases:
     def examples(self) -> Iterator[Node]:
         """The calls that docs, tests and callers make, with any argument that could not be read made up."""
         target, builder = self.target, self.builder
+        if self._catalog.code.world.for_class(target.owner):
+            return  # The objects of tests need their fixtures.
         if target.needs_receiver:
             rows = [*self._catalog.method_calls(target)]
             rows += [(None, row) for row in self._catalog.calls(target)]  # type: ignore[misc]
@@ -85,6 +87,8 @@ class Cases:
 
     def is_about_target(self, case: Node) -> bool:
         """Whether the case still calls the target, or a caller of it. Only a call among others can get lost."""
+        if actions_of(case):
+            return True
         can_get_lost = self.target.needs_receiver or any(step.value in self.siblings for step in case.children[1:])
         return not can_get_lost or any(map(self._is_way_in, case.children[1:]))
 
@@ -128,6 +132,8 @@ class Cases:
     def _receiver(self, target: Signature) -> Node:
         """An object of the target's class: from the constructor if that is the target, and if possible no stand-in."""
         info = self._catalog.code.class_info(target.owner)
+        if given := self._catalog.code.world.for_class(target.owner):
+            return self._rng.choice(given)
         is_constructor = not target.needs_receiver
         if is_constructor and info and not info.abstract and self._rng.random() < tuning.OWN_CONSTRUCTOR_CHANCE:
             return self.builder.call(info.constructor)

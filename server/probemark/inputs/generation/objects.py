@@ -33,6 +33,8 @@ class ObjectBuilder:
 
     def instance(self, key: str, depth: int) -> Node:
         """An object of the class with this key, of a subclass, or a stand-in for one."""
+        if given := self._catalog.code.world.for_class(key):
+            return self._rng.choice(given)
         rng, info = self._rng, self._catalog.code.class_info(key)
         if info is None or depth > tuning.DEEPEST_VALUE:
             return literal(None) if depth > tuning.DEEPEST_VALUE + 2 else standins.namespace([], [])

@@ -10,6 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from probemark.inputs.generation.simpler_scenarios import scenario_cost, simpler_scenarios
 from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.recipe import OMIT, Node, Path, Scene, at, replaced, walk
 from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
@@ -18,6 +19,7 @@ from probemark.inputs.values.texts import TOKEN
 PLAIN_DAY = dt.date(2025, 1, 1)
 ODD = 40.0
 DERIVED = 30.0
+DIRECT_IN_A_WORLD = 8.0
 COSTS = {"omit": 0, "pair": 0, "star": 0, "starstar": 0, "tuple": 1.1, "name": 1.5, "call": 3, "form": 3, "subclass": 8}
 
 
@@ -38,6 +40,8 @@ def cost(node: Node) -> float:
 def _scene_cost(scene: Scene) -> float:
     seed = 5 + scene.seed / 1000 if scene.seed else 0
     world = ODD + sum(map(cost, scene.world)) if scene.world else 0  # Any difference that needs none is told first.
+    if scene.scenario:  # What users do with an application is easier to believe than a call of one of its parts.
+        world += scenario_cost(scene.scenario) + (0 if scene.scenario.actions else DIRECT_IN_A_WORLD)
     return seed + world + (cost(scene.use) if scene.use else 0)
 
 
@@ -90,6 +94,8 @@ def simpler(case: Node) -> list[Node]:
 def _simpler_scenes(scene: Scene) -> Iterator[Scene]:
     if scene.seed:
         yield dataclasses.replace(scene, seed=0)
+    if scene.scenario:
+        yield from (dataclasses.replace(scene, scenario=other) for other in simpler_scenarios(scene.scenario))
     if scene.use:
         yield from (dataclasses.replace(scene, use=use) for use in (None, *simpler(scene.use)))
     for index, part in enumerate(scene.world):

@@ -10,6 +10,7 @@ from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.mentions import mentions_of
 from probemark.inputs.inference.matches import Pattern, patterns_of
 from probemark.inputs.inference.sources import SourceSearch
+from probemark.inputs.inference.world_values import WorldValues
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import ClassInfo, Guesswork, Name, Node, Shape, Signature, class_name
 from probemark.inputs.recipes.shapes import ANY, read_class, read_shape, read_signature, with_guesswork
@@ -32,6 +33,7 @@ class Codebase:
         self.subject: tuple[Symbol, Unit] | None = None  # The target, if it is a function.
         self.own_attributes_read: set[str] = set()  # By the target's code, from its receiver.
         self.attributes_read: set[str] = set()  # By the target's code, from any object.
+        self.world = WorldValues()
         self.is_pair = len(runtimes) > 1
         self._runtimes = runtimes
         self.class_info = functools.cache(self._class_info)

@@ -42,6 +42,8 @@ class Slots:
 
     def _single(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> Shape:
         """The slot of an ordinary parameter. One that has no hint and is never read only gets None."""
+        if slot := self._code.world.slot_for(parameter):
+            return slot
         source, usage = self._code.source_of(signature), Usage()
         if signature.role == "setter" and source is None:
             usage = self._usage(self._code.subject, f"self.{parameter.name}")

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
+
+from probemark.inputs.recipes.scenario import Action, Scenario
+from probemark.protocol.world import WORLD_MODULE
 
 
 class Name(NamedTuple):
@@ -171,20 +174,33 @@ class Scene:
     seed: int = 0  # Fixes the clock and the random numbers.
     world: tuple[Node, ...] = ()  # Forms whose statements come first: they set variables, write files and so on.
     use: Node | None = None  # A form that does something with the result. `$0` is the call, and its children follow.
+    scenario: Scenario | None = None  # With one, databases and services are simulated.
 
     @property
     def is_plain(self) -> bool:
-        return not (self.seed or self.world or self.use)
+        return not (self.seed or self.world or self.use or self.scenario)
 
 
 Path = tuple[int, ...]
 OMIT = Node("omit")
 PLAIN_SCENE = Scene()
+WORLD = Name(WORLD_MODULE, "world")
 
 
 def case_of(*children: Node, seed: int = 0) -> Node:
     """A case with a receiver, or `OMIT`, and the steps that follow."""
     return Node("case", Scene(seed) if seed else PLAIN_SCENE, children)
+
+
+def actions_of(case: Node) -> tuple[Action, ...]:
+    """A case that has any makes no call of its own."""
+    scenario: Scenario | None = case.value.scenario
+    return scenario.actions if scenario else ()
+
+
+def in_scenario(case: Node, scenario: Scenario) -> Node:
+    """The case with another scenario. Its rows are made for the first reading of the clock."""
+    return case.holding(replace(case.value, scenario=scenario, seed=0))
 
 
 def literal(value: Any) -> Node:

@@ -9,7 +9,8 @@ from typing import Any
 
 from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.literals import is_identifier, write_value
-from probemark.inputs.recipes.recipe import Form, Name, Node, Signature, class_name, form
+from probemark.inputs.recipes.recipe import WORLD, Form, Name, Node, Signature, class_name, form
+from probemark.inputs.recipes.scenario import scenario_lines
 from probemark.protocol.running import Call
 
 HOLE = re.compile(r"\$(\$|it|\d+|[a-hj-z])")
@@ -94,6 +95,10 @@ def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
     name, ends, scene = "", [], case.value
     for part in scene.world:
         writer.expression(part)
+    if scene.scenario:
+        writer.lines += scenario_lines(scene.scenario, writer.name(WORLD), lambda item: write_value(item, writer.name))
+        if scene.scenario.actions:
+            name = writer.lines.pop()
     if receiver.kind != "omit":
         name = writer.expression(receiver)
         if steps and (bind or len(steps) > 1 or steps[0].value.role in ("setter", "deleter")):
@@ -108,6 +113,7 @@ def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
     setup = "\n".join([*writer.imports, *writer.lines])
     lines = tuple(end + len(writer.imports) for end in ends)
     watched = tuple(writer.watched)
+    name = name if receiver.kind != "omit" else ""
     return Input(setup, call, watched, scene.seed, writer.assumption, name, step_lines=lines, items=writer.items)
 
 

@@ -45,6 +45,8 @@ class Showing:
     def difference(self, run: Rerun) -> Difference | None:
         """The difference behind a run's mismatch, or None if it does not show where a user could look."""
         match run.found:
+            case Mismatch(aspect="response" | "database" | "sent" as aspect):
+                return as_difference(run.input, aspect, run.old, run.new)
             case Mismatch(aspect="value", detail=detail) if detail == AWAITS:
                 return self._awaits_difference(run)
             case Mismatch(aspect="value", accessor=accessor) if run.old.behavior.exception:
@@ -128,7 +130,7 @@ class Showing:
 
 def as_difference(given: Input, aspect: Aspect, old: Observation, new: Observation, variable: str = "") -> Difference:
     """A difference whose input names its surroundings, and whose observations lack what only a search needs."""
-    kept = [dataclasses.replace(seen, hits=Hits()) for seen in (old, new)]
+    kept = [dataclasses.replace(seen, hits=Hits(), world=None) for seen in (old, new)]
     return Difference(_with_surroundings(given, old, new), aspect, kept[0], kept[1], variable)
 
 

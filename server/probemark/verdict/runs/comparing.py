@@ -45,8 +45,9 @@ def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> 
         replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)
         goal = _CoverEdit(findings, prior)
         search.explore(goal, budget)
-        if goal.deserves_more(search, budget):
-            search.explore(goal, budget)
+        for _ in range(tuning.WORLD_BUDGETS if search.uses_worlds else 1):
+            if goal.deserves_more(search, budget):
+                search.explore(goal, budget)
         findings.finish(budget)
     return findings, replayed
 
@@ -93,13 +94,15 @@ class _CoverEdit(Goal):
     def consider(self, search: Search, trials: list[Trial]) -> None:
         self._findings.consider(trials)
         if self._found_at is None and self._findings.differences:
-            self._found_at = search.tried
+            self._found_at = search.effort
         if search.idle > tuning.COVERAGE_CHECK_AFTER:  # Walking the edit is slow, so it waits until the search is calm.
             self._check_coverage(search)
 
     def deserves_more(self, search: Search, budget: Budget) -> bool:
         """Whether the budget ran out while inputs still got to new places, and part of the edit has not run."""
         self._check_coverage(search)
+        if search.uses_worlds:  # Its inputs are so slow that one budget seldom sees the end of the promising ones.
+            return self._found_at is None and search.idle <= self.patience(budget)
         is_paying = self._findings.agreements > 0 and search.idle < self.patience(budget) * tuning.STILL_PAYING_SHARE
         return is_paying and self._found_at is None and not self._is_covered
 
@@ -112,7 +115,7 @@ class _CoverEdit(Goal):
     def is_met(self, search: Search) -> bool:
         if self._found_at is None:
             return False
-        since = search.tried - self._found_at
+        since = search.effort - self._found_at
         return since > tuning.MORE_AFTER_A_DIFFERENCE or search.idle > tuning.PATIENCE_AFTER_A_DIFFERENCE
 
     def patience(self, budget: Budget) -> float:

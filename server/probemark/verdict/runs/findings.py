@@ -8,7 +8,7 @@ from typing import get_args
 from probemark import tuning
 from probemark.analysis.edits import NEW, OLD
 from probemark.inputs.generation.simplify import cost, magnitude
-from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of, walk
+from probemark.inputs.recipes.recipe import Guesswork, Node, actions_of, guesswork_of, walk
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.observation import Observation
 from probemark.search.kept_inputs import KeptInputs
@@ -61,6 +61,7 @@ class Findings:
 
     def consider(self, trials: list[Trial]) -> None:
         """Counts a batch's agreements, keeps its mismatches, and follows up the most telling one that waits."""
+        trials = list(filter(self.search.is_targets_doing, trials))
         mismatches = {trial: self._mismatch(trial) for trial in trials if not self._is_set_aside(trial)}
         differing = [
             trial.case
@@ -117,16 +118,19 @@ class Findings:
         return None if _are_equal(trial) else self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
 
     def _is_set_aside(self, trial: Trial) -> bool:
-        """Whether this is a recorded caller whose difference other edits may explain. Then it is only a suspect."""
-        if _are_equal(trial) or not self.search.cases.may_run_other_edits(trial.case):
+        """Whether this is an outer call whose difference other edits may explain. Then it is only a suspect."""
+        if _are_equal(trial) or not self._other_edits.may_have_run(trial):
             return False
         if found := self._mismatch(trial):
             self._note_suspect(trial.input, trial.observations)
         return found is not None or not trial.old.counts_as_evidence
 
+    def _is_anothers(self, trial: Trial) -> bool:
+        return bool(actions_of(trial.case)) and self._other_edits.may_have_run(trial)
+
     def _note_suspect(self, given: Input, observations: tuple[Observation, ...]) -> None:
         is_shorter = not self.suspect or len(given.summary) < len(self.suspect.summary)
-        if is_shorter and self.search.has_run_edit(observations):
+        if is_shorter and (self.search.has_run_edit(observations) or not self.search.coverage[NEW].aims):
             self.suspect = given
 
     def _record_trial(self, trial: Trial, found: Mismatch | None) -> None:
@@ -145,7 +149,7 @@ class Findings:
             self.agreements += 1
             if trial.guesswork <= Guesswork.GUESSED:
                 self._worked_before.update(new.hits.call)
-            ran_other_edits = self.search.cases.may_run_other_edits(trial.case)
+            ran_other_edits = self._other_edits.may_have_run(trial)
             for coverage, seen in zip(self.search.coverage, trial.observations, strict=True):
                 coverage.note_agreement(seen, ran_other_edits)
         elif old.failure and old.failure.frames and _is_newly_accepted(trial):
@@ -247,7 +251,8 @@ class Findings:
                 and again.aspect == found.aspect
                 and (again.kind == found.kind or found.aspect in ("value", "state"))
             )
-            return bool(is_alike) and not self._other_edits.differ_without_target([trial.case], runners)
+            is_own = self.search.is_targets_doing(trial) and not self._is_anothers(trial)
+            return bool(is_alike) and is_own and not self._other_edits.differ_without_target([trial.case], runners)
 
         def admit(other: Node) -> Node | None:
             return other if self.search.cases.is_about_target(other) else None
@@ -255,6 +260,7 @@ class Findings:
         # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
         forks = contextlib.nullcontext(self.search.runners) if self._is_first_answer else self._target.runners()
         seconds = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
+        seconds *= tuning.WORLD_SHRINK_BUDGETS if case.value.scenario else 1
         with forks as runners:
             return shrink(self._target, case, shows_the_same, Budget(seconds), run_in(runners), admit)
 

@@ -25,6 +25,7 @@ from probemark.verdict.runs.isolate_edit import IsolatedEdit, compare_isolated
 from probemark.verdict.runs.new_parameters import NewParameterRuns, run_new_parameters
 from probemark.verdict.runs.obligations import obligations, unmet_sites
 from probemark.verdict.runs.other_edits import has_edits_elsewhere
+from probemark.verdict.runs.replay import Replayed
 from probemark.verdict.runs.signatures import broken_call
 from probemark.verdict.spoiling.evidence_test import EvidenceTest, Sight
 
@@ -72,7 +73,8 @@ def _evidence(
         target = load_target(session, symbol, is_deep, file_being_edited)
         if is_deep and has_idle_member_changes(target):
             return Evidence(place, "unaffected")
-        if broken := broken_call(target.signature, target.new_signature, target.is_called_by_keyword):
+        broken = broken_call(target.signature, target.new_signature, target.is_called_by_keyword)
+        if broken and not target.application.is_called_by_framework:  # That fills in whatever is declared.
             return Evidence(place, broken_call=broken)
         if is_deep and (equivalence := equivalence_of(session, symbol)):
             old_address, new_address = addresses(target)
@@ -106,6 +108,7 @@ def _full_runs(
     def is_unmet(old_hits: Set[int], new_hits: Set[int]) -> bool:
         return bool(unmet_sites(old, old_hits, cleared) or unmet_sites(new, new_hits | opened.hits, cleared))
 
+    replayed = replayed or (Replayed() if findings.suspect else None)
     if replayed and not (known or findings.differences or doubt):
         is_open = (
             findings.suspect or replayed.has_differed or not findings.agreements or is_unmet(old.agreed, new.agreed)

@@ -3,18 +3,58 @@
 import functools
 
 from probemark.analysis.edits import NEW, OLD
-from probemark.inputs.recipes.recipe import Node, guesswork_of
+from probemark.inputs.recipes.recipe import Node, actions_of, guesswork_of
 from probemark.runtime.runners import Runners
+from probemark.search.edit_coverage import ENTRY
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
 from probemark.search.search import Search
 from probemark.search.target import LoadedTarget
+from probemark.search.trial import Trial
+from probemark.search.worlds.entries import entry_key
 
 
 class OtherEditFilter:
     def __init__(self, search: Search, mismatches: MismatchFilter) -> None:
         self._target, self._cases, self._mismatches = search.target, search.cases, mismatches
         self._has_other_edits = functools.cache(search.target.has_other_edits)
+
+    def may_have_run(self, trial: Trial) -> bool:
+        """Whether a trial went through a recorded caller, or a request, that may have run other edits too."""
+        actions = actions_of(trial.case)
+        if not actions:
+            return self._cases.may_run_other_edits(trial.case)
+        if self._other_sites is None:
+            return True
+        is_own_route = entry_key(actions[-1].entry) in self._target.application.serving and len(actions) == 1
+        runs = zip(self._other_sites, trial.observations, strict=True)
+        return not is_own_route and any(not sites.isdisjoint(seen.hits.anywhere()) for sites, seen in runs)
+
+    @functools.cached_property
+    def _other_sites(self) -> list[set[int | None]] | None:
+        """For each side, the entries of the edited functions that the target does not use. None if more is edited."""
+        found: list[set[int | None]] = []
+        for side in self._target.sides:
+            own = set(side.used_from(side.own_symbols()))
+            own |= {
+                member
+                for cls in own
+                if side.graph.kind(cls) == "class"
+                for member in side.graph.members(cls)
+                if side.graph.kind(member) == "variable"
+            }
+            others = [
+                item for item in side.edited if item not in own and side.meaning.weight(side.index, item) == "real"
+            ]
+            others = [
+                item for item in others if side.graph.kind(item) != "import" and side.meaning.partner(side.index, item)
+            ]
+            is_served = bool(self._target.application.serving)
+            if not is_served and any(side.graph.kind(item) != "function" for item in others):
+                return None
+            units = ((item.file, unit) for item in others for unit in side.graph.units(item) if unit.kind == "function")
+            found.append({side.number(file, unit, ENTRY) for file, unit in units})
+        return found
 
     def differ_without_target(self, cases: list[Node], runners: Runners) -> set[Node]:
         """Those of the cases whose other calls already differ when the target's calls are left out."""

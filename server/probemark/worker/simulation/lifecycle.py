@@ -24,12 +24,17 @@ from .world import world
 
 DEEPEST_RESULT, LONGEST_RESULT = 5, 200
 START_FILE = "<start>"
+# Models whose rows come with signing in or with the schema, so that no input needs to make them.
+FRAMEWORKS_OWN = (
+    ".sessions.models:Session", ".contenttypes.models:ContentType", ".authtoken.models:Token", ".admin.models:LogEntry",
+)  # fmt: skip
 
 
 @dataclass
 class WorldOutcome:
     """What a call has done to the world."""
 
+    response: Record
     database: Rows
     sent: list[Record]
 
@@ -37,10 +42,13 @@ class WorldOutcome:
 class Simulation:
     """A process has at most one."""
 
-    def __init__(self, application: Application | None, is_project_file: Callable[[str], bool]) -> None:
+    def __init__(
+        self, application: Application | None, is_project_file: Callable[[str], bool], writes: ProjectWrites
+    ) -> None:
         """With an application, it has to be made before any library is imported."""
         self.application, self.state, self.problem = application, STATE, ""
-        self.writes: ProjectWrites | None = None
+        self._writes = writes
+        self._was_written: dict[str, bool] = {}  # By the setup, for each database.
         self._before: dict[str, sqlite3.Connection] = {}  # A copy of each database as the call found it.
         self._stores_before: Rows = {}
         self._keys: dict[str, list[str]] = {}
@@ -77,6 +85,8 @@ class Simulation:
 
     def after_import(self) -> None:
         """Makes the tables of new models, and keeps the databases as those that every input starts from."""
+        if self.application is None:
+            return
         for models in rows.MODELS:
             models.create_tables()
         for found in scratch.DATABASES.values():
@@ -91,20 +101,21 @@ class Simulation:
             with contextlib.suppress(Exception):
                 entries += commands.entries_in(module)
         framework = self.application.framework if self.application and world.framework else ""
-        return WorldDescription(list(rows.all_tables().values()), entries, framework, self.problem)
+        tables = [table for table in rows.all_tables().values() if not table.model.endswith(FRAMEWORKS_OWN)]
+        return WorldDescription(tables, entries, framework, self.problem)
 
     def begin(self, is_on: bool, is_spying: bool = False) -> None:
         """Precedes an input's setup. Without `is_on`, only the application's own database is simulated."""
         STATE.clear()
         STATE.is_on, STATE.is_spying = is_on, is_spying
-        if self.writes and is_on:
-            self.writes.install()
-            self.writes.is_on = True
-        if world.framework:
-            world.framework.begin()
+        if is_on:
+            self._writes.install()
+            self._writes.is_on = True
+            if world.framework:
+                world.framework.begin()
 
     def begin_call(self) -> None:
-        self._before = {name: found.copy() for name, found in scratch.DATABASES.items()}
+        self._before = {name: found.present() for name, found in scratch.DATABASES.items()}
         self._was_written = {name: found.was_written for name, found in scratch.DATABASES.items()}
         for found in scratch.DATABASES.values():
             found.was_written = False
@@ -117,7 +128,7 @@ class Simulation:
             return value
         for library in (*rows.MODELS, *filter(None, [world.framework])):
             value = library.plain(value)
-        if type(value) in (list, tuple) and len(value) <= LONGEST_RESULT:
+        if (type(value) in (list, tuple) or isinstance(value, rows.Results)) and len(value) <= LONGEST_RESULT:
             items = [self.plain(item, depth + 1) for item in value]
             return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
         if type(value) is dict and len(value) <= LONGEST_RESULT:
@@ -129,7 +140,7 @@ class Simulation:
         """What the call has committed, and sent. A function's caller may commit what it left open, so that counts."""
         STATE.is_in_call = False
         self._run_clean_ups()
-        is_function = not isinstance(result, Answer)
+        is_function = not STATE.story.actions
         if is_function and sqlalchemy_models.MODELS in rows.MODELS:
             sqlalchemy_models.MODELS.flush()
         stores = self._store_contents()
@@ -140,20 +151,26 @@ class Simulation:
             if name != scratch.MAIN:
                 names = contents.table_names(found.keeper)
                 STATE.trace.tables += [contents.describe_table(found.keeper, table) for table in names]
-        return WorldOutcome(database, STATE.sent)
+        return WorldOutcome(result.record if isinstance(result, Answer) else {}, database, STATE.sent)
 
     def end(self) -> None:
         """Follows every input, however it ended."""
         STATE.is_in_call = False
         self._run_clean_ups()
-        for name, was_written in vars(self).pop("_was_written", {}).items():
+        for name, was_written in self._was_written.items():
             scratch.DATABASES[name].was_written |= was_written
+        self._was_written = {}
         world.handed_out.clear()
         for reset in STATE.resets:
             reset()
         STATE.is_on = self.application is not None
-        if self.writes:
-            self.writes.is_on = False
+        self._writes.is_on = False
+
+    def is_part(self, value: Any) -> bool:
+        """Whether a value is a row's object or a way into a database, whose changes show there."""
+        libraries = {cls.__module__.partition(".")[0] for cls in type(value).__mro__}
+        is_handed_out = any(value is item for item in world.handed_out.values())
+        return is_handed_out or scratch.is_scratch(value) or not libraries.isdisjoint(("django", "sqlalchemy"))
 
     def _start_framework(self, framework: str, start: str) -> None:
         if framework == "django":
@@ -189,7 +206,9 @@ class Simulation:
         changes, replaced = contents.changes(before, committed)
         STATE.story.before |= replaced
         if open_rows is not None:
-            changes |= {f"{row} (not committed)": record for row, record in contents.changes(committed, open_rows)[0].items()}
+            changes |= {
+                f"{row} (not committed)": record for row, record in contents.changes(committed, open_rows)[0].items()
+            }
         return changes
 
     def _store_contents(self) -> Rows:

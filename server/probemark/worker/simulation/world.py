@@ -9,7 +9,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from ...protocol.usual_values import usual_value
+from ...protocol.usual_values import number_of, usual_value
+from ...protocol.world import Record
 from .core.state import STATE, Answer, ScriptedReply
 from .database import rows, scratch, sqlalchemy_models
 from .frameworks import commands
@@ -17,7 +18,6 @@ from .frameworks.requests import encoded
 from .outside.redis_server import STORE
 
 HAND_WRITTEN = "database.sqlite3"  # The one that `connection` opens.
-USER_NAMES = ("username", "name", "email", "login")
 
 
 class World:
@@ -27,11 +27,18 @@ class World:
 
     def row(self, table: str, values: dict[str, Any] | None = None) -> None:
         """Adds a row, or changes the one that has its key. Other columns get usual values."""
-        rows.add_row(table, values or {})
-        if not STATE.is_in_call:
-            STATE.story.rows.append((table, {name: str(value) for name, value in (values or {}).items()}))
-        elif not STATE.story.actions:
-            STATE.story.actions.append(f"saving {table}({', '.join(f'{n}={v!r}' for n, v in (values or {}).items())})")
+        values = values or {}
+        if STATE.is_in_call:
+            STATE.story.actions.append(f"saving {table}({', '.join(f'{n}={v!r}' for n, v in values.items())})")
+            rows.add_row(table, values)
+            return
+        try:
+            key = rows.add_row(table, values)
+        except Exception as error:
+            if type(error).__name__ != "IntegrityError":  # A row that cannot be beside the others is left out.
+                raise
+        else:
+            STATE.story.rows.append(_told(table, key, values))
 
     def table(self, statement: str) -> None:
         """Has every database that code opens by itself start with this `CREATE TABLE`."""
@@ -50,7 +57,7 @@ class World:
 
     def redis(self, key: str, value: Any, kind: str = "") -> None:
         STORE.put(key, value, kind)
-        STATE.story.rows.append(("redis", {key: str(value)}))
+        STATE.story.rows.append((f"redis[{key!r}]", {"value": repr(value)}))
 
     def reply(self, key: str, parts: dict[str, Any] | None = None) -> None:
         """Scripts the next answer of a service. `key` is `GET`, `run`, `aws` or the like, and perhaps a word.
@@ -65,19 +72,32 @@ class World:
         user, STATE.user = None, {"id": number, "name": usual_value("name", "text", number)}
         if table is not None:
             key = self._ensure(table.name, number)
-            STATE.user = key | {name: value for name, value in rows.stored_row(table.name, key).items() if name not in key}
+            STATE.user = key | {
+                name: value for name, value in rows.stored_row(table.name, key).items() if name not in key
+            }
             user = self._load(table.name, key) if table.model else None
         STATE.subject = str(STATE.user.get(subject) or next(iter(STATE.user.values())))
-        STATE.story.user = str(next((STATE.user[name] for name in USER_NAMES if STATE.user.get(name)), f"user {number}"))
-        self.framework.sign_in(user)
+        STATE.story.user = usual_value("name", "text", number)
+        if self.framework:
+            self.framework.sign_in(user)
 
     def request(
-        self, method: str, path: str, query: Any = None, json: Any = None, form: Any = None, files: Any = None, headers: Any = None
+        self,
+        method: str,
+        path: str,
+        query: Any = None,
+        json: Any = None,
+        form: Any = None,
+        files: Any = None,
+        headers: Any = None,
     ) -> Answer:
         """Sends a request through the application's routing and middleware."""
-        request = encoded(method, path, {"query": query, "json": json, "form": form, "files": files, "headers": headers})
+        request = encoded(
+            method, path, {"query": query, "json": json, "form": form, "files": files, "headers": headers}
+        )
         shown = (repr(part) for part in (json or form, files, headers) if part)
-        STATE.story.actions.append(" ".join([method, f"{path}?{request.query}" if query else path, *shown]))
+        who = [f"as {STATE.story.user}"] if STATE.story.user else []
+        STATE.story.actions.append(" ".join([method, f"{path}?{request.query}" if query else path, *shown, *who]))
         answer: Answer = self.framework.send(request)
         return answer
 
@@ -119,7 +139,9 @@ class World:
 
     def _ensure(self, table: str, number: int) -> dict[str, Any]:
         keys = rows.all_tables()[table].keys
-        return rows.add_row(table, {key.name: usual_value(key.name, key.kind, number) for key in keys[:1] if len(keys) == 1})
+        return rows.add_row(
+            table, {key.name: usual_value(key.name, key.kind, number) for key in keys[:1] if len(keys) == 1}
+        )
 
     def _load(self, table: str, key: dict[str, Any]) -> Any:
         models = rows.models_of(table)
@@ -131,8 +153,23 @@ class World:
         try:
             action()
         except SystemExit as ending:
-            return Answer({"status": f"exit {int(ending.code or 0) if isinstance(ending.code, (int, type(None))) else 1}"})
+            return Answer(
+                {"status": f"exit {int(ending.code or 0) if isinstance(ending.code, (int, type(None))) else 1}"}
+            )
         return Answer({"status": "exit 0"})
+
+
+def _told(table: str, key: dict[str, Any], values: dict[str, Any]) -> tuple[str, Record]:
+    """A row's name and its stated values. A user that it belongs to is called by name."""
+    tables, record = rows.all_tables(), {}
+    for name, value in values.items():
+        column = tables[table].column(name) if table in tables else None
+        parent = tables.get(column.references[0]) if column and column.references else None
+        if parent and parent.holds_users and value is not None:
+            record[name.removesuffix("_id")] = usual_value("name", "text", number_of(value))
+        elif name not in key:
+            record[name] = repr(value) if isinstance(value, str) else str(value)
+    return f"{table}[{', '.join(map(repr, key.values()))}]", record
 
 
 world = World()

@@ -9,7 +9,7 @@ from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, progress, warn
-from probemark.cli.terminal.reports import append_summary, print_report, print_result, show_survey
+from probemark.cli.terminal.reports import append_summary, print_report, print_result, save_scripts, show_survey
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.features.gate.shards import share_of
@@ -36,6 +36,7 @@ def check(arguments: Namespace) -> int:
             from probemark.cli.commands.judging.prove import prove_results
 
             results = prove_results(session, results, arguments)
+    scripts = [api.scripts_of(session, result) if arguments.scripts else [] for result in results]
     for problem in _unsupported_pythons(session, _edited_under(session, paths)):
         warn(problem)
     if arguments.coverage_file:
@@ -48,7 +49,7 @@ def check(arguments: Namespace) -> int:
     if arguments.summary:
         append_summary(Path(arguments.summary), results, baseline)
     if arguments.json:
-        found = list(map(result_json, results))
+        found = list(map(result_json, results, scripts))
         print_json({"baseline": session.commit, "results": found} | ({"accepted": accepted} if accepted else {}))
     else:
         judged = {result.file for result in results}
@@ -58,14 +59,16 @@ def check(arguments: Namespace) -> int:
             if file not in judged and _is_under(session.new.root / file, paths)
         ]
         print_report(arguments.format, results, baseline, arguments.fail_on, unread)
+        save_scripts(zip(results, scripts, strict=True))
     return api.exit_code(results, arguments.fail_on)
 
 
 def diff(arguments: Namespace) -> int:
     with api.Pool() as pool, progress("Comparing"):
         old, new = api.locate_pair(arguments.old, arguments.new)
-        result = api.judge(api.open_pair(old, new, pool, options_from(arguments)), new[1])
-    return print_result(result, arguments.json)
+        session = api.open_pair(old, new, pool, options_from(arguments))
+        result = api.judge(session, new[1])
+    return print_result(result, arguments.json, api.scripts_of(session, result) if arguments.scripts else [])
 
 
 def address(arguments: Namespace) -> int:

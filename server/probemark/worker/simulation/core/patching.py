@@ -35,7 +35,7 @@ def wrap(holder: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def _apply(patch: Patch, module: Any) -> None:
-    # A project's own module, or another release of a library, may lack the part. The sandbox still refuses what it does.
+    # Another release of a library may lack the part. The sandbox still refuses what that does.
     with contextlib.suppress(AttributeError, ImportError):
         patch(module)
 

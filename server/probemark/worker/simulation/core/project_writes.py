@@ -19,12 +19,15 @@ WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
 
 class ProjectWrites:
-    def __init__(self, root: str, scratch: str) -> None:
+    def __init__(self) -> None:
         self.is_on = False
-        self._root, self._copy = os.path.join(root, ""), os.path.join(scratch, COPY_NAME, "")
+        self._root = self._copy = ""
         self._originals: list[tuple[Any, str, Any, Any]] = []  # A module, a name, what it had, and what it has.
         self._has_written = False
         self._stat, self._mkdir = os.stat, os.mkdir
+
+    def enter_project(self, root: str, scratch: str) -> None:
+        self._root, self._copy = os.path.join(root, ""), os.path.join(scratch, COPY_NAME, "")
 
     def install(self) -> None:
         """Replaces the functions that make, open and look at files."""

@@ -50,7 +50,7 @@ class SimulationState:
         self.clear()
 
     def clear(self) -> None:
-        self.is_spying = self.is_in_call = False
+        self.is_spying = self.is_in_call = self.has_sent_too_much = False
         self.replies: list[ScriptedReply] = []
         self.sent: list[Record] = []
         self.trace, self.story = WorldTrace(), WorldStory()
@@ -74,6 +74,7 @@ class SimulationState:
 
     def send(self, record: Record) -> None:
         if len(self.sent) >= MOST_SENT:
+            self.has_sent_too_much = True
             raise EndlessSending
         self.sent.append(record)
 

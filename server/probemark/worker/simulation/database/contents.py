@@ -50,7 +50,9 @@ def describe_table(connection: sqlite3.Connection, name: str) -> DatabaseTable:
         # Most tables that are written by hand leave out `NOT NULL` where they never hold a null.
         is_required, is_unique = default is None, [column] in unique
         columns.append(
-            TableColumn(column, kind, is_required, not not_null, bool(is_key), is_unique, choices, None, links.get(column))
+            TableColumn(
+                column, kind, is_required, not not_null, bool(is_key), is_unique, choices, None, links.get(column)
+            )
         )
     return DatabaseTable(name, columns)
 
@@ -80,7 +82,9 @@ def changes(before: Rows, after: Rows) -> tuple[Rows, Rows]:
         if name not in before:
             found[name] = {CHANGE: "added", **record}
         elif record != before[name]:
-            altered = [column for column in {**before[name], **record} if record.get(column) != before[name].get(column)]
+            altered = [
+                column for column in {**before[name], **record} if record.get(column) != before[name].get(column)
+            ]
             found[name] = {CHANGE: "changed", **{column: record.get(column, "None") for column in altered}}
             replaced[name] = {column: before[name].get(column, "None") for column in altered}
     return dict(sorted(found.items())), replaced

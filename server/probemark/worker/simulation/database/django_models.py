@@ -12,7 +12,7 @@ from ....protocol.world import ColumnKind, DatabaseTable, TableColumn
 from ..core.state import STATE
 from . import scratch
 from .contents import table_names
-from .rows import Values
+from .rows import Results, Values
 
 KINDS: tuple[tuple[str, ColumnKind], ...] = (
     ("Boolean", "bool"), ("Integer", "int"), ("Auto", "int"), ("DateTime", "datetime"), ("Date", "date"),
@@ -50,7 +50,11 @@ class DjangoModels:
         model, fields = self._models[table], self._by_attribute(table, values)
         row = model(**fields)
         row.save()
-        stamped = (field for field in model._meta.concrete_fields if getattr(field, "auto_now_add", False) or getattr(field, "auto_now", False))
+        stamped = (
+            field
+            for field in model._meta.concrete_fields
+            if getattr(field, "auto_now_add", False) or getattr(field, "auto_now", False)
+        )
         if kept := {field.attname: fields[field.attname] for field in stamped if field.attname in fields}:
             model._base_manager.filter(pk=row.pk).update(**kept)
 
@@ -70,12 +74,16 @@ class DjangoModels:
     def plain(self, value: Any) -> Any:
         models = self._db.models
         if isinstance(value, (models.QuerySet, models.Manager)):
-            return list(value.all())
+            return Results(value.all())
         if not isinstance(value, models.Model):
             return value
         fields = {field.attname: getattr(value, field.attname) for field in value._meta.concrete_fields}
         files = import_module("django.db.models.fields.files").FieldFile
-        return {type(value).__name__: {name: item.name if isinstance(item, files) else item for name, item in fields.items()}}
+        return {
+            type(value).__name__: {
+                name: item.name if isinstance(item, files) else item for name, item in fields.items()
+            }
+        }
 
     def _create(self, model: Any) -> None:
         try:
@@ -92,7 +100,12 @@ class DjangoModels:
 
     def _describe(self, model: Any) -> DatabaseTable:
         meta, key = model._meta, _key_of
-        helpers = {cls for manager in meta.managers for kind in (type(manager), manager._queryset_class) for cls in kind.__mro__}
+        helpers = {
+            cls
+            for manager in meta.managers
+            for kind in (type(manager), manager._queryset_class)
+            for cls in kind.__mro__
+        }
         own = sorted(key(cls) for cls in helpers if not cls.__module__.startswith(("django.", "builtins")))
         holds_users = meta.label_lower == self._settings.AUTH_USER_MODEL.lower()
         return DatabaseTable(meta.db_table, list(map(_column, _stored_fields(model))), key(model), own, holds_users)
@@ -142,5 +155,7 @@ def _column(field: Any) -> TableColumn:
         is_unique=field.unique,
         choices=[value for value in choices if type(value) in (str, int)][:30],
         longest=field.max_length,
-        references=(field.related_model._meta.db_table, field.target_field.column) if field.is_relation and not is_parent_link else None,
+        references=(field.related_model._meta.db_table, field.target_field.column)
+        if field.is_relation and not is_parent_link
+        else None,
     )

@@ -19,6 +19,10 @@ from .scratch import ScratchDatabase
 Values = dict[str, Any]  # By column.
 
 
+class Results(list[Any]):
+    """The rows of a query that had not been run yet. To its caller, that is not the same as a list."""
+
+
 class Models(Protocol):
     """A library that maps classes to the tables of the main database."""
 
@@ -98,14 +102,20 @@ class _Writer:
         keys = table.keys
         is_numbered = len(keys) == 1 and keys[0].name in values
         number = number_of(values[keys[0].name]) if is_numbered else self._count(name) + 1
-        complete = {column.name: _usual(column, number) for column in table.columns if column.is_required or column.is_key}
+        complete = {
+            column.name: _usual(column, number) for column in table.columns if column.is_required or column.is_key
+        }
         complete |= values
         key = {column.name: complete[column.name] for column in keys}
         _being_made.add(f"{name}{key}")
         is_new = not (key and self._exists(name, key))
         self._add_parents(table, complete if is_new else values)
         # Saving a parent may have made this row, as a signal makes a user's profile.
-        links = ({column.name: complete.get(column.name)} for column in table.columns if column.is_unique and column.references)
+        links = (
+            {column.name: complete.get(column.name)}
+            for column in table.columns
+            if column.is_unique and column.references
+        )
         existing = next((found for found in (key, *links) if found and self._exists(name, found)), None)
         if existing is None:
             self._insert(name, complete)
@@ -139,7 +149,9 @@ class _Writer:
         if self._models:
             self._models.update(name, key, values)
             return
-        settings, tests = (joint.join(f"{quoted(item)} = ?" for item in part) for joint, part in ((", ", values), (" AND ", key)))
+        settings, tests = (
+            joint.join(f"{quoted(item)} = ?" for item in part) for joint, part in ((", ", values), (" AND ", key))
+        )
         given = map(_storable, [*values.values(), *key.values()])
         read(self._keeper, f"UPDATE {quoted(name)} SET {settings} WHERE {tests}", *given)
         self._keeper.commit()

@@ -1,4 +1,4 @@
-"""The scratch databases. Each is SQLite in memory, so a fork has its own, and connections to it share what is committed."""
+"""The scratch databases. Each is SQLite in memory, so a fork has its own, which all its connections share."""
 
 from __future__ import annotations
 
@@ -40,6 +40,10 @@ class ScratchDatabase:
         copied = real_connect(":memory:", check_same_thread=False)
         _back_up(self.keeper, copied)
         return copied
+
+    def present(self) -> sqlite3.Connection:
+        """A database that holds what this one does now, and goes on doing so."""
+        return self.copy() if self.was_written or self.template is None else self.template
 
     def keep_as_template(self) -> None:
         self.roll_back()
@@ -87,6 +91,10 @@ def database(name: str) -> ScratchDatabase:
         _prepare(keeper)
         DATABASES[name] = ScratchDatabase(keeper, address)
     return DATABASES[name]
+
+
+def is_scratch(value: object) -> bool:
+    return issubclass(type(value), _Connection)
 
 
 def adopt(name: str, connection: sqlite3.Connection) -> None:
@@ -192,7 +200,7 @@ class _Cursor(sqlite3.Cursor):
 
 
 class _HandWrittenConnection(_Connection):
-    def cursor(self, factory: Any = _Cursor) -> Any:  # type: ignore[override]
+    def cursor(self, factory: Any = _Cursor) -> Any:
         return super().cursor(factory)
 
     def execute(self, sql: str, *parameters: Any) -> Any:

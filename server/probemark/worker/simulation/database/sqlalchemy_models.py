@@ -126,10 +126,12 @@ class AlchemyModels:
             columns = import_module("sqlalchemy").inspect(type(value)).column_attrs
             return {type(value).__name__: {column.key: getattr(value, column.key) for column in columns}}
         kinds = {cls.__name__ for cls in type(value).__mro__ if cls.__module__.startswith("sqlalchemy.")}
-        if kinds & {"Query", "Result", "ScalarResult", "MappingResult", "InstrumentedList"}:
+        if kinds & {"Query", "Result", "ScalarResult", "MappingResult"}:
+            return rows.Results(value)
+        if "InstrumentedList" in kinds:
             return list(value)
         if "Select" in kinds:
-            return list(getattr(self.session(), "sync_session", self.session()).execute(value).unique())
+            return rows.Results(getattr(self.session(), "sync_session", self.session()).execute(value).unique())
         return tuple(value) if "Row" in kinds else dict(value) if "RowMapping" in kinds else value
 
     @functools.cached_property

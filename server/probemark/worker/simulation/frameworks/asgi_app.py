@@ -18,7 +18,10 @@ from .requests import WebRequest, answer_of, sources_of
 
 TOKEN_PREFIX = "token-of-"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-CONVERTORS: dict[str, Schema] = {"IntegerConvertor": {"type": "integer"}, "UUIDConvertor": {"type": "string", "format": "uuid"}}
+CONVERTORS: dict[str, Schema] = {
+    "IntegerConvertor": {"type": "integer"},
+    "UUIDConvertor": {"type": "string", "format": "uuid"},
+}
 PLACES: dict[str, Slot] = {"path": "path", "query": "query", "header": "header"}
 DEEPEST_SCHEMA = 12
 
@@ -118,7 +121,7 @@ class AsgiApplication:
             await self.app(self._scope(request), receive, send)
         except Exception as error:
             STATE.crash = error
-        start = messages[0] if messages else {"status": 500}
+        start: Any = messages[0] if messages else {"status": 500}
         headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in start.get("headers", ())]
         cookies = (value.partition(";")[0].partition("=") for name, value in headers if name == "set-cookie")
         self._cookies |= {name: value for name, _, value in cookies}
@@ -142,7 +145,9 @@ class AsgiApplication:
             "raw_path": request.path.encode(),
             "root_path": "",
             "query_string": request.query.encode(),
-            "headers": [(name.encode(), value.encode("latin-1", "replace")) for name, value in headers.items() if value],
+            "headers": [
+                (name.encode(), value.encode("latin-1", "replace")) for name, value in headers.items() if value
+            ],
             "client": ("192.0.2.1", 50000),
             "server": ("localhost", 80),
             "state": dict(self._state),
@@ -162,7 +167,9 @@ def _routes(app: Any, prefix: str) -> Iterator[EntryPoint]:
             continue
         methods = getattr(route, "methods", None) or [method for method in METHODS if hasattr(endpoint, method.lower())]
         for method in (method for method in METHODS if method in methods):
-            operation = _inlined(document.get("paths", {}).get(route.path_format, {}).get(method.lower(), {}), document, 0)
+            operation = _inlined(
+                document.get("paths", {}).get(route.path_format, {}).get(method.lower(), {}), document, 0
+            )
             kinds = {name: type(convertor).__name__ for name, convertor in route.param_convertors.items()}
             wants = {name: Want("path", name, dict(CONVERTORS.get(kind, {})), True) for name, kind in kinds.items()}
             declared = list(_declared_wants(operation, document))
@@ -185,7 +192,12 @@ def _declared_wants(operation: dict[str, Any], document: dict[str, Any]) -> Iter
             yield Want("json", "", schema, True)
         for name, part in schema.get("properties", {}).items():
             is_file = slot == "form" and bool(re.search("binary|octet-stream", str(part)))
-            yield Want("file" if is_file else "json" if slot == "json" else "form", name, part, name in schema.get("required", ()))
+            yield Want(
+                "file" if is_file else "json" if slot == "json" else "form",
+                name,
+                part,
+                name in schema.get("required", ()),
+            )
 
 
 def _inlined(schema: Any, document: dict[str, Any], depth: int) -> Any:
@@ -197,5 +209,7 @@ def _inlined(schema: Any, document: dict[str, Any], depth: int) -> Any:
     if depth > DEEPEST_SCHEMA:
         return {}
     if isinstance(schema.get("$ref"), str):
-        return _inlined(document["components"]["schemas"].get(schema["$ref"].rpartition("/")[2], {}), document, depth + 1)
+        return _inlined(
+            document["components"]["schemas"].get(schema["$ref"].rpartition("/")[2], {}), document, depth + 1
+        )
     return {key: _inlined(part, document, depth + 1) for key, part in schema.items() if depth or key != "responses"}

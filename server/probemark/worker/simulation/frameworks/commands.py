@@ -33,7 +33,9 @@ def entries_in(module: str) -> Iterator[EntryPoint]:
             yield from click_entries(f"{module}:{name}", command)
 
 
-def click_entries(address: str, command: Any, words: tuple[str, ...] = (), outer: tuple[Any, ...] = ()) -> Iterator[EntryPoint]:
+def click_entries(
+    address: str, command: Any, words: tuple[str, ...] = (), outer: tuple[Any, ...] = ()
+) -> Iterator[EntryPoint]:
     callbacks = (command.callback, *outer)
     for name, inner in getattr(command, "commands", {}).items():
         # The group's own options go in front of the subcommand, so only those that it needs are given.
@@ -81,4 +83,9 @@ def _click_want(parameter: Any) -> Want:
     if parameter.param_type_name == "argument":
         return Want("argument", parameter.name, schema, parameter.required)
     is_flag = parameter.is_flag or parameter.count
-    return Want("flag" if is_flag else "option", max(parameter.opts, key=len), schema, parameter.required or bool(parameter.prompt))
+    return Want(
+        "flag" if is_flag else "option",
+        max(parameter.opts, key=len),
+        schema,
+        parameter.required or bool(parameter.prompt),
+    )

@@ -23,7 +23,10 @@ from .fields import note_fields
 from .requests import WebRequest, answer_of, sources_of
 
 METHODS = ("get", "post", "put", "patch", "delete")
-CONVERTERS: dict[str, Schema] = {"IntConverter": {"type": "integer"}, "UUIDConverter": {"type": "string", "format": "uuid"}}
+CONVERTERS: dict[str, Schema] = {
+    "IntConverter": {"type": "integer"},
+    "UUIDConverter": {"type": "string", "format": "uuid"},
+}
 MEMORY_CACHE = "django.core.cache.backends.locmem.LocMemCache"
 STATIC_FILES = "django.contrib.staticfiles.storage.StaticFilesStorage"
 
@@ -34,7 +37,9 @@ def install() -> None:
     when_imported("django", lambda django: wrap(django, "setup", _set_up))
     when_imported("django.utils.datastructures", _watch_parameters)
     when_imported("django.forms.forms", lambda forms: wrap(forms.BaseForm, "__init__", _note_form))
-    when_imported("rest_framework.serializers", lambda module: wrap(module.BaseSerializer, "is_valid", _note_serializer))
+    when_imported(
+        "rest_framework.serializers", lambda module: wrap(module.BaseSerializer, "is_valid", _note_serializer)
+    )
 
 
 def _set_up(original: Callable[..., None], *arguments: Any, **keywords: Any) -> None:
@@ -129,7 +134,9 @@ class DjangoApplication:
             self._headers = {"Authorization": f"Token {key}"}
 
     def send(self, request: WebRequest) -> Answer:
-        extra = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in (self._headers | request.headers).items()}
+        extra = {
+            f"HTTP_{name.upper().replace('-', '_')}": value for name, value in (self._headers | request.headers).items()
+        }
         if request.content_type:
             extra["CONTENT_TYPE"] = request.content_type
         _forms.clear()
@@ -187,7 +194,9 @@ class DjangoApplication:
         try:
             return execute(*statement)
         except Exception as error:
-            if isinstance(error.__cause__, (sqlite3.OperationalError, sqlite3.ProgrammingError, sqlite3.InterfaceError)):
+            if isinstance(
+                error.__cause__, (sqlite3.OperationalError, sqlite3.ProgrammingError, sqlite3.InterfaceError)
+            ):
                 note_foreign_sql(self._settings.PROBEMARK_SERVER, error)
             raise
 
@@ -203,7 +212,9 @@ def _routes(patterns: list[Any], prefix: str, converters: dict[str, Any]) -> Ite
         template, names = normalize(pattern)[0]
         if "format" not in names:
             address = "/" + re.sub(r"%\((\w+)\)s", r"{\1}", template)
-            wants = [Want("path", name, dict(CONVERTERS.get(type(known.get(name)).__name__, {})), True) for name in names]
+            wants = [
+                Want("path", name, dict(CONVERTERS.get(type(known.get(name)).__name__, {})), True) for name in names
+            ]
             for method, sources in _handlers(item.callback):
                 yield EntryPoint("request", address, [method.upper()], sources, wants)
 
@@ -229,7 +240,9 @@ def _commands() -> Iterator[EntryPoint]:
             with contextlib.suppress(Exception):
                 command = management.load_command_class(app, name)
                 actions = [item for item in command.create_parser("manage.py", name)._actions if item.dest not in base]
-                yield EntryPoint("manage", "", [name], sources_of(command.handle, type(command)), argparse_wants(actions))
+                yield EntryPoint(
+                    "manage", "", [name], sources_of(command.handle, type(command)), argparse_wants(actions)
+                )
 
 
 @functools.cache

@@ -84,7 +84,8 @@ def answer_of(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> A
 
 def sources_of(*handlers: Any) -> list[tuple[str, str]]:
     """Where the project defines these functions and classes, and the functions that they wrap."""
-    found, pending = {}, [(handler, 0) for handler in handlers if handler is not None]
+    found: dict[tuple[str, str], None] = {}
+    pending = [(handler, 0) for handler in handlers if handler is not None]
     for handler, depth in pending:
         handler = getattr(handler, "__func__", handler)
         if inspect.isclass(handler):

@@ -19,11 +19,14 @@ def _initialise(original: Callable[..., None], settings: Any, /, *arguments: Any
     try:
         original(settings, *arguments, **given)
     except ValueError as error:
-        problems = getattr(error, "errors", list)()
+        problems: list[Any] = getattr(error, "errors", list)()
         missing = [item["loc"][0] for item in problems if item["type"] == "missing" and len(item["loc"]) == 1]
         if not missing:
             raise
         fields = type(settings).model_fields
         kinds = {name: getattr(getattr(fields.get(name), "annotation", None), "__name__", "") for name in missing}
-        made_up = {name: BY_TYPE.get(kind) or usual_variable(f"{name}_{kind}" if "Dsn" in kind else name) for name, kind in kinds.items()}
+        made_up = {
+            name: BY_TYPE.get(kind) or usual_variable(f"{name}_{kind}" if "Dsn" in kind else name)
+            for name, kind in kinds.items()
+        }
         original(settings, *arguments, **given, **made_up)

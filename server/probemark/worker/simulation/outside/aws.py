@@ -44,7 +44,10 @@ def _call(client: Any, operation: str, parameters: dict[str, Any]) -> Any:
         code = reply.text or str(reply.status)
         raise client.exceptions.from_code(code)({"Error": {"Code": code, "Message": code}, **metadata}, operation)
     shape = service.operation_model(operation).output_shape
-    return {**(_example(shape, reply.text or "{}", 0) if reply.json is None and shape else reply.json or {}), **metadata}
+    return {
+        **(_example(shape, reply.text or "{}", 0) if reply.json is None and shape else reply.json or {}),
+        **metadata,
+    }
 
 
 def _content(value: Any) -> str:

@@ -14,7 +14,11 @@ from .connections import FakeSocket
 # They differ from one sending to the next, or only say how the rest is encoded.
 INCIDENTAL_HEADERS = re.compile(r"date|message-id|mime-version|content-.*")
 END_OF_MESSAGE = b"\r\n.\r\n"
-ANSWERS = {b"EHLO": b"250-mail\r\n250-STARTTLS\r\n250-SMTPUTF8\r\n250 AUTH PLAIN", b"AUTH": b"235 ok", b"QUIT": b"221 ok"}
+ANSWERS = {
+    b"EHLO": b"250-mail\r\n250-STARTTLS\r\n250-SMTPUTF8\r\n250 AUTH PLAIN",
+    b"AUTH": b"235 ok",
+    b"QUIT": b"221 ok",
+}
 
 
 def install() -> None:

@@ -29,7 +29,7 @@ class _SortedSet(dict[bytes, float]):
 
 OK = Status("OK")
 WITHOUT_EFFECT = frozenset({"client", "select", "auth", "watch", "unwatch", "readonly"})
-KINDS = {bytes: "string", dict: "object", list: "array", set: "set", _SortedSet: "sorted"}
+KINDS: dict[type, str] = {bytes: "string", dict: "object", list: "array", set: "set", _SortedSet: "sorted"}
 
 
 class RedisStore:

@@ -93,7 +93,9 @@ def _serve(origin: str, arrived: bytearray) -> bytes:
     method, target, _ = first.split(" ", 2)
     response = _exchange(method, origin + target if target.startswith("/") else target, headers, body)
     fields = {**response.headers, "Content-Length": str(len(response.body)), "Connection": "close"}
-    answer = "".join([f"HTTP/1.1 {response.status} Status\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items())])
+    answer = "".join(
+        [f"HTTP/1.1 {response.status} Status\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items())]
+    )
     return f"{answer}\r\n".encode("latin-1", "replace") + (b"" if method == "HEAD" else response.body)
 
 

@@ -1,0 +1,83 @@
+"""Varies the rows of a scenario, those that it only implies too."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from probemark.inputs.recipes.scenario import Scenario
+from probemark.inputs.scenarios.columns import MARKUP, column_variants, usual_in
+from probemark.inputs.scenarios.query_rows import with_row
+from probemark.inputs.values.source_constants import SourceConstants
+from probemark.protocol.usual_values import number_of
+from probemark.protocol.world import DatabaseTable, TableColumn
+
+Place = tuple[DatabaseTable, Mapping[str, Any]]  # A row, with the values that are stated for it.
+
+
+class RowVariants:
+    def __init__(self, tables: Mapping[str, DatabaseTable], constants: SourceConstants) -> None:
+        self._tables, self._constants = tables, constants
+
+    def rows_in(self, scenario: Scenario, handed_out: list[tuple[str, int]]) -> list[Place]:
+        """The last row of each table, the user's and those that are `handed_out` to a call, and then their parents."""
+        found: dict[str, Place] = {}
+        users = [(table.name, scenario.acting_user) for table in self._tables.values() if table.holds_users]
+        for name, number in (*handed_out, *users):
+            if number and name in self._tables:
+                found.setdefault(name, self._numbered(scenario, self._tables[name], number))
+        for row in reversed(scenario.rows):
+            if row.table in self._tables:
+                found.setdefault(row.table, (self._tables[row.table], row.values))
+        for table, values in list(found.values()):
+            for column in table.columns:
+                if (
+                    column.references
+                    and column.references[0] in self._tables
+                    and (column.is_required or values.get(column.name))
+                ):
+                    parent = self._tables[column.references[0]]
+                    found.setdefault(
+                        parent.name, self._numbered(scenario, parent, number_of(values.get(column.name, 1)))
+                    )
+        return list(found.values())
+
+    def of_column(self, scenario: Scenario, place: Place, column: TableColumn) -> Iterator[Scenario]:
+        table, values = place
+        others = (value for value in column_variants(column, self._constants) if value != values.get(column.name, ...))
+        return (with_row(scenario, table, {**values, column.name: value}) for value in others)
+
+    def filled(self, scenario: Scenario, places: list[Place]) -> Iterator[Scenario]:
+        """With something in every column that was left to its default, and then with markup in every text."""
+        for has_markup in (False, True):
+            changed = scenario
+            for table, values in places:
+                free = (
+                    column for column in table.columns if not (column.is_key or column.references or column.choices)
+                )
+                if has_markup:
+                    texts = (column for column in free if column.kind == "text" and not column.is_unique)
+                    added = {column.name: MARKUP[: column.longest] for column in texts if "password" not in column.name}
+                else:
+                    added = {
+                        column.name: usual_in(column)
+                        for column in free
+                        if column.kind != "bool" and not column.is_required
+                    }
+                changed = with_row(changed, table, {**added, **values})
+            yield changed
+
+    def with_children(
+        self, scenario: Scenario, places: list[Place], is_named: Callable[[str], bool]
+    ) -> Iterator[Scenario]:
+        """With a row that refers to one of these, as a cascade or a count would notice."""
+        parents = {table.name: values for table, values in places}
+        for table in sorted(self._tables.values(), key=lambda table: not is_named(table.model.rpartition(":")[2])):
+            for column in table.columns:
+                if column.references and column.references[0] in parents and table.name not in parents:
+                    value = parents[column.references[0]].get(column.references[1])
+                    if value is not None and not self._tables[column.references[0]].holds_users:
+                        yield with_row(scenario, table, {column.name: value})
+
+    def _numbered(self, scenario: Scenario, table: DatabaseTable, number: int) -> Place:
+        key = {column.name: usual_in(column, number) for column in table.keys[:1]}
+        stated = (row.values for row in scenario.rows if row.table == table.name and key.items() <= row.values.items())
+        return table, next(stated, key)

@@ -1,0 +1,1 @@
+"""Tells of requests, rows and services in the words of the application."""

@@ -1,0 +1,95 @@
+"""Writes a program that runs one input without probemark. It carries the worker, which needs nothing installed."""
+
+import base64
+import dataclasses
+import functools
+import json
+import os
+import pprint
+import zlib
+from pathlib import Path
+
+import probemark
+from probemark.protocol.running import Call
+from probemark.protocol.world import uses_world
+from probemark.runtime.host import FIXED
+from probemark.runtime.import_job import ImportJob
+from probemark.source.source_file import is_source
+
+CARRIED = ("protocol", "system", "worker")
+LEFT_OUT = ("worker/recording/", "worker/boot", "worker/bisim", "worker/parser")
+ONLY_FOR_WORLDS = ("database/", "frameworks/", "lifecycle", "world")  # In `worker/simulation`.
+PROGRAM = """\
+\"\"\"Makes one call and prints what it did. Run it with the project's Python, from the root of either version.
+
+It needs no service and no network, and writes only to a temporary folder.
+\"\"\"
+
+import base64
+import importlib
+import json
+import os
+import sys
+import tempfile
+import zlib
+
+SETUP = {setup}
+CALL = {call!r}
+
+PROJECT = {project}
+
+# A copy of the sandbox and the simulated services, as Python source.
+SUPPORT = \"\"\"
+{support}
+\"\"\"
+
+with tempfile.TemporaryDirectory() as folder:
+    for name, text in json.loads(zlib.decompress(base64.b64decode(SUPPORT))).items():
+        path = os.path.join(folder, "_probemark_worker", name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(text)
+    sys.path.insert(0, folder)
+    script = importlib.import_module("_probemark_worker.worker.script")
+    for name in {modules}:
+        importlib.import_module("_probemark_worker.worker.simulation." + name)
+    sys.path.remove(folder)
+script.main(SETUP, CALL, PROJECT)
+"""
+
+
+def script_for(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]) -> str:
+    """`jobs` import the module of the call in each version, and `watched` are the variables to report on."""
+    job = jobs[-1]
+    launch, root = job.launch, job.version.root
+    application = launch.application and dataclasses.replace(launch.application, folder="")
+    project = {
+        "modules": list(dict.fromkeys((item.module, item.file) for item in reversed(jobs))),
+        "search_path": [os.path.relpath(entry, root) for entry in job.search_path],
+        "renamed_packages": {item.name: os.path.relpath(item.folder, root) for item in job.renamed_packages},
+        "environment": {**FIXED, **dict(launch.environment)},
+        "setup": launch.setup,
+        "application": application and dataclasses.asdict(application),
+        "memory": job.version.settings(job.file).memory << 20,
+        "globals": watched,
+        "call": {"watch": call.watch, "seed": call.seed, "extra_steps": call.extra_steps},
+    }
+    lines = "".join(f"    {line!r}\n" for line in call.setup.splitlines(keepends=True))
+    has_world = application is not None or uses_world(call.setup)
+    return PROGRAM.format(
+        setup=f"(\n{lines})" if lines else "''",
+        call=call.call,
+        project=pprint.pformat(project, width=120, sort_dicts=False),
+        support=_support(has_world),
+        modules=["lifecycle", "frameworks.asgi_app"] if has_world else [],
+    )
+
+
+@functools.cache
+def _support(has_world: bool) -> str:
+    top = Path(probemark.__file__).parent
+    paths = (path for folder in CARRIED for path in sorted((top / folder).rglob("*")) if is_source(path))
+    unwanted = (*LEFT_OUT, *(f"worker/simulation/{name}" for name in ONLY_FOR_WORLDS if not has_world))
+    names = {path.relative_to(top).as_posix(): path for path in paths}
+    sources = {name: path.read_text("utf-8") for name, path in names.items() if not name.startswith(unwanted)}
+    return base64.encodebytes(zlib.compress(json.dumps(sources).encode(), 9)).decode().strip()

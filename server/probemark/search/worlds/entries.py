@@ -1,0 +1,145 @@
+"""What an application consists of, and the routes and commands that lead to a target."""
+
+import functools
+import re
+
+import msgspec
+
+from probemark import tuning
+from probemark.analysis.applications.libraries import CALLING_BACK, library_bases
+from probemark.analysis.graph import Symbol
+from probemark.protocol.world import DatabaseTable, EntryPoint, Want, WorldDescription
+from probemark.search.side import Side
+from probemark.session.session import Session
+
+DEFINES_COMMANDS = re.compile(rb"^\s*(import|from) (click|typer|rich_click)\b", re.MULTILINE)
+# Such a function is given what only its framework has.
+FRAMEWORK_HEADER = re.compile(r"\b(Depends|Security|pass_context|pass_obj|receiver)\b|\((sender|ctx)\b")
+SCHEMA_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "text": "string"}
+MOST_COMMAND_FILES = 12
+
+EntryKey = tuple[str, ...]
+
+
+def entry_key(entry: EntryPoint) -> EntryKey:
+    return (entry.kind, entry.address, *entry.words)
+
+
+class ApplicationMap:
+    """It asks the worker nothing until it is used."""
+
+    def __init__(self, session: Session, sides: list[Side]) -> None:
+        self._session, self._sides = session, sides
+        self.is_application = sides[0].loaded.host.launch.application is not None
+
+    @functools.cached_property
+    def descriptions(self) -> list[WorldDescription]:
+        """One for each side."""
+        return [self._describe(side) if self.is_application else WorldDescription() for side in self._sides]
+
+    @functools.cached_property
+    def tables(self) -> dict[str, DatabaseTable]:
+        """As the first side has them, and those that only a later one has."""
+        return {table.name: table for item in reversed(self.descriptions) for table in item.tables}
+
+    @functools.cached_property
+    def serving(self) -> set[EntryKey]:
+        """The entry points whose own code the target is."""
+        return {
+            entry_key(entry)
+            for side, item in zip(self._sides, self.descriptions, strict=True)
+            for entry in item.entries
+            if side.own_symbols()[0] in self.symbols_of(entry)
+        }
+
+    @functools.cached_property
+    def is_called_by_framework(self) -> bool:
+        """Whether only a framework calls the target, so that a direct call would be no evidence."""
+        side = self._sides[0]
+        if not self.is_application or not self.descriptions[0].entries:
+            return False
+        home = side.own_symbols()[0]
+        cls = home if side.graph.kind(home) == "class" else home.owner
+        if cls and self._table_of(cls, or_helper=True):
+            return False
+        unit = side.graph.definition(home)
+        header = (
+            unit.outline.lines[unit.first_line - 1 : unit.node.body[0].lineno - 1]
+            if unit and unit.kind == "function"
+            else []
+        )
+        is_derived = cls is not None and not CALLING_BACK.isdisjoint(library_bases(side.graph, cls))
+        is_middleware = cls is not None and cls.name.endswith("Middleware")
+        return bool(self.serving) or is_derived or is_middleware or bool(FRAMEWORK_HEADER.search("\n".join(header)))
+
+    def leading_to_target(self) -> list[EntryPoint]:
+        """The nearest first. A model is also reached by saving a row, and so is a function that waits for that."""
+        distances = self._distances()
+        entries = {entry_key(entry): entry for item in reversed(self.descriptions) for entry in item.entries}
+
+        def distance(entry: EntryPoint) -> float:
+            found = (distances[item] + at / 10 for at, item in enumerate(self.symbols_of(entry)) if item in distances)
+            return -1 if entry_key(entry) in self.serving else min(found, default=float("inf"))
+
+        near = sorted((entry for entry in entries.values() if distance(entry) < float("inf")), key=distance)
+        if self.serving and self._sides[0].graph.kind(self._sides[0].own_symbols()[0]) == "function":
+            near = [entry for entry in near if entry_key(entry) in self.serving]
+        return [*map(_saving, self._tables_saved()), *near[: tuning.MOST_ENTRIES]]
+
+    def symbols_of(self, entry: EntryPoint) -> list[Symbol]:
+        return [Symbol(self._sides[0].version.name_of(path), name) for path, name in entry.sources]
+
+    def _distances(self) -> dict[Symbol, float]:
+        """How far each user is from the target. Those of a method's class come after its own."""
+        found: dict[Symbol, float] = {}
+        for side in self._sides:
+            pending = [(side.own_symbols()[0], 0.0)]
+            walked = dict(pending)
+            for symbol, distance in pending:
+                if len(walked) > tuning.MOST_USERS_WALKED:
+                    break
+                files = dict.fromkeys(
+                    [symbol.file, *filter(self._session.is_judged, side.version.sources_with(symbol.member))]
+                )
+                users = [(user, distance + 1 + link) for user, link in side.graph.users(symbol, files)]
+                for user, further in (*users, *([(symbol.owner, distance + 2)] if symbol.owner else [])):
+                    if user not in walked:
+                        walked[user] = further
+                        pending.append((user, further))
+            found = walked | found
+            if not side.is_edited(side.symbol):
+                break
+        return found
+
+    def _tables_saved(self) -> list[DatabaseTable]:
+        side = self._sides[0]
+        home = side.own_symbols()[0]
+        if side.graph.kind(home) == "class":
+            return list(filter(None, [self._table_of(home)]))
+        unit = side.graph.definition(home)
+        senders = re.findall(r"sender=[\w.]*?(\w+)\b[,)]", unit.text) if unit else []
+        return [table for table in self.tables.values() if table.model.rpartition(":")[2] in senders]
+
+    def _table_of(self, cls: Symbol, or_helper: bool = False) -> DatabaseTable | None:
+        key = f"{self._sides[0].version.placement(cls.file).module}:{cls.name}"
+        return next(
+            (item for item in self.tables.values() if item.model == key or (or_helper and key in item.helpers)), None
+        )
+
+    def _describe(self, side: Side) -> WorldDescription:
+        version = side.version
+        files = (file for file in version.sources_with("command") if DEFINES_COMMANDS.search(version.read(file) or b""))
+        top = side.module.partition(".")[0]
+        modules = [version.placement(file).module for file in files if self._session.is_judged(file)]
+        own = [name for name in modules if name.partition(".")[0] == top and not name.endswith("__main__")]
+        described = side.loaded.describe("world", side.module, own[:MOST_COMMAND_FILES])
+        return msgspec.convert(described, WorldDescription) if described else WorldDescription()
+
+
+def _saving(table: DatabaseTable) -> EntryPoint:
+    columns = (item for item in table.columns if item.kind in SCHEMA_TYPES and not (item.is_key or item.references))
+    wants = [
+        Want("form", item.name, {"type": SCHEMA_TYPES[item.kind], **({"enum": item.choices} if item.choices else {})})
+        for item in columns
+    ]
+    return EntryPoint("row", table.name, [], [], wants)

@@ -1,0 +1,217 @@
+"""Says which scenarios are worth trying after one, from what its call asked of the world."""
+
+import functools
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from probemark import tuning
+from probemark.inputs.generation.builder import Builder
+from probemark.inputs.inference.world_values import handed_out
+from probemark.inputs.recipes.scenario import Action, Scenario
+from probemark.inputs.scenarios.actions import EntryFields
+from probemark.inputs.scenarios.columns import small_numbers
+from probemark.inputs.scenarios.conditions import read_query
+from probemark.inputs.scenarios.documents import Documents
+from probemark.inputs.scenarios.missing_tables import create_statement
+from probemark.inputs.scenarios.query_rows import QueryRows
+from probemark.inputs.scenarios.row_variants import Place, RowVariants
+from probemark.inputs.scenarios.services import Services, reply_key
+from probemark.inputs.scenarios.steering import steered
+from probemark.protocol.world import DatabaseTable, Want, WorldTrace
+from probemark.search.trial import Trial
+
+VALUES_IN_SQL = re.compile(r"'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b")
+SUBJECTS = ("email", "username")  # Besides its key, what a token may name a user by.
+SAYS_WHO = re.compile(r"is_|admin|staff|role|superuser|moderator|active|level|rank|group")
+
+
+class Variation(NamedTuple):
+    part: Hashable  # What is varied.
+    kind: str  # A key of `tuning.KIND_TURNS`.
+    scenarios: Iterable[Scenario]
+
+
+@functools.lru_cache(maxsize=2000)
+def shape_of_query(sql: str) -> str:
+    return re.sub(r"\?(, \?)+", "?", VALUES_IN_SQL.sub("?", sql))
+
+
+def traces_of(trial: Trial) -> list[WorldTrace]:
+    return [seen.world or WorldTrace() for seen in trial.observations]
+
+
+class ScenarioGrower:
+    def __init__(
+        self, builder: Builder, tables: dict[str, DatabaseTable], is_edited_word: Callable[[str], bool]
+    ) -> None:
+        self._rng, self._catalog, self._tables = builder.rng, builder.catalog, tables
+        self._constants, self._is_edited_word = builder.catalog.source_constants, is_edited_word
+        self.documents = Documents(self._constants, builder.rng)
+        self._services, self._rows = Services(builder, self.documents), RowVariants(tables, self._constants)
+
+    def forward(self, trial: Trial, scenario: Scenario, fields: EntryFields | None) -> Iterator[Variation]:
+        """Scenarios that supply what the call looked for and was not given, so that it may get further."""
+        traces = traces_of(trial)
+        self._tables.update({table.name: table for trace in traces for table in trace.tables})
+        if len(scenario.answered) > tuning.MOST_GROWTH * 3:
+            return
+        queries = [sql for sql in _queries(traces) if sql not in scenario.answered][-tuning.MOST_QUERIES_STEERED :]
+        for sql in reversed(queries):
+            yield Variation(
+                shape_of_query(sql), self._kind_of(sql, traces, "forward"), self._meeting(scenario, [sql], queries)
+            )
+        if len(queries) > 1:
+            yield Variation("all queries", "forward", self._meeting(scenario, queries, queries))
+        for want in _wants(traces):
+            yield from self._supplied(scenario, want)
+        if fields:
+            for version, trace in enumerate(traces[:2]):
+                fields.learn(trace.wants, version)
+            yield from self._completed(scenario, fields)
+
+    def around(self, trial: Trial, scenario: Scenario, fields: EntryFields | None) -> Iterator[Variation]:
+        """Scenarios that differ from this one in one respect that the call may notice."""
+        traces, places = traces_of(trial), self._rows.rows_in(scenario, handed_out(trial.case))
+        for sql in _queries(traces)[-tuning.MOST_QUERIES_STEERED :]:
+            yield Variation(
+                shape_of_query(sql), self._kind_of(sql, traces, "query"), self._near(scenario.answering(sql), sql)
+            )
+        for want in _wants(traces):
+            if want.slot == "reply":
+                yield Variation(reply_key(want), "named", self._services.reply_variants(scenario, reply_key(want)))
+            elif want.slot == "redis":
+                yield Variation(shape_of_query(want.name), "named", self._services.stored_variants(scenario, want))
+        yield Variation("users", "user", self._as_others(scenario))
+        yield from self._of_rows(scenario, places)
+        for action in scenario.actions[-1:]:
+            assert fields is not None
+            for field in fields.known:
+                kind = (
+                    "edited"
+                    if fields.is_edited(field)
+                    else self._kind_of_name(field[1].lstrip("-").replace("-", "_"), "named")
+                )
+                yield Variation(field, kind, map(scenario.ending_with, fields.variants(action, field)))
+            if trial.old.behavior.database or trial.new.behavior.database:
+                yield Variation("sequences", "user", self._sequences(scenario, fields))
+
+    def read(self, scenario: Scenario, traces: list[WorldTrace], fields: EntryFields | None) -> Iterator[Variation]:
+        """Scenarios with documents that hold what a run was seen to read of them."""
+        for want in _wants(traces):
+            if want.slot == "reply" and (self._services.learn(want) or self._lacks(scenario, want)):
+                key = reply_key(want)
+                yield Variation(key, "forward", [self._services.answered(scenario, key).answering(key)])
+        if fields:
+            for version, trace in enumerate(traces[:2]):
+                fields.learn(trace.wants, version)
+            yield from self._completed(scenario, fields)
+
+    def steer(self, trial: Trial, scenario: Scenario, compared: list[tuple[Any, Any]]) -> Iterator[Variation]:
+        """Scenarios whose parts are equal, or next, to what the code compared them with."""
+        places = self._rows.rows_in(scenario, handed_out(trial.case))
+        for pair in compared[: tuning.MOST_STEERED_SCENARIOS]:
+            for found, other in (pair, pair[::-1]):
+                wanted = (other, other + 1, other - 1) if type(other) is int else (other,)
+                options = [
+                    item for value in wanted if value != found for item in steered(scenario, places, found, value)
+                ]
+                if options:
+                    yield Variation(repr(other), "steered", options)
+
+    def _supplied(self, scenario: Scenario, want: Want) -> Iterator[Variation]:
+        question = reply_key(want) if want.slot == "reply" else f"{want.slot} {want.name}"
+        if question in scenario.answered:
+            return
+        scenario = scenario.answering(question)
+        if want.slot == "table":
+            statement = create_statement(
+                self._catalog.code.graph.version, want.name, want.schema.get("description", "")
+            )
+            yield Variation(question, "forward", [scenario.having(tables=(*scenario.tables, statement))])
+        elif want.slot == "redis":
+            yield Variation(shape_of_query(question), "forward", [next(self._services.stored_variants(scenario, want))])
+        elif want.slot == "reply" and want.name.startswith("run"):
+            yield Variation(question, "forward", [self._services.answered(scenario, question)])
+
+    def _lacks(self, scenario: Scenario, want: Want) -> bool:
+        return bool(want.schema) and all(reply.key != reply_key(want) for reply in scenario.replies)
+
+    def _completed(self, scenario: Scenario, fields: EntryFields) -> Iterator[Variation]:
+        """With the fields that have become known since the scenario's request was made."""
+        if (question := f"{len(fields.known)} fields") not in scenario.answered:
+            actions = (fields.completed(scenario.actions[-1], only_required) for only_required in (True, False))
+            yield Variation(
+                question, "forward", [scenario.ending_with(action).answering(question) for action in actions]
+            )
+
+    def _meeting(self, scenario: Scenario, chosen: list[str], asked: list[str]) -> Iterator[Scenario]:
+        grown = scenario
+        for needs in filter(None, (read_query(sql, self._tables) for sql in chosen)):
+            grown = QueryRows(needs, self._rng).meeting(grown)
+        if grown.rows != scenario.rows and len(scenario.rows) < tuning.MOST_GROWTH:
+            yield grown.answering(*asked[: asked.index(chosen[-1]) + 1])
+
+    def _near(self, scenario: Scenario, sql: str) -> Iterator[Scenario]:
+        if needs := read_query(sql, self._tables):
+            rows = QueryRows(needs, self._rng)
+            yield from rows.variants(scenario)
+            if "COUNT(" in sql.upper():
+                counts = (number for number in small_numbers(self._constants) if number < tuning.MOST_ROWS)
+                yield from (rows.many(scenario, count + step) for count in counts for step in (0, -1, 1))
+
+    def _as_others(self, scenario: Scenario) -> Iterator[Scenario]:
+        if scenario.actions and scenario.actions[-1].entry.kind == "request":
+            action = scenario.actions[-1]
+            yield from (
+                scenario.ending_with(Action(action.entry, action.values, user))
+                for user in (2, 0, 1)
+                if user != action.user
+            )
+            yield from (scenario.having(subject=name) for name in SUBJECTS if action.user and not scenario.subject)
+        elif not scenario.actions and any(table.holds_users for table in self._tables.values()):
+            yield from (scenario.having(user=user) for user in (1, 2) if user != scenario.user)
+
+    def _of_rows(self, scenario: Scenario, places: list[Place]) -> Iterator[Variation]:
+        if places:
+            yield Variation("filled", "user", self._rows.filled(scenario, places))
+            yield Variation("children", "other", self._rows.with_children(scenario, places, self._is_edited_word))
+        for place in places:
+            for column in (
+                column for column in place[0].columns if not column.is_key and "password" not in column.name
+            ):
+                is_role = place[0].holds_users and SAYS_WHO.search(column.name)
+                is_named = not self._constants.words.isdisjoint((column.name, column.name.removesuffix("_id")))
+                kind = self._kind_of_name(column.name, "named" if is_named or is_role else "other")
+                if kind != "other" or column.choices or column.references or column.kind == "bool":
+                    yield Variation((place[0].name, column.name), kind, self._rows.of_column(scenario, place, column))
+
+    def _sequences(self, scenario: Scenario, fields: EntryFields) -> Iterator[Scenario]:
+        """The last action after itself, and after its like, as a cache or a limit would notice."""
+        last = scenario.actions[-1]
+        other = Action(last.entry, last.values, 2 if last.user == 1 else last.user)
+        counts = [1, *(number for number in small_numbers(self._constants) if number < tuning.LONGEST_SEQUENCE)]
+        yield from (scenario.having(actions=(*[last] * count, final)) for count in counts for final in (last, other))
+        for field in fields.known:
+            for varied in list(fields.variants(last, field))[1:3]:
+                yield scenario.having(actions=(last, varied))
+
+    def _kind_of(self, sql: str, traces: list[WorldTrace], otherwise: str) -> str:
+        """A query that only one version makes is what the edit is about."""
+        return "edited" if any(sql not in trace.queries for trace in traces) else otherwise
+
+    def _kind_of_name(self, name: str, otherwise: str) -> str:
+        return "steered" if self._is_edited_word(name) or self._is_edited_word(name.removesuffix("_id")) else otherwise
+
+
+def _queries(traces: list[WorldTrace]) -> list[str]:
+    """One of each shape, in order."""
+    found: dict[tuple[str, bool], str] = {}
+    for trace in traces:
+        for sql in trace.queries:
+            found.setdefault((shape_of_query(sql), sql in traces[0].queries), sql)
+    return list(found.values())
+
+
+def _wants(traces: list[WorldTrace]) -> list[Want]:
+    return [want for trace in traces for want in trace.wants if want.slot in ("reply", "redis", "table")]
