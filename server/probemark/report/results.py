@@ -42,6 +42,7 @@ SCRIPT_PROBLEMS = {
 EQUIVALENCES = {
     "code": "cannot differ: the edit is only in names, hints, layout, or code that no supported Python runs",
     "wording": "cannot differ in behavior: the edit is only in messages, names, hints or layout",
+    "helpers": "not edited itself, and the edited functions that it uses show no difference",
 }
 ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
 

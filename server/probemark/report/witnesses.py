@@ -9,9 +9,9 @@ from probemark import api
 from probemark.ledger.bisim import python_of, show_outcome
 from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected
+from probemark.phrases import side_by_side
 from probemark.protocol.observation import Observation
 from probemark.protocol.views import View
-from probemark.phrases import side_by_side
 from probemark.report.differences import DifferenceText
 from probemark.report.unverified_reasons import obstacle_text
 

@@ -128,6 +128,10 @@ class Search:
         """Whether its inputs need rows, replies or requests, which makes each of them slow."""
         return self._proposer.world is not None and self._proposer.world.is_needed
 
+    @property
+    def has_pressing_scenarios(self) -> bool:
+        return self._proposer.world is not None and self._proposer.world.has_pressing
+
     def is_targets_doing(self, trial: Trial) -> bool:
         """False for a request or a command that had nothing to do with the target."""
         actions = actions_of(trial.case)

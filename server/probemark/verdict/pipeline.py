@@ -13,6 +13,7 @@ from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
 from probemark.verdict.decision.evidence import Evidence, Place, SolverFindings
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
+from probemark.verdict.runs.equivalence import uses_only
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
 from probemark.verdict.solving.branches import solve_unmet, solve_unseen
 from probemark.verdict.solving.proof import attempt_proof
@@ -86,6 +87,10 @@ class Pipeline:
         self, allowance: Allowance, symbol: Symbol, file_being_edited: str | None = None
     ) -> Evidence | None:
         """Like `search`, but None if that would take a new search and the allowance is spent."""
+        # An application's helper has been tried through its routes too, and its inputs are too slow to try them again.
+        is_application = symbol not in self._runs and self._session.application(symbol.file)
+        if is_application and uses_only(self._session, symbol, self._cleared):
+            return Evidence(Place.of(symbol, self._session.graph), equivalence="helpers")
         if symbol not in self._runs and (known := self._kept_runs(symbol)):
             self._runs[symbol] = known
         if symbol in self._runs:

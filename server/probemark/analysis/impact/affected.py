@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from probemark.analysis.applications.libraries import libraries_reached
 from probemark.analysis.edits import NEW, OLD, Edits
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import CONSTRUCTORS, Graph, Link, Symbol
@@ -12,6 +13,10 @@ from probemark.analysis.impact.members import distant_users, member_changes
 from probemark.analysis.impact.module_effects import imports_kept_for_effect
 from probemark.source.outline import MAIN, MODULE, STAR
 from probemark.source.syntax import dotted_name
+
+ENTRY_DECORATORS = frozenset({
+    "route", "api_route", "get", "post", "put", "patch", "delete", "errorhandler", "exception_handler", "task", "command",
+})  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -139,7 +144,10 @@ def _direct_users(
         [symbol.file] if symbol.name in (MODULE, MAIN) else [symbol.file, *graph.version.sources_with(symbol.member)]
     )
     found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
-    found += [(table, Link.IMPLIED) for table in _tables_holding(graph, symbol)]
+    if _is_entry_point(graph, symbol):  # What holds it only hands it requests, so the others there are not its users.
+        found = [(user, link) for user, link in found if link != Link.IMPLIED]
+    else:
+        found += [(table, Link.IMPLIED) for table in _tables_holding(graph, symbol)]
     owner = symbol.owner
     if owner and graph.kind(symbol) == "function":
         # A subclass that inherits an edited method is tried as a whole.
@@ -149,6 +157,14 @@ def _direct_users(
         if is_cause:
             found += [(user, Link.BY_NAME) for user in distant_users(graph, symbol, filter(wanted, files))]
     return found
+
+
+def _is_entry_point(graph: Graph, symbol: Symbol) -> bool:
+    """Whether a function is a route, a task or a subcommand of a framework."""
+    decorators = (item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ()))
+    chains = filter(None, (dotted_name(getattr(item, "func", item)) for item in decorators))
+    is_registered = any(len(chain) > 1 and chain[-1] in ENTRY_DECORATORS for chain in chains)
+    return is_registered and bool(libraries_reached(graph, symbol.file))
 
 
 def _tables_holding(graph: Graph, symbol: Symbol) -> Iterator[Symbol]:

@@ -1,21 +1,19 @@
 """Results in the format that was asked for."""
 
 import sys
-from collections import Counter
-from collections.abc import Sequence
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from probemark import api
-from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.output import print_json, warn
 from probemark.cli.terminal.show import INDENT, STYLES, coverage_text, first_few, say, show_result, verdict_label
 from probemark.errors import UserError
 from probemark.phrases import clip, line_list, plural
 from probemark.report.ci import as_annotations, as_markdown, as_sarif
-from probemark.cli.terminal.output import warn
-from probemark.source.source_file import SUFFIX
 from probemark.report.results import message, result_json, survey_message
+from probemark.source.source_file import SUFFIX
 
 
 def print_result(result: api.Result, as_json: bool, scripts: Sequence[str] = ()) -> int:

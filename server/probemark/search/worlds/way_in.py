@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -28,6 +29,10 @@ class WayIn:
     def due(self) -> float:
         """Of several ways in, that with the lowest has the next turn."""
         return (self.effort + tuning.WORLD_EFFORT) / (self.share * tuning.PROGRESS_SHARES[self.progress])
+
+    @property
+    def next_turn(self) -> float:
+        return self._waiting[0][0] if self._waiting else math.inf
 
     def note(self, case: Node, progress: int) -> None:
         """Keeps a case that went a new way, unless others got further."""

@@ -43,6 +43,13 @@ class WorldProposer:
         if self._direct is None:
             self.open_entries()
 
+    @property
+    def has_pressing(self) -> bool:
+        """Whether promising scenarios are still waiting."""
+        return any(
+            way.next_turn < tuning.PRESSING_TURN for way in filter(None, [self._direct, *self._entries.values()])
+        )
+
     def open_entries(self) -> None:
         """Adds the routes and commands that lead to the target. Asked again, it adds all others, if none got there."""
         if not self._has_near_entries:

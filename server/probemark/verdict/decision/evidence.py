@@ -236,7 +236,8 @@ class Evidence:
     left_out: LeftOut | None = None
     script_problem: ScriptProblem | None = None
     module_effect: ModuleEffect | None = None
-    equivalence: Literal["code", "wording"] | None = None  # Nothing had to run: all that differs is this.
+    # Nothing had to run: all that differs is the form of the code, its wording, or helpers that are `same`.
+    equivalence: Literal["code", "wording", "helpers"] | None = None
     seen_elsewhere: frozenset[Symbol] = frozenset()  # Edited symbols in which other targets' runs showed every mistake.
     cleared_helpers: frozenset[Symbol] = frozenset()  # Edited functions that are `same` by their own runs.
     solver: SolverFindings = field(default_factory=SolverFindings)

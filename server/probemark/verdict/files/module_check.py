@@ -50,7 +50,9 @@ class ModuleCheck:
                     yield Evidence(Place(MODULE, Location(file, effect.line)), module_effect=effect)
             return
         has_failed = any(item.obstacle and item.obstacle.kind == "import-failed" for item in own)
-        was_imported = any(item.presence == "affected" and not item.left_out for item in own)
+        was_imported = any(
+            item.presence == "affected" and not item.left_out and item.equivalence != "helpers" for item in own
+        )
         if file not in edits.differing_files and (has_failed or not was_imported):
             yield from self._cached(file, "importer", lambda session: importer_evidence(session, file))
         if has_failed:

@@ -4,6 +4,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from probemark import tuning
+from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.render import Input
 from probemark.search.search import Goal, Search
@@ -102,7 +103,9 @@ class _CoverEdit(Goal):
         """Whether the budget ran out while inputs still got to new places, and part of the edit has not run."""
         self._check_coverage(search)
         if search.uses_worlds:  # Its inputs are so slow that one budget seldom sees the end of the promising ones.
-            return self._found_at is None and search.idle <= self.patience(budget)
+            is_edited = search.target.sides[NEW].is_edited(search.target.symbol)
+            is_open = not self._is_covered or (is_edited and search.has_pressing_scenarios)
+            return is_open and self._found_at is None and search.idle <= self.patience(budget)
         is_paying = self._findings.agreements > 0 and search.idle < self.patience(budget) * tuning.STILL_PAYING_SHARE
         return is_paying and self._found_at is None and not self._is_covered
 

@@ -1,5 +1,6 @@
 """The targets that need no search, because their edit cannot matter."""
 
+from collections.abc import Set
 from typing import Literal
 
 from probemark import tuning
@@ -43,6 +44,23 @@ def equivalence_of(session: Session, symbol: Symbol, without_import: bool = Fals
     if "real" in weights or (without_import and not _has_same_header(session, homes)):
         return None
     return "wording" if "wording" in weights else "code"
+
+
+def uses_only(session: Session, symbol: Symbol, cleared: Set[Symbol]) -> bool:
+    """Whether all of a target's ways to an edit lead through these functions, and there is such a way."""
+    edits, meaning, pending = session.edits, meaning_of(session.edits), [symbol]
+    if session.graph.kind(symbol) == "class":
+        pending += session.graph.members(symbol)
+    seen = set(pending)
+    for item in pending:
+        if item in cleared:
+            continue
+        if meaning.weight(NEW, item) == "real" or len(seen) > tuning.MOST_FOLLOWED_FOR_EQUIVALENCE:
+            return False
+        used = {edge.to for edge in session.graph.edges(item)} - seen
+        pending += sorted(used)
+        seen |= used
+    return not seen.isdisjoint(cleared) and not module_effects(edits, symbol.file)
 
 
 def has_idle_member_changes(target: LoadedTarget) -> bool:

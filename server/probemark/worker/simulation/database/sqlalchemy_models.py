@@ -135,12 +135,17 @@ class AlchemyModels:
         return tuple(value) if "Row" in kinds else dict(value) if "RowMapping" in kinds else value
 
     @functools.cached_property
+    def _connection(self) -> Any:
+        """Kept open, since connecting takes longer than adding a row."""
+        return self._engine.connect()
+
+    @functools.cached_property
     def _async_engine(self) -> Any:
         return import_module("sqlalchemy.ext.asyncio").create_async_engine("sqlite://")
 
     def _execute(self, statement: Any, values: Values) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(statement, values)
+        with self._connection.begin():
+            self._connection.execute(statement, values)
 
     def _find_classes(self) -> None:
         if "sqlalchemy.orm" in sys.modules:
