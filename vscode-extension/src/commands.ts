@@ -59,7 +59,7 @@ export function registerCommands(
     setApiKey: () => setApiKey(context.secrets),
     undo: () => ledger.undo(),
     compare,
-    debug: (subject: DifferenceSubject) => debugInput(context, subject),
+    debug: (subject: DifferenceSubject) => debugInput(context, server, subject),
     switchBaseline,
     restart: () => server.restart(),
     showLog: () => log.show(),

@@ -4,16 +4,22 @@ import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
 import { debugScript } from "./debugScript";
+import type { Server } from "./server";
 import type { DifferenceSubject } from "./subjects";
 
 const DEBUGGER = "ms-python.debugpy";
 
-export async function debugInput(context: vscode.ExtensionContext, subject: DifferenceSubject): Promise<void> {
+export async function debugInput(
+  context: vscode.ExtensionContext,
+  server: Server,
+  subject: DifferenceSubject,
+): Promise<void> {
   const { uri, target, result, difference } = subject;
   const scratch = path.join((context.storageUri ?? context.globalStorageUri).fsPath, "debug");
   const program = path.join(scratch, "probemark_input.py");
   await mkdir(scratch, { recursive: true });
-  await writeFile(program, debugScript(result.module, result.import_root, difference));
+  const inWorld = await server.execute("debugScript", { uri, target, setup: difference.setup, call: difference.call });
+  await writeFile(program, inWorld.script ?? debugScript(result.module, result.import_root, difference));
   if (!vscode.extensions.getExtension(DEBUGGER)) {
     void explainMissingDebugger(program);
     return;
@@ -24,6 +30,7 @@ export async function debugInput(context: vscode.ExtensionContext, subject: Diff
     request: "launch",
     name: `probemark: ${target}`,
     program,
+    ...(inWorld.script ? { cwd: inWorld.folder } : {}),
   });
 }
 

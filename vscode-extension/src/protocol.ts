@@ -75,6 +75,9 @@ export interface Reply {
   result?: string;
   report?: string;
   question?: MintQuestion;
+  /** For an input that needs a world: a program that debugs it, and the folder to run that in. */
+  script?: string | null;
+  folder?: string;
   error?: string;
 }
 
@@ -83,7 +86,7 @@ export const ANSWERS = ["witness", "witnessOld", "keep", "invalid", "accept", "r
 
 export type Command =
   | (typeof ANSWERS)[number]
-  | ("undo" | "reach" | "tryInput")
+  | ("undo" | "reach" | "tryInput" | "debugScript")
   | ("mint" | "mintAnswer" | "mintCancel")
   | ("rewrite" | "prove" | "learn" | "suppose" | "explain" | "repair");
 

@@ -5,12 +5,13 @@ else loads a target with `load_target` and hands `explore` a `Goal`; then it has
 `behaves_the_same`. `report` puts what comes back into words.
 """
 
-from probemark.api.health import ModuleHealth, Surroundings, module_health, surroundings
-from probemark.api.scripts import scripts_of
+from probemark.api.health import ApplicationHealth, ModuleHealth, Surroundings, module_health, surroundings
+from probemark.api.scripts import debugging_script, script_project, scripts_of
 from probemark.api.targets import locate_file, locate_pair, locate_target, open_pair, open_target, open_version
 from probemark.api.warm import warm_up
 from probemark.runtime.pool import Pool
 from probemark.runtime.process import WorkerLost
+from probemark.runtime.script import reporting_script
 from probemark.search.address import PROBE_LIMITS, addresses, probes_of
 from probemark.search.confirm import COPIES_FOR_ORDER, confirm, confirm_all
 from probemark.search.edit_coverage import Coverage, EditCoverage

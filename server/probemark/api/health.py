@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
+from probemark.protocol.world import Application, WorldDescription
 from probemark.search.loading import import_modules, require_parsing
 from probemark.search.obstacles import NotRunnable, Obstacle
+from probemark.search.worlds.entries import describe_world
 from probemark.session.session import Session
 from probemark.source.interpreter import Interpreter
 from probemark.source.layout import Placement
@@ -21,10 +23,17 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
+class ApplicationHealth:
+    guess: Application
+    found: WorldDescription
+
+
+@dataclass(frozen=True)
 class ModuleHealth:
     file: str
     placement: Placement
     obstacle: Obstacle | None = None
+    application: ApplicationHealth | None = None
 
 
 def surroundings(session: Session, file: str) -> Surroundings:
@@ -37,9 +46,10 @@ def surroundings(session: Session, file: str) -> Surroundings:
 def module_health(session: Session, file: str) -> ModuleHealth:
     """Tries to import a file of the new version."""
     new, symbols = session.side(NEW), {session.names[-1]: Symbol(file, MODULE)}
+    placement, guess = session.new.placement(file), session.application(file)
     try:
         require_parsing(new, symbols)
-        import_modules(new, symbols)
+        (loaded,) = import_modules(new, symbols)
     except NotRunnable as error:
-        return ModuleHealth(file, session.new.placement(file), error.obstacle)
-    return ModuleHealth(file, session.new.placement(file))
+        return ModuleHealth(file, placement, error.obstacle, ApplicationHealth(guess, WorldDescription()) if guess else None)
+    return ModuleHealth(file, placement, None, ApplicationHealth(guess, describe_world(new, loaded, file)) if guess else None)

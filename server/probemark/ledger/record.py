@@ -15,6 +15,7 @@ STORED_FIELDS = ("kind", "target", "setup", "call", "expected", "rejected", "not
 ASPECTS: dict[str, tuple[type, ...]] = {
     "value": (str, list), "exception": (str,), "output": (str,), "state": (dict,), "globals": (dict,),
     "effects": (list,), "aliasing": (list,), "awaits": (int,),
+    "response": (dict,), "database": (dict,), "sent": (list,),
 }  # fmt: skip
 
 Kind = Literal["witness", "suggested", "invalid"]
@@ -147,6 +148,10 @@ def _is_aspect(entry: tuple[str, Any]) -> bool:
         return False
     if aspect == "awaits":
         return True
+    if aspect in ("response", "database", "sent"):
+        listed: Any = part.values() if isinstance(part, dict) else part
+        records = [part] if aspect == "response" else listed
+        return all(isinstance(item, dict) and all(isinstance(text, str) for text in item.values()) for item in records)
     if str in ASPECTS[aspect]:
         return is_view(part)
     views: Any = part.values() if isinstance(part, dict) else part

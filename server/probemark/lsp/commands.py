@@ -5,6 +5,7 @@ from typing import Any
 from probemark.lsp.editor.documents import source_path
 from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Reply, replied
 from probemark.lsp.features.crashes import Crashes
+from probemark.lsp.features.debugging import Debugging
 from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
@@ -17,7 +18,19 @@ from probemark.lsp.features.stop import Stop
 from probemark.lsp.features.wizard.offers import Mint
 from probemark.lsp.projects.window import Window
 
-FEATURES: tuple[type[Feature], ...] = (Ledger, Learn, Mint, Rewriting, Reach, Stop, Repairs, Crashes, Prove, Policies)
+FEATURES: tuple[type[Feature], ...] = (
+    Ledger,
+    Learn,
+    Mint,
+    Rewriting,
+    Reach,
+    Stop,
+    Repairs,
+    Crashes,
+    Prove,
+    Policies,
+    Debugging,
+)
 
 
 class FeatureSet:

@@ -7,7 +7,7 @@ from probemark import api
 from probemark.phrases import clip, shared_length, side_by_side
 from probemark.protocol.observation import Observation
 from probemark.protocol.views import ANCESTRY
-from probemark.report.world.stories import world_story, world_subject
+from probemark.report.world.stories import input_text, world_story
 
 CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
 PAST = {"raises": "raised", "yields": "yielded"}
@@ -34,7 +34,7 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
     if script:
         old, new, story = _script_story(difference)
     elif aspect in ("response", "database", "sent"):
-        old, new, story = world_story(difference)
+        old, new, story = world_story(aspect, difference.old, difference.new)
     elif aspect in ("output", "globals", "effects", "aliasing"):
         old, new, story = _side_effect_story(difference)
     elif difference.caught:
@@ -43,7 +43,8 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         old, new, story = _variable_story(difference)
     else:
         old, new, story = _outcome_story(difference.old, difference.new)
-    subject = f"running {script}" if script else world_subject(difference)
+    made = (difference.caught or difference).input
+    subject = f"running {script}" if script else input_text(made, difference.old, difference.new)
     return DifferenceText(
         given.setup,
         given.call,

@@ -1,12 +1,20 @@
 """Puts how a project's code would be run into words and JSON."""
 
+from collections import Counter
 from typing import Any
 
 from probemark import api
+from probemark.phrases import plural
 from probemark.report.unverified_reasons import obstacle_text
 
 Row = tuple[str, str, bool]  # A title, a text, and whether all is well.
 
+FRAMEWORKS = {
+    "django": "Django, with the settings ",
+    "flask": "Flask, started by ",
+    "asgi": "FastAPI or Starlette, started by ",
+    "": "no web framework",
+}
 SANDBOX_LEVELS = {
     "kernel": "enforced by the kernel",
     "audit": "Python's audit hooks only: code that goes around Python, through C, is not stopped",
@@ -22,7 +30,8 @@ def health_rows(found: api.Surroundings, modules: list[api.ModuleHealth]) -> lis
     for module in modules:
         rows.append(("module", f"{module.placement.module}, from the import root {module.placement.import_root}", True))
         rows.append(("", obstacle_text(module.obstacle) if module.obstacle else "imports", not module.obstacle))
-    return rows
+    applications = {item.guess: item for module in modules if (item := module.application)}
+    return rows + [row for item in applications.values() for row in _application_rows(item)]
 
 
 def health_json(found: api.Surroundings, modules: list[api.ModuleHealth]) -> dict[str, Any]:
@@ -37,9 +46,37 @@ def health_json(found: api.Surroundings, modules: list[api.ModuleHealth]) -> dic
                 "module": module.placement.module,
                 "import_root": str(module.placement.import_root),
                 "problem": module.obstacle and obstacle_text(module.obstacle),
+                "application": module.application and _application_json(module.application),
             }
             for module in modules
         ],
+    }
+
+
+def _application_rows(health: api.ApplicationHealth) -> list[Row]:
+    guess, found = health.guess, health.found
+    starts = "; or ".join(start.replace("\n", "; ") for start in guess.starts)
+    rows = [("application", f"{FRAMEWORKS[guess.framework]}{starts}", True)]
+    if found.problem:
+        rows.append(("", f"does not start: {found.problem}. Correct the guess with the app or env setting.", False))
+    counts = Counter(entry.kind == "request" for entry in found.entries)
+    parts = (plural(counts[True], "route"), plural(counts[False], "command"), plural(len(found.tables), "table"))
+    rows.append(("", f"{', '.join(parts)}; databases and services are simulated", True))
+    rows += [("seeds", seed.replace("\n", "; "), True) for seed in guess.seeds]
+    return [*rows, ("variables", ", ".join(name for name, _ in guess.environment), True)]
+
+
+def _application_json(health: api.ApplicationHealth) -> dict[str, Any]:
+    guess, found = health.guess, health.found
+    return {
+        "framework": guess.framework or None,
+        "starts": list(guess.starts),
+        "seeds": list(guess.seeds),
+        "variables": dict(guess.environment),
+        "problem": found.problem or None,
+        "routes": [f"{entry.words[0]} {entry.address}" for entry in found.entries if entry.kind == "request"],
+        "commands": [" ".join(entry.words) or entry.address for entry in found.entries if entry.kind != "request"],
+        "tables": [table.name for table in found.tables],
     }
 
 

@@ -10,10 +10,11 @@ from probemark.ledger.bisim import python_of, show_outcome
 from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected
 from probemark.phrases import side_by_side
-from probemark.protocol.observation import Observation
+from probemark.protocol.observation import Behavior, Observation
 from probemark.protocol.views import View
 from probemark.report.differences import DifferenceText
 from probemark.report.unverified_reasons import obstacle_text
+from probemark.report.world.stories import input_text, world_story
 
 Clause = tuple[str, str]  # A verb as it follows "it", and the rest.
 
@@ -28,7 +29,16 @@ def violation_text(check: api.WitnessCheck) -> DifferenceText:
     (wanted_verb, wanted), (verb, actual) = _contrast(check, expected)
     wanted, actual = side_by_side(wanted, actual)
     should = INFINITIVES.get(wanted_verb, wanted_verb.removesuffix("s"))
-    story = f"{check.entry.input.summary} should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
+    story = f"{input_text(check.entry.input, check.seen)} should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
+    if (
+        check.seen
+        and check.mismatch
+        and check.mismatch.aspect in ("response", "database", "sent")
+        and expected.observed
+    ):
+        pinned = Behavior(**{key: expected.observed[key] for key in ("response", "database", "sent")})
+        change = world_story(check.mismatch.aspect, dataclasses.replace(check.seen, behavior=pinned), check.seen)[2]
+        story = f"{input_text(check.entry.input, check.seen)} was witnessed: it {change}"
     if record.note:
         story += f" ({' '.join(record.note.split())})"
     if check.failed_before:

@@ -8,6 +8,7 @@ import os
 import pprint
 import zlib
 from pathlib import Path
+from typing import Any, Literal
 
 import probemark
 from probemark.protocol.running import Call
@@ -19,10 +20,15 @@ from probemark.source.source_file import is_source
 CARRIED = ("protocol", "system", "worker")
 LEFT_OUT = ("worker/recording/", "worker/boot", "worker/bisim", "worker/parser")
 ONLY_FOR_WORLDS = ("database/", "frameworks/", "lifecycle", "world")  # In `worker/simulation`.
+PURPOSES = {  # By the function of `worker.script` that the program calls.
+    "show": "Makes one call in a sandbox, and prints what it did. Run it from the root of either version.",
+    "report": "Makes the call that its argument describes, and prints what it did as JSON.",
+    "debug": "Stops before one call. Databases and services are simulated, but there is no sandbox.",
+}
 PROGRAM = """\
-\"\"\"Makes one call and prints what it did. Run it with the project's Python, from the root of either version.
+\"\"\"{purpose}
 
-It needs no service and no network, and writes only to a temporary folder.
+Use the project's Python. It needs no service and no network.
 \"\"\"
 
 import base64
@@ -33,10 +39,7 @@ import sys
 import tempfile
 import zlib
 
-SETUP = {setup}
-CALL = {call!r}
-
-PROJECT = {project}
+{given}
 
 # A copy of the sandbox and the simulated services, as Python source.
 SUPPORT = \"\"\"
@@ -54,16 +57,29 @@ with tempfile.TemporaryDirectory() as folder:
     for name in {modules}:
         importlib.import_module("_probemark_worker.worker.simulation." + name)
     sys.path.remove(folder)
-script.main(SETUP, CALL, PROJECT)
+script.{function}(SETUP, CALL, PROJECT)
 """
 
 
-def script_for(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]) -> str:
-    """`jobs` import the module of the call in each version, and `watched` are the variables to report on."""
+def script_for(call: Call, project: dict[str, Any], function: Literal["show", "debug"] = "show") -> str:
+    """`project` comes from `project_of`."""
+    lines = "".join(f"    {line!r}\n" for line in call.setup.splitlines(keepends=True))
+    setup, described = f"(\n{lines})" if lines else "''", pprint.pformat(project, width=120, sort_dicts=False)
+    has_world = project["application"] is not None or uses_world(call.setup)
+    return _program(f"SETUP = {setup}\nCALL = {call.call!r}\n\nPROJECT = {described}", function, has_world)
+
+
+def reporting_script() -> str:
+    """A program for any input. Its argument is the setup, the call and the project, as a JSON list."""
+    return _program("SETUP, CALL, PROJECT = json.loads(sys.argv[1])", "report", has_world=True)
+
+
+def project_of(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]) -> dict[str, Any]:
+    """How a script starts a project. `jobs` import the call's module in each version; `watched` are variables."""
     job = jobs[-1]
     launch, root = job.launch, job.version.root
     application = launch.application and dataclasses.replace(launch.application, folder="")
-    project = {
+    return {
         "modules": list(dict.fromkeys((item.module, item.file) for item in reversed(jobs))),
         "search_path": [os.path.relpath(entry, root) for entry in job.search_path],
         "renamed_packages": {item.name: os.path.relpath(item.folder, root) for item in job.renamed_packages},
@@ -74,14 +90,12 @@ def script_for(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]
         "globals": watched,
         "call": {"watch": call.watch, "seed": call.seed, "extra_steps": call.extra_steps},
     }
-    lines = "".join(f"    {line!r}\n" for line in call.setup.splitlines(keepends=True))
-    has_world = application is not None or uses_world(call.setup)
+
+
+def _program(given: str, function: str, has_world: bool) -> str:
+    modules = ["lifecycle", "frameworks.asgi_app"] if has_world else []
     return PROGRAM.format(
-        setup=f"(\n{lines})" if lines else "''",
-        call=call.call,
-        project=pprint.pformat(project, width=120, sort_dicts=False),
-        support=_support(has_world),
-        modules=["lifecycle", "frameworks.asgi_app"] if has_world else [],
+        purpose=PURPOSES[function], given=given, support=_support(has_world), modules=modules, function=function
     )
 
 

@@ -160,6 +160,8 @@ class EditCoverage:
                 site = unit.sites[index]
                 if meaning.needs_to_run(side.index, symbol, site) and not self._is_dead(symbol, site):
                     found[RequiredSite(symbol, site, True)] = self._has_run(symbol, unit, index, hits)
+            for unit, index in self._returns_behind_header(symbol):
+                found[RequiredSite(symbol, unit.sites[index], True)] = self._has_run(symbol, unit, index, hits)
             for edge in side.graph.edges(symbol):
                 has_run = True
                 if edge.unit and edge.site != ON_IMPORT:
@@ -176,6 +178,15 @@ class EditCoverage:
                     seen.add(edge.to)
                     pending.append(edge.to)
         return {required: has_run for required, has_run in found.items() if required.site not in closed}, pending
+
+    def _returns_behind_header(self, symbol: Symbol) -> Iterator[Point]:
+        """The `return` statements of a route with an edited decorator or hint, which may act on what it returns."""
+        side = self.side
+        if side.loaded.host.launch.application and side.meaning.weight(side.index, symbol) == "real":
+            for unit, at in side.touched(symbol):
+                if unit.sites[at].node is unit.node and getattr(unit.node, "decorator_list", None):
+                    statements = ((index, site) for index, site in enumerate(unit.sites) if site.kind == "statement")
+                    yield from ((unit, index) for index, site in statements if isinstance(site.node, ast.Return))
 
     def _is_dead(self, symbol: Symbol, site: Site) -> bool:
         return site in self.side.meaning.dead_sites(self.side.index, symbol)

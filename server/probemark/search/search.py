@@ -199,7 +199,7 @@ class Search:
         calls += [given.as_call(digest_only=self._digest_first.suits(case)) for case, given in fresh]
 
         def work_ahead() -> None:
-            if self.tried > (tuning.WORLD_BATCH * 3 if self.uses_worlds else tuning.WORK_AHEAD_AFTER):
+            if self.tried > tuning.WORK_AHEAD_AFTER and not self.uses_worlds:  # A scenario follows from the last.
                 self._next_batch = self._propose(goal)
 
         rows = self.runners.run(calls, limits, work_ahead)

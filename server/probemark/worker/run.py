@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from _thread import _count as running_threads
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ from .observing.wide_view import WideViewer
 from .sandbox import Sandbox, WorldState
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
-from .world_watch import WorldWatch
+from .world_watch import WorldWatch, is_simulated
 
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
@@ -48,7 +49,8 @@ class InputRunner:
         self._request, self._setup = request, request.setup
         self._report_progress = report_progress
         self._names = _names_in_scope(self._setup.module, self._setup.alias)
-        self._variables = WatchedVariables(self._setup.globals)
+        self._plain_variables = WatchedVariables(self._setup.globals)
+        self._variables_in_world = functools.cache(lambda: WatchedVariables(self._setup.globals, is_simulated))
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
@@ -126,10 +128,11 @@ class InputRunner:
                 return Observation("invalid")
         watched = call.watch if self._setup.is_thorough else ()
         if self._world:
-            watched = tuple(name for name in watched if not self._world.simulation.is_part(names.get(name)))
+            watched = tuple(name for name in watched if not is_simulated(names.get(name)))
             self._world.simulation.begin_call()
         before = {name: StateSnapshot(names[name]) for name in watched if name in names}
-        self._variables.remember()
+        variables = self._variables_in_world() if self._world else self._plain_variables
+        variables.remember()
         world = None if call.as_version_1 else self._sandbox.state_after_setup()
 
         value, error = self._run_call(call, lambda: self._settled(eval(expression, names), observation), observation)
@@ -142,7 +145,7 @@ class InputRunner:
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
         after = {name: StateSnapshot(names[name]) for name in before}
-        altered_variables = self._variables.altered()
+        altered_variables = variables.altered()
 
         if call.show:
             observation.outcome = Outcome("raises", exception_name(error)) if error else self._outcome_of(value)

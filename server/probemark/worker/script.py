@@ -1,12 +1,19 @@
-"""Runs one input in this very process, and prints what it did. A script carries this, with the rest of the worker."""
+"""Runs one input in this very process. A script carries this module, with the rest of the worker.
+
+Each public function takes an input's setup and call, and how the project in the present folder is started: see
+`runtime.script.project_of`.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import importlib
 import json
 import os
 import shutil
+import sys
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
 from .. import system
@@ -14,41 +21,81 @@ from ..protocol import replies, requests
 from ..protocol.observation import Observation
 from ..protocol.running import Call, RunnerSetup
 from ..protocol.world import WORLD_SECONDS, Application
+from .observing.lazy import settle
 from .sandbox import Sandbox
 from .serve import Worker
+from .simulation.core.project_writes import ProjectWrites
+from .simulation.outside import drivers
+from .world.fake_clock_and_random import FakeClockAndRandom
 
 STEPS = 2_000_000
 KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "CONDA_PREFIX")
+
+Project = dict[str, Any]
+
+
+def show(setup: str, call: str, project: Project) -> None:
+    _print_run(Call(setup, call, show=True, **project["call"]), project, _as_lines)
+
+
+def report(setup: str, call: str, project: Project) -> None:
+    _print_run(Call(setup, call, **project["call"]), project, lambda seen: json.dumps(seen.behavior.in_version_2()))
+
+
+def debug(setup: str, call: str, project: Project) -> None:
+    """A debugger needs its own connection, threads and clock, so only the date is set, and nothing is refused."""
+    from .simulation.lifecycle import Simulation
+
+    root, writes = os.path.realpath(os.getcwd()), ProjectWrites()
+    os.environ.update(project["environment"])
+    sys.path[:0] = _search_path(root, project)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        writes.enter_project(root, folder)
+        drivers.install()
+        FakeClockAndRandom().pin_datetime()
+        simulation = Simulation(
+            _application(project), lambda path: path.startswith(root) and "-packages" not in path, writes
+        )
+        with writes.during_import():
+            exec(project["setup"], {"__name__": "setup"})
+            if simulation.application:
+                simulation.start()
+            names = dict(vars(importlib.import_module(project["modules"][0][0])))
+            simulation.after_import()
+        simulation.begin(True)
+        exec(setup, names)
+        breakpoint()  # Set a breakpoint in your own code, and continue.
+        print(repr(simulation.plain(settle(eval(call, names), Observation("returned")))))
+        os.chdir(root)
 
 
 class _Kept:
     """In place of a connection to the pool."""
 
     def __init__(self) -> None:
-        self.replies: list[replies.WorkerReply] = []
+        self.observations: list[Observation] = []
 
     def send(self, reply: replies.WorkerReply) -> None:
-        self.replies.append(reply)
         if isinstance(reply, replies.CallReply):
+            self.observations.append(reply.observation)
             reply.is_spoiled = False  # No input follows, so the process need not end before it has printed.
 
 
-def main(setup: str, call: str, project: dict[str, Any]) -> None:
-    """`project` says how the project in the present folder is started: see `runtime.script`."""
+def _print_run(call: Call, project: Project, describe: Callable[[Observation], str]) -> None:
+    """Runs the call in a sandbox, prints its description, and ends the process."""
     root, folder = os.path.realpath(os.getcwd()), os.path.realpath(tempfile.mkdtemp())
     kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
     os.environ.clear()
     os.environ.update({**kept, **project["environment"]})
     with open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace") as output:
         os.dup2(2, 1)  # What an import prints is not the input's doing.
-        work, code = (os.path.join(folder, name) for name in ("work", "code"))
-        os.mkdir(work)
-        os.mkdir(code)
-        application = Application(**project["application"]) if project["application"] else None
-        start = requests.StartRequest(work, system.has_kernel_sandbox(), project["setup"], code, [folder], application)
-        sandbox = Sandbox(start)
+        work, code = (tempfile.mkdtemp(dir=folder) for _ in range(2))
+        use_kernel, application = system.has_kernel_sandbox(), _application(project)
+        sandbox = Sandbox(requests.StartRequest(work, use_kernel, project["setup"], code, [folder], application))
         try:
-            output.write(_run(sandbox, root, Call(setup, call, show=True, **project["call"]), project) + "\n")
+            seen = _run(sandbox, root, call, project)
+            print(seen if isinstance(seen, str) else describe(seen), file=output)
         finally:
             with sandbox.guard.paused(), contextlib.suppress(OSError):
                 os.chdir(root)
@@ -56,23 +103,32 @@ def main(setup: str, call: str, project: dict[str, Any]) -> None:
     os._exit(0)  # The project's threads and exit handlers are not waited for.
 
 
-def _run(sandbox: Sandbox, root: str, call: Call, project: dict[str, Any]) -> str:
+def _run(sandbox: Sandbox, root: str, call: Call, project: Project) -> Observation | str:
+    """Text says why the module does not import."""
     kept: Any = _Kept()
     worker = Worker(kept, sandbox, project["setup"])
     present = (item for item in project["modules"] if os.path.exists(os.path.join(root, item[1])))
     module, file = next(present, project["modules"][0])
-    folders = [os.path.normpath(os.path.join(root, entry)) for entry in project["search_path"]]
     renamed = {name: os.path.join(root, entry) for name, entry in project["renamed_packages"].items()}
-    paths = requests.ProjectPaths(root, folders, None, renamed)
+    paths = requests.ProjectPaths(root, _search_path(root, project), None, renamed)
     loaded = worker.answer(requests.LoadRequest({}, {}, None, module, os.path.join(root, file), None, paths))
     if isinstance(loaded, replies.ImportReply) and loaded.exception:
         return f"the import raises {loaded.exception.error}: {loaded.exception.text.replace(root, '.')}"
     runner = RunnerSetup(module or "builtins", project["memory"], globals=project["globals"])
     worker.answer(requests.RunRequest({}, runner, [call], STEPS, WORLD_SECONDS))
-    return _described(next(reply.observation for reply in kept.replies if isinstance(reply, replies.CallReply)))
+    seen: Observation = kept.observations[0]
+    return seen
 
 
-def _described(seen: Observation) -> str:
+def _application(project: Project) -> Application | None:
+    return Application(**project["application"]) if project["application"] else None
+
+
+def _search_path(root: str, project: Project) -> list[str]:
+    return [os.path.normpath(os.path.join(root, entry)) for entry in project["search_path"]]
+
+
+def _as_lines(seen: Observation) -> str:
     if seen.ending == "invalid":
         return f"the setup raises {seen.failure and seen.failure.error}"
     if seen.outcome is None:

@@ -19,6 +19,11 @@ ACCIDENTS = frozenset({
     "ArgumentError", "MissingGreenlet", "ImproperlyConfigured", "JSONDecodeError", "MissingSchema", "InvalidURL",
 })  # fmt: skip
 
+SIMULATED = frozenset({
+    "django", "flask", "werkzeug", "flask_sqlalchemy", "flask_login", "fastapi", "starlette", "sqlalchemy", "sqlmodel",
+    "sqlite3", "requests", "httpx", "aiohttp", "botocore", "boto3", "redis", "celery", "huey", "click", "typer", "jinja2",
+})  # fmt: skip
+
 
 class WorldWatch:
     def __init__(self, simulation: Simulation, call: Call, is_on: bool, scrub: Callable[[str], str]) -> None:
@@ -70,6 +75,11 @@ class WorldWatch:
 
     def _scrubbed(self, record: Record) -> Record:
         return {name: self._scrub(text) for name, text in record.items()}
+
+
+def is_simulated(value: Any) -> bool:
+    """Whether a value is a framework's, or a client of a service. What is done to it shows in the world."""
+    return any(str(cls.__module__).partition(".")[0] in SIMULATED for cls in type(value).__mro__)
 
 
 def _is_an_answer(error: BaseException) -> bool:

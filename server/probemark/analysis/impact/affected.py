@@ -15,7 +15,8 @@ from probemark.source.outline import MAIN, MODULE, STAR
 from probemark.source.syntax import dotted_name
 
 ENTRY_DECORATORS = frozenset({
-    "route", "api_route", "get", "post", "put", "patch", "delete", "errorhandler", "exception_handler", "task", "command",
+    "route", "api_route", "get", "post", "put", "patch", "delete", "errorhandler", "exception_handler", "task",
+    "command",
 })  # fmt: skip
 
 

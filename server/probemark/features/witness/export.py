@@ -4,7 +4,7 @@ import ast
 import builtins
 import os
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -67,14 +67,14 @@ OPAQUE = re.compile(rf"^<|^the value \d|^absent$|^{REJECTED}$|{UNSEEN}|<project>
 BRACKETS = {"list": "[{}]", "tuple": "({})", "dict": "{{{}}}"}
 
 
-def export(version: Version, entries: list[LedgerEntry], folder: Path) -> str:
-    """The text of a test file for these witnesses, which is to be put in `folder`."""
+def export(version: Version, entries: list[LedgerEntry], folder: Path, others: Sequence[str] = ()) -> str:
+    """The text of a test file for these witnesses, which is to be put in `folder`. `others` are further tests."""
     files = dict.fromkeys(entry.record.file for entry in entries)
     paths = (search_path(version.placement(file), version.root, version.settings(file)) for file in files)
     folders = dict.fromkeys(Path(os.path.relpath(root, folder)).as_posix() for path in paths for root in path)
     tests = {(*entry.symbol, entry.record.id): _test_function(version, entry.record) for entry in entries}
     loads = (_script_loading(version, file, folder) for file in files if not is_source(file))
-    return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *loads, *tests.values()])
+    return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *loads, *tests.values(), *others])
 
 
 def _script_loading(version: Version, file: str, folder: Path) -> str:

@@ -25,9 +25,10 @@ class EntryFields:
 
     def learn(self, wants: Iterable[Want], version: int) -> None:
         """Takes note of what one version declares or looks for. `version` is its position."""
+        is_get = self.entry.kind == "request" and self.entry.words == ["GET"]
         for want in _split(wants):
-            field = (want.slot, want.name)
-            if want.slot not in OF_THE_WORLD:
+            field: Field = ("query" if want.slot == "form" and is_get else want.slot, want.name)
+            if want.slot not in OF_THE_WORLD and not (is_get and want.slot in ("file", "json")):
                 schemas = self._schemas.setdefault(field, [{}, {}])
                 schemas[version] = merged(want.schema, schemas[version])
                 if want.is_required:

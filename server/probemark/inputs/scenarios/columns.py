@@ -19,6 +19,7 @@ STEPS: dict[str, tuple[Any, ...]] = {
     "int": (1, 2, 3, 10), "float": (0.5, 1, 2), "decimal": (Decimal("0.01"), 1, 2), "date": (DAY, 2 * DAY, 3 * DAY),
     "datetime": (SECOND, HOUR / 4, HOUR, 2 * HOUR, DAY),
 }  # fmt: skip
+TIMES_OF_DAY = ((10, 0), (15, 30), (9, 15), (0, 0), (23, 59))
 READERS: dict[str, Any] = {
     "int": int, "float": float, "bool": lambda value: bool(int(value)), "decimal": lambda value: Decimal(str(value)),
     "date": lambda value: dt.date.fromisoformat(value[:10]), "time": dt.time.fromisoformat, "text": str,
@@ -91,6 +92,10 @@ def moments(numbers: list[int]) -> list[dt.datetime]:
     for unit in (HOUR, DAY, HOUR / 60):
         spans += (unit * number + step for number in numbers if number < 10_000 for step in (-SECOND, SECOND))
     return [PRESENT + span * sign for span in spans for sign in (1, -1)]
+
+
+def times_on(day: dt.datetime) -> list[dt.datetime]:
+    return [day.replace(hour=hour, minute=minute, second=0) for hour, minute in TIMES_OF_DAY]
 
 
 def _days_around(text: str) -> list[str]:

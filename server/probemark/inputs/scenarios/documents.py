@@ -14,15 +14,18 @@ from probemark.protocol.world import Schema
 
 # A reply that has one of these would have its reader ask again.
 LEADS_ON = re.compile(r"next|cursor|more|continu|after|error", re.IGNORECASE)
-LIKE_A_NUMBER = re.compile(r"(^|_)(id|count|total|size|pages?|amount|number|cents|quantity)$", re.IGNORECASE)
+LIKE_A_NUMBER = re.compile(
+    r"(^|_)(id|count|total|size|pages?|amount|cents|quantity|price|height|width|weight|length|seconds|ms|mm|cm|kg)$",
+    re.IGNORECASE,
+)
 BY_FORMAT = {"email": "email", "uri": "url", "url": "url"}  # The name whose usual value has that format.
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 LONGEST_TEXT = 100_000
 
 
 class Documents:
-    def __init__(self, constants: SourceConstants, rng: Random) -> None:
-        self._constants, self._rng = constants, rng
+    def __init__(self, constants: SourceConstants) -> None:
+        self._constants = constants
 
     def usual(self, schema: Schema, name: str, number: int = 1) -> Any:
         """A valid value. Those with different numbers differ, where they can."""
@@ -92,6 +95,8 @@ class Documents:
             yield from (_written(moment, form) for moment in (*others, *moments(numbers)))
             yield from ("", "a")
         elif kind == "string":
+            if "type" not in schema:  # Nothing has said that it is text.
+                yield 2
             usual = str(self.usual(schema, name))
             yield from (
                 "",
@@ -119,7 +124,7 @@ class Documents:
         text = text or usual_value(BY_FORMAT.get(form, name), "text", number)
         text = text.ljust(min(schema.get("minLength", 0), LONGEST_TEXT), "a")[: schema.get("maxLength")]
         pattern = parse_pattern(schema["pattern"]) if isinstance(schema.get("pattern"), str) else None
-        return sample(pattern, self._rng) if pattern and not re.search(schema["pattern"], text) else text
+        return sample(pattern, Random(number)) if pattern and not re.search(schema["pattern"], text) else text
 
 
 def merged(first: Schema, second: Schema) -> Schema:

@@ -9,7 +9,7 @@ from typing import Any
 
 from probemark import tuning
 from probemark.inputs.recipes.scenario import Scenario, TableRow
-from probemark.inputs.scenarios.columns import as_column_value, neighbours, usual_in
+from probemark.inputs.scenarios.columns import DAY, as_column_value, neighbours, times_on, usual_in
 from probemark.inputs.scenarios.conditions import ColumnRef, ColumnTest, QueryNeeds, Way
 from probemark.protocol.usual_values import number_of
 from probemark.protocol.world import DatabaseTable, TableColumn
@@ -120,12 +120,17 @@ def _ranked(column: TableColumn, rank: int) -> Any:
     return rank % 2 == 1 if column.kind == "bool" else usual_in(column, rank)
 
 
+def _as_tests_of(column: TableColumn, test: ColumnTest) -> ColumnTest:
+    """The test with an operand of the column's kind. A time that is compared with a date has to be on that day."""
+    if test.operator in ("like", "null"):
+        return test
+    is_day = column.kind == "datetime" and test.operator == "=" and len(str(test.operand)) == len("YYYY-MM-DD")
+    return test._replace(operator="day" if is_day else test.operator, operand=as_column_value(column, test.operand))
+
+
 def _fitting(column: TableColumn, tests: list[ColumnTest]) -> list[Any]:
     """The values that pass all tests, those on a boundary first."""
-    read = [
-        test if test.operator in ("like", "null") else test._replace(operand=as_column_value(column, test.operand))
-        for test in tests
-    ]
+    read = [_as_tests_of(column, test) for test in tests]
     read = [test for test in read if test.operand is not None or test.operator == "null"]
     around = [_candidates(column, test) for test in read]
     options = [values[at] for at in range(max(map(len, around), default=0)) for values in around if at < len(values)]
@@ -151,6 +156,8 @@ def _candidates(column: TableColumn, test: ColumnTest) -> list[Any]:
         pattern = str(test.operand)
         bare = re.sub(r"\\(.)|%", lambda found: found[1] or "", pattern)
         return [bare, pattern.replace("%", "a"), bare.swapcase(), f"a{bare}", f"{bare}a", usual_in(column, 2)]
+    if test.operator == "day":
+        return [*times_on(test.operand), test.operand + DAY, test.operand - DAY / 2]
     return neighbours(column, test.operand)
 
 
@@ -160,6 +167,8 @@ def _passes(value: Any, test: ColumnTest) -> bool:
     if test.operator == "like":
         pattern = ".*".join(re.escape(part.replace("\\", "")) for part in str(test.operand).split("%"))
         return bool(re.fullmatch(pattern, str(value), re.IGNORECASE | re.DOTALL)) == test.holds
+    if test.operator == "day":
+        return bool(value.date() == test.operand.date()) == test.holds
     with contextlib.suppress(TypeError):
         return bool(COMPARISONS[test.operator](value, test.operand)) == test.holds
     return False

@@ -1,10 +1,11 @@
 """Varies the rows of a scenario, those that it only implies too."""
 
+import datetime as dt
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from probemark.inputs.recipes.scenario import Scenario
-from probemark.inputs.scenarios.columns import MARKUP, column_variants, usual_in
+from probemark.inputs.scenarios.columns import MARKUP, column_variants, times_on, usual_in
 from probemark.inputs.scenarios.query_rows import with_row
 from probemark.inputs.values.source_constants import SourceConstants
 from probemark.protocol.usual_values import number_of
@@ -42,7 +43,10 @@ class RowVariants:
 
     def of_column(self, scenario: Scenario, place: Place, column: TableColumn) -> Iterator[Scenario]:
         table, values = place
-        others = (value for value in column_variants(column, self._constants) if value != values.get(column.name, ...))
+        present, options = values.get(column.name, ...), column_variants(column, self._constants)
+        if isinstance(present, dt.datetime):
+            options[1:1] = times_on(present)[:3]
+        others = (value for value in options if value != present)
         return (with_row(scenario, table, {**values, column.name: value}) for value in others)
 
     def filled(self, scenario: Scenario, places: list[Place]) -> Iterator[Scenario]:

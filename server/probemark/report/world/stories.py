@@ -2,10 +2,10 @@
 
 import re
 
-from probemark import api
 from probemark.inputs.recipes.render import Input
 from probemark.phrases import clip, shared_length, side_by_side
-from probemark.protocol.world import CHANGE, Record, WorldStory
+from probemark.protocol.observation import Observation
+from probemark.protocol.world import CHANGE, Record, WorldStory, uses_world
 
 MOST_ROWS, MOST_VALUES, MOST_ACTIONS = 3, 3, 3
 BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|redis|reply|sign_in)\(.*")
@@ -15,34 +15,33 @@ WAY_IN_NAMES = {"session": "session", "connection": "connection", "incoming": "r
 SENDING = {"http": "", "mail": "a mail to ", "task": "the task ", "program": "", "aws": "", "redis": "a message on "}
 
 
-def world_subject(difference: api.Difference) -> str:
+def input_text(given: Input, *runs: Observation | None) -> str:
     """What was done, and in which world. For an input without one, that is its summary."""
-    given = (difference.caught or difference).input
-    old, new = (seen.story for seen in (difference.old, difference.new))
-    story = old or new
-    if story is None:
+    stories = [seen.story for seen in runs if seen and seen.story]
+    if not stories and not uses_world(given.setup):
         return given.summary
+    story = stories[0] if stories else WorldStory()
     if story.actions:
         deed = _actions_text(story.actions)
     else:
         setup = "\n".join(line for line in given.setup.split("\n") if not BUILDS_WORLD.fullmatch(line))
         deed = HANDED_OUT.sub(r"\1[\2]", Input(setup, given.call).summary)
         deed = WAY_IN.sub(lambda found: WAY_IN_NAMES[found[1]], deed) + (f" as {story.user}" if story.user else "")
-    replies = max((item.replies for item in (old, new) if item), key=len)
+    replies = max((item.replies for item in stories), key=len, default=[])
     return " ".join(filter(None, (deed, _replies_text(replies), _rows_text(story))))
 
 
-def world_story(difference: api.Difference) -> tuple[str, str, str]:
-    """What is reported as old and as new, and the sentence."""
-    old, new = difference.old.behavior, difference.new.behavior
-    if difference.aspect == "response":
+def world_story(aspect: str, *runs: Observation) -> tuple[str, str, str]:
+    """For an old and a new run: what is reported as old and as new, and the sentence."""
+    old, new = (seen.behavior for seen in runs)
+    if aspect == "response":
         return _response_story(old.response, new.response)
-    if difference.aspect == "sent":
+    if aspect == "sent":
         return _sent_story(old.sent, new.sent)
-    stories = (seen.story for seen in (difference.old, difference.new))
-    before = {name: row for story in stories if story for name, row in story.before.items()}
+    stories = (seen.story for seen in runs)
     name = next(name for name in {**old.database, **new.database} if old.database.get(name) != new.database.get(name))
-    return _row_story(name, old.database.get(name, {}), new.database.get(name, {}), before.get(name, {}))
+    before = {column: item for story in stories if story for column, item in story.before.get(name, {}).items()}
+    return _row_story(name, old.database.get(name, {}), new.database.get(name, {}), before)
 
 
 def response_text(response: Record) -> str:
@@ -50,7 +49,7 @@ def response_text(response: Record) -> str:
 
 
 def sent_text(record: Record) -> str:
-    return SENDING.get(record["kind"], "") + record["to"]
+    return SENDING.get(record.get("kind", ""), "") + record.get("to", "")
 
 
 def _actions_text(actions: list[str]) -> str:

@@ -9,6 +9,7 @@ from probemark import tuning
 from probemark.analysis.applications.libraries import CALLING_BACK, library_bases
 from probemark.analysis.graph import Symbol
 from probemark.protocol.world import DatabaseTable, EntryPoint, Want, WorldDescription
+from probemark.runtime.loaded_module import LoadedModule
 from probemark.search.side import Side
 from probemark.session.session import Session
 
@@ -35,7 +36,9 @@ class ApplicationMap:
     @functools.cached_property
     def descriptions(self) -> list[WorldDescription]:
         """One for each side."""
-        return [self._describe(side) if self.is_application else WorldDescription() for side in self._sides]
+        if not self.is_application:
+            return [WorldDescription() for _ in self._sides]
+        return [describe_world(self._session, side.loaded, side.symbol.file) for side in self._sides]
 
     @functools.cached_property
     def tables(self) -> dict[str, DatabaseTable]:
@@ -60,6 +63,8 @@ class ApplicationMap:
             return False
         home = side.own_symbols()[0]
         cls = home if side.graph.kind(home) == "class" else home.owner
+        if cls and cls.owner and cls.member in ("Meta", "Config"):  # It holds the options of the class around it.
+            return True
         if cls and self._table_of(cls, or_helper=True):
             return False
         unit = side.graph.definition(home)
@@ -115,7 +120,7 @@ class ApplicationMap:
         side = self._sides[0]
         home = side.own_symbols()[0]
         if side.graph.kind(home) == "class":
-            return list(filter(None, [self._table_of(home)]))
+            return list(filter(None, [self._table_of(home.owner or home)]))
         unit = side.graph.definition(home)
         senders = re.findall(r"sender=[\w.]*?(\w+)\b[,)]", unit.text) if unit else []
         return [table for table in self.tables.values() if table.model.rpartition(":")[2] in senders]
@@ -126,14 +131,18 @@ class ApplicationMap:
             (item for item in self.tables.values() if item.model == key or (or_helper and key in item.helpers)), None
         )
 
-    def _describe(self, side: Side) -> WorldDescription:
-        version = side.version
-        files = (file for file in version.sources_with("command") if DEFINES_COMMANDS.search(version.read(file) or b""))
-        top = side.module.partition(".")[0]
-        modules = [version.placement(file).module for file in files if self._session.is_judged(file)]
-        own = [name for name in modules if name.partition(".")[0] == top and not name.endswith("__main__")]
-        described = side.loaded.describe("world", side.module, own[:MOST_COMMAND_FILES])
-        return msgspec.convert(described, WorldDescription) if described else WorldDescription()
+
+def describe_world(session: Session, loaded: LoadedModule, file: str) -> WorldDescription:
+    """What the application around an imported file consists of. The commands of its package count too."""
+    version = loaded.version
+    module = version.placement(file).module
+    files = (item for item in version.sources_with("command") if DEFINES_COMMANDS.search(version.read(item) or b""))
+    modules = [version.placement(item).module for item in files if session.is_judged(item)]
+    own = [
+        name for name in modules if name.partition(".")[0] == module.partition(".")[0] and not name.endswith("__main__")
+    ]
+    described = loaded.describe("world", module, own[:MOST_COMMAND_FILES])
+    return msgspec.convert(described, WorldDescription) if described else WorldDescription()
 
 
 def _saving(table: DatabaseTable) -> EntryPoint:

@@ -47,7 +47,7 @@ class ScenarioGrower:
     ) -> None:
         self._rng, self._catalog, self._tables = builder.rng, builder.catalog, tables
         self._constants, self._is_edited_word = builder.catalog.source_constants, is_edited_word
-        self.documents = Documents(self._constants, builder.rng)
+        self.documents = Documents(self._constants)
         self._services, self._rows = Services(builder, self.documents), RowVariants(tables, self._constants)
 
     def forward(self, trial: Trial, scenario: Scenario, fields: EntryFields | None) -> Iterator[Variation]:

@@ -20,7 +20,7 @@ from probemark.search.edit_coverage import EditCoverage
 from probemark.search.trial import Trial
 from probemark.search.worlds.entries import ApplicationMap, EntryKey, entry_key
 from probemark.search.worlds.growing import ScenarioGrower, Variation, shape_of_query, traces_of
-from probemark.search.worlds.way_in import NO_PROGRESS, WayIn
+from probemark.search.worlds.way_in import NO_PROGRESS, Progress, WayIn
 
 LONGEST_COMPLAINT = 600
 
@@ -47,7 +47,7 @@ class WorldProposer:
     def has_pressing(self) -> bool:
         """Whether promising scenarios are still waiting."""
         return any(
-            way.next_turn < tuning.PRESSING_TURN for way in filter(None, [self._direct, *self._entries.values()])
+            way.is_pressing for way in filter(None, [self._direct, *self._entries.values()])
         )
 
     def open_entries(self) -> None:
@@ -69,9 +69,10 @@ class WorldProposer:
         is_direct = way is self._direct
         way.effort += tuning.WORLD_EFFORT if self.is_needed or not is_direct else 1
         chance = tuning.DIRECT_QUEUE_CHANCE if is_direct else 1 - tuning.VARY_SCENARIO_CHANCE
-        if (not way.good or self._rng.random() < chance) and (taken := way.take()):
-            self.is_pressing = taken[1] < tuning.PRESSING_TURN
-            return taken[0]
+        is_pressing = way.is_pressing
+        if (not way.good or self._rng.random() < chance) and (case := way.take()):
+            self.is_pressing = is_pressing
+            return case
         return None if is_direct else self._mixed(way)
 
     def dress(self, case: Node) -> Node:
@@ -84,7 +85,7 @@ class WorldProposer:
         """Has a call that the sandbox stopped tried again with services that answer."""
         if self._direct:
             self.is_needed = True
-            self._direct.offer("world", "forward", 0, [in_scenario(trial.case, Scenario())])
+            self._direct.offer("world", "forward", Progress(0), [in_scenario(trial.case, Scenario())])
 
     def learn(self, trial: Trial) -> bool:
         """Queues the scenarios that follow from a trial's, and says whether it went a new way."""
@@ -92,8 +93,8 @@ class WorldProposer:
         if way is None or trial.guesswork == Guesswork.STRAY or not trial.has_ended:
             return False
         if way is self._direct and not trial.has_world:
-            if progress == 0 and not self.is_needed:
-                way.progress, way.share = 0, 1 / tuning.NEEDLESS_ENTRY_SHARE
+            if progress.stage == 0 and not self.is_needed:
+                way.stage, way.share = 0, 1 / tuning.NEEDLESS_ENTRY_SHARE
             return False
         if not self.is_needed and way is self._direct:
             self.is_needed, way.share = True, 1
@@ -101,20 +102,21 @@ class WorldProposer:
         route = (id(way), *map(_route, trial.observations))
         is_new, scenario = route not in self._ways_gone and trial.old.ending != "invalid", _scenario_of(trial.case)
         self._ways_gone.add(route)
-        self._offer(way, trial, self._grower.forward(trial, scenario, way.fields), progress, is_new)
         if is_new:
             way.note(trial.case, progress)
+        self._offer(way, trial, self._grower.forward(trial, scenario, way.fields), progress, is_new)
+        if is_new:
             self._offer(way, trial, self._grower.around(trial, scenario, way.fields), progress)
         if way.fields:
             self._supply_files(way, trial, progress)
-        is_lost = all(item.progress == NO_PROGRESS for item in self._entries.values()) and self._direct is None
+        is_lost = all(item.stage == NO_PROGRESS for item in self._entries.values()) and self._direct is None
         if (
             is_lost
             and not self._has_far_entries
             and sum(item.effort for item in self._entries.values()) > tuning.FAR_ENTRIES_AFTER
         ):
             self._open_far_entries()
-        return is_new and (progress < NO_PROGRESS or way.progress == NO_PROGRESS)
+        return is_new and (progress.stage < NO_PROGRESS or way.stage == NO_PROGRESS)
 
     def steer(self, trial: Trial, observations: tuple[Observation, ...], compared: list[tuple[Any, Any]]) -> None:
         """Takes note of a second run of a trial, which has told what the code read and compared."""
@@ -125,13 +127,13 @@ class WorldProposer:
             self._offer(way, trial, self._grower.steer(trial, scenario, compared), progress)
 
     def _offer(
-        self, way: WayIn, trial: Trial, variations: Iterable[Variation], progress: int, is_new: bool = True
+        self, way: WayIn, trial: Trial, variations: Iterable[Variation], progress: Progress, is_new: bool = True
     ) -> None:
         for part, kind, scenarios in variations:
             cases = map(functools.partial(in_scenario, trial.case), scenarios)
             way.offer(part, kind if is_new or kind == "edited" else "query", progress, cases)
 
-    def _supply_files(self, way: WayIn, trial: Trial, progress: int) -> None:
+    def _supply_files(self, way: WayIn, trial: Trial, progress: Progress) -> None:
         """For the files and variables that a command or a request looked for."""
         scene = trial.case.value
         for need in dict.fromkeys([*trial.old.needs, *trial.new.needs]):
@@ -146,7 +148,9 @@ class WorldProposer:
         """A case with parts of two that went new ways, or one that follows an action on another way in."""
         assert way.fields is not None
         rng = self._rng
-        case = rng.choice(way.good) if way.good else _case_of(Scenario(actions=(way.fields.first(1)[0],)))
+        if not way.good:  # Its first case has not come back yet. The search passes over one that it knows.
+            return _case_of(Scenario(actions=tuple(way.fields.first(int(way.fields.entry.kind == "request"))[:1])))
+        case = rng.choice(way.good)
         donors = rng.choice([way, *(item for item in self._entries.values() if item.good)]).good or [case]
         ours, theirs = _scenario_of(case), _scenario_of(rng.choice(donors))
         if theirs.actions[-1].entry is not way.fields.entry and len(ours.actions) < tuning.LONGEST_SEQUENCE:
@@ -178,13 +182,16 @@ class WorldProposer:
         way = self._entries[entry_key(entry)] = WayIn(fields, share)
         way.effort = 0 if self._direct is None else self._direct.effort * share * tuning.NEEDLESS_ENTRY_SHARE
         first = fields.first(int(entry.kind == "request"))
-        way.offer("first", "edited", 0, [_case_of(Scenario(actions=(action,))) for action in first])
+        way.offer("first", "edited", Progress(0), [_case_of(Scenario(actions=(action,))) for action in first])
 
     def _way_of(self, trial: Trial) -> WayIn | None:
         actions = actions_of(trial.case)
         return self._entries.get(entry_key(actions[-1].entry)) if actions else self._direct
 
-    def _progress(self, trial: Trial) -> int:
+    def _progress(self, trial: Trial) -> Progress:
+        return Progress(self._stage(trial), max(map(_depth, trial.observations)))
+
+    def _stage(self, trial: Trial) -> int:
         """An index into `tuning.PROGRESS_TURNS`."""
         runs = list(zip(self._coverage, trial.observations, strict=True))
         has_succeeded = any(_is_success(seen) for seen in trial.observations)
@@ -228,6 +235,12 @@ def _is_success(seen: Observation) -> bool:
     return (
         seen.ending == "returned" and not seen.failure and (status < "400" or status == "exit 0") and not is_to_sign_in
     )
+
+
+def _depth(seen: Observation) -> int:
+    queries = set(map(shape_of_query, seen.world.queries)) if seen.world else ()
+    steps = len(queries) + min(len(seen.behavior.sent), 3) + bool(seen.behavior.database) + 3 * _is_success(seen)
+    return len(seen.hits.call) + tuning.SITES_PER_STEP * steps
 
 
 def _route(seen: Observation) -> Hashable:

@@ -54,9 +54,14 @@ class Findings:
     def differences(self) -> tuple[Difference, ...]:
         """One for each input, the plainest and most telling first."""
         order = get_args(Aspect)
-        ranked = sorted(
-            self._found.values(), key=lambda item: item[0] + tuning.ASPECT_COST * order.index(item[1].aspect)
-        )
+
+        def rank(kind: Kind) -> float:
+            own_cost, found = self._found[kind]
+            # Another status says more than what is stored or sent, and that more than another page.
+            aspect = "output" if kind == ("response", "") else found.aspect
+            return own_cost + tuning.ASPECT_COST * order.index(aspect)
+
+        ranked = [self._found[kind] for kind in sorted(self._found, key=rank)]
         return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())
 
     def consider(self, trials: list[Trial]) -> None:

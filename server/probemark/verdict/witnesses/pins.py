@@ -7,13 +7,16 @@ file. That line is part of the stored format, which is why it is written here an
 from typing import Any
 
 from probemark.ledger.record import Expected
+from probemark.phrases import clip
 from probemark.protocol.observation import Behavior, Observation
 from probemark.protocol.views import ANCESTRY, UNCHANGED, UNSEEN, View
+from probemark.protocol.world import CHANGE
 from probemark.search.sameness import Mismatch, behavior_mismatch
 
 Aspects = dict[str, Any]
 
 SIDE_ASPECTS: Aspects = {"output": "", "state": {}, "globals": {}, "effects": [], "aliasing": []}  # With their blanks.
+WORLD_ASPECTS: Aspects = {"response": {}, "database": {}, "sent": []}
 SHOWN_ENDINGS = {
     "steps": "does not finish",
     "time": "does not finish in time",
@@ -35,6 +38,8 @@ def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
                 pinned[aspect] = aspects.get(aspect, blank)
                 if isinstance(blank, dict):
                     pinned[aspect] = dict.fromkeys(other.get(aspect, ()), UNCHANGED) | pinned[aspect]
+        if any(aspect in aspects or aspect in other for aspect in WORLD_ASPECTS):
+            pinned |= {aspect: aspects.get(aspect, blank) for aspect, blank in WORLD_ASPECTS.items()}
     if rejected and rejected.is_finished and rejected.behavior.awaits != seen.behavior.awaits:
         pinned["awaits"] = seen.behavior.awaits
     # That the rejected run does something which version 1 overlooks has to be checked too.
@@ -45,13 +50,14 @@ def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
 def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
     """Of a run, just the aspects and variables that a witness has pinned."""
     aspects = seen.behavior.in_version_2()
-    has_outcome = "value" in pinned or "exception" in pinned
+    has_outcome = "value" in pinned or "exception" in pinned or "response" in pinned
     found: Aspects = {key: aspects[key] for key in ("value", "exception") if key in aspects and has_outcome}
     for aspect, blank in SIDE_ASPECTS.items():
         if aspect in pinned:
             found[aspect] = aspects.get(aspect, blank)
             if isinstance(blank, dict):
                 found[aspect] = {name: found[aspect].get(name, UNCHANGED) for name in pinned[aspect]}
+    found |= {aspect: aspects.get(aspect, blank) for aspect, blank in WORLD_ASPECTS.items() if aspect in pinned}
     if "awaits" in pinned:
         found["awaits"] = seen.behavior.awaits
     return found
@@ -98,6 +104,14 @@ def shown_aspects(seen: Observation, aspects: Aspects) -> str:
 def side_clauses(aspects: Aspects) -> list[tuple[str, str]]:
     """A verb and its object for each thing that a call does beside returning."""
     clauses = []
+    if response := aspects.get("response"):
+        clauses.append(
+            ("answers", clip(" ".join(response[part] for part in ("status", "location", "body") if part in response)))
+        )
+    if rows := aspects.get("database"):
+        clauses.append(("stores", clip(" and ".join(f"{name} ({row.get(CHANGE)})" for name, row in rows.items()))))
+    if sent := aspects.get("sent"):
+        clauses.append(("sends", clip(" and ".join(f"{record.get('kind')} {record.get('to')}" for record in sent))))
     if "output" in aspects:
         clauses.append(("prints", repr(aspects["output"]) if aspects["output"] else "nothing"))
     changes = [*aspects.get("state", {}).items(), *aspects.get("globals", {}).items()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ..introspection.namespaces import namespace_of
@@ -11,14 +12,14 @@ ABSENT = object()
 
 
 class WatchedVariables:
-    def __init__(self, watched: list[tuple[str, str]]) -> None:
+    def __init__(self, watched: list[tuple[str, str]], is_ignored: Callable[[Any], bool] = lambda _: False) -> None:
         """`watched` holds each variable's module and dotted name."""
         self._places: list[tuple[str, Any, str]] = []
         for module, dotted in watched:
             names, (*path, name) = namespace_of(module), dotted.split(".")
             for part in path:
                 names = getattr(names.get(part), "__dict__", {})
-            if not _is_not_data(names.get(name)):
+            if not (_is_not_data(names.get(name)) or is_ignored(names.get(name))):
                 self._places.append((dotted, names, name))
         self._before: list[StateSnapshot] = []
         self._opened: list[Any] = []

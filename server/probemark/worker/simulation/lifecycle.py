@@ -166,12 +166,6 @@ class Simulation:
         STATE.is_on = self.application is not None
         self._writes.is_on = False
 
-    def is_part(self, value: Any) -> bool:
-        """Whether a value is a row's object or a way into a database, whose changes show there."""
-        libraries = {cls.__module__.partition(".")[0] for cls in type(value).__mro__}
-        is_handed_out = any(value is item for item in world.handed_out.values())
-        return is_handed_out or scratch.is_scratch(value) or not libraries.isdisjoint(("django", "sqlalchemy"))
-
     def _start_framework(self, framework: str, start: str) -> None:
         if framework == "django":
             world.framework = world.framework or django_app.DjangoApplication(start)

@@ -38,7 +38,7 @@ class FakeClockAndRandom:
 
     def install(self) -> None:
         self._pin_clock()
-        self._pin_datetime()
+        self.pin_datetime()
         self._pin_entropy()
         self._skip_waits()
         self._count_asyncio_sleeps()
@@ -78,7 +78,7 @@ class FakeClockAndRandom:
         names["asctime"] = Builtin(lambda when=None: asctime(time.localtime() if when is None else when))
         names["sleep"] = self._sleep
 
-    def _pin_datetime(self) -> None:
+    def pin_datetime(self) -> None:
         # A subclass in its place would break `type(x) is datetime`, so the built-in type's own table is changed.
         def now(cls: Any, tz: Any = None) -> Any:
             return cls.fromtimestamp(self.now(), tz)

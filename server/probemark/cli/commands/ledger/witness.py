@@ -15,6 +15,7 @@ from probemark.cli.terminal.show import INDENT, say
 from probemark.errors import UserError
 from probemark.features.witness.answers import TargetInput, find_entry
 from probemark.features.witness.export import HEADER, export
+from probemark.features.witness.world_tests import needs_world, world_tests
 from probemark.ledger import store
 from probemark.ledger.index import LedgerEntry, rehomed
 from probemark.phrases import clip, plural
@@ -122,7 +123,9 @@ def export_tests(arguments: Namespace) -> int:
         raise damaged[0]
     if not witnesses:
         raise UserError("There is no witness to export. `probemark witness add` makes one.")
-    source = export(session.new, witnesses, out.parent if out else Path.cwd())
+    folder, in_worlds = out.parent if out else Path.cwd(), [item for item in witnesses if needs_world(session, item)]
+    plain = [entry for entry in witnesses if entry not in in_worlds]
+    source = export(session.new, plain, folder, world_tests(session, in_worlds, folder))
     if out:
         _write_tests(out, source)
     if arguments.json:

@@ -93,10 +93,6 @@ def database(name: str) -> ScratchDatabase:
     return DATABASES[name]
 
 
-def is_scratch(value: object) -> bool:
-    return issubclass(type(value), _Connection)
-
-
 def adopt(name: str, connection: sqlite3.Connection) -> None:
     """Counts a connection that the project opened on import, if it is to a database in memory."""
     with contextlib.suppress(sqlite3.Error):
