@@ -240,6 +240,7 @@ def replacement_chance(length: int) -> float:
 WORLD_EFFORT = 20  # An input with a world counts as so many without one, in budgets of calls and in patience.
 WORLD_BUDGETS, WORLD_SHRINK_BUDGETS = 3, 4  # Times the usual budget.
 WORLD_BATCH = 12
+MORE_FOR_A_REQUEST, REQUEST_BONUS = 120 * WORLD_EFFORT, 40  # After a direct call has differed; in cost.
 MOST_ENTRIES, MOST_USERS_WALKED = 12, 150  # Routes and commands that lead to a target, and symbols on the way.
 MOST_CHOICES, MOST_CONSTANTS_READ, MOST_CONSTANTS_TRIED, VARIANTS_PER_PART = 8, 40, 5, 5
 MOST_NEAR_MISSES, ROWS_TO_SORT, ORDERS_TRIED, MOST_ROWS, MOST_QUERIES_STEERED = 8, 3, 3, 110, 12
@@ -254,6 +255,7 @@ LATER_VARIANT_TURN, REPEAT_TURN = 0.17, 0.6
 DEEPER_FACTOR, DEEPER_TURN = 1.05, 1.0  # A scenario that gets so much deeper than all before it is that much earlier.
 SITES_PER_STEP = 3  # What a query, a thing sent or a change of rows adds to the depth of a run.
 PRESSING_TURN = 0.3  # A scenario before it does not count against the patience.
+LOST_ENTRY_EFFORT = 10 * WORLD_EFFORT  # It halves the share of a route that has not got to the target.
 FAR_ENTRIES_AFTER = 60 * WORLD_EFFORT
 PROGRESS_SHARES = (8, 6, 3, 1)  # Of the search, for each way in.
 FAR_ENTRY_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 0.05

@@ -21,6 +21,10 @@ UNOBSERVED = {
         "    except «ValueError→(ValueError, OSError)»: return 0",
         "nothing was raised",
     ),
+    "one more call that cleans": (
+        "import html\ndef f(ns: list[int]): return ','.join(«map(str, ns)→html.escape(n) for n in map(str, ns)»)",
+        "no input told `html.escape",
+    ),
     "one more condition": (f"{RARE}def f(n: int): return n > 3«→ or _is_rare(n)»", "was never true"),
     "a lock": (
         "import threading\n_lock = threading.Lock()\ndef f(n: int):\n    «with _lock: →»return n",

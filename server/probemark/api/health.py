@@ -51,5 +51,9 @@ def module_health(session: Session, file: str) -> ModuleHealth:
         require_parsing(new, symbols)
         (loaded,) = import_modules(new, symbols)
     except NotRunnable as error:
-        return ModuleHealth(file, placement, error.obstacle, ApplicationHealth(guess, WorldDescription()) if guess else None)
-    return ModuleHealth(file, placement, None, ApplicationHealth(guess, describe_world(new, loaded, file)) if guess else None)
+        return ModuleHealth(
+            file, placement, error.obstacle, ApplicationHealth(guess, WorldDescription()) if guess else None
+        )
+    return ModuleHealth(
+        file, placement, None, ApplicationHealth(guess, describe_world(new, loaded, file)) if guess else None
+    )

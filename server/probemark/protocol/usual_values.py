@@ -13,6 +13,7 @@ PEOPLE = ("ann", "bob", "cat", "dan", "eve", "fay", "gus", "hal")
 PASSWORD = "Open-sesame-42"
 HASH_PREFIX = "plain$"  # Real hashes of passwords are slow on purpose, so the world's are this and the password.
 NOW = dt.datetime.fromtimestamp(clock_at(0), dt.timezone.utc).replace(tzinfo=None)
+MOST_DAYS = 1000
 IN_THE_FUTURE = re.compile(r"expir|start|due|until|end|next|deadline|valid|schedul|^(day|date|when)$")
 # By a pattern for the name: the text, in which `{n}` is a row's number and `{person}` its owner.
 TEXTS = (
@@ -38,7 +39,7 @@ TEXTS = (
 def usual_value(name: str, kind: str, number: int = 1) -> Any:
     """`kind` is that of a column. `number` tells rows apart."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower().strip("_")
-    days = number if IN_THE_FUTURE.search(name) else -number
+    days = number % MOST_DAYS * (1 if IN_THE_FUTURE.search(name) else -1)
     moment = (NOW + dt.timedelta(days)).replace(hour=15, minute=30, second=0, microsecond=0)
     if kind == "text":
         person = PEOPLE[number - 1] if 0 < number <= len(PEOPLE) else f"user{number}"

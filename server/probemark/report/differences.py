@@ -30,7 +30,7 @@ class DifferenceText:
 def difference_text(difference: api.Difference, script: str = "") -> DifferenceText:
     """`script` names the file, if the input runs one as a whole."""
     given, aspect = difference.input, difference.aspect
-    script = script if aspect != "value" else ""
+    script = script if aspect != "value" and not difference.old.story else ""
     if script:
         old, new, story = _script_story(difference)
     elif aspect in ("response", "database", "sent"):

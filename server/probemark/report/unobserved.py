@@ -39,6 +39,7 @@ MODULE_EFFECTS = {
     "import": "{name} is imported only for what that does, and only one version imports it",
     "registration": "{name} is gone, and a decorator had registered it with a library",
     "hook": "{name} is new, and its decorator has it called on behalf of existing code",
+    "setting": "only one version has the setting {name}, and no request showed what it does",
     "export": "it no longer offers {name}, and does not import here",
 }
 INSPECTIONS = {

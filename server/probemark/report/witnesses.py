@@ -26,19 +26,7 @@ def violation_text(check: api.WitnessCheck) -> DifferenceText:
     record = check.entry.record
     assert record.expected is not None
     expected = dataclasses.replace(record.expected, shown=expected_text(record.expected, check))
-    (wanted_verb, wanted), (verb, actual) = _contrast(check, expected)
-    wanted, actual = side_by_side(wanted, actual)
-    should = INFINITIVES.get(wanted_verb, wanted_verb.removesuffix("s"))
-    story = f"{input_text(check.entry.input, check.seen)} should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
-    if (
-        check.seen
-        and check.mismatch
-        and check.mismatch.aspect in ("response", "database", "sent")
-        and expected.observed
-    ):
-        pinned = Behavior(**{key: expected.observed[key] for key in ("response", "database", "sent")})
-        change = world_story(check.mismatch.aspect, dataclasses.replace(check.seen, behavior=pinned), check.seen)[2]
-        story = f"{input_text(check.entry.input, check.seen)} was witnessed: it {change}"
+    story = f"{input_text(check.entry.input, check.seen)} {_departure_text(check, expected)}"
     if record.note:
         story += f" ({' '.join(record.note.split())})"
     if check.failed_before:
@@ -128,6 +116,17 @@ def witness_json(entry: LedgerEntry, check: api.WitnessCheck | None) -> dict[str
         "at": record.at,
         "path": entry.place,
     }
+
+
+def _departure_text(check: api.WitnessCheck, expected: Expected) -> str:
+    if check.seen and check.mismatch and check.mismatch.aspect in api.pins.WORLD_ASPECTS and expected.observed:
+        pinned = Behavior(**{key: part for key, part in expected.observed.items() if key in api.pins.WORLD_ASPECTS})
+        witnessed = dataclasses.replace(check.seen, behavior=pinned)
+        return f"departs from its witness: it {world_story(check.mismatch.aspect, witnessed, check.seen)[2]}"
+    (wanted_verb, wanted), (verb, actual) = _contrast(check, expected)
+    wanted, actual = side_by_side(wanted, actual)
+    should = INFINITIVES.get(wanted_verb, wanted_verb.removesuffix("s"))
+    return f"should {should} {wanted}, but {f'{verb} {actual}'.lstrip()}"
 
 
 def _contrast(check: api.WitnessCheck, expected: Expected) -> tuple[Clause, Clause]:

@@ -58,7 +58,8 @@ class Runners:
 
         `meanwhile` is the caller's own work, done while the forks are busy.
         """
-        if limits.seconds < WORLD_SECONDS and any(uses_world(call.setup) for call in calls):
+        is_application = self._modules[0].host.launch.application is not None
+        if limits.seconds < WORLD_SECONDS and (is_application or any(uses_world(call.setup) for call in calls)):
             limits = dataclasses.replace(limits, seconds=WORLD_SECONDS, total=max(limits.total, WORLD_SECONDS))
         rows: list[tuple[CallReply, ...]] = []
         stalls, self._stop_at = 0, time.monotonic() + limits.total

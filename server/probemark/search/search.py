@@ -28,7 +28,7 @@ from probemark.search.worlds.entries import entry_key
 from probemark.session.budget import Budget, Meter
 from probemark.source.source_file import Location
 
-ANSWERED_BY_A_WORLD = ("connect", "look-up", "run")  # Kinds of effect.
+ANSWERED_BY_A_WORLD = ("connect", "look-up", "run", "open-database")  # Kinds of effect.
 
 
 class Goal:
@@ -121,12 +121,17 @@ class Search:
         self._proposer.scenes = Scenes(self.cases, self.target.sides[0].own_symbols()[0])
         self.cases.siblings, self._may_build_worlds = self.target.siblings(), True
         if self.target.catalog.code.world.has_own_sql:
-            self._build_worlds()
+            self._offer_world_values()
 
     @property
     def uses_worlds(self) -> bool:
         """Whether its inputs need rows, replies or requests, which makes each of them slow."""
         return self._proposer.world is not None and self._proposer.world.is_needed
+
+    @property
+    def has_entries(self) -> bool:
+        """Whether it knows of routes or commands that may lead to the target."""
+        return self._proposer.world is not None and self._proposer.world.has_entries
 
     @property
     def has_pressing_scenarios(self) -> bool:
@@ -137,8 +142,11 @@ class Search:
         actions = actions_of(trial.case)
         if not actions or entry_key(actions[-1].entry) in self.target.application.serving:
             return True
+        side = self.target.sides[-1]
+        if trial.old.behavior != trial.new.behavior and side.is_edited(side.symbol):
+            return True  # It may have set the application up. `OtherEditFilter` says whether another edit is to blame.
         runs = zip(self.coverage, trial.observations, strict=True)
-        return self.target.signature.role == "class" or any(
+        return self.target.signature.role in ("class", "value") or any(
             side.has_entered(seen.hits.anywhere()) for side, seen in runs
         )
 
@@ -244,7 +252,6 @@ class Search:
             self._endings["blocked"] += 1
             self._blocked = self._blocked or next(iter(old.behavior.effects), None)
             self._unsimulated = self._unsimulated or old.unsimulated
-            self._answer_attempts(trial)
         else:
             self._endings["cut" if old.is_cut else old.ending] += 1
         if old.failure:
@@ -258,6 +265,7 @@ class Search:
                 self._keep_if_plainest(trial)
         if self._proposer.learn(trial, is_direct):
             self.idle = 0
+            self._answer_attempts(trial)
 
     def _note_hits(self, trial: Trial, is_direct: bool) -> None:
         last = trial.case.children[-1]
@@ -316,9 +324,12 @@ class Search:
             )
 
     def _answer_attempts(self, trial: Trial) -> None:
-        """Lets a call that wanted a service or a program have a simulated one."""
+        """Lets a call that wanted a service, a program or a database have a simulated one."""
         kinds = {effect.kind for effect in trial.old.behavior.effects}
-        if self._may_build_worlds and not trial.has_world and not kinds.isdisjoint(ANSWERED_BY_A_WORLD):
+        catalog = self.target.catalog
+        may_query = catalog.code.world.has_own_sql and "execute" in catalog.source_constants.words
+        is_wanted = may_query or not kinds.isdisjoint(ANSWERED_BY_A_WORLD) or trial.has_world
+        if is_wanted and self._may_build_worlds and not self.target.application.is_application and not self.uses_worlds:
             self._build_worlds()
             assert self._proposer.world is not None
             self._proposer.world.ask_for_world(trial)

@@ -21,7 +21,8 @@ ACCIDENTS = frozenset({
 
 SIMULATED = frozenset({
     "django", "flask", "werkzeug", "flask_sqlalchemy", "flask_login", "fastapi", "starlette", "sqlalchemy", "sqlmodel",
-    "sqlite3", "requests", "httpx", "aiohttp", "botocore", "boto3", "redis", "celery", "huey", "click", "typer", "jinja2",
+    "sqlite3", "requests", "httpx", "aiohttp", "botocore", "boto3", "redis", "celery", "huey", "click", "typer",
+    "jinja2",
 })  # fmt: skip
 
 
@@ -67,6 +68,10 @@ class WorldWatch:
         if self._call.show and observation.world:
             observation.story = state.story
         observation.unsimulated = state.unsimulated
+        if any(isinstance(item, OverflowError) and "SQLite" in str(item) for item in (error, state.crash)):
+            observation.ending = (
+                "unobservable"  # That is a limit of the scratch database, and perhaps not of the real one.
+            )
         if state.crash is not None:
             observation.failure = failure_of(state.crash)
             observation.failure.is_deliberate = False

@@ -20,6 +20,8 @@ def application_for(graph: Graph, file: str) -> Application | None:
     """None for a file that has nothing to do with a framework, a database library or a service's client."""
     given = graph.version.settings(file).app
     libraries = libraries_reached(graph, file) if given else set()
+    if given and "settings" in file and django_start(graph, _project_folder(graph, file), []):
+        libraries.add("django")  # Settings need not import it.
     if not libraries:
         return None
     reached = sorted({FRAMEWORKS[name] for name in libraries & FRAMEWORKS.keys()})

@@ -10,7 +10,9 @@ from probemark.source.version import Version
 SAMPLE_FILES = (".env.example", ".env.sample", ".env.template", ".env.dist", "env.example", "example.env", ".env.test")
 PYTEST_FILES = ("pytest.ini", "setup.cfg", "tox.ini", "pyproject.toml")
 NAME = r"""["']([A-Z][A-Z0-9_]*)["']"""
-REQUIRED = re.compile(rf"""environ\[{NAME}\](?!\s*=[^=])|\b(?:env|config)(?:\.\w+)?\({NAME}\s*(?:,\s*cast=\w+)?\)""")
+REQUIRED = re.compile(
+    rf"""environ\[{NAME}\](?!\s*=[^=])|(?<![.\w])(?:env|config)(?:\.\w+)?\({NAME}\s*(?:,\s*cast=\w+)?\)"""
+)
 SET_BY_TESTS = re.compile(rf"""(?:environ\[|environ\.setdefault\(|setenv\()\s*{NAME}\]?\s*[=,]\s*(["'])([^"'\n]*)\2""")
 IN_A_TABLE = re.compile(rf"""(?:{NAME}\s*:|\b([A-Z][A-Z0-9_]*)=)\s*(["'])([^"'\n]*)\3""")
 ASSIGNMENT = re.compile(r"""^[ \t]*(?:export |["']?(?:D:)?)([A-Z][A-Z0-9_]*) ?= ?["']?([^"'#\r\n]*)""", re.MULTILINE)

@@ -34,9 +34,10 @@ class ModuleEffect(NamedTuple):
     hook: a new function is handed to something that will call it for existing users.
     inspected: see `reflection`.
     export: it no longer offers a name that it imported.
+    setting: only one version has a setting of Django's.
     """
 
-    kind: Literal["order", "import", "registration", "hook", "inspected", "export"]
+    kind: Literal["order", "import", "registration", "hook", "inspected", "export", "setting"]
     line: int  # In the new version.
     name: str = ""
     inspection: Inspection | None = None

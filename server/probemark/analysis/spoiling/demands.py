@@ -19,6 +19,7 @@ from probemark.analysis.spoiling.idle import idle_steps
 from probemark.analysis.spoiling.places import EditedPlace, Trail, edited_places, trails_in, without_repeats
 from probemark.analysis.spoiling.swaps import (
     Wanted,
+    demands_of_added_calls,
     demands_of_handler,
     demands_of_swap,
     demands_of_wrapping,
@@ -80,6 +81,8 @@ class _DefinitionDemands:
     def all(self) -> Iterator[tuple[Step, Wanted]]:
         pairs = self._alignment.pairs()
         yield from hidden_effects.demands_of_definition(self._alignment.steps)
+        acting = [[step for step in steps if step not in self._idle] for steps in self._alignment.edited]
+        yield from demands_of_added_calls(self._alignment.steps, acting)
         for steps in pairs:
             if not self._idle.issuperset(steps):
                 yield from ((steps[item.side], item) for item in self._of_pair(steps) if _can_be_asked(item))

@@ -6,6 +6,7 @@ import contextlib
 import copy
 import importlib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,10 +16,12 @@ from probemark.analysis.equivalence.term import Term
 from probemark.analysis.rebinding import is_reassigned
 from probemark.analysis.spoiling.demand import DemandKind, Spoil
 from probemark.analysis.spoiling.places import OPERATIONS, EditedPlace, Trail
+from probemark.source.syntax import dotted_name
 
 OPERATION_KINDS = ("Call", "BinOp", "Compare", "Subscript")
 PASSING_KINDS = ("keyword", "Slice", "Tuple", "List", "Set", "Dict", "entry", "Attribute", "UnaryOp")
 # Their result is equal to what they are given, if that already is of the right type.
+CLEANS = re.compile(r"escape|quote|sanitiz|clean|normali[sz]e|slugify|strip$|^(lower|upper|casefold|title|abs)$")
 CONVERSIONS = frozenset(
     {"str", "int", "float", "bool", "bytes", "list", "tuple", "dict", "set", "frozenset", "iter", "copy", "deepcopy"}
     | {"fspath", "format", "join", "index", "all"}
@@ -72,6 +75,27 @@ def demands_of_wrapping(place: EditedPlace) -> Iterator[Wanted]:
         if is_known and call.node and subject.node and call.last_name not in CONVERSIONS and around[0].kind != "Expr":
             bare = ast.unparse(subject.node)
             yield Wanted("differs", side, (Spoil.probe(call.node, "differs", bare),), call, bare)
+
+
+def demands_of_added_calls(
+    steps: tuple[list[Step], list[Step]], edited: list[list[Step]]
+) -> Iterator[tuple[Step, Wanted]]:
+    """One more call of something that maps a value to its like, as `escape` and `strip` do, must have altered one."""
+    counts = [Counter(part.last_name for step in side for part in step.term.walk() if part.callee) for side in steps]
+    for side, own in enumerate(edited if all(steps) else []):
+        for step, call in ((step, part) for step in own for part in step.term.walk() if part.callee and part.node):
+            subject = _mapped_by(call)
+            if subject and subject.node and counts[side][call.last_name] > counts[1 - side][call.last_name]:
+                bare = ast.unparse(subject.node)
+                yield step, Wanted("differs", side, (Spoil.probe(call.node, "differs", bare),), call, bare)
+
+
+def _mapped_by(call: Term) -> Term | None:
+    """The variable or attribute whose value a call cleans or encodes."""
+    if call.callee is None or not CLEANS.search(call.last_name):
+        return None
+    subjects = call.callee.children[:1] if call.callee.kind == "Attribute" else call.children[1:2]
+    return next((part for part in subjects if part.node and dotted_name(part.node)), None)
 
 
 def demands_of_handler(edits: Edits, steps: tuple[Step, Step]) -> Iterator[Wanted]:

@@ -7,7 +7,8 @@ def add_commands(commands: Commands) -> None:
     purpose = "show the interpreter, the sandbox, and why a module does not import"
     doctor = commands.add("doctor", "doctor:doctor", purpose)
     doctor.add_argument("files", nargs="*", metavar="FILE", help="modules to import (default: the edited ones)")
-    commands.add("demo", "demo:demo", "edit a scratch copy of the example project, and show the verdicts")
+    demo = commands.add("demo", "demo:demo", "edit a scratch copy of the example project, and show the verdicts")
+    demo.add_argument("--web", action="store_true", help="use a Flask application with a database")
     init = commands.add("init", "setup:init", "add [tool.probemark] to pyproject.toml", runs_code=False)
     init.add_argument("path", nargs="?", default=".", metavar="FOLDER")
     trust = commands.add("trust", "setup:trust", "let the language server run this project's code", runs_code=False)

@@ -1,5 +1,6 @@
 """`demo`: a refactor and a subtle bug, applied to a scratch copy of the example project and judged for real."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -41,14 +42,35 @@ EDITS = (
         "    return round(amount, 2)\n",
     ),
 )
+WEB_EDITS = (
+    DemoEdit(
+        "A refactor: the database leaves out the paid invoices.",
+        "invoices.py",
+        "    invoices = Invoice.query.filter_by(owner_id=current_user.id).all()\n"
+        '    return {"cents": sum(invoice.cents for invoice in invoices if not invoice.is_paid)}\n',
+        "    unpaid = Invoice.query.filter_by(owner_id=current_user.id, is_paid=False)\n"
+        '    return {"cents": sum(invoice.cents for invoice in unpaid)}\n',
+    ),
+    DemoEdit(
+        "A leak: a query is shortened, and loses its owner.",
+        "invoices.py",
+        "    invoice = Invoice.query.filter_by(id=number, owner_id=current_user.id).first()\n",
+        "    invoice = db.session.get(Invoice, number)\n",
+    ),
+)
+WEB_PACKAGES = ("flask", "flask_login", "flask_sqlalchemy")
 
 
 def demo(arguments: Namespace) -> int:
-    arguments.python = arguments.python or sys.executable  # The example needs no packages, so ours will do.
+    if arguments.web and not arguments.python and not all(map(importlib.util.find_spec, WEB_PACKAGES)):
+        raise UserError(
+            "The web demo needs Flask, Flask-Login and Flask-SQLAlchemy. Name a Python that has them with --python."
+        )
+    arguments.python = arguments.python or sys.executable
     steps = []
     with tempfile.TemporaryDirectory(prefix="probemark-demo-") as scratch, api.Pool() as pool:
-        project = _committed_copy(Path(scratch).resolve() / "bikeshare")
-        for edit in EDITS:
+        project = _committed_copy(Path(scratch).resolve() / ("invoices" if arguments.web else "bikeshare"))
+        for edit in WEB_EDITS if arguments.web else EDITS:
             path = project / edit.file
             original = path.read_text(encoding="utf-8")
             path.write_text(original.replace(edit.before, edit.after), encoding="utf-8")
@@ -78,7 +100,7 @@ def _committed_copy(project: Path) -> Path:
     # A wheel carries the example inside the package; a checkout has it under `examples/`.
     here = Path(__file__).resolve()
     example = next(
-        place for place in (here.parents[4] / "examples/bikeshare", here.with_name("bikeshare")) if place.is_dir()
+        place for place in (here.parents[4] / "examples" / project.name, here.with_name(project.name)) if place.is_dir()
     )
     shutil.copytree(example, project, ignore=shutil.ignore_patterns("__pycache__", ".*"), copy_function=shutil.copyfile)
     own_settings = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

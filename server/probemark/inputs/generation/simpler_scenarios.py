@@ -11,7 +11,9 @@ ACTION_COST, PART_COST, VALUE_COST = 3.0, 2.0, 1.0
 def scenario_cost(scenario: Scenario) -> float:
     tables = [row.values for row in scenario.rows] + [reply.parts for reply in scenario.replies]
     cost = sum(PART_COST + _value_cost(dict(values)) for values in tables)
-    cost += sum(PART_COST + _value_cost(item.value) for item in scenario.keys) + PART_COST * len(scenario.tables)
+    cost += sum(PART_COST + _value_cost(item.value) for item in scenario.keys) + PART_COST * len(
+        (*scenario.tables, *scenario.files)
+    )
     for action in scenario.actions:
         cost += ACTION_COST + action.user + sum(map(_value_cost, action.values.values()))
     return cost + scenario.user
@@ -19,7 +21,7 @@ def scenario_cost(scenario: Scenario) -> float:
 
 def simpler_scenarios(scenario: Scenario) -> Iterator[Scenario]:
     """Each lacks some parts, or one value."""
-    for name in ("rows", "replies", "keys", "tables"):
+    for name in ("rows", "replies", "keys", "tables", "files"):
         yield from (scenario.having(**{name: rest}) for rest in _shorter(getattr(scenario, name)))
     if scenario.user:
         yield scenario.having(user=scenario.user - 1)

@@ -2,8 +2,9 @@
 
 import re
 
-from probemark.inputs.recipes.recipe import WORLD, Guesswork, Node, Parameter, Shape, fixed, form, walk
+from probemark.inputs.recipes.recipe import WORLD, Guesswork, Node, Parameter, Shape, fixed, form, literal, walk
 from probemark.inputs.recipes.render import snake_case
+from probemark.protocol.usual_values import usual_value
 from probemark.protocol.world import DatabaseTable, WorldDescription
 
 GET = "$a.get($0, $1)"
@@ -57,6 +58,11 @@ class WorldValues:
             title = snake_case(table.model.rpartition(":")[2])
             if name == title or name.endswith(f"_{title}") or (table.holds_users and USER_NAMES.fullmatch(name)):
                 return _rows_of(table)
+        subject, _, ending = name.rpartition("_")
+        if ending in ("id", "pk") and tables:
+            named = (table for table in tables if subject.endswith(snake_case(table.model.rpartition(":")[2])))
+            key = next((column for table in named for column in table.keys), None)
+            return [literal(usual_value(key.name, key.kind, number) if key else number) for number in (1, 1, 2)]
         if name == "request":
             return self.for_class("django.http.request:HttpRequest")
         if name in ("session", "db", "db_session") and tables and self.description.framework != "django":

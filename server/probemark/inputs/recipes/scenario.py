@@ -56,6 +56,7 @@ class Scenario:
 
     tables: tuple[str, ...] = ()  # The statements that create those which the code takes for granted.
     rows: tuple[TableRow, ...] = ()
+    files: tuple[str, ...] = ()  # The paths of uploads and the like, below the project's folder.
     keys: tuple[RedisKey, ...] = ()
     replies: tuple[ServiceReply, ...] = ()
     actions: tuple[Action, ...] = ()
@@ -83,6 +84,7 @@ def scenario_lines(scenario: Scenario, world: str, write: Write) -> Iterator[str
     yield from (f"{world}.table({statement!r})" for statement in scenario.tables)
     for row in scenario.rows:
         yield f"{world}.row({row.table!r}, {_table(row.values, write)})"
+    yield from (f"{world}.stored({name!r}, 'a')" for name in scenario.files)
     for item in scenario.keys:
         yield f"{world}.redis({', '.join(map(repr, (item.key, item.value, *filter(None, [item.kind]))))})"
     for reply in scenario.replies:

@@ -7,7 +7,7 @@ from probemark.inputs.recipes.scenario import Action, Field
 from probemark.inputs.scenarios.documents import Documents, merged
 from probemark.protocol.world import EntryPoint, Schema, Want
 
-OF_THE_WORLD = ("reply", "redis", "table")
+OF_THE_WORLD = ("reply", "redis", "table", "stored")
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
 

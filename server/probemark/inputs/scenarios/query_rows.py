@@ -9,7 +9,7 @@ from typing import Any
 
 from probemark import tuning
 from probemark.inputs.recipes.scenario import Scenario, TableRow
-from probemark.inputs.scenarios.columns import DAY, as_column_value, neighbours, times_on, usual_in
+from probemark.inputs.scenarios.columns import as_column_value, neighbours, times_on, usual_in
 from probemark.inputs.scenarios.conditions import ColumnRef, ColumnTest, QueryNeeds, Way
 from probemark.protocol.usual_values import number_of
 from probemark.protocol.world import DatabaseTable, TableColumn
@@ -157,7 +157,7 @@ def _candidates(column: TableColumn, test: ColumnTest) -> list[Any]:
         bare = re.sub(r"\\(.)|%", lambda found: found[1] or "", pattern)
         return [bare, pattern.replace("%", "a"), bare.swapcase(), f"a{bare}", f"{bare}a", usual_in(column, 2)]
     if test.operator == "day":
-        return [*times_on(test.operand), test.operand + DAY, test.operand - DAY / 2]
+        return [*times_on(test.operand), *neighbours(column, test.operand)]
     return neighbours(column, test.operand)
 
 

@@ -8,6 +8,7 @@ import msgspec
 from probemark import tuning
 from probemark.analysis.applications.libraries import CALLING_BACK, library_bases
 from probemark.analysis.graph import Symbol
+from probemark.analysis.mentions import ON_IMPORT
 from probemark.protocol.world import DatabaseTable, EntryPoint, Want, WorldDescription
 from probemark.runtime.loaded_module import LoadedModule
 from probemark.search.side import Side
@@ -15,7 +16,11 @@ from probemark.session.session import Session
 
 DEFINES_COMMANDS = re.compile(rb"^\s*(import|from) (click|typer|rich_click)\b", re.MULTILINE)
 # Such a function is given what only its framework has.
-FRAMEWORK_HEADER = re.compile(r"\b(Depends|Security|pass_context|pass_obj|receiver)\b|\((sender|ctx)\b")
+FRAMEWORK_HEADER = re.compile(
+    r"\b(Depends|Security|pass_context|pass_obj|receiver|call_next)\b|\((sender|ctx|get_response)\b"
+    r"|@\w+\.((before|after|teardown)_\w*(request|context)|middleware|\w*(error|exception_)handler|\w*context_processor"
+    r"|(user|request)_loader)"
+)
 SCHEMA_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "text": "string"}
 MOST_COMMAND_FILES = 12
 
@@ -31,6 +36,7 @@ class ApplicationMap:
 
     def __init__(self, session: Session, sides: list[Side]) -> None:
         self._session, self._sides = session, sides
+        self.speaks_for_all_edits = False  # Whether every difference in a request is the target's.
         self.is_application = sides[0].loaded.host.launch.application is not None
 
     @functools.cached_property
@@ -62,6 +68,8 @@ class ApplicationMap:
         if not self.is_application or not self.descriptions[0].entries:
             return False
         home = side.own_symbols()[0]
+        if side.graph.kind(home) == "variable":
+            return home.name == "urlpatterns"
         cls = home if side.graph.kind(home) == "class" else home.owner
         if cls and cls.owner and cls.member in ("Meta", "Config"):  # It holds the options of the class around it.
             return True
@@ -97,12 +105,15 @@ class ApplicationMap:
     def _distances(self) -> dict[Symbol, float]:
         """How far each user is from the target. Those of a method's class come after its own."""
         found: dict[Symbol, float] = {}
+        ends = {symbol for item in self.descriptions for entry in item.entries for symbol in self.symbols_of(entry)[:1]}
         for side in self._sides:
             pending = [(side.own_symbols()[0], 0.0)]
             walked = dict(pending)
             for symbol, distance in pending:
                 if len(walked) > tuning.MOST_USERS_WALKED:
                     break
+                if symbol in ends and distance:
+                    continue
                 files = dict.fromkeys(
                     [symbol.file, *filter(self._session.is_judged, side.version.sources_with(symbol.member))]
                 )
@@ -111,7 +122,13 @@ class ApplicationMap:
                     if user not in walked:
                         walked[user] = further
                         pending.append((user, further))
-            found = walked | found
+            # What an edited statement names, it may have given a route, or wrapped.
+            home = side.own_symbols()[0]
+            edited = set(side.touched(home))
+            named = (
+                edge.to for edge in side.graph.edges(home) if (edge.unit, edge.site) in edited or edge.site == ON_IMPORT
+            )
+            found = dict.fromkeys(ends.intersection(named), 3.0) | walked | found
             if not side.is_edited(side.symbol):
                 break
         return found

@@ -9,7 +9,7 @@ from probemark import tuning
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.inference.world_values import handed_out
 from probemark.inputs.recipes.scenario import Action, Scenario
-from probemark.inputs.scenarios.actions import EntryFields
+from probemark.inputs.scenarios.actions import OF_THE_WORLD, EntryFields
 from probemark.inputs.scenarios.columns import small_numbers
 from probemark.inputs.scenarios.conditions import read_query
 from probemark.inputs.scenarios.documents import Documents
@@ -129,6 +129,8 @@ class ScenarioGrower:
                 self._catalog.code.graph.version, want.name, want.schema.get("description", "")
             )
             yield Variation(question, "forward", [scenario.having(tables=(*scenario.tables, statement))])
+        elif want.slot == "stored":
+            yield Variation(shape_of_query(question), "forward", [scenario.having(files=(*scenario.files, want.name))])
         elif want.slot == "redis":
             yield Variation(shape_of_query(question), "forward", [next(self._services.stored_variants(scenario, want))])
         elif want.slot == "reply" and want.name.startswith("run"):
@@ -214,4 +216,4 @@ def _queries(traces: list[WorldTrace]) -> list[str]:
 
 
 def _wants(traces: list[WorldTrace]) -> list[Want]:
-    return [want for trace in traces for want in trace.wants if want.slot in ("reply", "redis", "table")]
+    return [want for trace in traces for want in trace.wants if want.slot in OF_THE_WORLD]

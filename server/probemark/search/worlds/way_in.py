@@ -38,7 +38,9 @@ class WayIn:
     @property
     def due(self) -> float:
         """Of several ways in, that with the lowest is tried next."""
-        return (self.effort + tuning.WORLD_EFFORT) / (self.share * tuning.PROGRESS_SHARES[self.stage])
+        due = (self.effort + tuning.WORLD_EFFORT) / (self.share * tuning.PROGRESS_SHARES[self.stage])
+        is_lost = self.fields is not None and self.stage == NO_PROGRESS
+        return due * (1 + self.effort / tuning.LOST_ENTRY_EFFORT) if is_lost else due
 
     @property
     def is_pressing(self) -> bool:

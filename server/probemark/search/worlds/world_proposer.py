@@ -44,11 +44,13 @@ class WorldProposer:
             self.open_entries()
 
     @property
+    def has_entries(self) -> bool:
+        return bool(self._entries)
+
+    @property
     def has_pressing(self) -> bool:
         """Whether promising scenarios are still waiting."""
-        return any(
-            way.is_pressing for way in filter(None, [self._direct, *self._entries.values()])
-        )
+        return any(way.is_pressing for way in filter(None, [self._direct, *self._entries.values()]))
 
     def open_entries(self) -> None:
         """Adds the routes and commands that lead to the target. Asked again, it adds all others, if none got there."""
@@ -82,9 +84,8 @@ class WorldProposer:
         return in_scenario(case, _scenario_of(self._rng.choice(self._direct.good)) if self._direct.good else Scenario())
 
     def ask_for_world(self, trial: Trial) -> None:
-        """Has a call that the sandbox stopped tried again with services that answer."""
+        """Has a call tried again with services that answer, and with a scratch database."""
         if self._direct:
-            self.is_needed = True
             self._direct.offer("world", "forward", Progress(0), [in_scenario(trial.case, Scenario())])
 
     def learn(self, trial: Trial) -> bool:
@@ -92,7 +93,7 @@ class WorldProposer:
         way, progress = self._way_of(trial), self._progress(trial)
         if way is None or trial.guesswork == Guesswork.STRAY or not trial.has_ended:
             return False
-        if way is self._direct and not trial.has_world:
+        if way is self._direct and not any(seen.world for seen in trial.observations):
             if progress.stage == 0 and not self.is_needed:
                 way.stage, way.share = 0, 1 / tuning.NEEDLESS_ENTRY_SHARE
             return False
@@ -112,7 +113,7 @@ class WorldProposer:
         is_lost = all(item.stage == NO_PROGRESS for item in self._entries.values()) and self._direct is None
         if (
             is_lost
-            and not self._has_far_entries
+            and not (self._has_far_entries or self._known.serving)
             and sum(item.effort for item in self._entries.values()) > tuning.FAR_ENTRIES_AFTER
         ):
             self._open_far_entries()

@@ -13,6 +13,7 @@ from probemark.source.source_file import Location
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, Place
+from probemark.verdict.files.framework_settings import settings_evidence
 from probemark.verdict.files.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
@@ -62,6 +63,8 @@ class ModuleCheck:
         if is_edited:
             yield from self._cached(file, "exports", lambda session: export_evidence(session, file))
         has_told = self._has_told_a_change(file)
+        if is_edited and not has_told and "settings" in file:
+            yield from self._cached(file, "settings", lambda session: settings_evidence(session, file))
         for found in self._cached(
             file, f"script {statements}", lambda session: script_evidence(session, file, statements)
         ):

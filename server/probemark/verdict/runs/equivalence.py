@@ -47,20 +47,21 @@ def equivalence_of(session: Session, symbol: Symbol, without_import: bool = Fals
 
 
 def uses_only(session: Session, symbol: Symbol, cleared: Set[Symbol]) -> bool:
-    """Whether all of a target's ways to an edit lead through these functions, and there is such a way."""
-    edits, meaning, pending = session.edits, meaning_of(session.edits), [symbol]
-    if session.graph.kind(symbol) == "class":
-        pending += session.graph.members(symbol)
-    seen = set(pending)
-    for item in pending:
-        if item in cleared:
-            continue
-        if meaning.weight(NEW, item) == "real" or len(seen) > tuning.MOST_FOLLOWED_FOR_EQUIVALENCE:
-            return False
-        used = {edge.to for edge in session.graph.edges(item)} - seen
-        pending += sorted(used)
-        seen |= used
-    return not seen.isdisjoint(cleared) and not module_effects(edits, symbol.file)
+    """Whether all of a target's ways to an edit, in either version, lead through these functions, and there is one."""
+    meaning, has_way = meaning_of(session.edits), False
+    for side, graph in enumerate(session.edits.graphs):
+        pending = [symbol, *(graph.members(symbol) if graph.kind(symbol) == "class" else [])]
+        seen = set(pending)
+        for item in pending:
+            if item in cleared:
+                has_way = True
+            elif meaning.weight(side, item) == "real" or len(seen) > tuning.MOST_FOLLOWED_FOR_EQUIVALENCE:
+                return False
+            else:
+                used = {edge.to for edge in graph.edges(item)} - seen
+                pending += sorted(used)
+                seen |= used
+    return has_way and not module_effects(session.edits, symbol.file)
 
 
 def has_idle_member_changes(target: LoadedTarget) -> bool:

@@ -38,6 +38,7 @@ class Findings:
         self.slow_input: Input | None = None
         self.suspect: Input | None = None  # A recorded call that runs the edit and differs, but may run other edits.
         self.agreements = 0
+        self.has_request = False  # Whether a request or a command is among the differences.
         self.kept = KeptInputs()
         self.mismatches = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
         self._reproducer = Reproducer(search.target, self.mismatches)
@@ -59,10 +60,15 @@ class Findings:
             own_cost, found = self._found[kind]
             # Another status says more than what is stored or sent, and that more than another page.
             aspect = "output" if kind == ("response", "") else found.aspect
-            return own_cost + tuning.ASPECT_COST * order.index(aspect)
+            is_for_users = any(
+                seen.story and seen.story.actions and seen.behavior.response for seen in (found.old, found.new)
+            )
+            return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if is_for_users else 0)
 
         ranked = [self._found[kind] for kind in sorted(self._found, key=rank)]
-        return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())
+        return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())[
+            : tuning.MOST_DIFFERENCES
+        ]
 
     def consider(self, trials: list[Trial]) -> None:
         """Counts a batch's agreements, keeps its mismatches, and follows up the most telling one that waits."""
@@ -166,9 +172,12 @@ class Findings:
             return False
         if trial.guesswork > Guesswork.STATED and found.aspect == "value" and _has_int_float_tie(trial.case):
             return False  # Which of `5` and `5.0` comes back matters only to callers who mix them.
+        is_first_request = bool(actions_of(trial.case)) and not self.has_request
         if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
-            return self._found[found.kind][0] > tuning.MUCH_PLAINER + cost(trial.case)
-        if len(self._found) >= tuning.MOST_DIFFERENCES or (found.is_unclear and (self.doubt or self._found)):
+            return is_first_request or self._found[found.kind][0] > tuning.MUCH_PLAINER + cost(trial.case)
+        if (len(self._found) >= tuning.MOST_DIFFERENCES and not is_first_request) or (
+            found.is_unclear and (self.doubt or self._found)
+        ):
             return False
         return not (found.aspect in ("stall", "termination") and attempts and magnitude(trial.case) > MODEST)
 
@@ -214,6 +223,7 @@ class Findings:
             self.doubt = self.doubt or Doubt("not-repeated", trial.input)
         elif difference := self._reproducer.difference(run):
             self._found[found.kind] = (cost(case), difference)
+            self.has_request |= bool(actions_of(case))
         elif run.found.member:
             self.mismatches.masked.add(run.found.member)
         else:

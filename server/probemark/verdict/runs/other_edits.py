@@ -24,6 +24,8 @@ class OtherEditFilter:
         actions = actions_of(trial.case)
         if not actions:
             return self._cases.may_run_other_edits(trial.case)
+        if self._target.application.speaks_for_all_edits:
+            return False
         if self._other_sites is None:
             return True
         is_own_route = entry_key(actions[-1].entry) in self._target.application.serving and len(actions) == 1
@@ -34,6 +36,11 @@ class OtherEditFilter:
     def _other_sites(self) -> list[set[int | None]] | None:
         """For each side, the entries of the edited functions that the target does not use. None if more is edited."""
         found: list[set[int | None]] = []
+        session, last = self._target.session, self._target.sides[NEW]
+        read = {data for symbol in last.used_from(last.own_symbols()) for data in session.edits.data_named_by(symbol)}
+        is_served = bool(self._target.application.serving)
+        if not is_served and any(set(session.edits.data.named_in(file)) - read for file in session.edited_files):
+            return None
         for side in self._target.sides:
             own = set(side.used_from(side.own_symbols()))
             own |= {
@@ -49,7 +56,6 @@ class OtherEditFilter:
             others = [
                 item for item in others if side.graph.kind(item) != "import" and side.meaning.partner(side.index, item)
             ]
-            is_served = bool(self._target.application.serving)
             if not is_served and any(side.graph.kind(item) != "function" for item in others):
                 return None
             units = ((item.file, unit) for item in others for unit in side.graph.units(item) if unit.kind == "function")

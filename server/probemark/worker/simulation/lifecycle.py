@@ -24,6 +24,7 @@ from .world import world
 
 DEEPEST_RESULT, LONGEST_RESULT = 5, 200
 START_FILE = "<start>"
+PASS_PATHS_ON = (__name__.partition(".")[0], "genericpath", "posixpath", "os", "pathlib", "gzip", "shutil")
 # Models whose rows come with signing in or with the schema, so that no input needs to make them.
 FRAMEWORKS_OWN = (
     ".sessions.models:Session", ".contenttypes.models:ContentType", ".authtoken.models:Token", ".admin.models:LogEntry",
@@ -47,7 +48,8 @@ class Simulation:
     ) -> None:
         """With an application, it has to be made before any library is imported."""
         self.application, self.state, self.problem = application, STATE, ""
-        self._writes = writes
+        self._writes = world.writes = writes
+        writes.on_missing = _note_missing_file
         self._was_written: dict[str, bool] = {}  # By the setup, for each database.
         self._before: dict[str, sqlite3.Connection] = {}  # A copy of each database as the call found it.
         self._stores_before: Rows = {}
@@ -226,6 +228,16 @@ class Simulation:
                 for variable, value in list(vars(module).items()):
                     if issubclass(type(value), sqlite3.Connection):
                         scratch.adopt(f"{name}.{variable}", value)
+
+
+def _note_missing_file(name: str) -> None:
+    """Notes one that the project's own code, or a storage, looks for. Loaders of templates and modules try many."""
+    frame: Any = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in PASS_PATHS_ON:
+        frame = frame.f_back
+    module = frame.f_globals.get("__name__", "") if frame else ""
+    if frame and (STATE.is_project_file(frame.f_code.co_filename) or module.startswith("django.core.files")):
+        STATE.want("stored", name)
 
 
 def _is_in_transaction(connection: sqlite3.Connection) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...protocol.usual_values import number_of, usual_value
 from ...protocol.world import Record
+from .core.project_writes import ProjectWrites
 from .core.state import STATE, Answer, ScriptedReply
 from .database import rows, scratch, sqlalchemy_models
 from .frameworks import commands
@@ -23,6 +24,7 @@ HAND_WRITTEN = "database.sqlite3"  # The one that `connection` opens.
 class World:
     def __init__(self) -> None:
         self.framework: Any = None  # A `WebFramework`, once it has started.
+        self.writes = ProjectWrites()
         self.handed_out: dict[str, Any] = {}  # The objects that `get` gave, by the name of their row.
 
     def row(self, table: str, values: dict[str, Any] | None = None) -> None:
@@ -54,6 +56,11 @@ class World:
         made: list[scratch.ScratchDatabase] = []
         scratch.before_statement.insert(0, create)
         STATE.clean_ups.append(functools.partial(scratch.before_statement.remove, create))
+
+    def stored(self, name: str, text: str) -> None:
+        """Has a file, such as an upload, seem to lie at this path below the project's folder."""
+        self.writes.store(name, text.encode(errors="replace"))
+        STATE.story.rows.append((name, {}))
 
     def redis(self, key: str, value: Any, kind: str = "") -> None:
         STORE.put(key, value, kind)

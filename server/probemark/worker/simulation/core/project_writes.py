@@ -21,6 +21,7 @@ WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 class ProjectWrites:
     def __init__(self) -> None:
         self.is_on = False
+        self.on_missing: Callable[[str], None] = lambda name: None  # Told of files that are looked for in vain.
         self._root = self._copy = ""
         self._originals: list[tuple[Any, str, Any, Any]] = []  # A module, a name, what it had, and what it has.
         self._has_written = False
@@ -28,6 +29,11 @@ class ProjectWrites:
 
     def enter_project(self, root: str, scratch: str) -> None:
         self._root, self._copy = os.path.join(root, ""), os.path.join(scratch, COPY_NAME, "")
+
+    def store(self, name: str, content: bytes) -> None:
+        """Puts a file into the copy, under its path below the project's folder."""
+        with open(self._root + name, "wb") as file:
+            file.write(content)
 
     def install(self) -> None:
         """Replaces the functions that make, open and look at files."""
@@ -70,7 +76,12 @@ class ProjectWrites:
                 path, *rest = arguments
                 is_new = self.is_on and writes(*rest, **keywords) and not (is_mkdir and self._exists(path))
                 arguments = (self._place_for(path, is_new), *rest)
-            return original(*arguments, **keywords)
+            try:
+                return original(*arguments, **keywords)
+            except FileNotFoundError as error:
+                if self.is_on and str(error.filename).startswith(self._root):
+                    self.on_missing(str(error.filename)[len(self._root) :])
+                raise
 
         redirected.__name__ = original.__name__
         return Builtin(redirected)

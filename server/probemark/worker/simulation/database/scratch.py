@@ -126,7 +126,10 @@ def _connect(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> 
     is_for_models = path == ADDRESS.format(MAIN)
     is_private = not path or ":memory:" in path or "mode=memory" in path
     if not is_for_models and (is_private or not STATE.is_on):
-        return original(path, *arguments[1:], **keywords)
+        plain = original(path, *arguments[1:], **keywords)
+        with contextlib.suppress(sqlite3.Error):  # Waiting for the disk would be most of a call's time.
+            sqlite3.Connection.execute(plain, "PRAGMA synchronous = OFF")
+        return plain
     name = os.path.abspath(path.removeprefix("file:").partition("?")[0])
     found = database(MAIN if is_for_models else name.removeprefix(os.getcwd() + os.sep))
     factory: Any = _Connection if is_for_models else _HandWrittenConnection

@@ -28,8 +28,15 @@ DEEPEST_SCHEMA = 12
 
 def install() -> None:
     when_imported("starlette.datastructures", _watch_parameters)
+    # Folders of static files come from a build of the front end, which a checkout lacks.
+    when_imported("starlette.staticfiles", lambda module: wrap(module.StaticFiles, "__init__", _without_folder_check))
+    when_imported("fastapi.applications", lambda module: wrap(module.FastAPI, "frontend", _without_folder_check))
     for name in ("jwt", "jose.jwt"):
         when_imported(name, lambda module: wrap(module, "decode", _decode_token))
+
+
+def _without_folder_check(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    return original(*arguments, **{**keywords, "check_dir": False})
 
 
 def _watch_parameters(structures: Any) -> None:

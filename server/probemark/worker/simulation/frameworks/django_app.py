@@ -226,7 +226,7 @@ def _handlers(view: Any) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         if sources := sources_of(type(getattr(view, "model_admin", None) or view.admin_site)):
             yield from (("get", sources), ("post", sources))
     elif cls is None:
-        yield from ((method, sources_of(view)) for method in ("get", "post"))
+        yield from ((method, sources_of(view, type(view))) for method in ("get", "post"))
     else:
         names = actions or {method: method for method in METHODS if hasattr(cls, method)}
         yield from ((method, sources_of(getattr(cls, names[method]), cls)) for method in METHODS if method in names)
