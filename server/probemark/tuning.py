@@ -242,6 +242,7 @@ WORLD_BUDGETS, WORLD_SHRINK_BUDGETS = 3, 4  # Times the usual budget.
 WORLD_BATCH = 12
 MORE_FOR_A_REQUEST, REQUEST_BONUS = 120 * WORLD_EFFORT, 40  # After a direct call has differed; in cost.
 MOST_ENTRIES, MOST_USERS_WALKED = 12, 150  # Routes and commands that lead to a target, and symbols on the way.
+FARTHEST_COMMAND = 3  # In a web application, so many calls may lie between a command and the target.
 MOST_CHOICES, MOST_CONSTANTS_READ, MOST_CONSTANTS_TRIED, VARIANTS_PER_PART = 8, 40, 5, 5
 MOST_NEAR_MISSES, ROWS_TO_SORT, ORDERS_TRIED, MOST_ROWS, MOST_QUERIES_STEERED = 8, 3, 3, 110, 12
 MOST_STEERED_SCENARIOS, LONGEST_SEQUENCE, MOST_GROWTH = 12, 7, 14

@@ -30,7 +30,7 @@ from .observing.wide_view import WideViewer
 from .sandbox import Sandbox, WorldState
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
-from .world_watch import WorldWatch, is_simulated
+from .world_watch import WorldWatch, is_plumbing, is_simulated
 
 VIEW_STEPS = 5000
 LONGEST_SHOWN = 2000
@@ -50,7 +50,7 @@ class InputRunner:
         self._report_progress = report_progress
         self._names = _names_in_scope(self._setup.module, self._setup.alias)
         self._plain_variables = WatchedVariables(self._setup.globals)
-        self._variables_in_world = functools.cache(lambda: WatchedVariables(self._setup.globals, is_simulated))
+        self._variables_in_world = functools.cache(lambda: WatchedVariables(self._setup.globals, is_plumbing))
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
@@ -71,6 +71,7 @@ class InputRunner:
         self._world = world if world and world.is_on else None
         self._counters.reset(self._steps)
         self._sandbox.clock_and_random.reset(call.seed)
+        self._sandbox.clock_and_random.has_library_streams = self._world is not None
         threads = running_threads()
         try:
             system.set_time_limit(self._request.seconds)

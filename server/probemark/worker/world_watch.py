@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +86,12 @@ class WorldWatch:
 def is_simulated(value: Any) -> bool:
     """Whether a value is a framework's, or a client of a service. What is done to it shows in the world."""
     return any(str(cls.__module__).partition(".")[0] in SIMULATED for cls in type(value).__mro__)
+
+
+def is_plumbing(value: Any) -> bool:
+    """Whether a module's variable holds an installed library's object. In an application, that leads to all others."""
+    file = getattr(sys.modules.get(str(type(value).__module__)), "__file__", None) or ""
+    return "-packages" in file or is_simulated(value)
 
 
 def _is_an_answer(error: BaseException) -> bool:

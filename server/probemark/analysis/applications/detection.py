@@ -12,6 +12,7 @@ from probemark.protocol.world import Application
 from probemark.source.memo import cached_on_first_argument
 
 PROJECT_FILES = ("pyproject.toml", "manage.py", "requirements.txt", "setup.cfg", "setup.py", "pytest.ini")
+NAMED_IN_SETTINGS = re.compile(r"settings|middleware|context_processors")  # Django runs these, whatever they import.
 SAMPLES = re.compile(r"(^|/)(examples?|docs?|docs_src|samples?|demos?|benchmarks?)/")
 
 
@@ -20,8 +21,8 @@ def application_for(graph: Graph, file: str) -> Application | None:
     """None for a file that has nothing to do with a framework, a database library or a service's client."""
     given = graph.version.settings(file).app
     libraries = libraries_reached(graph, file) if given else set()
-    if given and "settings" in file and django_start(graph, _project_folder(graph, file), []):
-        libraries.add("django")  # Settings need not import it.
+    if given and NAMED_IN_SETTINGS.search(file) and django_start(graph, _project_folder(graph, file), []):
+        libraries.add("django")
     if not libraries:
         return None
     reached = sorted({FRAMEWORKS[name] for name in libraries & FRAMEWORKS.keys()})

@@ -83,9 +83,14 @@ def demands_of_added_calls(
     """One more call of something that maps a value to its like, as `escape` and `strip` do, must have altered one."""
     counts = [Counter(part.last_name for step in side for part in step.term.walk() if part.callee) for side in steps]
     for side, own in enumerate(edited if all(steps) else []):
-        for step, call in ((step, part) for step in own for part in step.term.walk() if part.callee and part.node):
+        for step, call in [(item, part) for item in own for part in item.term.walk() if part.callee]:
             subject = _mapped_by(call)
-            if subject and subject.node and counts[side][call.last_name] > counts[1 - side][call.last_name]:
+            if (
+                call.node
+                and subject
+                and subject.node
+                and counts[side][call.last_name] > counts[1 - side][call.last_name]
+            ):
                 bare = ast.unparse(subject.node)
                 yield step, Wanted("differs", side, (Spoil.probe(call.node, "differs", bare),), call, bare)
 

@@ -69,7 +69,10 @@ class EntryFields:
             options = [list(self._documents.variants(schema, _topic(field), present)) for schema in schemas]
             tried: list[Any] = []
             for value in (values[at] for at in range(max(map(len, options))) for values in options if at < len(values)):
-                if value not in tried and (value is not None or field[0] == "json"):
+                is_off_route = field[0] == "path" and (
+                    type(value) is not type(present) or "/" in str(value) or value == ""
+                )
+                if value not in tried and not is_off_route and (value is not None or field[0] == "json"):
                     tried.append(value)
                     yield action.having({**action.values, field: value})
 

@@ -50,22 +50,13 @@ class RowVariants:
         return (with_row(scenario, table, {**values, column.name: value}) for value in others)
 
     def filled(self, scenario: Scenario, places: list[Place]) -> Iterator[Scenario]:
-        """With something in every column that was left to its default, and then with markup in every text."""
-        for has_markup in (False, True):
+        """With markup in every text; with a value in each column that was left empty; and with its references too."""
+        for fill in (_with_markup, _without_gaps, _with_references):
             changed = scenario
             for table, values in places:
-                free = (
-                    column for column in table.columns if not (column.is_key or column.references or column.choices)
-                )
-                if has_markup:
-                    texts = (column for column in free if column.kind == "text" and not column.is_unique)
-                    added = {column.name: MARKUP[: column.longest] for column in texts if "password" not in column.name}
-                else:
-                    added = {
-                        column.name: usual_in(column)
-                        for column in free
-                        if column.kind != "bool" and not column.is_required
-                    }
+                added = {
+                    column.name: value for column in table.columns if not column.is_key and (value := fill(column))
+                }
                 changed = with_row(changed, table, {**added, **values})
             yield changed
 
@@ -85,3 +76,18 @@ class RowVariants:
         key = {column.name: usual_in(column, number) for column in table.keys[:1]}
         stated = (row.values for row in scenario.rows if row.table == table.name and key.items() <= row.values.items())
         return table, next(stated, key)
+
+
+def _with_markup(column: TableColumn) -> str | None:
+    is_free = column.kind == "text" and not (column.references or column.choices or "password" in column.name)
+    return MARKUP[: column.longest] if is_free else None
+
+
+def _without_gaps(column: TableColumn) -> Any:
+    return (
+        None if column.is_required or column.references or column.choices or column.kind == "bool" else usual_in(column)
+    )
+
+
+def _with_references(column: TableColumn) -> Any:
+    return usual_in(column) if column.references and not column.is_required else _without_gaps(column)

@@ -114,7 +114,7 @@ class SourceConstants:
         elif isinstance(node, ast.Raise) or (is_call and getattr(node.func, "attr", "") in LOG_METHODS):
             return  # Messages are for people.
         elif is_call and getattr(node.func, "attr", "") in ("execute", "executemany") and node.args:
-            for part in node.args[1:] if isinstance(node.args[0], ast.Constant) else node.args:
+            for part in (node.func, *(node.args[1:] if isinstance(node.args[0], ast.Constant) else node.args)):
                 self.add_code(part, tier, resolve)
             return  # SQL is no value for an argument.
         elif is_call and (dotted_name(node.func) or ("",))[0] == "re" and node.args:

@@ -1,6 +1,7 @@
 """What an application consists of, and the routes and commands that lead to a target."""
 
 import functools
+import math
 import re
 
 import msgspec
@@ -69,7 +70,10 @@ class ApplicationMap:
             return False
         home = side.own_symbols()[0]
         if side.graph.kind(home) == "variable":
-            return home.name == "urlpatterns"
+            starts = side.loaded.host.launch.application.starts if side.loaded.host.launch.application else ()
+            return home.name == "urlpatterns" or any(
+                text.startswith(f"from {side.module} import {home.name}") for text in starts
+            )
         cls = home if side.graph.kind(home) == "class" else home.owner
         if cls and cls.owner and cls.member in ("Meta", "Config"):  # It holds the options of the class around it.
             return True
@@ -92,9 +96,14 @@ class ApplicationMap:
 
         def distance(entry: EntryPoint) -> float:
             found = (distances[item] + at / 10 for at, item in enumerate(self.symbols_of(entry)) if item in distances)
-            return -1 if entry_key(entry) in self.serving else min(found, default=float("inf"))
+            least = -1 if entry_key(entry) in self.serving else min(found, default=math.inf)
+            # Through the code that starts the application, a command leads to everything.
+            is_roundabout = (
+                entry.kind == "command" and least > tuning.FARTHEST_COMMAND and self.descriptions[0].framework
+            )
+            return math.inf if is_roundabout else least
 
-        near = sorted((entry for entry in entries.values() if distance(entry) < float("inf")), key=distance)
+        near = sorted((entry for entry in entries.values() if distance(entry) < math.inf), key=distance)
         if self.serving and self._sides[0].graph.kind(self._sides[0].own_symbols()[0]) == "function":
             near = [entry for entry in near if entry_key(entry) in self.serving]
         return [*map(_saving, self._tables_saved()), *near[: tuning.MOST_ENTRIES]]

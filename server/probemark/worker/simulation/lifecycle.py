@@ -24,6 +24,7 @@ from .world import world
 
 DEEPEST_RESULT, LONGEST_RESULT = 5, 200
 START_FILE = "<start>"
+CONFIGURATION = (".py", ".cfg", ".ini", ".toml", ".env", ".yaml", ".yml")
 PASS_PATHS_ON = (__name__.partition(".")[0], "genericpath", "posixpath", "os", "pathlib", "gzip", "shutil")
 # Models whose rows come with signing in or with the schema, so that no input needs to make them.
 FRAMEWORKS_OWN = (
@@ -99,9 +100,7 @@ class Simulation:
     def describe(self, modules: list[str]) -> WorldDescription:
         """`modules` are those that may define commands."""
         entries = list(world.framework.entries()) if world.framework else []
-        for module in modules:
-            with contextlib.suppress(Exception):
-                entries += commands.entries_in(module)
+        entries += commands.entries_in(modules)
         framework = self.application.framework if self.application and world.framework else ""
         tables = [table for table in rows.all_tables().values() if not table.model.endswith(FRAMEWORKS_OWN)]
         return WorldDescription(tables, entries, framework, self.problem)
@@ -236,7 +235,8 @@ def _note_missing_file(name: str) -> None:
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in PASS_PATHS_ON:
         frame = frame.f_back
     module = frame.f_globals.get("__name__", "") if frame else ""
-    if frame and (STATE.is_project_file(frame.f_code.co_filename) or module.startswith("django.core.files")):
+    is_stored = frame and (STATE.is_project_file(frame.f_code.co_filename) or module.startswith("django.core.files"))
+    if is_stored and not name.endswith(CONFIGURATION):
         STATE.want("stored", name)
 
 

@@ -112,8 +112,8 @@ class World:
         """Runs a command of click or typer. `program` is its `module:name`, or `flask`."""
         module, _, name = program.partition(":")
         command = getattr(import_module(module), name) if name else self.framework.app.cli
-        title = module.partition(".")[0]
-        return self._exit_status(functools.partial(commands.run_command, command, title, words), [title, *words])
+        title, app = module.partition(".")[0], getattr(self.framework, "app", None)
+        return self._exit_status(functools.partial(commands.run_command, command, title, words, app), [title, *words])
 
     def manage(self, words: list[str]) -> Answer:
         """Runs a management command of Django."""

@@ -24,6 +24,8 @@ real_sleep = time.sleep
 
 class FakeClockAndRandom:
     def __init__(self) -> None:
+        # With these, one more draw in one library leaves the tokens and keys of all others as they were.
+        self.has_library_streams = False
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -34,7 +36,7 @@ class FakeClockAndRandom:
         self.slept = 0.0  # The seconds of all sleeps that came to their end. Those side by side are added up.
         self._elapsed = 0.0
         self._seeded = False
-        self._blocks = 0
+        self._blocks: dict[bytes, int] = {}  # How many each stream has given.
 
     def install(self) -> None:
         self._pin_clock()
@@ -97,8 +99,9 @@ class FakeClockAndRandom:
 
     def _urandom(self, size: int) -> bytes:
         self._note_draw("urandom")
-        self._blocks += 1
-        return hashlib.shake_128(b"%d:%d" % (self.seed, self._blocks)).digest(size)
+        stream = _installed_caller() if self.has_library_streams else b""
+        self._blocks[stream] = self._blocks.get(stream, 0) + 1
+        return hashlib.shake_128(b"%b%d:%d" % (stream, self.seed, self._blocks[stream])).digest(size)
 
     def _pin_entropy(self) -> None:
         names, shared, seed = vars(random), vars(random)["_inst"], random.Random.seed
@@ -164,3 +167,11 @@ class FakeClockAndRandom:
             return call_later(loop, delay, wake if is_sleep else callback, *arguments, **keywords)
 
         loop_class.call_later = counting
+
+
+def _installed_caller() -> bytes:
+    """The module of an installed library that asks for entropy, past the standard library's own. Else empty."""
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__name__") in ("random", "secrets", "uuid", __name__):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).encode() if "-packages" in frame.f_code.co_filename else b""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -23,14 +24,18 @@ TYPES: dict[str, Schema] = {
 }
 
 
-def entries_in(module: str) -> Iterator[EntryPoint]:
-    """The commands that a module defines, each under the outermost group that has it."""
-    found = {name: _as_command(value) for name, value in list(vars(import_module(module)).items())}
-    commands = {name: command for name, command in found.items() if command is not None}
-    inner = {id(item) for command in commands.values() for item in getattr(command, "commands", {}).values()}
-    for name, command in commands.items():
+def entries_in(modules: list[str]) -> Iterator[EntryPoint]:
+    """The commands that these modules have, each under the outermost group that it is in."""
+    found: dict[int, tuple[str, Any]] = {}
+    for module in modules:
+        with contextlib.suppress(Exception):
+            for name, value in list(vars(import_module(module)).items()):
+                if id(value) not in found and (command := _as_command(value)) is not None:
+                    found[id(value)] = (f"{module}:{name}", command)
+    inner = {id(item) for _, command in found.values() for item in getattr(command, "commands", {}).values()}
+    for address, command in found.values():
         if id(command) not in inner:
-            yield from click_entries(f"{module}:{name}", command)
+            yield from click_entries(address, command)
 
 
 def click_entries(
@@ -42,14 +47,18 @@ def click_entries(
         needed = [item for item in command.params if item.required and item.param_type_name == "option"]
         given = (word for item in needed for word in (item.opts[0], "a"))
         yield from click_entries(address, inner, (*words, *given, name), callbacks)
-    if not hasattr(command, "commands") and (sources := sources_of(*callbacks)):
+    if not hasattr(command, "commands") and sources_of(command.callback):
+        sources = sources_of(*callbacks)
         options = (item for item in command.params if item.expose_value)
         yield EntryPoint("command", address, list(words), sources, list(map(_click_want, options)))
 
 
-def run_command(command: Any, name: str, words: list[str]) -> None:
-    """It ends with `SystemExit`, as it does for its users."""
-    _as_command(command).main(words, name)
+def run_command(command: Any, name: str, words: list[str], app: Any) -> None:
+    """It ends with `SystemExit`, as it does for its users. One of Flask's gets the `app` that has been started."""
+    flask = sys.modules.get("flask.cli")
+    is_flasks = flask is not None and app is not None and isinstance(command, flask.AppGroup)
+    options = {"obj": flask.ScriptInfo(create_app=lambda: app)} if flask and is_flasks else {}
+    _as_command(command).main(words, name, **options)
 
 
 def argparse_wants(actions: list[Any]) -> list[Want]:
