@@ -124,8 +124,8 @@ def _back_up(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
 def _connect(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     path = os.fsdecode(arguments[0] if arguments else keywords.pop("database"))
     is_for_models = path == ADDRESS.format(MAIN)
-    is_private = not path or ":memory:" in path or "mode=memory" in path
-    if not is_for_models and (is_private or not STATE.is_on):
+    is_left_alone = not path or any(word in path for word in (":memory:", "mode=memory", "mode=ro", "immutable=1"))
+    if not is_for_models and (is_left_alone or not STATE.is_on):
         plain = original(path, *arguments[1:], **keywords)
         with contextlib.suppress(sqlite3.Error):  # Waiting for the disk would be most of a call's time.
             sqlite3.Connection.execute(plain, "PRAGMA synchronous = OFF")
