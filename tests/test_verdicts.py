@@ -107,8 +107,8 @@ REASONS = {
     "import-failed": "«→import absent_package»\ndef f(n: int): return n",
     "syntax-error": "def f(n: int): return «n→(n»",
     "blocked": """
-        import subprocess
-        def f(): return subprocess.run(["true"]).returncode «+→-» 1
+        import os
+        def f(): return os.waitpid(os.fork() or os._exit(0), 0)[1] «+→-» 1
     """,
     "timeout": "def f():\n    while True: «pass→continue»",
     "crashed": "import os\ndef f(): «os.abort()→os.abort(); return 1»",

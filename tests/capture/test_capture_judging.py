@@ -105,6 +105,7 @@ TESTS = f"""
 CHANGED = ("Purse.total", "Leaf.depth", "seats", "called", "drained", "limit", "_inner", "outer")
 
 
+@pytest.mark.long
 def test_verify_decides_what_only_the_tests_reach(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
     done = probemark(repo, "verify", "--json", "--search-calls", 1400, "--", sys.executable, "tests.py")

@@ -129,3 +129,10 @@ def test_a_new_witness_pins_it_in_a_format_of_its_own(repo, marked, version, sto
     assert story in result["message"]
     repo.git("checkout", "app.py")
     assert verdicts(repo.check()) == {}
+
+
+def test_a_class_that_is_named_answers_for_the_members_that_it_lost(repo):
+    base = "class _Base:\n    def size(self): return 1\nclass Box(_Base):\n    def __init__(self): self._n = 0\n"
+    repo.write({"old.py": f"{base}    def size(self): return 1\n    def add(self): self._n += 1\n", "new.py": base})
+    result = repo.judge("diff", "old.py:Box", "new.py:Box").json
+    assert (result["verdict"], "`add` is gone" in result["message"]) == ("signature", True)

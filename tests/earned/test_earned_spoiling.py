@@ -4,14 +4,15 @@ import pytest
 
 from harness import verdicts
 
-# What goes in here is seen by nothing, as with a database that nobody looks at.
-HIDDEN = "import sqlite3\n_db = sqlite3.connect(':memory:')\n_db.execute('create table t (n)')\n"
+# What goes in here is seen by nothing: it stays in the buffers of compiled code.
+HIDDEN = "import zlib\n_packer, _unpacker = zlib.compressobj(), zlib.decompressobj()\n"
+DATABASE = "import sqlite3\n_db = sqlite3.connect(':memory:')\n_db.execute('create table t (n)')\n"
 RARE = "import zlib\ndef _is_rare(n): return zlib.crc32(repr(n).encode()) == 7\n"
 UNOBSERVED = {
-    "an argument": (f"{HIDDEN}def f(n: int): _db.execute('insert into t values (?)', («1→2»,))", "off by one in `2`"),
-    "a dropped call": (f"{HIDDEN}def f(n: int):\n    «_db.execute('delete from t')\n    →»return n", "of the baseline"),
+    "an argument": (f"{HIDDEN}def f(n: int): _packer.compress(bytes(«1→2»))", "off by one in `2`"),
+    "a dropped call": (f"{HIDDEN}def f(n: int):\n    «_packer.compress(b'a')\n    →»return n", "of the baseline"),
     "a query that finds nothing": (
-        f"{HIDDEN}def f(): return «_db.execute('select n from t').fetchall()→[*_db.execute('select -n from t')]»",
+        f"{HIDDEN}def f(): return «list(_unpacker.decompress(b''))→[*_unpacker.flush()]»",
         "would not have shown|never gave anything",
     ),
     "a limit out of reach": ("def f(ids: list[int]): return sorted(ids)[:«700_000→800_000»]", "800000"),
@@ -81,6 +82,18 @@ def test_an_edit_whose_mistakes_would_not_show(repo, kind):
     result = repo.diff(marked, "unverified", budget=0.2)
     assert (result["reason"], result["unreached_lines"]) == ("unobserved", [])
     assert any(cause in result["message"] for cause in causes.split("|")), result["message"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "def f(n: int): _db.execute('insert into t values (?)', («1→2»,))",
+        "def f(n: int):\n    «_db.execute('delete from t')\n    →»return n",
+        "def f(): return «_db.execute('select n from t').fetchall()→[*_db.execute('select -n from t')]»",
+    ],
+)
+def test_what_goes_to_a_private_database_is_seen(repo, edit):
+    repo.diff(DATABASE + edit, "changed")
 
 
 @pytest.mark.parametrize("kind", SEEN)

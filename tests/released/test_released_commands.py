@@ -50,7 +50,7 @@ def test_the_version_and_a_failure(repo):
         ("same", FLIP, (0, 0, 0)),
         ("added and removed", "def «f() -> int:\n    return 1→g(n):\n    return [n]»", (0, 0, 0)),
         ("signature", "def f(«n→n, m»):\n    return n", (2, 2, 2)),
-        ("blocked", "import os\n\ndef f():\n    os.system('true')\n    return «1→2»", (3, 0, 0)),
+        ("blocked", "import os\n\ndef f():\n    os.fork() or os._exit(0)\n    return «1→2»", (3, 0, 0)),
         ("syntax-error", "def f():\n    return «1→(»", (3, 3, 3)),
         ("import-failed", "«→import absent_module»\ndef f():\n    return «1→2»", (3, 3, 3)),
     ],

@@ -34,7 +34,7 @@ DJANGO_SETTINGS = "[tool.probemark]\nenv = { DJANGO_SETTINGS_MODULE = 'mysite.se
 
 def test_a_django_app(repo):
     repo.edit(DJANGO | {"pyproject.toml": DJANGO_SETTINGS})
-    assert 'setup = "import django; django.setup()"' in repo.judge("hash", "shop/prices.py:label").json["message"]
+    assert repo.judge("hash", "shop/prices.py:label").code == 0
     repo.write({"pyproject.toml": DJANGO_SETTINGS + "setup = 'import django; django.setup()'"})
     before = contents(repo.root)
     results = repo.check()

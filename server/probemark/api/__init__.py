@@ -14,7 +14,7 @@ from probemark.runtime.process import WorkerLost
 from probemark.runtime.script import reporting_script
 from probemark.search.address import PROBE_LIMITS, addresses, probes_of
 from probemark.search.confirm import COPIES_FOR_ORDER, confirm, confirm_all
-from probemark.search.edit_coverage import Coverage, EditCoverage
+from probemark.search.sides.edit_coverage import Coverage, EditCoverage
 from probemark.search.examples import Example, ReachEverything, examples_of
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS
 from probemark.search.obstacles import NotRunnable, Obstacle, ObstacleKind
@@ -23,7 +23,7 @@ from probemark.search.search import Goal, Search, explore
 from probemark.search.shrink import run_in, shrink
 from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
-from probemark.search.trial import Rendered, Trial, as_trials
+from probemark.search.sides.trial import Rendered, Trial, as_trials
 from probemark.session.budget import Allowance, Budget, Meter
 from probemark.session.session import Options, Session
 from probemark.session.workspace import Workspace

@@ -25,6 +25,7 @@ BROKEN_CALLS = {
     "varkw": "it no longer takes **{old}",
     "keyword-only": "`{old}` must now be passed by name",
     "gone": "`{old}` is gone",
+    "member-gone": "its `{old}` is gone",
     "renamed": "`{old}` is now called `{new}`",
     "positional-only": "`{old}` can no longer be passed by name",
     "moved": "`{old}` has moved, and `{new}` is in its place",

@@ -16,7 +16,7 @@ from probemark.inputs.clues.tables import edited_rows, live_table, written_table
 from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.values.source_constants import EDITED, fold
-from probemark.search.side import Side
+from probemark.search.sides.side import Side
 
 NAN = re.compile(r"\b(is)?nan\b", re.IGNORECASE)
 

@@ -10,7 +10,7 @@ from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.values.source_constants import EDITED, NEARBY, OWN, SourceConstants
 from probemark.search.clues import gather_clues
-from probemark.search.side import Side
+from probemark.search.sides.side import Side
 
 
 def gather_constants(catalog: Catalog, sides: list[Side], is_deep: bool) -> None:

@@ -9,9 +9,9 @@ from probemark import tuning
 from probemark.analysis.edits import OLD
 from probemark.inputs.recipes.recipe import Guesswork, Node
 from probemark.protocol.observation import Observation
-from probemark.search.edit_coverage import EditCoverage
-from probemark.search.side import Side
-from probemark.search.trial import Trial
+from probemark.search.sides.edit_coverage import EditCoverage
+from probemark.search.sides.side import Side
+from probemark.search.sides.trial import Trial
 
 
 @dataclass

@@ -4,7 +4,7 @@ from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import Node, Signature
 from probemark.runtime.runners import Runners
 from probemark.search.loading import SEARCH_LIMITS
-from probemark.search.trial import Trial, as_trials
+from probemark.search.sides.trial import Trial, as_trials
 
 
 class DigestFirst:

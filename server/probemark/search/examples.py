@@ -8,7 +8,7 @@ from probemark.inputs.recipes.written import with_surroundings
 from probemark.protocol.observation import Outcome
 from probemark.search.loading import PATIENT_LIMITS
 from probemark.search.search import Goal, Search
-from probemark.search.trial import Trial
+from probemark.search.sides.trial import Trial
 
 
 class ReachEverything(Goal):

@@ -17,8 +17,8 @@ from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import Guesswork, Node, actions_of, walk
 from probemark.protocol.observation import Observation
 from probemark.search.corpus import Corpus
-from probemark.search.edit_coverage import EditCoverage
-from probemark.search.trial import Trial
+from probemark.search.sides.edit_coverage import EditCoverage
+from probemark.search.sides.trial import Trial
 
 if TYPE_CHECKING:  # It is slow to import.
     from probemark.search.worlds.world_proposer import WorldProposer

@@ -18,12 +18,12 @@ from probemark.protocol.effects import Effect
 from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
 from probemark.search.digest_first import DigestFirst
-from probemark.search.edit_coverage import EditCoverage
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.proposer import Proposer
+from probemark.search.sides.edit_coverage import EditCoverage
+from probemark.search.sides.trial import Rendered, Trial, as_trials
 from probemark.search.tally import CommonFailure, Tally
 from probemark.search.target import LoadedTarget
-from probemark.search.trial import Rendered, Trial, as_trials
 from probemark.search.worlds.entries import entry_key
 from probemark.session.budget import Budget, Meter
 from probemark.source.source_file import Location

@@ -8,8 +8,8 @@ from probemark.inputs.generation.simplify import simpler
 from probemark.inputs.recipes.recipe import Node
 from probemark.runtime.runners import Runners
 from probemark.search.loading import SEARCH_LIMITS
+from probemark.search.sides.trial import Rendered, Trial, as_trials
 from probemark.search.target import LoadedTarget
-from probemark.search.trial import Rendered, Trial, as_trials
 from probemark.session.budget import Budget, Meter
 
 RunBatch = Callable[[list[Rendered]], Iterable[Trial]]

@@ -20,7 +20,7 @@ from probemark.protocol.running import RunnerSetup
 from probemark.search.constants import gather_constants
 from probemark.search.loading import LoadedVersions, import_modules, is_baseline, require_parsing, symbols_by_version
 from probemark.search.obstacles import NotRunnable, Obstacle
-from probemark.search.side import Side, edited_on_import
+from probemark.search.sides.side import Side, edited_on_import
 from probemark.search.worlds.entries import ApplicationMap
 from probemark.session.session import Session
 from probemark.source.outline import is_private

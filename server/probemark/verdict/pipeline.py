@@ -11,10 +11,11 @@ from probemark.solver.problem.job import SolverOptions
 from probemark.source.outline import is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
-from probemark.verdict.decision.evidence import Evidence, Place, SolverFindings
+from probemark.verdict.decision.evidence import BrokenCall, Evidence, Place, SolverFindings
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
 from probemark.verdict.runs.equivalence import uses_only
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
+from probemark.verdict.runs.lost_members import lost_member
 from probemark.verdict.solving.branches import solve_unmet, solve_unseen
 from probemark.verdict.solving.proof import attempt_proof
 from probemark.verdict.witnesses.checking import WitnessRunner
@@ -48,6 +49,9 @@ class Pipeline:
         # Whoever names a helper asks about the helper, so a difference that it shows stands.
         if evidence.broken_call:
             evidence = self.add_callers_evidence(evidence, self._session.callers_allowance(symbol.file))
+        # Among many targets, a lost member has a result of its own. Here its class must answer for it.
+        elif (evidence.runs or evidence.presence == "unaffected") and (name := lost_member(self._session, symbol)):
+            evidence = Evidence(evidence.target, broken_call=BrokenCall("member-gone", name))
         return self.conclude(evidence)
 
     def prove(self, symbol: Symbol, options: SolverOptions, searched: Evidence | None = None) -> Result:

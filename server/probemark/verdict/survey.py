@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.search.address import addresses, ledger_hash
-from probemark.search.edit_coverage import Coverage
 from probemark.search.examples import Example, ReachEverything, examples_of
 from probemark.search.obstacles import NotRunnable, Obstacle
 from probemark.search.search import explore
+from probemark.search.sides.edit_coverage import Coverage
 from probemark.search.tally import Tally
 from probemark.search.target import load_target
 from probemark.session.budget import Budget

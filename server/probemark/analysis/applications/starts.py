@@ -60,7 +60,9 @@ def seeds_of(graph: Graph, files: list[str]) -> Iterator[str]:
     for file in filter(is_test_file, files):
         is_fixtures = "conftest" in file or "fixtures" in file
         outline = graph.version.outline(file) if is_fixtures else None
-        for call in ast.walk(outline.tree) if outline else ():
+        if outline is None:
+            continue
+        for call in ast.walk(outline.tree):
             chain = dotted_name(call.func) if isinstance(call, ast.Call) and not (call.args or call.keywords) else None
             symbol = graph.resolve(file, chain) if chain and FILLS_DATABASE.match(chain[-1]) else None
             if symbol and not is_test_file(symbol.file) and graph.kind(symbol) == "function" and not symbol.owner:
@@ -91,7 +93,9 @@ def _calls_of(graph: Graph, files: list[str], factory: Symbol) -> Iterator[str]:
 
 def _calls_in(graph: Graph, file: str, factory: Symbol) -> Iterator[str]:
     outline = graph.version.outline(file)
-    for call in ast.walk(outline.tree) if outline else ():
+    if outline is None:
+        return
+    for call in ast.walk(outline.tree):
         if isinstance(call, ast.Call) and (dotted_name(call.func) or ("",))[-1] == factory.name:
             writer = _Arguments(graph, file)
             given = [writer.write(item) for item in call.args]

@@ -12,7 +12,7 @@ from probemark.analysis.graph import Symbol
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.protocol.world import DatabaseTable, EntryPoint, Want, WorldDescription
 from probemark.runtime.loaded_module import LoadedModule
-from probemark.search.side import Side
+from probemark.search.sides.side import Side
 from probemark.session.session import Session
 
 DEFINES_COMMANDS = re.compile(rb"^\s*(import|from) (click|typer|rich_click)\b", re.MULTILINE)

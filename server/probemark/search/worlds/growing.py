@@ -19,7 +19,7 @@ from probemark.inputs.scenarios.row_variants import Place, RowVariants
 from probemark.inputs.scenarios.services import Services, reply_key
 from probemark.inputs.scenarios.steering import steered
 from probemark.protocol.world import DatabaseTable, Want, WorldTrace
-from probemark.search.trial import Trial
+from probemark.search.sides.trial import Trial
 
 VALUES_IN_SQL = re.compile(r"'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b")
 SUBJECTS = ("email", "username")  # Besides its key, what a token may name a user by.

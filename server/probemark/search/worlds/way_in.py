@@ -16,7 +16,7 @@ from probemark.inputs.scenarios.actions import EntryFields
 NO_PROGRESS = len(tuning.PROGRESS_TURNS) - 1
 
 
-class Progress(NamedTuple):
+class Headway(NamedTuple):
     """How far a trial got."""
 
     stage: int  # An index into `tuning.PROGRESS_TURNS`.
@@ -48,7 +48,7 @@ class WayIn:
         turn = self._waiting[0][0] if self._waiting else math.inf
         return turn + len(self._depths) * tuning.DEEPER_TURN < tuning.PRESSING_TURN
 
-    def note(self, case: Node, progress: Progress) -> None:
+    def note(self, case: Node, progress: Headway) -> None:
         """Takes note of a case that went a new way."""
         if progress.depth > max(self._depths, default=0) * tuning.DEEPER_FACTOR:
             self._depths.append(progress.depth)
@@ -57,7 +57,7 @@ class WayIn:
         if progress.stage == self.stage:
             self.good.append(case)
 
-    def offer(self, part: Hashable, kind: str, progress: Progress, cases: Iterable[Node]) -> None:
+    def offer(self, part: Hashable, kind: str, progress: Headway, cases: Iterable[Node]) -> None:
         """Queues the variations of one part of a scenario. They are made only when their turn comes.
 
         Those of a scenario that got deeper go first, so that one check after another is passed.

@@ -16,11 +16,11 @@ from probemark.inputs.recipes.scenario import Scenario
 from probemark.inputs.scenarios.actions import EntryFields
 from probemark.protocol.observation import Need, Observation
 from probemark.protocol.world import EntryPoint, WorldTrace
-from probemark.search.edit_coverage import EditCoverage
-from probemark.search.trial import Trial
+from probemark.search.sides.edit_coverage import EditCoverage
+from probemark.search.sides.trial import Trial
 from probemark.search.worlds.entries import ApplicationMap, EntryKey, entry_key
 from probemark.search.worlds.growing import ScenarioGrower, Variation, shape_of_query, traces_of
-from probemark.search.worlds.way_in import NO_PROGRESS, Progress, WayIn
+from probemark.search.worlds.way_in import NO_PROGRESS, Headway, WayIn
 
 LONGEST_COMPLAINT = 600
 
@@ -86,7 +86,7 @@ class WorldProposer:
     def ask_for_world(self, trial: Trial) -> None:
         """Has a call tried again with services that answer, and with a scratch database."""
         if self._direct:
-            self._direct.offer("world", "forward", Progress(0), [in_scenario(trial.case, Scenario())])
+            self._direct.offer("world", "forward", Headway(0), [in_scenario(trial.case, Scenario())])
 
     def learn(self, trial: Trial) -> bool:
         """Queues the scenarios that follow from a trial's, and says whether it went a new way."""
@@ -128,13 +128,13 @@ class WorldProposer:
             self._offer(way, trial, self._grower.steer(trial, scenario, compared), progress)
 
     def _offer(
-        self, way: WayIn, trial: Trial, variations: Iterable[Variation], progress: Progress, is_new: bool = True
+        self, way: WayIn, trial: Trial, variations: Iterable[Variation], progress: Headway, is_new: bool = True
     ) -> None:
         for part, kind, scenarios in variations:
             cases = map(functools.partial(in_scenario, trial.case), scenarios)
             way.offer(part, kind if is_new or kind == "edited" else "query", progress, cases)
 
-    def _supply_files(self, way: WayIn, trial: Trial, progress: Progress) -> None:
+    def _supply_files(self, way: WayIn, trial: Trial, progress: Headway) -> None:
         """For the files and variables that a command or a request looked for."""
         scene = trial.case.value
         for need in dict.fromkeys([*trial.old.needs, *trial.new.needs]):
@@ -183,14 +183,14 @@ class WorldProposer:
         way = self._entries[entry_key(entry)] = WayIn(fields, share)
         way.effort = 0 if self._direct is None else self._direct.effort * share * tuning.NEEDLESS_ENTRY_SHARE
         first = fields.first(int(entry.kind == "request"))
-        way.offer("first", "edited", Progress(0), [_case_of(Scenario(actions=(action,))) for action in first])
+        way.offer("first", "edited", Headway(0), [_case_of(Scenario(actions=(action,))) for action in first])
 
     def _way_of(self, trial: Trial) -> WayIn | None:
         actions = actions_of(trial.case)
         return self._entries.get(entry_key(actions[-1].entry)) if actions else self._direct
 
-    def _progress(self, trial: Trial) -> Progress:
-        return Progress(self._stage(trial), max(map(_depth, trial.observations)))
+    def _progress(self, trial: Trial) -> Headway:
+        return Headway(self._stage(trial), max(map(_depth, trial.observations)))
 
     def _stage(self, trial: Trial) -> int:
         """An index into `tuning.PROGRESS_TURNS`."""

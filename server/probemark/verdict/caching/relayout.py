@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from probemark.analysis.normalized_source import LineMap
-from probemark.search.edit_coverage import Coverage
+from probemark.search.sides.edit_coverage import Coverage
 from probemark.search.tally import Tally
 from probemark.source.source_file import Location
 from probemark.verdict.decision.evidence import Obligation, Place

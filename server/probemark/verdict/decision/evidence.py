@@ -11,10 +11,10 @@ from probemark.analysis.spoiling.demand import DemandKind
 from probemark.inputs.recipes.render import Input
 from probemark.ledger.index import LedgerEntry
 from probemark.protocol.observation import Observation
-from probemark.search.edit_coverage import Coverage
 from probemark.search.examples import Example
 from probemark.search.obstacles import Obstacle
 from probemark.search.sameness import Aspect, Mismatch
+from probemark.search.sides.edit_coverage import Coverage
 from probemark.search.tally import Tally
 from probemark.source.source_file import Location
 
@@ -131,7 +131,7 @@ class Runs:
 
 BreakKind = Literal[
     "role", "awaited", "not-awaited", "accessor", "varargs", "varkw", "keyword-only", "gone", "renamed",
-    "positional-only", "moved", "required", "gone-on-import", "c-types",
+    "positional-only", "moved", "required", "gone-on-import", "c-types", "member-gone",
 ]  # fmt: skip
 
 

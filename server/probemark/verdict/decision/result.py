@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from probemark.analysis.graph import Symbol
-from probemark.search.edit_coverage import Coverage
+from probemark.search.sides.edit_coverage import Coverage
 from probemark.source.source_file import Location
 from probemark.verdict.decision.evidence import (
     Difference,

@@ -10,7 +10,7 @@ from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
 from probemark.search.search import Search
 from probemark.search.shrink import run_in, shrink
-from probemark.search.trial import Rendered, Trial
+from probemark.search.sides.trial import Rendered, Trial
 from probemark.session.budget import Budget
 from probemark.verdict.differences.reproduce import Reproducer
 from probemark.verdict.differences.showing import Rerun

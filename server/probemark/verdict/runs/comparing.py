@@ -8,8 +8,8 @@ from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.render import Input
 from probemark.search.search import Goal, Search
+from probemark.search.sides.trial import Trial
 from probemark.search.target import LoadedTarget
-from probemark.search.trial import Trial
 from probemark.session.budget import Budget
 from probemark.verdict.runs.findings import Findings
 from probemark.verdict.runs.obligations import unmet_sites

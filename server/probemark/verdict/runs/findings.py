@@ -16,7 +16,7 @@ from probemark.search.loading import PATIENT_LIMITS
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
 from probemark.search.search import Search
 from probemark.search.shrink import run_in, shrink
-from probemark.search.trial import Trial
+from probemark.search.sides.trial import Trial
 from probemark.session.budget import Budget, Meter
 from probemark.verdict.decision.evidence import Difference, Doubt
 from probemark.verdict.differences.reproduce import Flaky, Reproducer

@@ -11,7 +11,7 @@ from probemark.analysis.new_parameters import new_parameter_defaults, sites_clos
 from probemark.analysis.spoiling.demand import Demand
 from probemark.search.examples import ReachEverything
 from probemark.search.search import explore
-from probemark.search.side import Side
+from probemark.search.sides.side import Side
 from probemark.search.target import load_target
 from probemark.session.budget import Budget
 from probemark.verdict.runs.findings import Findings

@@ -7,7 +7,7 @@ from typing import Any
 from probemark.analysis.edits import OLD
 from probemark.analysis.graph import Symbol
 from probemark.protocol.sites import Site
-from probemark.search.edit_coverage import EditCoverage, RequiredSite
+from probemark.search.sides.edit_coverage import EditCoverage, RequiredSite
 from probemark.source.source_file import Location
 from probemark.verdict.decision.evidence import Obligation, ObligationProgress
 

@@ -5,12 +5,12 @@ import functools
 from probemark.analysis.edits import NEW, OLD
 from probemark.inputs.recipes.recipe import Node, actions_of, guesswork_of
 from probemark.runtime.runners import Runners
-from probemark.search.edit_coverage import ENTRY
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
 from probemark.search.search import Search
+from probemark.search.sides.edit_coverage import ENTRY
+from probemark.search.sides.trial import Trial
 from probemark.search.target import LoadedTarget
-from probemark.search.trial import Trial
 from probemark.search.worlds.entries import entry_key
 
 

@@ -13,7 +13,7 @@ from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.search import Goal, Search
-from probemark.search.trial import Trial
+from probemark.search.sides.trial import Trial
 from probemark.session.budget import Budget, Meter
 from probemark.verdict.runs.findings import Findings
 from probemark.verdict.runs.obligations import unmet_sites

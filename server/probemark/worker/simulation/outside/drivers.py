@@ -11,6 +11,7 @@ from ..core.patching import when_imported
 # By module: the attributes that lead to what connects.
 CONNECTING = {
     "psycopg": ("connect", "Connection.connect", "AsyncConnection.connect"),
+    "psycopg.pq": ("PGconn",),
     "psycopg2": ("connect", "_connect"),
     "MySQLdb": ("connect", "Connect", "Connection"),
     "mysql.connector": ("connect", "Connect"),
@@ -28,6 +29,7 @@ CONNECTING = {
     "zmq": ("Socket.connect", "Socket.bind"),
     "uvloop": ("Loop.create_connection",),
 }
+CONNECTING_METHODS = ("__init__", "connect", "connect_start", "ping")  # Of the classes among those.
 
 
 def install() -> None:
@@ -45,6 +47,6 @@ def _refuse(name: str, module: Any) -> None:
         holder = functools.reduce(getattr, owners, module)
         original = getattr(holder, last, None)
         if isinstance(original, type):  # It may stand in hints and in `isinstance`.
-            setattr(holder, last, type(last, (original,), {"__init__": refuse}))
+            setattr(holder, last, type(last, (original,), dict.fromkeys(CONNECTING_METHODS, refuse)))
         elif original is not None:
             setattr(holder, last, refuse)

@@ -10,7 +10,7 @@ from typing import Any
 from ..core.patching import when_imported
 from ..core.state import STATE, while_on
 from .connections import FakeSocket, FakeTransport
-from .redis_store import OK, RedisError, RedisStore, Scored, Status
+from .redis_store import OK, RedisError, RedisStore, Scored, StatusReply
 
 STORE = RedisStore()
 LENGTH = re.compile(rb"[*$](\d+)\r\n")
@@ -74,12 +74,12 @@ class _Session:
         if self._queued is None:
             return STORE.answer(words)
         self._queued.append(words)
-        return Status("QUEUED")
+        return StatusReply("QUEUED")
 
     def _encode(self, value: Any) -> bytes:
         is_new = self._protocol == 3
-        if isinstance(value, (Status, RedisError)):
-            return f"{'+' if isinstance(value, Status) else '-ERR '}{value}\r\n".encode()
+        if isinstance(value, (StatusReply, RedisError)):
+            return f"{'+' if isinstance(value, StatusReply) else '-ERR '}{value}\r\n".encode()
         if value is None:
             return b"_\r\n" if is_new else b"$-1\r\n"
         if isinstance(value, int):

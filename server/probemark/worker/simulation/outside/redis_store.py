@@ -10,7 +10,7 @@ from ....protocol.world import Record
 from ..core.state import STATE, as_json, as_text
 
 
-class Status(str):
+class StatusReply(str):
     """A reply that is no value."""
 
 
@@ -27,7 +27,7 @@ class _SortedSet(dict[bytes, float]):
         return sorted(self.items(), key=lambda pair: pair[::-1])
 
 
-OK = Status("OK")
+OK = StatusReply("OK")
 WITHOUT_EFFECT = frozenset({"client", "select", "auth", "watch", "unwatch", "readonly"})
 KINDS: dict[type, str] = {bytes: "string", dict: "object", list: "array", set: "set", _SortedSet: "sorted"}
 
@@ -87,8 +87,8 @@ class RedisStore:
             raise RedisError("the key holds the wrong kind of value")
         return self._values[key]
 
-    def do_ping(self) -> Status:
-        return Status("PONG")
+    def do_ping(self) -> StatusReply:
+        return StatusReply("PONG")
 
     def do_publish(self, channel: bytes, message: bytes) -> int:
         STATE.send({"kind": "redis", "to": as_text(channel), "body": as_text(message)})
@@ -123,7 +123,7 @@ class RedisStore:
     def do_setnx(self, key: bytes, value: bytes) -> int:
         return int(self.do_set(key, value, b"NX") is not None)
 
-    def do_mset(self, *pairs: bytes) -> Status:
+    def do_mset(self, *pairs: bytes) -> StatusReply:
         for key, value in zip(pairs[::2], pairs[1::2]):
             self.do_set(key, value)
         return OK
@@ -170,7 +170,7 @@ class RedisStore:
     def do_scan(self, _cursor: bytes, *options: bytes) -> list[Any]:
         return [b"0", self.do_keys(options[1] if options and options[0].upper() == b"MATCH" else b"*")]
 
-    def do_flushdb(self, *_options: bytes) -> Status:
+    def do_flushdb(self, *_options: bytes) -> StatusReply:
         self.clear()
         return OK
 
@@ -222,7 +222,7 @@ class RedisStore:
     def do_lrange(self, key: bytes, first: bytes, last: bytes) -> Any:
         return self._at(key, list)[_span(first, last)]
 
-    def do_ltrim(self, key: bytes, first: bytes, last: bytes) -> Status:
+    def do_ltrim(self, key: bytes, first: bytes, last: bytes) -> StatusReply:
         self._at(key, list)[:] = self.do_lrange(key, first, last)
         return OK
 

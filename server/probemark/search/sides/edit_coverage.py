@@ -15,7 +15,7 @@ from probemark.analysis.impact.members import member_changes
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.protocol.observation import Observation
 from probemark.protocol.sites import Site
-from probemark.search.side import Side
+from probemark.search.sides.side import Side
 from probemark.source.outline import Unit
 
 ENTRY = 1  # The index of a function's entry among its sites.
