@@ -5,6 +5,7 @@ import json
 import random
 import sys
 
+import pytest
 from capturing import captured, probemark, stored
 
 from harness import run, verdicts
