@@ -215,6 +215,7 @@ def test_later_checks_use_recordings_and_nothing_else_does(repo):
     assert done.code == 1 and done.json["results"][0]["message"] == "f('sesame') was 1, now 2"
 
 
+@pytest.mark.long
 def test_damaged_recordings_never_stop_a_check(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
     captured(repo, "tests.py")

@@ -58,7 +58,7 @@ def test_the_actions_script_judges_a_pull_request_in_a_shallow_clone(repo, tmp_p
 
 def test_pre_commit_runs_the_code_in_the_projects_environment(repo, tmp_path):
     hooks = tmp_path / "hooks"
-    for name in ("server", "examples/bikeshare"):
+    for name in ("server", "examples/bikeshare", "examples/invoices"):
         shutil.copytree(ROOT / name, hooks / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, hooks)
