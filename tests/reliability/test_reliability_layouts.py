@@ -43,6 +43,15 @@ def test_a_django_app(repo):
     assert contents(repo.root) == before
 
 
+def test_a_django_view_in_a_project_without_routes_or_users(repo):
+    view = """
+        from django.http import HttpRequest, HttpResponse
+        def ping(request: HttpRequest): return HttpResponse("«a→b»")
+    """
+    repo.edit({"conf.py": "SECRET_KEY = 'x'", "views.py": view, "pyproject.toml": "[tool.probemark]\napp = 'conf'"})
+    assert verdicts(repo.check()) == {"ping": "changed"}
+
+
 def test_a_setup_that_fails_is_named(repo):
     repo.edit({"app.py": "def f(): return «1→2»", "pyproject.toml": "[tool.probemark]\nsetup = 'import absent'"})
     assert "No module named 'absent' (in the setup setting)" in repo.check()["f"]["message"]

@@ -155,7 +155,8 @@ class DjangoApplication:
         """A request object for a function that takes one, as the middleware would have left it."""
         factory = self._test.RequestFactory()
         made = factory.generic(request.method, f"{request.path}?{request.query}", request.body, request.content_type)
-        made.user = self._user or import_module("django.contrib.auth.models").AnonymousUser()
+        if import_module("django.apps").apps.is_installed("django.contrib.auth"):
+            made.user = self._user or import_module("django.contrib.auth.models").AnonymousUser()
         made.session = {}
         return made
 
