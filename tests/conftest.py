@@ -6,6 +6,9 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+# Most tests in these folders start whole programs or frameworks.
+LONG_FOLDERS = {"capture", "lsp", "released", "reliability", "repair", "speed", "team", "world"}
+
 
 def pytest_addoption(parser):
     parser.addoption("--portable", action="store_true", help="run without fork and without the kernel's sandbox")
@@ -17,6 +20,11 @@ def pytest_configure(config):
     if config.getoption("portable"):
         os.environ["PROBEMARK_PORTABLE"] = "1"
         config.option.markexpr = f"({config.option.markexpr or 'kernel or not kernel'}) and not kernel"
+
+
+def pytest_itemcollected(item):
+    if item.path.parent.name in LONG_FOLDERS:
+        item.add_marker("long")
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import json
 import random
 import sys
 
-import pytest
 from capturing import captured, probemark, stored
 
 from harness import run, verdicts
@@ -106,7 +105,6 @@ TESTS = f"""
 CHANGED = ("Purse.total", "Leaf.depth", "seats", "called", "drained", "limit", "_inner", "outer")
 
 
-@pytest.mark.long
 def test_verify_decides_what_only_the_tests_reach(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
     done = probemark(repo, "verify", "--json", "--search-calls", 1400, "--", sys.executable, "tests.py")
@@ -215,7 +213,6 @@ def test_later_checks_use_recordings_and_nothing_else_does(repo):
     assert done.code == 1 and done.json["results"][0]["message"] == "f('sesame') was 1, now 2"
 
 
-@pytest.mark.long
 def test_damaged_recordings_never_stop_a_check(repo):
     repo.edit({"gate.py": GATE, "mod.py": LIBRARY, "tests.py": TESTS})
     captured(repo, "tests.py")

@@ -103,7 +103,6 @@ async def open_question(editor, number):
     return asked()
 
 
-@pytest.mark.long
 async def test_a_client_with_prompts_gets_one_edit_that_fits_what_was_typed_meanwhile(begin, model):
     stub = STUB.replace("\n", "\r\n").replace("...\r\n", "...")
     editor, buffer = await begin(stub, RICH, inputPrompt=True)
@@ -149,7 +148,6 @@ async def test_a_client_with_prompts_gets_one_edit_that_fits_what_was_typed_mean
     assert f"{count} passed" in tests.stdout
 
 
-@pytest.mark.long
 async def test_a_failure_a_cancel_and_a_dead_end_write_nothing_and_a_mint_can_start_from_nothing(begin, model):
     editor, buffer = await begin("RATE = 15\n", RICH, inputPrompt=True)
     place = {"uri": editor.uri(FILE)}

@@ -3,7 +3,6 @@
 import asyncio
 import json
 
-import pytest
 from lsp_editor import FEES, PATIENCE, RICH, commit, until
 from lsprotocol import types
 
@@ -48,7 +47,6 @@ class Buffer:
         return types.ApplyWorkspaceEditResult(applied=True)
 
 
-@pytest.mark.long
 async def test_a_rewrite_is_one_edit_and_right_whatever_was_typed_meanwhile(start, project):
     commit(project, {"locked.py": LOCKED})
     with ModelServer([fenced(WRONG), fenced(SIMPLE)]) as server:

@@ -7,7 +7,6 @@ import signal
 from pathlib import Path
 from random import Random
 
-import pytest
 from lsp_editor import commit, git, until
 from lsprotocol import types
 from test_lsp_bad_input import descendants
@@ -149,7 +148,6 @@ def is_running(pid):
     return False
 
 
-@pytest.mark.long
 async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
     root, temporary = tmp_path / "shop", tmp_path / "temporary"
     temporary.mkdir()

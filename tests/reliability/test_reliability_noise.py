@@ -6,8 +6,6 @@ import subprocess
 import sys
 from collections import Counter
 
-import pytest
-
 from fuzzing import ROUNDS
 
 HEADER = """\
@@ -54,7 +52,6 @@ def busy_machine():
             spinner.wait()
 
 
-@pytest.mark.long
 def test_two_hundred_comparisons_of_code_with_itself(repo):
     """Only the name of a local variable differs, which makes each function a target."""
     functions = [

@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from harness import contents, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/team/merge.sh"
@@ -57,7 +55,6 @@ def branch_out(repo, files):
     repo.git("switch", "--quiet", "main")
 
 
-@pytest.mark.long
 def test_each_status(repo):
     branch_out(repo, FILES)
     before = contents(repo.root)

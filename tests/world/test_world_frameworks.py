@@ -7,8 +7,6 @@ from applications import NOTES, SHOP, WORLD_BUDGET, edit
 
 from harness import run, verdicts
 
-pytestmark = pytest.mark.long
-
 # The application, the file, the edit, the target, and a pattern for the message.
 CHANGES = {
     "an owner filter of a REST view": (

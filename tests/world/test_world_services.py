@@ -7,8 +7,6 @@ from applications import WORLD_BUDGET
 
 from harness import verdicts
 
-pytestmark = pytest.mark.long
-
 RETRYING = """
     import requests
     def f():

@@ -47,7 +47,6 @@ def test_every_difference_has_a_script(repo, text):
         assert old == again != script_output(repo, difference["script"])
 
 
-@pytest.mark.long
 def test_a_request_is_witnessed_and_exported(repo):
     repo.commit(INVOICES)
     setup = "from probemark_world import world\nworld.row('invoice', {'id': 1, 'owner_id': 2})\nworld.sign_in(1)"
