@@ -18,7 +18,7 @@ def settings_evidence(session: Session, file: str) -> Evidence | None:
     """A difference if some request shows one. Otherwise doubt: a setting may matter to any request."""
     names = [_settings_in(session, side, file) for side in (OLD, NEW)]
     lone, shared = sorted(names[OLD] ^ names[NEW]), sorted(names[OLD] & names[NEW])
-    if not lone or not _holds_settings(session, file):
+    if not lone or not _is_in_django_project(session, file):
         return None
     line = Place.of(Symbol(file, lone[0]), session.graph).location.line
     doubt = Evidence(Place(MODULE, Location(file, line)), module_effect=ModuleEffect("setting", line, lone[0]))
@@ -41,6 +41,6 @@ def _settings_in(session: Session, side: int, file: str) -> set[str]:
     return {item for item in graph.names_in(name) if item.isupper() and graph.kind(Symbol(name, item)) == "variable"}
 
 
-def _holds_settings(session: Session, file: str) -> bool:
+def _is_in_django_project(session: Session, file: str) -> bool:
     application = session.application(file)
     return application is not None and application.framework == "django"

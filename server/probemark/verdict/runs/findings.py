@@ -60,15 +60,14 @@ class Findings:
             own_cost, found = self._found[kind]
             # Another status says more than what is stored or sent, and that more than another page.
             aspect = "output" if kind == ("response", "") else found.aspect
-            is_for_users = any(
+            has_response = any(
                 seen.story and seen.story.actions and seen.behavior.response for seen in (found.old, found.new)
             )
-            return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if is_for_users else 0)
+            return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if has_response else 0)
 
         ranked = [self._found[kind] for kind in sorted(self._found, key=rank)]
-        return tuple({(found.input.setup, found.input.call): found for _, found in ranked}.values())[
-            : tuning.MOST_DIFFERENCES
-        ]
+        by_input = {(found.input.setup, found.input.call): found for _, found in ranked}
+        return tuple(by_input.values())[: tuning.MOST_DIFFERENCES]
 
     def consider(self, trials: list[Trial]) -> None:
         """Counts a batch's agreements, keeps its mismatches, and follows up the most telling one that waits."""
@@ -136,7 +135,7 @@ class Findings:
             self._note_suspect(trial.input, trial.observations)
         return found is not None or not trial.old.counts_as_evidence
 
-    def _is_anothers(self, trial: Trial) -> bool:
+    def _is_request_through_other_edits(self, trial: Trial) -> bool:
         return bool(actions_of(trial.case)) and self._other_edits.may_have_run(trial)
 
     def _note_suspect(self, given: Input, observations: tuple[Observation, ...]) -> None:
@@ -266,7 +265,7 @@ class Findings:
                 and again.aspect == found.aspect
                 and (again.kind == found.kind or found.aspect in ("value", "state"))
             )
-            is_own = self.search.is_targets_doing(trial) and not self._is_anothers(trial)
+            is_own = self.search.is_targets_doing(trial) and not self._is_request_through_other_edits(trial)
             return bool(is_alike) and is_own and not self._other_edits.differ_without_target([trial.case], runners)
 
         def admit(other: Node) -> Node | None:
