@@ -153,13 +153,13 @@ def edit(repo, files, name, old, new):
     repo.write({name: text.replace(old, new).encode()})
 
 
-def script_output(repo, script, in_baseline=False):
+def script_output(repo, script, in_baseline=False, **variables):
     """What a script prints in the work tree, or in the baseline."""
     path = repo.root.parent / "script.py"
     path.write_text(script, encoding="utf-8")
     if in_baseline:
         repo.git("stash")
-    environment = {"PATH": os.defpath, "PYTHONHASHSEED": "0"}
+    environment = {"PATH": os.defpath, "PYTHONHASHSEED": "0", **variables}
     done = subprocess.run([sys.executable, "-B", path], cwd=repo.root, env=environment, capture_output=True, text=True)
     if in_baseline:
         repo.git("stash", "pop")

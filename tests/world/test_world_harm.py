@@ -33,6 +33,7 @@ CLIENTS = {
 def test_no_server_is_connected_to(repo, client):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         files = {".env": f"PORT={listener.getsockname()[1]}", "conf.py": LOADS_ENV}
+        files["pyproject.toml"] = '[tool.probemark]\ndatabase = "sqlite"'
         repo.edit({**files, "mod.py": f"from conf import PORT\n{CLIENTS[client]}"})
         result = repo.check(budget=0.3)["f"]
         assert select.select([listener], [], [], 0)[0] == []

@@ -10,6 +10,7 @@ from probemark.api.scripts import debugging_script, script_project, scripts_of
 from probemark.api.targets import locate_file, locate_pair, locate_target, open_pair, open_target, open_version
 from probemark.api.warm import warm_up
 from probemark.runtime.pool import Pool
+from probemark.runtime.postgres import postgres_programs
 from probemark.runtime.process import WorkerLost
 from probemark.runtime.script import reporting_script
 from probemark.search.address import PROBE_LIMITS, addresses, probes_of

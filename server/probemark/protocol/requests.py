@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .running import Call, RunnerSetup, UnitPosition
-from .world import Application
+from .world import Application, PostgresServer
 
 
 class WorkerRequest:
@@ -23,6 +23,7 @@ class StartRequest(WorkerRequest):
     code_cache: str
     writable: list[str]
     application: Application | None = None
+    postgres: PostgresServer | None = None
 
 
 class ForkRequest(WorkerRequest):

@@ -45,7 +45,10 @@ def usual_value(name: str, kind: str, number: int = 1) -> Any:
         person = PEOPLE[number - 1] if 0 < number <= len(PEOPLE) else f"user{number}"
         text = next((text for pattern, text in TEXTS if re.search(pattern, name)), f"{name.split('_')[-1]}{{n}}")
         return text.format(n=number, person=person, day=moment.date())
+    if kind == "texts":
+        return [usual_value(name.removesuffix("s"), "text", number)]
     values = {
+        "ints": [number],
         "int": number,
         "float": number + 0.5,
         "decimal": Decimal(number) + Decimal("0.50"),

@@ -8,7 +8,8 @@ from typing import Any, Literal
 WORLD_MODULE = "probemark_world"  # Inputs import `world` from it.
 
 ColumnKind = Literal[
-    "int", "float", "decimal", "bool", "text", "date", "datetime", "time", "duration", "uuid", "json", "bytes"
+    "int", "float", "decimal", "bool", "text", "date", "datetime", "time", "duration", "uuid", "json", "bytes",
+    "texts", "ints",
 ]  # fmt: skip
 # Where a value goes: into a request, onto a command line, into the reply of a service, or into the world itself.
 Slot = Literal[
@@ -18,6 +19,9 @@ Slot = Literal[
 Schema = dict[str, Any]  # JSON Schema, without references.
 Record = dict[str, str]  # Named parts, each as text that is equal exactly when the parts are.
 WORLD_SECONDS = 4.0  # Of processor time, for an input with a world. A fork's first request loads templates.
+WITHOUT_TRIGGERS = "SELECT set_config('session_replication_role', 'replica', true)"  # Until the transaction ends.
+POSTGRES_VARIABLE = "PROBEMARK_POSTGRES_URL"  # It tells a script of a scratch server.
+NOT_COMMITTED = " (not committed)"  # After the name of a row.
 CHANGE = ""  # In the record of a row, the key under which `added`, `changed` or `deleted` stands.
 
 
@@ -30,6 +34,18 @@ class Application:
     seeds: tuple[str, ...] = ()  # Statements with which the project's tests fill an empty database.
     environment: tuple[tuple[str, str], ...] = ()
     folder: str = ""  # From which `starts` are imported.
+    needs_postgres: bool = False
+
+
+@dataclass(frozen=True)
+class PostgresServer:
+    """A server whose databases may be made and dropped at will."""
+
+    host: str  # An address, or the folder of its socket.
+    port: int = 5432
+    user: str = "probemark"
+    password: str = ""
+    database: str = "postgres"  # One that is there.
 
 
 @dataclass
@@ -113,3 +129,8 @@ class WorldStory:
 def uses_world(setup: str) -> bool:
     """Whether an input with this setup builds a world of its own."""
     return f"from {WORLD_MODULE} import" in setup
+
+
+def list_kind(item: ColumnKind) -> ColumnKind:
+    """The kind of a column that holds an array of these."""
+    return "ints" if item == "int" else "texts"

@@ -5,7 +5,7 @@ from typing import Any
 
 from probemark import api
 from probemark.phrases import plural
-from probemark.report.unverified_reasons import obstacle_text
+from probemark.report.unverified_reasons import INSTALL_POSTGRES, obstacle_text
 
 Row = tuple[str, str, bool]  # A title, a text, and whether all is well.
 
@@ -62,6 +62,12 @@ def _application_rows(health: api.ApplicationHealth) -> list[Row]:
     counts = Counter(entry.kind == "request" for entry in found.entries)
     parts = (plural(counts[True], "route"), plural(counts[False], "command"), plural(len(found.tables), "table"))
     rows.append(("", f"{', '.join(parts)}; databases and services are simulated", True))
+    if guess.needs_postgres:
+        programs = api.postgres_programs()
+        text = (
+            f"a throwaway PostgreSQL server, from {programs}" if programs else f"SQLite stands in. {INSTALL_POSTGRES}"
+        )
+        rows.append(("database", text, bool(programs)))
     rows += [("seeds", seed.replace("\n", "; "), True) for seed in guess.seeds]
     return [*rows, ("variables", ", ".join(name for name, _ in guess.environment), True)]
 
@@ -71,6 +77,7 @@ def _application_json(health: api.ApplicationHealth) -> dict[str, Any]:
     return {
         "framework": guess.framework or None,
         "starts": list(guess.starts),
+        "database": "postgresql" if guess.needs_postgres and api.postgres_programs() else "sqlite",
         "seeds": list(guess.seeds),
         "variables": dict(guess.environment),
         "problem": found.problem or None,

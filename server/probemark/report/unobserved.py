@@ -2,7 +2,7 @@
 
 from probemark import api
 from probemark.analysis.impact.module_effects import ModuleEffect
-from probemark.phrases import plural
+from probemark.phrases import clip, plural
 
 EXAMPLE = "If an input can show it, add `# probemark: example CALL` above it; otherwise review the edit yourself."
 REVIEW = "Review the edit yourself."
@@ -17,6 +17,7 @@ UNSEEN = {
     "caught": ("nothing was raised that tells catching `{code}` on {line} from catching `{other}`", EXAMPLE),
     "unwinding": ("no exception passed through the `finally` clause around `{code}` on {line}", EXAMPLE),
     "data": ("a mistake in the edited lines of {code} would not have shown either", EXAMPLE),
+    "query": ("no rows could be made for a query that only one version sends: `{code}`", EXAMPLE),
     "hint": ("a library reads the edited hint on {line}, and no call shows what it makes of it", REVIEW),
     "pattern": (
         "the pattern {code} on {line} does not match the same texts as {other}, as far as can be told",
@@ -67,7 +68,7 @@ def unseen_text(place: api.UnseenPlace, tally: api.Tally, own_file: str) -> str:
     if place.in_baseline:
         words.append("the baseline")
     cause, advice = UNSEEN[place.kind]
-    cause = cause.format(code=place.code, other=place.other_code, line=" of ".join(words))
+    cause = cause.format(code=clip(place.code, 200), other=place.other_code, line=" of ".join(words))
     return f"no difference in {plural(tally.calls, 'call')}, but {cause}. {advice}"
 
 

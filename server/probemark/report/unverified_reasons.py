@@ -12,6 +12,11 @@ from probemark.source.syntax import Unparsable
 GIVE_AN_EXAMPLE = "Add `# probemark: example CALL` above it"
 DJANGO_SETTINGS = '`setup = "import django; django.setup()"` and `env = { DJANGO_SETTINGS_MODULE = "…" }`'
 PASS_IT_IN = "Pass in what varies (an id, a process number, a thread's timing), or add `# probemark: ignore`."
+FOR_POSTGRES = re.compile(r"^SQL for postg|through psycopg2?$|:5432$")
+INSTALL_POSTGRES = (
+    "Install PostgreSQL's server programs (on Debian, `apt install postgresql`), and probemark starts a throwaway one."
+)
+USE_POSTGRES = 'Set database = "postgresql" under [tool.probemark], and probemark starts a throwaway server.'
 OBSTACLES = {
     "gone-on-import": "it does not exist once its module is imported here, so it cannot be called. "
     "Add `# probemark: ignore`.",
@@ -153,6 +158,10 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
 
 
 def blocked_text(tally: api.Tally) -> str:
+    attempt = tally.unsimulated or (tally.blocked.subject if tally.blocked else "")
+    if FOR_POSTGRES.search(attempt):
+        advice = USE_POSTGRES if api.postgres_programs() else INSTALL_POSTGRES
+        return f"not checked: it needs {tally.unsimulated or 'a PostgreSQL server'}. {advice}"
     if tally.unsimulated:
         advice = "Move that into a function of its own, so that the rest can be checked, or add `# probemark: ignore`."
         return f"not checked: it needs {tally.unsimulated}, which cannot be simulated. {advice}"

@@ -54,6 +54,7 @@ class Launch:
     processes: str = "auto"
     setup: str = ""
     application: Application | None = None
+    postgres_programs: str = ""  # Their folder, if the application is to have a server.
 
     @property
     def has_ordered_imports(self) -> bool:
@@ -135,6 +136,7 @@ class Host:
         """Starts a worker and has it close its sandbox. Returns its connection, its id and a function that ends it."""
         scratch, executable = self._scratch, self.launch.executable
         folder = str(scratch.new_work_folder())
+        server = scratch.postgres(self.launch.postgres_programs) if self.launch.postgres_programs else None
         try:
             child, connection = system.start_connected([executable, "-S", str(BOOT)], folder, self._environment())
         except OSError as error:
@@ -149,7 +151,9 @@ class Host:
 
         writable = [str(scratch.work), str(scratch.code)]
         launch, use_kernel = self.launch, system.has_kernel_sandbox()
-        request = StartRequest(folder, use_kernel, launch.setup, str(scratch.code), writable, launch.application)
+        request = StartRequest(
+            folder, use_kernel, launch.setup, str(scratch.code), writable, launch.application, server
+        )
         with contextlib.suppress(OSError):  # Waiting for its first reply shows that it has gone.
             connection.send(encode(request))
         return connection, child.pid, stop

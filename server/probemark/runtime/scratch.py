@@ -10,6 +10,8 @@ from pathlib import Path
 from probemark import system
 from probemark.errors import UserError
 from probemark.protocol.overlay import IN_FILE
+from probemark.protocol.world import PostgresServer
+from probemark.runtime.postgres import ThrowawayServer
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.version import Version
 
@@ -26,7 +28,8 @@ class Scratch:
         self.watchdog = system.Watchdog(str(self.folder))
         self.work, self.code, self._blobs = (self.folder / name for name in ("work", "code", "blobs"))
         for folder in (self.work, self.code, self._blobs):
-            folder.mkdir()
+            folder.mkdir(0o700)
+        self._postgres: ThrowawayServer | None = None
         self._most_blobs = MOST_BLOBS
         self._numbers = itertools.count()
         self._written: dict[bytes, Path] = {}
@@ -35,6 +38,12 @@ class Scratch:
         folder = self.work / f"{next(self._numbers):06}"
         folder.mkdir()
         return folder
+
+    def postgres(self, programs: str) -> PostgresServer:
+        """The pool's one server, which is started when it is first asked for."""
+        if self._postgres is None or not self._postgres.is_running():
+            self._postgres = ThrowawayServer(programs, self.folder / f"pg{next(self._numbers)}", self.watchdog)
+        return self._postgres.address
 
     def overlay(self, version: Version) -> dict[str, str | None]:
         """A version's overlay as files that a worker can read but not write. Every request carries it."""
@@ -61,6 +70,8 @@ class Scratch:
         return str(path)
 
     def close(self) -> None:
+        if self._postgres:
+            self._postgres.close()
         self.watchdog.clean_up()
 
 

@@ -19,7 +19,7 @@ from probemark.source.source_file import is_source
 
 CARRIED = ("protocol", "system", "worker")
 LEFT_OUT = ("worker/recording/", "worker/boot", "worker/bisim", "worker/parser")
-ONLY_FOR_WORLDS = ("database/", "frameworks/", "lifecycle", "world")  # In `worker/simulation`.
+ONLY_FOR_WORLDS = ("database/", "orm/", "frameworks/", "lifecycle", "world")  # In `worker/simulation`.
 PURPOSES = {  # By the function of `worker.script` that the program calls.
     "show": "Makes one call in a sandbox, and prints what it did. Run it from the root of either version.",
     "report": "Makes the call that its argument describes, and prints what it did as JSON.",

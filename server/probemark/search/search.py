@@ -120,7 +120,7 @@ class Search:
         """Lets inputs set up a world, use their result, and call the target's siblings. It precedes the first batch."""
         self._proposer.scenes = Scenes(self.cases, self.target.sides[0].own_symbols()[0])
         self.cases.siblings, self._may_build_worlds = self.target.siblings(), True
-        if self.target.catalog.code.world.has_own_sql:
+        if self.target.catalog.code.world.driver:
             self._offer_world_values()
 
     @property
@@ -327,7 +327,7 @@ class Search:
         """Lets a call that wanted a service, a program or a database have a simulated one."""
         kinds = {effect.kind for effect in trial.old.behavior.effects}
         catalog = self.target.catalog
-        may_query = catalog.code.world.has_own_sql and "execute" in catalog.source_constants.words
+        may_query = catalog.code.world.driver and "execute" in catalog.source_constants.words
         is_wanted = may_query or not kinds.isdisjoint(ANSWERED_BY_A_WORLD) or trial.has_world
         if is_wanted and self._may_build_worlds and not self.target.application.is_application and not self.uses_worlds:
             self._build_worlds()

@@ -11,6 +11,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.shared_state import functions_sharing_state
 from probemark.inputs.inference.catalog import Catalog
+from probemark.inputs.inference.world_values import driver_in
 from probemark.inputs.recipes.recipe import Name, Node, Scene, Signature
 from probemark.inputs.recipes.render import Input, InputScope, render
 from probemark.inputs.recipes.shapes import read_signature
@@ -79,7 +80,7 @@ class LoadedTarget(LoadedVersions):
         self.stored_inputs = [dataclasses.replace(entry.input, as_version_1=False) for entry in stored]
         invalid = session.ledger.entries(last.symbol, "invalid")
         self.ruled_out = [(entry.record.setup, entry.record.call) for entry in invalid]
-        self.catalog.code.world.has_own_sql = b"sqlite3" in (first.version.read(first.symbol.file) or b"")
+        self.catalog.code.world.driver = driver_in(first.version.read(first.symbol.file) or b"")
         self.scope = self._scope()
         self.instrument()
         avoided: list[str] = []  # One list for all sides, so that they keep reading the same members.

@@ -23,6 +23,7 @@ from probemark.runtime.host import Launch
 from probemark.runtime.import_job import ImportJob
 from probemark.runtime.loaded_module import Placed
 from probemark.runtime.pool import Pool
+from probemark.runtime.postgres import postgres_programs
 from probemark.session.budget import Allowance, Budget
 from probemark.session.cache_store import CacheStore
 from probemark.source.interpreter import Interpreter, find_interpreter
@@ -166,8 +167,8 @@ class Session:
 
     def application(self, file: str) -> Application | None:
         """How the project is started for a file. It is the same for all versions, so that they get the same world."""
-        versions = (self.new.untracked, self.old.untracked)
-        return next(filter(None, (application_for(_graph(version), file) for version in versions)), None)
+        new, old = (application_for(_graph(version.untracked), file) for version in (self.new, self.old))
+        return dataclasses.replace(new, needs_postgres=True) if new and old and old.needs_postgres else new or old
 
     def import_job(
         self, name: str, file: str, counted_on_import: tuple[Placed, ...] = (), file_being_edited: str | None = None
@@ -177,7 +178,9 @@ class Session:
         version = self.versions[name].untracked
         python = _interpreter(version, posixpath.dirname(file), self.options).executable
         application = self.application(file)
-        launch = Launch(python, tuple(sorted(settings.env.items())), settings.processes, settings.setup, application)
+        programs = postgres_programs() if application and application.needs_postgres else ""
+        environment = tuple(sorted(settings.env.items()))
+        launch = Launch(python, environment, settings.processes, settings.setup, application, programs)
         path = tuple(search_path(placement, version.root, settings))
         if application and application.starts and Path(application.folder) not in path:
             path += (Path(application.folder),)

@@ -47,6 +47,7 @@ class Settings:
     setup: str = ""
     app: str | bool = True
     seeds: tuple[str, ...] | None = None
+    database: str = "auto"
     test_command: str = ""
     import_timeout: float = 15.0
     memory: int = 512
@@ -134,6 +135,7 @@ RULES: dict[str, Rule] = {
         lambda value: _is_code_list(value, "exec"),
         'a list of Python statements, such as ["from shop.demo import fill; fill()"]',
     ),
+    "database": (lambda value: value in ("auto", "sqlite", "postgresql"), '"auto", "sqlite" or "postgresql"'),
     "import-timeout": SECONDS,
     "memory": (lambda value: type(value) is int and 64 <= value < 1 << 30, "a number of megabytes, at least 64"),
     "processes": (lambda value: value in ("auto", "fork", "spawn"), '"auto", "fork" or "spawn"'),

@@ -21,6 +21,7 @@ from .offline import output_offline
 from .processes import (
     IN_OWN_TREE,
     current_folder_of,
+    end_at_once,
     end_member,
     end_tree,
     forget_ended_children,
@@ -29,5 +30,6 @@ from .processes import (
     lower_own_priority,
     passing_signals_to,
     set_tree_niceness,
+    without_privileges,
 )
 from .watchdog import Watchdog

@@ -17,7 +17,8 @@ _set_timer, _set_handler = signal.setitimer, signal.signal  # The worker replace
 class Containment:
     """Closes the system's own sandbox around this process and its forks. That cannot be undone."""
 
-    def __init__(self, writable: list[str], use_kernel: bool) -> None:
+    def __init__(self, writable: list[str], use_kernel: bool, may_connect_locally: bool = False) -> None:
+        """With `may_connect_locally` it can reach sockets that are files, though still no network."""
         for limit, value in ((resource.RLIMIT_FSIZE, FILE_SIZE_LIMIT), (resource.RLIMIT_CORE, 0)):
             with contextlib.suppress(OSError, ValueError):
                 resource.setrlimit(limit, (value, value))
@@ -27,7 +28,9 @@ class Containment:
                 from . import linux
 
                 self._kernel = linux
-        self.layers = self._kernel.contain(writable) if self._kernel else []  # Those in force, by name.
+        self.layers = (
+            self._kernel.contain(writable, may_connect_locally) if self._kernel else []
+        )  # Those in force, by name.
 
     def forbid_forks(self) -> None:
         """Keeps this process from starting others, where the kernel can. Threads stay possible."""

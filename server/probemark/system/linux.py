@@ -51,17 +51,18 @@ ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 LOAD, AND, JUMP_EQUAL, JUMP_AT_LEAST, JUMP_ANY_BIT, RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
 ALLOW, SUCCEED, DENY, ABSENT = 0x7FFF0000, 0x50000, 0x50000 | 1, 0x50000 | 38
 CLONE_THREAD = 0x10000
+UNIX, INET, INET6 = 1, 2, 10
 
 Instruction = tuple[int, int, int, int]
 
 
-def contain(writable: list[str]) -> list[str]:
+def contain(writable: list[str], may_connect_locally: bool) -> list[str]:
     """Lets this process write only in these folders, and reach no other. Returns the layers that are in force."""
     if _call(_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0:
         return []
     landlock = _restrict_files(writable)
     layers = [f"Landlock {landlock}"] if landlock else []
-    if _install(_base_filter(landlock)):
+    if _install(_base_filter(landlock, may_connect_locally)):
         layers.append("seccomp" if landlock else "read-only seccomp")
     return layers
 
@@ -108,15 +109,16 @@ def _restrict_files(writable: list[str]) -> int:
     return 0 if failed else version
 
 
-def _base_filter(landlock: int) -> list[Instruction]:
+def _base_filter(landlock: int, may_connect_locally: bool) -> list[Instruction]:
     """The seccomp rules for every worker, which make up for what this version of Landlock does not cover."""
-    rules: list[Instruction] = []
+    rules = _rule(REFUSED["connect"], [_answer(ALLOW)]) if may_connect_locally else []
     for numbers in (REFUSED if landlock else REFUSED | ALTERING).values():
         rules += _rule(numbers, [_answer(DENY)])
     for numbers in SKIPPED.values():
         rules += _rule(numbers, [_answer(SUCCEED)])
     # A socket may exist (event loops need a pair) but never gets an address.
-    families = [(JUMP_EQUAL, 3 - index, 0, family) for index, family in enumerate((1, 2, 10))]
+    allowed = (UNIX,) if may_connect_locally else (UNIX, INET, INET6)
+    families = [(JUMP_EQUAL, len(allowed) - index, 0, family) for index, family in enumerate(allowed)]
     rules += _rule(SOCKET, [(LOAD, 0, 0, _argument(0)), *families, _answer(DENY), _answer(ALLOW)])
     rules += _rule(SENDTO, [(LOAD, 0, 0, _argument(5)), (JUMP_EQUAL, 0, 1, 0), _answer(ALLOW), _answer(DENY)])
     if landlock < 3:

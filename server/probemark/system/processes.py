@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pathlib import Path
     from subprocess import Popen
 
 IN_OWN_TREE: dict[str, Any] = {"start_new_session": True}  # Arguments for `Popen` that make `end_tree` work.
 FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 PASSED_ON = (*FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+NOBODY = 65534
 
 _fork = os.fork  # Users' code may replace it.
 
@@ -98,3 +100,18 @@ def _has_the_keyboard() -> bool:
         with contextlib.suppress(OSError):
             return os.tcgetpgrp(descriptor) == os.getpgrp()
     return False
+
+
+def without_privileges(folder: Path) -> dict[str, Any]:
+    """Arguments for `Popen` with which a program that refuses to run as root is nobody, and owns this folder."""
+    if os.geteuid() != 0:
+        return {}
+    folder.parent.chmod(0o711)
+    os.chown(folder, NOBODY, NOBODY)
+    return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+
+def end_at_once(server: Popen[bytes]) -> None:
+    """Has a PostgreSQL server end its own processes and free its shared memory, and waits for that."""
+    server.send_signal(signal.SIGQUIT)
+    server.wait()

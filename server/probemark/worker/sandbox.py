@@ -57,7 +57,7 @@ class Sandbox:
         self._kept = WorldState({}, {}, request.folder)
         self._modes = FileModes()
         sys.argv[:] = self._arguments = ["probemark"]
-        self.containment = system.Containment(request.writable, request.use_kernel)
+        self.containment = system.Containment(request.writable, request.use_kernel, bool(request.postgres))
         sys.dont_write_bytecode = True
         self.guard.install(self.reads.install(), self.needs.install(), self._modes.install())
         watch_variables(self.reads.on_variable, self.needs.on_variable)
@@ -70,7 +70,11 @@ class Sandbox:
         # Log text and warnings are not behavior, wherever a handler would send them.
         setattr(logging.Logger, "callHandlers", lambda logger, record: None)  # noqa: B010
         warnings.simplefilter("ignore")
-        drivers.install()
+        drivers.install(has_postgres=bool(request.postgres))
+        self._postgres = request.postgres
+        if request.postgres:
+            self.guard.let_reach(request.postgres.host, request.postgres.port)
+            self.clock_and_random.awaits_real_server = True
         self.writes = ProjectWrites()
         self.simulation: Simulation | None = None
         if request.application:
@@ -83,7 +87,7 @@ class Sandbox:
         if self.simulation is None:
             from .simulation.lifecycle import Simulation
 
-            self.simulation = Simulation(application, self.importer.is_project_file, self.writes)
+            self.simulation = Simulation(application, self.importer.is_project_file, self.writes, self._postgres)
         return self.simulation
 
     def move_to(self, folder: str) -> None:

@@ -11,16 +11,18 @@ import importlib
 import json
 import os
 import shutil
+import socket
 import sys
 import tempfile
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from .. import system
 from ..protocol import replies, requests
 from ..protocol.observation import Observation
 from ..protocol.running import Call, RunnerSetup
-from ..protocol.world import WORLD_SECONDS, Application
+from ..protocol.world import POSTGRES_VARIABLE, WORLD_SECONDS, Application, PostgresServer
 from .observing.lazy import settle
 from .sandbox import Sandbox
 from .serve import Worker
@@ -30,6 +32,10 @@ from .world.fake_clock_and_random import FakeClockAndRandom
 
 STEPS = 2_000_000
 KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "CONDA_PREFIX")
+ASK_FOR_SERVER = (
+    f"This input needs PostgreSQL. Set {POSTGRES_VARIABLE} to the URL of a scratch server, on which it may make and "
+    "drop databases called probemark_NUMBER."
+)
 
 Project = dict[str, Any]
 
@@ -46,16 +52,16 @@ def debug(setup: str, call: str, project: Project) -> None:
     """A debugger needs its own connection, threads and clock, so only the date is set, and nothing is refused."""
     from .simulation.lifecycle import Simulation
 
-    root, writes = os.path.realpath(os.getcwd()), ProjectWrites()
+    root, writes, server = os.path.realpath(os.getcwd()), ProjectWrites(), _server(project)
     os.environ.update(project["environment"])
     sys.path[:0] = _search_path(root, project)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         writes.enter_project(root, folder)
-        drivers.install()
+        drivers.install(has_postgres=bool(server))
         FakeClockAndRandom().pin_datetime()
         simulation = Simulation(
-            _application(project), lambda path: path.startswith(root) and "-packages" not in path, writes
+            _application(project), lambda path: path.startswith(root) and "-packages" not in path, writes, server
         )
         with writes.during_import():
             exec(project["setup"], {"__name__": "setup"})
@@ -85,17 +91,22 @@ class _Kept:
 def _print_run(call: Call, project: Project, describe: Callable[[Observation], str]) -> None:
     """Runs the call in a sandbox, prints its description, and ends the process."""
     root, folder = os.path.realpath(os.getcwd()), os.path.realpath(tempfile.mkdtemp())
+    server = _server(project)
     kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
     os.environ.clear()
     os.environ.update({**kept, **project["environment"]})
     with open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace") as output:
         os.dup2(2, 1)  # What an import prints is not the input's doing.
         work, code = (tempfile.mkdtemp(dir=folder) for _ in range(2))
-        use_kernel, application = system.has_kernel_sandbox(), _application(project)
-        sandbox = Sandbox(requests.StartRequest(work, use_kernel, project["setup"], code, [folder], application))
+        use_kernel, application = system.has_kernel_sandbox() and not server, _application(project)
+        sandbox = Sandbox(
+            requests.StartRequest(work, use_kernel, project["setup"], code, [folder], application, server)
+        )
         try:
             seen = _run(sandbox, root, call, project)
             print(seen if isinstance(seen, str) else describe(seen), file=output)
+            if application and application.needs_postgres and not server and getattr(seen, "is_blocked", False):
+                print(ASK_FOR_SERVER, file=output)
         finally:
             with sandbox.guard.paused(), contextlib.suppress(OSError):
                 os.chdir(root)
@@ -122,6 +133,17 @@ def _run(sandbox: Sandbox, root: str, call: Call, project: Project) -> Observati
 
 def _application(project: Project) -> Application | None:
     return Application(**project["application"]) if project["application"] else None
+
+
+def _server(project: Project) -> PostgresServer | None:
+    """The one that the environment names, if the project needs one. Without it, SQLite stands in as far as it can."""
+    application, url = _application(project), urlsplit(os.environ.get(POSTGRES_VARIABLE, ""))
+    if not (application and application.needs_postgres and url.scheme):
+        return None
+    host, port = parse_qs(url.query).get("host", [url.hostname or "localhost"])[0], url.port or PostgresServer.port
+    address = host if host.startswith("/") else socket.gethostbyname(host)
+    user, password = unquote(url.username or "postgres"), unquote(url.password or "")
+    return PostgresServer(address, port, user, password, url.path.strip("/") or PostgresServer.database)
 
 
 def _search_path(root: str, project: Project) -> list[str]:

@@ -192,7 +192,7 @@ class Worker:
         with self._sandbox.writes.during_import():
             module = importlib.import_module(name)
             if self._sandbox.simulation:
-                self._sandbox.simulation.after_import()
+                self._sandbox.simulation.after_import(source for source, _ in self._importer.loaded.values())
         return module
 
     def _before_module(self, module: ModuleType, path: str) -> None:

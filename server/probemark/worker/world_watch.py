@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,9 @@ if TYPE_CHECKING:  # Importing it is slow, and most code needs no world.
 ACCIDENTS = frozenset({
     "OperationalError", "ProgrammingError", "InterfaceError", "StatementError", "InvalidRequestError", "FieldError",
     "ArgumentError", "MissingGreenlet", "ImproperlyConfigured", "JSONDecodeError", "MissingSchema", "InvalidURL",
+    "NotSupportedError", "SyntaxOrAccessError", "CompileError", "UnsupportedCompilationError",
 })  # fmt: skip
+WRITERS_OF_SQL = ("django.db.", "django.contrib.postgres.", "sqlalchemy.sql.", "sqlalchemy.dialects.")
 
 SIMULATED = frozenset({
     "django", "flask", "werkzeug", "flask_sqlalchemy", "flask_login", "fastapi", "starlette", "sqlalchemy", "sqlmodel",
@@ -68,6 +71,8 @@ class WorldWatch:
             observation.world = trace
         if self._call.show and observation.world:
             observation.story = state.story
+        if self.simulation.lacks_postgres and (failure := state.crash or error) and _is_about_sql(failure):
+            state.cannot_simulate(f"SQL for postgresql that SQLite does not take ({type(failure).__name__})")
         observation.unsimulated = state.unsimulated
         if any(isinstance(item, OverflowError) and "SQLite" in str(item) for item in (error, state.crash)):
             observation.ending = (
@@ -94,6 +99,14 @@ def is_plumbing(value: Any) -> bool:
     return "-packages" in file or is_simulated(value)
 
 
+def _is_about_sql(error: BaseException) -> bool:
+    """Whether a library failed by accident while it wrote a query."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return not _is_an_answer(error) and str(frame.f_globals.get("__name__")).startswith(WRITERS_OF_SQL)
+
+
 def _is_an_answer(error: BaseException) -> bool:
     """Whether a library raised it to tell its caller something, as with `NotFound` or `HTTPError`."""
-    return type(error).__module__ != "builtins" and type(error).__name__ not in ACCIDENTS
+    kinds = [cls.__name__ for cls in type(error).__mro__]
+    is_accident = not ACCIDENTS.isdisjoint(kinds[:1] if type(error).__module__.startswith("sqlalchemy") else kinds)
+    return type(error).__module__ != "builtins" and not is_accident

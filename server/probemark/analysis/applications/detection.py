@@ -5,6 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from probemark.analysis.applications.libraries import FRAMEWORKS, Framework, libraries_reached
+from probemark.analysis.applications.postgres import needs_postgres
 from probemark.analysis.applications.starts import Start, app_starts, django_start, seeds_of
 from probemark.analysis.applications.variables import variables_of
 from probemark.analysis.graph import Graph
@@ -48,11 +49,14 @@ def _application_in(graph: Graph, folder: str, framework: Framework | None) -> A
         found = [*django_start(graph, folder, files), *app_starts(graph, files)]
         starts = [start for start in found if start.framework == (framework or found[0].framework)]
     variables = tuple(sorted(variables_of(version, folder, files).items()))
+    is_postgres = (
+        needs_postgres(version, folder, files) if settings.database == "auto" else settings.database != "sqlite"
+    )
     if not starts:
-        return Application(environment=variables)
+        return Application(environment=variables, needs_postgres=is_postgres)
     seeds = tuple(seeds_of(graph, files)) if settings.seeds is None else settings.seeds
     texts, home = tuple(dict.fromkeys(start.text for start in starts)), starts[0].folder or version.path_of(folder)
-    return Application(starts[0].framework, texts, seeds, variables, home)
+    return Application(starts[0].framework, texts, seeds, variables, home, is_postgres)
 
 
 def _given_start(graph: Graph, files: list[str], given: str, framework: Framework | None) -> Start:

@@ -16,7 +16,7 @@ FRAMEWORKS: dict[str, Framework] = {
 }  # fmt: skip
 SERVICES = frozenset({
     "sqlalchemy", "sqlmodel", "requests", "httpx", "aiohttp", "urllib3", "boto3", "botocore", "redis", "celery", "huey",
-    "rq", "dramatiq", "click", "typer", "pydantic_settings",
+    "rq", "dramatiq", "click", "typer", "pydantic_settings", "psycopg", "psycopg2", "psycopg_pool", "asyncpg",
 })  # fmt: skip
 # Their classes are there to be derived from, and it is the framework that makes the objects and calls the methods.
 CALLING_BACK = frozenset({*FRAMEWORKS, "wtforms", "django_filters", "flask_restful", "flask_restx", "flask_admin"})

@@ -152,7 +152,8 @@ def _former_node(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) -> 
                 setattr(node, field, getattr(old.node, field, None))
         swapped: ast.expr = node
         return swapped if type(old.node) is type(node) and getattr(node, "op", None).__class__ is not ast.Not else None
-    texts = ["\n".join(step.unit.outline.lines) if old.kind != "local" else step.unit.text for step in steps]
+    is_inside = old.kind in ("local", "parameter")
+    texts = [step.unit.text if is_inside else "\n".join(step.unit.outline.lines) for step in steps]
     names = [old.last_name, new.last_name]
     is_own = old.kind != "library" and (old.kind != "Attribute" or any(map(_is_defined_in_project, [edits] * 2, names)))
     if names[0].strip("_") == names[1].strip("_") and (old.kind == "Attribute" or old.kind != new.kind):
@@ -167,7 +168,7 @@ def _former_node(edits: Edits, place: EditedPlace, steps: tuple[Step, Step]) -> 
     if old.kind == "Attribute":
         node.attr = old.value
         return node if isinstance(node, ast.Attribute) else None
-    text = old.value if old.kind in ("local", "parameter") else _importing(edits, old)
+    text = old.value if is_inside else _importing(edits, old)
     return ast.parse(text, mode="eval").body if text else None
 
 

@@ -10,6 +10,8 @@ from probemark.protocol.world import DatabaseTable, WorldDescription
 GET = "$a.get($0, $1)"
 SESSION = re.compile(r"(sqlalchemy|sqlmodel)\.[\w.]+:(Async)?(Session|scoped_session)")
 REQUEST = re.compile(r"django\.[\w.]+:(Http|WSGI)Request")
+CONNECTION = re.compile(r"(sqlite3|psycopg2?)[\w.]*:[cC]onnection")
+DRIVERS = ("sqlite3", "psycopg2", "psycopg")
 USER_NAMES = re.compile(r"(\w+_)?(user|owner|author|member|actor)")
 
 
@@ -18,7 +20,7 @@ class WorldValues:
 
     def __init__(self) -> None:
         self.description: WorldDescription | None = None
-        self.has_own_sql = False  # The code in play uses `sqlite3` by itself.
+        self.driver = ""  # Through which the code in play sends SQL of its own.
 
     def for_class(self, key: str) -> list[Node]:
         """The ways to an object of the class with this key."""
@@ -33,7 +35,8 @@ class WorldValues:
             return [form("$a.session($0)", fixed("Async" in key), names=[WORLD])]
         if REQUEST.fullmatch(key) and self.description.framework == "django":
             return [form("$a.incoming()", names=[WORLD])]
-        return [form("$a.connection()", names=[WORLD])] if key == "sqlite3:Connection" else []
+        driver = CONNECTION.fullmatch(key)
+        return _connections(driver[1]) if driver else []
 
     def slot_for(self, parameter: Parameter) -> Shape | None:
         """The slot of a parameter whose hint or, without one, whose name says that it takes such a thing."""
@@ -67,14 +70,21 @@ class WorldValues:
             return self.for_class("django.http.request:HttpRequest")
         if name in ("session", "db", "db_session") and tables and self.description.framework != "django":
             return [form("$a.session()", names=[WORLD])]
-        is_connection = self.has_own_sql and name in ("conn", "connection", "con", "db")
-        return self.for_class("sqlite3:Connection") if is_connection else []
+        return _connections(self.driver) if self.driver and name in ("conn", "connection", "con", "db") else []
 
 
 def handed_out(case: Node) -> list[tuple[str, int]]:
     """The table and the number of each row whose object a case is given."""
     forms = (node for _, node in walk(case) if node.kind == "form" and node.value.expression == GET)
     return [(node.children[0].value, node.children[1].value) for node in forms]
+
+
+def driver_in(source: bytes) -> str:
+    return next((name for name in DRIVERS if name.encode() in source), "")
+
+
+def _connections(driver: str) -> list[Node]:
+    return [form("$a.connection()" if driver == "sqlite3" else f"$a.connection({driver!r})", names=[WORLD])]
 
 
 def _rows_of(table: DatabaseTable) -> list[Node]:

@@ -73,7 +73,9 @@ def column_variants(column: TableColumn, constants: SourceConstants) -> list[Any
     elif column.kind == "text":
         texts = (MARKUP, "", *code_texts(constants), "Two Words\nand more " * 20)
         found += (text[: column.longest] for text in texts)
-    return list(dict.fromkeys(found)) if column.kind != "json" else found
+    elif column.kind in ("texts", "ints"):
+        found += [[], [*found[0], *found[-1]], *([text] for text in code_texts(constants) if column.kind == "texts")]
+    return [value for at, value in enumerate(found) if value not in found[:at]]
 
 
 def small_numbers(constants: SourceConstants) -> list[int]:

@@ -1,7 +1,10 @@
 """Reads an SQL query for what a row has to be like to meet it, and to fail it by one condition."""
 
+import contextlib
 import functools
+import json
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,6 +17,7 @@ from probemark.protocol.world import DatabaseTable
 OPERATORS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 MOST_LISTED = 4
+OF_POSTGRES = re.compile(r"::|ARRAY\[|@>")
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # It would print what it cannot read.
 
@@ -24,7 +28,9 @@ class ColumnRef(NamedTuple):
 
 
 class ColumnTest(NamedTuple):
-    """`operator` is a comparison, `like` or `null`. `holds` says whether the row is to pass."""
+    """`operator` is a comparison, `like`, `null`, or `has` for the parts of an array or a document.
+
+    `holds` says whether the row is to pass."""
 
     column: ColumnRef
     operator: str
@@ -48,10 +54,10 @@ class QueryNeeds:
 @functools.lru_cache(maxsize=500)
 def parsed(sql: str) -> Any:
     """The tree of a statement, or None if it cannot be read."""
-    try:
-        return sqlglot.parse_one(sql, read="sqlite")
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None
+    for dialect in ("postgres", "sqlite") if OF_POSTGRES.search(sql) else ("sqlite", "postgres"):
+        with contextlib.suppress(sqlglot.errors.SqlglotError, RecursionError):
+            return sqlglot.parse_one(sql, read=dialect)
+    return None
 
 
 def read_query(sql: str, known: Mapping[str, DatabaseTable]) -> QueryNeeds | None:
@@ -95,6 +101,8 @@ class _Reader:
             return self._ways(
                 exp.or_(*(exp.EQ(this=node.this.copy(), expression=item.copy()) for item in listed)), holds
             )
+        if isinstance(node, exp.EQ) and isinstance(node.expression, exp.Any) and node.expression.find(exp.Array):
+            return self._ways(exp.In(this=node.this.copy(), expressions=_items(node.expression)), holds)
         if isinstance(node, exp.Escape):
             return self._ways(node.this, holds)
         return [list(self._tests(node, holds != bool(node.args.get("negate"))))]
@@ -131,10 +139,18 @@ class _Reader:
                 self._needs.links.append((ours, theirs))
         elif ours and isinstance(right, exp.Null):
             yield ColumnTest(ours, "null", None, holds)
+        elif (column := ours or theirs) and self._kind(column) in ("texts", "ints"):
+            other = right if ours else left
+            yield ColumnTest(column, "has", list(map(_literal, _items(other) or [other])), holds)
+        elif ours and self._kind(ours) == "json" and (part := _json_part(node)):
+            yield ColumnTest(ours, "has", part, holds)
         elif column := ours or theirs:
             value = _literal(right if ours else left)
             if value is not None:
                 yield ColumnTest(column, operator if ours else MIRRORED.get(operator, operator), value, holds)
+
+    def _kind(self, ref: ColumnRef) -> str:
+        return next(column.kind for column in self._needs.tables[ref.alias].columns if column.name == ref.name)
 
     def _only_column(self, node: Any) -> ColumnRef | None:
         """The column of an expression such as `lower(name)`."""
@@ -145,6 +161,24 @@ class _Reader:
         tables = self._needs.tables
         aliases = [node.table] if node.table in tables else list(tables)
         return next((ColumnRef(alias, node.name) for alias in aliases if tables[alias].column(node.name)), None)
+
+
+def _items(node: Any) -> list[Any]:
+    """Those of the array in an expression. PostgreSQL also takes one as a text, such as `'{a,b}'`."""
+    if array := node.find(exp.Array):
+        return [item.copy() for item in array.expressions]
+    listed = re.fullmatch(r"\{(.+)\}", str(_literal(node)))
+    return [exp.Literal.string(item.strip('"')) for item in listed[1].split(",")] if listed else []
+
+
+def _json_part(node: Any) -> dict[str, Any] | None:
+    """What a document has to hold to pass a test such as `data @> '{"a": 1}'`, `data ->> 'a' = 'b'` or `data ? 'a'`."""
+    value = _literal(node.expression)
+    with contextlib.suppress(ValueError, TypeError):
+        value = json.loads(value)
+    if keys := [str(key.this) for key in node.this.find_all(exp.JSONPathKey)]:
+        return functools.reduce(lambda inner, key: {key: inner}, reversed(keys[:-1]), {keys[-1]: value})
+    return value if isinstance(value, dict) else {value: 1} if isinstance(value, str) else None
 
 
 def _literal(node: Any) -> Any:

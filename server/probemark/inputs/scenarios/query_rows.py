@@ -122,7 +122,7 @@ def _ranked(column: TableColumn, rank: int) -> Any:
 
 def _as_tests_of(column: TableColumn, test: ColumnTest) -> ColumnTest:
     """The test with an operand of the column's kind. A time that is compared with a date has to be on that day."""
-    if test.operator in ("like", "null"):
+    if test.operator in ("like", "null", "has"):
         return test
     is_day = column.kind == "datetime" and test.operator == "=" and len(str(test.operand)) == len("YYYY-MM-DD")
     return test._replace(operator="day" if is_day else test.operator, operand=as_column_value(column, test.operand))
@@ -156,6 +156,11 @@ def _candidates(column: TableColumn, test: ColumnTest) -> list[Any]:
         pattern = str(test.operand)
         bare = re.sub(r"\\(.)|%", lambda found: found[1] or "", pattern)
         return [bare, pattern.replace("%", "a"), bare.swapcase(), f"a{bare}", f"{bare}a", usual_in(column, 2)]
+    if test.operator == "has":
+        usual, wanted = usual_in(column, 2), test.operand
+        if isinstance(wanted, dict):
+            return [wanted, {}, dict.fromkeys(wanted, "other")]
+        return [wanted, usual, [*wanted, *usual], wanted[:1], wanted[1:]]
     if test.operator == "day":
         return [*times_on(test.operand), *neighbours(column, test.operand)]
     return neighbours(column, test.operand)
@@ -167,6 +172,9 @@ def _passes(value: Any, test: ColumnTest) -> bool:
     if test.operator == "like":
         pattern = ".*".join(re.escape(part.replace("\\", "")) for part in str(test.operand).split("%"))
         return bool(re.fullmatch(pattern, str(value), re.IGNORECASE | re.DOTALL)) == test.holds
+    if test.operator == "has":
+        parts, wanted = (item.items() if isinstance(item, dict) else item for item in (value, test.operand))
+        return all(part in parts for part in wanted) == test.holds
     if test.operator == "day":
         return bool(value.date() == test.operand.date()) == test.holds
     with contextlib.suppress(TypeError):

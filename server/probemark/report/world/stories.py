@@ -5,7 +5,7 @@ import re
 from probemark.inputs.recipes.render import Input
 from probemark.phrases import clip, shared_length, side_by_side
 from probemark.protocol.observation import Observation
-from probemark.protocol.world import CHANGE, Record, WorldStory, uses_world
+from probemark.protocol.world import CHANGE, NOT_COMMITTED, Record, WorldStory, uses_world
 
 MOST_ROWS, MOST_VALUES, MOST_ACTIONS = 3, 3, 3
 BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|sign_in)\(.*")
@@ -92,7 +92,8 @@ def _row_story(name: str, old: Record, new: Record, before: Record) -> tuple[str
             *({key: item for key, item in row.items() if key != CHANGE} for row in (old, new))
         )
         was, now = side_by_side(*(row.get(column, before.get(column, "absent")) for row in (old, new)))
-        return was, now, f"left {name}.{column} as {was}, now {now}"
+        row, remark, _ = name.partition(NOT_COMMITTED)
+        return was, now, f"left {row}.{column} as {was}, now {now}{remark}"
     was = {"added": "added", "deleted": "deleted", "changed": "changed", None: "did not touch"}[kinds[0]]
     now = {"added": "adds", "deleted": "deletes", "changed": "changes", None: "does not"}[kinds[1]]
     if kinds[0] is None:

@@ -1,6 +1,5 @@
 """Says which scenarios are worth trying after one, from what its call asked of the world."""
 
-import functools
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -13,15 +12,15 @@ from probemark.inputs.scenarios.actions import OF_THE_WORLD, EntryFields
 from probemark.inputs.scenarios.columns import small_numbers
 from probemark.inputs.scenarios.conditions import read_query
 from probemark.inputs.scenarios.documents import Documents
-from probemark.inputs.scenarios.missing_tables import create_statement
+from probemark.inputs.scenarios.missing_tables import create_statements
 from probemark.inputs.scenarios.query_rows import QueryRows
 from probemark.inputs.scenarios.row_variants import Place, RowVariants
 from probemark.inputs.scenarios.services import Services, reply_key
 from probemark.inputs.scenarios.steering import steered
 from probemark.protocol.world import DatabaseTable, Want, WorldTrace
 from probemark.search.sides.trial import Trial
+from probemark.search.worlds.queries import distinct_queries, shape_of_query, traces_of
 
-VALUES_IN_SQL = re.compile(r"'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b")
 SUBJECTS = ("email", "username")  # Besides its key, what a token may name a user by.
 SAYS_WHO = re.compile(r"is_|admin|staff|role|superuser|moderator|active|level|rank|group")
 
@@ -30,15 +29,6 @@ class Variation(NamedTuple):
     part: Hashable  # What is varied.
     kind: str  # A key of `tuning.KIND_TURNS`.
     scenarios: Iterable[Scenario]
-
-
-@functools.lru_cache(maxsize=2000)
-def shape_of_query(sql: str) -> str:
-    return re.sub(r"\?(, \?)+", "?", VALUES_IN_SQL.sub("?", sql))
-
-
-def traces_of(trial: Trial) -> list[WorldTrace]:
-    return [seen.world or WorldTrace() for seen in trial.observations]
 
 
 class ScenarioGrower:
@@ -56,7 +46,9 @@ class ScenarioGrower:
         self._tables.update({table.name: table for trace in traces for table in trace.tables})
         if len(scenario.answered) > tuning.MOST_GROWTH * 3:
             return
-        queries = [sql for sql in _queries(traces) if sql not in scenario.answered][-tuning.MOST_QUERIES_STEERED :]
+        queries = [sql for sql in distinct_queries(traces) if sql not in scenario.answered][
+            -tuning.MOST_QUERIES_STEERED :
+        ]
         for sql in reversed(queries):
             yield Variation(
                 shape_of_query(sql), self._kind_of(sql, traces, "forward"), self._meeting(scenario, [sql], queries)
@@ -73,7 +65,7 @@ class ScenarioGrower:
     def around(self, trial: Trial, scenario: Scenario, fields: EntryFields | None) -> Iterator[Variation]:
         """Scenarios that differ from this one in one respect that the call may notice."""
         traces, places = traces_of(trial), self._rows.rows_in(scenario, handed_out(trial.case))
-        for sql in _queries(traces)[-tuning.MOST_QUERIES_STEERED :]:
+        for sql in distinct_queries(traces)[-tuning.MOST_QUERIES_STEERED :]:
             yield Variation(
                 shape_of_query(sql), self._kind_of(sql, traces, "query"), self._near(scenario.answering(sql), sql)
             )
@@ -125,10 +117,8 @@ class ScenarioGrower:
             return
         scenario = scenario.answering(question)
         if want.slot == "table":
-            statement = create_statement(
-                self._catalog.code.graph.version, want.name, want.schema.get("description", "")
-            )
-            yield Variation(question, "forward", [scenario.having(tables=(*scenario.tables, statement))])
+            statements = dict.fromkeys((*scenario.tables, *create_statements(self._catalog.code.graph.version, want)))
+            yield Variation(question, "forward", [scenario.having(tables=tuple(statements))])
         elif want.slot == "stored":
             yield Variation(shape_of_query(question), "forward", [scenario.having(files=(*scenario.files, want.name))])
         elif want.slot == "redis":
@@ -204,15 +194,6 @@ class ScenarioGrower:
 
     def _kind_of_name(self, name: str, otherwise: str) -> str:
         return "steered" if self._is_edited_word(name) or self._is_edited_word(name.removesuffix("_id")) else otherwise
-
-
-def _queries(traces: list[WorldTrace]) -> list[str]:
-    """One of each shape, in order."""
-    found: dict[tuple[str, bool], str] = {}
-    for trace in traces:
-        for sql in trace.queries:
-            found.setdefault((shape_of_query(sql), sql in traces[0].queries), sql)
-    return list(found.values())
 
 
 def _wants(traces: list[WorldTrace]) -> list[Want]:

@@ -19,7 +19,8 @@ from probemark.protocol.world import EntryPoint, WorldTrace
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Trial
 from probemark.search.worlds.entries import ApplicationMap, EntryKey, entry_key
-from probemark.search.worlds.growing import ScenarioGrower, Variation, shape_of_query, traces_of
+from probemark.search.worlds.growing import ScenarioGrower, Variation
+from probemark.search.worlds.queries import shape_of_query, traces_of
 from probemark.search.worlds.way_in import NO_PROGRESS, Headway, WayIn
 
 LONGEST_COMPLAINT = 600

@@ -59,11 +59,11 @@ class Obligation:
 class UnseenPlace:
     """An edited place at which the runs would not have shown a mistake."""
 
-    kind: DemandKind | Literal["no-time"]
+    kind: DemandKind | Literal["no-time", "query"]
     location: Location
     in_baseline: bool
     symbol: Symbol  # What it is in, as the new version names it. That symbol's own `same` would speak for it.
-    code: str = ""  # As it is written, or the name of a data file.
+    code: str = ""  # As it is written, or the name of a data file, or a query.
     other_code: str = ""  # What the other version has there.
 
 

@@ -17,6 +17,8 @@ from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_sam
 from probemark.search.search import Search
 from probemark.search.shrink import run_in, shrink
 from probemark.search.sides.trial import Trial
+from probemark.search.worlds.base_addresses import BaseAddresses
+from probemark.search.worlds.edited_queries import EditedQueries
 from probemark.session.budget import Budget, Meter
 from probemark.verdict.decision.evidence import Difference, Doubt
 from probemark.verdict.differences.reproduce import Flaky, Reproducer
@@ -39,7 +41,8 @@ class Findings:
         self.suspect: Input | None = None  # A recorded call that runs the edit and differs, but may run other edits.
         self.agreements = 0
         self.has_request = False  # Whether a request or a command is among the differences.
-        self.kept = KeptInputs()
+        self.kept, self.edited_queries = KeptInputs(), EditedQueries()
+        self._base_addresses = BaseAddresses()
         self.mismatches = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
         self._reproducer = Reproducer(search.target, self.mismatches)
         self._other_edits = OtherEditFilter(search, self.mismatches)
@@ -125,7 +128,9 @@ class Findings:
             self.doubt = Doubt("no-time", next(iter(self._waiting.values()))[0].input)
 
     def _mismatch(self, trial: Trial) -> Mismatch | None:
-        return None if _are_equal(trial) else self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
+        if (trial.old.behavior.sent and self._base_addresses.is_misused(trial)) or _are_equal(trial):
+            return None
+        return self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
 
     def _is_set_aside(self, trial: Trial) -> bool:
         """Whether this is an outer call whose difference other edits may explain. Then it is only a suspect."""
@@ -146,7 +151,7 @@ class Findings:
     def _record_trial(self, trial: Trial, found: Mismatch | None) -> None:
         """Counts an agreement, or keeps a mismatch for later if it is the plainest of its kind."""
         old, new = trial.old, trial.new
-        if not found and old.ran and new.ran and not old.is_type_mismatch:
+        if not found and old.ran and new.ran and not (old.is_type_mismatch or _lacked_table(old)):
             self.kept.add(trial.input, trial.observations, trial.guesswork)
         if found:
             is_stray = self.mismatches.guesswork(trial.guesswork, old, new) == Guesswork.STRAY
@@ -157,6 +162,8 @@ class Findings:
                 kept[found.kind] = (trial, found)
         elif old.counts_as_evidence and new.counts_as_evidence and old.ending == new.ending:
             self.agreements += 1
+            if old.world or new.world:
+                self.edited_queries.note_agreement(trial)
             if trial.guesswork <= Guesswork.GUESSED:
                 self._worked_before.update(new.hits.call)
             ran_other_edits = self._other_edits.may_have_run(trial)
@@ -288,6 +295,10 @@ def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
 def _is_newly_accepted(trial: Trial) -> bool:
     """Whether a likely input fails in the baseline as if it had the wrong type, and works in the new version."""
     return trial.guesswork == Guesswork.GUESSED and trial.old.is_type_mismatch and trial.new.ending == "returned"
+
+
+def _lacked_table(seen: Observation) -> bool:
+    return seen.world is not None and any(want.slot == "table" for want in seen.world.wants)
 
 
 def _are_equal(trial: Trial) -> bool:

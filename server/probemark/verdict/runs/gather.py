@@ -17,7 +17,7 @@ from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
 from probemark.session.budget import Budget
 from probemark.session.session import Session
-from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Obligation, Place, Runs
+from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Obligation, Place, Runs, UnseenPlace
 from probemark.verdict.runs.comparing import PriorKnowledge, full_search, quick_search, search_on
 from probemark.verdict.runs.equivalence import equivalence_of, has_idle_member_changes
 from probemark.verdict.runs.findings import Findings
@@ -164,6 +164,14 @@ def _test_evidence(
         search_on(findings, budget)
         return not (findings.differences or findings.doubt)
 
-    return EvidenceTest(findings.search, findings.mismatches, findings.kept, budget).run(
-        is_wanted, cleared, agrees_further
-    )
+    test = EvidenceTest(findings.search, findings.mismatches, findings.kept, budget)
+    sight = test.run(is_wanted, cleared, agrees_further)
+    if not sight.unseen and findings.edited_queries.without_rows() and agrees_further():
+        place = Place.of(findings.search.target.symbol, findings.search.target.session.graph)
+        queries = findings.edited_queries.without_rows()[:1]
+        return (
+            Sight(tuple(UnseenPlace("query", place.location, False, place.symbol, sql) for sql in queries))
+            if queries
+            else sight
+        )
+    return sight

@@ -6,19 +6,23 @@ import contextlib
 import os
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ...protocol.world import WORLD_MODULE, Application, Record, WorldDescription
+from ...protocol.world import NOT_COMMITTED, WORLD_MODULE, Application, PostgresServer, Record, WorldDescription
 from . import world as world_module
 from .core import shortcuts, spies
 from .core.project_writes import ProjectWrites
 from .core.state import STATE, Answer
-from .database import contents, rows, scratch, sqlalchemy_models
+from .database import contents, scratch
 from .database.contents import Rows
+from .database.postgres import clients as postgres_clients
+from .database.postgres.database import PostgresDatabase
+from .database.sqlite import connections as sqlite_connections
 from .frameworks import commands, django_app, flask_app, settings
+from .orm import rows, sqlalchemy_models
 from .outside import aws, mail, programs, redis_server, tasks, web
 from .world import world
 
@@ -45,24 +49,43 @@ class Simulation:
     """A process has at most one."""
 
     def __init__(
-        self, application: Application | None, is_project_file: Callable[[str], bool], writes: ProjectWrites
+        self,
+        application: Application | None,
+        is_project_file: Callable[[str], bool],
+        writes: ProjectWrites,
+        server: PostgresServer | None = None,
     ) -> None:
         """With an application, it has to be made before any library is imported."""
         self.application, self.state, self.problem = application, STATE, ""
+        self.lacks_postgres = application is not None and application.needs_postgres and server is None
         self._writes = world.writes = writes
         writes.on_missing = _note_missing_file
         self._was_written: dict[str, bool] = {}  # By the setup, for each database.
-        self._before: dict[str, sqlite3.Connection] = {}  # A copy of each database as the call found it.
+        self._before: dict[str, Callable[[], Rows]] = {}  # Each database as the call found it.
         self._stores_before: Rows = {}
-        self._keys: dict[str, list[str]] = {}
         STATE.is_project_file, STATE.is_on = is_project_file, application is not None
         sys.modules[WORLD_MODULE] = world_module
-        for part in (spies, shortcuts, scratch, rows, web, mail, programs, aws, tasks, redis_server):
+        for part in (
+            spies,
+            shortcuts,
+            scratch,
+            sqlite_connections,
+            rows,
+            web,
+            mail,
+            programs,
+            aws,
+            tasks,
+            redis_server,
+        ):
             part.install()
         scratch.before_statement.append(self._note_supplied_rows)
         if application is None:
             self._adopt_connections()
             return
+        if server:
+            scratch.DATABASES[scratch.MAIN] = PostgresDatabase(server)
+            postgres_clients.install()
         for part in (sqlalchemy_models, settings, django_app, flask_app):
             part.install()
         if application.framework == "asgi":  # It imports asyncio, which is slow.
@@ -86,15 +109,19 @@ class Simulation:
         for seed in application.seeds:
             self._run_seed(seed)
 
-    def after_import(self) -> None:
-        """Makes the tables of new models, and keeps the databases as those that every input starts from."""
+    def after_import(self, sources: Iterable[bytes] = ()) -> None:
+        """Makes the tables of new models, and keeps the databases as those that every input starts from.
+
+        `sources` are those of the project's modules.
+        """
         if self.application is None:
             return
+        if "boto3" in sys.modules:
+            aws.load_models(sources)
         for models in rows.MODELS:
             models.create_tables()
         for found in scratch.DATABASES.values():
-            if found.was_written or found.template is None:
-                found.keep_as_template()
+            found.keep_as_template()
         STATE.clear()
 
     def describe(self, modules: list[str]) -> WorldDescription:
@@ -116,7 +143,7 @@ class Simulation:
                 world.framework.begin()
 
     def begin_call(self) -> None:
-        self._before = {name: found.present() for name, found in scratch.DATABASES.items()}
+        self._before = {name: found.snapshot() for name, found in scratch.DATABASES.items()}
         self._was_written = {name: found.was_written for name, found in scratch.DATABASES.items()}
         for found in scratch.DATABASES.values():
             found.was_written = False
@@ -149,9 +176,8 @@ class Simulation:
         for name, found in scratch.DATABASES.items():
             if found.was_written:
                 database |= self._changes_to(name, found, is_function)
-            if name != scratch.MAIN:
-                names = contents.table_names(found.keeper)
-                STATE.trace.tables += [contents.describe_table(found.keeper, table) for table in names]
+            if name != scratch.MAIN or (found.was_written and isinstance(found, PostgresDatabase)):
+                STATE.trace.tables += [found.describe(item) for item in found.table_names() if not rows.models_of(item)]
         return WorldOutcome(result.record if isinstance(result, Answer) else {}, database, STATE.sent)
 
     def end(self) -> None:
@@ -161,7 +187,6 @@ class Simulation:
         for name, was_written in self._was_written.items():
             scratch.DATABASES[name].was_written |= was_written
         self._was_written = {}
-        world.handed_out.clear()
         for reset in STATE.resets:
             reset()
         STATE.is_on = self.application is not None
@@ -183,7 +208,7 @@ class Simulation:
         self.begin(True)
         with contextlib.suppress(Exception):  # Rows are made as they are needed anyway.
             exec(compile(seed, START_FILE, "exec", dont_inherit=True), {"__name__": "start"})
-            scratch.database(scratch.MAIN).keep_as_template()
+            scratch.DATABASES[scratch.MAIN].keep_as_template()
         self.end()
 
     def _run_clean_ups(self) -> None:
@@ -192,18 +217,14 @@ class Simulation:
                 STATE.clean_ups.pop()()
 
     def _changes_to(self, name: str, found: scratch.ScratchDatabase, counts_open_work: bool) -> Rows:
-        keys = self._keys if name == scratch.MAIN else {}
-        before = contents.rows_of(self._before[name], keys) if name in self._before else {}
-        is_open = counts_open_work and any(map(_is_in_transaction, (*found.connections, found.keeper)))
-        open_rows = contents.rows_of(found.keeper, keys) if is_open else None
-        found.roll_back()
-        committed = contents.rows_of(found.keeper, keys)
+        before = self._before[name]() if name in self._before else {}
+        open_rows = found.uncommitted_rows() if counts_open_work else None
+        committed = found.committed_rows()
         changes, replaced = contents.changes(before, committed)
         STATE.story.before |= replaced
         if open_rows is not None:
-            changes |= {
-                f"{row} (not committed)": record for row, record in contents.changes(committed, open_rows)[0].items()
-            }
+            for whole, part in zip((changes, STATE.story.before), contents.changes(committed, open_rows)):
+                whole |= {row + NOT_COMMITTED: record for row, record in part.items()}
         return changes
 
     def _store_contents(self) -> Rows:
@@ -219,14 +240,14 @@ class Simulation:
         """Rows that had to wait for their table are part of what the call found, and not of what it did."""
         if rows.supplied:
             rows.supplied.clear()
-            self._before |= {name: found.copy() for name, other in scratch.DATABASES.items() if other is found}
+            self._before |= {name: found.snapshot() for name, other in scratch.DATABASES.items() if other is found}
 
     def _adopt_connections(self) -> None:
         for name, module in list(sys.modules.items()):
             if STATE.is_project_file(getattr(module, "__dict__", {}).get("__file__") or ""):
                 for variable, value in list(vars(module).items()):
                     if issubclass(type(value), sqlite3.Connection):
-                        scratch.adopt(f"{name}.{variable}", value)
+                        sqlite_connections.adopt(f"{name}.{variable}", value)
 
 
 def _note_missing_file(name: str) -> None:
@@ -238,13 +259,6 @@ def _note_missing_file(name: str) -> None:
     is_stored = frame and (STATE.is_project_file(frame.f_code.co_filename) or module.startswith("django.core.files"))
     if is_stored and not name.endswith(CONFIGURATION):
         STATE.want("stored", name)
-
-
-def _is_in_transaction(connection: sqlite3.Connection) -> bool:
-    try:
-        return connection.in_transaction
-    except sqlite3.ProgrammingError:  # It is closed.
-        return False
 
 
 def _is_scalar(value: Any) -> bool:

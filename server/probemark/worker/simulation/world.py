@@ -13,9 +13,11 @@ from ...protocol.usual_values import number_of, usual_value
 from ...protocol.world import Record
 from .core.project_writes import ProjectWrites
 from .core.state import STATE, Answer, ScriptedReply
-from .database import rows, scratch, sqlalchemy_models
+from .database import scratch
+from .database.postgres.database import postgres_database
 from .frameworks import commands
 from .frameworks.requests import encoded
+from .orm import rows, sqlalchemy_models
 from .outside.redis_server import STORE
 
 HAND_WRITTEN = "database.sqlite3"  # The one that `connection` opens.
@@ -26,6 +28,8 @@ class World:
         self.framework: Any = None  # A `WebFramework`, once it has started.
         self.writes = ProjectWrites()
         self.handed_out: dict[str, Any] = {}  # The objects that `get` gave, by the name of their row.
+        self._connections: dict[str, Any] = {}
+        STATE.resets += [self.handed_out.clear, self._connections.clear]
 
     def row(self, table: str, values: dict[str, Any] | None = None) -> None:
         """Adds a row, or changes the one that has its key. Other columns get usual values."""
@@ -37,7 +41,7 @@ class World:
         try:
             key = rows.add_row(table, values)
         except Exception as error:
-            if type(error).__name__ != "IntegrityError":  # A row that cannot be beside the others is left out.
+            if not rows.is_conflict(error):  # Such a row is left out.
                 raise
         else:
             STATE.story.rows.append(_told(table, key, values))
@@ -48,14 +52,13 @@ class World:
         def create(found: scratch.ScratchDatabase) -> None:
             if found not in made:
                 made.append(found)
-                try:
-                    found.keeper.execute(statement)
-                except sqlite3.OperationalError:  # The code has made it by itself.
-                    return
+                found.create(statement)
 
         made: list[scratch.ScratchDatabase] = []
         scratch.before_statement.insert(0, create)
         STATE.clean_ups.append(functools.partial(scratch.before_statement.remove, create))
+        if server := postgres_database():  # All code shares this one, and it is there already.
+            create(server)
 
     def stored(self, name: str, text: str) -> None:
         """Has a file, such as an upload, seem to lie at this path below the project's folder."""
@@ -134,10 +137,14 @@ class World:
         """A session of SQLAlchemy."""
         return sqlalchemy_models.MODELS.session(is_async)
 
-    def connection(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(HAND_WRITTEN)
-        connection.row_factory = sqlite3.Row
-        return connection
+    def connection(self, driver: str = "sqlite3") -> Any:
+        """The input's connection of `sqlite3`, `psycopg` or `psycopg2`."""
+        if driver not in self._connections:  # It is kept, so that what a call leaves uncommitted can be seen.
+            connection = import_module(driver).connect(HAND_WRITTEN if driver == "sqlite3" else "")
+            if driver == "sqlite3":
+                connection.row_factory = sqlite3.Row
+            self._connections[driver] = connection
+        return self._connections[driver]
 
     def incoming(self, method: str = "GET", query: Any = None, form: Any = None) -> Any:
         """A request object of Django's, from whoever is signed in."""

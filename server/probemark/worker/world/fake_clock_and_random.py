@@ -26,6 +26,7 @@ class FakeClockAndRandom:
     def __init__(self) -> None:
         # With these, one more draw in one library leaves the tokens and keys of all others as they were.
         self.has_library_streams = False
+        self.awaits_real_server = False  # Then an event loop's timer must not run out before an answer can come.
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -135,7 +136,8 @@ class FakeClockAndRandom:
         def select_now(instance: Any, timeout: float | None = None) -> Any:
             if timeout is None or timeout <= 0:
                 return select(instance, timeout)
-            ready = select(instance, min(timeout, 0.05) if running_threads() else 0)
+            has_socket = self.awaits_real_server and len(instance.get_map()) > 1  # One is the loop's own.
+            ready = select(instance, min(timeout, 0.05) if running_threads() or has_socket else 0)
             if not ready:
                 self._elapsed += timeout + 1e-9
             return ready

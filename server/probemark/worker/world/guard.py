@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from socket import AF_INET, AF_INET6
 from types import FrameType
 from typing import Any
 
@@ -81,6 +82,11 @@ class Guard:
         self.changed_process = False
         self._is_project_file = is_project_file
         self._watching = True
+        self._server: tuple[Any, ...] = ()  # The addresses of the one server that code may reach.
+
+    def let_reach(self, host: str, port: int) -> None:
+        """Makes an exception for the scratch PostgreSQL server."""
+        self._server = ((host, port), f"{host}/.s.PGSQL.{port}")
 
     def install(self, *tables: dict[str, Callable[[str, tuple[Any, ...]], None]]) -> None:
         """Adds the audit hook. It serves the `tables` of other handlers too, since each hook slows every event."""
@@ -90,6 +96,7 @@ class Guard:
             **dict.fromkeys(("ctypes.dlopen", "ctypes.dlsym", "ctypes.call_function"), self._on_foreign_call),
             **dict.fromkeys(("os.putenv", "os.unsetenv", "os.chdir"), self._on_process_event),
             "open": self._on_open,
+            "socket.__new__": self._on_new_socket,
             "sqlite3.connect": self._on_database,
         }
 
@@ -164,11 +171,18 @@ class Guard:
     def _on_refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         kind, position = REFUSED_EVENTS[event]
         what = "" if position is None else arguments[position]
+        if event == "socket.connect" and what in self._server:
+            return
         if isinstance(what, (list, tuple)):
             what = (":" if event.startswith("socket") else " ").join(map(str, what))
         subject = f"{os.fsdecode(what) if isinstance(what, bytes) else what}".rstrip()
         room = LONGEST_NOTATION - len(NOTATIONS[kind].format(subject=""))
         self._refuse(Effect(kind, subject[:room]))
+
+    def _on_new_socket(self, _event: str, arguments: tuple[Any, ...]) -> None:
+        """Where the kernel lets a socket connect, it lets only local ones be made. That refusal is noted here."""
+        if self._server and self._server[0][0].startswith("/") and arguments[1] in (AF_INET, AF_INET6):
+            self._refuse(Effect("connect", "a server"))
 
     def _on_foreign_call(self, _event: str, _arguments: tuple[Any, ...]) -> None:
         self.note(Effect("ctypes"), blocked=True)

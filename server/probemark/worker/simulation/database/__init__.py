@@ -1,1 +1,1 @@
-"""The scratch databases, their rows, and the libraries that map classes to them."""
+"""The scratch databases."""

@@ -15,9 +15,12 @@ from typing import Any
 from ....protocol.world import EntryPoint, Record, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer, as_text
-from ..database import rows, scratch
-from ..database.django_models import DjangoModels
-from ..database.sqlalchemy_engines import note_foreign_sql
+from ..database.postgres.database import postgres_database
+from ..database.scratch import MAIN
+from ..database.sqlite.database import sqlite_database
+from ..orm import rows
+from ..orm.django_models import DjangoModels
+from ..orm.sqlalchemy_engines import note_foreign_sql
 from .commands import argparse_wants
 from .fields import note_fields
 from .requests import WebRequest, answer_of, sources_of
@@ -48,9 +51,10 @@ def _set_up(original: Callable[..., None], *arguments: Any, **keywords: Any) -> 
     if not getattr(settings, "PROBEMARK_SERVER", ""):
         databases = settings.DATABASES or {"default": {}}
         settings.PROBEMARK_SERVER = databases.get("default", {}).get("ENGINE", "sqlite3").rpartition(".")[2]
-        address = scratch.database(scratch.MAIN).address
+        engine, address = ("postgresql", MAIN) if postgres_database() else ("sqlite3", sqlite_database(MAIN).address)
         for given in databases.values():
-            given.update(ENGINE="django.db.backends.sqlite3", NAME=address, OPTIONS={}, CONN_MAX_AGE=0)
+            given.update(ENGINE=f"django.db.backends.{engine}", NAME=address, OPTIONS={}, CONN_MAX_AGE=None)
+            given.update(CONN_HEALTH_CHECKS=False, DISABLE_SERVER_SIDE_CURSORS=True)
         settings.DATABASES = databases
         for name, given in settings.CACHES.items():
             if "dummy" not in given.get("BACKEND", ""):
@@ -98,8 +102,9 @@ class DjangoApplication:
         self.models = DjangoModels()
         rows.MODELS.append(self.models)
         self.models.create_tables()
-        if "sqlite" not in self._settings.PROBEMARK_SERVER:
+        if "sqlite" not in self._settings.PROBEMARK_SERVER and not postgres_database():
             import_module("django.db").connection.execute_wrappers.append(self._noting_foreign_sql)
+            wrap(import_module("django.db").NotSupportedError, "__init__", self._note_missing_feature)
         STATE.stores["cache"] = _cache_contents
         STATE.resets += [_forms.clear, _clear_caches]
         self._client: Any = None
@@ -190,6 +195,10 @@ class DjangoApplication:
         has_own_way = self._headers or "HTTP_AUTHORIZATION" in environ
         if self._user is not None and not has_own_way and "rest_framework.views" in sys.modules:
             request._force_auth_user = type(self._user)._base_manager.filter(pk=self._user.pk).first()
+
+    def _note_missing_feature(self, original: Callable[..., None], error: Exception, *arguments: Any) -> None:
+        original(error, *arguments)
+        note_foreign_sql(self._settings.PROBEMARK_SERVER, error)
 
     def _noting_foreign_sql(self, execute: Callable[..., Any], *statement: Any) -> Any:
         try:

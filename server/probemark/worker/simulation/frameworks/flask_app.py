@@ -12,7 +12,7 @@ from typing import Any
 from ....protocol.world import EntryPoint, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer, while_on
-from ..database import sqlalchemy_models
+from ..orm import sqlalchemy_models
 from .commands import click_entries
 from .fields import note_fields
 from .requests import WebRequest, answer_of, sources_of

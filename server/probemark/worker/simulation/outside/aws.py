@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import io
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..core.patching import when_imported, wrap
@@ -15,12 +16,23 @@ from ..core.state import STATE, ScriptedReply, as_json, as_text, while_on
 DEEPEST = 4
 LEADS_TO_MORE = re.compile(r"Token$|Marker$|^LastEvaluated|^Unprocessed|^Failed|^Errors$")
 SCALARS = {"string": "a", "integer": 1, "long": 1, "float": 1.5, "double": 1.5, "boolean": False, "blob": b"a"}
+ASKS_FOR_CLIENT = re.compile(rb"""\.(?:client|resource)\(\s*["']([\w-]+)["']""")
+
+_loaded: set[str] = set()
 
 
 def install() -> None:
     when_imported("botocore.client", lambda module: while_on(module.BaseClient, "_make_api_call", _call))
     when_imported("botocore.credentials", _patch_credentials)
     when_imported("botocore.session", lambda module: wrap(module.Session, "get_config_variable", _with_region))
+
+
+def load_models(sources: Iterable[bytes]) -> None:
+    """Makes a client for each service that these texts ask for. The first is slow, and forks then share its work."""
+    for service in {name.decode() for source in sources for name in ASKS_FOR_CLIENT.findall(source)} - _loaded:
+        _loaded.add(service)
+        with contextlib.suppress(Exception):
+            sys.modules["boto3"].client(service)
 
 
 def _patch_credentials(module: Any) -> None:

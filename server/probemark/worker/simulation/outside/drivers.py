@@ -30,10 +30,12 @@ CONNECTING = {
     "uvloop": ("Loop.create_connection",),
 }
 CONNECTING_METHODS = ("__init__", "connect", "connect_start", "ping")  # Of the classes among those.
+POSTGRES_DRIVERS = ("psycopg", "psycopg.pq", "psycopg2")
 
 
-def install() -> None:
-    for name in CONNECTING:
+def install(has_postgres: bool = False) -> None:
+    """With a scratch server, PostgreSQL's drivers are pointed at that, and not refused."""
+    for name in CONNECTING.keys() - (POSTGRES_DRIVERS if has_postgres else ()):
         when_imported(name, functools.partial(_refuse, name))
 
 

@@ -14,11 +14,11 @@ import weakref
 from importlib import import_module
 from typing import Any
 
-from ....protocol.world import ColumnKind, DatabaseTable, TableColumn
+from ....protocol.world import ColumnKind, DatabaseTable, TableColumn, list_kind
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE
+from ..database.contents import Values
 from . import rows, sqlalchemy_engines
-from .rows import Values
 
 KINDS: dict[type, ColumnKind] = {
     bool: "bool", int: "int", float: "float", decimal.Decimal: "decimal", dt.datetime: "datetime", dt.date: "date",
@@ -63,12 +63,12 @@ class AlchemyModels:
             return False
         self._known |= new
         self._find_classes()
-        for name, table in new.items():
+        for table in _parents_first(list(new.values())):
             # One that cannot be made here shows when a query needs it.
             with contextlib.suppress(Exception):
                 table.indexes = {index for index in table.indexes if index.unique}
-                table.create(self._engine, checkfirst=True)
-                self._tables[name] = self._describe(table)
+                self._create(table)
+                self._tables[table.name] = self._describe(table)
         named = [table for table in self._tables.values() if USER_TABLE.fullmatch(table.name) and len(table.keys) == 1]
         if named and not any(table.holds_users for table in named):
             min(named, key=lambda table: ("user" not in table.name.lower(), len(table.name))).holds_users = True
@@ -143,6 +143,13 @@ class AlchemyModels:
     def _async_engine(self) -> Any:
         return import_module("sqlalchemy.ext.asyncio").create_async_engine("sqlite://")
 
+    def _create(self, table: Any) -> None:
+        """Where tables refer to each other in a circle, a server gets the first without that reference."""
+        if self._engine.dialect.name != "sqlite":
+            for link in table.foreign_key_constraints:
+                link.use_alter |= link.referred_table is not table and link.referred_table.name not in self._tables
+        table.create(self._engine, checkfirst=True)
+
     def _execute(self, statement: Any, values: Values) -> None:
         with self._connection.begin():
             self._connection.execute(statement, values)
@@ -180,6 +187,13 @@ class AlchemyModels:
 MODELS = AlchemyModels()
 
 
+def _parents_first(tables: list[Any]) -> list[Any]:
+    try:
+        return list(import_module("sqlalchemy.schema").sort_tables(tables))
+    except Exception:  # One refers to a table that is not imported.
+        return tables
+
+
 def _python_type(column_type: Any) -> Any:
     if type(column_type).__name__ in ("GUID", "UUIDType"):
         return uuid.UUID
@@ -189,12 +203,17 @@ def _python_type(column_type: Any) -> Any:
     return str
 
 
+def _kind_of(column_type: Any) -> ColumnKind:
+    name = type(column_type).__name__.lower()
+    return "uuid" if "uuid" in name else "json" if "json" in name else KINDS.get(_python_type(column_type), "text")
+
+
 def _column(column: Any, is_unique: bool) -> TableColumn:
     link = next(iter(column.foreign_keys), None)
     has_default = column.default is not None or column.server_default is not None
     return TableColumn(
         column.name,
-        "uuid" if "uuid" in type(column.type).__name__.lower() else KINDS.get(_python_type(column.type), "text"),
+        list_kind(_kind_of(column.type.item_type)) if hasattr(column.type, "item_type") else _kind_of(column.type),
         is_required=not (column.nullable or has_default),
         is_nullable=bool(column.nullable),
         is_key=bool(column.primary_key),

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import datetime as dt
-import decimal
-import json
-import sqlite3
 from typing import Any, Protocol
 
 from ....protocol.usual_values import HASH_PREFIX, PASSWORD, number_of, usual_value
 from ....protocol.world import DatabaseTable, TableColumn
 from ..core.state import STATE
-from . import scratch
-from .contents import describe_table, quoted, read, table_names
-from .scratch import ScratchDatabase
-
-Values = dict[str, Any]  # By column.
+from ..database import scratch
+from ..database.contents import Values
+from ..database.scratch import ScratchDatabase
 
 
 class Results(list[Any]):
@@ -64,44 +58,47 @@ def all_tables() -> dict[str, DatabaseTable]:
 def add_row(name: str, values: Values) -> Values:
     """Adds a row, or changes the one that has its key. Returns that key."""
     if models := models_of(name):
-        return _Writer(scratch.database(scratch.MAIN), models).add(name, values)
+        return _Writer(scratch.DATABASES[scratch.MAIN], models).add(name, values)
     for found in scratch.DATABASES.values():
-        if name in table_names(found.keeper):
+        if name in found.table_names():
             return _Writer(found, None).add(name, values)
     _waiting.append((name, values))
     return {}
 
 
 def stored_row(name: str, key: Values) -> Values:
-    """A row of the main database, as SQLite holds it."""
-    cursor = _select(scratch.database(scratch.MAIN).keeper, name, key)
-    return dict(zip((item[0] for item in cursor.description), cursor.fetchone() or ()))
+    """A row of the main database, as that holds it."""
+    return next(iter(scratch.DATABASES[scratch.MAIN].select(name, key)), {})
+
+
+def is_conflict(error: Exception) -> bool:
+    """Whether a row was refused because it cannot be beside the others."""
+    return type(error).__name__ == "IntegrityError"
 
 
 def _supply_waiting(found: ScratchDatabase) -> None:
     if _waiting:
         was_in_call, STATE.is_in_call = STATE.is_in_call, False
-        with contextlib.suppress(sqlite3.OperationalError):  # Another connection is changing the tables.
-            names = table_names(found.keeper)
-            for row in [row for row in _waiting if row[0] in names]:
-                _waiting.remove(row)
-                with contextlib.suppress(sqlite3.IntegrityError):
-                    _Writer(found, None).add(*row)
-                supplied.append(found)
+        names = found.table_names()
+        for row in [row for row in _waiting if row[0] in names]:
+            _waiting.remove(row)
+            with contextlib.suppress(Exception):  # The call finds the table without it.
+                _Writer(found, None).add(*row)
+            supplied.append(found)
         STATE.is_in_call = was_in_call
 
 
 class _Writer:
     def __init__(self, found: ScratchDatabase, models: Models | None) -> None:
-        self._keeper, self._models = found.keeper, models
+        self._database, self._models = found, models
 
     def add(self, name: str, given: Values) -> Values:
-        table = self._models.tables()[name] if self._models else describe_table(self._keeper, name)
+        table = self._models.tables()[name] if self._models else self._database.describe(name)
         # A column may be one that only the other version has.
         values = {column.name: given[column.name] for column in table.columns if column.name in given}
         keys = table.keys
         is_numbered = len(keys) == 1 and keys[0].name in values
-        number = number_of(values[keys[0].name]) if is_numbered else self._count(name) + 1
+        number = number_of(values[keys[0].name]) if is_numbered else len(self._database.select(name, {})) + 1
         complete = {
             column.name: _usual(column, number) for column in table.columns if column.is_required or column.is_key
         }
@@ -117,51 +114,24 @@ class _Writer:
             if column.is_unique and column.references
         )
         existing = next((found for found in (key, *links) if found and self._exists(name, found)), None)
+        writer = self._models or self._database
         if existing is None:
-            self._insert(name, complete)
+            writer.insert(name, complete)
+            self._database.note_own_key(name)
         elif changed := {column: value for column, value in values.items() if column not in key}:
-            self._update(name, existing, changed)
+            writer.update(name, existing, changed)
         return existing or key
 
     def _add_parents(self, table: DatabaseTable, values: Values) -> None:
         for column in table.columns:
             if column.references and values.get(column.name) is not None:
                 parent, key = column.references[0], {column.references[1]: values[column.name]}
-                is_known = parent in self._models.tables() if self._models else parent in table_names(self._keeper)
+                is_known = parent in (self._models.tables() if self._models else self._database.table_names())
                 if is_known and f"{parent}{key}" not in _being_made and not self._exists(parent, key):
                     self.add(parent, key)
 
-    def _count(self, name: str) -> int:
-        return int(read(self._keeper, f"SELECT COUNT(*) FROM {quoted(name)}").fetchall()[0][0])
-
     def _exists(self, name: str, key: Values) -> bool:
-        return bool(_select(self._keeper, name, key).fetchall())
-
-    def _insert(self, name: str, values: Values) -> None:
-        if self._models:
-            self._models.insert(name, values)
-            return
-        columns, marks = ", ".join(map(quoted, values)), ", ".join("?" * len(values))
-        read(self._keeper, f"INSERT INTO {quoted(name)} ({columns}) VALUES ({marks})", *map(_storable, values.values()))
-        self._keeper.commit()
-
-    def _update(self, name: str, key: Values, values: Values) -> None:
-        if self._models:
-            self._models.update(name, key, values)
-            return
-        settings, tests = (
-            joint.join(f"{quoted(item)} = ?" for item in part) for joint, part in ((", ", values), (" AND ", key))
-        )
-        given = map(_storable, [*values.values(), *key.values()])
-        read(self._keeper, f"UPDATE {quoted(name)} SET {settings} WHERE {tests}", *given)
-        self._keeper.commit()
-
-
-def _select(connection: sqlite3.Connection, name: str, key: Values) -> sqlite3.Cursor:
-    """The rows with these values. A UUID is stored without its hyphens."""
-    tests = " AND ".join(f"{quoted(column)} IN (?, ?)" for column in key)
-    values = (item for value in map(_storable, key.values()) for item in (value, str(value).replace("-", "")))
-    return read(connection, f"SELECT * FROM {quoted(name)} WHERE {tests}", *values)
+        return bool(self._database.select(name, key))
 
 
 def _usual(column: TableColumn, number: int) -> Any:
@@ -173,9 +143,3 @@ def _usual(column: TableColumn, number: int) -> Any:
     if value == PASSWORD:
         return HASH_PREFIX + PASSWORD
     return value[-column.longest :] if column.longest and column.kind == "text" else value
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, (dt.date, dt.time, decimal.Decimal)):
-        return str(value)
-    return json.dumps(value) if isinstance(value, (dict, list)) else value

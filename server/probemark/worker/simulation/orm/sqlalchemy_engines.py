@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import functools
 import sqlite3
 import uuid
 from collections.abc import Callable
@@ -11,7 +12,11 @@ from typing import Any
 
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE
-from . import scratch
+from ..database.postgres import dialect as postgres_dialect
+from ..database.postgres.database import postgres_database
+from ..database.postgres.driver import DriverConnection
+from ..database.scratch import MAIN
+from ..database.sqlite.database import sqlite_database
 
 KEPT_OPTIONS = ("future", "json_serializer", "json_deserializer", "execution_options")
 # Types of PostgreSQL, and what holds their values in SQLite.
@@ -34,7 +39,21 @@ def scratch_engine() -> Any:
 
 
 def _create_engine(original: Callable[..., Any], url: Any = None, **given: Any) -> Any:
-    sqlalchemy, address = import_module("sqlalchemy"), scratch.database(scratch.MAIN).address
+    options = {name: given[name] for name in KEPT_OPTIONS if name in given}
+    commits_at_once = given.get("isolation_level") == "AUTOCOMMIT"
+    if database := postgres_database():
+        postgres_dialect.register()
+        options |= {"isolation_level": "AUTOCOMMIT"} if commits_at_once else {}
+        engine = original(postgres_dialect.URL, creator=lambda: DriverConnection(database), max_overflow=-1, **options)
+    else:
+        engine = _sqlite_engine(functools.partial(original, **options), url, commits_at_once)
+    if given.get("_is_async"):
+        _pretend_to_wait(engine)
+    return engine
+
+
+def _sqlite_engine(create: Callable[..., Any], url: Any, commits_at_once: bool) -> Any:
+    sqlalchemy, address = import_module("sqlalchemy"), sqlite_database(MAIN).address
     server = str(url or "sqlite").partition(":")[0].partition("+")[0]
     if server != "sqlite" and server not in stands_in_for:
         stands_in_for.append(server)
@@ -45,14 +64,11 @@ def _create_engine(original: Callable[..., Any], url: Any = None, **given: Any) 
             connection.execute("PRAGMA foreign_keys = ON")
         return connection
 
-    options = {name: given[name] for name in KEPT_OPTIONS if name in given}
-    engine = original("sqlite://", creator=connect, poolclass=sqlalchemy.pool.NullPool, **options)
+    engine = create("sqlite://", creator=connect, poolclass=sqlalchemy.pool.NullPool)
     # Python's driver would begin a transaction only at the first write, and so break savepoints.
-    if given.get("isolation_level") != "AUTOCOMMIT":
+    if not commits_at_once:
         sqlalchemy.event.listen(engine, "begin", _begin)
     sqlalchemy.event.listen(engine, "handle_error", _note_error)
-    if given.get("_is_async"):
-        _pretend_to_wait(engine)
     return engine
 
 

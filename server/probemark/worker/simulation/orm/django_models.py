@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime as dt
 import functools
 from importlib import import_module
 from typing import Any
 
 from ....protocol.usual_values import HASH_PREFIX
-from ....protocol.world import ColumnKind, DatabaseTable, TableColumn
+from ....protocol.world import ColumnKind, DatabaseTable, TableColumn, list_kind
 from ..core.state import STATE
-from . import scratch
-from .contents import table_names
-from .rows import Results, Values
+from ..database import scratch
+from ..database.contents import Values
+from .rows import Results
 
 KINDS: tuple[tuple[str, ColumnKind], ...] = (
     ("Boolean", "bool"), ("Integer", "int"), ("Auto", "int"), ("DateTime", "datetime"), ("Date", "date"),
     ("Time", "time"), ("Duration", "duration"), ("Decimal", "decimal"), ("Float", "float"), ("UUID", "uuid"),
-    ("JSON", "json"), ("Binary", "bytes"),
+    ("JSON", "json"), ("HStore", "json"), ("Binary", "bytes"),
 )  # fmt: skip
 
 
@@ -35,10 +36,15 @@ class DjangoModels:
         if not new:
             return False
         self._models |= new
+        present, deferred = scratch.DATABASES[scratch.MAIN].table_names(), []
         for name, model in new.items():
             self._tables[name] = self._describe(model)
-            if not model._meta.auto_created and name not in table_names(scratch.database(scratch.MAIN).keeper):
-                self._create(model)
+            if not model._meta.auto_created and name not in present:
+                deferred += self._create(model)
+        with self._db.connection.cursor() as cursor:
+            for statement in deferred:
+                with contextlib.suppress(self._db.Error):  # An index that this database lacks the means for.
+                    cursor.execute(statement)
         # It makes the content types and the permissions.
         import_module("django.core.management.sql").emit_post_migrate_signal(0, False, "default")
         return True
@@ -85,18 +91,19 @@ class DjangoModels:
             }
         }
 
-    def _create(self, model: Any) -> None:
-        try:
-            with self._db.connection.schema_editor() as editor:
-                editor.create_model(model)
-        except Exception:
-            # Its indexes and constraints may need PostgreSQL. If its columns do, a query will say so.
-            model._meta.indexes, model._meta.constraints = [], []
+    def _create(self, model: Any) -> list[str]:
+        """Makes a table, and returns the statements for its indexes and references, which need the other tables."""
+        for _ in range(2):
             try:
                 with self._db.connection.schema_editor() as editor:
                     editor.create_model(model)
+                    deferred, editor.deferred_sql = editor.deferred_sql, []
+                return list(map(str, deferred))
             except Exception:
-                del self._tables[model._meta.db_table]
+                # Its indexes and constraints may need PostgreSQL. If its columns do, a query will say so.
+                model._meta.indexes, model._meta.constraints = [], []
+        del self._tables[model._meta.db_table]
+        return []
 
     def _describe(self, model: Any) -> DatabaseTable:
         meta, key = model._meta, _key_of
@@ -136,19 +143,23 @@ def _stored_fields(model: Any) -> list[Any]:
     return [field for field in model._meta.concrete_fields if not getattr(field, "generated", False)]
 
 
+def _kind_of(field: Any) -> ColumnKind:
+    return next((kind for word, kind in KINDS if word in field.get_internal_type()), "text")
+
+
 def _column(field: Any) -> TableColumn:
     target = field
     while target.is_relation:
         target = target.target_field
-    kind: ColumnKind = next((kind for word, kind in KINDS if word in target.get_internal_type()), "text")
     is_stamped = getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
     has_default = field.has_default() or getattr(field, "has_db_default", bool)() or is_stamped
     is_file = "FileField" in field.get_internal_type() and field.blank
     is_parent_link = field.is_relation and field.remote_field.parent_link
+    item = getattr(field, "base_field", None) if target.get_internal_type() == "ArrayField" else None
     choices = [getattr(value, "value", value) for value, _ in field.flatchoices]
     return TableColumn(
         field.column,
-        kind,
+        list_kind(_kind_of(item)) if item else _kind_of(target),
         is_required=not (field.null or has_default or is_file or is_parent_link),
         is_nullable=field.null,
         is_key=field.primary_key and field is field.model._meta.pk and not is_parent_link,

@@ -1,0 +1,1 @@
+"""Scratch databases that are SQLite in memory."""
