@@ -245,13 +245,23 @@ MOST_ENTRIES, MOST_USERS_WALKED = 12, 150  # Routes and commands that lead to a 
 FARTHEST_COMMAND = 3  # In a web application, so many calls may lie between a command and the target.
 MOST_CHOICES, MOST_CONSTANTS_READ, MOST_CONSTANTS_TRIED, VARIANTS_PER_PART = 8, 40, 5, 5
 MOST_NEAR_MISSES, ROWS_TO_SORT, ORDERS_TRIED, MOST_ROWS, MOST_QUERIES_STEERED = 8, 3, 3, 110, 12
+MOST_RECORDED_REQUESTS, MOST_RECORDED_ROWS = 40, 48  # For one target; in one request.
 MOST_STEERED_SCENARIOS, LONGEST_SEQUENCE, MOST_GROWTH = 12, 7, 14
 EXPANSIONS_PER_PART = 4  # So many scenarios that went different ways have the same part varied.
 VARY_SCENARIO_CHANCE, DIRECT_QUEUE_CHANCE = 0.15, 0.6
 # A scenario's turn is the sum of these, and the lowest comes first. PROGRESS_TURNS: the scenario that it was made from
 # ran the edit and succeeded, ran the edit, ran the target, or did none of that.
 PROGRESS_TURNS = (0.0, 0.8, 1.2, 1.8)
-KIND_TURNS = {"edited": -2.5, "forward": -2.0, "user": -0.3, "steered": -0.3, "named": 0.0, "query": 0.0, "other": 0.9}
+KIND_TURNS = {
+    "recorded": -4.0,
+    "edited": -2.5,
+    "forward": -2.0,
+    "user": -0.3,
+    "steered": -0.3,
+    "named": 0.0,
+    "query": 0.0,
+    "other": 0.9,
+}
 LATER_VARIANT_TURN, REPEAT_TURN = 0.17, 0.6
 DEEPER_FACTOR, DEEPER_TURN = 1.05, 1.0  # A scenario that gets so much deeper than all before it is that much earlier.
 SITES_PER_STEP = 3  # What a query, a thing sent or a change of rows adds to the depth of a run.

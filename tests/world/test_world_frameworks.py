@@ -5,8 +5,26 @@ import re
 import pytest
 from applications import NOTES, SHOP, WORLD_BUDGET, edit
 
-from harness import run, verdicts
+from harness import run, source, verdicts
 
+ALLOWS_ALL_ORIGINS = "from fastapi.middleware import cors\napp.add_middleware(cors.CORSMiddleware, allow_origins=['*'])"
+GUARDED = {
+    **SHOP,
+    "desk/views.py": source(SHOP["desk/views.py"]).replace("def create(", "def unused(")
+    + source("""
+        from django.contrib.auth.decorators import permission_required
+        @permission_required("desk.change_ticket", raise_exception=True)
+        def create(request):
+            from django.conf import settings
+            if settings.EMAIL_USE_TLS:
+                return HttpResponse(status=503)
+            if request.META.get("HTTP_IF_MATCH"):
+                return HttpResponse(status=409)
+            if "photo" in request.FILES and request.FILES["photo"].read(4) == b"\\x89PNG":
+                return HttpResponse(status=202)
+            return HttpResponse(status=204)
+    """),
+}
 # The application, the file, the edit, the target, and a pattern for the message.
 CHANGES = {
     "an owner filter of a REST view": (
@@ -36,6 +54,34 @@ CHANGES = {
         "<module>",
         r"now /in/",
     ),
+    "a setting that no request shows": (
+        (SHOP, "site_/settings.py", "ROOT_URLCONF", "EMAIL_TIMEOUT = 5\nROOT_URLCONF"),
+        "<module>",
+        r"settings.EMAIL_TIMEOUT was None, now 5",
+    ),
+    "a middleware that a statement adds": (
+        (NOTES, "notes/main.py", "class Base(", f"{ALLOWS_ALL_ORIGINS}\nclass Base("),
+        "best",
+        r"vary nothing, now Origin|access-control-allow-origin nothing",
+    ),
+    "a top-level statement": (
+        (
+            SHOP,
+            "desk/middleware.py",
+            "def stamp",
+            "import django.http\ndjango.http.HttpResponseRedirect.status_code = 307\ndef stamp",
+        ),
+        "<module>",
+        r"was 302 .*, now 307",
+    ),
+    "code behind a setting": ((GUARDED, "desk/views.py", "status=503", "status=500"), "create", "EMAIL_USE_TLS has"),
+    "a permission": (
+        (GUARDED, "desk/views.py", "desk.change_ticket", "desk.view_ticket"),
+        "create",
+        r"as ann with the permission desk.\w+_ticket .*was",
+    ),
+    "a header": ((GUARDED, "desk/views.py", "status=409", "status=412"), "create", r"'if-match'.* was 409, now 412"),
+    "an uploaded image": ((GUARDED, "desk/views.py", "status=202", "status=200"), "create", r"photo.png.* was 202"),
     "a route's address": (
         (SHOP, "site_/urls.py", "tickets/new/", "tickets/add/"),
         "urlpatterns",
@@ -61,6 +107,7 @@ CHANGES = {
     "an order": ((NOTES, "notes/main.py", "stars.desc()", "stars.asc()"), "best", r"GET /notes .* answered 200"),
     "a dependency's status": ((NOTES, "notes/main.py", "(401)", "(403)"), "signed_in", r"was 401.*, now 403"),
 }
+THROUGH_USERS = ("a template", "a middleware that a statement adds")
 REFACTORS = {
     "filters merged": (SHOP, "desk/views.py", 'request.user).filter(status="open")', 'request.user, status="open")'),
     "a join that saves reads": (SHOP, "desk/views.py", '.order_by("id")', '.select_related("owner").order_by("id")'),
@@ -72,7 +119,7 @@ REFACTORS = {
 def test_a_change_is_told_in_the_words_of_the_application(repo, kind):
     change, target, pattern = CHANGES[kind]
     edit(repo, *change)
-    result = repo.check("--callers-budget", 30 if kind == "a template" else 0.01, budget=WORLD_BUDGET)[target]
+    result = repo.check("--callers-budget", 30 if kind in THROUGH_USERS else 0.01, budget=WORLD_BUDGET)[target]
     assert result["verdict"] == "changed", result["message"]
     assert re.search(pattern, result["message"]), result["message"]
     assert not (repo.root / "site_/logs").exists()

@@ -55,12 +55,22 @@ CHANGES = {
         "    return db.execute('SELECT id FROM jobs WHERE attempts_count «<→<=» 3').fetchall()",
         r"was \[\], now \[\(1,\)\]",
     ),
+    "code behind two settings": (
+        "from pydantic_settings import BaseSettings\nclass Settings(BaseSettings):\n"
+        "    host: str = ''\n    sends: bool = False\n_settings = Settings()\n"
+        "def f(): return «1→2» if _settings.sends and _settings.host else 0",
+        r"the setting sends has value=True.* was 1, now 2",
+    ),
     "an option's default": (
         "import click\n@click.command()\n@click.option('--size', default=«1→2»)\ndef f(size): click.echo(size)",
         r"printed '1\\n', now prints '2\\n'",
     ),
 }
 REFACTORS = {
+    "a setting that is read earlier": (
+        "from flask import Flask\napp = Flask('a')\napp.config['LOUD'] = False\n«→_LOUD = app.config['LOUD']»\n"
+        "def f(): return [«app.config['LOUD']→_LOUD»]"
+    ),
     "another way to pass parameters": (
         "import requests\ndef f(): return requests.get('https://api.invalid/a«?x=1&y=2'→', params={'y': 2, 'x': 1}»).ok"
     ),

@@ -17,6 +17,7 @@ FOLDER = f"{HOME}/recorded"
 FORMAT_VERSION = 1
 MOST_DIRECT, MOST_THROUGH = 96, 64
 MOST_SMALL, SMALL = 416, 2500  # Further direct calls, and the characters that each may take.
+REQUESTS, MOST_REQUESTS = " <requests>", 24  # After the name of a target; and how many each keeps.
 LARGEST_FILE = 64 << 20
 
 # `call` is the recorder's recipe, `branches` those that it was the first to take, and `run` the capture that saw it.
@@ -40,6 +41,10 @@ class Recordings:
             found = sorted((name, status.st_mtime_ns, status.st_size, status.st_ino) for name, status in files)
         return hashlib.sha256(repr(found).encode()).hexdigest() if found else ""
 
+    def requests_through(self, file: str, target: str) -> list[dict[str, Any]]:
+        """The requests that this view has served, or that were the first to take one of this function's branches."""
+        return [entry["call"] for entry in self.of(file, target + REQUESTS)]
+
     def of(self, file: str, target: str) -> list[RecordedCall]:
         return self._targets(file).get(target, []) if self.stamp else []
 
@@ -50,6 +55,7 @@ def add(root: Path, new: Mapping[str, Mapping[str, list[RecordedCall]]]) -> None
         for file, targets in new.items():
             before = _read(path := _path(root, file))
             after = before | {name: _sample([*found, *before.get(name, ())]) for name, found in targets.items()}
+            after |= {name: after[name][:MOST_REQUESTS] for name in targets if name.endswith(REQUESTS)}
             if after != before:
                 partial = folder / "partial"
                 partial.unlink(missing_ok=True)

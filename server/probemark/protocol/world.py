@@ -14,7 +14,7 @@ ColumnKind = Literal[
 # Where a value goes: into a request, onto a command line, into the reply of a service, or into the world itself.
 Slot = Literal[
     "path", "query", "form", "json", "file", "header", "option", "flag", "argument", "reply", "redis", "table",
-    "stored"
+    "stored", "permission", "setting",
 ]  # fmt: skip
 Schema = dict[str, Any]  # JSON Schema, without references.
 Record = dict[str, str]  # Named parts, each as text that is equal exactly when the parts are.
@@ -121,6 +121,7 @@ class WorldStory:
 
     actions: list[str] = field(default_factory=list)  # Its requests or command lines.
     user: str = ""
+    permissions: list[str] = field(default_factory=list)
     rows: list[tuple[str, Record]] = field(default_factory=list)  # Each with the values that the input states.
     replies: list[str] = field(default_factory=list)  # The status or the failure of each scripted one that was used.
     before: dict[str, Record] = field(default_factory=dict)  # What the call's changes to rows replaced.

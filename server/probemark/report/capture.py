@@ -14,7 +14,8 @@ MOST_NAMED = 5
 
 def capture_message(summary: CaptureSummary) -> str:
     """Says how many calls were recorded, and which kinds of value could not be."""
-    text = f"Recorded {plural(summary.calls, 'call')} of {plural(len(summary.targets), 'target')}."
+    requests = f" and {plural(summary.requests, 'request')}" if summary.requests else ""
+    text = f"Recorded {plural(summary.calls, 'call')}{requests} of {plural(len(summary.targets), 'target')}."
     kinds = Counter[str]()
     for (_, what), count in summary.missed.items():
         kinds[what] += count
@@ -47,6 +48,7 @@ def capture_json(summary: CaptureSummary) -> dict[str, Any]:
     missed = sorted(summary.missed.items())
     return {
         "calls": summary.calls,
+        "requests": summary.requests,
         "targets": len(summary.targets),
         "by_target": {target: summary.by_target[target] for target in sorted(summary.targets)},
         "not_rebuilt": [{"target": target, "what": what, "calls": count} for (target, what), count in missed],

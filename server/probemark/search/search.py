@@ -123,6 +123,11 @@ class Search:
         if self.target.catalog.code.world.driver:
             self._offer_world_values()
 
+    def try_recorded_requests(self) -> None:
+        """Only for a comparison, since they may hold secrets."""
+        if self._proposer.world:
+            self._proposer.world.offer_recorded(self.target.application.recorded_requests())
+
     @property
     def uses_worlds(self) -> bool:
         """Whether its inputs need rows, replies or requests, which makes each of them slow."""
@@ -139,8 +144,8 @@ class Search:
 
     def is_targets_doing(self, trial: Trial) -> bool:
         """False for a request or a command that had nothing to do with the target."""
-        actions = actions_of(trial.case)
-        if not actions or entry_key(actions[-1].entry) in self.target.application.serving:
+        actions, application = actions_of(trial.case), self.target.application
+        if not actions or application.speaks_for_all_edits or entry_key(actions[-1].entry) in application.serving:
             return True
         side = self.target.sides[-1]
         if trial.old.behavior != trial.new.behavior and side.is_edited(side.symbol):

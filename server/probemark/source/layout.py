@@ -113,6 +113,11 @@ def _namespace_root(path: Path, folder: Path, root: Path, read: Read) -> Path:
         folder = folder.parent
         if names_itself or needed or read(folder / PACKAGE_FILE) is not None:
             found = folder
+    # On `sys.path`, a package's own modules would hide others, as its `email.py` would the standard library's.
+    while (
+        found != root and found.name.isidentifier() and found.name != "src" and read(found / PACKAGE_FILE) is not None
+    ):
+        found = found.parent
     return found.parent if len(path.relative_to(found).parts) <= levels else found
 
 

@@ -20,7 +20,7 @@ SERVICES = frozenset({
 })  # fmt: skip
 # Their classes are there to be derived from, and it is the framework that makes the objects and calls the methods.
 CALLING_BACK = frozenset({*FRAMEWORKS, "wtforms", "django_filters", "flask_restful", "flask_restx", "flask_admin"})
-IMPORT = re.compile(rb"^[ \t]*(?:from (\.*)([\w.]*) import (\([^)]*|.*)|import ([\w.]+))", re.MULTILINE)
+IMPORT = re.compile(rb"^[ \t]*(?:from (\.*)([\w.]*) import (\([^)]*|.*)|import ([\w., ]+))", re.MULTILINE)
 MOST_FILES = 40
 
 
@@ -58,4 +58,7 @@ def library_bases(graph: Graph, cls: Symbol) -> set[str]:
 def _imports(source: bytes) -> Iterator[tuple[int, str, list[str]]]:
     """Each import's number of leading dots, its module, and the names that it takes from that."""
     for dots, module, names, whole in IMPORT.findall(source):
-        yield len(dots), (module or whole).decode(), re.findall(r"\b[a-z_]\w*", names.decode(errors="replace"))
+        if whole:
+            yield from ((0, part.split()[0], []) for part in whole.decode().split(",") if part.strip())
+        else:
+            yield len(dots), module.decode(), re.findall(r"\b[a-z_]\w*", names.decode(errors="replace"))

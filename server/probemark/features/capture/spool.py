@@ -27,10 +27,11 @@ Calls = dict[str, dict[str, list[recorded.RecordedCall]]]  # By file and target.
 @dataclass
 class CaptureSummary:
     by_target: Counter[str] = field(default_factory=Counter)  # The calls that were kept, by `FILE:TARGET`.
-    indirect: set[str] = field(default_factory=set)  # Targets that a kept call of another leads to.
+    indirect: set[str] = field(default_factory=set)  # Targets that a kept call of another, or a request, leads to.
     missed: Counter[tuple[str, str]] = field(default_factory=Counter)  # By target, and by what could not be rebuilt.
     pythons: dict[str, str] = field(default_factory=dict)  # The version of each interpreter that started.
     working: str | None = None  # The first of them to make a call.
+    requests: int = 0
 
     @property
     def calls(self) -> int:
@@ -96,6 +97,14 @@ class Spool:
         if "python" in line:
             summary.pythons[line["python"]] = ".".join(map(str, line["version"]))
             self._pythons[path] = line["python"]
+            return
+        if "request" in line:
+            summary.requests += 1
+            summary.working = summary.working or self._pythons.get(path)
+            for file, name, branches in line["places"]:
+                entry = {"call": line["request"], "branches": branches, "run": self.folder.name}
+                new.setdefault(file, {}).setdefault(name + recorded.REQUESTS, []).append(entry)
+                summary.indirect.add(f"{file}:{name}")
             return
         target = f"{line['file']}:{line['target']}"
         if "missed" in line:

@@ -14,6 +14,11 @@ from probemark.protocol.world import EntryPoint, Slot
 
 Field = tuple[Slot, str]  # Where a value of a request or a command goes, and its name there.
 Write = Callable[[Any], str]
+SUFFIXES = (
+    ("image|avatar|photo|picture|logo|icon|thumb|cover|banner", ".png"),
+    ("zip|archive", ".zip"),
+    ("csv", ".csv"),
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,8 @@ class Scenario:
     files: tuple[str, ...] = ()  # The paths of uploads and the like, below the project's folder.
     keys: tuple[RedisKey, ...] = ()
     replies: tuple[ServiceReply, ...] = ()
+    settings: tuple[tuple[str, Any], ...] = ()
+    permissions: tuple[str, ...] = ()  # Of Django's, that whoever signs in has.
     actions: tuple[Action, ...] = ()
     user: int = 0  # Who is signed in for a direct call.
     subject: str = ""  # The column by which tokens name users.
@@ -89,6 +96,8 @@ def scenario_lines(scenario: Scenario, world: str, write: Write) -> Iterator[str
         yield f"{world}.redis({', '.join(map(repr, (item.key, item.value, *filter(None, [item.kind]))))})"
     for reply in scenario.replies:
         yield f"{world}.reply({reply.key!r}, {_table(reply.parts, write)})"
+    yield from (f"{world}.setting({name!r}, {value!r})" for name, value in scenario.settings)
+    yield from (f"{world}.permit({name!r})" for name in scenario.permissions)
     subject, signed_in = f", {scenario.subject!r}" if scenario.subject else "", scenario.user
     if signed_in:
         yield f"{world}.sign_in({signed_in}{subject})"
@@ -123,11 +132,15 @@ def _request_call(action: Action, write: Write) -> str:
     }
     parts = {key: _table(_as_texts(values), write) for key, values in texts.items() if values}
     if files:
-        parts["files"] = repr({name: (f"{name}.txt", _as_text(content)) for name, content in files.items()})
+        parts["files"] = repr({name: (_file_name(name), _as_text(content)) for name, content in files.items()})
     elif body:
         parts.pop("form", None)
         parts["json"] = _table(named, write) if named or "" not in body else repr(body[""])
     return f"request({', '.join([repr(action.entry.words[0]), repr(path), *map('='.join, parts.items())])})"
+
+
+def _file_name(field_name: str) -> str:
+    return field_name + next((suffix for pattern, suffix in SUFFIXES if re.search(pattern, field_name)), ".txt")
 
 
 def _in_path(value: Any) -> str:

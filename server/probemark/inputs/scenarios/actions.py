@@ -7,7 +7,7 @@ from probemark.inputs.recipes.scenario import Action, Field
 from probemark.inputs.scenarios.documents import Documents, merged
 from probemark.protocol.world import EntryPoint, Schema, Want
 
-OF_THE_WORLD = ("reply", "redis", "table", "stored")
+OF_THE_WORLD = ("reply", "redis", "table", "stored", "permission", "setting")
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
 
@@ -51,7 +51,10 @@ class EntryFields:
         added = {
             field: self._usual(field)
             for field, schemas in self._schemas.items()
-            if (field in self._required or not (only_required or schemas[0].get("readOnly") or field[0] == "flag"))
+            if (
+                field in self._required
+                or not (only_required or schemas[0].get("readOnly") or field[0] in ("flag", "header"))
+            )
             and not (has_json and field[0] == "form")
             and (field[0] != "file" or field in self._required or not has_json)
         }

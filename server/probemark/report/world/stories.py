@@ -8,7 +8,7 @@ from probemark.protocol.observation import Observation
 from probemark.protocol.world import CHANGE, NOT_COMMITTED, Record, WorldStory, uses_world
 
 MOST_ROWS, MOST_VALUES, MOST_ACTIONS = 3, 3, 3
-BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|sign_in)\(.*")
+BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|setting|permit|sign_in)\(.*")
 HANDED_OUT = re.compile(r"world_?\d?\.get\('(\w+)', (\d+)\)")
 WAY_IN = re.compile(r"world_?\d?\.(session|connection|incoming|objects)\([^()]*\)")
 WAY_IN_NAMES = {"session": "session", "connection": "connection", "incoming": "request", "objects": "objects"}
@@ -28,7 +28,8 @@ def input_text(given: Input, *runs: Observation | None) -> str:
         deed = HANDED_OUT.sub(r"\1[\2]", Input(setup, given.call).summary)
         deed = WAY_IN.sub(lambda found: WAY_IN_NAMES[found[1]], deed) + (f" as {story.user}" if story.user else "")
     replies = max((item.replies for item in stories), key=len, default=[])
-    return " ".join(filter(None, (deed, _replies_text(replies), _rows_text(story))))
+    permitted = f"with the permission {' and '.join(story.permissions)}" if story.permissions else ""
+    return " ".join(filter(None, (deed, permitted, _replies_text(replies), _rows_text(story))))
 
 
 def world_story(aspect: str, *runs: Observation) -> tuple[str, str, str]:

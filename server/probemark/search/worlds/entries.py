@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from typing import Any
 
 import msgspec
 
@@ -39,6 +40,10 @@ class ApplicationMap:
         self._session, self._sides = session, sides
         self.speaks_for_all_edits = False  # Whether every difference in a request is the target's.
         self.is_application = sides[0].loaded.host.launch.application is not None
+
+    def stand_for_whole_application(self) -> None:
+        """Makes every route a way in, and every difference that it shows the target's."""
+        self.is_called_by_framework = self.speaks_for_all_edits = True
 
     @functools.cached_property
     def descriptions(self) -> list[WorldDescription]:
@@ -93,6 +98,9 @@ class ApplicationMap:
         """The nearest first. A model is also reached by saving a row, and so is a function that waits for that."""
         distances = self._distances()
         entries = {entry_key(entry): entry for item in reversed(self.descriptions) for entry in item.entries}
+        if self.speaks_for_all_edits:  # The others are all as near, and the search turns to them by itself.
+            keys = [set(map(entry_key, item.entries)) for item in self.descriptions]
+            return [entries[key] for key in sorted(keys[0] ^ keys[-1])][: tuning.MOST_ENTRIES]
 
         def distance(entry: EntryPoint) -> float:
             found = (distances[item] + at / 10 for at, item in enumerate(self.symbols_of(entry)) if item in distances)
@@ -107,6 +115,15 @@ class ApplicationMap:
         if self.serving and self._sides[0].graph.kind(self._sides[0].own_symbols()[0]) == "function":
             near = [entry for entry in near if entry_key(entry) in self.serving]
         return [*map(_saving, self._tables_saved()), *near[: tuning.MOST_ENTRIES]]
+
+    def recorded_requests(self) -> list[dict[str, Any]]:
+        """Those that took new branches of the target or of the edits that it uses, and then those of its routes."""
+        side, recordings = self._sides[-1], self._session.recordings
+        if not (self.is_application and recordings.stamp):
+            return []
+        views = (symbol for entry in self.leading_to_target() for symbol in self.symbols_of(entry))
+        symbols = dict.fromkeys([*side.own_symbols(), *filter(side.is_edited, side.near), *views])
+        return list({repr(item): item for symbol in symbols for item in recordings.requests_through(*symbol)}.values())
 
     def symbols_of(self, entry: EntryPoint) -> list[Symbol]:
         return [Symbol(self._sides[0].version.name_of(path), name) for path, name in entry.sources]

@@ -74,6 +74,7 @@ class ScenarioGrower:
                 yield Variation(reply_key(want), "named", self._services.reply_variants(scenario, reply_key(want)))
             elif want.slot == "redis":
                 yield Variation(shape_of_query(want.name), "named", self._services.stored_variants(scenario, want))
+        yield from self._other_settings(scenario, traces)
         yield Variation("users", "user", self._as_others(scenario))
         yield from self._of_rows(scenario, places)
         for action in scenario.actions[-1:]:
@@ -121,6 +122,8 @@ class ScenarioGrower:
             yield Variation(question, "forward", [scenario.having(tables=tuple(statements))])
         elif want.slot == "stored":
             yield Variation(shape_of_query(question), "forward", [scenario.having(files=(*scenario.files, want.name))])
+        elif want.slot == "permission":
+            yield Variation(question, "forward", [scenario.having(permissions=(*scenario.permissions, want.name))])
         elif want.slot == "redis":
             yield Variation(shape_of_query(question), "forward", [next(self._services.stored_variants(scenario, want))])
         elif want.slot == "reply" and want.name.startswith("run"):
@@ -151,6 +154,16 @@ class ScenarioGrower:
             if "COUNT(" in sql.upper():
                 counts = (number for number in small_numbers(self._constants) if number < tuning.MOST_ROWS)
                 yield from (rows.many(scenario, count + step) for count in counts for step in (0, -1, 1))
+
+    def _other_settings(self, scenario: Scenario, traces: list[WorldTrace]) -> Iterator[Variation]:
+        """Only those that every version reads during the call. One that reads it on import would miss the change."""
+        first, *others = ({want.name: want for want in trace.wants if want.slot == "setting"} for trace in traces)
+        for name, want in first.items():
+            if all(name in read for read in others) and name not in dict(scenario.settings):
+                kind = self._kind_of_name(name, "forward" if name in self._constants.words else "other")
+                yield Variation(
+                    name, kind, [scenario.having(settings=(*scenario.settings, (name, want.schema["const"])))]
+                )
 
     def _as_others(self, scenario: Scenario) -> Iterator[Scenario]:
         if scenario.actions and scenario.actions[-1].entry.kind == "request":

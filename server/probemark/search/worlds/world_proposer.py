@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
@@ -12,10 +13,11 @@ from probemark.analysis.graph import Symbol
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.generation.worlds import Worlds
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Scene, actions_of, in_scenario
-from probemark.inputs.recipes.scenario import Scenario
+from probemark.inputs.recipes.scenario import Action, Scenario
 from probemark.inputs.scenarios.actions import EntryFields
+from probemark.inputs.scenarios.recorded_requests import RecordedRequest, scenario_of
 from probemark.protocol.observation import Need, Observation
-from probemark.protocol.world import EntryPoint, WorldTrace
+from probemark.protocol.world import EntryPoint, Want, WorldTrace
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Trial
 from probemark.search.worlds.entries import ApplicationMap, EntryKey, entry_key
@@ -62,6 +64,22 @@ class WorldProposer:
                 self._add(entry, 1 / (1 + rank / 3))
         if not self._has_far_entries and self._direct is None and not self._entries:
             self._open_far_entries()
+
+    def offer_recorded(self, requests: Iterable[RecordedRequest]) -> None:
+        """Has requests from a capture tried before any that are made up."""
+        entries = [entry for item in self._known.descriptions for entry in item.entries]
+        scenarios = filter(None, (scenario_of(request, entries, self._known.tables) for request in requests))
+        for number, scenario in enumerate(itertools.islice(scenarios, tuning.MOST_RECORDED_REQUESTS)):
+            self.is_needed, action = True, scenario.actions[-1]
+            self.open_entries()
+            if entry_key(action.entry) not in self._entries:
+                self._follow(self._known.symbols_of(action.entry))
+                self._add(action.entry, 1.0)
+            way = self._entries[entry_key(action.entry)]
+            assert way.fields is not None
+            way.fields.learn((Want(*field) for field in action.values), 0)
+            own = scenario.ending_with(Action(way.fields.entry, action.values, action.user))
+            way.offer(number, "recorded", Headway(0), [_case_of(own)])
 
     def next_case(self) -> Node | None:
         """None if it is the turn of a direct call that the search is to make up."""
@@ -114,7 +132,7 @@ class WorldProposer:
         is_lost = all(item.stage == NO_PROGRESS for item in self._entries.values()) and self._direct is None
         if (
             is_lost
-            and not (self._has_far_entries or self._known.serving)
+            and not (self._has_far_entries or (self._known.serving and not self._known.speaks_for_all_edits))
             and sum(item.effort for item in self._entries.values()) > tuning.FAR_ENTRIES_AFTER
         ):
             self._open_far_entries()

@@ -1,5 +1,6 @@
 """Finds the files that get a result as a whole: an edit can break an import or a script without touching any target."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 
 from probemark.analysis.edits import NEW, OLD
@@ -13,7 +14,7 @@ from probemark.source.source_file import Location
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, Place
-from probemark.verdict.files.framework_settings import settings_evidence
+from probemark.verdict.files.application_start import holds_settings, settings_evidence, with_requests
 from probemark.verdict.files.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
@@ -63,12 +64,14 @@ class ModuleCheck:
         if is_edited:
             yield from self._cached(file, "exports", lambda session: export_evidence(session, file))
         has_told = self._has_told_a_change(file)
-        if is_edited and not has_told and "settings" in file:
+        if is_edited and not has_told and holds_settings(session, file):
             yield from self._cached(file, "settings", lambda session: settings_evidence(session, file))
         for found in self._cached(
             file, f"script {statements}", lambda session: script_evidence(session, file, statements)
         ):
-            if not has_told or found.script_problem is None or edits.is_edited(NEW, Symbol(file, MAIN)):
+            if is_edited and not has_told and found.script_problem and not edits.is_edited(NEW, Symbol(file, MAIN)):
+                yield from self._cached(file, "requests", functools.partial(with_requests, doubt=found))
+            elif not has_told or found.script_problem is None or edits.is_edited(NEW, Symbol(file, MAIN)):
                 yield found
         if is_edited and not has_told:
             for effect in module_effects(edits, file):

@@ -58,7 +58,7 @@ def importer_evidence(session: Session, file: str) -> Evidence | None:
 def export_evidence(session: Session, file: str) -> Evidence | None:
     """A difference if the module has stopped offering a name whose definition is still there."""
     for name, is_only_unlisted in lost_exports(session.edits, file)[:1]:
-        found = _run_both(session, file, Input("", f"{name!r} in {'__all__' if is_only_unlisted else 'globals()'}"))
+        found = run_both(session, file, Input("", f"{name!r} in {'__all__' if is_only_unlisted else 'globals()'}"))
         place = Place(MODULE, Location(file, 1))
         if isinstance(found, Difference):
             return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
@@ -77,7 +77,7 @@ def script_evidence(session: Session, file: str, affected: Container[str]) -> Ev
     if not line or import_evidence(session, file):
         return None
     arguments = "__name__, run_name='__main__'" if lines[MAIN] else "__name__"
-    found = _run_both(session, file, Input("import runpy", f"runpy.run_module({arguments}) and None"))
+    found = run_both(session, file, Input("import runpy", f"runpy.run_module({arguments}) and None"))
     place = Place(MODULE, Location(file, line))
     if isinstance(found, Difference):
         return Evidence(place, runs=Runs(Tally(tried=1), (found,)))
@@ -114,7 +114,8 @@ def _unread_action(session: Session, file: str) -> int | None:
     return None
 
 
-def _run_both(session: Session, file: str, given: Input) -> Difference | ScriptProblem:
+def run_both(session: Session, file: str, given: Input) -> Difference | ScriptProblem:
+    """Runs one input among the names of a file, in each version."""
     symbols = symbols_by_version(session, Symbol(file, MODULE))
     try:
         modules = import_modules(session, symbols)

@@ -41,6 +41,7 @@ def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> 
     recorded = RecordedCalls(target, prior.settled_recordings)  # First, since they also tell what each parameter takes.
     with Search(target) as search:
         search.vary_surroundings()
+        search.try_recorded_requests()
         findings = Findings(search)
         findings.consider_written(prior.inputs)
         replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)

@@ -20,8 +20,10 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from .definitions import Definitions
+from .frameworks import FrameworkHooks
 from .marks import DUE, ENTER, REACH, UNSEEN, mark
 from .recorder import Recorder
+from .request_log import Place
 from .values import KnownObjects
 
 CALLS_BEFORE_A_SCRIPT = 50_000
@@ -34,7 +36,10 @@ def install(spool: str) -> None:
     recorder, original = marker.recorder, SourceFileLoader.get_code
     vars(builtins).update({DUE: recorder.due, ENTER: recorder.enter, UNSEEN: recorder.unseen, REACH: recorder.reach})
 
+    hooks = FrameworkHooks(recorder.requests)
+
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        hooks.look_for_libraries()  # Some import always follows theirs.
         try:
             code = original(loader, name)  # Writes the usual bytecode file, and gives the usual warnings.
         except BaseException as error:
@@ -63,7 +68,7 @@ class ModuleMarker:
         self._origins: dict[str, str] = {}
         definitions = Definitions(lambda path: _without_warnings(ast.parse, _read(path), path))
         self.objects = KnownObjects(self._origin_of, definitions)
-        self.recorder = Recorder(spool, self.objects)
+        self.recorder = Recorder(spool, self.objects, self._place_of)
 
     def marked(self, path: str, module: str) -> CodeType | None:
         """The module's code with marks in it. None for a file that is not to be recorded, or cannot be."""
@@ -105,6 +110,12 @@ class ModuleMarker:
         except OSError:
             pass
         return code, functions
+
+    def _place_of(self, definition: Any) -> Place | None:
+        path = getattr(sys.modules.get(getattr(definition, "__module__", "")), "__file__", None)
+        if not path or self._origin_of(path) != "project":
+            return None
+        return realpath(path)[len(self._root) :], definition.__qualname__.partition(".<locals>")[0]
 
     def _origin_of(self, path: str) -> str:
         """Whose file this is: the `project`'s, a `test`'s or a `library`'s."""

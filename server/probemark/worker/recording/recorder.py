@@ -16,6 +16,7 @@ from typing import Any
 
 from .live import MISSING, Unbuildable, function_with, inherited, look_up
 from .marks import FunctionDescription
+from .request_log import Place, RequestLog
 from .values import MOST_PARTS, KnownObjects, ObjectHistory, Recipe, RecipeWriter
 
 SHARE = 0.1  # Of the time that passes, this much may go into calls from outside, and as much into all others.
@@ -65,8 +66,10 @@ class RecordingBudget:
 
 
 class Recorder:
-    def __init__(self, spool: str, objects: KnownObjects) -> None:
+    def __init__(self, spool: str, objects: KnownObjects, place_of: Callable[[Any], Place | None]) -> None:
+        """`place_of` says where the project defines a function or a class."""
         self._spool, self._objects = spool, objects
+        self.requests = RequestLog(self.note, place_of)
         # What the marked code consults. A function that is called often is passed over without any Python call.
         self.due: dict[str, Callable[[], bool]] = defaultdict(lambda: bool)
         self.unseen: set[str] = set()
@@ -165,6 +168,8 @@ class Recorder:
         """Keeps the call that first took a branch, and the outermost call that led to it."""
         recorded, number, began = self._functions[key], int(branch.rpartition(":")[2]), perf_counter()
         self.unseen.discard(branch)
+        if request := self.requests.present:
+            request.reached.setdefault((recorded.file, recorded.name), []).append(number)
         address, call = recorded.latest
         if address != id(frame) or call is None:  # Passed over, and its parameters may have been assigned to since.
             call = None if values is None else self._describe_call(recorded, values, frame, at_entry=False)

@@ -11,11 +11,12 @@ from typing import Any
 
 from ...protocol.usual_values import number_of, usual_value
 from ...protocol.world import Record
+from .core.file_contents import content_of
 from .core.project_writes import ProjectWrites
 from .core.state import STATE, Answer, ScriptedReply
 from .database import scratch
 from .database.postgres.database import postgres_database
-from .frameworks import commands
+from .frameworks import commands, settings
 from .frameworks.requests import encoded
 from .orm import rows, sqlalchemy_models
 from .outside.redis_server import STORE
@@ -62,7 +63,7 @@ class World:
 
     def stored(self, name: str, text: str) -> None:
         """Has a file, such as an upload, seem to lie at this path below the project's folder."""
-        self.writes.store(name, text.encode(errors="replace"))
+        self.writes.store(name, content_of(name, text))
         STATE.story.rows.append((name, {}))
 
     def redis(self, key: str, value: Any, kind: str = "") -> None:
@@ -75,6 +76,15 @@ class World:
         `parts` may give its `status`, `json`, `text` and `headers`, or a `failure`. The last answer is repeated.
         """
         STATE.replies.append(ScriptedReply(key, **(parts or {})))
+
+    def setting(self, name: str, value: Any) -> None:
+        """Changes a setting of Django, of Flask's `config` or of pydantic-settings."""
+        settings.change(name, value)
+        STATE.story.rows.append((f"the setting {name}", {"value": repr(value)}))
+
+    def permit(self, permission: str) -> None:
+        """Gives whoever signs in a permission of Django's, such as `shop.change_invoice`."""
+        STATE.story.permissions.append(permission)
 
     def sign_in(self, number: int, subject: str = "") -> None:
         """Has the following requests come from this user. `subject` is the column that a token names the user by."""

@@ -8,7 +8,7 @@ import sys
 
 PACKAGE = "_probemark_recorder"
 # In the order in which they import one another.
-RECORDING = ("marks", "live", "definitions", "known", "values", "recorder", "hook")
+RECORDING = ("marks", "live", "definitions", "known", "values", "request_log", "frameworks", "recorder", "hook")
 SHARED = ("protocol.plain_values", "worker.introspection.namespaces")
 MODULES = (*SHARED, *("worker.recording." + name for name in RECORDING))
 HERE = os.path.dirname(os.path.abspath(__file__))

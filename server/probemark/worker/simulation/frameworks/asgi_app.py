@@ -14,7 +14,7 @@ from typing import Any
 from ....protocol.world import EntryPoint, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer
-from .requests import WebRequest, answer_of, sources_of
+from .requests import WebRequest, answer_of, sources_of, watch_headers
 
 TOKEN_PREFIX = "token-of-"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -46,6 +46,7 @@ def _watch_parameters(structures: Any) -> None:
             STATE.want("query" if isinstance(values, structures.QueryParams) else "form", name)
         return original(values, name)
 
+    watch_headers(structures.Headers, ("__getitem__", "__contains__"))
     for name in ("__getitem__", "getlist", "__contains__"):
         wrap(structures.ImmutableMultiDict, name, noting)
 

@@ -23,7 +23,7 @@ from ..orm.django_models import DjangoModels
 from ..orm.sqlalchemy_engines import note_foreign_sql
 from .commands import argparse_wants
 from .fields import note_fields
-from .requests import WebRequest, answer_of, sources_of
+from .requests import WebRequest, answer_of, note_header, sources_of, watch_headers
 
 METHODS = ("get", "post", "put", "patch", "delete")
 CONVERTERS: dict[str, Schema] = {
@@ -39,6 +39,8 @@ _forms: list[Any] = []  # Those that the present request has made. Their fields 
 def install() -> None:
     when_imported("django", lambda django: wrap(django, "setup", _set_up))
     when_imported("django.utils.datastructures", _watch_parameters)
+    when_imported("django.contrib.auth.backends", lambda module: wrap(module.ModelBackend, "has_perm", _has_permission))
+    when_imported("django.http.request", lambda module: watch_headers(module.HttpHeaders, ("__getitem__",)))
     when_imported("django.forms.forms", lambda forms: wrap(forms.BaseForm, "__init__", _note_form))
     when_imported(
         "rest_framework.serializers", lambda module: wrap(module.BaseSerializer, "is_valid", _note_serializer)
@@ -81,6 +83,14 @@ def _watch_parameters(structures: Any) -> None:
         wrap(structures.MultiValueDict, name, noting)
 
 
+def _has_permission(original: Callable[..., bool], backend: Any, user_obj: Any, perm: str, obj: Any = None) -> bool:
+    if user_obj.is_active and obj is None:
+        if perm in STATE.story.permissions:
+            return True
+        STATE.want("permission", perm)
+    return original(backend, user_obj, perm, obj)
+
+
 def _note_form(original: Callable[..., None], form: Any, *arguments: Any, **keywords: Any) -> None:
     original(form, *arguments, **keywords)
     _forms.append(form)
@@ -90,6 +100,19 @@ def _note_serializer(original: Callable[..., Any], serializer: Any, *arguments: 
     is_query = getattr(getattr(serializer, "initial_data", None), "_probemark_is_query", False)
     note_fields("query" if is_query else "json", dict(getattr(serializer, "fields", {})))
     return original(serializer, *arguments, **keywords)
+
+
+class _Environment(dict[str, Any]):
+    """As `request.META`, it notes the headers that are looked for in vain."""
+
+    def __missing__(self, name: str) -> Any:
+        self.get(name)
+        raise KeyError(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name not in self and str(name).startswith("HTTP_"):
+            note_header(name.removeprefix("HTTP_").replace("_", "-"))
+        return super().get(name, default)
 
 
 class DjangoApplication:
@@ -190,7 +213,7 @@ class DjangoApplication:
         return self._client
 
     def _mark_request(self, original: Callable[..., None], request: Any, environ: Any) -> None:
-        original(request, environ)
+        original(request, _Environment(environ))
         request.GET._probemark_is_query = True
         has_own_way = self._headers or "HTTP_AUTHORIZATION" in environ
         if self._user is not None and not has_own_way and "rest_framework.views" in sys.modules:

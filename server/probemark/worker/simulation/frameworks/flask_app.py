@@ -15,7 +15,7 @@ from ..core.state import STATE, Answer, while_on
 from ..orm import sqlalchemy_models
 from .commands import click_entries
 from .fields import note_fields
-from .requests import WebRequest, answer_of, sources_of
+from .requests import WebRequest, answer_of, sources_of, watch_headers
 
 CONVERTERS: dict[str, Schema] = {
     "IntegerConverter": {"type": "integer"},
@@ -47,6 +47,7 @@ def _watch_parameters(structures: Any) -> None:
                 STATE.want(PARTS[part], name, {"type": kind} if kind else {})
         return original(values, name, *more, **named)
 
+    watch_headers(structures.EnvironHeaders, ("__getitem__", "get", "__contains__"))
     for cls in (structures.MultiDict, structures.CombinedMultiDict):
         for name in ("__getitem__", "get", "getlist", "__contains__"):
             wrap(cls, name, noting)

@@ -7,17 +7,25 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlencode
 
 from ....protocol.world import EntryPoint
 from ..core import spies
+from ..core.file_contents import content_of
+from ..core.patching import wrap
 from ..core.state import STATE, Answer, as_text
 from ..outside.web import body_record
 
 BOUNDARY = "part-of-the-form"
 INCIDENTAL_HEADERS = frozenset({"date", "content-length", "server-timing"})
+FILE_TYPES = {"png": "image/png", "zip": "application/zip", "csv": "text/csv"}
+SET_BY_CLIENT, ADDRESSES = ("host", "cookie", "content-type", "content-length"), ("origin", "referer")
+PASS_LOOK_UPS_ON = (
+    __name__.partition(".")[0], "collections.abc", "_collections_abc", "django.http.request", "werkzeug.datastructures",
+    "starlette.datastructures",
+)  # fmt: skip
 DEEPEST_WRAPPER = 5
 
 
@@ -53,11 +61,7 @@ def encoded(method: str, path: str, parts: dict[str, Any]) -> WebRequest:
         content_type, body = "application/json", text.encode()
         spies.watch(text, STATE.want("json", ""))
     elif files:
-        fields = [(f'name="{name}"', item) for name, value in form.items() for item in _listed(value)]
-        fields += [(f'name="{name}"; filename="{file}"', content) for name, (file, content) in files.items()]
-        pieces = (f"--{BOUNDARY}\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n" for head, text in fields)
-        content_type = f"multipart/form-data; boundary={BOUNDARY}"
-        body = "".join([*pieces, f"--{BOUNDARY}--\r\n"]).encode(errors="replace")
+        content_type, body = f"multipart/form-data; boundary={BOUNDARY}", _in_parts(form, files)
     elif method not in ("GET", "HEAD", "OPTIONS"):
         content_type, body = "application/x-www-form-urlencoded", urlencode(form, True, errors="replace").encode()
     query = urlencode(parts["query"] or {}, True, safe=":@/,", errors="replace")
@@ -82,6 +86,29 @@ def answer_of(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> A
     return Answer(record)
 
 
+def watch_headers(cls: type, methods: tuple[str, ...]) -> None:
+    """Notes the headers that are looked up through these methods of a class."""
+
+    def noting(original: Callable[..., Any], headers: Any, name: Any, *more: Any, **named: Any) -> Any:
+        note_header(name)
+        return original(headers, name, *more, **named)
+
+    for method in methods:
+        wrap(cls, method, noting)
+
+
+def note_header(name: Any) -> None:
+    """Only for the project's own code and for what answers cross-origin requests: frameworks look for dozens."""
+    if not (STATE.is_in_call and isinstance(name, str)) or name.lower() in SET_BY_CLIENT:
+        return
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(PASS_LOOK_UPS_ON):
+        frame = frame.f_back
+    is_origin = name.lower() == "origin" and "cors" in frame.f_globals.get("__name__", "")
+    if is_origin or STATE.is_project_file(frame.f_code.co_filename):
+        STATE.want("header", name.lower(), {"type": "string", "format": "uri"} if name.lower() in ADDRESSES else {})
+
+
 def sources_of(*handlers: Any) -> list[tuple[str, str]]:
     """Where the project defines these functions and classes, and the functions that they wrap."""
     found: dict[tuple[str, str], None] = {}
@@ -100,6 +127,17 @@ def sources_of(*handlers: Any) -> list[tuple[str, str]]:
                     inner.append(cell.cell_contents)
             pending += [(item, depth + 1) for item in inner if inspect.isfunction(item)]
     return [source for source in found if STATE.is_project_file(source[0])]
+
+
+def _in_parts(form: dict[str, Any], files: dict[str, tuple[str, str]]) -> bytes:
+    parts = [(f'name="{name}"', content_of("", item)) for name, value in form.items() for item in _listed(value)]
+    for name, (file, text) in files.items():
+        kind = FILE_TYPES.get(file.rpartition(".")[2], "text/plain")
+        parts.append((f'name="{name}"; filename="{file}"\r\nContent-Type: {kind}', content_of(file, text)))
+    heads = (f"--{BOUNDARY}\r\nContent-Disposition: form-data; {head}\r\n\r\n".encode() for head, _ in parts)
+    return (
+        b"".join(head + content + b"\r\n" for head, (_, content) in zip(heads, parts)) + f"--{BOUNDARY}--\r\n".encode()
+    )
 
 
 def _listed(value: Any) -> list[Any]:
