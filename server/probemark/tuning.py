@@ -240,6 +240,8 @@ def replacement_chance(length: int) -> float:
 WORLD_EFFORT = 20  # An input with a world counts as so many without one, in budgets of calls and in patience.
 WORLD_BUDGETS, WORLD_SHRINK_BUDGETS = 3, 4  # Times the usual budget.
 WORLD_BATCH = 12
+DIRECT_WORLD_IDLENESS = 5  # In place of that effort, in patience: a direct call has arguments to vary too.
+FEWEST_WORLD_AGREEMENTS = 100  # With fewer, an edited target gets another budget.
 MORE_FOR_A_REQUEST, REQUEST_BONUS = 120 * WORLD_EFFORT, 40  # After a direct call has differed; in cost.
 MOST_ENTRIES, MOST_USERS_WALKED = 12, 150  # Routes and commands that lead to a target, and symbols on the way.
 FARTHEST_COMMAND = 3  # In a web application, so many calls may lie between a command and the target.

@@ -164,3 +164,21 @@ def test_doctor_shows_the_guess_and_a_setting_overrides_it(repo):
     assert "1 route" in run("doctor", "web.py", "--python", repo.python).out
     repo.write({"pyproject.toml": "[tool.probemark]\napp = false"})
     assert repo.judge("doctor", "web.py").json["modules"][0]["application"] is None
+
+
+def test_a_callback_inside_a_factory_is_judged_by_requests(repo):
+    text = """
+        from flask import Flask
+        def configure(app):
+            @app.after_request
+            def stamp(response):
+                response.headers["X-Shop"] = "«a→b»"
+                return response
+        def create_app():
+            app = Flask("shop")
+            app.add_url_rule("/", "home", lambda: "Hello")
+            configure(app)
+            return app
+    """
+    repo.edit({"app.py": text})
+    assert "x-shop a, now b" in repo.check("--callers-budget", 0.01, budget=WORLD_BUDGET)["configure"]["message"]

@@ -20,6 +20,18 @@ RETRYING = """
 # The source, and a pattern for the message.
 CHANGES = {
     "a retry": (RETRYING, r"f\(\) after a 429 .*(raises HTTPError|now does not)"),
+    "a timeout": (
+        "import requests\ndef f(): return requests.Session().get('https://api.invalid/a'«, timeout=5→»).status_code",
+        r"after a delay of \d+ s raised ReadTimeout, now returns 200",
+    ),
+    "a longer timeout of httpx": (
+        "import httpx\ndef f(): return httpx.get('https://api.invalid/a', timeout=«5→30»).status_code",
+        r"after a delay of \d+ s raised ReadTimeout, now returns 200",
+    ),
+    "certificates": (
+        "import requests\ndef f(): requests.Session().get('https://api.invalid/a'«→, verify=False»)",
+        r"the check of the certificate nothing, now off",
+    ),
     "a header of httpx": (
         "import httpx\ndef f(): return httpx.get('https://api.invalid/a', headers={'X-Key': «'a'→'b'»}).status_code",
         r"sent GET https://api.invalid/a with the header x-key a, now b",
@@ -67,6 +79,9 @@ CHANGES = {
     ),
 }
 REFACTORS = {
+    "the same timeout by name": (
+        "import requests\n_WAIT = 5\ndef f(): return requests.get('https://api.invalid/a', timeout=«5→_WAIT + 0»).ok"
+    ),
     "a setting that is read earlier": (
         "from flask import Flask\napp = Flask('a')\napp.config['LOUD'] = False\n«→_LOUD = app.config['LOUD']»\n"
         "def f(): return [«app.config['LOUD']→_LOUD»]"

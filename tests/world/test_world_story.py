@@ -67,3 +67,27 @@ def test_a_route_is_reached(repo):
     found = repo.judge("reach", "invoices.py:show_invoice").json
     assert found["coverage"]["unreached_lines"] == []
     assert any("world.request('GET'" in given["call"] for given in found["kept"])
+
+
+def test_a_crash_that_needs_a_row_is_explained(repo):
+    text = INVOICES["invoices.py"] + "\ndef share(number: int):\n    found = db.session.get(Invoice, number)\n"
+    text += "    return found and 100 // found.cents\n"
+    repo.commit({"invoices.py": text})
+    found = repo.judge("explain", f"invoices.py:{text.count(chr(10))}", "--raises", "ZeroDivisionError", budget=5).json
+    assert "'cents': 0" in found["causes"][0]["setup"]
+
+
+def test_branches_that_answer_a_request_differently_conflict(repo):
+    text = INVOICES["invoices.py"].replace("def show_invoice(number):\n", "def show_invoice(number):\n    pass\n")
+    repo.commit({"invoices.py": text})
+    for branch, edited in (
+        ("leak", text.replace(*LEAK[2:])),
+        ("refuse", text.replace("    pass\n", "    return '', 403\n")),
+    ):
+        repo.git("checkout", "-b", branch, "main")
+        repo.commit({"invoices.py": edited})
+    results = repo.judge("merge-check", "main", "--ours", "leak", "--theirs", "refuse", budget=WORLD_BUDGET).json[
+        "results"
+    ]
+    (result,) = (item for item in results if item["target"] == "show_invoice")
+    assert result["status"] == "conflict" and "GET /invoices/" in result["message"], result

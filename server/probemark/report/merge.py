@@ -9,6 +9,7 @@ from probemark.features.merge.merge import OTHER, Merged
 from probemark.phrases import clip, line_list, plural
 from probemark.report.results import message
 from probemark.report.unverified_reasons import obstacle_text
+from probemark.report.world.stories import input_text
 
 FINDINGS = {
     "branch-unparsable": "{obstacle}",
@@ -36,7 +37,7 @@ LEADS = {"independent": "they change different inputs: ", "convergent": "they be
 def merge_message(place: api.Place, merged: Merged) -> str:
     if conflict := merged.conflict:
         results = (f"{side} {clip(shown)}" for side, shown in conflict_results(conflict).items())
-        return f"{conflict.input.summary}: {', '.join(results)}"
+        return f"{conflict_input(conflict)}: {', '.join(results)}"
     if merged.finding == "no-conflict":
         remark = "" if merged.is_merged else "; git cannot merge the text"
         return f"{LEADS.get(merged.status, '')}no conflict in {plural(merged.calls, 'call')}{remark}"
@@ -48,9 +49,13 @@ def merge_message(place: api.Place, merged: Merged) -> str:
         result=merged.result and message(merged.result),
         lines=merged.result and line_list(merged.result.unreached_lines),
         obstacle=merged.obstacle and obstacle_text(merged.obstacle, where.get(merged.finding)),
-        input=merged.input and merged.input.summary,
+        input=merged.input and input_text(merged.input),
         seconds=merged.seconds,
     )
+
+
+def conflict_input(conflict: Conflict) -> str:
+    return input_text(conflict.input, *conflict.observations.values())
 
 
 def conflict_results(conflict: Conflict) -> dict[str, str]:

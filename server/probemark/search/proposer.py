@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from probemark import tuning
+from probemark.inputs.aiming.addresses import with_working_addresses
 from probemark.inputs.aiming.aimed_cases import AimedCases
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.generation.check_digits import mend_check_digits
@@ -102,6 +103,8 @@ class Proposer:
         ran = all(seen.ran for seen in trial.observations)
         if self.scenes and trial.guesswork < Guesswork.STRAY:
             self._queue += self._in_other_scenes(trial, self.scenes)
+        if trial.old.failure and len(self._queue) < tuning.LONG_QUEUE:
+            self._queue.extendleft(with_working_addresses(trial.case, trial.old.failure))
         is_new = self._corpus.offer(trial, is_direct and ran)
         if is_new:
             self._queue_shorter(trial)

@@ -152,7 +152,8 @@ class Search:
             return True  # It may have set the application up. `OtherEditFilter` says whether another edit is to blame.
         runs = zip(self.coverage, trial.observations, strict=True)
         return self.target.signature.role in ("class", "value") or any(
-            side.has_entered(seen.hits.anywhere()) for side, seen in runs
+            side.has_entered(seen.hits.anywhere()) or not side.own.keys().isdisjoint(seen.hits.call)
+            for side, seen in runs
         )
 
     def with_each_use(self, case: Node) -> list[Node]:
@@ -246,7 +247,9 @@ class Search:
         world = self._proposer.world
         if world is None or case is None or case.value.scenario is None:
             return 1
-        return 0 if world.is_pressing else tuning.WORLD_EFFORT
+        if world.is_pressing:
+            return 0
+        return tuning.WORLD_EFFORT if actions_of(case) else tuning.DIRECT_WORLD_IDLENESS
 
     def _learn(self, trial: Trial) -> None:
         """Counts a trial, notes what it reached, and lets the proposer learn from it."""

@@ -114,9 +114,11 @@ class InputRunner:
         expression = compile(call.call, INPUT_FILE, "eval", dont_inherit=True)
         self._guard.reset()
         if setup is not None:
+            needs = self._sandbox.needs.found = []
             _, error = self._guarded(lambda: exec(setup, names))
-            hits.setup = list(self._counters.take_hits())
+            self._sandbox.needs.found, hits.setup = None, list(self._counters.take_hits())
             if error is not None:
+                observation.needs = needs[-1:] if isinstance(error, FileNotFoundError) else []
                 observation.failure = self._failure_of(error)
                 self._note_search_hints(call, observation)
                 return observation

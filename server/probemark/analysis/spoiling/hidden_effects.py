@@ -23,6 +23,7 @@ OTHER_CLOCKS = [
 # Calls that raise only for the values that they are given, so that inputs can make them.
 PREDICTABLE = ("builtins.", "collections.", "datetime.", "decimal.", "math.", "re.", "json.", "os.path.")
 BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind))
+SENDS_REQUEST = re.compile("get|post|put|patch|delete|head|request|send|stream")  # As a method of some client.
 
 
 def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[Wanted]:
@@ -112,7 +113,9 @@ def _demands_of_option(side: int, trail: Trail) -> Iterator[Wanted]:
     """Leaving the option out has made no difference. That means something only if it is the default anyway."""
     option, callee = trail[0], trail[1].callee
     value = option.children[0]
-    if option.value is None or callee is None or callee.kind != "library" or not (callee.node and value.node):
+    if option.value is None or callee is None or not (callee.node and value.node):
+        return
+    if callee.kind != "library" and not (callee.kind == "Attribute" and SENDS_REQUEST.fullmatch(callee.last_name)):
         return
     if is_same_codec(value.value, "utf-8") and side == NEW:  # Before, it was up to the machine.
         return

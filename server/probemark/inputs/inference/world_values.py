@@ -9,7 +9,7 @@ from probemark.protocol.world import DatabaseTable, WorldDescription
 
 GET = "$a.get($0, $1)"
 SESSION = re.compile(r"(sqlalchemy|sqlmodel)\.[\w.]+:(Async)?(Session|scoped_session)")
-REQUEST = re.compile(r"django\.[\w.]+:(Http|WSGI)Request")
+REQUEST = re.compile(r"[\w.]+:\w*(Http|WSGI)Request")  # Projects derive their own, for the sake of hints.
 CONNECTION = re.compile(r"(sqlite3|psycopg2?)[\w.]*:[cC]onnection")
 DRIVERS = ("sqlite3", "psycopg2", "psycopg")
 USER_NAMES = re.compile(r"(\w+_)?(user|owner|author|member|actor)")

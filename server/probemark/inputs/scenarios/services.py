@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from probemark import tuning
@@ -15,6 +15,7 @@ from probemark.protocol.world import Schema, Want
 Parts = dict[str, Any]
 
 USUAL_STATUSES = (404, 500, 429, 401, 201, 204)
+LONG_DELAY = 599
 OUTPUTS = ("a\n", "v1.2.3\n", "fix: a\nfeat: b\n", "1\n", "{}")
 AWS_ERRORS = ((404, "NoSuchKey"), (403, "AccessDenied"), (404, "404"))
 STORED: dict[str, tuple[Any, ...]] = {
@@ -31,7 +32,8 @@ def reply_key(want: Want) -> str:
 
 
 class Services:
-    def __init__(self, builder: Builder, documents: Documents) -> None:
+    def __init__(self, builder: Builder, documents: Documents, is_edited_word: Callable[[str], bool]) -> None:
+        self._is_edited_word = is_edited_word
         self._builder, self._constants, self._documents = builder, builder.catalog.source_constants, documents
         self._schemas: dict[str, Schema] = {}  # By the key of a reply.
 
@@ -84,6 +86,11 @@ class Services:
             yield from ({"status": status, "text": code} for status, code in (*codes, *AWS_ERRORS))
         elif verb != "mail":
             numbers = self._constants.closest("number", tuning.MOST_CONSTANTS_READ)
+            # Clients differ in these by default, so they are tried only where the edit is about them.
+            if self._is_edited_word("timeout"):
+                yield from ({"delay": number + 1} for number in (LONG_DELAY, *small_numbers(self._constants)))
+            if self._is_edited_word("allow_redirects") or self._is_edited_word("follow_redirects"):
+                yield {"status": 307, "headers": {"Location": "/moved"}}
             named = (number for number in numbers if type(number) is int and 200 < number < 600)
             for status in dict.fromkeys((*named, *USUAL_STATUSES)):
                 yield {"status": status}

@@ -1,5 +1,6 @@
 """What an application consists of, and the routes and commands that lead to a target."""
 
+import ast
 import functools
 import math
 import re
@@ -15,6 +16,7 @@ from probemark.protocol.world import DatabaseTable, EntryPoint, Want, WorldDescr
 from probemark.runtime.loaded_module import LoadedModule
 from probemark.search.sides.side import Side
 from probemark.session.session import Session
+from probemark.source.outline import Unit
 
 DEFINES_COMMANDS = re.compile(rb"^\s*(import|from) (click|typer|rich_click)\b", re.MULTILINE)
 # Such a function is given what only its framework has.
@@ -92,7 +94,22 @@ class ApplicationMap:
         )
         is_derived = cls is not None and not CALLING_BACK.isdisjoint(library_bases(side.graph, cls))
         is_middleware = cls is not None and cls.name.endswith("Middleware")
-        return bool(self.serving) or is_derived or is_middleware or bool(FRAMEWORK_HEADER.search("\n".join(header)))
+        return (
+            bool(self.serving)
+            or self._edits_only_callbacks()
+            or is_derived
+            or is_middleware
+            or bool(FRAMEWORK_HEADER.search("\n".join(header)))
+        )
+
+    def _edits_only_callbacks(self) -> bool:
+        """Whether the edit is inside functions that the target registers with a framework, as a factory does."""
+        spans = [
+            [(unit, unit.sites[index].node) for unit, index in side.touched(side.own_symbols()[0])]
+            for side in self._sides
+        ]
+        edited = [(unit, node.lineno) for side in spans for unit, node in side if hasattr(node, "lineno")]
+        return bool(edited) and all(_is_in_callback(unit, line) for unit, line in edited)
 
     def leading_to_target(self) -> list[EntryPoint]:
         """The nearest first. A model is also reached by saving a row, and so is a function that waits for that."""
@@ -186,6 +203,12 @@ def describe_world(session: Session, loaded: LoadedModule, file: str) -> WorldDe
     ]
     described = loaded.describe("world", module, own[:MOST_COMMAND_FILES])
     return msgspec.convert(described, WorldDescription) if described else WorldDescription()
+
+
+def _is_in_callback(unit: Unit, line: int) -> bool:
+    inner = (node for node in ast.walk(unit.node) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    around = (node for node in inner if node is not unit.node and node.lineno <= line <= (node.end_lineno or 0))
+    return any(FRAMEWORK_HEADER.match(f"@{ast.unparse(item)}") for node in around for item in node.decorator_list)
 
 
 def _saving(table: DatabaseTable) -> EntryPoint:

@@ -22,7 +22,7 @@ from probemark.search.sides.trial import Trial
 from probemark.search.worlds.queries import distinct_queries, shape_of_query, traces_of
 
 SUBJECTS = ("email", "username")  # Besides its key, what a token may name a user by.
-SAYS_WHO = re.compile(r"is_|admin|staff|role|superuser|moderator|active|level|rank|group")
+SAYS_WHO = re.compile(r"is_|admin|staff|role|superuser|moderator|activ|verified|confirmed|level|rank|group")
 
 
 class Variation(NamedTuple):
@@ -38,7 +38,10 @@ class ScenarioGrower:
         self._rng, self._catalog, self._tables = builder.rng, builder.catalog, tables
         self._constants, self._is_edited_word = builder.catalog.source_constants, is_edited_word
         self.documents = Documents(self._constants)
-        self._services, self._rows = Services(builder, self.documents), RowVariants(tables, self._constants)
+        self._services, self._rows = (
+            Services(builder, self.documents, is_edited_word),
+            RowVariants(tables, self._constants),
+        )
 
     def forward(self, trial: Trial, scenario: Scenario, fields: EntryFields | None) -> Iterator[Variation]:
         """Scenarios that supply what the call looked for and was not given, so that it may get further."""

@@ -25,6 +25,7 @@ OF_THE_PROCESS = re.compile(
     r"\b(getp?pid|current_process|get_native_id|process_time|os\.times|st_ino|st_[acm]time)(_ns)?\b"
 )
 ADDRESSES = re.compile(r"\b(id|hash|get_ident)\(")
+STARTS_FOR_ORDER = 2
 
 
 class Flaky(Exception):
@@ -89,6 +90,8 @@ class Reproducer:
             imports = 1
         if run.new.ran and any(map(_makes_set_of_objects, variables)) and _differ_only_in_order(run.old, run.new):
             imports = COPIES_FOR_ORDER - 1
+        elif run.new.ran and _has_same_queries(run) and _differ_only_in_order(run.old, run.new):
+            imports = STARTS_FOR_ORDER  # An application may load its plugins in the order of their addresses.
         for copy in range(1, imports + 1):
             job = dataclasses.replace(session.import_job(session.names[0], side.symbol.file), copy=copy)
             modules = session.pool.load([job], session.cancel)
@@ -106,5 +109,11 @@ def _makes_set_of_objects(unit: Unit) -> bool:
     return any(not isinstance(part, ast.Constant) for node in sets for part in ast.iter_child_nodes(node))
 
 
+def _has_same_queries(run: Rerun) -> bool:
+    """Whether it was a request or a command, and the database is not what tells the versions apart."""
+    old, new = run.old.world, run.new.world
+    return bool(run.old.behavior.response) and old is not None and new is not None and old.queries == new.queries
+
+
 def _differ_only_in_order(old: Observation, new: Observation) -> bool:
-    return sorted(json.dumps(old.behavior.in_version_1())) == sorted(json.dumps(new.behavior.in_version_1()))
+    return sorted(json.dumps(old.behavior.in_version_2())) == sorted(json.dumps(new.behavior.in_version_2()))

@@ -105,7 +105,8 @@ class _CoverEdit(Goal):
         self._check_coverage(search)
         if search.uses_worlds:  # Its inputs are so slow that one budget seldom sees the end of the promising ones.
             is_edited = search.target.sides[NEW].is_edited(search.target.symbol)
-            is_open = not self._is_covered or (is_edited and search.has_pressing_scenarios)
+            is_thin = self._findings.agreements < tuning.FEWEST_WORLD_AGREEMENTS
+            is_open = not self._is_covered or (is_edited and (search.has_pressing_scenarios or is_thin))
             return is_open and self._found_at is None and search.idle <= self.patience(budget)
         is_paying = self._findings.agreements > 0 and search.idle < self.patience(budget) * tuning.STILL_PAYING_SHARE
         return is_paying and self._found_at is None and not self._is_covered

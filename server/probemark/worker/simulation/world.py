@@ -73,7 +73,7 @@ class World:
     def reply(self, key: str, parts: dict[str, Any] | None = None) -> None:
         """Scripts the next answer of a service. `key` is `GET`, `run`, `aws` or the like, and perhaps a word.
 
-        `parts` may give its `status`, `json`, `text` and `headers`, or a `failure`. The last answer is repeated.
+        `parts` may give its `status`, `json`, `text`, `headers` and `delay`, or a `failure`. The last one is repeated.
         """
         STATE.replies.append(ScriptedReply(key, **(parts or {})))
 

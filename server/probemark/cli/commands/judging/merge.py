@@ -11,7 +11,7 @@ from probemark.cli.terminal.show import INDENT, first_few, say
 from probemark.features.merge.branches import read_branches
 from probemark.features.merge.merge import MOST_WARM_MODULES, STATUSES, Merge, Merged, merge_exit_code
 from probemark.phrases import plural
-from probemark.report.merge import conflict_results, merge_json, merge_message
+from probemark.report.merge import conflict_input, conflict_results, merge_json, merge_message
 from probemark.source.layout import project_root
 
 STYLES = {2: "bold red", 3: "magenta", 0: "green"}
@@ -52,7 +52,7 @@ def _show_all(results: list[tuple[api.Place, Merged]]) -> None:
             continue
         for place, merged in group:
             say(heading, (f"{place.location.file}:{place.location.line} ", "dim"), (place.name, "bold"))
-            say(INDENT, merged.conflict.input.summary if merged.conflict else message)
+            say(INDENT, conflict_input(merged.conflict) if merged.conflict else message)
             if merged.conflict:
                 for side, shown in conflict_results(merged.conflict).items():
                     say(INDENT, (f"  {side:<8}", "dim"), shown)

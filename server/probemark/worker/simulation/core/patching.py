@@ -36,7 +36,7 @@ def wrap(holder: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 def _apply(patch: Patch, module: Any) -> None:
     # Another release of a library may lack the part. The sandbox still refuses what that does.
-    with contextlib.suppress(AttributeError, ImportError):
+    with contextlib.suppress(AttributeError, ImportError, KeyError):
         patch(module)
 
 

@@ -28,6 +28,7 @@ class ScriptedReply:
     text: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     failure: str = ""  # `timeout` or `refused`.
+    delay: float = 0  # The seconds that it takes. A client with a shorter timeout gives up.
     is_used: bool = False
 
 
@@ -86,7 +87,9 @@ class SimulationState:
         found = next((reply for reply in fitting if not reply.is_used), fitting[-1] if fitting else None)
         if found and not found.is_used:
             found.is_used = True
-            self.story.replies.append(found.failure or str(found.status or ""))
+            self.story.replies.append(
+                found.failure or (f"delay of {found.delay:g} s" if found.delay else str(found.status or ""))
+            )
         return found
 
     def cannot_simulate(self, what: str) -> None:

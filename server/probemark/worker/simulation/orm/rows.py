@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import Any, Protocol
 
 from ....protocol.usual_values import HASH_PREFIX, PASSWORD, number_of, usual_value
@@ -11,6 +12,8 @@ from ..core.state import STATE
 from ..database import scratch
 from ..database.contents import Values
 from ..database.scratch import ScratchDatabase
+
+LETS_IN = re.compile(r"^(is_|email_)?(active|activated|enabled|verified|confirmed|approved)$")
 
 
 class Results(list[Any]):
@@ -102,6 +105,8 @@ class _Writer:
         complete = {
             column.name: _usual(column, number) for column in table.columns if column.is_required or column.is_key
         }
+        if table.holds_users:  # One who has only just registered could do nothing.
+            complete |= {item.name: True for item in table.columns if item.kind == "bool" and LETS_IN.search(item.name)}
         complete |= values
         key = {column.name: complete[column.name] for column in keys}
         _being_made.add(f"{name}{key}")

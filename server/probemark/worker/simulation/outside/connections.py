@@ -17,6 +17,8 @@ class FakeSocket(io.RawIOBase):
         self._server, self._arrived, self._answered = server, bytearray(), bytearray(greeting)
         self._failure: OSError | None = None
         self._is_file = False
+        self.timeout: Any = None
+        self.delay = 0.0  # The seconds that the answer takes.
 
     def sendall(self, data: Any) -> None:
         self._arrived += bytes(data)
@@ -26,6 +28,8 @@ class FakeSocket(io.RawIOBase):
             self._failure = failure
 
     def recv(self, size: int, *_flags: int) -> bytes:
+        if isinstance(self.timeout, (int, float)) and 0 < self.timeout < self.delay:
+            raise socket.timeout("timed out")
         if self._failure:
             raise self._failure
         if not self._answered and not self._is_file:
@@ -42,6 +46,9 @@ class FakeSocket(io.RawIOBase):
         self._is_file = True
         return io.BufferedReader(self)
 
+    def settimeout(self, seconds: float | None) -> None:
+        self.timeout = seconds
+
     def readable(self) -> bool:
         return True
 
@@ -55,7 +62,7 @@ class FakeSocket(io.RawIOBase):
         return None
 
     recv_into, getsockname = readinto, getpeername
-    settimeout = gettimeout = setblocking = setsockopt = shutdown = _ignore
+    gettimeout = setblocking = setsockopt = shutdown = _ignore
 
 
 class FakeTransport:

@@ -29,8 +29,8 @@ def _patch(module: Any, connect: Any) -> None:
     for name in ("Connection", "SSLConnection", "UnixDomainSocketConnection"):
         while_on(getattr(module, name), "_connect", connect)
     # The compiled parser would ask the system whether the socket has data.
-    parsers = sys.modules["redis._parsers"]
-    module.DefaultParser = parsers._AsyncRESP2Parser if "asyncio" in module.__name__ else parsers._RESP2Parser
+    name = "_AsyncRESP2Parser" if "asyncio" in module.__name__ else "_RESP2Parser"
+    module.DefaultParser = getattr(module, "PythonParser", None) or getattr(sys.modules["redis._parsers"], name)
 
 
 async def _connect_async(connection: Any) -> None:

@@ -6,7 +6,7 @@ import functools
 import json
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -31,6 +31,7 @@ class _Response(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes
+    delay: float
 
 
 def install() -> None:
@@ -58,7 +59,7 @@ def _sorted_query(query: str) -> str:
     return urlencode(sorted(parse_qsl(query, keep_blank_values=True), key=lambda pair: pair[0]), safe="/:@,")
 
 
-def _exchange(method: str, url: str, headers: Headers, body: bytes) -> _Response:
+def _exchange(method: str, url: str, headers: Headers, body: bytes, trusts_anyone: bool) -> _Response:
     """Notes a request, and gives its reply. Raises what a socket would for a reply that is a failure."""
     parts = urlsplit(url)
     host = re.sub(r":(80|443)$", "", parts.netloc.lower())
@@ -69,6 +70,8 @@ def _exchange(method: str, url: str, headers: Headers, body: bytes) -> _Response
     record |= {f"header {name}": value for name, value in sorted(named.items())}
     if body:
         record |= {"header content-type": content_type.partition(";")[0], "body": body_record(content_type, body)}
+    if trusts_anyone and parts.scheme == "https":
+        record["check of the certificate"] = "off"
     STATE.send(record)
     words = [word for word in unquote(parts.path).split("/") if word and " " not in word]
     reply = STATE.reply_to(method, words) or ScriptedReply("")
@@ -77,10 +80,12 @@ def _exchange(method: str, url: str, headers: Headers, body: bytes) -> _Response
     text = reply.text or (BLANK_JSON if reply.json is None else json.dumps(reply.json))
     spies.watch(text, STATE.want("reply", " ".join([method, *words])), is_blank=reply.json is None)
     kind = "text/html; charset=utf-8" if reply.text else "application/json"
-    return _Response(reply.status or 200, {"Content-Type": kind, **reply.headers}, text.encode(errors="replace"))
+    return _Response(
+        reply.status or 200, {"Content-Type": kind, **reply.headers}, text.encode(errors="replace"), reply.delay
+    )
 
 
-def _serve(origin: str, arrived: bytearray) -> bytes:
+def _serve(origin: str, trusts_anyone: bool, note_delay: Callable[[float], None], arrived: bytearray) -> bytes:
     """Answers a request on the wire, once all of it has arrived."""
     head, end, rest = bytes(arrived).partition(b"\r\n\r\n")
     first, *lines = head.decode("latin-1").split("\r\n")
@@ -91,7 +96,8 @@ def _serve(origin: str, arrived: bytearray) -> bytes:
         return b""
     arrived.clear()
     method, target, _ = first.split(" ", 2)
-    response = _exchange(method, origin + target if target.startswith("/") else target, headers, body)
+    response = _exchange(method, origin + target if target.startswith("/") else target, headers, body, trusts_anyone)
+    note_delay(response.delay)
     fields = {**response.headers, "Content-Length": str(len(response.body)), "Connection": "close"}
     answer = "".join(
         [f"HTTP/1.1 {response.status} Status\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items())]
@@ -110,9 +116,19 @@ def _unchunked(data: bytes) -> bytes | None:
     return None
 
 
+def _trusts_anyone(context: Any) -> bool:
+    return getattr(context, "verify_mode", None) == 0
+
+
 def _patch_connections(module: Any) -> None:
     def connect(scheme: str, connection: Any) -> None:
-        connection.sock = FakeSocket(functools.partial(_serve, f"{scheme}://{connection.host}:{connection.port}"))
+        context = getattr(connection, "ssl_context", None) or getattr(connection, "_context", None)
+        trusts_anyone = getattr(connection, "cert_reqs", None) in ("CERT_NONE", 0) or _trusts_anyone(context)
+        origin = f"{scheme}://{connection.host}:{connection.port}"
+        fake: FakeSocket = FakeSocket(
+            functools.partial(_serve, origin, trusts_anyone, lambda delay: setattr(fake, "delay", delay))
+        )
+        connection.sock, fake.timeout = fake, connection.timeout
         connection.is_verified = True
 
     while_on(module.HTTPConnection, "connect", functools.partial(connect, "http"))
@@ -120,22 +136,29 @@ def _patch_connections(module: Any) -> None:
 
 
 def _patch_httpx(httpx: Any) -> None:
-    def answer(request: Any, body: bytes) -> Any:
+    def answer(transport: Any, request: Any, body: bytes) -> Any:
+        trusts_anyone = _trusts_anyone(getattr(transport._pool, "_ssl_context", None))
         try:
-            response = _exchange(request.method, str(request.url), request.headers.multi_items(), body)
+            response = _exchange(request.method, str(request.url), request.headers.multi_items(), body, trusts_anyone)
+            if (request.extensions.get("timeout", {}).get("read") or response.delay) < response.delay:
+                raise socket.timeout("timed out")
         except OSError as failure:
             kind = httpx.ReadTimeout if isinstance(failure, socket.timeout) else httpx.ConnectError
             raise kind(str(failure), request=request) from None
         return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(response.body))
 
-    async def handle_async(_transport: Any, request: Any) -> Any:
-        return answer(request, await request.aread())
+    async def handle_async(transport: Any, request: Any) -> Any:
+        return answer(transport, request, await request.aread())
 
-    while_on(httpx.HTTPTransport, "handle_request", lambda _, request: answer(request, request.read()))
+    while_on(
+        httpx.HTTPTransport, "handle_request", lambda transport, request: answer(transport, request, request.read())
+    )
     while_on(httpx.AsyncHTTPTransport, "handle_async_request", handle_async)
 
 
 async def _connect_aiohttp(connector: Any, request: Any, *_more: Any) -> Any:
     protocol = connector._factory()
-    FakeTransport(functools.partial(_serve, str(request.url.origin())), protocol, connector._loop)
+    trusts_anyone = request.ssl is False or connector._ssl is False
+    server = functools.partial(_serve, str(request.url.origin()), trusts_anyone, lambda _: None)
+    FakeTransport(server, protocol, connector._loop)
     return protocol
