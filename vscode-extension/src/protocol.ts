@@ -15,6 +15,8 @@ export interface Difference extends Input {
   aspect: string;
   old: string;
   new: string;
+  /** The input in the words of the message. */
+  told?: string;
   /** A witness says that the new result is right. */
   witnessed?: true;
 }

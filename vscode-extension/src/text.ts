@@ -21,8 +21,11 @@ export function wrapped(text: string): string[] {
   return oneLine(text).match(/\S.{0,35}(?=\s|$)|\S+/g) ?? [];
 }
 
-/** Imports say nothing that the call does not. */
-export function inputSummary({ setup, call }: { setup: string; call: string }): string {
+/** As the server tells it, or else its code. Imports say nothing that the call does not. */
+export function inputSummary({ setup, call, told }: { setup: string; call: string; told?: string }): string {
+  if (told) {
+    return oneLine(told);
+  }
   const statements = setup.split("\n").filter((line) => line.trim() && !/^(import|from) /.test(line));
   return [...statements, call].map(oneLine).join("; ");
 }

@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
+import { describeApplications } from "./applications";
 import { describeFeatures } from "./features";
 import { commitAll, makeBikeshare, makeService, replaceIn, write, writeJson } from "./projects";
 import { editor, SERVER, steps } from "./steps";
@@ -246,3 +247,4 @@ describe("two folders of one repository", () => {
 });
 
 describeFeatures();
+describeApplications();

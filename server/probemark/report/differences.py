@@ -25,6 +25,7 @@ class DifferenceText:
     story: str  # All of it in one line.
     is_witnessed: bool = False
     has_new_result: bool = True  # False if the new version does not finish.
+    told: str = ""  # The input as the story names it.
 
 
 def difference_text(difference: api.Difference, script: str = "") -> DifferenceText:
@@ -54,6 +55,7 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         f"{subject} {story}",
         difference.is_witnessed,
         difference.new.is_finished,
+        subject,
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from probemark import api
 from probemark.ledger.index import LedgerEntry
+from probemark.protocol.world import uses_world
+from probemark.report.differences import DifferenceText
 from probemark.report.results import differences, message, short_address, survey_message
 from probemark.report.witnesses import expected_text
 
@@ -59,7 +61,7 @@ def unreached_message(result: api.Result) -> str:
 def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses: Witnesses) -> Iterator[str | Table]:
     """A target's differences or the reason that it has no verdict, then its witnesses, and then examples."""
     if result and (texts := differences(result)):
-        rows = [(_input_cell(text.setup, text.call), text.old, text.new, text.aspect) for text in texts]
+        rows = [(_input_cell(text), text.old, text.new, text.aspect) for text in texts]
         yield [
             ("Input", "Witnessed" if result.verdict == "violated" else "Was", "Now", "Differs in"),
             *rows[:MOST_ROWS],
@@ -81,8 +83,11 @@ def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses
         yield [("Example", "Result"), *examples]
 
 
-def _input_cell(setup: str, call: str) -> str:
+def _input_cell(text: DifferenceText) -> str:
     """An input on one line, without its imports. A long one loses its start, so that the call stays."""
+    if text.told and uses_world(text.setup):
+        return text.told
+    setup, call = text.setup, text.call
     statements = [line.strip() for line in setup.split("\n") if not line.startswith(("import ", "from "))]
     shown = "; ".join(filter(None, [*statements, call]))
     return shown if len(shown) <= LONGEST_CELL else "…" + shown[1 - LONGEST_CELL :]

@@ -223,5 +223,5 @@ def _orphans_text(result: api.Result) -> str:
 
 def _difference_json(text: DifferenceText, script: str | None) -> dict[str, Any]:
     found = {"setup": text.setup, "call": text.call, "aspect": text.aspect, "old": text.old, "new": text.new}
-    optional = {"witnessed": text.is_witnessed, "script": script}
+    optional = {"told": text.told, "witnessed": text.is_witnessed, "script": script}
     return {**found, **{key: part for key, part in optional.items() if part}}

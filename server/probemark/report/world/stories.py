@@ -78,8 +78,8 @@ def _rows_text(story: WorldStory) -> str:
 def _response_story(old: Record, new: Record) -> tuple[str, str, str]:
     texts = response_text(old), response_text(new)
     if old.get("status") != new.get("status"):
-        was, now = (clip(re.sub(r" <.*", "", text, flags=re.DOTALL)) for text in texts)  # A page's start says nothing.
-        return clip(texts[0], 2000), clip(texts[1], 2000), f"was {was}, now {now}"
+        was, now = (re.sub(r" <.*", "", text, flags=re.DOTALL) for text in texts)  # A page's start says nothing.
+        return clip(was, 2000), clip(now, 2000), f"was {clip(was)}, now {clip(now)}"
     part = _first_part_to_differ(old, new)
     was, now = side_by_side(old.get(part, "nothing"), new.get(part, "nothing"))
     named = "" if part == "body" else f"the {part} "
