@@ -112,7 +112,7 @@ PATTERN_EXTRA_REPEATS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 7, 12)
 # - Varying an input.
 MUTATIONS_PER_INPUT = (1, 1, 1, 1, 2, 2, 3)
 DROP_HISTORY_CHANCES = {"function": 0.7, "method": 0.15}
-MUTATION_PLACE_FACTORS = {"last call": 2, "omit": 0.3, "pair": 0.3, "call": 0.3}
+MUTATION_PLACE_FACTORS = {"last call": 2, "omit": 0.3, "pair": 0.3, "call": 0.3, "table": 4}
 REMAKE_UNLIKELY_CHANCE = 0.3
 RECEIVER_MUTATION_CHANCES = {"borrow": 0.25, "remake": 0.25}
 VALUE_MUTATION_CHANCES = {"remake": 0.2, "borrow": 0.1, "start from peer": 0.2, "peer unvaried": 0.6}
@@ -316,6 +316,31 @@ MINT_SCORE_WEIGHTS = {
     "dissent trait": 3, "result trait": 0.6, "input trait": 0.25, "newly parted": 2, "odd": 0.8,
     "odd, with dissent": 1.5, "ragged": 1.5, "cost": 1 / 15,
 }  # fmt: skip
+
+
+# Tables.
+# - Learning what they hold.
+MOST_SAMPLE_FILES = 40
+MOST_DRIVING_CALLERS, MOST_DRIVING_TESTS, MOST_SAMPLES = 3, 6, 12
+SAMPLING_SECONDS = 3.0
+TABLE_WEIGHT = 4  # Beside each other option of a hint.
+MOST_MENDED_TABLES = 150
+# - Making and varying them.
+TABLE_ROWS = (1, 2, 2, 3, 3, 3, 4, 4, 5, 6, 6, 8, 12, 20)
+TABLE_ZONES = ("UTC", "Europe/Berlin", "America/New_York")
+SAMPLE_ROWS_CHANCE, SAME_LENGTH_CHANCE, SAMPLE_FILE_CHANCE = 0.35, 0.9, 0.85
+KNOWN_CELL_CHANCE, NAMED_CELL_CHANCE, LARGEST_CELL = 0.45, 0.45, 1e9
+KNOWN_TEXT_CHANCE, NAMED_TEXT_CHANCE, UNTIDY_TEXT_CHANCE = 0.85, 0.5, 0.25
+UNIQUE_COLUMN_CHANCES = {"like its sample": 0.85, "other": 0.25}
+TIES_CHANCE, UNSORTED_CHANCE = 0.25, 0.35
+TABLE_WITH_GAPS_CHANCE, COLUMN_WITH_GAPS_CHANCE, GAP_CHANCE = 0.4, 0.4, 0.35
+WHOLE_TABLE_CHANGE_CHANCE, ONE_CELL_CHANCE, PEER_CELL_CHANCE = 0.25, 0.45, 0.2
+COLUMN_WEIGHTS = {0: 8, 1: 4, 2: 2, None: 1}  # By how near the edit the code names the column.
+MOST_BROKEN_COLUMNS, MOST_NAMED_CELLS, MOST_BROKEN_CASES, MOST_ROWS_TO_BREAK = 8, 5, 3, 6
+# - Searching with them.
+TABLE_EFFORT, TABLE_BATCH, TABLE_BUDGETS, TABLE_SHRINK_BUDGETS = 5, 24, 3, 5  # As for worlds.
+FEWEST_TABLE_AGREEMENTS = 300
+BROKEN_TABLE_CHANCE = 0.6  # That the next input is one of those that wait.
 
 
 # Repair and policies.

@@ -14,7 +14,7 @@ from probemark.ledger.bisim import is_bisim
 from probemark.ledger.files import HOME, Write, writing
 from probemark.ledger.history import user_name
 from probemark.ledger.record import Damaged, Record, decode, encode
-from probemark.source.source_file import is_source, may_be_script
+from probemark.source.source_file import is_named_as_code, is_source, may_be_script
 
 FOLDER = f"{HOME}/witnesses"
 
@@ -177,6 +177,6 @@ def _read(root: Path, place: str) -> Record | None:
 @functools.lru_cache(maxsize=10_000)
 def _decoded(content: bytes, place: str) -> Record:
     file, _, target = place.removeprefix(f"{FOLDER}/").rpartition("/")[0].rpartition("/")
-    if not (is_source(file) or (may_be_script(file) and not is_source(target))):
+    if not (is_named_as_code(file) or (may_be_script(file) and not is_source(target))):
         raise Damaged(place, f"it is not in a folder {FOLDER}/FILE.py/TARGET", way_out="Move it there")
     return decode(content, file, place)

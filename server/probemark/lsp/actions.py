@@ -78,9 +78,14 @@ class _Menu:
 
     def _answers(self, result: api.Result) -> Iterator[Action]:
         """What the user can say about a result's first violated witnesses or differences."""
+        if result.evidence.cell_edit:  # A cell has no name that lasts, so nothing can be stored about it.
+            return
         symbol, exists = result.symbol, self._session.ledger.exists(result.symbol)
         for index, text in enumerate(differences(result)[:MOST_ANSWERED]):
-            given, shown = WrittenCall(symbol, text.setup, text.call), clip(Input(text.setup, text.call).summary)
+            given, shown = (
+                WrittenCall(symbol, text.setup, text.call),
+                clip(text.told or Input(text.setup, text.call).summary),
+            )
             if exists and text.has_new_result and not text.is_witnessed:
                 yield self._on_input(f"Witness this input: {shown} → {clip(text.new)}", "witness", given)
             if result.verdict == "violated":
@@ -105,7 +110,7 @@ class _Menu:
         heading, above = self._document.lines[node.lineno - 1], types.Position(node.lineno - 1, 0)
         indent = heading.removesuffix(heading.lstrip())
         comment = f"{indent}# probemark: example {example_template(symbol.name, node)}\n"
-        edit = types.WorkspaceEdit({self._document.uri: [types.TextEdit(types.Range(above, above), comment)]})
+        edit = self._document.workspace_edit([types.TextEdit(types.Range(above, above), comment)])
         yield types.CodeAction(title=f"{WITNESS_AN_INPUT} (adds a comment to fill in)", kind=KIND, edit=edit)
 
     async def _previewed(self, given: WrittenCall, feature_set: FeatureSet) -> Action:

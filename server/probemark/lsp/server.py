@@ -14,6 +14,7 @@ from probemark import __version__
 from probemark.lsp.actions import actions_at
 from probemark.lsp.commands import FeatureSet
 from probemark.lsp.editor.client import Client
+from probemark.lsp.editor.notebooks import SYNC, Notebook, moved
 from probemark.lsp.projects.diagnostics import SOURCE
 from probemark.lsp.projects.window import Window
 from probemark.lsp.views.hints import hints_in
@@ -29,7 +30,9 @@ def serve() -> int:
     logging.basicConfig(format="probemark: %(message)s")
     logging.getLogger("pygls").setLevel(logging.ERROR)
     # pygls splits lines at form feeds too, so its incremental edits can land on the wrong line.
-    server = QuietServer(SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+    server = QuietServer(
+        SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full, notebook_document_sync=SYNC
+    )
     window = Window(Client(server))
     feature_set = FeatureSet(window)
     _route_notifications(server, window, feature_set)
@@ -69,6 +72,18 @@ def _route_notifications(server: LanguageServer, window: Window, feature_set: Fe
     def changed(uri: str, version: int) -> None:
         window.edit(uri, server.workspace.get_text_document(uri).source, version)
 
+    def notebook_opened(item: types.NotebookDocument) -> None:
+        notebook = Notebook.read(server.workspace, item.uri)
+        window.open(item.uri, notebook.text, item.version, notebook)
+
+    def notebook_changed(item: types.VersionedNotebookDocumentIdentifier) -> None:
+        notebook = Notebook.read(server.workspace, item.uri)
+        window.edit(item.uri, notebook.text, item.version, notebook)
+
+    def closed(uri: str) -> None:
+        if (found := window.find(uri)) and not found[1].notebook:  # A notebook may be open as JSON too.
+            window.forget(uri)
+
     def saved(uri: str) -> None:
         window.save(uri)
         for feature in feature_set.features:
@@ -83,7 +98,11 @@ def _route_notifications(server: LanguageServer, window: Window, feature_set: Fe
         types.TEXT_DOCUMENT_DID_OPEN: lambda params: opened(params.text_document),
         types.TEXT_DOCUMENT_DID_CHANGE: lambda params: changed(params.text_document.uri, params.text_document.version),
         types.TEXT_DOCUMENT_DID_SAVE: lambda params: saved(params.text_document.uri),
-        types.TEXT_DOCUMENT_DID_CLOSE: lambda params: window.forget(params.text_document.uri),
+        types.TEXT_DOCUMENT_DID_CLOSE: lambda params: closed(params.text_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_OPEN: lambda params: notebook_opened(params.notebook_document),
+        types.NOTEBOOK_DOCUMENT_DID_CHANGE: lambda params: notebook_changed(params.notebook_document),
+        types.NOTEBOOK_DOCUMENT_DID_SAVE: lambda params: saved(params.notebook_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda params: window.forget(params.notebook_document.uri),
     }
     for method, handler in handlers.items():
         server.feature(method)(handler)
@@ -94,16 +113,24 @@ def _route_requests(server: LanguageServer, window: Window, feature_set: Feature
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
-        found = window.find(params.text_document.uri)
+        found = window.find_cell(params.text_document.uri)
         if found is None:
             return []
-        offered = [lens for feature in feature_set.features for lens in feature.lenses(*found)]
-        return [*lenses_of(found[0].state, found[1], window.client), *offered]
+        project, document, cell = found
+        offered = [lens for feature in feature_set.features for lens in feature.lenses(project, document)]
+        lenses = [*lenses_of(project.state, document, window.client), *offered]
+        return (
+            [moved(lens, cell.from_text(lens.range)) for lens in lenses if cell.holds(lens.range)] if cell else lenses
+        )
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:
-        found = window.find(params.text_document.uri)
-        return hover_at(found[0].state, found[1], params.position, window.client) if found else None
+        found = window.find_cell(params.text_document.uri)
+        if found is None:
+            return None
+        (project, document, cell), place = found, types.Range(params.position, params.position)
+        shown = hover_at(project.state, document, (cell.to_text(place) if cell else place).start, window.client)
+        return moved(shown, cell.from_text(shown.range)) if cell and shown and shown.range else shown
 
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
@@ -112,8 +139,12 @@ def _route_requests(server: LanguageServer, window: Window, feature_set: Feature
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=["quickfix"]))
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
-        found = window.find(params.text_document.uri)
-        return await actions_at(*found, params, window.client, feature_set) if found else []
+        found = window.find_cell(params.text_document.uri)
+        if found is None:
+            return []
+        project, document, cell = found
+        params.range = cell.to_text(params.range) if cell else params.range
+        return await actions_at(project, document, params, window.client, feature_set)
 
 
 def _route_command(client: Client, feature_set: FeatureSet, name: str) -> None:

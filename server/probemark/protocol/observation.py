@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .effects import Effect, effects_in_version_1, effects_in_version_2
+from .tables import Sample
 from .views import View
 from .world import Record, WorldStory, WorldTrace
 
@@ -53,6 +54,7 @@ class Behavior:
     response: Record = field(default_factory=dict)  # In place of `value`, for a request or a command.
     database: dict[str, Record] = field(default_factory=dict)  # The rows and keys that changed, by name.
     sent: list[Record] = field(default_factory=list)  # To services, in order.
+    written: dict[str, View] = field(default_factory=dict)  # The files of data that it left, by name.
 
     def in_version_1(self) -> dict[str, Any]:
         """The aspects that are not empty, as `pm1:` addresses and stored witnesses hold them."""
@@ -75,6 +77,7 @@ class Behavior:
             "response": self.response,
             "database": self.database,
             "sent": self.sent,
+            "written": self.written,
         }
         return self.in_version_1() | {aspect: part for aspect, part in later.items() if part}
 
@@ -176,7 +179,11 @@ class Observation:
     is_beyond_version_1: bool = False  # Its behavior holds something that version 1 would not have observed.
     world: WorldTrace | None = None  # None unless the call had to do with a database, a service or a request.
     unsimulated: str = ""  # What it needed of the world, and could not be given.
+    has_table_input: bool = False
+    works_on_tables: bool = False  # Its input, its module or its result has to do with a library of tables.
     # These are there only if the input asked for them.
+    given_tables: dict[str, View] = field(default_factory=dict)  # As they were before the call, by variable or file.
+    samples: list[tuple[str, int, Sample]] = field(default_factory=list)  # Each with its function's path and line.
     story: WorldStory | None = None
     outcome: Outcome | None = None
     operands: list[tuple[int, Any, Any]] = field(default_factory=list)  # A comparison's site, and its plain values.

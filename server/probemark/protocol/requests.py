@@ -70,6 +70,8 @@ class LoadRequest(ImportRequest):
     pause_at: str | None  # The file after whose leading imports to wait for a `ResumeRequest`.
     project: ProjectPaths | None  # None after an earlier load: that of the module's package, or of the setup alone.
     layout: int = 0  # As in `RunnerSetup`.
+    only_for: str = ""  # The target in a notebook, which is imported without the cells that this does not need.
+    cells: dict[str, dict[str, Any]] = field(default_factory=dict)  # For a script: see `importing.notebook`.
 
 
 class ResumeRequest(ImportRequest):

@@ -39,6 +39,7 @@ class Call:
     show: bool = False  # Report `Observation.outcome`.
     operands: bool = False  # Report `Observation.operands`, and what is read from JSON documents.
     trace: bool = False  # Report `Observation.trace`.
+    sample: bool = False  # Report `Observation.samples`.
     digest_only: bool = False  # Hash the value instead of viewing it, which is much quicker for a large one.
     replacement: Replacement | None = None  # It stays in place for the calls that follow.
     extra_steps: int = 0  # Beyond those that the request allows each input.

@@ -39,7 +39,11 @@ def as_annotations(results: list[api.Result], fail_on: str) -> str:
     lines = []
     for result in _findings(results):
         level = _level(result, fail_on).replace("note", "notice")
-        fields = {"file": result.file, "line": str(result.line), "title": f"{result.target}: {result.verdict}"}
+        fields = {
+            "file": result.file,
+            "line": str(_line_in_file(result)),
+            "title": f"{result.target}: {result.verdict}",
+        }
         place = ",".join(f"{key}=" + _escaped(value, "%\r\n:,") for key, value in fields.items())
         lines.append(f"::{level} {place}::" + _escaped("\n".join(_stories(result)), "%\r\n") + "\n")
     return "".join(lines)
@@ -64,10 +68,17 @@ def _sarif_result(result: api.Result, fail_on: str) -> dict[str, Any]:
         "ruleId": result.verdict,
         "level": _level(result, fail_on),
         "message": {"text": text},
-        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": result.line}}}],
+        "locations": [
+            {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": _line_in_file(result)}}}
+        ],
         "partialFingerprints": {"target/v1": f"{result.file}:{result.target}"},
         "properties": result_json(result),
     }
+
+
+def _line_in_file(result: api.Result) -> int:
+    """The line of a cell is no line of the notebook's JSON, so such a result is marked at the top."""
+    return result.line if result.evidence.target.location.cell is None else 1
 
 
 def _gravest_first(results: list[api.Result]) -> list[api.Result]:
@@ -81,7 +92,7 @@ def _findings(results: list[api.Result]) -> list[api.Result]:
 def _rows(results: list[api.Result]) -> Iterator[str]:
     for result in results[:MOST_ROWS]:
         through = f" through {_code(result.cause.name)}" if result.cause else ""
-        yield f"- **{result.verdict}** {_code(result.target)}{through} in {_code(f'{result.file}:{result.line}')}"
+        yield f"- **{result.verdict}** {_code(result.target)}{through} in {_code(str(result.evidence.target.location))}"
         if result.verdict not in QUIET:
             yield from (f"  - {_code(story)}" for story in _stories(result))
     if len(results) > MOST_ROWS:

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from probemark import api
 from probemark.phrases import clip, shared_length, side_by_side
 from probemark.protocol.observation import Observation
+from probemark.protocol.tables import holds_table
 from probemark.protocol.views import ANCESTRY
+from probemark.report.tables.shown import ShownTable, brief_inputs, call_text, given_tables
+from probemark.report.tables.stories import table_story
 from probemark.report.world.stories import input_text, world_story
 
 CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
@@ -25,15 +28,21 @@ class DifferenceText:
     story: str  # All of it in one line.
     is_witnessed: bool = False
     has_new_result: bool = True  # False if the new version does not finish.
-    told: str = ""  # The input as the story names it.
+    told: str = ""  # The input as the story names it, if that is not its code.
+    tables: tuple[ShownTable, ...] = ()
 
 
-def difference_text(difference: api.Difference, script: str = "") -> DifferenceText:
-    """`script` names the file, if the input runs one as a whole."""
+def difference_text(difference: api.Difference, script: str = "", cell: str = "") -> DifferenceText:
+    """`script` names the file, if the input runs one as a whole. `cell` names a target that is a notebook's cell."""
     given, aspect = difference.input, difference.aspect
     script = script if aspect != "value" and not difference.old.story else ""
-    if script:
+    tables = table_story(difference) if aspect not in ("response", "database", "sent") else None
+    if tables:
+        old, new, story = tables.old, tables.new, tables.story
+    elif script:
         old, new, story = _script_story(difference)
+    elif cell and aspect == "value" and (left := _variables_story(difference)):
+        old, new, story = left
     elif aspect in ("response", "database", "sent"):
         old, new, story = world_story(aspect, difference.old, difference.new)
     elif aspect in ("output", "globals", "effects", "aliasing"):
@@ -46,6 +55,12 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         old, new, story = _outcome_story(difference.old, difference.new)
     made = (difference.caught or difference).input
     subject = f"running {script}" if script else input_text(made, difference.old, difference.new)
+    if cell:
+        subject = cell.replace("_", " ")
+    elif difference.old.given_tables and not difference.old.story:
+        subject = call_text(made)
+    if not tables and (shown := brief_inputs(difference.old)):
+        story += f", for {shown}"
     return DifferenceText(
         given.setup,
         given.call,
@@ -55,7 +70,8 @@ def difference_text(difference: api.Difference, script: str = "") -> DifferenceT
         f"{subject} {story}",
         difference.is_witnessed,
         difference.new.is_finished,
-        subject,
+        "" if subject == made.summary else subject,
+        tables.shown if tables else given_tables(difference.old),
     )
 
 
@@ -71,6 +87,9 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
     """What is reported as old and as new, and the sentence. So it is with the other stories."""
     notations = [api.pins.shown_result(seen) for seen in (old, new)]
     texts = [seen.outcome.text if seen.outcome else "" for seen in (old, new)]
+    for side, seen in enumerate((old, new)):
+        if seen.outcome and seen.outcome.kind == "returns" and holds_table(seen.behavior.value):
+            texts[side] = notations[side]
     if notations[0] == notations[1]:  # Alike in print, but of different types or beyond what is printed.
         views = [f" ({clip(api.pins.shown_view(seen.behavior.value))})" for seen in (old, new)]
         notations, texts = (
@@ -83,6 +102,17 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
     present = now if are_values else f"{new.outcome.kind} {now}"
     ending = f", then raises {new.outcome.then_raises}" if new.outcome.then_raises else ""
     return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {present}{ending}"
+
+
+def _variables_story(difference: api.Difference) -> tuple[str, str, str] | None:
+    """For a notebook's cell, whose result maps the variables that it leaves to their values."""
+    match difference.old.behavior.value, difference.new.behavior.value:
+        case ["map", _, ours], ["map", _, theirs] if difference.input.call.endswith(")"):
+            for (name, was), (_, now) in zip(ours, theirs, strict=False):
+                if was != now:
+                    old, new = map(api.pins.shown_view, (was, now))
+                    return old, new, "left {} as {}, now {}".format(name.strip("'"), *side_by_side(old, new))
+    return None
 
 
 def _caught_story(difference: api.Difference, caught: api.CaughtError) -> tuple[str, str, str]:

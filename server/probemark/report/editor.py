@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from probemark import api
 from probemark.ledger.index import LedgerEntry
-from probemark.protocol.world import uses_world
 from probemark.report.differences import DifferenceText
 from probemark.report.results import differences, message, short_address, survey_message
+from probemark.report.tables.shown import ShownTable
 from probemark.report.witnesses import expected_text
 
 CHECKING = "checking…"
@@ -15,6 +15,7 @@ LONGEST_CELL = 160
 HOLDS = {True: "holds", False: "violated", None: "not run"}
 
 Table = Sequence[Sequence[str]]  # The first row is the header.
+Block = str | Table | ShownTable
 Witnesses = dict[LedgerEntry, bool | None]  # Whether each holds, if that is known.
 
 
@@ -58,9 +59,14 @@ def unreached_message(result: api.Result) -> str:
     return message(result) if result.reason == "unreached" else f"No input reached this edited code in {result.target}."
 
 
-def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses: Witnesses) -> Iterator[str | Table]:
+def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses: Witnesses) -> Iterator[Block]:
     """A target's differences or the reason that it has no verdict, then its witnesses, and then examples."""
-    if result and (texts := differences(result)):
+    texts = differences(result) if result else []
+    if result and texts and texts[0].tables:
+        yield texts[0].story
+        yield from texts[0].tables
+        yield from dict.fromkeys(text.story for text in texts[1:MOST_ROWS] if text.story != texts[0].story)
+    elif result and texts:
         rows = [(_input_cell(text), text.old, text.new, text.aspect) for text in texts]
         yield [
             ("Input", "Witnessed" if result.verdict == "violated" else "Was", "Now", "Differs in"),
@@ -78,14 +84,14 @@ def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses
     if rows:
         yield [("Witness", "Expected", "State", "Note"), *rows[:MOST_ROWS]]
     search = survey or (result and result.evidence.runs)
-    if search and search.examples:
+    if search and search.examples and not (texts and texts[0].tables):
         examples = ((example.input.summary, example.outcome.notation) for example in search.examples[:MOST_ROWS])
         yield [("Example", "Result"), *examples]
 
 
 def _input_cell(text: DifferenceText) -> str:
     """An input on one line, without its imports. A long one loses its start, so that the call stays."""
-    if text.told and uses_world(text.setup):
+    if text.told:
         return text.told
     setup, call = text.setup, text.call
     statements = [line.strip() for line in setup.split("\n") if not line.startswith(("import ", "from "))]

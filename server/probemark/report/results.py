@@ -10,9 +10,11 @@ from probemark.phrases import clip, plural
 from probemark.report import unverified_reasons as reasons
 from probemark.report.differences import DifferenceText, difference_text
 from probemark.report.proofs import attempt_text, proof_json
+from probemark.report.tables.shown import ShownTable
 from probemark.report.unobserved import module_effect_text, unseen_text
 from probemark.report.witnesses import actual_text, violation_text
 from probemark.source.outline import MODULE
+from probemark.source.source_file import Location
 
 PRESENCE = {"added": "new, so there is nothing to compare it with", "removed": "only in the baseline", "unaffected": ""}
 ROLES = {"function": "a plain, class or static function", "method": "a method", "property": "a property"}
@@ -119,7 +121,8 @@ def differences(result: api.Result) -> list[DifferenceText]:
     remark = f" ({evidence.edited_data} was edited)" if evidence.edited_data else ""
     if evidence.int_width:
         remark += f" (with {evidence.int_width}-bit ints)"
-    texts = [difference_text(found, result.file if result.target == MODULE else "") for found in result.differences]
+    script, cell = result.file if result.target == MODULE else "", result.target if evidence.cell_edit else ""
+    texts = [difference_text(found, script, cell) for found in result.differences]
     if evidence.obstacle:
         return [dataclasses.replace(text, story=reasons.broken_importer_text(evidence.obstacle)) for text in texts]
     return [dataclasses.replace(text, story=text.story + remark) for text in texts]
@@ -143,7 +146,7 @@ def result_json(result: api.Result, scripts: Sequence[str] = ()) -> dict[str, An
     return {
         "file": result.file,
         "target": result.target,
-        "line": result.line,
+        **place_json(result.evidence.target.location),
         "verdict": result.verdict,
         "reason": result.reason,
         "message": message(result),
@@ -153,7 +156,7 @@ def result_json(result: api.Result, scripts: Sequence[str] = ()) -> dict[str, An
         "unreached_lines": list(result.unreached_lines),
         "differences": list(itertools.starmap(_difference_json, itertools.zip_longest(differences(result), scripts))),
         "coverage": result.coverage and coverage_json(result.coverage),
-        "cause": cause and {"file": cause.location.file, "target": cause.name, "line": cause.location.line},
+        "cause": cause and {"file": cause.location.file, "target": cause.name, **place_json(cause.location)},
         **{key: part for key, part in optional.items() if part},
     }
 
@@ -206,6 +209,10 @@ def _first_story(result: api.Result) -> str:
 
 def _note(runs: api.Runs) -> str:
     """What a `same` leaves out."""
+    if runs.rounding_noise:
+        return f", apart from rounding noise within the tolerance of {runs.rounding_noise:g}"
+    if runs.has_unordered_rows:
+        return ", apart from the order of rows, which varies from run to run"
     if runs.new_parameters:
         return (
             f"; what only the new `{'`, `'.join(runs.new_parameters)}` opens has run, with nothing to compare it with"
@@ -221,7 +228,17 @@ def _orphans_text(result: api.Result) -> str:
     )
 
 
+def place_json(location: Location) -> dict[str, int]:
+    return {"line": location.line} if location.cell is None else {"cell": location.cell, "line": location.line}
+
+
+def _table_json(table: ShownTable) -> dict[str, Any]:
+    rows, marked = list(map(list, table.rows)), sorted(map(list, table.marked))
+    return {"title": table.title, "columns": list(table.columns), "rows": rows, "marked": marked}
+
+
 def _difference_json(text: DifferenceText, script: str | None) -> dict[str, Any]:
     found = {"setup": text.setup, "call": text.call, "aspect": text.aspect, "old": text.old, "new": text.new}
-    optional = {"told": text.told, "witnessed": text.is_witnessed, "script": script}
+    tables = list(map(_table_json, text.tables))
+    optional = {"told": text.told, "tables": tables, "witnessed": text.is_witnessed, "script": script}
     return {**found, **{key: part for key, part in optional.items() if part}}

@@ -62,7 +62,7 @@ INSPECTIONS = {
 
 
 def unseen_text(place: api.UnseenPlace, tally: api.Tally, own_file: str) -> str:
-    words = [f"line {place.location.line}"]
+    words = [f"line {place.location.line}{place.location.of_cell}"]
     if place.location.file != own_file:
         words.append(place.location.file)
     if place.in_baseline:

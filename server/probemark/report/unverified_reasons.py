@@ -4,6 +4,7 @@ import re
 
 from probemark import api
 from probemark.phrases import clip, line_list, plural
+from probemark.protocol.notebooks.cells import is_notebook
 from probemark.report.differences import past_outcome
 from probemark.source.checkout.limits import MOST_DATA_FILES
 from probemark.source.git import LARGEST_BLOB
@@ -38,8 +39,11 @@ UNJUDGED_FILES = {
     "filtered": "differs, and its committed content needs git's filter {text}, which failed or may not run here. "
     "probemark downloads nothing: fetch that content first (`git lfs fetch`), or test the change yourself.",
     "submodule": "is a submodule that is pinned to another commit. Run `probemark check --base OLD --head NEW` in it.",
-    "notebook": "has edited code cells, and notebooks are not supported yet. "
-    "Move that code into a module, or list the file under exclude in [tool.probemark].",
+    "damaged-notebook": "is not a readable notebook: {text}. Open it in Jupyter, or restore it with git.",
+    "newer-cells": "has syntax that probemark's own Python does not know, so its plain cells are not compared. "
+    "Install probemark with a newer Python.",
+    "magic": "has an edited shell line, magic or cell of another language here, and those are never run. "
+    "Review the edit yourself.",
     "compiled": f"is compiled code or its source, and both versions would run the same build. {TEST_IT}",
     "unread": f"was edited, and no code was found that reads it, though a library may. {TEST_IT}",
     "database": "is an SQLite file that differs and that code names, and both versions would open the same copy. "
@@ -72,7 +76,10 @@ def obstacle_text(obstacle: api.Obstacle, where: str | None = None) -> str:
     file = obstacle.symbol.file
     where = where or (f"the baseline's {file}" if obstacle.in_baseline else file)
     if obstacle.kind in ("syntax-error", "too-large") and obstacle.location:
-        return Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large").explain(where)
+        error = Unparsable(obstacle.location.line, obstacle.text, obstacle.kind == "too-large")
+        return error.explain(where, obstacle.location.of_cell)
+    if obstacle.kind == "past-size" and is_notebook(file):
+        return f"{file} is larger than {LARGEST_BLOB >> 20} MB, in this version or the baseline. Clear its outputs."
     if obstacle.kind == "undefined":
         return f"There is no {obstacle.symbol.name} in {where}. Save the file, or name another."
     if obstacle.kind == "import-failed":
@@ -96,15 +103,20 @@ def _import_text(obstacle: api.Obstacle) -> str:
     subject = (
         f"{obstacle.symbol.file} {'did not import in the baseline' if obstacle.in_baseline else 'does not import'}"
     )
+    if is_notebook(obstacle.symbol.file):
+        subject = f"the cells that it needs {'did not run in the baseline' if obstacle.in_baseline else 'do not run'}"
     if failure.kind != "raised":
         cause = (
             f"it did not finish within {failure.seconds:g} s" if failure.kind == "timeout" else "the interpreter ended"
         )
         advice = "Put slow work under `if __name__ == '__main__':`, or raise import-timeout."
+        advice = "Raise import-timeout." if is_notebook(obstacle.symbol.file) else advice
         return f"{subject}: {failure.text or cause}. {advice}"
     if failure.error in ("AppRegistryNotReady", "ImproperlyConfigured"):
         advice = f"For Django, put {DJANGO_SETTINGS} under [tool.probemark]."
-    elif obstacle.in_baseline:
+    elif is_notebook(obstacle.symbol.file) and not failure.missing:
+        advice = "They run without a network and without shell lines, and read files from the notebook's folder."
+    elif obstacle.in_baseline and not is_notebook(obstacle.symbol.file):
         advice = "Commit a version that imports, or choose another baseline."
     elif failure.missing:
         advice = f"Install it for {obstacle.python}, or choose the project's interpreter with the python setting."
@@ -115,7 +127,7 @@ def _import_text(obstacle: api.Obstacle) -> str:
     else:
         advice = "Correct that; `probemark doctor` shows how it is imported."
     text = f"{failure.text} (in the setup setting)" if failure.is_in_setup else failure.text.rstrip(".")
-    where = f" at {failure.frames[-1].file}:{failure.frames[-1].line}" if failure.frames else ""
+    where = f" at {failure.frames[-1]}" if failure.frames else ""
     return f"{subject}: {failure.error}: {text}{where}. {advice}"
 
 
@@ -150,7 +162,7 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
         return f"not checked: no input could be built. {GIVE_AN_EXAMPLE}."
     where = ""
     if place := failure.location:
-        where = f" at line {place.line}" if place.file == file else f" at {place.file}:{place.line}"
+        where = f" at line {place.line}{place.of_cell}" if place.file == file else f" at {place}"
     who = "every input" if failure.count == tally.tried else "no input returned, and most"
     if ending == "invalid":
         who = "the arguments could not be built: they"
@@ -202,7 +214,9 @@ def unmet_text(result: api.Result, tally: api.Tally) -> str:
 
 def lines_text(obligations: list[api.Obligation], own_file: str) -> str:
     """The lines of obligations in one file of one version: `lines 3-5 of tax.py`."""
-    first, words = obligations[0], [line_list(item.location.line for item in obligations)]
+    first = obligations[0]
+    lines = (item.location.line for item in obligations if item.location.cell == first.location.cell)
+    words = [line_list(lines) + first.location.of_cell]
     if first.location.file != own_file:
         words.append(first.location.file)
     if first.in_baseline:

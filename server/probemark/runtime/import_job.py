@@ -31,6 +31,7 @@ class ImportJob:
     package: str | None = None  # In a prelude, the package to import. Empty if the project is only started.
     copy: int = 0  # Another number asks for a separate import of the same version.
     renamed_packages: tuple[PackageDir, ...] = ()  # Those whose folders have other names than they are imported by.
+    only_for: str = ""  # The target in a notebook, which is imported without the cells that this does not need.
 
     @property
     def module(self) -> str:
@@ -61,7 +62,7 @@ class ImportJob:
     @functools.cached_property
     def prelude(self) -> ImportJob | None:
         """The job that all modules of its package start from: the `setup` setting, the application or the package."""
-        is_found_by_path = Path(self.file).name.count(".") > 1 or not is_source(self.file)
+        is_found_by_path = Path(self.file).name.count(".") > 1 or not is_source(self.file) or self.only_for
         if self.package is not None or not self.launch.forks or is_found_by_path:
             return None
         version, top = self.version, self.module.partition(".")[0]
@@ -87,4 +88,4 @@ class ImportJob:
         )
         absent = frozenset(file for file, text in self.version.overlay.items() if text is None and is_source(file))
         places = (self.version.path_of(self.file), self.search_path, self.renamed_packages)
-        return (self.name, self.copy, self.launch, places, self.package, counted_on_import, absent)
+        return (self.name, self.copy, self.launch, places, self.package, counted_on_import, absent, self.only_for)

@@ -175,7 +175,7 @@ class Pool:
         counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)
         request = LoadRequest(
-            module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project, job.copy
+            module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project, job.copy, job.only_for
         )
         yield from self._run_import(module, request, job)
         if module.is_paused:

@@ -89,6 +89,7 @@ def project_of(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]
         "memory": job.version.settings(job.file).memory << 20,
         "globals": watched,
         "call": {"watch": call.watch, "seed": call.seed, "extra_steps": call.extra_steps},
+        **({"notebook": {"only_for": job.only_for}} if job.only_for else {}),
     }
 
 

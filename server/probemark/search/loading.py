@@ -87,6 +87,7 @@ def import_modules(
             symbol.file,
             (counted_on_import or {}).get(name, ()),
             file_being_edited if name == session.names[-1] else None,
+            symbol.name,
         )
         for name, symbol in symbols.items()
     ]

@@ -9,6 +9,7 @@ from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.runtime.loaded_module import ImportFailure
 from probemark.source.gaps import Unreadable
+from probemark.source.notebooks import Damaged
 from probemark.source.source_file import Location
 from probemark.source.syntax import Unparsable
 
@@ -19,6 +20,9 @@ ObstacleKind = Literal[
     "import-failed",
     "gone-on-import",  # It is in the text, but not in the module once that is imported.
     "damaged-ledger",
+    "damaged-notebook",
+    "newer-cells",  # Their syntax is newer than that of probemark's own Python.
+    "magic",  # A cell's shell lines or magics were edited.
     # Those of `verdict.runs.unjudged_files`: the causes of a `Gap`, and then kinds of file that cannot be run.
     "unreadable",
     "link",
@@ -26,7 +30,6 @@ ObstacleKind = Literal[
     "past-count",
     "filtered",
     "submodule",
-    "notebook",
     "compiled",
     "database",
     "unread",  # A template or a data file of a package, for which no reader was found.
@@ -53,6 +56,8 @@ class Obstacle:
     def of_syntax(symbol: Symbol, error: Unparsable, in_baseline: bool = False) -> Obstacle:
         if isinstance(error, Unreadable):
             return Obstacle("unreadable", symbol, in_baseline, is_new=True, text=error.text)
+        if isinstance(error, Damaged):
+            return Obstacle("damaged-notebook", symbol, in_baseline, is_new=not in_baseline, text=error.text)
         kind: ObstacleKind = "too-large" if error.past_limit else "syntax-error"
         is_new = not in_baseline and not error.past_limit
         return Obstacle(kind, symbol, in_baseline, is_new, Location(symbol.file, error.line), error.text)

@@ -20,6 +20,7 @@ from probemark.protocol.observation import Observation
 from probemark.search.corpus import Corpus
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Trial
+from probemark.search.tables.table_proposer import TableProposer
 
 if TYPE_CHECKING:  # It is slow to import.
     from probemark.search.worlds.world_proposer import WorldProposer
@@ -32,6 +33,7 @@ class Proposer:
         self._corpus = Corpus(coverage, self._rng)
         self.scenes: Scenes | None = None  # Without them, cases get no world and no use.
         self.world: WorldProposer | None = None
+        self.tables = TableProposer(cases.builder)
         self._queue = deque(cases.examples())
         self._aimed = AimedCases(cases.builder)
         self._to_trace: dict[Trial, bool] = {}  # With whether each reached something new.
@@ -45,6 +47,8 @@ class Proposer:
         return self.world.next_case() or self.world.dress(self._next_call(tried))
 
     def _next_call(self, tried: int) -> Node:
+        if waiting := self.tables.next_case():
+            return waiting
         if tried >= tuning.AIM_AFTER and (aimed := self._next_aimed()):
             return aimed
         if self._rng.random() < tuning.queue_chance(tried) and self._queue:
@@ -93,6 +97,8 @@ class Proposer:
             if not trial.has_ended:
                 self._aimed.note_unfinished()
             return False
+        aims = self._coverage[-1].aims
+        self.tables.learn(trial, runs_edit=not aims or not aims.isdisjoint(trial.new.hits.call))
         self._stats.note_outcome(trial.case, trial.returned, trial.old.is_type_mismatch)
         # A method that keeps failing in a history wastes the whole input.
         for index, step in enumerate(trial.case.children[1:-1][: max(trial.failed_step + 1, 0)]):

@@ -11,8 +11,10 @@ from typing import Literal
 from probemark.inputs.recipes.recipe import Guesswork
 from probemark.protocol.effects import are_same_effects
 from probemark.protocol.observation import Behavior, Observation
+from probemark.protocol.tables import is_table
 from probemark.protocol.views import CONTEXT_MANAGER, PRIVATE, REJECTED, RING, UNCHANGED, UNSEEN, View
 from probemark.protocol.world import Record
+from probemark.search.tables.leniency import with_sorted_rows, without_noise
 
 Aspect = Literal[
     "response", "value", "exception", "database", "sent", "termination", "state", "arguments", "output", "globals",
@@ -23,7 +25,9 @@ Aspect = Literal[
 Unclear = Literal["entropy", "private", "stall"]
 
 NAMELESS = {"_", "function", CONTEXT_MANAGER}  # An object of such a kind is known by its members alone.
-AWAITS = "awaits"
+AWAITS, WRITTEN = "awaits", "written"
+# How the libraries say that a table lacks a column, or has one of another type.
+UNFIT_TABLE = ("KeyError", "ColumnNotFoundError", "SchemaError", "InvalidOperationError", "UndefinedVariableError")
 MAY_BE_RANDOM = re.compile(r"[\w-]*\d[\w-]{3,}|[\w-]{16,}")
 
 
@@ -126,6 +130,8 @@ def behavior_mismatch(old: Behavior, new: Behavior, masked: Container[str] = ())
         return Mismatch("globals", *in_globals)
     if not are_same_effects(old.effects, new.effects):
         return Mismatch("effects")
+    if old.written != new.written:
+        return Mismatch("effects", detail=WRITTEN)
     if old.aliasing != new.aliasing:
         return Mismatch("aliasing")
     return Mismatch("private") if in_value else None
@@ -140,6 +146,9 @@ class MismatchFilter:
     masked: set[str] = field(default_factory=set)  # Members whose differences are not the target's doing.
     edited: set[str] = field(default_factory=set)  # Members with a verdict of their own.
     ignores_order_of_effects: bool = False  # Once a version was seen to vary it, as threads and sets of objects do.
+    ignores_order_of_rows: bool = False  # The same. Polars keeps no order among groups unless it is asked to.
+    tolerance: float = 0  # For the floats of code that works on tables.
+    has_met_noise: bool = False  # Two runs were alike only within the tolerance.
 
     def mismatch(self, old: Observation, new: Observation, guesswork: Guesswork = Guesswork.STATED) -> Mismatch | None:
         """The first difference between two runs, unless their input is one that no caller would pass."""
@@ -152,9 +161,21 @@ class MismatchFilter:
         both_fail = old.ran and new.ran and old.is_accidental_failure and new.is_accidental_failure
         if both_fail and (old.is_type_mismatch or new.is_type_mismatch):
             return None
+        if old.has_table_input and old.failure and old.is_accidental_failure:
+            is_unfit = guesswork > Guesswork.STATED and old.failure.error in UNFIT_TABLE
+            if both_fail or is_unfit:
+                return None
         if self.ignores_order_of_effects:
             old, new = map(_with_sorted_effects, (old, new))
-        return find_mismatch(old, new, self.masked | self.edited if have_same_contents(old, new) else self.masked)
+        if self.ignores_order_of_rows:
+            old, new = (dataclasses.replace(seen, behavior=with_sorted_rows(seen.behavior)) for seen in (old, new))
+        masked = self.masked | self.edited if have_same_contents(old, new) else self.masked
+        found = find_mismatch(old, new, masked)
+        if found and self.tolerance and old.works_on_tables:
+            quiet = without_noise(old.behavior, new.behavior, self.tolerance)
+            found = find_mismatch(old, dataclasses.replace(new, behavior=quiet), masked)
+            self.has_met_noise |= found is None
+        return found
 
     def guesswork(self, guesswork: Guesswork, old: Observation, new: Observation) -> Guesswork:
         """How far-fetched an input is. An edit that starts to handle it shows that it is meant."""
@@ -197,6 +218,8 @@ def _view_mismatch(old: View, new: View, accessor: str, member: str, masked: Con
         return None
     if not (isinstance(old, list) and isinstance(new, list)):
         return (accessor, member) if _digest_kind(old) == _digest_kind(new) else None
+    if is_table(old):
+        return accessor, member
     if old[:2] != new[:2] and not (old[0] == new[0] == "obj" and NAMELESS & {old[1], new[1]}):
         return accessor, member
     if old[0] == "obj":

@@ -22,6 +22,7 @@ from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.proposer import Proposer
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Rendered, Trial, as_trials
+from probemark.search.tables.sampling import sample_tables
 from probemark.search.tally import CommonFailure, Tally
 from probemark.search.target import LoadedTarget
 from probemark.search.worlds.entries import entry_key
@@ -71,6 +72,7 @@ class Search:
         self.target, self._may_build_worlds = target, False
         if target.application.is_application:
             self._offer_world_values()
+        sample_tables(target)
         self.cases = Cases(Builder(target.catalog, Random(0), target.sides[0].symbol.name), target.signature)
         self.coverage = [EditCoverage(side) for side in target.sides]
         # With nothing to compare, it is enough to learn what each input reaches.
@@ -132,6 +134,15 @@ class Search:
     def uses_worlds(self) -> bool:
         """Whether its inputs need rows, replies or requests, which makes each of them slow."""
         return self._proposer.world is not None and self._proposer.world.is_needed
+
+    @property
+    def uses_tables(self) -> bool:
+        """Whether its inputs hold tables, which makes each of them slow."""
+        return self._proposer.tables.is_in_use
+
+    @property
+    def has_waiting_tables(self) -> bool:
+        return self._proposer.tables.has_waiting
 
     @property
     def has_entries(self) -> bool:
@@ -208,7 +219,8 @@ class Search:
             self.runners.close()
         traced = self._proposer.take_to_trace(max(self._batch_size // tuning.INPUTS_PER_TRACED, 2))
         fresh, self._next_batch = self._next_batch or self._propose(goal), []
-        self._batch_size = min(self._batch_size * 2, tuning.WORLD_BATCH if self.uses_worlds else tuning.LARGEST_BATCH)
+        largest = tuning.TABLE_BATCH if self.uses_tables else tuning.LARGEST_BATCH
+        self._batch_size = min(self._batch_size * 2, tuning.WORLD_BATCH if self.uses_worlds else largest)
         calls = [trial.input.as_call(operands=True, digest_only=True) for trial in traced]
         calls += [given.as_call(digest_only=self._digest_first.suits(case)) for case, given in fresh]
 
@@ -246,7 +258,7 @@ class Search:
         """How much of the patience one more input uses up."""
         world = self._proposer.world
         if world is None or case is None or case.value.scenario is None:
-            return 1
+            return 0 if self.has_waiting_tables else tuning.TABLE_EFFORT if self.uses_tables else 1
         if world.is_pressing:
             return 0
         return tuning.WORLD_EFFORT if actions_of(case) else tuning.DIRECT_WORLD_IDLENESS
@@ -255,7 +267,7 @@ class Search:
         """Counts a trial, notes what it reached, and lets the proposer learn from it."""
         old, is_direct = trial.old, self.cases.ends_in_target(trial.case)
         self.tried += 1
-        self.effort += tuning.WORLD_EFFORT if trial.has_world else 1
+        self.effort += tuning.WORLD_EFFORT if trial.has_world else tuning.TABLE_EFFORT if self.uses_tables else 1
         if old.is_blocked:
             self._endings["blocked"] += 1
             self._blocked = self._blocked or next(iter(old.behavior.effects), None)

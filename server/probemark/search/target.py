@@ -15,6 +15,7 @@ from probemark.inputs.inference.world_values import driver_in
 from probemark.inputs.recipes.recipe import Name, Node, Scene, Signature
 from probemark.inputs.recipes.render import Input, InputScope, render
 from probemark.inputs.recipes.shapes import read_signature
+from probemark.inputs.recipes.tables import has_table
 from probemark.inputs.recipes.written import is_among
 from probemark.ledger.index import RUNNABLE, is_defined
 from probemark.protocol.running import RunnerSetup
@@ -24,6 +25,7 @@ from probemark.search.obstacles import NotRunnable, Obstacle
 from probemark.search.sides.side import Side, edited_on_import
 from probemark.search.worlds.entries import ApplicationMap
 from probemark.session.session import Session
+from probemark.source.notebooks import runs_by_cells
 from probemark.source.outline import is_private
 from probemark.source.syntax import header_fingerprint
 
@@ -64,7 +66,7 @@ class LoadedTarget(LoadedVersions):
     """Inputs are written for the first side's signature."""
 
     def __init__(self, session: Session, sides: list[Side], is_deep: bool) -> None:
-        self.session, self.sides, self.is_pair, self._is_deep = session, sides, len(sides) == 2, is_deep
+        self.session, self.sides, self.is_pair, self.is_deep = session, sides, len(sides) == 2, is_deep
         first, last = sides[0], sides[-1]
         self.symbol = last.symbol
         described_by = sides if self.is_pair else sides[:1]
@@ -75,6 +77,7 @@ class LoadedTarget(LoadedVersions):
         self.signature = signature
         self.application = ApplicationMap(session, sides)
         self._entry_symbols: list[Symbol] = []
+        self.tolerance = session.new.settings(last.symbol.file).tolerance
         self.directives = session.directives(last.symbol)
         stored = session.ledger.entries(last.symbol, *RUNNABLE)
         self.stored_inputs = [dataclasses.replace(entry.input, as_version_1=False) for entry in stored]
@@ -108,11 +111,11 @@ class LoadedTarget(LoadedVersions):
         first = self.sides[0]
         subjects = {part for symbol in (first.symbol, *callers) for part in symbol.name.split(".")}
         examples = [*self.directives.examples, *(f"{given.setup}\n{given.call}" for given in self.stored_inputs)]
-        self.catalog.focus(first.own_symbols()[0], subjects, examples, self._is_deep)
+        self.catalog.focus(first.own_symbols()[0], subjects, examples, self.is_deep)
         for side in self.sides:
             late = {symbol.file for symbol in self._entry_symbols if side.graph.units(symbol)}
-            side.instrument(self._is_deep, [*callers, *self._entry_symbols], sorted(late))
-        gather_constants(self.catalog, self.sides, self._is_deep)
+            side.instrument(self.is_deep, [*callers, *self._entry_symbols], sorted(late))
+        gather_constants(self.catalog, self.sides, self.is_deep)
 
     def instrument_entries(self, symbols: list[Symbol]) -> None:
         """Adds the code of routes and commands to that in play, for good."""
@@ -121,7 +124,7 @@ class LoadedTarget(LoadedVersions):
 
     def render(self, case: Node, bind: bool = True) -> Input:
         """The case as Python. One that the user has ruled out gets an assumption that never holds."""
-        given = render(case, self.scope, bind)
+        given = render(case, self.scope, bind or has_table(case))  # A story names a table, and shows it apart.
         if not self.ruled_out:
             return given
         # A call that nobody makes is no step of a longer input either.
@@ -148,7 +151,7 @@ class LoadedTarget(LoadedVersions):
     def callers(self) -> dict[Symbol, Signature]:
         """The functions that lead to the target, the nearest first: they know what it is really passed."""
         side, code, found = self.sides[0], self.catalog.code, dict[Symbol, Signature]()
-        pending = [side.symbol] if self._is_deep and side.graph.kind(side.symbol) == "function" else []
+        pending = [side.symbol] if self.is_deep and side.graph.kind(side.symbol) == "function" else []
         for symbol in pending:
             if len(pending) > tuning.MOST_WAYS_THROUGH_CALLERS or symbol.member.endswith("__"):
                 continue
@@ -166,7 +169,7 @@ class LoadedTarget(LoadedVersions):
     def siblings(self) -> list[Signature]:
         """The functions that share variables of a module with the target. None are looked for in a first answer."""
         side, code = self.sides[0], self.catalog.code
-        is_function = self._is_deep and self.signature.role == "function"
+        is_function = self.is_deep and self.signature.role == "function"
         found = (
             functions_sharing_state(side.graph, side.own_symbols()[0])[: tuning.MOST_SIBLINGS] if is_function else []
         )
@@ -175,7 +178,10 @@ class LoadedTarget(LoadedVersions):
 
     def _scope(self) -> InputScope:
         outlines = filter(None, (side.version.outline(side.symbol.file) for side in self.sides))
-        defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) != "import")
+        # An argument is best called as the notebook's own variable is.
+        is_by_cells = runs_by_cells(self.symbol.file, self.sides[-1].version.read(self.symbol.file))
+        free = ("import", "variable") if is_by_cells else ("import",)
+        defined = frozenset(name for outline in outlines for name in outline.names if outline.kind_of(name) not in free)
         assumed = (*self.directives.assume, *self.session.options.assume, *self.session.options.search_only)
         new_parameters = self.new_signature.parameters if self.new_signature else ()
         pairs = zip(self.signature.parameters, new_parameters, strict=False)

@@ -29,6 +29,8 @@ from probemark.session.cache_store import CacheStore
 from probemark.source.interpreter import Interpreter, find_interpreter
 from probemark.source.layout import is_excluded, search_path
 from probemark.source.memo import cached_on_first_argument
+from probemark.source.notebooks import runs_by_cells
+from probemark.source.outline import MODULE
 from probemark.source.settings import Directives
 from probemark.source.tracked_version import TrackedVersion
 from probemark.source.version import Version
@@ -171,9 +173,15 @@ class Session:
         return dataclasses.replace(new, needs_postgres=True) if new and old and old.needs_postgres else new or old
 
     def import_job(
-        self, name: str, file: str, counted_on_import: tuple[Placed, ...] = (), file_being_edited: str | None = None
+        self,
+        name: str,
+        file: str,
+        counted_on_import: tuple[Placed, ...] = (),
+        file_being_edited: str | None = None,
+        target: str = MODULE,
     ) -> ImportJob:
-        """The pool's request for one file of the version with this name."""
+        """The pool's request for one file of the version with this name. Of a notebook, for one `target` in it."""
+        is_by_cells = runs_by_cells(file, self.versions[name].read(file))
         settings, placement = self.versions[name].settings(file), self.versions[name].placement(file)
         version = self.versions[name].untracked
         python = _interpreter(version, posixpath.dirname(file), self.options).executable
@@ -192,9 +200,10 @@ class Session:
             path,
             settings.import_timeout,
             counted_on_import,
-            file_being_edited,
+            None if is_by_cells else file_being_edited,
             self.commit,
             renamed_packages=tuple(item for item in placement.package_dirs if item.import_root is None),
+            only_for=target.partition(".")[0] if is_by_cells else "",
         )
 
 

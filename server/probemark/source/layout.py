@@ -179,8 +179,12 @@ def is_foreign_folder(folder: Path) -> bool:
 
 def walk_sources(root: Path, most: int = 5000) -> Iterator[Path]:
     """The source files in the first `most` folders below `root`, for a project that git cannot list."""
+    return filter(is_source_on_disk, walk_files(root, most))
+
+
+def walk_files(root: Path, most: int) -> Iterator[Path]:
     for count, (folder, folders, names) in enumerate(os.walk(root)):
         if count > most:
             return
         folders[:] = sorted(name for name in folders if not is_foreign_folder(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names) if is_source_on_disk(Path(folder, name)))
+        yield from (Path(folder, name) for name in sorted(names))

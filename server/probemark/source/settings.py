@@ -39,6 +39,7 @@ class Settings:
     budget: float = 3.0
     search_calls: int | None = None
     callers_budget: float = 60.0
+    tolerance: float = 1e-9
     cache: bool = True
     exclude: tuple[str, ...] = DEFAULT_EXCLUDE
     has_own_exclude: bool = False
@@ -118,6 +119,7 @@ RULES: dict[str, Rule] = {
     "budget": SECONDS,
     "search-calls": COUNT,
     "callers-budget": SECONDS,
+    "tolerance": (lambda value: type(value) in (int, float) and 0 <= value < 1, "a share from 0 up to 1, such as 1e-9"),
     "cache": SWITCH,
     "exclude": (_is_text_list, 'a list of patterns, such as ["tests/*"]'),
     "pythonpath": (_is_text_list, 'a list of folders, such as ["lib"]'),

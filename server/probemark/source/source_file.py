@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath
 
+from probemark.protocol.notebooks.cells import is_notebook
+
 SUFFIX = ".py"
 PACKAGE_FILE = f"__init__{SUFFIX}"
 SHEBANG = re.compile(rb"#![^\r\n]*(?:[/ \t](?:python|pypy)[\d.]*t?|\buv run\b[^\r\n]*--script)(?:\s|$)")
@@ -16,6 +18,11 @@ LONGEST_SHEBANG = 256
 def is_source(file: str | PurePath) -> bool:
     """Whether a file's name says that it holds code. `Version.holds_code` knows scripts without a suffix too."""
     return str(file).endswith(SUFFIX)
+
+
+def is_named_as_code(file: str | PurePath) -> bool:
+    """Whether it is a module or a notebook. The copies that Jupyter keeps of those are neither."""
+    return is_source(file) or (is_notebook(file) and ".ipynb_checkpoints" not in str(file))
 
 
 def may_be_script(file: str | PurePath) -> bool:
@@ -32,7 +39,7 @@ def is_script(file: str | PurePath, content: bytes | None) -> bool:
 def is_source_on_disk(path: str | PurePath) -> bool:
     """Whether the file at this path holds code, by its name or by its first line."""
     if not may_be_script(path):
-        return is_source(path)
+        return is_named_as_code(path)
     try:
         if not os.path.isfile(path):  # Opening a pipe may never end.
             return False
@@ -69,3 +76,12 @@ class Location:
 
     file: str
     line: int
+    cell: int | None = None  # In a notebook's result. Then the line counts within that cell.
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.cell is None else f"{self.file}:cell {self.cell}:{self.line}"
+
+    @property
+    def of_cell(self) -> str:
+        """What follows `line 3` in a sentence."""
+        return "" if self.cell is None else f" of cell {self.cell}"

@@ -34,10 +34,10 @@ class Unparsable(Exception):
     text: str
     past_limit: bool = False
 
-    def explain(self, file: str) -> str:
+    def explain(self, file: str, of_cell: str = "") -> str:
         if self.past_limit:
             return f"{file} is not checked: {self.text}. Split it, or list it under exclude in [tool.probemark]."
-        return f"{file} does not parse: {self.text} (line {self.line}). Correct that and save again."
+        return f"{file} does not parse: {self.text} (line {self.line}{of_cell}). Correct that and save again."
 
 
 def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:

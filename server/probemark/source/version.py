@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import functools
 import hashlib
@@ -12,17 +13,19 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from probemark.source.gaps import Gap, Unreadable
-from probemark.source.layout import Placement, place, read_disk, walk_sources
+from probemark.source.layout import Placement, place, read_disk, walk_files, walk_sources
 from probemark.source.memo import ByFile, cached_on_first_argument
+from probemark.source.notebooks import as_source, require_intact
 from probemark.source.outline import Outline, outline_of
 from probemark.source.package_dirs import PackageDir, package_dirs_in
 from probemark.source.settings import Settings, load_settings
-from probemark.source.source_file import SourceFile, is_script, is_source, is_source_on_disk, may_be_script
+from probemark.source.source_file import SourceFile, is_named_as_code, is_script, is_source_on_disk, may_be_script
 from probemark.source.syntax import Unparsable
 
 # A file written this recently can change again and keep its time stamp.
 SETTLED_NANOSECONDS = 2_000_000_000
 LARGEST_REMEMBERED = 1 << 20
+MOST_DATA_FOLDERS = 300
 NO_FILE_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 _contents = ByFile[bytes | None](10_000, each=1)
@@ -50,7 +53,7 @@ class Version:
         self.hidden, self.gaps = frozenset(hidden), gaps or {}
         self.is_listed = list_sources is not None  # Then `sources` needs no walk.
         self._list_sources = list_sources or (lambda: map(self.name_of, walk_sources(root)))
-        self._read: dict[str, bytes | None] = dict(self.overlay)
+        self._read: dict[str, bytes | None] = {}
         self._outlines: dict[str, Outline | Unparsable | None] = {}
         self._settings: dict[str, Settings] = {}
         self._prefix = os.path.join(root, "")
@@ -90,15 +93,31 @@ class Version:
         return _sorted_paths(self._prefix, self.hidden)
 
     def read(self, file: str) -> bytes | None:
-        """The content of a file, or None. It is read once, so a version stays the same while the disk moves on."""
+        """The content of a file, or None. Of a notebook, its code. It is read once, so the disk may move on."""
         if file not in self._read:
-            self._read[file] = None if file in self.hidden else read_cached(self.path_of(file))
+            is_on_disk = file not in self.overlay and file not in self.hidden
+            self._read[file] = as_source(
+                file, read_cached(self.path_of(file)) if is_on_disk else self.overlay.get(file)
+            )
         return self._read[file]
+
+    def start_of(self, file: str, size: int) -> bytes:
+        """The first bytes of a file that may be too large to read. They are only a hint, so nothing depends on them."""
+        if file in self.overlay:
+            return (self.overlay[file] or b"")[:size]
+        with contextlib.suppress(OSError), open(self.path_of(file), "rb") as opened:
+            return opened.read(size)
+        return b""
+
+    def data_files(self, suffixes: tuple[str, ...]) -> list[str]:
+        """The files on disk with such names, those that git ignores too, in the first few hundred folders."""
+        paths = walk_files(self.root, MOST_DATA_FOLDERS)
+        return [self.name_of(path) for path in paths if path.name.lower().endswith(suffixes) and path.is_file()]
 
     def holds_code(self, file: str) -> bool:
         """Whether a file is a module by its name, or a script by its first line in this version."""
         if not may_be_script(file):
-            return is_source(file)
+            return is_named_as_code(file)
         if file in self.overlay:
             return is_script(file, self.overlay[file])
         return file not in self.hidden and is_source_on_disk(self.path_of(file))
@@ -175,6 +194,7 @@ class Version:
         return self._outlines[file]
 
     def _outline_of(self, file: str, source: bytes) -> Outline:
+        require_intact(file, source)
         try:
             return _outlines.get(self.path_of(file), source, lambda: outline_of(source))
         except Unparsable:
@@ -192,7 +212,7 @@ class DerivedVersion(Version):
         self._base, self._files = base, dict(files)
 
     def read(self, file: str) -> bytes | None:
-        return self._files[file] if file in self._files else self._base.read(file)
+        return as_source(file, self._files[file]) if file in self._files else self._base.read(file)
 
     def settings(self, file: str) -> Settings:
         return self._base.settings(file)

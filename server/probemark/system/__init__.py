@@ -4,7 +4,7 @@ The names below are the interface, and nothing else imports the modules behind i
 extras that only Linux has. Another system's code would be chosen here.
 """
 
-from .connections import InheritedConnection, WorkerConnection, readable, start_connected
+from .connections import InheritedConnection, WorkerConnection, local_socket, readable, start_connected
 from .files import (
     STREAM_PATHS,
     VIRTUAL_FOLDERS,
@@ -20,6 +20,7 @@ from .machine import has_kernel_sandbox, machine_identity, prefers_fork, seconds
 from .offline import output_offline
 from .processes import (
     IN_OWN_TREE,
+    before_each_fork,
     current_folder_of,
     end_at_once,
     end_member,

@@ -31,6 +31,11 @@ def start_connected(command: list[str], folder: str, env: dict[str, str]) -> tup
         return Popen([*command, str(theirs)], pass_fds=[theirs], cwd=folder, env=env, **options), ours
 
 
+def local_socket() -> socket.socket:
+    """One that connects to a path."""
+    return socket.socket(socket.AF_UNIX)
+
+
 @contextlib.contextmanager
 def _new_connection() -> Iterator[tuple[WorkerConnection, int]]:
     """Gives our end, and the descriptor of the other to pass on meanwhile. If that fails, ours is closed too."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,6 +23,10 @@ _fork = os.fork  # Users' code may replace it.
 def fork() -> bool:
     """Copies this process. Returns True in the copy, and False in the original."""
     return _fork() == 0
+
+
+def before_each_fork(action: Callable[[], None]) -> None:
+    os.register_at_fork(before=action)
 
 
 def forget_ended_children() -> None:

@@ -16,6 +16,7 @@ from probemark.source.source_file import Location, SourceFile
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, LeftOut, Place
 from probemark.verdict.decision.result import Result
+from probemark.verdict.files.cells import is_by_cells
 from probemark.verdict.files.constants import constants_to_compare
 from probemark.verdict.files.module_check import ModuleCheck
 from probemark.verdict.files.unjudged_files import unjudged_files
@@ -101,6 +102,7 @@ class Check:
         }
         constants = constants_to_compare(session, files, found.on_import)
         constants = [item for item in constants if item.cause not in told and self._is_ours(item.symbol)]
+        constants = [item for item in constants if not is_by_cells(session, item.symbol.file)]
         self.total += len(constants)
         yield from self._search_all([item for item in constants if not session.directives(item.symbol).ignore])
         yield from ModuleCheck(session, self.pipeline.cache, self._searched, self._is_ours).evidence(

@@ -13,6 +13,7 @@ from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
 from probemark.verdict.decision.evidence import BrokenCall, Evidence, Place, SolverFindings
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
+from probemark.verdict.files.cells import in_cells
 from probemark.verdict.runs.equivalence import uses_only
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
 from probemark.verdict.runs.lost_members import lost_member
@@ -162,7 +163,7 @@ class Pipeline:
 
     def conclude(self, evidence: Evidence) -> Result:
         """Adds what the user has said in the ledger, and decides."""
-        symbol = evidence.target.symbol
+        symbol, evidence = evidence.target.symbol, in_cells(self._session, evidence)
         if not self._session.options.witnesses:
             return decide(evidence)
         invalid = frozenset(

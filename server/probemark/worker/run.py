@@ -15,6 +15,7 @@ from ..protocol.observation import Failure, Hits, Observation, Outcome
 from ..protocol.replies import CallReply
 from ..protocol.requests import RunRequest
 from ..protocol.running import Call
+from ..protocol.tables import IMPORTS_LIBRARY, Sample
 from ..protocol.views import REJECTED, UNSEEN, View
 from ..protocol.world import uses_world
 from .introspection.namespaces import namespace_of
@@ -28,6 +29,9 @@ from .observing.snapshot import ATOMS, StateSnapshot, shared_parts
 from .observing.view import Drained, Scrubber, Viewer, changes, exception_name
 from .observing.wide_view import WideViewer
 from .sandbox import Sandbox, WorldState
+from .tables import watch as tables
+from .tables.reading import table_class
+from .tables.sampling import Sampler
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
 from .world_watch import WorldWatch, is_plumbing, is_simulated
@@ -54,9 +58,11 @@ class InputRunner:
         self._avoided = set(self._setup.avoid)
         self._newly_avoided: list[str] = []
         self._timed_out = False
+        self._samples: list[tuple[str, int, Sample]] = []
         self._world: WorldWatch | None = None  # The present input's, if services are simulated for it.
         self._wide_viewers: list[WideViewer] | None = None  # The present input's. None if it is observed as version 1.
         self._steps = request.steps  # That the present input may take.
+        self._module_uses_tables = tables.is_in_use(sandbox.importer, self._names.get("__file__", ""))
         root = sandbox.importer.root.rstrip(os.sep)
         project = [(root, "<project>")] if root else []
         self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *project, *self._setup.scrub])
@@ -90,6 +96,7 @@ class InputRunner:
         except Exception:  # The observer failed, which says nothing about the code.
             observation = Observation("unobservable")
         self._counters.reset(UNLIMITED)
+        observation.samples, self._samples = self._samples, []  # They are of use even if it did not finish.
         self._sandbox.needs.found, observation.is_marked = None, self._sandbox.spoils.is_marked
         is_world_lost = world is not None and not world.end(observation)
         reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
@@ -113,6 +120,11 @@ class InputRunner:
         setup = compile(call.setup, INPUT_FILE, "exec", dont_inherit=True) if call.setup else None
         expression = compile(call.call, INPUT_FILE, "eval", dont_inherit=True)
         self._guard.reset()
+        given_files = {}
+        if notebook := self._sandbox.importer.notebook:
+            self._guarded(lambda: notebook.supply(f"{call.setup}\n{call.call}", names))
+            self._sandbox.take_output()
+            self._guard.reset()
         if setup is not None:
             needs = self._sandbox.needs.found = []
             _, error = self._guarded(lambda: exec(setup, names))
@@ -124,6 +136,7 @@ class InputRunner:
                 return observation
             self._sandbox.take_output()
             self._guard.reset()
+            given_files = self._sandbox.files_since() if call.show else {}
         if call.assume:
             holds, _ = self._guarded(lambda: bool(eval(call.assume, names)))
             self._counters.take_hits()
@@ -133,6 +146,13 @@ class InputRunner:
         if self._world:
             watched = tuple(name for name in watched if not is_simulated(names.get(name)))
             self._world.simulation.begin_call()
+        observation.has_table_input = not call.as_version_1 and IMPORTS_LIBRARY.search(call.setup) is not None
+        uses_tables = not call.as_version_1 and (
+            observation.has_table_input or tables.is_in_use(self._sandbox.importer)
+        )
+        if call.show and uses_tables:
+            given = {name: item for name, item in names.items() if item is not self._names.get(name)}
+            observation.given_tables = tables.given_tables(given, given_files, self._scrub)
         before = {name: StateSnapshot(names[name]) for name in watched if name in names}
         variables = self._variables_in_world() if self._world else self._plain_variables
         variables.remember()
@@ -144,6 +164,8 @@ class InputRunner:
             self._world.note(observation, value, error, self._failure_of)
         behavior.output = self._scrub(self._sandbox.take_output())
         behavior.effects = self._effects(threads, world, call.as_version_1)
+        if uses_tables and behavior.effects:
+            tables.note_written(behavior, self._sandbox.files_since(world), self._scrub)
         observation.is_blocked = self._guard.blocked > 0 or bool(observation.unsimulated)
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
@@ -167,7 +189,10 @@ class InputRunner:
         if altered and setup is not None:
             behavior.state = self._state_changes(setup, {name: names[name] for name in altered})
         has_later_effect = any(effect.kind not in KINDS_IN_VERSION_1 for effect in behavior.effects)
-        has_seen_more = any(viewer.has_seen_more for viewer in self._wide_viewers or ())
+        viewers = self._wide_viewers or []
+        has_seen_more = any(viewer.has_seen_more for viewer in viewers) or bool(behavior.written)
+        has_table = observation.has_table_input or behavior.written or any(viewer.has_seen_table for viewer in viewers)
+        observation.works_on_tables = bool(has_table) or (uses_tables and self._module_uses_tables)
         has_other_world = world is not None or self._files.has_served_call or observation.world is not None
         observation.is_beyond_version_1 = has_other_world or has_later_effect or has_seen_more
         return observation
@@ -178,6 +203,7 @@ class InputRunner:
         if self._world and (plain := self._world.simulation.plain(value)) is not value:
             return plain
         if self._wide_viewers is not None:
+            tables.run_if_lazy(value)
             is_own = type(result) not in ATOMS and self._sandbox.importer.is_project_class(type(result))
             observation.abilities = abilities_of(result, is_own, observation)
         return value
@@ -190,6 +216,9 @@ class InputRunner:
         callees = self._counters.callees = None if self._setup.entries is None else CalleeTracker(self._setup.entries)
         needs, self._sandbox.clock_and_random.slept = self._sandbox.needs, 0
         needs.found = observation.needs
+        if call.sample:
+            sampler = Sampler(self._sandbox.importer.is_project_file)
+            self._samples, action = sampler.samples, functools.partial(sampler.follow, action)
         value, error = self._guarded(action, tracer)
         needs.found = None
         if callees:
@@ -225,7 +254,7 @@ class InputRunner:
         elif self._setup.is_thorough or not may_be_skipped:
             if has_parts:
                 observation.behavior.aliasing = shared_parts(value, watched)
-                observation.digest = self._viewer().digest(value)
+                observation.digest = None if table_class(type(value)) else self._viewer().digest(value)
             viewer = self._viewer()
             observation.behavior.value = viewer.view(value)
             observation.is_cut, observation.is_large = viewer.is_cut, viewer.is_large

@@ -166,6 +166,16 @@ class Sandbox:
                     found.append(Effect("folder-entered", os.getcwd()))
         return found
 
+    def files_since(self, since: WorldState | None = None) -> dict[str, bytes]:
+        """The files that are not as they were, by their names in the scratch folder."""
+        before = (since or self._kept).files
+        files = sorted(self._files().items())[:MOST_FILES] if self.guard.wrote_files else []
+        return {
+            os.path.relpath(path, self.guard.folder): content
+            for path, content in files
+            if content is not None and content != before.get(path)
+        }
+
     def unusual_modes(self) -> list[Effect]:
         """The files and folders that the input left with another mode than new ones get."""
         paths = sorted(self._files())[:MOST_FILES] if self.guard.wrote_files else []

@@ -23,6 +23,7 @@ from ..protocol import replies, requests
 from ..protocol.observation import Observation
 from ..protocol.running import Call, RunnerSetup
 from ..protocol.world import POSTGRES_VARIABLE, WORLD_SECONDS, Application, PostgresServer
+from .importing.notebook import Notebook
 from .observing.lazy import settle
 from .sandbox import Sandbox
 from .serve import Worker
@@ -67,13 +68,23 @@ def debug(setup: str, call: str, project: Project) -> None:
             exec(project["setup"], {"__name__": "setup"})
             if simulation.application:
                 simulation.start()
-            names = dict(vars(importlib.import_module(project["modules"][0][0])))
+            names = _names_for_debugging(root, project)
             simulation.after_import()
         simulation.begin(True)
         exec(setup, names)
         breakpoint()  # Set a breakpoint in your own code, and continue.
         print(repr(simulation.plain(settle(eval(call, names), Observation("returned")))))
         os.chdir(root)
+
+
+def _names_for_debugging(root: str, project: Project) -> dict[str, Any]:
+    module, file = project["modules"][0]
+    if "notebook" not in project:
+        return dict(vars(importlib.import_module(module)))
+    notebook, names = Notebook(os.path.join(root, file), project["notebook"]["only_for"], {}), {"__name__": module}
+    with open(notebook.path, "rb") as opened:
+        exec(notebook.needed_text(notebook.source_of(opened.read())), names)
+    return names
 
 
 class _Kept:
@@ -122,7 +133,8 @@ def _run(sandbox: Sandbox, root: str, call: Call, project: Project) -> Observati
     module, file = next(present, project["modules"][0])
     renamed = {name: os.path.join(root, entry) for name, entry in project["renamed_packages"].items()}
     paths = requests.ProjectPaths(root, _search_path(root, project), None, renamed)
-    loaded = worker.answer(requests.LoadRequest({}, {}, None, module, os.path.join(root, file), None, paths))
+    path, notebook = os.path.join(root, file), project.get("notebook", {})
+    loaded = worker.answer(requests.LoadRequest({}, {}, None, module, path, None, paths, **notebook))
     if isinstance(loaded, replies.ImportReply) and loaded.exception:
         return f"the import raises {loaded.exception.error}: {loaded.exception.text.replace(root, '.')}"
     runner = RunnerSetup(module or "builtins", project["memory"], globals=project["globals"])

@@ -11,6 +11,7 @@ from probemark.analysis.graph import CONSTRUCTORS, Graph, Link, Symbol
 from probemark.analysis.impact.exports import redirected_exports
 from probemark.analysis.impact.members import distant_users, member_changes
 from probemark.analysis.impact.module_effects import imports_kept_for_effect
+from probemark.source.notebooks import runs_by_cells
 from probemark.source.outline import MAIN, MODULE, STAR
 from probemark.source.syntax import dotted_name
 
@@ -139,6 +140,8 @@ def _direct_users(
     graph: Graph, symbol: Symbol, wanted: Callable[[str], bool], is_cause: bool
 ) -> list[tuple[Symbol, Link]]:
     """The symbols in the `wanted` files that use or inherit this one, each with how sure that is."""
+    if symbol.name == MODULE and runs_by_cells(symbol.file, graph.version.read(symbol.file)):
+        return []  # What a cell shows or saves is nothing to the notebook's functions.
     if symbol.name == STAR:
         return [(Symbol(symbol.file, name), Link.SURE) for name in graph.names_in(symbol.file) if name != STAR]
     files = (

@@ -5,12 +5,14 @@ from __future__ import annotations
 import io
 import re
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from probemark.phrases import line_list
 
 if TYPE_CHECKING:
     from probemark import api
+    from probemark.report.tables.shown import ShownTable
 
 STYLES = {
     "signature": "bold red", "violated": "bold red", "changed": "bold yellow", "unverified": "magenta",
@@ -34,12 +36,16 @@ def say(*parts: str | tuple[str, str]) -> None:
 
 
 def show_result(result: api.Result) -> None:
-    from probemark.report.results import short_address, stories
+    from probemark.report.results import differences, short_address, stories
 
-    place = (f"{result.file}:{result.line} ", "dim")
+    place = (f"{result.evidence.target.location} ", "dim")
     through = f"  through {result.cause.name}" if result.cause else ""
     say(verdict_label(result.verdict), place, (result.target, "bold"), (through, "dim"))
-    for story in stories(result):
+    first, *others = stories(result)
+    say(INDENT, first)
+    for text in differences(result)[:1] if not result.cause else ():
+        show_tables(text.tables)
+    for story in others:
         say(INDENT, story)
     if result.verdict == "changed" and result.unreached_lines:
         say(INDENT, (f"not reached: {line_list(result.unreached_lines)}", "magenta"))
@@ -47,6 +53,17 @@ def show_result(result: api.Result) -> None:
     details = [" → ".join(addresses), coverage_text(result.coverage) if result.coverage else ""]
     if any(details) and not result.cause:
         say(INDENT, (" · ".join(filter(None, details)), "dim"))
+
+
+def show_tables(tables: Iterable[ShownTable]) -> None:
+    from probemark.report.tables.shown import aligned
+
+    for table in tables:
+        say(INDENT, "  ", (table.title, "italic"))
+        for at, row in enumerate(aligned(table)):
+            plain = "" if at else "dim"
+            cells = [(f"{text}  ", "bold yellow" if is_marked else plain) for text, is_marked in row]
+            say(INDENT, "    ", *cells[:-1], *((text.rstrip(), style) for text, style in cells[-1:]))
 
 
 def verdict_label(verdict: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from typing import Any
 from probemark.inputs.recipes.written import CLOCK, imports_for
 from probemark.ledger.index import LedgerEntry
 from probemark.ledger.record import Expected, Record
+from probemark.protocol.notebooks.cells import is_notebook
 from probemark.protocol.views import MOST_ITEMS, PRIVATE, REJECTED, UNCHANGED, UNSEEN, View
 from probemark.source.layout import search_path
 from probemark.source.source_file import is_source
@@ -73,7 +74,7 @@ def export(version: Version, entries: list[LedgerEntry], folder: Path, others: S
     paths = (search_path(version.placement(file), version.root, version.settings(file)) for file in files)
     folders = dict.fromkeys(Path(os.path.relpath(root, folder)).as_posix() for path in paths for root in path)
     tests = {(*entry.symbol, entry.record.id): _test_function(version, entry.record) for entry in entries}
-    loads = (_script_loading(version, file, folder) for file in files if not is_source(file))
+    loads = (_script_loading(version, file, folder) for file in files if not (is_source(file) or is_notebook(file)))
     return "\n\n".join([HEADER.replace("FOLDERS", repr(list(folders))), *loads, *tests.values(), *others])
 
 
@@ -90,7 +91,10 @@ def _test_function(version: Version, record: Record) -> str:
     checks = list(_call_and_checks(call, record.expected, module))
     body = [*ast.parse(record.setup).body, *ast.parse("\n".join(checks)).body]
     name = re.sub(r"\W", "_", f"test_{module}_{record.target}_{record.id}")
-    skip = f"@pytest.mark.skip(reason={reason!r})\n" if (reason := _why_skipped(record.setup, observed, checks)) else ""
+    reason = (
+        "a notebook cannot be imported" if is_notebook(record.file) else _why_skipped(record.setup, observed, checks)
+    )
+    skip = f"@pytest.mark.skip(reason={reason!r})\n" if reason else ""
     function: Any = ast.parse(f"{skip}def {name}({'capsys' if 'output' in observed else ''}): pass").body[0]
     docstring = [ast.Expr(ast.Constant(record.note))] if record.note else []
     function.body = [*docstring, *ast.parse(_imports(version, record.file, body)).body, *body]

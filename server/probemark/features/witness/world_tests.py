@@ -6,7 +6,9 @@ from pathlib import Path
 
 from probemark import api
 from probemark.ledger.index import LedgerEntry
+from probemark.protocol.tables import holds_table
 from probemark.protocol.world import uses_world
+from probemark.source.notebooks import runs_by_cells
 
 HELPER = """\
 def _in_world(setup, call, project):
@@ -23,7 +25,12 @@ def _in_world(setup, call, project):
 
 
 def needs_world(session: api.Session, entry: LedgerEntry) -> bool:
+    """Also for a table, and for a notebook, which only the simulation's own reader can look into."""
     expected = entry.record.expected
+    if expected and expected.observed:
+        has_table = "written" in expected.observed or holds_table(expected.observed.get("value"))
+        if has_table or runs_by_cells(entry.record.file, session.new.read(entry.record.file)):
+            return True
     is_observed = bool(expected and expected.observed and expected.version > 1)
     return is_observed and (uses_world(entry.record.setup) or session.application(entry.record.file) is not None)
 
@@ -41,7 +48,7 @@ def _test(session: api.Session, entry: LedgerEntry) -> str:
     record = entry.record
     assert record.expected is not None and record.expected.observed is not None
     name = re.sub(r"\W", "_", f"test_{session.new.placement(record.file).module}_{record.target}_{record.id}")
-    project = api.script_project(session, record.file, entry.input)
+    project = api.script_project(session, entry.symbol, entry.input)
     lines = [*map(repr, filter(None, [record.note])), f"setup = {record.setup!r}"]
     lines.append(f"seen = _in_world(setup, {record.call!r}, {project!r})")
     for aspect, part in record.expected.observed.items():

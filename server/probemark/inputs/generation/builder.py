@@ -14,6 +14,7 @@ from probemark.inputs.inference.catalog import Catalog
 from probemark.inputs.recipes.literals import KINDS
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Parameter, Shape, Signature, fixed, literal, pair
 from probemark.inputs.recipes.shapes import OPEN_KINDS, element_of, is_free, within_bounds
+from probemark.inputs.tables.making import TableMaker
 from probemark.inputs.values import standins
 from probemark.inputs.values.library import WRAPPED_DICTS, WRAPPED_LISTS, database_row, wrapped_dict
 from probemark.inputs.values.patterns import TIME_FORMAT, moment_in
@@ -34,6 +35,7 @@ class Builder:
         self.scalars = Scalars(catalog.source_constants, rng, subject)
         self.objects = ObjectBuilder(catalog, rng, self.acceptance_stats, self.make, self.call)
         self._non_data = NonDataValues(catalog, rng, self.make)
+        self.tables = TableMaker(catalog.source_constants, rng)
         self._shares = functools.cache(_option_shares)
         self._earlier: dict[str, list[Node]] = {}  # This input's values so far, by kind or by class.
         self._is_plain = self._is_mutating = False
@@ -43,6 +45,7 @@ class Builder:
     def begin(self, earlier: Sequence[Node] = ()) -> None:
         """Starts a new input. Its values will often equal, or lie next to, one another and these earlier ones."""
         self._earlier, self._is_mutating = {}, bool(earlier)
+        self.tables.begin()
         for node in earlier:
             self._remember(node)
         # A plain input has small numbers and few options, so that its parts are likely to fit together.
@@ -60,7 +63,7 @@ class Builder:
             self._remember(known)
             return known
         while True:
-            if shape.values and shape.kind != "choice" and rng.random() < tuning.EXAMPLE_VALUE_CHANCE:
+            if shape.values and shape.kind not in ("choice", "table") and rng.random() < tuning.EXAMPLE_VALUE_CHANCE:
                 return self._example(shape, topic).placed(slot)
             if shape.kind == "union":
                 shape = self._choose_option(shape, slot, depth)
@@ -82,9 +85,13 @@ class Builder:
         for index, (parameter, slot) in enumerate(zip(signature.parameters, slots, strict=True)):
             if example and (known := example[index]) is not None:
                 children.append(known.placed(slot))
-            elif not signature.takes(parameter):
+            elif not signature.takes(parameter) and slot.kind != "table":
                 children.append(OMIT)
-            elif example is None and self._is_left_out(parameter, option_chance, depth):
+            elif (
+                example is None
+                and not (parameter.binds_default and slot.kind == "table")
+                and self._is_left_out(parameter, option_chance, depth)
+            ):
                 children.append(OMIT.placed(slot))
             else:
                 children.append(self.make(slot, depth))
@@ -157,6 +164,8 @@ class Builder:
             return literal(self._bounded_scalar(shape, topic))
         if kind == "choice":
             return rng.choice(shape.values) if shape.values else literal(None)
+        if kind == "table":
+            return self.tables.make(shape)
         if kind in SEQUENCE_KINDS:
             return self._sequence(shape, depth, topic)
         if kind == "record":

@@ -6,6 +6,7 @@ from probemark import tuning
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Path, at, replaced, walk
 from probemark.inputs.recipes.shapes import element_of, is_free, shape_of, within_bounds
+from probemark.inputs.recipes.tables import table_of, with_table
 
 RESIZABLE = ("list", "tuple", "set", "dict", "star", "starstar")
 
@@ -27,7 +28,11 @@ def mutate(case: Node, cases: Cases, other: Node) -> Node:
             case = replaced(case, path, cases.builder.make(slot))
             continue
         last, factor = (len(case.children) - 1,), tuning.MUTATION_PLACE_FACTORS
-        weights = [(factor["last call"] if path[:1] == last else 1) * factor.get(node.kind, 1) for path, node in places]
+        kinds = ("table" if table_of(node) else node.kind for _, node in places)
+        weights = [
+            (factor["last call"] if path[:1] == last else 1) * factor.get(kind, 1)
+            for (path, _), kind in zip(places, kinds, strict=True)
+        ]
         for path, node in rng.choices(places, weights, k=4):
             new = _mutate_node(case, path, node, cases, other)
             if new is not None and cases.is_about_target(changed := replaced(case, path, new)):
@@ -42,6 +47,9 @@ def _mutate_node(case: Node, path: Path, node: Node, cases: Cases, other: Node) 
     roll, chances, receiver = rng.random(), tuning.VALUE_MUTATION_CHANCES, tuning.RECEIVER_MUTATION_CHANCES
     if node.kind in ("case", "object"):
         return _mutate_history(node, cases)
+    if (table := table_of(node)) and (slot is None or roll >= chances["remake"]):
+        peers = tuple(item.value for _, item in walk(case) if item.kind == "literal")
+        return with_table(node, builder.tables.varied(table, peers))
     if path == (0,) and node.shape and roll < receiver["borrow"] + receiver["remake"]:
         made = (other if roll < receiver["borrow"] else cases.make()).children[0]
         return made if made.shape and made.shape.name == node.shape.name else None

@@ -14,6 +14,8 @@ from probemark.inputs.generation.simpler_scenarios import scenario_cost, simpler
 from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.recipe import OMIT, Node, Path, Scene, at, replaced, walk
 from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
+from probemark.inputs.recipes.tables import table_of, with_table
+from probemark.inputs.tables.shrinking import simpler_tables, table_cost
 from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
@@ -28,6 +30,8 @@ def cost(node: Node) -> float:
     own = _value_cost(node.value) if node.kind == "literal" else COSTS.get(node.kind, 1.0)
     if node.kind == "case" and not node.value.is_plain:
         own += _scene_cost(node.value)
+    elif table := table_of(node):
+        own += table_cost(table)
     elif node.kind == "form":
         own += len(node.value.statements) / 20 + len(node.value.expression) / 50
         if isinstance(node.value, DerivedForm):  # A value that is written out is easier to believe.
@@ -107,7 +111,9 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
     """Candidates to replace the node at `path`. Not all of them are cheaper."""
     parent = at(case, path[:-1]) if path else None
     is_record = node.shape and node.shape.kind == "record"
-    if parent and parent.kind == "call" and node.kind != "omit" and parent.value.parameters[path[-1]].optional:
+    parameter = parent.value.parameters[path[-1]] if parent and parent.kind == "call" else None
+    # The default of a notebook's cell is the whole of its real table.
+    if parameter and parameter.optional and node.kind != "omit" and not (parameter.binds_default and table_of(node)):
         yield OMIT.placed(node.slot)
     if node.kind == "literal" and is_free(node):
         yield from (node.holding(value) for value in _simpler_values(node.value) if within_bounds(node.shape, value))
@@ -120,6 +126,8 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
             has_required = not required or required <= {item.children[0].value for item in rest}
             if has_required and within_bounds(node.shape, tuple(rest)):
                 yield node.having(rest)
+    if table := table_of(node):
+        yield from (with_table(node, other) for other in simpler_tables(table))
     if isinstance(node.value, DerivedForm):
         yield from node.value.plainer
     if node.shape and node.shape.kind in ("sequence", "iterable"):

@@ -1,11 +1,13 @@
 """The parts of the world that an input can set up: variables, files, the time zone, standard input and `sys.argv`."""
 
+import dataclasses
 import posixpath
 import re
 
 from probemark import tuning
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.recipes.recipe import Form, Name, Node, Shape, fixed
+from probemark.inputs.recipes.tables import table_node
 from probemark.inputs.values.library import one_of
 from probemark.protocol.observation import Need
 
@@ -64,6 +66,10 @@ class Worlds:
     def _file(self, name: str) -> tuple[Node, ...]:
         folder, samples = posixpath.dirname(name), SAMPLE_CONTENTS.get(posixpath.splitext(name)[1])
         content = Shape("union", (Shape("str"), samples) if samples else (Shape("str"),), topic="text")
+        if (
+            table := self._builder.catalog.slots.tables.file_like(name)
+        ) and self._rng.random() < tuning.SAMPLE_FILE_CHANCE:
+            return (table_node(self._builder.tables.filled(dataclasses.replace(table, file=name))),)
         file = self._part(FILE, fixed(name), content)
         return (self._part(FOLDER, fixed(folder)), file) if folder else (file,)
 

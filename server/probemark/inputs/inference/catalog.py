@@ -11,8 +11,9 @@ from probemark.inputs.inference.members import ClassMembers
 from probemark.inputs.inference.mined_call import Arguments
 from probemark.inputs.inference.mined_examples import MinedExamples
 from probemark.inputs.inference.slots import Slots
-from probemark.inputs.recipes.recipe import ClassInfo, Node, Signature
+from probemark.inputs.recipes.recipe import ClassInfo, Guesswork, Node, Shape, Signature
 from probemark.inputs.recipes.shapes import adopt, shape_of
+from probemark.inputs.recipes.tables import has_table
 from probemark.inputs.values.source_constants import SourceConstants
 
 
@@ -34,9 +35,16 @@ class Catalog:
         self.code.focus(target)
         self.mined.focus(subjects, examples, mining)
 
+    def forget_slots(self) -> None:
+        """Has them worked out again, once there are more examples."""
+        self.slots.of.cache_clear()
+        self.calls.cache_clear()
+
     def _calls(self, signature: Signature) -> list[Arguments]:
         """The known argument lists for a signature."""
-        return [self._adopted_arguments(row, signature) for row in self.mined.calls(signature)]
+        slots = self.slots.of(signature)
+        rows = (tuple(map(_unless_sampled, row, slots)) for row in self.mined.calls(signature))
+        return [self._adopted_arguments(row, signature) for row in rows]
 
     def method_calls(self, signature: Signature) -> list[tuple[Node, Arguments]]:
         """The known calls of a method whose receiver is known too, as receiver and arguments."""
@@ -59,3 +67,9 @@ class Catalog:
         if node.kind == "call":
             return node.having([*filter(None, self._adopted_arguments(node.children, node.value))])
         return node
+
+
+def _unless_sampled(example: Node | None, slot: Shape) -> Node | None:
+    """A table that is only known by the expression for it cannot be shrunk, so its samples take its place."""
+    is_sampled = slot.kind == "table" and slot.guesswork == Guesswork.STATED
+    return None if is_sampled and example and example.kind in ("form", "name") and not has_table(example) else example

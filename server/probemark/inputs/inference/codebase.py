@@ -49,6 +49,9 @@ class Codebase:
         self.own_attributes_read = {found.chain[0] for found in mentions if found.kind == "own"}
         self.attributes_read = {found.chain[0] for found in mentions if found.kind in ("own", "attribute")}
 
+    def subject_name(self) -> str:
+        return self.subject[0].member if self.subject else ""
+
     def module_of(self, file: str) -> str:
         return self.graph.version.placement(file).module
 

@@ -12,19 +12,21 @@ from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.inference.mined_call import Arguments, MinedCall
 from probemark.inputs.inference.mining import Miner, doctest_statements
 from probemark.inputs.inference.sources import CallSource, SourceSearch
-from probemark.inputs.recipes.recipe import ClassInfo, Name, Node, Signature, walk
+from probemark.inputs.recipes.recipe import OMIT, ClassInfo, Name, Node, Parameter, Signature, walk
 from probemark.inputs.recipes.render import render_value
 from probemark.inputs.recipes.shapes import shape_of
+from probemark.inputs.recipes.tables import has_table
 from probemark.inputs.values.source_constants import NEARBY, OWN, SourceConstants
 
 
 class MinedExamples:
     def __init__(self, code: Codebase, constants: SourceConstants) -> None:
         self._code, self._constants = code, constants
-        self._mining = False
+        self._mining = self.has_sampled = False
         self._subjects: set[str] = set()
         self._classes_left = tuning.MOST_MINED_CLASSES
         self.recorded: dict[Signature, list[tuple[Node, ...]]] = {}
+        self.sampled: dict[Symbol, list[dict[str, Node | None]]] = {}  # What runs were seen to pass, by parameter.
         self._given: list[MinedCall] = []  # In the user's own examples.
         self._seen: dict[str, list[MinedCall]] = {}  # All that have been read so far, by member.
         self._mined = functools.cache(self._mine)
@@ -43,7 +45,7 @@ class MinedExamples:
 
     def calls(self, signature: Signature) -> list[Arguments]:
         """The distinct argument lists with which the signature is called, recorded ones first."""
-        found: dict[Any, Arguments] = dict(enumerate(self.recorded.get(signature, ())))
+        found: dict[Any, Arguments] = dict(enumerate([*self.recorded.get(signature, ()), *self._sampled(signature)]))
         mined = self._mined(signature.member) if signature.parameters else []
         for call in mined:
             arguments = call.arguments_for(signature) if self._may_call(call, signature) else None
@@ -52,6 +54,11 @@ class MinedExamples:
                 found.setdefault(key, arguments)
         rows, most = list(found.values()), tuning.MOST_MINED_EXAMPLES
         return rows if len(rows) <= most else rows[:20] + rows[20 :: len(rows) // (most - 20) + 1]
+
+    def _sampled(self, signature: Signature) -> list[Arguments]:
+        source = self._code.source_of(signature) if self.sampled else None
+        samples = self.sampled.get(source[0], ()) if source else ()
+        return [tuple(_as_argument(item, sample.get(item.name)) for item in signature.parameters) for sample in samples]
 
     def _may_call(self, call: MinedCall, signature: Signature) -> bool:
         """Whether a mined call of the right name can be one of this signature."""
@@ -151,6 +158,16 @@ class MinedExamples:
         info = self._code.class_info(made.name) if made and made.kind == "instance" else None
         members = info.members if info else ()
         return next((item for item in members if item.role == "method" and item.member == call.member), None)
+
+
+def _as_argument(parameter: Parameter, value: Node | None) -> Node | None:
+    """What a call would be written with. A sample holds the defaults too, and `*args` as a tuple."""
+    if parameter.variadic:
+        return Node("star" if parameter.kind == "varargs" else "starstar", None, value.children) if value else None
+    if value and parameter.binds_default:
+        return value if has_table(value) else OMIT
+    is_default = value is None or (parameter.default and render_value(parameter.default) == render_value(value))
+    return OMIT if parameter.optional and is_default else value
 
 
 def _is_given(argument: Node | None) -> bool:

@@ -18,6 +18,7 @@ from probemark.inputs.inference.usage_reader import read_usage
 from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Parameter, Shape, Signature
 from probemark.inputs.recipes.render import OPERATORS
 from probemark.inputs.recipes.shapes import ANY, adopt, options_of, shape_of, union, with_guesswork
+from probemark.inputs.tables.slots import TableSlots
 from probemark.inputs.values.untyped import INT_ELEMENT, MIXED
 from probemark.source.outline import Unit
 
@@ -29,6 +30,7 @@ class Slots:
 
     def __init__(self, code: Codebase, mined: MinedExamples) -> None:
         self._code, self._mined = code, mined
+        self.tables = TableSlots(code)
         self._forwarding: set[Signature] = set()
         self.of = functools.cache(self._of)
 
@@ -42,7 +44,7 @@ class Slots:
 
     def _single(self, signature: Signature, parameter: Parameter, examples: list[Node]) -> Shape:
         """The slot of an ordinary parameter. One that has no hint and is never read only gets None."""
-        if slot := self._code.world.slot_for(parameter):
+        if slot := self._code.world.slot_for(parameter) or self.tables.slot_for(signature, parameter, examples):
             return slot
         source, usage = self._code.source_of(signature), Usage()
         if signature.role == "setter" and source is None:

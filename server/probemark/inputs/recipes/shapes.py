@@ -6,6 +6,8 @@ from typing import Any
 
 from probemark.inputs.recipes.literals import KINDS, read_value
 from probemark.inputs.recipes.recipe import ClassInfo, Guesswork, Name, Node, Parameter, Shape, Signature, fixed, pair
+from probemark.inputs.recipes.render import render_value
+from probemark.inputs.recipes.tables import has_table
 
 OPEN_KINDS = frozenset({"any", "object", "variable", "hashable", "number"})
 CONTAINER_KINDS = ("list", "tuple", "set", "frozenset", "sequence", "iterable")
@@ -111,6 +113,9 @@ def _common_shape(nodes: Any) -> Shape:
 
 def adopt(node: Node, slot: Shape) -> Node:
     """A copy of a mined value with the shapes of its slot, so that its variations stay inside what a hint allows."""
+    if slot.kind == "table" and has_table(node):  # Only the slot's own copy says how its columns are used.
+        equal = (item for item in slot.values if render_value(item) == render_value(node))
+        return next(equal, node).made_as(Shape("table"), slot)
     if node.kind in ("omit", "call", "object", "form"):
         return Node(node.kind, node.value, node.children, shape_of(node), slot)
     options = [option for option in options_of(slot) if option.guesswork == Guesswork.STATED]

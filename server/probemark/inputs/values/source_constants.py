@@ -57,6 +57,10 @@ class SourceConstants:
         """Up to `most` values of this kind, those nearest to the edit first."""
         return [value for tier in self._tiers.get(kind, ()) for value in tier][:most]
 
+    def tier_of(self, kind: str, value: Any) -> int | None:
+        """How near the edit a value is mentioned. None if it is not."""
+        return next((tier for tier in (EDITED, OWN, NEARBY) if (kind, tier, type(value), value) in self._known), None)
+
     def _store(self, kind: str, value: Any, tier: int) -> None:
         """Keeps a value once for its kind and tier."""
         key = (kind, tier, type(value), value)

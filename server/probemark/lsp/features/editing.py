@@ -12,16 +12,16 @@ from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.features.mint.text import LineEdit, edits_between
 from probemark.lsp.editor.client import Client
-from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.documents import NOT_OPEN, Document
 from probemark.lsp.editor.text import Buffer, lines_of, lines_of_source
 from probemark.lsp.projects.project import Project
+from probemark.protocol.notebooks.cells import is_notebook
 from probemark.source.layout import read_disk
 from probemark.source.outline import outline_of
 from probemark.source.syntax import decode
 
 ATTEMPTS = 4
 ECHO_SECONDS = 4
-NOT_OPEN = -1  # In place of a version.
 
 
 async def edit_buffer(client: Client, document: Document, label: str, plan: Callable[[str], list[LineEdit]]) -> None:
@@ -51,13 +51,7 @@ async def _apply(client: Client, document: Document, label: str, edits: list[Lin
         return types.Position(line, 0) if line <= last else buffer.end_of(last)
 
     changes = [types.TextEdit(types.Range(position(edit.start), position(edit.end)), edit.text) for edit in edits]
-    if client.has_versioned_edits:
-        named = types.OptionalVersionedTextDocumentIdentifier(
-            uri=document.uri, version=None if document.version == NOT_OPEN else document.version
-        )
-        edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(named, changes)])
-    else:
-        edit = types.WorkspaceEdit(changes={document.uri: changes})
+    edit = document.workspace_edit(changes, client.has_versioned_edits)
     try:
         return (await client.server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, label))).applied
     except JsonRpcException:
@@ -72,6 +66,8 @@ async def edit_definitions(
     if document := project.state.documents.get(uri):
         await edit_buffer(client, document, label, plan)
         return
+    if is_notebook(tried.file):
+        raise UserError(f"{tried.file} is not open as a notebook. Open it, and try again.")
     text = decode(read_disk(project.state.root / tried.file) or b"")
     if not await _apply(client, Document(uri, tried.file, text, NOT_OPEN, NOT_OPEN), label, plan(text)):
         raise UserError(f"The editor did not take the edit to {tried.file}. Open the file, and try again.")

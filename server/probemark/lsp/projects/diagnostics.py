@@ -1,5 +1,6 @@
 """Which results become diagnostics, and where. One cause gives one diagnostic."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +12,9 @@ from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.lsp.editor.text import Buffer, defines
 from probemark.lsp.projects.state import DIFFERING, Finding
+from probemark.protocol.notebooks.cell_function import CELL_NAME
 from probemark.report.editor import unreached_message
+from probemark.source.notebooks import line_in_text
 from probemark.source.outline import MODULE
 from probemark.source.source_file import Location
 
@@ -91,7 +94,7 @@ def marks_of(findings: Iterable[Finding]) -> list[Mark]:
 def _failure_mark(finding: Finding, failure: Location) -> Mark:
     # Whoever is typing knows about the syntax error, and other tools mark it already.
     severity = Severity.Hint if finding.result.reason == "syntax-error" else Severity.Information
-    spot = Spot(failure.file, finding.sources[failure.file], (failure.line,))
+    spot = _line_spot(finding, failure)
     return Mark(spot, "unverified", severity, finding, finding.json["message"])
 
 
@@ -103,7 +106,10 @@ def _own_marks(finding: Finding) -> Iterator[Mark]:
     if result.verdict in (*DIFFERING, "unverified") and not is_told_by_lines:
         yield _verdict_mark(finding, result.evidence.target)
     for _, stretch in itertools.groupby(enumerate(unreached), key=lambda entry: entry[1] - entry[0]):
-        spot = Spot(result.file, finding.sources[result.file], tuple(line for _, line in stretch))
+        source, cell = finding.sources[result.file], result.evidence.target.location.cell
+        spot = Spot(
+            result.file, source, tuple(line_in_text(Location(result.file, line, cell), source) for _, line in stretch)
+        )
         yield Mark(spot, "unreached", Severity.Information, finding, unreached_message(result))
 
 
@@ -132,4 +138,12 @@ def _verdict_mark(finding: Finding, place: api.Place) -> Mark:
 
 
 def _name_spot(finding: Finding, place: api.Place) -> Spot:
-    return Spot(place.location.file, finding.sources[place.location.file], (place.location.line,), place.name)
+    """A cell has no name to mark, so its first statement is."""
+    spot = _line_spot(finding, place.location)
+    is_cell = CELL_NAME.fullmatch(place.name) and not defines(spot.source, place.name)
+    return spot if is_cell else dataclasses.replace(spot, target=place.name)
+
+
+def _line_spot(finding: Finding, place: Location) -> Spot:
+    source = finding.sources[place.file]
+    return Spot(place.file, source, (line_in_text(place, source),))

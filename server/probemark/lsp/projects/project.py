@@ -22,6 +22,7 @@ from probemark.lsp.projects.state import ProjectState, UndoStep
 from probemark.lsp.projects.watch import Watcher
 from probemark.report.errors import error_text
 from probemark.source.layout import read_disk
+from probemark.source.notebooks import as_source
 from probemark.source.trust import grant_trust
 
 log = logging.getLogger(__name__)
@@ -143,7 +144,7 @@ class Project:
 
     def _is_in_snapshot(self, file: str) -> bool:
         saved = self.state.saved_file(file)
-        return saved is not None and saved.source == read_disk(self.state.root / file)
+        return saved is not None and saved.source == as_source(file, read_disk(self.state.root / file))
 
     async def _read(self) -> None:
         try:

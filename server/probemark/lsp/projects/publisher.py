@@ -9,10 +9,14 @@ from lsprotocol import types
 from probemark import api
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.notebooks import TOP, moved
 from probemark.lsp.editor.text import Buffer, lines_of_source
 from probemark.lsp.projects.diagnostics import Mark, Spot, marks_of
 from probemark.lsp.projects.state import Finding, ProjectState
+from probemark.protocol.notebooks.cells import is_notebook
+from probemark.report.results import place_json
 from probemark.report.witnesses import witness_json
+from probemark.source.notebooks import in_cell
 
 Lists = dict[str, list[Any]]
 # Gives diagnostics by URI, placed in the buffers as they are now.
@@ -42,6 +46,7 @@ class Publisher:
         for source in self._sources.values():
             for uri, diagnostics in source().items():
                 wanted.setdefault(uri, []).extend(diagnostics)
+        wanted = {place: items for uri in wanted for place, items in self._by_cell(uri, wanted[uri]).items()}
         for uri in dict.fromkeys([*wanted, *self._diagnostics]):
             if wanted.get(uri, []) != self._diagnostics.get(uri, []):
                 self._client.send_diagnostics(uri, wanted.get(uri, []))
@@ -49,7 +54,9 @@ class Publisher:
 
     def follow_typing(self, document: Document) -> None:
         """Sends a buffer's diagnostics again, even if none moved, since the editor shifts marks by its own rules."""
-        if document.uri in self._diagnostics:
+        if document.notebook:  # Cells may have come, gone or moved.
+            self.send_diagnostics()
+        elif document.uri in self._diagnostics:
             own = self._placed(document.file, document.uri) if document.file in self._marks else []
             others = (item for source in self._sources.values() for item in source().get(document.uri, ()))
             self._diagnostics[document.uri] = [*own, *others]
@@ -86,7 +93,7 @@ class Publisher:
             where = {"module": placement.module, "import_root": str(placement.import_root)}
             found[file]["results"].append(finding.json | where)
         for symbol in session.ledger.witnessed():
-            line = {"line": api.Place.of(symbol, session.graph).location.line}
+            line = place_json(in_cell(api.Place.of(symbol, session.graph).location, session.new.read(symbol.file)))
             for entry in session.ledger.entries(symbol, "witness"):
                 found[symbol.file]["witnesses"].append(witness_json(entry, state.witness_checks.get(entry)) | line)
         return found
@@ -104,12 +111,25 @@ class Publisher:
         opened = [uri for uri, document in self._state.documents.items() if document.file == file]
         return opened or [(self._state.spelled_root / file).as_uri()]
 
+    def _by_cell(self, uri: str, diagnostics: list[types.Diagnostic]) -> dict[str, list[types.Diagnostic]]:
+        """A notebook that is not open has no cells to mark, so its diagnostics are at its top."""
+        document = self._state.documents.get(uri)
+        if document and document.notebook:
+            return document.notebook.by_cell(diagnostics)
+        return {uri: [moved(item, TOP) for item in diagnostics] if is_notebook(uri) else diagnostics}
+
+    def _in_cell(self, place: types.Location) -> types.Location:
+        document = self._state.documents.get(place.uri)
+        if document and document.notebook:
+            return document.notebook.located(place.range)
+        return types.Location(place.uri, TOP) if is_notebook(place.uri) else place
+
     def _placed(self, file: str, uri: str) -> list[types.Diagnostic]:
         diagnostics = []
         for mark in self._marks[file]:
             if place := self._locate(mark.spot, uri):
                 places = ((self._locate(spot, self.uris(spot.file)[0]), text) for spot, text in mark.related)
-                related = [types.DiagnosticRelatedInformation(at, text) for at, text in places if at]
+                related = [types.DiagnosticRelatedInformation(self._in_cell(at), text) for at, text in places if at]
                 diagnostics.append(mark.as_diagnostic(place.range, related))
         return diagnostics
 

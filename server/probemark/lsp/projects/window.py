@@ -7,11 +7,13 @@ from typing import Any
 from probemark.errors import UserError
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document, path_of, root_as_spelled, source_path
+from probemark.lsp.editor.notebooks import Cell, Notebook
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.idle import IdleWork
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.publisher import NOTHING
 from probemark.lsp.projects.state import ProjectState
+from probemark.protocol.notebooks.cells import is_notebook
 from probemark.source.layout import git_root, project_root
 
 
@@ -43,24 +45,38 @@ class Window:
         holders = (project for project in self._projects.values() if uri in project.state.documents)
         return next(((project, project.state.documents[uri]) for project in holders), None)
 
-    def open(self, uri: str, text: str, version: int) -> None:
+    def find_cell(self, uri: str) -> tuple[Project, Document, Cell | None] | None:
+        """Like `find`, for the text of a file or of a notebook's cell."""
+        for project in self._projects.values():
+            for document in project.state.documents.values():
+                cells = document.notebook.cells if document.notebook else ()
+                if cell := next((cell for cell in cells if cell.uri == uri), None):
+                    return project, document, cell
+        found = self.find(uri)
+        return (*found, None) if found else None
+
+    def open(self, uri: str, text: str, version: int, notebook: Notebook | None = None) -> None:
+        """A notebook that is opened as JSON is followed only on disk."""
+        if is_notebook(path_of(uri)) and notebook is None:
+            return
         self.forget(uri)
         if path := source_path(uri):
             root = project_root(path)
-            document = Document(uri, path.relative_to(root).as_posix(), text, version, version)
+            document = Document(uri, path.relative_to(root).as_posix(), text, version, version, notebook)
             self._use(root, path_of(uri) or path).open(document)
 
-    def edit(self, uri: str, text: str, version: int) -> None:
+    def edit(self, uri: str, text: str, version: int, notebook: Notebook | None = None) -> None:
         self.client.last_answer = None
         if found := self.find(uri):
             project, document = found
-            document.text, document.version = text, version
-            project.publisher.follow_typing(document)
+            if bool(document.notebook) == bool(notebook):
+                document.text, document.version, document.notebook = text, version, notebook
+                project.publisher.follow_typing(document)
 
     def save(self, uri: str) -> None:
         found, path = self.find(uri), source_path(uri)
         if found and path and git_root(path) not in (None, found[0].state.root):  # `git init` ran further up.
-            self.open(uri, found[1].text, found[1].version)
+            self.open(uri, found[1].text, found[1].version, found[1].notebook)
             found = self.find(uri)
         if found:
             self._use(found[0].state.root, found[0].state.spelled_root).save(found[1])

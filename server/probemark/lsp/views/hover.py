@@ -10,7 +10,8 @@ from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.projects.state import ProjectState
 from probemark.lsp.views.lenses import lens_text, targets_in
-from probemark.report.editor import LONGEST_CELL, Table, hover_blocks
+from probemark.report.editor import LONGEST_CELL, Block, Table, hover_blocks
+from probemark.report.tables.shown import HEADER, ShownTable, aligned
 
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=\w):(?=/)|(?<=www)\.")
 
@@ -24,14 +25,16 @@ def hover_at(state: ProjectState, document: Document, position: types.Position, 
     return None
 
 
-def _blocks(state: ProjectState, symbol: Symbol) -> Iterator[str | Table]:
+def _blocks(state: ProjectState, symbol: Symbol) -> Iterator[Block]:
     yield f"probemark: {lens_text(state, symbol)}"
     yield from hover_blocks(state.result(symbol), state.surveys.get(symbol), state.witnesses_of(symbol))
     if (saved := state.saved_file(symbol.file)) and saved.interpreter:
         yield f"Runs in {saved.interpreter.executable} ({saved.interpreter.origin})."
 
 
-def as_markdown(block: str | Table) -> str:
+def as_markdown(block: Block) -> str:
+    if isinstance(block, ShownTable):
+        return _marked_table(block)
     if isinstance(block, str):
         return _escaped(_one_line(block))
     header, *body = _padded(block)
@@ -40,7 +43,22 @@ def as_markdown(block: str | Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def as_plain_text(block: str | Table) -> str:
+def _marked_table(table: ShownTable) -> str:
+    """A header is bold anyway, so a marked cell has a sign too."""
+    rows = [
+        [
+            f"**{_code(_cell(text))}** ◀" if (row, at) in table.marked else _escaped(_cell(text))
+            for at, text in enumerate(cells)
+        ]
+        for row, cells in enumerate((table.columns, *table.rows), HEADER)
+    ]
+    rows.insert(1, ["---"] * len(table.columns))
+    return f"*{_escaped(_one_line(table.title))}*\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def as_plain_text(block: Block) -> str:
+    if isinstance(block, ShownTable):
+        return "\n".join([block.title, *("  ".join(text for text, _ in row).rstrip() for row in aligned(block))])
     if isinstance(block, str):
         return block
     return "\n".join("  ".join(text + padding for text, padding in row).rstrip() for row in _padded(block))

@@ -7,12 +7,13 @@ from lsprotocol import types
 from probemark.analysis.graph import Symbol
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
+from probemark.lsp.editor.notebooks import TOP
 from probemark.lsp.editor.text import Buffer
 from probemark.lsp.projects.state import ProjectState
 from probemark.report import editor as words
+from probemark.source.notebooks import line_in_text
 
 SEPARATOR = " · "
-TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
 def lenses_of(state: ProjectState, document: Document, client: Client) -> Iterator[types.CodeLens]:
@@ -39,7 +40,12 @@ def targets_in(state: ProjectState, document: Document, encoding: str) -> Iterat
     if saved and saved.source and saved.outline:
         judged = [symbol.name for symbol in state.findings if symbol.file == document.file]
         for name in dict.fromkeys([*saved.outline.targets(), *judged]):
-            if place := buffer.name_range(saved.source, name):
+            result = state.result(Symbol(document.file, name))
+            if result and result.evidence.cell_edit:
+                place = buffer.line_range(saved.source, line_in_text(result.evidence.target.location, saved.source))
+            else:
+                place = buffer.name_range(saved.source, name)
+            if place:
                 yield Symbol(document.file, name), place
 
 

@@ -16,7 +16,7 @@ from probemark.source.checkout.overlooked import IndexFlags
 from probemark.source.gaps import Gap
 from probemark.source.git import LARGEST_BLOB, Repository, Status, Tree, TreeEntry
 from probemark.source.layout import NEVER_SOURCE
-from probemark.source.source_file import is_script, is_source, is_source_on_disk, may_be_script
+from probemark.source.source_file import is_named_as_code, is_script, is_source_on_disk, may_be_script
 from probemark.source.version import read_cached, why_unreadable
 
 # They come and go as people type, and no code reads them.
@@ -162,7 +162,7 @@ class Checkout:
 
     def _code_in(self, trees: list[Mapping[str, TreeEntry]], files: Set[str]) -> set[str]:
         """The files that are modules or the ledger's, or that are scripts in one of these trees."""
-        code = {file for file in files if is_source(file) or self._is_ledger(file)}
+        code = {file for file in files if is_named_as_code(file) or self._is_ledger(file)}
         entries = [(file, tree[file]) for tree in trees for file in filter(may_be_script, tree.keys() & files)]
         small = [(file, entry.blob) for file, entry in entries if entry.size <= LARGEST_BLOB]
         blobs = self.repository.blobs(blob for _, blob in small)

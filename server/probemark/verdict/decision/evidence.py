@@ -10,6 +10,7 @@ from probemark.analysis.impact.module_effects import ModuleEffect
 from probemark.analysis.spoiling.demand import DemandKind
 from probemark.inputs.recipes.render import Input
 from probemark.ledger.index import LedgerEntry
+from probemark.protocol.notebooks.cell_function import CellFunction
 from probemark.protocol.observation import Observation
 from probemark.search.examples import Example
 from probemark.search.obstacles import Obstacle
@@ -127,6 +128,8 @@ class Runs:
     examples: tuple[Example, ...] = ()
     unseen: tuple[UnseenPlace, ...] = ()  # The first in each symbol. They are looked for once all else says `same`.
     seen: frozenset[Symbol] = frozenset()  # The edited symbols in which every mistake showed.
+    rounding_noise: float = 0  # The tolerance, if some floats were alike only within it.
+    has_unordered_rows: bool = False  # The order of rows varies from run to run, and was not compared.
 
 
 BreakKind = Literal[
@@ -251,4 +254,5 @@ class Evidence:
     cause: Place | None = None  # The edited helper, constant or class, when the target's own text is as it was.
     edited_data: str = ""  # A data file that the cause reads.
     moved_to: str = ""
+    cell_edit: tuple[CellFunction, CellFunction] | None = None  # What the target is in each version, if it is a cell.
     int_width: int | None = None  # What ran was a translation, in which ints wrap at so many bits.

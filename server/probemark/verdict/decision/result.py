@@ -106,6 +106,7 @@ class Result:
         A condition that went only one way did run, so its line is given only when no whole statement can be.
         """
         here = [item for item in self.unmet if item.location.file == self.file and not item.in_baseline]
+        here = [item for item in here if item.location.cell == self.evidence.target.location.cell]
         whole = [item for item in here if item.kind not in ("true", "false", "loop")]
         return () if self.evidence.int_width else tuple(sorted({item.location.line for item in whole or here}))
 

@@ -56,6 +56,13 @@ class Reproducer:
         ahead, self._ahead = self._ahead, None
         runners = ahead if ahead and copies == COPIES else self._target.runners(copies)
         run = confirm(self._target, given, PATIENT_LIMITS if is_patient else SEARCH_LIMITS, runners, self._agree)
+        if not run.repeats and run.observations[0].works_on_tables and not self._mismatches.ignores_order_of_rows:
+            self._mismatches.ignores_order_of_rows = True
+            try:
+                return self.rerun(given, guesswork, copies, is_patient)
+            except Flaky:
+                self._mismatches.ignores_order_of_rows = False
+                raise
         if not run.repeats:
             if self._mismatches.ignores_order_of_effects or all(
                 len(seen.behavior.effects) < 2 for seen in run.observations
@@ -93,7 +100,9 @@ class Reproducer:
         elif run.new.ran and _has_same_queries(run) and _differ_only_in_order(run.old, run.new):
             imports = STARTS_FOR_ORDER  # An application may load its plugins in the order of their addresses.
         for copy in range(1, imports + 1):
-            job = dataclasses.replace(session.import_job(session.names[0], side.symbol.file), copy=copy)
+            job = dataclasses.replace(
+                session.import_job(session.names[0], side.symbol.file, target=side.symbol.name), copy=copy
+            )
             modules = session.pool.load([job], session.cancel)
             if not modules[0].failure:
                 with LoadedVersions(session, modules, self._target.setups[:1]).runners(first_layout=1) as runners:

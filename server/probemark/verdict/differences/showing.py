@@ -9,6 +9,7 @@ from probemark.inputs.recipes.recipe import Guesswork
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import with_surroundings
 from probemark.protocol.observation import Hits, Observation
+from probemark.protocol.tables import is_table
 from probemark.protocol.views import ANCESTRY, MOST_ITEMS
 from probemark.search.confirm import COPIES
 from probemark.search.sameness import AWAITS, Aspect, Mismatch, is_comparable
@@ -69,7 +70,7 @@ class Showing:
                 return None
             aspect: Aspect = "exception" if found.aspect == "exception" else "value"
             is_whole_value = found.aspect == "value" and found.accessor == "{}"
-            if is_whole_value and print_alike(run.old, run.new):
+            if is_whole_value and print_alike(run.old, run.new) and not is_table(run.old.behavior.value):
                 run = self._narrowed(run)
             if is_whole_value or (run.old.outcome != run.new.outcome and not _prints_only_addresses(run, found)):
                 return as_difference(run.input, aspect, run.old, run.new)

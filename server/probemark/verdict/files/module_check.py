@@ -15,6 +15,7 @@ from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Evidence, Place
 from probemark.verdict.files.application_start import holds_settings, settings_evidence, with_requests
+from probemark.verdict.files.cells import cell_evidence, is_by_cells
 from probemark.verdict.files.scripts import export_evidence, import_evidence, importer_evidence, script_evidence
 
 MODULES = CachedWork[tuple[Evidence, ...]]("module", tuple[Evidence, ...], is_lasting=lambda _: True)
@@ -32,7 +33,11 @@ class ModuleCheck:
         session = self._session
         importers = [*(item.symbol.file for item in on_import), *importers_at_risk(session.edits, files)]
         for file in dict.fromkeys([*files, *filter(session.is_judged, importers)]):
-            if self._is_ours(Symbol(file, MODULE)) and not session.new.syntax_error(file):
+            if not self._is_ours(Symbol(file, MODULE)) or session.new.syntax_error(file):
+                continue
+            if is_by_cells(session, file):
+                yield from cell_evidence(session, file) if file in files else ()
+            else:
                 statements = [
                     item.symbol.name for item in on_import if item.symbol.file == file and self._needs_run(item)
                 ]

@@ -1,7 +1,6 @@
 """The files that differ in a way that no run can judge. Each gets a result, since silence would read as approval."""
 
 import dataclasses
-import json
 import os
 import posixpath
 from collections.abc import Callable, Iterator
@@ -18,7 +17,6 @@ from probemark.source.package_dirs import SETUP_SCRIPT
 from probemark.source.source_file import PACKAGE_FILE, Location, is_source, is_source_on_disk
 from probemark.verdict.decision.evidence import Evidence, Place
 
-NOTEBOOK = ".ipynb"
 SQLITE_HEADER = b"SQLite format 3\0"
 CYTHON = (".pyx", ".pxd", ".pxi")
 BINARIES = (".so", ".pyd", ".dylib", ".dll", ".pyc")
@@ -66,8 +64,6 @@ class _Unjudged:
     def _kind_of_content(self, file: str) -> ObstacleKind | None:
         """For a file that both versions show as it is."""
         old, new = self._session.old.read(file), self._session.new.read(file)
-        if file.endswith(NOTEBOOK):
-            return "notebook" if old is not None and new is not None and _code_cells(old) != _code_cells(new) else None
         if self._is_compiled(file, is_new=old is None):
             return "compiled"
         is_database = any(content and content.startswith(SQLITE_HEADER) for content in (old, new))
@@ -86,7 +82,7 @@ class _Unjudged:
         elif gap.is_new:
             is_felt = self._names.may_lead_to(file)
         else:
-            is_felt = gap.cause == "unreadable" or file.endswith(NOTEBOOK) or self._is_data(file)
+            is_felt = gap.cause == "unreadable" or self._is_data(file)
         return gap.cause if is_felt else None
 
     def _is_link_felt(self, file: str, gap: Gap) -> bool:
@@ -127,14 +123,3 @@ class _Unjudged:
 def _holds_code(path: str) -> bool:
     """Whether this is a source file, or a folder with one."""
     return is_source_on_disk(path) or next(walk_sources(Path(path), MOST_FOLDERS_BEHIND_LINK), None) is not None
-
-
-def _code_cells(notebook: bytes) -> object:
-    """The text of a notebook's code cells. All of its bytes, if it is not as Jupyter writes it."""
-    try:
-        cells = (
-            "".join(cell["source"]).strip() for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "code"
-        )
-        return list(filter(None, cells))
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return notebook

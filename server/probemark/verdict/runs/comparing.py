@@ -47,7 +47,9 @@ def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> 
         replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)
         goal = _CoverEdit(findings, prior)
         search.explore(goal, budget)
-        for _ in range(tuning.WORLD_BUDGETS if search.uses_worlds else 1):
+        for _ in range(
+            tuning.WORLD_BUDGETS if search.uses_worlds else tuning.TABLE_BUDGETS if search.uses_tables else 1
+        ):
             if goal.deserves_more(search, budget):
                 search.explore(goal, budget)
         findings.finish(budget)
@@ -107,6 +109,14 @@ class _CoverEdit(Goal):
             is_edited = search.target.sides[NEW].is_edited(search.target.symbol)
             is_thin = self._findings.agreements < tuning.FEWEST_WORLD_AGREEMENTS
             is_open = not self._is_covered or (is_edited and (search.has_pressing_scenarios or is_thin))
+            return is_open and self._found_at is None and search.idle <= self.patience(budget)
+        if (
+            search.uses_tables
+            and self._findings.agreements
+            and search.target.sides[NEW].is_edited(search.target.symbol)
+        ):
+            is_thin = self._findings.agreements < tuning.FEWEST_TABLE_AGREEMENTS
+            is_open = search.has_waiting_tables or is_thin or not self._is_covered
             return is_open and self._found_at is None and search.idle <= self.patience(budget)
         is_paying = self._findings.agreements > 0 and search.idle < self.patience(budget) * tuning.STILL_PAYING_SHARE
         return is_paying and self._found_at is None and not self._is_covered

@@ -10,6 +10,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.inputs.generation.simplify import cost, magnitude
 from probemark.inputs.recipes.recipe import Guesswork, Node, actions_of, guesswork_of, walk
 from probemark.inputs.recipes.render import Input
+from probemark.inputs.recipes.tables import has_table
 from probemark.protocol.observation import Observation
 from probemark.search.kept_inputs import KeptInputs
 from probemark.search.loading import PATIENT_LIMITS
@@ -43,7 +44,9 @@ class Findings:
         self.has_request = False  # Whether a request or a command is among the differences.
         self.kept, self.edited_queries = KeptInputs(), EditedQueries()
         self._base_addresses = BaseAddresses()
-        self.mismatches = MismatchFilter(repairs=search.coverage[NEW].own_edits("handler"))
+        self.mismatches = MismatchFilter(
+            repairs=search.coverage[NEW].own_edits("handler"), tolerance=search.target.tolerance
+        )
         self._reproducer = Reproducer(search.target, self.mismatches)
         self._other_edits = OtherEditFilter(search, self.mismatches)
         self._found: dict[Kind, tuple[float, Difference]] = {}  # With the cost of its input.
@@ -281,7 +284,13 @@ class Findings:
         # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
         forks = contextlib.nullcontext(self.search.runners) if self._is_first_answer else self._target.runners()
         seconds = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
-        seconds *= tuning.WORLD_SHRINK_BUDGETS if case.value.scenario else 1
+        seconds *= (
+            tuning.WORLD_SHRINK_BUDGETS
+            if case.value.scenario
+            else tuning.TABLE_SHRINK_BUDGETS
+            if has_table(case)
+            else 1
+        )
         with forks as runners:
             return shrink(self._target, case, shows_the_same, Budget(seconds), run_in(runners), admit)
 

@@ -122,6 +122,7 @@ def _full_runs(
     def owed() -> tuple[Obligation, ...]:
         return (*obligations(old, isolated.hits[OLD], frozenset()), *obligations(new, isolated.hits[NEW], opened.hits))
 
+    has_met_noise = findings.mismatches.has_met_noise  # Before mistakes are made, which bring noise of their own.
     sight, differences = Sight(), findings.differences or isolated.differences or known
     # A helper that has not run here may still be cleared by its own runs.
     is_open = any(item.progress in ("never-ran", "ran") and item.function in (None, target.symbol) for item in owed())
@@ -143,6 +144,8 @@ def _full_runs(
         examples,
         sight.unseen,
         sight.seen,
+        target.tolerance if has_met_noise else 0,
+        findings.mismatches.ignores_order_of_rows,
     )
 
 

@@ -66,7 +66,9 @@ class EvidenceTest:
         """A budget in calls needs no meter, since each demand tries a bounded number of inputs."""
         if self._budget.seconds:
             seconds = max(self._budget.seconds, tuning.LEAST_SPOILING_SECONDS) + demands * tuning.SECONDS_PER_DEMAND
-            self._meter = Meter(Budget(seconds * (tuning.WORLD_BUDGETS if self._search.uses_worlds else 1)))
+            self._meter = Meter(
+                Budget(seconds * (tuning.WORLD_BUDGETS if self._search.uses_worlds or self._search.uses_tables else 1))
+            )
 
     def _pairs(self) -> list[SymbolPair]:
         """The definitions in the target's reach whose meaning differs, each in both versions."""

@@ -56,7 +56,7 @@ class MistakeRunner:
         session = self._session.with_versions({name: side.version, "spoiled": side.version.with_files({file: content})})
 
         def shows(inputs: list[KeptInput]) -> bool:
-            jobs = [session.import_job(version, side.symbol.file) for version in session.names]
+            jobs = [session.import_job(version, side.symbol.file, target=side.symbol.name) for version in session.names]
             right, wrong = session.pool.load(jobs, session.cancel)
             if right.failure or wrong.failure:
                 return not right.failure  # A file that no longer imports never passes.

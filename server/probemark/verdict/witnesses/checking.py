@@ -66,7 +66,9 @@ class WitnessRunner:
 def check_witness(target: LoadedTarget, entry: LedgerEntry) -> WitnessCheck:
     """Runs one witness on the target's last version."""
     seen = target.run_alone(deciding_input(entry))[-1]
-    return check_run(entry, dataclasses.replace(seen, hits=Hits()), lambda given: target.run_alone(given)[-1])
+    return check_run(
+        entry, dataclasses.replace(seen, hits=Hits()), lambda given: target.run_alone(given)[-1], target.tolerance
+    )
 
 
 def deciding_input(entry: LedgerEntry) -> Input:
@@ -75,7 +77,9 @@ def deciding_input(entry: LedgerEntry) -> Input:
     return bisim.replay_of(entry.record, expected.bisim) if expected and expected.bisim else entry.input
 
 
-def check_run(entry: LedgerEntry, seen: Observation, evaluate: Callable[[Input], Observation]) -> WitnessCheck:
+def check_run(
+    entry: LedgerEntry, seen: Observation, evaluate: Callable[[Input], Observation], tolerance: float = 0
+) -> WitnessCheck:
     """Holds a run of a witness's `deciding_input` to it. `evaluate` runs the expression of an expected value."""
     expected = entry.record.expected
     assert expected is not None
@@ -87,7 +91,7 @@ def check_run(entry: LedgerEntry, seen: Observation, evaluate: Callable[[Input],
         mismatch, place = bisim.departure_from(expected.bisim, seen) or (None, None)
         return WitnessCheck(entry, mismatch is None, seen, mismatch, bisim_departure=place)
     if expected.observed:
-        mismatch = departure(expected.observed, seen)
+        mismatch = departure(expected.observed, seen, tolerance)
         return WitnessCheck(entry, mismatch is None, seen, mismatch)
     if expected.expression is None:
         holds = seen.failure is not None and seen.failure.error == expected.raises

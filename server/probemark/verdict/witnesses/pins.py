@@ -9,14 +9,17 @@ from typing import Any
 from probemark.ledger.record import Expected
 from probemark.phrases import clip
 from probemark.protocol.observation import Behavior, Observation
+from probemark.protocol.tables import TableContent, holds_table, table_in
 from probemark.protocol.views import ANCESTRY, UNCHANGED, UNSEEN, View
 from probemark.protocol.world import CHANGE
 from probemark.search.sameness import Mismatch, behavior_mismatch
+from probemark.search.tables.leniency import without_noise
 
 Aspects = dict[str, Any]
 
 SIDE_ASPECTS: Aspects = {"output": "", "state": {}, "globals": {}, "effects": [], "aliasing": []}  # With their blanks.
 WORLD_ASPECTS: Aspects = {"response": {}, "database": {}, "sent": []}
+MOST_SHOWN_CELLS = 12
 SHOWN_ENDINGS = {
     "steps": "does not finish",
     "time": "does not finish in time",
@@ -38,6 +41,8 @@ def pin(seen: Observation, rejected: Observation | None = None) -> Expected:
                 pinned[aspect] = aspects.get(aspect, blank)
                 if isinstance(blank, dict):
                     pinned[aspect] = dict.fromkeys(other.get(aspect, ()), UNCHANGED) | pinned[aspect]
+        if "written" in aspects:
+            pinned["written"] = aspects["written"]
         if any(aspect in aspects or aspect in other for aspect in WORLD_ASPECTS):
             pinned |= {aspect: aspects.get(aspect, blank) for aspect, blank in WORLD_ASPECTS.items()}
     if rejected and rejected.is_finished and rejected.behavior.awaits != seen.behavior.awaits:
@@ -58,18 +63,20 @@ def pinned_aspects(seen: Observation, pinned: Aspects) -> Aspects:
             if isinstance(blank, dict):
                 found[aspect] = {name: found[aspect].get(name, UNCHANGED) for name in pinned[aspect]}
     found |= {aspect: aspects.get(aspect, blank) for aspect, blank in WORLD_ASPECTS.items() if aspect in pinned}
+    if "written" in pinned:
+        found["written"] = seen.behavior.written
     if "awaits" in pinned:
         found["awaits"] = seen.behavior.awaits
     return found
 
 
-def departure(pinned: Aspects, seen: Observation) -> Mismatch | None:
+def departure(pinned: Aspects, seen: Observation, tolerance: float = 0) -> Mismatch | None:
     """The first place where a run is not as it was pinned."""
     now = pinned_aspects(seen, pinned)
     # Stored effects and sharing are notations, so those two are compared as such.
     notations = ("effects", "aliasing")
     old, new = (Behavior(**{key: part for key, part in side.items() if key not in notations}) for side in (pinned, now))
-    found = behavior_mismatch(old, new)
+    found = behavior_mismatch(old, without_noise(old, new, tolerance) if seen.works_on_tables else new)
     if found and not found.is_unclear:
         return found
     if pinned.get("effects") != now.get("effects"):
@@ -89,6 +96,8 @@ def shown_result(seen: Observation) -> str:
     """How a run ended, as a witness stores it: `3`, `raises KeyError`, `does not finish`."""
     if seen.ending == "invalid":
         return f"fails in its setup, with {seen.failure and seen.failure.error}"
+    if seen.outcome and seen.outcome.kind == "returns" and holds_table(seen.behavior.value):
+        return clip(shown_view(seen.behavior.value), 2000)  # A table's `repr` takes many lines, and rounds.
     return seen.outcome.notation if seen.outcome else SHOWN_ENDINGS[seen.ending]
 
 
@@ -130,12 +139,25 @@ def shown_view(view: View) -> str:
     """A view, written much as `repr` would write its value."""
     if not isinstance(view, list):
         return str(view)
+    if table := table_in(view):
+        return shown_table(table)
     form, name, content = view
     if form == "obj":
         members = (f"{member.removeprefix('{}.')}={shown_view(part)}" for member, part in content.items())
         return f"{name}({', '.join(members)})"
     items = ", ".join(": ".join(map(shown_view, item)) if form == "map" else shown_view(item) for item in content)
     return {"list": f"[{items}]", "dict": f"{{{items}}}", "set": f"{{{items}}}"}.get(name, f"{name}({items})")
+
+
+def shown_table(table: TableContent, with_dtypes: bool = False) -> str:
+    """A table in one line, column by column: `DataFrame(day: [1, 2], rain: [0.5, missing])`."""
+    columns = []
+    for item in table.columns:
+        name = item.name.strip("'") if item.name != "None" else "index" if item.is_index else ""
+        label = f"{name} {item.dtype}".strip() if with_dtypes else name
+        cells = [*item.cells[:MOST_SHOWN_CELLS], *["..."] * (table.rows > MOST_SHOWN_CELLS)]
+        columns.append(f"{label}: [{', '.join(cells)}]" if label else f"[{', '.join(cells)}]")
+    return f"{table.kind.rpartition('.')[2]}({', '.join(filter(None, [*columns, table.traits]))})"
 
 
 def _with_sorted_keys(view: View) -> View:

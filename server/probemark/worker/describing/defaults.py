@@ -6,6 +6,7 @@ import builtins
 import inspect
 import re
 
+from ...protocol.notebooks.statements import CELL_MARK
 from ..introspection.namespaces import namespace_of
 
 REPLACED_IN_TESTS = frozenset({"open", "print", "input", "exit", "quit"})
@@ -20,7 +21,7 @@ def only_binds_default(parameter: inspect.Parameter, module: str) -> bool:
     name, default = parameter.name, parameter.default
     if name in vars(builtins) and default is vars(builtins)[name]:
         return name not in REPLACED_IN_TESTS
-    if name.isupper():
+    if name.isupper() or CELL_MARK in namespace_of(module):
         return name in namespace_of(module) and namespace_of(module)[name] is default
     if not inspect.isbuiltin(default) or default.__name__ != name:
         return False

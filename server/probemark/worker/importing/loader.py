@@ -22,6 +22,7 @@ from ...protocol.requests import ProjectPaths
 from ...protocol.running import UnitPosition
 from ..introspection.namespaces import EXECUTED
 from .instrument import compile_with_counters
+from .notebook import Notebook
 from .patch import Patcher
 from .version_files import VersionFiles
 
@@ -49,6 +50,7 @@ class Importer:
         self.loaded: dict[str, LoadedFile] = {}
         self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
         self.patcher: Patcher | None = None
+        self.notebook: Notebook | None = None
         self.before_module: Callable[[ModuleType, str], None] = lambda module, path: None
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache
@@ -114,7 +116,8 @@ class Importer:
         if self.files.overlay.kind(path) == "absent":
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         with _open(self.files.overlay.files.get(path) or path, "rb") as file:
-            return file.read()
+            content = file.read()
+        return self.notebook.source_of(content) if self.notebook and self.notebook.path == path else content
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self.root:
@@ -169,7 +172,11 @@ class Importer:
     def code_for(self, path: str) -> CodeType:
         """Compiles this version of a file, with counters or marks if those were asked for, and notes it as loaded."""
         source = self.read(path)
-        if path in self.counted_on_import:
+        if self.notebook and self.notebook.path == path:
+            text = self.notebook.needed_text(source)
+            counted = [unit for unit in self.counted_on_import.get(path, ()) if text.split("\n")[unit.line - 1]]
+            code = compile_with_counters(text, path, counted)
+        elif path in self.counted_on_import:
             code = compile_with_counters(decode_source(source), path, self.counted_on_import[path])
         elif self.patcher and self.patcher.path == path:
             code = self.patcher.compile_marked(source)

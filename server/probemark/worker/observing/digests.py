@@ -17,7 +17,11 @@ VALUE_MODULES = frozenset({"decimal", "fractions", "datetime", "uuid", "ipaddres
 
 
 class Digests:
-    def __init__(self, text_of: Callable[[Any], str], private: bool) -> None:
+    def __init__(
+        self, text_of: Callable[[Any], str], private: bool, content_of: Callable[[Any], str | None] = lambda _: None
+    ) -> None:
+        """`content_of` gives the text of a value that keeps its data out of sight, and None for any other."""
+        self._content_of = content_of
         self.has_skipped = False
         self._text_of, self._private = text_of, private
         self._known: dict[int, tuple[Any, str]] = {}
@@ -28,6 +32,8 @@ class Digests:
         """The digest of a value, or its text if it has no parts. Empty for a part beyond the limits."""
         if type(value) in ATOMS or str(type(value).__module__).partition(".")[0] in VALUE_MODULES:
             return self._text_of(value)
+        if id(value) not in self._known and (content := self._content_of(value)) is not None:
+            self._known[id(value)] = (value, _hashed(value, [content]))
         if id(value) not in self._known and depth < DEEPEST and len(self._known) < MOST_PARTS:
             self._known[id(value)] = (value, "")
             children = self._rings[id(value)] = self._children(value)

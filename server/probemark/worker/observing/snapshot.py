@@ -55,7 +55,7 @@ class StateSnapshot:
             self._parts.append(len(children))
             for child in children:
                 self._add(child, depth + 1)
-        if kind not in SEQUENCES and kind is not dict and not issubclass(kind, CODE_LIKE):
+        if kind not in SEQUENCES and kind is not dict and not issubclass(kind, CODE_LIKE) and not _is_frame(kind):
             for name, child in fields(value).items():
                 self._parts.append(name)
                 self._add(child, depth + 1)
@@ -143,6 +143,14 @@ def _native_state(value: Any) -> Any:
             return value.total_changes, value.in_transaction
     if kind.__name__ == "ndarray":
         return value.tobytes()
-    if kind.__name__ in ("DataFrame", "Series") and kind.__module__.startswith("pandas"):
-        return repr(value.to_dict())
+    if _is_frame(kind):
+        columns = value.items() if kind.__name__ == "DataFrame" else [(value.name, value)]
+        return repr(
+            [value.index.names, value.index.tolist(), *((name, item.dtype, item.tolist()) for name, item in columns)]
+        )
     return None
+
+
+def _is_frame(kind: type) -> bool:
+    """Its attributes are caches, which change as it is read."""
+    return kind.__name__ in ("DataFrame", "Series") and kind.__module__.startswith("pandas")

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...protocol.spoiling import PROBE, SPOIL
 from ...protocol.views import UNSEEN
+from ..tables.reading import table_class
 from .view import Scrubber
 from .wide_view import WideViewer
 
@@ -69,7 +70,9 @@ def spoiled(way: str, value: Any) -> Any:
 
 
 def _blank(value: Any) -> Any:
-    with contextlib.suppress(ValueError):  # An array has no truth.
+    if table_class(type(value)) and getattr(value, "ndim", None) != 0:
+        return value.head(0) if hasattr(value, "head") else value[:0]
+    with contextlib.suppress(TypeError, ValueError):  # An array's expression has no truth.
         if not value:
             return value
     if isinstance(value, enum.Enum):

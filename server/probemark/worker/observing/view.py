@@ -75,7 +75,7 @@ class Viewer:
         self.is_cut = False  # Part of a plain container lay beyond what even a digest covers.
         self._nodes_left = MOST_NODES
         self._path: list[int] = []
-        self._digests = Digests(self._atom, private=False)
+        self._digests = Digests(self._atom, False, self._hidden_content)
 
     @property
     def is_large(self) -> bool:
@@ -101,10 +101,14 @@ class Viewer:
 
     def digest(self, value: Any) -> str:
         """A hash of a value's data, its private state too."""
-        digests = Digests(self._atom, private=True)
+        digests = Digests(self._atom, True, self._hidden_content)
         found = digests.of(value)
         self.is_cut |= digests.has_skipped
         return found
+
+    def _hidden_content(self, value: Any) -> str | None:
+        """For a digest, the text of a value whose attributes do not hold its data. Version 1 knows none."""
+        return None
 
     def _atom(self, value: Any) -> str:
         if type(value) is int and value.bit_length() > 1000:

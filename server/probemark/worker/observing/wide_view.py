@@ -7,7 +7,9 @@ import sys
 from collections import defaultdict, deque
 from typing import Any
 
+from ...protocol.tables import LIBRARIES
 from ...protocol.views import ANCESTRY, CODE_WORD, CONTEXT_MANAGER, PRIVATE, UNSEEN, View
+from ..tables.reading import read_table, table_class
 from .digests import Digests
 from .snapshot import fields
 from .view import Viewer, exception_name
@@ -27,6 +29,8 @@ CONTENT_READERS = {
     ("_hashlib", "HASH"): ["{}.hexdigest()"],
     ("hmac", "HMAC"): ["{}.hexdigest()"],
 }
+# What says how a table is to be computed, and holds no result yet.
+PLANS = ("Expr", "Then", "ChainedThen", "Rolling", "Expanding", "DatetimeIndexResampler")
 # Where responses, requests and messages of any library keep what they carry.
 CONTENT_PROPERTIES = ("status_code", "headers", "url", "full_url", "content", "data", "body")
 
@@ -35,6 +39,7 @@ class WideViewer(Viewer):
     """`has_seen_more` says whether any of its views differs from what a plain `Viewer` would have made."""
 
     has_seen_more = False
+    has_seen_table = False
 
     def exception_details(self, error: BaseException, is_chosen: bool, level: int = 0) -> View:
         """What a handler can learn from an exception beside its name, or None if there is nothing.
@@ -83,6 +88,9 @@ class WideViewer(Viewer):
     def _composite(self, value: Any, kind: type, level: int) -> Any:
         if issubclass(kind, BaseException) and (details := self.exception_details(value, True, level)):
             return details
+        if table_class(kind) and (table := read_table(value, self._scrub)):
+            self.has_seen_more = self.has_seen_table = True
+            return table.as_view()
         view = super()._composite(value, kind, level)
         if kind is deque and value.maxlen is not None:
             view[1], self.has_seen_more = f"deque(maxlen={value.maxlen})", True
@@ -90,6 +98,12 @@ class WideViewer(Viewer):
             default = self._attempt(lambda: self.view(value.default_factory(), level + 2), "")
             view[1], self.has_seen_more = f"defaultdict({default if isinstance(default, str) else default[1]})", True
         return view
+
+    def _hidden_content(self, value: Any) -> str | None:
+        if not table_class(type(value)):
+            return None
+        self.has_seen_more = True
+        return repr(read_table(value, self._scrub) or value)
 
     def _project_object(self, value: Any, kind: type, level: int) -> Any:
         """Adds the lists, dicts and sets that the object shares with all of its class."""
@@ -105,6 +119,14 @@ class WideViewer(Viewer):
         return view
 
     def _library_value(self, value: Any, kind: type, level: int) -> Any:
+        if _library_of(kind) in LIBRARIES:
+            self.has_seen_table = True
+            if isinstance(value, float):  # NumPy's is one of Python's in all but its `repr`.
+                self.has_seen_more = True
+                return repr(float(value))
+            if kind.__name__ in PLANS or kind.__name__.endswith("GroupBy"):
+                self.has_seen_more = True
+                return ["obj", kind.__name__, {PRIVATE: self._plan_digest(value)}]
         readers = next(
             filter(None, (CONTENT_READERS.get((_library_of(cls), cls.__name__)) for cls in kind.__mro__)), None
         )
@@ -119,6 +141,12 @@ class WideViewer(Viewer):
             self._add_content(view[2], value, level)
         return view
 
+    def _plan_digest(self, plan: Any) -> str:
+        """Two plans may be spelled differently and give the same, so only their users can tell them apart."""
+        if type(plan).__name__ in ("Expr", "Then", "ChainedThen"):
+            return self.digest(plan.meta.serialize())
+        return self.digest({name: part for name, part in fields(plan).items() if name[:1] != "_" or name == "_obj"})
+
     def _add_content(self, seen: dict[str, View], value: Any, level: int) -> None:
         """Adds what a library's object carries to its members, or else a digest of its hidden state."""
         if type(value).__name__ == "function" or _library_of(type(value)) in ("functools", "types", "builtins"):
@@ -129,7 +157,7 @@ class WideViewer(Viewer):
         seen.update({reader: self._read(value, reader, level + 1) for reader in readers})
         is_hidden = not readers and any(str(name).startswith("_") for name in fields(value))
         if is_hidden:
-            seen[PRIVATE] = Digests(self._atom, private=True).of(value)
+            seen[PRIVATE] = Digests(self._atom, True, self._hidden_content).of(value)
         self.has_seen_more |= bool(readers) or is_hidden
 
 

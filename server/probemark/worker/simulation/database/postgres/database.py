@@ -12,6 +12,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
+from ..... import system
 from .....protocol.world import DatabaseTable, PostgresServer
 from ..contents import Rows, Values, quoted
 from ..scratch import DATABASES, MAIN, ScratchDatabase, before_statement, note_missing_table, note_query
@@ -56,7 +57,7 @@ class PostgresDatabase(ScratchDatabase):
         self._first_sequences = ""
         self._is_altered = False  # In more than its rows and new tables.
         self._clock = 0
-        os.register_at_fork(before=self.keep_as_template)
+        system.before_each_fork(self.keep_as_template)
 
     @property
     def name(self) -> str:

@@ -13,6 +13,7 @@ import socket
 import struct
 from typing import NamedTuple
 
+from ..... import system
 from .....protocol.world import PostgresServer
 
 PROTOCOL_VERSION = 3 << 16
@@ -62,8 +63,8 @@ class Wire:
     @staticmethod
     def open(server: PostgresServer, database: str) -> Wire:
         is_local = server.host.startswith("/")
-        family = socket.AF_UNIX if is_local else socket.AF_INET6 if ":" in server.host else socket.AF_INET
-        wire = Wire(socket.socket(family))
+        family = socket.AF_INET6 if ":" in server.host else socket.AF_INET
+        wire = Wire(system.local_socket() if is_local else socket.socket(family))
         wire._socket.setblocking(True)
         wire._socket.connect(f"{server.host}/.s.PGSQL.{server.port}" if is_local else (server.host, server.port))
         options = f"user\0{server.user}\0database\0{database}\0client_encoding\0UTF8\0\0"

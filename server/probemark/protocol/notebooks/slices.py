@@ -1,0 +1,91 @@
+"""The statements of a notebook that a target needs. The others, such as a slow training cell, are never run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from ..tables import LIBRARIES
+from .cells import LINE_END
+from .statements import CELL_MARK, DEFINITIONS, IMPORTS, Statement, statements_of
+
+MOST_CALLS = 3
+
+
+def text_for(text: str, target: str) -> str:
+    """The text, in which the lines that this function or class does not need are blank."""
+    statements, name = statements_of(text), target.partition(".")[0]
+    own = [at for at, item in enumerate(statements) if name in item.binds]
+    users = (at for at, item in enumerate(statements) if own and at > own[-1] and name in item.reads)
+    kept = _needed(statements, own[-1:], next(users, own[-1] + 1 if own else 0))
+    # Other definitions can make its arguments, or call it. They come along if they cost nothing.
+    for at, item in enumerate(statements):
+        if isinstance(item.node, DEFINITIONS) and at not in kept:
+            more = _needed(statements, [at], at + 1) - kept
+            if all(
+                isinstance(statements[other].node, DEFINITIONS) and name not in statements[other].binds
+                for other in more
+            ):
+                kept |= more
+    # Its inputs are made with these.
+    kept |= {
+        at
+        for at, item in enumerate(statements)
+        if isinstance(item.node, ast.Import) and {part.name for part in item.node.names} <= {*LIBRARIES}
+    }
+    lines = LINE_END.split(text)
+    wanted = {line for at in kept for line in range(statements[at].first, statements[at].last + 1)}
+    return "\n".join(line if number in wanted else "" for number, line in enumerate(lines, 1))
+
+
+def statements_binding(text: str, names: Iterable[str]) -> list[str]:
+    """Those that give these names the values that they have at the end."""
+    statements, wanted = statements_of(text), set(names)
+    if not any(item.binds & wanted for item in statements):
+        return []
+    end = [*statements, Statement(ast.Pass(), 0, 0, reads=wanted)]
+    return _texts(statements, _needed(end, [len(statements)], len(statements)) - {len(statements)})
+
+
+def statements_calling(text: str, name: str, defined: str) -> list[list[str]]:
+    """For the first few plain statements that use a function, all that it takes to run each but `defined`."""
+    statements = statements_of(text)
+    users = [at for at, item in enumerate(statements) if item.is_plain and name in item.reads | item.reads_later]
+    known = {at for at, item in enumerate(statements) if defined in item.binds and not item.is_plain}
+    return [_texts(statements, _needed(statements, [at], at) - known) for at in users[:MOST_CALLS]]
+
+
+def _texts(statements: list[Statement], kept: set[int]) -> list[str]:
+    return [ast.unparse(statements[at].node) for at in sorted(kept)]
+
+
+def _needed(statements: list[Statement], starts: list[int], position: int) -> set[int]:
+    """The starts, and what they rest on. Functions get their variables as those are at `position`."""
+    kept, asked = set[int](), set[tuple[str, int]]()
+    pending = [
+        *starts,
+        *(at for at, item in enumerate(statements) if item.is_setting and (at < position or CELL_MARK in item.binds)),
+    ]
+    while pending:
+        at = pending.pop()
+        if at not in kept:
+            kept.add(at)
+            item = statements[at]
+            wanted = {(name, at) for name in item.reads} | {(name, max(position, at)) for name in item.reads_later}
+            for name, before in wanted - asked:
+                pending += _sources(statements, name, before, may_follow=name in item.reads_later)
+            asked |= wanted
+    return kept
+
+
+def _sources(statements: list[Statement], name: str, before: int, may_follow: bool) -> list[int]:
+    """The statements that make a name's value. With `may_follow`, a later one does if there is no earlier one."""
+    found = []
+    for at in range(before - 1, -1, -1):
+        if name in statements[at].binds | statements[at].changes:
+            found.append(at)
+            # `import a.b` and `import a.c` both add to `a`.
+            if name in statements[at].replaces and not isinstance(statements[at].node, IMPORTS):
+                break
+    later = (at for at in range(before, len(statements)) if may_follow and name in statements[at].binds)
+    return found or [*later][:1]

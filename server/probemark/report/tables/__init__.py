@@ -1,0 +1,1 @@
+"""Tells how two tables differ, and lays out the few rows that show it."""

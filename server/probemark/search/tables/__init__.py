@@ -1,0 +1,1 @@
+"""The part of a search that is particular to tables and arrays."""
