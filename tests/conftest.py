@@ -7,7 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 # Most tests in these folders start whole programs or frameworks.
-LONG_FOLDERS = {"capture", "lsp", "released", "reliability", "repair", "speed", "team", "world"}
+LONG_FOLDERS = {"capture", "lsp", "released", "reliability", "repair", "speed", "tables", "team", "world"}
 
 
 def pytest_addoption(parser):

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -64,6 +65,29 @@ def verdicts(results):
 def contents(folder):
     """Every byte and mode below a folder."""
     return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
+
+
+def script_output(repo, script, in_baseline=False, **variables):
+    """What a script prints in the work tree, or in the baseline."""
+    path = repo.root.parent / "script.py"
+    path.write_text(script, encoding="utf-8")
+    if in_baseline:
+        repo.git("stash")
+    environment = {"PATH": os.defpath, "PYTHONHASHSEED": "0", **variables}
+    done = subprocess.run([sys.executable, "-B", path], cwd=repo.root, env=environment, capture_output=True, text=True)
+    if in_baseline:
+        repo.git("stash", "pop")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def notebook(*cells, **metadata):
+    """A notebook's JSON. A cell that starts with `# ` is a heading, and each of the others is code."""
+    listed = [
+        {"cell_type": "markdown" if text.startswith("# ") else "code", "source": text.splitlines(keepends=True)}
+        for text in (source(cell).removesuffix("\n") for cell in cells)
+    ]
+    return json.dumps({"cells": listed, "metadata": metadata, "nbformat": 4}, ensure_ascii=False)
 
 
 class Repo:

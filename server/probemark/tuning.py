@@ -340,6 +340,7 @@ MOST_BROKEN_COLUMNS, MOST_NAMED_CELLS, MOST_BROKEN_CASES, MOST_ROWS_TO_BREAK = 8
 # - Searching with them.
 TABLE_EFFORT, TABLE_BATCH, TABLE_BUDGETS, TABLE_SHRINK_BUDGETS = 5, 24, 3, 5  # As for worlds.
 FEWEST_TABLE_AGREEMENTS = 300
+REFUSED_TABLE_COST = 40  # A difference on a table that the baseline refuses is told after the others.
 BROKEN_TABLE_CHANCE = 0.6  # That the next input is one of those that wait.
 
 

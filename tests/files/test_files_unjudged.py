@@ -1,7 +1,5 @@
 """What differs and cannot be judged says so. What no code can feel stays quiet."""
 
-import json
-
 import pytest
 
 from harness import Repo
@@ -18,14 +16,6 @@ def unjudged(repo, *words):
     assert all((item["verdict"], item["reason"]) == ("unverified", "unsupported") for item in results)
     assert done.code == (3 if results else 0)
     return {item["file"]: item["message"] for item in results}
-
-
-def notebook(code, prose="", output=""):
-    cells = [
-        {"cell_type": "markdown", "source": [prose]},
-        {"cell_type": "code", "source": code.splitlines(keepends=True), "outputs": [output]},
-    ]
-    return json.dumps({"cells": cells})
 
 
 def link(repo, name, target):
@@ -58,14 +48,12 @@ def test_kinds_of_file_that_cannot_be_run(repo):
     felt = ["app/fast.pyx", "app/native/speed.c", "app/_speed.cpython-311-x86_64-linux-gnu.so", "csrc/built.c"]
     quiet = ["firmware/main.c", "docs/example.pyx"]
     code = {"app/__init__.py": "STORE = 'shop.db'", "setup.py": "import setuptools\nSOURCES = ['csrc/built.c']"}
-    notebooks = {"sums.ipynb": notebook("x = 1"), "prose.ipynb": notebook("x = 1"), "torn.ipynb": notebook("")}
     databases = ["shop.db", "unnamed.db"]
-    repo.commit(code | notebooks | dict.fromkeys([*felt, *quiet], b"1") | dict.fromkeys(databases, DATABASE))
+    repo.commit(code | dict.fromkeys([*felt, *quiet], b"1") | dict.fromkeys(databases, DATABASE))
     repo.write(dict.fromkeys([*felt, *quiet, "app/later.c"], b"2") | dict.fromkeys(databases, DATABASE + b"2"))
-    repo.write({"sums.ipynb": notebook("x = 2"), "prose.ipynb": notebook("x = 1", "Words", "1"), "torn.ipynb": "{"})
     found = unjudged(repo)
-    assert sorted(found) == sorted([*felt, "shop.db", "sums.ipynb", "torn.ipynb"])
-    assert "compiled" in found["app/fast.pyx"] and "SQLite" in found["shop.db"] and "code cells" in found["sums.ipynb"]
+    assert sorted(found) == sorted([*felt, "shop.db"])
+    assert "compiled" in found["app/fast.pyx"] and "SQLite" in found["shop.db"]
     assert list(unjudged(repo, "app/native")) == ["app/native/speed.c"]
     assert repo.judge("check", "--fail-on", "change").code == 0
 

@@ -1,9 +1,5 @@
 """Small model-written applications, and a way to edit one in one place."""
 
-import os
-import subprocess
-import sys
-
 from harness import source
 
 WORLD_BUDGET = 3  # Worth 300 inputs with a world.
@@ -151,17 +147,3 @@ def edit(repo, files, name, old, new):
     text = source(files[name])
     assert text.count(old) == 1, old
     repo.write({name: text.replace(old, new).encode()})
-
-
-def script_output(repo, script, in_baseline=False, **variables):
-    """What a script prints in the work tree, or in the baseline."""
-    path = repo.root.parent / "script.py"
-    path.write_text(script, encoding="utf-8")
-    if in_baseline:
-        repo.git("stash")
-    environment = {"PATH": os.defpath, "PYTHONHASHSEED": "0", **variables}
-    done = subprocess.run([sys.executable, "-B", path], cwd=repo.root, env=environment, capture_output=True, text=True)
-    if in_baseline:
-        repo.git("stash", "pop")
-    assert done.returncode == 0, done.stderr
-    return done.stdout

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from applications import NOTES, SHOP, WORLD_BUDGET, edit, script_output
+from applications import NOTES, SHOP, WORLD_BUDGET, edit
 
-from harness import run, source
+from harness import run, script_output, source
 from probemark.runtime import postgres
 from probemark.system import without_privileges
 

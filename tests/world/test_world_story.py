@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from applications import WORLD_BUDGET, edit, script_output
+from applications import WORLD_BUDGET, edit
 
-from harness import run
+from harness import run, script_output
 
 EXAMPLE = Path(__file__).parents[2] / "examples/invoices/invoices.py"
 INVOICES = {"invoices.py": EXAMPLE.read_text(encoding="utf-8")}

@@ -9,6 +9,7 @@ import { Ledger } from "./ledger";
 import { MintWizard } from "./mint";
 import { whatToMint } from "./mintStart";
 import { setApiKey } from "./model";
+import { revealCell } from "./notebooks";
 import type { Command, Target } from "./protocol";
 import { explain, learn, rewrite, suppose } from "./requests";
 import type { Server } from "./server";
@@ -59,6 +60,7 @@ export function registerCommands(
     setApiKey: () => setApiKey(context.secrets),
     undo: () => ledger.undo(),
     compare,
+    revealCell,
     debug: (subject: DifferenceSubject) => debugInput(context, server, subject),
     switchBaseline,
     restart: () => server.restart(),

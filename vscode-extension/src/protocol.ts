@@ -11,12 +11,28 @@ export interface Input {
   call: string;
 }
 
+export interface Table {
+  title: string;
+  columns: string[];
+  rows: string[][];
+  /** The row and the column of each cell that differs. The header's row is -1. */
+  marked: [number, number][];
+}
+
+/** In a notebook, the line counts within the cell. Both count from 1. */
+export interface Place {
+  line: number;
+  cell?: number;
+}
+
 export interface Difference extends Input {
   aspect: string;
   old: string;
   new: string;
   /** The input in the words of the message. */
   told?: string;
+  /** The input's tables, and then both results. */
+  tables?: Table[];
   /** A witness says that the new result is right. */
   witnessed?: true;
 }
@@ -27,10 +43,9 @@ export interface Coverage {
   unreached_lines: number[];
 }
 
-export interface Result {
+export interface Result extends Place {
   file: string;
   target: string;
-  line: number;
   verdict: Verdict;
   reason: string | null;
   message: string;
@@ -42,10 +57,9 @@ export interface Result {
   import_root: string;
 }
 
-export interface Witness extends Input {
+export interface Witness extends Input, Place {
   id: string;
   target: string;
-  line: number;
   expected: string;
   note: string | null;
   holds: boolean | null;
@@ -149,4 +163,9 @@ export function isAcceptable(result: Result): boolean {
 
 export function unreachedLines(result: Result): number[] {
   return [...new Set([...result.unreached_lines, ...(result.coverage?.unreached_lines ?? [])])];
+}
+
+/** An edited cell of plain statements. It has no name that lasts, so nothing can be stored about it. */
+export function isCell({ target }: Result): boolean {
+  return /^cell_\d+$/.test(target);
 }

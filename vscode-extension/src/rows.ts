@@ -7,13 +7,16 @@ import {
   type FileResults,
   type Input,
   isAcceptable,
+  isCell,
   isEditedInItsFile,
+  type Place,
   type Result,
   unreachedLines,
   WHOLE_MODULE,
   type Witness,
 } from "./protocol";
 import type { DifferenceSubject } from "./subjects";
+import { tablesTooltip } from "./tables";
 import { codeBlock, inputSummary, oneLine, wrapped } from "./text";
 
 /** VS Code hands a row to its menu commands, so a row carries the fields of its subject. */
@@ -28,7 +31,7 @@ export function changeRows(files: FileResults[]): Row[] {
   return byFile(files, ({ uri, results }) =>
     results
       .filter((result) => result.verdict !== "unverified")
-      .sort((one, other) => rank(one) - rank(other) || one.line - other.line)
+      .sort((one, other) => rank(one) - rank(other) || (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line)
       .map((result) => targetRow(uri, result)),
   );
 }
@@ -73,11 +76,11 @@ function targetRow(uri: string, result: Result): Row {
     differenceRow({ ...subject, result, difference }, index),
   );
   if (!children.length && ["unverified", "signature", "violated"].includes(result.verdict)) {
-    const command = goTo(uri, result.unreached_lines[0] ?? result.line);
+    const command = goTo(uri, { ...result, line: result.unreached_lines[0] ?? result.line });
     children.push(...wrapped(result.message).map((label) => ({ item: { label, tooltip: result.message, command } })));
   }
   const abilities = [
-    result.target !== WHOLE_MODULE && result.verdict !== "removed" && "target",
+    result.target !== WHOLE_MODULE && !isCell(result) && result.verdict !== "removed" && "target",
     unreachedLines(result).length > 0 && "reachable",
     result.verdict === "violated" && "repairable",
     ["same", "unverified"].includes(result.verdict) && result.target !== WHOLE_MODULE && "provable",
@@ -90,7 +93,7 @@ function targetRow(uri: string, result: Result): Row {
     iconPath: verdictIcon(result.verdict),
     contextValue: abilities.filter(Boolean).join(" "),
     collapsibleState: children.length ? (result.cause ? Collapsed : Expanded) : undefined,
-    command: goTo(uri, result.line),
+    command: goTo(uri, result),
   };
   return { ...subject, item, children };
 }
@@ -111,16 +114,16 @@ function differenceRow(subject: DifferenceSubject, index: number): Row {
     "difference",
     !difference.witnessed && "unwitnessed",
     result.verdict !== "violated" && "changedInput",
-  ];
+  ].filter((ability) => ability === "difference" || !isCell(result));
   const item = {
     id: JSON.stringify([uri, result.target, result.verdict, index, difference.setup, difference.call]),
     label: inputSummary(difference),
     description: remarks.filter(Boolean).join(", "),
-    tooltip: inputTooltip(difference),
+    tooltip: difference.tables ? tablesTooltip(inputSummary(difference), difference.tables) : inputTooltip(difference),
     iconPath: difference.witnessed ? verdictIcon("same") : new vscode.ThemeIcon("symbol-method"),
     contextValue: abilities.filter(Boolean).join(" "),
     collapsibleState: index === 0 ? Expanded : Collapsed,
-    command: goTo(uri, result.line),
+    command: goTo(uri, result),
   };
   const [before, after] = [oldSideName(result), newSideName(result)];
   const children =
@@ -143,7 +146,7 @@ function witnessRow(uri: string, witness: Witness): Row {
     accessibilityInformation: { label: `${label}, expected ${witness.expected}, ${state}` },
     iconPath: witnessIcon(witness),
     contextValue: "witness",
-    command: goTo(uri, witness.line),
+    command: goTo(uri, witness),
   };
   return { ...subject, item };
 }
@@ -152,7 +155,10 @@ function inputTooltip({ setup, call }: Input): vscode.MarkdownString {
   return new vscode.MarkdownString(codeBlock(`${setup}\n${call}`.trim()));
 }
 
-function goTo(uri: string, line: number): vscode.Command {
+function goTo(uri: string, { line, cell }: Place): vscode.Command {
+  if (cell) {
+    return { title: "Open", command: "probemark.client.revealCell", arguments: [{ uri, cell, line }] };
+  }
   const start = new vscode.Position(Math.max(line - 1, 0), 0);
   const options = { selection: new vscode.Range(start, start) };
   return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.parse(uri), options] };

@@ -109,6 +109,7 @@ export class Server {
     return {
       documentSelector: [
         { scheme: "file", language: "python" },
+        { scheme: "vscode-notebook-cell", language: "python" },
         { scheme: "file", pattern: "**/*.toml" }, // Policies. VS Code itself has no language for TOML.
       ],
       outputChannel: this.log,

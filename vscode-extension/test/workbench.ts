@@ -114,6 +114,11 @@ export class Workbench {
     await appears(this.find(`.monaco-editor.focused[data-uri$="${name}"] .view-line`));
   }
 
+  async openNotebook(name: string): Promise<void> {
+    await this.fromPalette("", name);
+    await appears(this.find(".notebook-editor .view-line"));
+  }
+
   async closeTab(title: string): Promise<void> {
     await this.find(".tab", title).getByRole("button", { name: "Close" }).click();
     await disappears(this.find(".tab", title));
@@ -159,6 +164,17 @@ export class Workbench {
 
   async retypeAndSave(line: number, text: string): Promise<void> {
     await this.goTo(line, 5);
+    await this.retypeRestAndSave(text);
+  }
+
+  /** The line with the cursor keeps its indentation. */
+  async retypeLineAndSave(text: string): Promise<void> {
+    await this.page.keyboard.press("End");
+    await this.page.keyboard.press("Home");
+    await this.retypeRestAndSave(text);
+  }
+
+  private async retypeRestAndSave(text: string): Promise<void> {
     await this.page.keyboard.press("Shift+End");
     await this.page.keyboard.type(text);
     await appears(this.find(".tab.dirty"));

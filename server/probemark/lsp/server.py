@@ -14,7 +14,7 @@ from probemark import __version__
 from probemark.lsp.actions import actions_at
 from probemark.lsp.commands import FeatureSet
 from probemark.lsp.editor.client import Client
-from probemark.lsp.editor.notebooks import SYNC, Notebook, moved
+from probemark.lsp.editor.notebooks import SYNC, Notebook, OpenNotebooks, moved
 from probemark.lsp.projects.diagnostics import SOURCE
 from probemark.lsp.projects.window import Window
 from probemark.lsp.views.hints import hints_in
@@ -72,13 +72,11 @@ def _route_notifications(server: LanguageServer, window: Window, feature_set: Fe
     def changed(uri: str, version: int) -> None:
         window.edit(uri, server.workspace.get_text_document(uri).source, version)
 
-    def notebook_opened(item: types.NotebookDocument) -> None:
-        notebook = Notebook.read(server.workspace, item.uri)
-        window.open(item.uri, notebook.text, item.version, notebook)
+    def notebook_opened(notebook: Notebook) -> None:
+        window.open(notebook.uri, notebook.text, notebook.version, notebook)
 
-    def notebook_changed(item: types.VersionedNotebookDocumentIdentifier) -> None:
-        notebook = Notebook.read(server.workspace, item.uri)
-        window.edit(item.uri, notebook.text, item.version, notebook)
+    def notebook_changed(notebook: Notebook) -> None:
+        window.edit(notebook.uri, notebook.text, notebook.version, notebook)
 
     def closed(uri: str) -> None:
         if (found := window.find(uri)) and not found[1].notebook:  # A notebook may be open as JSON too.
@@ -89,6 +87,7 @@ def _route_notifications(server: LanguageServer, window: Window, feature_set: Fe
         for feature in feature_set.features:
             feature.saved(uri)
 
+    notebooks = OpenNotebooks(server)
     handlers: dict[str, Callable[[Any], None]] = {
         types.INITIALIZE: lambda params: window.client.read_capabilities(params),
         types.INITIALIZED: lambda _: window.start(),
@@ -99,10 +98,10 @@ def _route_notifications(server: LanguageServer, window: Window, feature_set: Fe
         types.TEXT_DOCUMENT_DID_CHANGE: lambda params: changed(params.text_document.uri, params.text_document.version),
         types.TEXT_DOCUMENT_DID_SAVE: lambda params: saved(params.text_document.uri),
         types.TEXT_DOCUMENT_DID_CLOSE: lambda params: closed(params.text_document.uri),
-        types.NOTEBOOK_DOCUMENT_DID_OPEN: lambda params: notebook_opened(params.notebook_document),
-        types.NOTEBOOK_DOCUMENT_DID_CHANGE: lambda params: notebook_changed(params.notebook_document),
+        types.NOTEBOOK_DOCUMENT_DID_OPEN: lambda params: notebook_opened(notebooks.open(params)),
+        types.NOTEBOOK_DOCUMENT_DID_CHANGE: lambda params: notebook_changed(notebooks.change(params)),
         types.NOTEBOOK_DOCUMENT_DID_SAVE: lambda params: saved(params.notebook_document.uri),
-        types.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda params: window.forget(params.notebook_document.uri),
+        types.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda params: window.forget(notebooks.close(params)),
     }
     for method, handler in handlers.items():
         server.feature(method)(handler)

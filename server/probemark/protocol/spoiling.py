@@ -10,4 +10,5 @@ Way = Literal["blank", "other", "up", "down", "not", "foreign", "first"]
 # `PROBE(question, value, *others)` gives the value, and marks the run if the answer is yes.  differs: from the other.
 # identical: to the other.  caught: the exception in flight matches only one of the two, or they match the same ones.
 # unwinding: an exception is in flight.  default: it is the default of the other, a function and a parameter's name.
-Question = Literal["differs", "identical", "true", "false", "caught", "unwinding", "default"]
+# stated-default: the same, and the function's signature says so.
+Question = Literal["differs", "identical", "true", "false", "caught", "unwinding", "default", "stated-default"]

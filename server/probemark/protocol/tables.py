@@ -14,6 +14,7 @@ LIBRARIES = ("pandas", "polars", "numpy")
 IMPORTS_LIBRARY = re.compile(rf"^[ \t]*(?:import|from) ({'|'.join(LIBRARIES)})\b", re.MULTILINE)
 DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 MISSING = "missing"
+DATE = re.compile(r"datetime\.date\((\d+), (\d+), (\d+)\)")
 VIEW_NAME = "table of"
 FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]\d+)")
 NEAR_ZERO = 1e-3  # Times the tolerance. A sum that cancels leaves noise that no relative tolerance covers.

@@ -25,7 +25,7 @@ def encoded(text: str, path: Path) -> bytes:
 
 def read_source(path: Path) -> str:
     """A source file's text, with its own line ends and byte order mark. A missing file is empty."""
-    _refuse_notebook(path)
+    refuse_notebook(path)
     try:
         content = path.read_bytes()
         encoding = tokenize.detect_encoding(io.BytesIO(content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")).readline)
@@ -40,7 +40,7 @@ def read_source(path: Path) -> str:
 
 def write_file(path: Path, content: bytes) -> None:
     """Replaces a file atomically, keeping its permissions."""
-    _refuse_notebook(path)
+    refuse_notebook(path)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         if path.exists() and not os.access(path, os.W_OK):
@@ -57,6 +57,6 @@ def write_file(path: Path, content: bytes) -> None:
         raise UserError(f"Cannot write {path}: {error.strerror}. Make it writable, then try again.") from None
 
 
-def _refuse_notebook(path: Path) -> None:
+def refuse_notebook(path: Path) -> None:
     if is_notebook(path):
         raise UserError(f"{path} is a notebook, and commands write only to modules. Make the edit in its cell.")

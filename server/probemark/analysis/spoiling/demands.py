@@ -33,6 +33,9 @@ DECLARATIONS = ("FunctionDef", "AsyncFunctionDef", "ClassDef", "def", "class", "
 # What a `with` statement does in their place.
 CLEANING_UP = frozenset({"close", "release", "acquire"})
 PREDICATE = re.compile(r"_*(is|has_|can_|any$|all$|startswith|endswith)")
+ROW_TEST = re.compile(
+    r"(is|not)_?(na|nan|null|not_null|in)|(is_)?between|duplicated|eq|ne|[lg][te]|contains|\w+s_?with"
+)
 PURE_LIBRARIES = ("builtins.", "collections.", "typing.", "functools.", "operator.", "dataclasses.", "enum.")
 
 SymbolPair = tuple[Symbol | None, Symbol | None]
@@ -109,7 +112,7 @@ class _DefinitionDemands:
         places = [place for place in edited_places((old.term,), (new.term,)) if _is_behavior(place)]
         places = [place for place in places if not self._is_private_rename(place, steps)]
         is_small = len(places) <= MOST_SWAPS and all(place.is_swap or place.wrapping() for place in places)
-        yield from hidden_effects.demands_of_options(places)
+        yield from hidden_effects.demands_of_options(places, new)
         for place in without_repeats(places):
             yield from self._of_place(place, steps, is_small)
         if places and new.term.kind == "Expr" and not self._is_excused(NEW, new):
@@ -135,8 +138,14 @@ class _DefinitionDemands:
         if place.is_swap and term.kind == "constant" and _is_number(term) and _is_number(place.old[0]) and term.node:
             yield Wanted("exact", side, _nudges(term), term)
         elif not (term.kind == "keyword" and is_same_codec(term.children[0].value, "utf-8")):
+            spelled_out = (
+                hidden_effects.probes_for_stated_default(side, trail, steps[side]) if term.kind == "keyword" else ()
+            )
             yield Wanted(
-                "visible", side, mistakes.of_term(trail, steps[side]), (mistakes.nearest_expression(trail) or trail)[0]
+                "visible",
+                side,
+                (*spelled_out, *mistakes.of_term(trail, steps[side])),
+                (mistakes.nearest_expression(trail) or trail)[0],
             )
 
     def _of_moved(self, steps: tuple[Step, Step]) -> Iterator[Wanted]:
@@ -188,6 +197,8 @@ class _DefinitionDemands:
                 yield Wanted("visible", side, mistakes.of_term(trail, step), term)
             elif _is_query(trail):
                 yield Wanted("not-empty", side, mistakes.blanking(trail), term)
+            if neutral := _neutral_mask(trail):
+                yield Wanted("visible", side, (Spoil(term.node, "((", f") {neutral})"),), term)
             if _is_deciding_operand(trail):
                 yield Wanted("true", side, (Spoil.probe(term.node, "true"),), term)
                 yield Wanted("false", side, (Spoil.probe(term.node, "false"),), term)
@@ -344,6 +355,14 @@ def _is_deciding_operand(trail: Trail) -> bool:
         )
         return term is not parent.children[-1] or is_test or mistakes.is_condition(trail)
     return parent.kind == "comprehension" and mistakes.is_condition(trail)
+
+
+def _neutral_mask(trail: Trail) -> str:
+    """For one of the conditions that `&` or `|` joins on a table's rows, what takes its say away. Otherwise empty."""
+    term, parent = trail[0], trail[1].node
+    is_condition = term.kind == "Compare" or (term.callee is not None and ROW_TEST.fullmatch(term.last_name))
+    operation = type(parent.op) if isinstance(parent, ast.BinOp) and is_condition else None
+    return "| True" if operation is ast.BitAnd else "& False" if operation is ast.BitOr else ""
 
 
 def _reads_environment_on_import(step: Step, trail: Trail) -> bool:

@@ -4,6 +4,7 @@ That such a place is seen says nothing about what the edit did to it.
 """
 
 import ast
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -46,12 +47,20 @@ def demands_of_place(place: EditedPlace, steps: tuple[Step, Step]) -> Iterator[W
             yield Wanted("sharing", side, (), subject)
 
 
-def demands_of_options(places: list[EditedPlace]) -> Iterator[Wanted]:
+def demands_of_options(places: list[EditedPlace], step: Step) -> Iterator[Wanted]:
     """For a statement that differs only in keywords which one version passes."""
     trails = [(NEW, place.new) if place.new else (OLD, place.old) for place in places if not (place.old and place.new)]
     if len(trails) == len(places) and all(trail[0].kind == "keyword" for _, trail in trails):
         for side, trail in trails:
-            yield from _demands_of_option(side, trail)
+            yield from _demands_of_option(side, trail, step)
+
+
+def probes_for_stated_default(side: int, trail: Trail, step: Step) -> tuple[Spoil, ...]:
+    """A keyword that only spells out what its function would take anyway need not be seen to matter."""
+    spoils = (spoil for wanted in _demands_of_option(side, trail, step) for spoil in wanted.spoils)
+    return tuple(
+        dataclasses.replace(spoil, before=spoil.before.replace("'default'", "'stated-default'")) for spoil in spoils
+    )
 
 
 def demands_of_definition(steps: tuple[list[Step], list[Step]]) -> Iterator[tuple[Step, Wanted]]:
@@ -109,13 +118,16 @@ def demands_of_blocks(
             yield step, Wanted("handling", side, (), call)
 
 
-def _demands_of_option(side: int, trail: Trail) -> Iterator[Wanted]:
+def _demands_of_option(side: int, trail: Trail, step: Step) -> Iterator[Wanted]:
     """Leaving the option out has made no difference. That means something only if it is the default anyway."""
     option, callee = trail[0], trail[1].callee
     value = option.children[0]
     if option.value is None or callee is None or not (callee.node and value.node):
         return
-    if callee.kind != "library" and not (callee.kind == "Attribute" and SENDS_REQUEST.fullmatch(callee.last_name)):
+    # Most of what a table's methods do is chosen by their options.
+    may_be_table = IMPORTS_LIBRARY.search("\n".join(step.unit.outline.lines))
+    is_method = callee.kind == "Attribute" and (may_be_table or SENDS_REQUEST.fullmatch(callee.last_name))
+    if callee.kind != "library" and not is_method:
         return
     if is_same_codec(value.value, "utf-8") and side == NEW:  # Before, it was up to the machine.
         return

@@ -216,6 +216,8 @@ class ColumnReader:
                     value.parameter.functions.add(f"{library}.{name}")
                     value.parameter.is_matrix |= "axis" in named
             owner, plain = plain[0], plain[1:]
+            if library != "numpy" and name not in words.PARSING and owner.columns and not owner.parameter:
+                self._note_attribute(_Value(owner.tables), "loc")
         elif not owner.tables:
             return _Value(_joined(plain).tables, texts=_joined(plain).texts if name in ("list", "tuple") else ())
         return self._method(node, name, owner, plain, named)

@@ -14,7 +14,7 @@ from typing import Any
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import Guesswork, Node, pair
 from probemark.inputs.recipes.tables import CellKind, Field, Table, folder_node, table_node
-from probemark.protocol.tables import MISSING, TableColumn, TableContent, table_in
+from probemark.protocol.tables import DATE, MISSING, TableColumn, TableContent, table_in
 
 MOST_ROWS, MOST_COLUMNS, MOST_EXAMPLE_CELLS = 100, 60, 400
 FEWEST_FOR_UNIQUE = 3
@@ -29,7 +29,6 @@ PATTERNS = (
     "%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%d.%m.%Y %H:%M",
 )  # fmt: skip
 NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?")
-DATE = re.compile(r"datetime\.date\((\d+), (\d+), (\d+)\)")
 ZONE = re.compile(r"datetime64\[\w+, (.+)\]|time_zone='(.+)'")
 
 

@@ -21,6 +21,7 @@ from probemark.protocol.tables import DATA_SUFFIXES, IMPORTS_LIBRARY
 HINTED = {"frame": "pandas.DataFrame", "series": "pandas.Series", "ndarray": "numpy.ndarray"}
 POLARS_CLASS = re.compile(r"polars\.[\w.]+:(DataFrame|LazyFrame|Series)")
 FRAME_NAME = re.compile(r"(\w+_)?(df|dataframe|frame|lf)\d*|df_\w+")
+SERIES_NAME = re.compile(r"(\w+_)?(series|ser|s|ts)")
 # The functions of numpy whose first argument is a size, a number or a type.
 MAKES_ARRAY = re.compile(r"numpy\.(zeros|ones|empty|full|arange|linspace|logspace|eye|identity|dtype|default_rng|seed)")
 MOST_FILE_BYTES = 30_000
@@ -99,7 +100,8 @@ class TableSlots:
         is_frame = use.attributes & words.FRAME_ATTRIBUTES or any("merge" in name for name in use.functions)
         has_frames = not {"pandas", "polars"}.isdisjoint(libraries)
         is_likely = FRAME_NAME.fullmatch(parameter.name) or (use.columns and use.attributes & words.LIKELY_ATTRIBUTES)
-        is_series = use.attributes & words.SERIES_ATTRIBUTES and not use.columns
+        is_named_series = is_frame and SERIES_NAME.fullmatch(parameter.name)
+        is_series = (use.attributes & words.SERIES_ATTRIBUTES or is_named_series) and not use.columns
         if has_frames and is_series and not FRAME_NAME.fullmatch(parameter.name):
             return f"{library}.Series"
         if (is_frame and library) or (has_frames and is_likely):

@@ -9,7 +9,7 @@ from probemark import api
 from probemark.inputs.recipes.render import Input
 from probemark.phrases import clip, plural
 from probemark.protocol.observation import Observation
-from probemark.protocol.tables import TableContent, table_in
+from probemark.protocol.tables import DATE, TableContent, table_in
 from probemark.report.tables.matching import Match, title_of
 
 MOST_ROWS, MOST_COLUMNS, MOST_INPUTS, LONGEST_CELL = 8, 8, 4, 32
@@ -75,6 +75,8 @@ def aligned(table: ShownTable) -> list[list[tuple[str, bool]]]:
 
 def cell_text(text: str) -> str:
     """A moment loses its quotes, and the zeros at its end."""
+    if day := DATE.fullmatch(text):
+        return f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}"
     moment = MOMENT.fullmatch(text)
     return "".join(filter(None, moment.groups())) if moment and (moment[2] or not moment[4]) else text
 

@@ -124,6 +124,8 @@ def _of_rows(old: TableContent, new: TableContent, match: Match) -> Iterator[str
 def _cell_story(old: TableContent, new: TableContent, rows: tuple[int, int], columns: tuple[int, int]) -> str:
     ours, theirs = old.columns[columns[0]], new.columns[columns[1]]
     was, now = side_by_side(cell_text(ours.cells[rows[0]]), cell_text(theirs.cells[rows[1]]))
+    if old.kind == "numpy.ndarray" and ours.name.isdecimal():
+        return f"gave {was} at [{rows[0]}, {ours.name}], now {now}"
     name = "" if ours.name == "None" and not ours.is_index else f"{title_of(ours)}="
     where = f" in {_row_text(old, rows[0], columns[0])}" if len(old.columns) > 1 else f" at position {rows[0]}"
     return f"gave {name}{was}{where if old.rows > 1 or len(old.columns) > 1 else ''}, now {now}"
@@ -132,7 +134,9 @@ def _cell_story(old: TableContent, new: TableContent, rows: tuple[int, int], col
 def _row_text(table: TableContent, row: int, without: int | None = None) -> str:
     """Names a row by the fewest of its cells that tell it from the others. Texts name it best."""
     usable = [
-        item for at, item in enumerate(table.columns) if at != without and not (item.is_index and item.name == "None")
+        item
+        for at, item in enumerate(table.columns)
+        if at != without and not (item.is_index and item.name == "None" and item.cells[row].isdecimal())
     ]
     alike, named = set(range(len(table.shown_rows))), list[str]()
     while usable and len(named) < MOST_NAMED_COLUMNS:

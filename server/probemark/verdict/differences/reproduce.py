@@ -25,7 +25,7 @@ OF_THE_PROCESS = re.compile(
     r"\b(getp?pid|current_process|get_native_id|process_time|os\.times|st_ino|st_[acm]time)(_ns)?\b"
 )
 ADDRESSES = re.compile(r"\b(id|hash|get_ident)\(")
-STARTS_FOR_ORDER = 2
+STARTS_FOR_ORDER, RUNS_FOR_ROWS = 2, 20
 
 
 class Flaky(Exception):
@@ -56,13 +56,6 @@ class Reproducer:
         ahead, self._ahead = self._ahead, None
         runners = ahead if ahead and copies == COPIES else self._target.runners(copies)
         run = confirm(self._target, given, PATIENT_LIMITS if is_patient else SEARCH_LIMITS, runners, self._agree)
-        if not run.repeats and run.observations[0].works_on_tables and not self._mismatches.ignores_order_of_rows:
-            self._mismatches.ignores_order_of_rows = True
-            try:
-                return self.rerun(given, guesswork, copies, is_patient)
-            except Flaky:
-                self._mismatches.ignores_order_of_rows = False
-                raise
         if not run.repeats:
             if self._mismatches.ignores_order_of_effects or all(
                 len(seen.behavior.effects) < 2 for seen in run.observations
@@ -75,6 +68,15 @@ class Reproducer:
         if found and copies == COPIES and old.ran and new.ran and _differ_only_in_order(old, new):
             return self.rerun(given, guesswork, COPIES_FOR_ORDER, is_patient)
         return Rerun(given, guesswork, old, new, found)
+
+    def varies_order_of_rows(self, given: Input, old: Observation, new: Observation) -> bool:
+        """Whether two runs differ only in the order of rows, and the baseline itself does not keep to one."""
+        if not old.works_on_tables or self._mismatches.ignores_order_of_rows:
+            return False
+        if dataclasses.replace(self._mismatches, ignores_order_of_rows=True).mismatch(old, new):
+            return False
+        rows = self._target.run_all([given.as_call()] * RUNS_FOR_ROWS)
+        return not all(self._agree(old, row[0]) for row in rows)
 
     def difference(self, run: Rerun) -> Difference | None:
         """The difference behind a run's mismatch, or None if it does not show where a user could look."""

@@ -69,6 +69,7 @@ class Findings:
             has_response = any(
                 seen.story and seen.story.actions and seen.behavior.response for seen in (found.old, found.new)
             )
+            own_cost += tuning.REFUSED_TABLE_COST * bool(found.old.has_table_input and found.old.failure)
             return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if has_response else 0)
 
         ranked = [self._found[kind] for kind in sorted(self._found, key=rank)]
@@ -200,6 +201,8 @@ class Findings:
                 self._reproduce_unfinished(trial.case)
             elif found.aspect == "termination":
                 self._reproduce_unfinished(self._shrink(trial.case, found))
+            elif self._reproducer.varies_order_of_rows(trial.input, trial.old, trial.new):
+                self.mismatches.ignores_order_of_rows = True
             elif self._is_another_members_edit(trial, found):
                 self.mismatches.edited.add(found.member)
                 self._record_trial(trial, self._mismatch(trial))

@@ -39,8 +39,8 @@ class Spoils:
             answer = type(value) is not type(other) or self._view(value) != self._view(other)
         elif question == "identical":
             answer = value is other or (callable(value) and value == other)
-        elif question == "default":
-            answer = _is_default(value, *other)
+        elif question in ("default", "stated-default"):
+            answer = _is_default(value, other[0], other[1], may_guess=question == "default")
         elif question == "caught":
             error = sys.exc_info()[1]
             answer = isinstance(error, value) != isinstance(error, other) or (
@@ -96,14 +96,14 @@ def _other(value: Any) -> Any:
     return Foreign()
 
 
-def _is_default(value: Any, function: Any, name: str) -> bool:
-    """Where a function does not tell its defaults, an empty value is taken for one."""
+def _is_default(value: Any, function: Any, name: str, may_guess: bool) -> bool:
+    """With `may_guess`, an empty value is taken for the default of a function that does not tell its own."""
     import inspect
 
     with contextlib.suppress(KeyError, TypeError, ValueError):
         default = inspect.signature(function).parameters[name].default
         return type(value) is type(default) and bool(value == default)
-    return value is None or value is False
+    return may_guess and (value is None or value is False)
 
 
 def _covers(first: Any, second: Any) -> bool:

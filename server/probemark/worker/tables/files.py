@@ -20,7 +20,9 @@ FRACTION = re.compile(r"-?(0|[1-9]\d*)(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)")
 
 def view_of_file(name: str, content: bytes, scrub: Scrub) -> View | None:
     """None for a file of another kind, and for one that is not what its name says."""
-    suffix = os.path.splitext(name)[1].lower()
+    suffix = ".parquet" if content.startswith(b"PAR1") else os.path.splitext(name)[1].lower()
+    if not suffix:  # The name was made up, and so says nothing.
+        suffix = ".json" if content[:1] in (b"[", b"{") else ".csv" if b"," in content.partition(b"\n")[0] else ""
     with contextlib.suppress(Exception):  # Parquet's readers have errors of their own.
         if suffix in (".csv", ".tsv"):
             return _of_rows(content.decode("utf-8"), scrub)
@@ -28,7 +30,7 @@ def view_of_file(name: str, content: bytes, scrub: Scrub) -> View | None:
             return _of_json(json.loads(content), "json", scrub)
         if suffix in (".jsonl", ".ndjson"):
             return _of_json([json.loads(line) for line in content.splitlines()], "json lines", scrub)
-        if suffix in (".parquet", ".pq"):
+        if suffix == ".parquet":
             library = sys.modules.get("polars") or sys.modules["pandas"]
             table = read_table(library.read_parquet(io.BytesIO(content)), scrub)
             return table and table.as_view()

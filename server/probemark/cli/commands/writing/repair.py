@@ -23,7 +23,7 @@ from probemark.report.errors import error_text
 from probemark.source.git import NoHistory
 from probemark.source.layout import project_root, read_disk
 from probemark.source.source_file import is_source_on_disk
-from probemark.source.text_files import write_file
+from probemark.source.text_files import refuse_notebook, write_file
 from probemark.source.version import Version
 
 FOUND, UNANSWERED = 1, 3
@@ -90,6 +90,7 @@ def repair_target(arguments: Namespace) -> int:
     is_written = arguments.write and bool(done.steps)
     if is_written:
         path = Path(session.new.path_of(symbol.file))
+        refuse_notebook(path)
         if read_disk(path) != done.before:
             raise UserError(f"{symbol.file} changed during the repair, so nothing was written. Run it again.")
         write_file(path, done.after)
