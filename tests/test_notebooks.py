@@ -78,13 +78,19 @@ def test_a_branch_that_the_data_never_takes_is_named_by_its_cell(repo):
     edit(repo, "# Title", "prices = [1, 2]", "total = 0\nif len(prices) > 9:\n    total = «1→2»")
     result = repo.check(budget=0.1)["cell_3"]
     assert (result["reason"], result["cell"], result["unreached_lines"]) == ("unreached", 3, [3])
-    assert "line 3 of cell 3" in result["message"]
+    assert "line 3 of cell 3. Move it into a function" in result["message"]
 
 
 @pytest.mark.parametrize("cell", ["!rm «a→b».txt", "%%sql\nselect «1→2»"])
 def test_an_edited_shell_line_is_neither_run_nor_passed(repo, cell):
     edit(repo, cell)
     assert "never run" in repo.check(budget=0.1)["cell_1"]["message"]
+
+
+def test_an_import_that_is_there_for_its_effect_is_run(repo):
+    repo.write({"plugin.py": "import builtins\nbuiltins.RATE = 2"})
+    edit(repo, "import plugin", "fee = RATE * «1→2»")
+    assert repo.check(budget=0.1)["cell_2"]["message"] == "cell 2 left fee as 2, now 4"
 
 
 @pytest.mark.long

@@ -80,7 +80,7 @@ REFACTORS = {
     ),
     "the layout of a written file": (
         PANDAS + "import json\ndef f(df):\n    with open('x.json', 'w') as out:\n"
-        "        «json.dump({'n': len(df.dropna()), 'a': 1}, out)→out.write(json.dumps(dict(a=1, n=len(df.dropna()))))»",
+        "        «json.dump({'n': len(df), 'a': 1}, out)→out.write(json.dumps(dict(a=1, n=len(df))))»",
         "no difference in",
     ),
     "groups in no order": (

@@ -63,7 +63,7 @@ def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses
     """A target's differences or the reason that it has no verdict, then its witnesses, and then examples."""
     texts = differences(result) if result else []
     if result and texts and texts[0].tables:
-        yield texts[0].story
+        yield from [texts[0].story] if result.cause else ()  # Otherwise its diagnostic says so, just above.
         yield from texts[0].tables
         yield from dict.fromkeys(text.story for text in texts[1:MOST_ROWS] if text.story != texts[0].story)
     elif result and texts:

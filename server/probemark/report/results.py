@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,11 +48,18 @@ EQUIVALENCES = {
     "wording": "cannot differ in behavior: the edit is only in messages, names, hints or layout",
     "helpers": "not edited itself, and the edited functions that it uses show no difference",
 }
+ADVICE_FOR_FUNCTIONS = re.compile(r"(?<=\. )(If an input can show it, add|Add) `# probemark: example CALL`.*")
+ADVICE_FOR_CELLS = "Move it into a function to have other inputs tried, or review the edit yourself."
 ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
 
 
 def message(result: api.Result) -> str:
     """The whole story of a result in one line."""
+    is_open_cell = result.evidence.cell_edit and result.verdict == "unverified"
+    return ADVICE_FOR_FUNCTIONS.sub(ADVICE_FOR_CELLS, _message(result)) if is_open_cell else _message(result)
+
+
+def _message(result: api.Result) -> str:
     evidence = result.evidence
     tally = evidence.runs.tally if evidence.runs else api.Tally()
     match result.rule, evidence:

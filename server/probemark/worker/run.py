@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import io
 import os
 from _thread import _count as running_threads
 from collections.abc import Callable, Iterator
@@ -385,6 +386,8 @@ def _names_in_scope(module: str, alias: tuple[str, str] | None) -> dict[str, Any
 
 def _display(value: Any) -> str:
     """A value's `repr`, without an address, and shortened if it is a large container."""
+    if type(value) in (io.StringIO, io.BytesIO) and not value.closed:
+        return f"{type(value).__name__}({value.getvalue()!r})"
     if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]
         return f"<{type(value).__name__} object>"
     if type(value) in (list, tuple, dict) and len(StateSnapshot(value).mutable) > 30:

@@ -16,6 +16,7 @@ from probemark.analysis.spoiling import mistakes
 from probemark.analysis.spoiling.demand import Spoil
 from probemark.analysis.spoiling.places import EditedPlace, Trail
 from probemark.analysis.spoiling.swaps import Wanted, is_same_codec
+from probemark.protocol.tables import IMPORTS_LIBRARY
 
 COPIES = frozenset({"list", "dict", "set", "copy", "deepcopy", "tuple", "frozenset"})
 OTHER_CLOCKS = [

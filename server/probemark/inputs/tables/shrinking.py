@@ -8,11 +8,11 @@ from probemark.inputs.recipes.tables import LABELS, Field, Table
 
 EMPTY = 60.0  # A difference on a table without rows is told only if no other shows one.
 ROW, COLUMN, GAP, UNUSUAL_INDEX = 1.0, 1.0, 1.0, 6.0
-MOST_CELLS_TO_TIDY = 16
+MOST_CELLS_TO_TIDY, LONG_TEXT = 16, 20
 
 
 def table_cost(table: Table) -> float:
-    cells = sum(_cell_cost(cell) for item in table.fields for cell in item.cells)
+    cells = sum(_cell_cost(item, cell) for item in table.fields for cell in item.cells)
     labels = UNUSUAL_INDEX * any(item.dtype == LABELS for item in table.fields)
     return (table.rows * ROW or EMPTY) + len(table.fields) * COLUMN + cells + labels
 
@@ -43,13 +43,15 @@ def _without_a_run(count: int) -> Iterator[list[int]]:
         size //= 2
 
 
-def _cell_cost(cell: Any) -> float:
+def _cell_cost(column: Field, cell: Any) -> float:
     if cell is None:
         return GAP
     if isinstance(cell, dt.datetime):
         return 0.3 + 0.1 * bool(cell.hour) + 0.1 * bool(cell.minute or cell.second)
     if isinstance(cell, str):  # A sample's own words read better than `a`.
-        return 0.3 if cell and cell == cell.strip() and len(cell) < 20 else 0.6
+        if not cell or cell != cell.strip() or len(cell) >= LONG_TEXT:
+            return 0.6
+        return 0.2 if cell in column.known else 0.25 if cell in ("a", "b") else 0.3
     return 0.2 + min(len(repr(cell).removesuffix(".0")), 8) / 20 + (0.1 if cell == 0 else 0)
 
 
@@ -59,6 +61,6 @@ def _plainer(column: Field, cell: Any) -> list[Any]:
     if column.kind == "moment":
         return [cell.replace(hour=0, minute=0, second=0)] if cell else [*column.known[:1], dt.datetime(2025, 1, 1)]
     if column.kind == "text":
-        return [*column.known[:1], "a"]
+        return [*column.known[:3], "a", "b"]
     number = float if column.kind == "float" else int
     return [number(1), number(2), *([number(round(cell, 0))] if isinstance(cell, float) and abs(cell) < 1e15 else [])]

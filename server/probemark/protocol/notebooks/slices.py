@@ -10,6 +10,7 @@ from .cells import LINE_END
 from .statements import CELL_MARK, DEFINITIONS, IMPORTS, Statement, statements_of
 
 MOST_CALLS = 3
+OPTIONAL = "try:\n    {}\nexcept Exception:\n    pass"
 
 
 def text_for(text: str, target: str) -> str:
@@ -35,7 +36,14 @@ def text_for(text: str, target: str) -> str:
     }
     lines = LINE_END.split(text)
     wanted = {line for at in kept for line in range(statements[at].first, statements[at].last + 1)}
-    return "\n".join(line if number in wanted else "" for number, line in enumerate(lines, 1))
+    lines = [line if number in wanted else "" for number, line in enumerate(lines, 1)]
+    # An import that nothing names is there for its effect, as one that gives tables more methods is.
+    named = {name for item in statements for name in item.reads | item.reads_later}
+    for item in statements:
+        is_bare = isinstance(item.node, ast.Import) and not any(part.asname for part in item.node.names)
+        if is_bare and item.first not in wanted and item.binds.isdisjoint(named):
+            lines[item.first - 1] = f"exec({OPTIONAL.format(ast.unparse(item.node))!r})"
+    return "\n".join(lines)
 
 
 def statements_binding(text: str, names: Iterable[str]) -> list[str]:
