@@ -7,7 +7,7 @@ import pytest
 
 from probemark.inputs.recipes.recipe import case_of
 from probemark.inputs.recipes.render import InputScope, render
-from probemark.inputs.recipes.tables import Field, Table, file_text, table_node, table_of
+from probemark.inputs.recipes.tables import Field, TableRecipe, file_text, table_node, table_of
 from probemark.inputs.tables.making import TableMaker
 from probemark.inputs.tables.samples import read_sample, table_in_file
 from probemark.inputs.tables.shrinking import simpler_tables
@@ -40,7 +40,7 @@ def built(table):
 
 @pytest.mark.parametrize("kind", ["pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame"])
 def test_a_table_survives_being_built_and_sampled(kind):
-    for table in variations(Table(kind, FIELDS)):
+    for table in variations(TableRecipe(kind, FIELDS)):
         content = built(table)
         assert (content.kind, content.rows) == (kind, table.rows)
         if table.rows:
@@ -53,7 +53,7 @@ def test_a_table_survives_being_built_and_sampled(kind):
 
 @pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.csv", ";"), ("a.json", ",")])
 def test_a_file_survives_being_written_and_read(name, separator):
-    for table in variations(Table("file", FIELDS[:3], name, separator)):
+    for table in variations(TableRecipe("file", FIELDS[:3], name, separator)):
         if table.rows and len(table.fields) > 1:
             read = table_in_file(name, file_text(table))
             assert [item.cells for item in read.fields] == [item.cells for item in table.fields]

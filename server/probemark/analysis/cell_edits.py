@@ -40,8 +40,9 @@ class _Cells:
         """A statement means something else once a name that it reads is imported from elsewhere, or not defined."""
         origins = {}
         for other in self.statements:
-            for name in other.binds & (item.reads | item.reads_later) if other.last < item.first else ():
-                origins[name] = _origin(other.node, name) if isinstance(other.node, IMPORTS) else ""
+            if other.last < item.first:
+                for name in other.binds & (item.reads | item.reads_later):
+                    origins[name] = _origin(other.node, name) if isinstance(other.node, IMPORTS) else ""
         return ast.dump(item.node), tuple(sorted(origins.items()))
 
     def within(self, stretch: Stretch) -> list[Statement]:

@@ -22,7 +22,7 @@ Sample = dict[str, Any]  # The arguments of one call by name, as `worker.tables.
 
 
 @dataclass(frozen=True)
-class TableColumn:
+class ContentColumn:
     """Its name and its cells are Python text. A moment is its quoted ISO form, and a missing value is `MISSING`."""
 
     name: str
@@ -34,7 +34,7 @@ class TableColumn:
 @dataclass(frozen=True)
 class TableContent:
     kind: str  # Such as `pandas.DataFrame`, `numpy.ndarray` or `csv`.
-    columns: tuple[TableColumn, ...]  # An index comes first. One that only counts from 0 is left out.
+    columns: tuple[ContentColumn, ...]  # An index comes first. One that only counts from 0 is left out.
     rows: int
     traits: str = ""  # What else tells two apart: an array's shape, or the name that the columns have together.
     rest: str = ""  # A digest of the cells that the columns leave out.
@@ -62,7 +62,7 @@ def table_in(view: View) -> TableContent | None:
     kind, rows, traits, rest, *parts = view[2]
     if not all(isinstance(part, list) and isinstance(part[2], list) and len(part[2]) >= 2 for part in parts):
         return None
-    columns = (TableColumn(texts[0], texts[1], tuple(texts[2:]), role == "index") for _, role, texts in parts)
+    columns = (ContentColumn(texts[0], texts[1], tuple(texts[2:]), role == "index") for _, role, texts in parts)
     return TableContent(kind, tuple(columns), int(rows), traits, rest)
 
 

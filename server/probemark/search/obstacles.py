@@ -9,7 +9,7 @@ from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.runtime.loaded_module import ImportFailure
 from probemark.source.gaps import Unreadable
-from probemark.source.notebooks import Damaged
+from probemark.source.notebooks import UnreadableNotebook
 from probemark.source.source_file import Location
 from probemark.source.syntax import Unparsable
 
@@ -56,7 +56,7 @@ class Obstacle:
     def of_syntax(symbol: Symbol, error: Unparsable, in_baseline: bool = False) -> Obstacle:
         if isinstance(error, Unreadable):
             return Obstacle("unreadable", symbol, in_baseline, is_new=True, text=error.text)
-        if isinstance(error, Damaged):
+        if isinstance(error, UnreadableNotebook):
             return Obstacle("damaged-notebook", symbol, in_baseline, is_new=not in_baseline, text=error.text)
         kind: ObstacleKind = "too-large" if error.past_limit else "syntax-error"
         is_new = not in_baseline and not error.past_limit

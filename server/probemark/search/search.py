@@ -22,7 +22,7 @@ from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.proposer import Proposer
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Rendered, Trial, as_trials
-from probemark.search.tables.sampling import sample_tables
+from probemark.search.table_sampling import sample_tables
 from probemark.search.tally import CommonFailure, Tally
 from probemark.search.target import LoadedTarget
 from probemark.search.worlds.entries import entry_key

@@ -12,7 +12,7 @@ HAS_MARKER = re.compile(rb"^# ?%%(\s|$)", re.MULTILINE)
 HAS_MAIN_GUARD = re.compile(rb"^if __name__ ==", re.MULTILINE)
 
 
-class Damaged(Unparsable):
+class UnreadableNotebook(Unparsable):
     """A notebook that cannot be read. `text` says why."""
 
 
@@ -36,7 +36,7 @@ def require_intact(file: str, source: bytes) -> None:
         if is_notebook(file):
             notebook_source(source)
     except DamagedNotebook as error:
-        raise Damaged(1, str(error)) from None
+        raise UnreadableNotebook(1, str(error)) from None
 
 
 @functools.lru_cache(maxsize=16)

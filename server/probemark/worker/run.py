@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import io
 import os
 from _thread import _count as running_threads
 from collections.abc import Callable, Iterator
@@ -16,12 +15,13 @@ from ..protocol.observation import Failure, Hits, Observation, Outcome
 from ..protocol.replies import CallReply
 from ..protocol.requests import RunRequest
 from ..protocol.running import Call
-from ..protocol.tables import IMPORTS_LIBRARY, Sample
+from ..protocol.tables import Sample
 from ..protocol.views import REJECTED, UNSEEN, View
 from ..protocol.world import uses_world
 from .introspection.namespaces import namespace_of
 from .observing.abilities import abilities_of
 from .observing.counters import UNLIMITED, CalleeTracker, StepLimitReached, exported_pairs, orderings, repeats
+from .observing.display import display
 from .observing.failure import INPUT_FILE, failure_of
 from .observing.lazy import runs_later, settle
 from .observing.line_trace import LineTracer
@@ -30,9 +30,9 @@ from .observing.snapshot import ATOMS, StateSnapshot, shared_parts
 from .observing.view import Drained, Scrubber, Viewer, changes, exception_name
 from .observing.wide_view import WideViewer
 from .sandbox import Sandbox, WorldState
-from .tables import watch as tables
 from .tables.reading import table_class
 from .tables.sampling import Sampler
+from .tables.watch import TableWatch, run_if_lazy
 from .world.fake_clock_and_random import real_sleep
 from .world.guard import is_importing
 from .world_watch import WorldWatch, is_plumbing, is_simulated
@@ -63,10 +63,10 @@ class InputRunner:
         self._world: WorldWatch | None = None  # The present input's, if services are simulated for it.
         self._wide_viewers: list[WideViewer] | None = None  # The present input's. None if it is observed as version 1.
         self._steps = request.steps  # That the present input may take.
-        self._module_uses_tables = tables.is_in_use(sandbox.importer, self._names.get("__file__", ""))
         root = sandbox.importer.root.rstrip(os.sep)
         project = [(root, "<project>")] if root else []
         self._scrub = Scrubber([(sandbox.guard.folder, "<scratch>"), *project, *self._setup.scrub])
+        self._tables = TableWatch(sandbox.importer, self._names.get("__file__", ""), self._scrub)
         system.on_time_limit(self._interrupt)
 
     def run(self, call: Call) -> CallReply:
@@ -147,13 +147,10 @@ class InputRunner:
         if self._world:
             watched = tuple(name for name in watched if not is_simulated(names.get(name)))
             self._world.simulation.begin_call()
-        observation.has_table_input = not call.as_version_1 and IMPORTS_LIBRARY.search(call.setup) is not None
-        uses_tables = not call.as_version_1 and (
-            observation.has_table_input or tables.is_in_use(self._sandbox.importer)
-        )
+        uses_tables = self._tables.begin(call, observation)
         if call.show and uses_tables:
             given = {name: item for name, item in names.items() if item is not self._names.get(name)}
-            observation.given_tables = tables.given_tables(given, given_files, self._scrub)
+            self._tables.note_given(observation, given, given_files)
         before = {name: StateSnapshot(names[name]) for name in watched if name in names}
         variables = self._variables_in_world() if self._world else self._plain_variables
         variables.remember()
@@ -166,7 +163,7 @@ class InputRunner:
         behavior.output = self._scrub(self._sandbox.take_output())
         behavior.effects = self._effects(threads, world, call.as_version_1)
         if uses_tables and behavior.effects:
-            tables.note_written(behavior, self._sandbox.files_since(world), self._scrub)
+            self._tables.note_written(observation, self._sandbox.files_since(world))
         observation.is_blocked = self._guard.blocked > 0 or bool(observation.unsimulated)
         called = self._counters.take_hits()
         hits.call, hits.repeats = list(called), repeats(called)
@@ -192,8 +189,7 @@ class InputRunner:
         has_later_effect = any(effect.kind not in KINDS_IN_VERSION_1 for effect in behavior.effects)
         viewers = self._wide_viewers or []
         has_seen_more = any(viewer.has_seen_more for viewer in viewers) or bool(behavior.written)
-        has_table = observation.has_table_input or behavior.written or any(viewer.has_seen_table for viewer in viewers)
-        observation.works_on_tables = bool(has_table) or (uses_tables and self._module_uses_tables)
+        observation.works_on_tables |= any(viewer.has_seen_table for viewer in viewers)
         has_other_world = world is not None or self._files.has_served_call or observation.world is not None
         observation.is_beyond_version_1 = has_other_world or has_later_effect or has_seen_more
         return observation
@@ -204,7 +200,7 @@ class InputRunner:
         if self._world and (plain := self._world.simulation.plain(value)) is not value:
             return plain
         if self._wide_viewers is not None:
-            tables.run_if_lazy(value)
+            run_if_lazy(value)
             is_own = type(result) not in ATOMS and self._sandbox.importer.is_project_class(type(result))
             observation.abilities = abilities_of(result, is_own, observation)
         return value
@@ -334,7 +330,7 @@ class InputRunner:
         hits_before = len(self._counters.hits)
         if isinstance(value, int) and value.bit_length() > 6000:
             return Outcome("returns", f"an integer of {value.bit_length()} bits")
-        shown = self._read_member(lambda: [_display(value)], "")  # Anything but a list says that it failed.
+        shown = self._read_member(lambda: [display(value)], "")  # Anything but a list says that it failed.
         del self._counters.hits[hits_before:]
         if not isinstance(shown, list):
             return Outcome("returns", f"<{type(value).__name__}>")
@@ -382,16 +378,3 @@ def _names_in_scope(module: str, alias: tuple[str, str] | None) -> dict[str, Any
             member = next(vars(cls)[new_rest[-1]] for cls in names[new_top].__mro__ if new_rest[-1] in vars(cls))
             setattr(names[new_top], old_rest[-1], member)
     return names
-
-
-def _display(value: Any) -> str:
-    """A value's `repr`, without an address, and shortened if it is a large container."""
-    if type(value) in (io.StringIO, io.BytesIO) and not value.closed:
-        return f"{type(value).__name__}({value.getvalue()!r})"
-    if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]
-        return f"<{type(value).__name__} object>"
-    if type(value) in (list, tuple, dict) and len(StateSnapshot(value).mutable) > 30:
-        import reprlib  # Shared parts can unfold to any size.
-
-        return reprlib.repr(value)
-    return repr(value)

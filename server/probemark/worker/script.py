@@ -23,7 +23,7 @@ from ..protocol import replies, requests
 from ..protocol.observation import Observation
 from ..protocol.running import Call, RunnerSetup
 from ..protocol.world import POSTGRES_VARIABLE, WORLD_SECONDS, Application, PostgresServer
-from .importing.notebook import Notebook
+from .importing.notebook import ImportedNotebook
 from .observing.lazy import settle
 from .sandbox import Sandbox
 from .serve import Worker
@@ -81,7 +81,10 @@ def _names_for_debugging(root: str, project: Project) -> dict[str, Any]:
     module, file = project["modules"][0]
     if "notebook" not in project:
         return dict(vars(importlib.import_module(module)))
-    notebook, names = Notebook(os.path.join(root, file), project["notebook"]["only_for"], {}), {"__name__": module}
+    notebook, names = (
+        ImportedNotebook(os.path.join(root, file), project["notebook"]["only_for"], {}),
+        {"__name__": module},
+    )
     with open(notebook.path, "rb") as opened:
         exec(notebook.needed_text(notebook.source_of(opened.read())), names)
     return names

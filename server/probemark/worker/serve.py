@@ -21,7 +21,7 @@ from ..protocol.running import Replacement
 from ..protocol.wire import decode_request, encode
 from .describing.describe import Describer
 from .importing.instrument import GENERIC_CLASS, LiveFunctions, swap_in_counters
-from .importing.notebook import Notebook
+from .importing.notebook import ImportedNotebook
 from .importing.patch import Patcher
 from .importing.reads import ReadsReporter
 from .observing.counters import UNLIMITED
@@ -156,7 +156,7 @@ class Worker:
         sandbox, project, exception = self._sandbox, request.project, None
         self._pause_at, self._ballast = request.pause_at, _shift_addresses(request.layout)
         if request.only_for:
-            self._importer.notebook = Notebook(request.path, request.only_for, request.cells)
+            self._importer.notebook = ImportedNotebook(request.path, request.only_for, request.cells)
         if project:
             sandbox.move_to(project.folder or sandbox.guard.folder)
             self._importer.enter_project(project, request.module, request.path)

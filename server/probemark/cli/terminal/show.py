@@ -43,8 +43,9 @@ def show_result(result: api.Result) -> None:
     say(verdict_label(result.verdict), place, (result.target, "bold"), (through, "dim"))
     first, *others = stories(result)
     say(INDENT, first)
-    for text in differences(result)[:1] if not result.cause else ():
-        show_tables(text.tables)
+    if not result.cause:
+        for text in differences(result)[:1]:
+            show_tables(text.tables)
     for story in others:
         say(INDENT, story)
     if result.verdict == "changed" and result.unreached_lines:

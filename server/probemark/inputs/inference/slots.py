@@ -13,12 +13,12 @@ from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.inference.guess import DATABASE_ROW, Guesser
 from probemark.inputs.inference.mined_examples import MinedExamples
 from probemark.inputs.inference.naming import documented_kinds
+from probemark.inputs.inference.table_slots import TableSlots
 from probemark.inputs.inference.usage import Usage
 from probemark.inputs.inference.usage_reader import read_usage
 from probemark.inputs.recipes.recipe import Guesswork, Name, Node, Parameter, Shape, Signature
 from probemark.inputs.recipes.render import OPERATORS
 from probemark.inputs.recipes.shapes import ANY, adopt, options_of, shape_of, union, with_guesswork
-from probemark.inputs.tables.slots import TableSlots
 from probemark.inputs.values.untyped import INT_ELEMENT, MIXED
 from probemark.source.outline import Unit
 

@@ -47,7 +47,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableRecipe:
     kind: str  # A `TableContent.kind`, or `file`.
     fields: tuple[Field, ...]
     file: str = ""
@@ -67,17 +67,17 @@ class Table:
         """Whether its columns have names, and can come and go."""
         return self.kind.endswith(("Frame", "file"))
 
-    def having(self, fields: Iterable[Field]) -> Table:
+    def having(self, fields: Iterable[Field]) -> TableRecipe:
         return replace(self, fields=tuple(fields))
 
-    def with_field(self, at: int, new: Field) -> Table:
+    def with_field(self, at: int, new: Field) -> TableRecipe:
         return self.having(new if index == at else item for index, item in enumerate(self.fields))
 
-    def with_cell(self, at: int, row: int, value: Any) -> Table:
+    def with_cell(self, at: int, row: int, value: Any) -> TableRecipe:
         cells = self.fields[at].cells
         return self.with_field(at, self.fields[at].holding((*cells[:row], value, *cells[row + 1 :])))
 
-    def with_rows(self, rows: Sequence[int]) -> Table:
+    def with_rows(self, rows: Sequence[int]) -> TableRecipe:
         """The table with these of its rows, in this order. Labels stay distinct."""
         is_repeated = len(set(rows)) < len(rows)
         kept = (item for item in self.fields if not (is_repeated and item.dtype == LABELS))
@@ -95,20 +95,20 @@ class Table:
 class TableForm(Form):
     """A form that knows the table which it makes."""
 
-    table: Table = field(kw_only=True)
+    table: TableRecipe = field(kw_only=True)
     is_text: bool = False  # For a file: whether it is passed as a `str`.
 
 
-def table_node(table: Table, guesswork: Guesswork = Guesswork.STATED, is_text: bool = False) -> Node:
+def table_node(table: TableRecipe, guesswork: Guesswork = Guesswork.STATED, is_text: bool = False) -> Node:
     return Node("form", _form_of(table, is_text), (), Shape("table", guesswork=guesswork))
 
 
-def with_table(node: Node, table: Table) -> Node:
+def with_table(node: Node, table: TableRecipe) -> Node:
     """A copy of a table's node with another content."""
     return node.holding(_form_of(table, node.value.is_text))
 
 
-def table_of(node: Node) -> Table | None:
+def table_of(node: Node) -> TableRecipe | None:
     return node.value.table if isinstance(node.value, TableForm) else None
 
 
@@ -116,19 +116,19 @@ def has_table(node: Node) -> bool:
     return next(tables_in(node), None) is not None
 
 
-def tables_in(node: Node) -> Iterator[tuple[Path, Node, Table]]:
+def tables_in(node: Node) -> Iterator[tuple[Path, Node, TableRecipe]]:
     """Each table in a recipe, with its path and its node."""
     return ((path, part, table) for path, part in walk(node) if (table := table_of(part)))
 
 
-def folder_node(name: str, tables: Iterable[Table], guesswork: Guesswork, is_text: bool) -> Node:
+def folder_node(name: str, tables: Iterable[TableRecipe], guesswork: Guesswork, is_text: bool) -> Node:
     """The path of a folder that holds these files."""
     files = (table_node(replace(table, file=posixpath.join(name, table.file)), guesswork) for table in tables)
     written = Form(repr(name)) if is_text else Form(f"$a({name!r})", (PATH,))
     return Node("form", written, tuple(files), Shape("folder", guesswork=guesswork))
 
 
-def _form_of(table: Table, is_text: bool) -> TableForm:
+def _form_of(table: TableRecipe, is_text: bool) -> TableForm:
     if table.kind != "file":
         writer = {"pandas": _PandasWriter, "polars": _PolarsWriter, "numpy": _NumpyWriter}[table.library](table)
         return TableForm(writer.expression(), tuple(writer.names), mutable=True, table=table)
@@ -138,7 +138,7 @@ def _form_of(table: Table, is_text: bool) -> TableForm:
     return TableForm(name if is_text else f"$a({name})", (PATH,), statements, table=table, is_text=is_text)
 
 
-def file_text(table: Table) -> str:
+def file_text(table: TableRecipe) -> str:
     names = [item.name for item in table.fields]
     rows = list(zip(*([_as_written(item, cell) for cell in item.cells] for item in table.fields), strict=True))
     if table.file.lower().endswith((".csv", ".tsv")):
@@ -165,7 +165,7 @@ def _quoted(value: Any) -> str:
 class _TableWriter:
     """`$a` is the library."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TableRecipe) -> None:
         self.names = [Name(table.library, "")]
         self._table, self._columns = table, [item for item in table.fields if not item.is_index]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from probemark import tuning
 from probemark.inputs.recipes.recipe import Node, Shape
-from probemark.inputs.recipes.tables import LABELS, Field, Table, table_of, with_table
+from probemark.inputs.recipes.tables import LABELS, Field, TableRecipe, table_of, with_table
 from probemark.inputs.tables.cells import PLAIN_TEXTS, Cells
 from probemark.inputs.values.source_constants import SourceConstants
 
@@ -27,7 +27,7 @@ class TableMaker:
         """A new value with the columns of one of the slot's."""
         return self._refilled(self.accepted.get(slot) or self._rng.choice(slot.values))
 
-    def filled(self, table: Table, rows: int = 0) -> Table:
+    def filled(self, table: TableRecipe, rows: int = 0) -> TableRecipe:
         """New rows, or some of those that it has. With `rows`, so many, and without gaps."""
         rng = self._rng
         is_aligned = not table.has_columns and rng.random() < tuning.SAME_LENGTH_CHANCE
@@ -43,7 +43,7 @@ class TableMaker:
         fields = (item for item in table.fields if item.dtype != LABELS)
         return table.having(item.holding(self._column(table, item, count, has_gaps)) for item in fields)
 
-    def varied(self, table: Table, peers: tuple[Any, ...] = ()) -> Table:
+    def varied(self, table: TableRecipe, peers: tuple[Any, ...] = ()) -> TableRecipe:
         """The table after one random change. `peers` are the input's other values."""
         rng = self._rng
         if not table.rows:
@@ -59,7 +59,7 @@ class TableMaker:
             return table if column.dtype == LABELS else table.with_cell(at, row, self._cells.one(column))
         return rng.choice(list(self._column_changes(table, at, row)))()
 
-    def each_change(self, table: Table) -> Iterator[Table]:
+    def each_change(self, table: TableRecipe) -> Iterator[TableRecipe]:
         """One table for each way to break it, on the columns that the code names. Those near the edit come first."""
         if table.rows:
             yield from (change() for change in self._whole_changes(table))
@@ -76,7 +76,7 @@ class TableMaker:
     def _weight(self, column: Field) -> float:
         return tuning.COLUMN_WEIGHTS[self._constants.tier_of("text", column.name)]
 
-    def _column(self, table: Table, column: Field, count: int, has_gaps: bool) -> list[Any]:
+    def _column(self, table: TableRecipe, column: Field, count: int, has_gaps: bool) -> list[Any]:
         rng = self._rng
         is_unique = (column.is_unique and column.kind != "float") or column.is_index
         is_unique = rng.random() < tuning.UNIQUE_COLUMN_CHANCES["like its sample" if is_unique else "other"]
@@ -114,7 +114,7 @@ class TableMaker:
         fallback = self._cells.one(column) if largest is None else self._cells.as_number(column, largest + 1)
         return next((value for value in drawn if value not in cells), fallback)
 
-    def _whole_changes(self, table: Table) -> Iterator[Callable[[], Table]]:
+    def _whole_changes(self, table: TableRecipe) -> Iterator[Callable[[], TableRecipe]]:
         rng, rows = self._rng, list(range(table.rows))
         row = rng.choice(rows)
         yield lambda: table.with_rows([*rows, row])
@@ -130,7 +130,7 @@ class TableMaker:
             labels = Field(None, "int", tuple(rng.sample(range(len(rows) + 2), len(rows))), LABELS, is_index=True)
             yield lambda: table.having([labels, *table.fields])
 
-    def _with_near_duplicate(self, table: Table, row: int) -> Table:
+    def _with_near_duplicate(self, table: TableRecipe, row: int) -> TableRecipe:
         """With a row that repeats another's keys and moments, and has other numbers."""
         longer = table.with_rows([*range(table.rows), row])
         for at, column in enumerate(longer.fields):
@@ -138,13 +138,13 @@ class TableMaker:
                 longer = longer.with_cell(at, table.rows, self._unused(column, column.cells))
         return longer
 
-    def _column_changes(self, table: Table, at: int, row: int) -> Iterator[Callable[[], Table]]:
+    def _column_changes(self, table: TableRecipe, at: int, row: int) -> Iterator[Callable[[], TableRecipe]]:
         column, cells = table.fields[at], table.fields[at].cells
 
-        def with_cell(value: Any, where: int = row) -> Callable[[], Table]:
+        def with_cell(value: Any, where: int = row) -> Callable[[], TableRecipe]:
             return lambda: table.with_cell(at, where, value)
 
-        def with_cells(values: Any) -> Callable[[], Table]:
+        def with_cells(values: Any) -> Callable[[], TableRecipe]:
             return lambda: table.with_field(at, column.holding(values))
 
         if table.may_miss(column):

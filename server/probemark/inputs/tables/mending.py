@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from probemark.inputs.recipes.tables import CellKind, Field, Table
+from probemark.inputs.recipes.tables import CellKind, Field, TableRecipe
 from probemark.inputs.tables.vocabulary import KINDS_BY_NAME
 from probemark.protocol.observation import Failure
 
@@ -13,7 +13,7 @@ OTHER_KINDS: tuple[CellKind, ...] = ("text", "float", "moment", "int", "bool")
 LACKS_COLUMN = ("KeyError", "ColumnNotFoundError", "UndefinedVariableError")
 
 
-def mended(table: Table, failure: Failure) -> Iterator[Table]:
+def mended(table: TableRecipe, failure: Failure) -> Iterator[TableRecipe]:
     """Tables without rows, whose columns may suit the code better. The likeliest come first."""
     table, text = table.with_rows([]), failure.text
     if table.has_columns and (failure.error in LACKS_COLUMN or "object has no attribute" in text):

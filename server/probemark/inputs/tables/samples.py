@@ -13,8 +13,8 @@ from typing import Any
 
 from probemark.inputs.recipes.literals import read_value
 from probemark.inputs.recipes.recipe import Guesswork, Node, pair
-from probemark.inputs.recipes.tables import CellKind, Field, Table, folder_node, table_node
-from probemark.protocol.tables import DATE, MISSING, TableColumn, TableContent, table_in
+from probemark.inputs.recipes.tables import CellKind, Field, TableRecipe, folder_node, table_node
+from probemark.protocol.tables import DATE, MISSING, ContentColumn, TableContent, table_in
 
 MOST_ROWS, MOST_COLUMNS, MOST_EXAMPLE_CELLS = 100, 60, 400
 FEWEST_FOR_UNIQUE = 3
@@ -54,7 +54,7 @@ def read_sample(exported: Any) -> Node | None:
     return None
 
 
-def table_in_file(name: str, text: str) -> Table | None:
+def table_in_file(name: str, text: str) -> TableRecipe | None:
     """The first rows of a CSV file, or of a JSON file of records. `text` may be only its start."""
     with contextlib.suppress(ValueError, csv.Error, RecursionError):
         if name.lower().endswith((".csv", ".tsv")):
@@ -67,7 +67,7 @@ def table_in_file(name: str, text: str) -> Table | None:
             columns = {key: [record.get(key) for record in records] for record in records for key in record}
         if 0 < len(columns) <= MOST_COLUMNS and any(columns.values()):
             fields = (field_of(title, cells) for title, cells in columns.items())
-            return _shortened(Table("file", tuple(fields), name, separator))
+            return _shortened(TableRecipe("file", tuple(fields), name, separator))
     return None
 
 
@@ -87,7 +87,7 @@ def field_of(name: Any, cells: Sequence[Any], dtype: str = "") -> Field:
     )
 
 
-def _of_content(content: TableContent) -> Table:
+def _of_content(content: TableContent) -> TableRecipe:
     """Raises ValueError for one without columns. Those whose cells cannot be written are left out."""
     fields = []
     for column in content.columns[:MOST_COLUMNS]:
@@ -96,10 +96,10 @@ def _of_content(content: TableContent) -> Table:
     is_matrix = content.traits.startswith("the shape")
     if all(item.is_index for item in fields) or (is_matrix and len(fields[0].cells) != content.rows):
         raise ValueError
-    return _shortened(Table(content.kind, tuple(fields), is_matrix=is_matrix))
+    return _shortened(TableRecipe(content.kind, tuple(fields), is_matrix=is_matrix))
 
 
-def _of_column(column: TableColumn) -> Field:
+def _of_column(column: ContentColumn) -> Field:
     dtype, categories = column.dtype, ()
     cells = [_cell(text, dtype) for text in column.cells]
     if listed := re.search(r"(?:category |categories=)(\[.*\])", dtype):
@@ -125,7 +125,7 @@ def _cell(text: str, dtype: str) -> Any:
     return dt.timedelta(seconds=float(value[:-1])) if dtype.startswith(("timedelta", "Duration")) else value
 
 
-def _shortened(table: Table) -> Table:
+def _shortened(table: TableRecipe) -> TableRecipe:
     return table.with_rows(range(min(table.rows, max(MOST_EXAMPLE_CELLS // len(table.fields), 3))))
 
 

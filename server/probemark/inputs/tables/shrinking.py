@@ -4,20 +4,20 @@ import datetime as dt
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.inputs.recipes.tables import LABELS, Field, Table
+from probemark.inputs.recipes.tables import LABELS, Field, TableRecipe
 
 EMPTY = 60.0  # A difference on a table without rows is told only if no other shows one.
 ROW, COLUMN, GAP, UNUSUAL_INDEX = 1.0, 1.0, 1.0, 6.0
 MOST_CELLS_TO_TIDY, LONG_TEXT = 16, 20
 
 
-def table_cost(table: Table) -> float:
+def table_cost(table: TableRecipe) -> float:
     cells = sum(_cell_cost(item, cell) for item in table.fields for cell in item.cells)
     labels = UNUSUAL_INDEX * any(item.dtype == LABELS for item in table.fields)
     return (table.rows * ROW or EMPTY) + len(table.fields) * COLUMN + cells + labels
 
 
-def simpler_tables(table: Table) -> Iterator[Table]:
+def simpler_tables(table: TableRecipe) -> Iterator[TableRecipe]:
     """With fewer rows, with fewer columns, and once it is small, with plainer cells."""
     for kept in _without_a_run(table.rows):
         yield table.with_rows(kept)

@@ -33,8 +33,9 @@ class Document:
         """The edits, each in its cell if this is a notebook."""
         own = self.version if self.version != NOT_OPEN else None
         by_text: dict[tuple[str, int | None], list[types.TextEdit]] = {} if self.notebook else {(self.uri, own): edits}
-        for cell, edit in self.notebook.edits_by_cell(edits) if self.notebook else ():
-            by_text.setdefault((cell.uri, cell.version), []).append(edit)
+        if self.notebook:
+            for cell, edit in self.notebook.edits_by_cell(edits):
+                by_text.setdefault((cell.uri, cell.version), []).append(edit)
         if not is_versioned:
             return types.WorkspaceEdit(changes={uri: changes for (uri, _), changes in by_text.items()})
         return types.WorkspaceEdit(

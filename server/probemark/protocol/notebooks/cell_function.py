@@ -40,7 +40,9 @@ class CellFunction:
         if self.shows:
             line, column = body[own[-1].first].encode(), own[-1].node.col_offset
             body[own[-1].first] = f"{line[:column].decode()}{SHOWN_VARIABLE} = {line[column:].decode()}"
-        results = [f"{name!r}: {name}" for name in self.results] + [f"{SHOWN!r}: {SHOWN_VARIABLE}"] * self.shows
+        results = [f"{name!r}: {name}" for name in self.results]
+        if self.shows:
+            results.append(f"{SHOWN!r}: {SHOWN_VARIABLE}")
         return "\n".join(
             [
                 *("" if number in plain else line for number, line in enumerate(lines, 1)),

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from probemark.protocol.tables import TableColumn, TableContent, are_close
+from probemark.protocol.tables import ContentColumn, TableContent, are_close
 
 PRINTED_TOLERANCE = 1e-9  # A cell that differs by less is marked only if no other differs.
 
@@ -38,7 +38,7 @@ def match_of(old: TableContent, new: TableContent) -> Match:
     return Match(columns, rows, clear or cells)
 
 
-def title_of(column: TableColumn) -> str:
+def title_of(column: ContentColumn) -> str:
     """A column's name without its quotes."""
     if column.name == "None":
         return "index" if column.is_index else "value"

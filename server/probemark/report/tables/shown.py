@@ -91,8 +91,11 @@ def _laid_out(title: str, table: TableContent, marked: Set[Cell], typed: Set[int
     rows = _few(len(whole), {row for row, _ in marked}, MOST_ROWS)
     columns = _few(len(table.columns), {column for _, column in marked}, MOST_COLUMNS)
     names = (title_of(table.columns[at]) + (f" ({table.columns[at].dtype})" if at in typed else "") for at in columns)
-    parts = [f"{len(rows)} of {plural(table.rows, 'row')}"] * (len(rows) < table.rows) + ["no rows"] * (not table.rows)
-    parts += [f"{len(columns)} of {len(table.columns)} columns"] * (len(columns) < len(table.columns))
+    parts = [] if table.rows else ["no rows"]
+    if len(rows) < table.rows:
+        parts.append(f"{len(rows)} of {plural(table.rows, 'row')}")
+    if len(columns) < len(table.columns):
+        parts.append(f"{len(columns)} of {len(table.columns)} columns")
     places = {HEADER: HEADER} | {row: at for at, row in enumerate(rows)}
     return ShownTable(
         f"{title} ({', '.join(parts)})" if parts else title,

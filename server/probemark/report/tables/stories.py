@@ -102,7 +102,7 @@ def _of_columns(old: TableContent, new: TableContent, match: Match, are_indexes:
         yield f"renames {title_of(lost[0])} to {title_of(gained[0])}"
     elif lost or gained:
         parts = (
-            f"{verb} the column{'s' * (len(side) > 1)} {clip(', '.join(map(title_of, side)))}"
+            f"{verb} the column{'s' if len(side) > 1 else ''} {clip(', '.join(map(title_of, side)))}"
             for verb, side in (("loses", lost), ("gains", gained))
             if side
         )

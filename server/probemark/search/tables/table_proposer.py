@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from probemark import tuning
 from probemark.inputs.generation.builder import Builder
 from probemark.inputs.recipes.recipe import Guesswork, Node, replaced
-from probemark.inputs.recipes.shapes import options_of
+from probemark.inputs.recipes.shapes import ANY, options_of
 from probemark.inputs.recipes.tables import has_table, tables_in, with_table
 from probemark.inputs.tables.mending import mended
 from probemark.search.sides.trial import Trial
@@ -47,7 +47,7 @@ class TableProposer:
             self._has_worked = True
             self._waiting.clear()
         for _, node, _ in tables_in(case):
-            for slot in options_of(node.slot) if node.slot else ():
+            for slot in options_of(node.slot or ANY):
                 if slot.kind == "table" and slot.guesswork > Guesswork.STATED:
                     self._maker.accepted.setdefault(slot, node)
 

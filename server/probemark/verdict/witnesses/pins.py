@@ -155,7 +155,7 @@ def shown_table(table: TableContent, with_dtypes: bool = False) -> str:
     for item in table.columns:
         name = item.name.strip("'") if item.name != "None" else "index" if item.is_index else ""
         label = f"{name} {item.dtype}".strip() if with_dtypes else name
-        cells = [*item.cells[:MOST_SHOWN_CELLS], *["..."] * (table.rows > MOST_SHOWN_CELLS)]
+        cells = [*item.cells[:MOST_SHOWN_CELLS], "..."] if table.rows > MOST_SHOWN_CELLS else item.cells
         columns.append(f"{label}: [{', '.join(cells)}]" if label else f"[{', '.join(cells)}]")
     return f"{table.kind.rpartition('.')[2]}({', '.join(filter(None, [*columns, table.traits]))})"
 

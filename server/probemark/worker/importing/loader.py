@@ -22,7 +22,7 @@ from ...protocol.requests import ProjectPaths
 from ...protocol.running import UnitPosition
 from ..introspection.namespaces import EXECUTED
 from .instrument import compile_with_counters
-from .notebook import Notebook
+from .notebook import ImportedNotebook
 from .patch import Patcher
 from .version_files import VersionFiles
 
@@ -50,7 +50,7 @@ class Importer:
         self.loaded: dict[str, LoadedFile] = {}
         self.unreported: set[str] = set()  # Those of `loaded` that the pool has not heard of.
         self.patcher: Patcher | None = None
-        self.notebook: Notebook | None = None
+        self.notebook: ImportedNotebook | None = None
         self.before_module: Callable[[ModuleType, str], None] = lambda module, path: None
         self.unguarded: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self._code_cache = code_cache

@@ -23,7 +23,7 @@ class IdleShell:
         raise RuntimeError(f"{command} is not run in a check, so what it gives is unknown")
 
 
-class Notebook:
+class ImportedNotebook:
     def __init__(self, path: str, target: str, cells: dict[str, dict[str, Any]]) -> None:
         """`cells` has the fields of the target's `CellFunction` by a version's digest. The last is the default."""
         self.path, self._target, self._cells = path, target, cells
@@ -47,6 +47,6 @@ class Notebook:
         for item in statements_of(code):
             missing, bound = missing | ((item.reads | item.reads_later) - bound), bound | item.binds
         made = dict(names)
-        for statement in statements_binding(self._text, missing) if missing else ():
+        for statement in statements_binding(self._text, missing):
             exec(statement, made)
         names.update({name: made[name] for name in missing if name in made})

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ...protocol.tables import LIBRARIES, MISSING, TableColumn, TableContent
+from ...protocol.tables import LIBRARIES, MISSING, ContentColumn, TableContent
 
 MOST_CELLS = 20_000  # Those beyond are only hashed.
 MOST_ARRAY_COLUMNS = 50
@@ -50,7 +50,7 @@ def content_of(kind: str, columns: list[LiveColumn], rows: int, scrub: Scrub, tr
     """An empty table's dtypes are left out, since each way to get one gives others."""
     shown = MOST_CELLS // max(len(columns), 1)
     kept = (
-        TableColumn(repr(name), dtype if rows else "", tuple(_text(item, scrub) for item in values[:shown]), is_index)
+        ContentColumn(repr(name), dtype if rows else "", tuple(_text(item, scrub) for item in values[:shown]), is_index)
         for name, dtype, values, is_index in columns
     )
     beyond = [column.values[shown:] for column in columns]

@@ -9,9 +9,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ...protocol.observation import Behavior
+from ...protocol.observation import Observation
+from ...protocol.running import Call
 from ...protocol.tables import IMPORTS_LIBRARY, LIBRARIES
-from ...protocol.views import View
 from ..importing.loader import Importer
 from .files import view_of_file
 from .reading import Scrub, read_table, table_class
@@ -19,25 +19,40 @@ from .reading import Scrub, read_table, table_class
 BY_CONTENT = "its data"  # In place of the text of a file that is compared by its view.
 
 
-def is_in_use(importer: Importer, path: str | None = None) -> bool:
-    """Whether the module at this path, or without one any of the project's, imports a library of tables."""
-    if sys.modules.keys().isdisjoint(LIBRARIES):
-        return False
-    return any(_imports_library(file.source) for at, file in importer.loaded.items() if path in (None, at))
+class TableWatch:
+    def __init__(self, importer: Importer, module_path: str, scrub: Scrub) -> None:
+        is_loaded = not sys.modules.keys().isdisjoint(LIBRARIES)
+        users = [path for path, file in importer.loaded.items() if is_loaded and _imports_library(file.source)]
+        self._is_in_project, self._is_in_module, self._scrub = bool(users), module_path in users, scrub
 
+    def begin(self, call: Call, observation: Observation) -> bool:
+        """Says whether the input, or the project, has a use for tables."""
+        if call.as_version_1:
+            return False
+        observation.has_table_input = IMPORTS_LIBRARY.search(call.setup) is not None
+        observation.works_on_tables = observation.has_table_input or self._is_in_module
+        return observation.has_table_input or self._is_in_project
 
-@functools.cache
-def _imports_library(source: bytes) -> bool:
-    return IMPORTS_LIBRARY.search(source.decode("latin-1")) is not None
+    def note_given(self, observation: Observation, variables: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+        found = {name: view_of_file(name, content, self._scrub) for name, content in files.items()}
+        for name, value in variables.items():
+            with contextlib.suppress(Exception):  # A lazy one may fail as it is read.
+                table = read_table(value, self._scrub)
+                found[name] = table and table.as_view()
+        observation.given_tables = {name: view for name, view in found.items() if view}
 
-
-def given_tables(variables: Mapping[str, Any], files: Mapping[str, bytes], scrub: Scrub) -> dict[str, View]:
-    found = {name: view_of_file(name, content, scrub) for name, content in files.items()}
-    for name, value in variables.items():
-        with contextlib.suppress(Exception):  # A lazy one may fail as it is read.
-            table = read_table(value, scrub)
-            found[name] = table and table.as_view()
-    return {name: view for name, view in found.items() if view}
+    def note_written(self, observation: Observation, files: Mapping[str, bytes]) -> None:
+        """Has the files of data among a call's effects compared by their content."""
+        views = {name: view_of_file(name, content, self._scrub) for name, content in files.items()}
+        behavior = observation.behavior
+        behavior.written = {name: view for name, view in views.items() if view}
+        behavior.effects = [
+            dataclasses.replace(effect, content=BY_CONTENT)
+            if effect.kind == "file-written" and effect.subject in behavior.written
+            else effect
+            for effect in behavior.effects
+        ]
+        observation.works_on_tables |= bool(behavior.written)
 
 
 def run_if_lazy(value: Any) -> None:
@@ -46,13 +61,6 @@ def run_if_lazy(value: Any) -> None:
         value.collect()
 
 
-def note_written(behavior: Behavior, files: Mapping[str, bytes], scrub: Scrub) -> None:
-    """Has the files of data among a call's effects compared by their content."""
-    views = {name: view_of_file(name, content, scrub) for name, content in files.items()}
-    behavior.written = {name: view for name, view in views.items() if view}
-    behavior.effects = [
-        dataclasses.replace(effect, content=BY_CONTENT)
-        if effect.kind == "file-written" and effect.subject in behavior.written
-        else effect
-        for effect in behavior.effects
-    ]
+@functools.cache
+def _imports_library(source: bytes) -> bool:
+    return IMPORTS_LIBRARY.search(source.decode("latin-1")) is not None

@@ -11,13 +11,13 @@ from probemark.inputs.recipes.recipe import OMIT, Name, Node, Signature, case_of
 from probemark.inputs.recipes.render import Input, render_value
 from probemark.inputs.recipes.shapes import options_of
 from probemark.inputs.recipes.tables import tables_in
-from probemark.inputs.tables.drivers import callers_of, driver_for, driver_of
 from probemark.inputs.tables.samples import read_sample
 from probemark.inputs.values.source_constants import NEARBY
 from probemark.protocol.notebooks.slices import statements_calling
 from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
 from probemark.runtime.runners import Runners
+from probemark.search.tables.drivers import callers_of, driver_for, driver_of
 from probemark.search.target import LoadedTarget
 from probemark.session.budget import Budget, Meter
 from probemark.source.notebooks import runs_by_cells
@@ -75,8 +75,8 @@ def _drivers(target: LoadedTarget, home: Symbol, libraries: list[str]) -> Iterat
         if (signature := code.signature(Name(code.module_of(symbol.file), symbol.name))) and not signature.awaited:
             yield target.render(case_of(OMIT, _plain_call(builder, signature)))
     sources = code.sources.call_sources(home.file, subject, everywhere=True)
-    for symbol in callers[-1:] if len(sources) < tuning.MOST_DRIVING_TESTS else ():
-        sources += code.sources.call_sources(symbol.file, symbol.member, everywhere=True)
+    if callers and len(sources) < tuning.MOST_DRIVING_TESTS:
+        sources += code.sources.call_sources(callers[-1].file, callers[-1].member, everywhere=True)
     drivers = filter(None, (driver_for(graph, source, libraries) for source in sources))
     yield from (driver for driver, _ in zip(drivers, range(tuning.MOST_DRIVING_TESTS), strict=False))
 

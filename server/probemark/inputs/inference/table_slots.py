@@ -8,13 +8,15 @@ from dataclasses import replace
 from probemark import tuning
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
+from probemark.inputs.inference.callees import callee_of
 from probemark.inputs.inference.codebase import Codebase
 from probemark.inputs.recipes.recipe import Guesswork, Node, Parameter, Shape, Signature, literal
 from probemark.inputs.recipes.shapes import options_of, union
-from probemark.inputs.recipes.tables import CellKind, Field, Table, folder_node, has_table, table_node, table_of
+from probemark.inputs.recipes.tables import CellKind, Field, TableRecipe, folder_node, has_table, table_node, table_of
 from probemark.inputs.tables import vocabulary as words
-from probemark.inputs.tables.column_uses import ColumnReader, ColumnUse, TableUse
+from probemark.inputs.tables.column_reader import ColumnReader
 from probemark.inputs.tables.samples import table_in_file
+from probemark.inputs.tables.uses import ColumnUse, TableUse
 from probemark.inputs.values.source_constants import fold
 from probemark.protocol.tables import DATA_SUFFIXES, IMPORTS_LIBRARY
 
@@ -83,9 +85,9 @@ class TableSlots:
     def _uses(self, symbol: Symbol) -> dict[str, TableUse]:
         """What a function does with each parameter, in both versions."""
         edits, found = self._code.edits, dict[str, TableUse]()
-        ColumnReader(found).read(edits.graphs[OLD], symbol)
+        ColumnReader(found, callee_of).read(edits.graphs[OLD], symbol)
         if self._code.is_pair:
-            ColumnReader(found).read(edits.graphs[NEW], edits.counterpart(OLD, symbol))
+            ColumnReader(found, callee_of).read(edits.graphs[NEW], edits.counterpart(OLD, symbol))
         return found
 
     def _kind_of(self, parameter: Parameter, uses: dict[str, TableUse], libraries: list[str]) -> str | None:
@@ -111,18 +113,19 @@ class TableSlots:
         is_array = takes_array or use.attributes & words.ARRAY_ATTRIBUTES or use.is_matrix
         return "numpy.ndarray" if is_array and "numpy" in libraries and not use.columns else None
 
-    def _guessed(self, kind: str, use: TableUse, name: str) -> Table:
+    def _guessed(self, kind: str, use: TableUse, name: str) -> TableRecipe:
         if not kind.endswith(("Frame", "file")):
             column = _field(None, use.itself, None)
             column = column if use.itself.kind else replace(column, kind="float")
             is_matrix = use.is_matrix and kind == "numpy.ndarray"
-            return Table(kind, (column,) * (3 if is_matrix else 1), is_matrix=is_matrix)
+            return TableRecipe(kind, (column,) * (3 if is_matrix else 1), is_matrix=is_matrix)
         sample = self._likeliest_file(use, name)
         known = {item.name: item for table in (*self._files, sample) if table for item in table.fields}
         fields = [_field(title, column, known.get(title)) for title, column in use.columns.items()]
         # A column that the code does not name shows what becomes of the others, and tells equal rows apart.
-        spare = [Field("item", "text", is_sure=False)] * (not fields) + [Field("value", "float", is_sure=False)]
-        return Table(kind, (*fields, *(item for item in spare if item.name not in use.columns)))
+        fields = fields or [Field("item", "text", is_sure=False)]
+        spare = [] if "value" in use.columns else [Field("value", "float", is_sure=False)]
+        return TableRecipe(kind, (*fields, *spare))
 
     def _file_slot(self, parameter: Parameter, use: TableUse) -> Shape:
         """The files that a parameter leads to: like the project's own, or else with the columns that are used."""
@@ -148,16 +151,16 @@ class TableSlots:
             node = folder_node("data", tables, Guesswork.GUESSED, is_text)
         return Shape("table", values=(_with_uses(node, use),), guesswork=Guesswork.GUESSED, topic=parameter.name)
 
-    def file_like(self, name: str) -> Table | None:
+    def file_like(self, name: str) -> TableRecipe | None:
         """What the project's file of data with this name holds."""
         if not name.lower().endswith(DATA_SUFFIXES):
             return None
         return next((table for table in self._files if table.file == posixpath.basename(name)), None)
 
-    def _likeliest_file(self, use: TableUse, name: str, suffix: str = "") -> Table | None:
+    def _likeliest_file(self, use: TableUse, name: str, suffix: str = "") -> TableRecipe | None:
         """The project's file with this name, or else with most of the columns that are used."""
 
-        def score(table: Table) -> float:
+        def score(table: TableRecipe) -> float:
             share = sum(item.name in use.columns for item in table.fields) / max(len(use.columns), 1)
             stem = posixpath.splitext(table.file)[0].lower()
             return share + (2 if table.file == name else 0.6 if stem in name.lower() else 0)
@@ -167,7 +170,7 @@ class TableSlots:
         return best if best and score(best) >= 0.6 else None
 
     @functools.cached_property
-    def _files(self) -> list[Table]:
+    def _files(self) -> list[TableRecipe]:
         version = self._code.graph.version
         names = sorted((file for file in version.data_files(DATA_SUFFIXES)), key=lambda file: ("json" in file, file))
         starts = ((file, version.start_of(file, MOST_FILE_BYTES)) for file in names[: tuning.MOST_SAMPLE_FILES])

@@ -4,47 +4,22 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from probemark.analysis.graph import Graph, Symbol
-from probemark.inputs.inference.callees import callee_of
-from probemark.inputs.recipes.tables import CellKind
 from probemark.inputs.tables import vocabulary as words
 from probemark.inputs.tables.samples import KINDS
+from probemark.inputs.tables.uses import ColumnUse, TableUse
 from probemark.inputs.values.source_constants import fold
 from probemark.protocol.tables import DATA_SUFFIXES
 from probemark.source.syntax import dotted_name
 
 DEEPEST_CALL, MOST_CALLS = 4, 60
 
-
-@dataclass(eq=False)
-class ColumnUse:
-    kind: CellKind | None = None
-    values: list[Any] = field(default_factory=list)
-    is_key: bool = False
-    is_parsed: bool = False  # It holds moments as texts.
-    has_zone: bool = False
-
-    def expect(self, kind: CellKind) -> None:
-        """A moment or a text shows more surely than a number, since those are added and compared too."""
-        if self.kind is None or (self.kind in ("int", "float") and kind in ("moment", "text")):
-            self.kind = kind
-
-
-@dataclass(eq=False)
-class TableUse:
-    """What is done with a parameter, or with a file that is read from it."""
-
-    columns: dict[str, ColumnUse] = field(default_factory=dict)
-    itself: ColumnUse = field(default_factory=ColumnUse)  # As a series or an array.
-    attributes: set[str] = field(default_factory=set)
-    functions: set[str] = field(default_factory=set)  # The libraries' that it is passed to, such as `numpy.clip`.
-    files: dict[str, TableUse] = field(default_factory=dict)  # Read from the folder that it names, or "" for itself.
-    reader: ast.Call | None = None
-    is_matrix: bool = False
-    names_column: bool = False
+# For a call in a function: the project's function that it goes to, and how many of that's parameters are bound.
+CalleeFinder = Callable[[Graph, Symbol, ast.Call], tuple[Symbol | None, int]]
 
 
 @dataclass(frozen=True)
@@ -61,18 +36,20 @@ class _Value:
 class ColumnReader:
     """Follows values through one function and its callees, in the order of the text."""
 
-    def __init__(self, uses: dict[str, TableUse]) -> None:
+    def __init__(self, uses: dict[str, TableUse], callee_of: CalleeFinder) -> None:
         """`uses` is filled in, by parameter. Several versions of a function may add to it."""
         self._uses, self._created, self._calls = uses, set[str](), 0
+        self._callee_of = callee_of
         self._variables: dict[str, _Value] = {}
         self._subject = _Value()  # The table that the expressions of polars are about.
         self._functions: list[tuple[Graph, Symbol]] = []
 
     def read(self, graph: Graph, symbol: Symbol) -> None:
         unit, given = graph.definition(symbol), {}
-        for item in _parameters(unit.node) if unit and unit.kind == "function" else ():
-            use = self._uses.setdefault(item, TableUse())
-            given[item] = _Value((use,), (use.itself,), use)
+        if unit and unit.kind == "function":
+            for item in _parameters(unit.node):
+                use = self._uses.setdefault(item, TableUse())
+                given[item] = _Value((use,), (use.itself,), use)
         self._function(graph, symbol, given)
         if symbol.owner and symbol.member == "__init__":  # What it keeps is used by the other methods.
             kept = {name: value for name, value in self._variables.items() if name.startswith("self.")}
@@ -182,16 +159,18 @@ class ColumnReader:
         if isinstance(node.op, ast.Div) and left.parameter and right.texts:
             return _Value(parameter=left.parameter, file=right.texts[0])
         both, is_logic = _joined([left, right]), isinstance(node.op, ast.BitAnd | ast.BitOr)
-        for column in both.columns if not isinstance(node.op, ast.Add | ast.Sub) or both.texts else ():
-            column.expect("bool" if is_logic else "text" if both.texts else "float")
+        if not isinstance(node.op, ast.Add | ast.Sub) or both.texts:
+            for column in both.columns:
+                column.expect("bool" if is_logic else "text" if both.texts else "float")
         if isinstance(node.op, ast.MatMult) and left.parameter:
             left.parameter.is_matrix = True
         return _Value(both.tables, both.columns if isinstance(node.op, ast.Add) else ())
 
     def _of_unaryop(self, node: ast.UnaryOp) -> _Value:
         value = self._value(node.operand)
-        for column in value.columns if isinstance(node.op, ast.Invert) else ():
-            column.expect("bool")
+        if isinstance(node.op, ast.Invert):
+            for column in value.columns:
+                column.expect("bool")
         return _Value(value.tables)
 
     def _of_call(self, node: ast.Call) -> _Value:
@@ -250,8 +229,8 @@ class ColumnReader:
         self._created.update(named if name in words.CREATING else ())
         self._created.update(text for key in words.NAME_KEYWORDS & named.keys() for text in named[key].texts)
         self._created.update(_joined(plain).texts if name in ("alias", "rename", "to_frame") else ())
-        for table in owner.tables[:1] if "axis" in named and not owner.tables[0].columns else ():
-            table.is_matrix = True
+        if "axis" in named and owner.tables and not owner.tables[0].columns:
+            owner.tables[0].is_matrix = True
         return _Value(_joined([owner, other]).tables, owner.columns if name in words.KEEPING else ())
 
     def _written_out(self, node: ast.Call, name: str, owner: _Value) -> None:
@@ -278,7 +257,7 @@ class ColumnReader:
         graph, symbol = self._functions[-1]
         if name == "pipe" and node.args:
             node, plain = ast.Call(node.args[0], [], []), [_Value(owner.tables, parameter=owner.parameter), *plain[1:]]
-        callee, skipped = callee_of(graph, symbol, node)
+        callee, skipped = self._callee_of(graph, symbol, node)
         unit = graph.definition(callee) if callee else None
         if callee is None or unit is None or unit.kind != "function":
             return False
@@ -298,16 +277,14 @@ class ColumnReader:
 
     def _columns_of(self, owner: _Value, names: _Value) -> _Value:
         """The columns with these names. One that no table is known to have is taken to be the first table's."""
+        if not owner.tables:
+            return _Value()
         texts = names.texts
-        if (
-            names.parameter
-            and owner.tables
-            and not (texts or names.parameter.columns or names.parameter in owner.tables)
-        ):
+        if names.parameter and not (texts or names.parameter.columns or names.parameter in owner.tables):
             names.parameter.names_column = True
             texts = tuple(name for name, use in self._uses.items() if use is names.parameter)
         found = []
-        for text in texts if owner.tables else ():
+        for text in texts:
             holder = next((table for table in owner.tables if text in table.columns), None)
             if holder or text not in self._created:
                 found.append((holder or owner.tables[0]).columns.setdefault(text, ColumnUse()))
