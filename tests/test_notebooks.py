@@ -93,6 +93,21 @@ def test_an_import_that_is_there_for_its_effect_is_run(repo):
     assert repo.check(budget=0.1)["cell_2"]["message"] == "cell 2 left fee as 2, now 4"
 
 
+def test_an_edit_elsewhere_shows_in_the_notebook(repo):
+    cells = ["from tools import half", "with open('data/n.txt') as file:\n    n = int(file.read())"]
+    repo.commit({"tools.py": "def half(n): return n / 2", "data/n.txt": "1", "report.ipynb": notebook(*cells)})
+    repo.write({"data/n.txt": "2"})
+    assert repo.check(budget=0.1)["cell_2"]["message"].startswith("cell 2 left n as 1, now 2")
+    repo.write({"data/n.txt": "1", "tools.py": "def other(): pass"})
+    assert "ImportError" in repo.check(budget=0.1)["<module>"]["message"]
+
+
+def test_a_lost_import_that_had_an_effect_is_not_passed(repo):
+    repo.write({"plugin.py": "import builtins\nbuiltins.RATE = 2"})
+    edit(repo, "«import plugin→»", "fee = RATE")
+    assert repo.judge("check", budget=0.1).code == 3
+
+
 @pytest.mark.long
 def test_a_cell_gets_other_tables_than_its_own(repo):
     repo.write({"data/rides.csv": "station,minutes\na,12\nb,48"})

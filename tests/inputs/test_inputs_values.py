@@ -93,7 +93,7 @@ def test_a_series_has_a_missing_value(repo):
     marked = (
         "import pandas as pd\ndef f(names: pd.Series): return «int(names.count())→len(names)» + len(names.str.upper())"
     )
-    assert "None" in str(repo.diff(marked, "changed")["differences"])
+    assert repo.diff(marked, "changed")["differences"][0]["tables"][0]["rows"] == [["missing"]]
 
 
 def doubled_sum(code):

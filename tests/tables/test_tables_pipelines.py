@@ -49,6 +49,7 @@ CHANGES = {
         POLARS + "def f(df: pl.DataFrame, out: str): df.filter(pl.col('n') «>→>=» 3).write_parquet(out)",
         "it gains the row with n=3",
     ),
+    "one more of a large number": (PANDAS + "def f(df): return df['x'].round() * 0 + 1e12«→ + 1»", "1000000000001.0"),
     "an axis": (PANDAS + "def f(grid): return np.cumsum(grid, axis=«0→1»)", "f(grid) gave "),
     "a mark in a file": (
         PANDAS + "def f(path): return pd.read_csv(path«, na_values=['-1']→»)['level']",

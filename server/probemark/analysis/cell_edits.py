@@ -3,8 +3,9 @@
 import ast
 import difflib
 import itertools
+import posixpath
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 
 from probemark.protocol.notebooks.cell_function import CellFunction
@@ -28,7 +29,8 @@ class CellEdit:
 class _Cells:
     """One version's cells that hold plain statements."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, other_data: Collection[str] = ()) -> None:
+        self._other_data = [posixpath.basename(file) for file in other_data]
         self.text, self.layout, self.statements = text, CellLayout(text), statements_of(text)
         plain = (item for item in self.statements if item.is_plain)
         self.cells = [
@@ -43,7 +45,8 @@ class _Cells:
             if other.last < item.first:
                 for name in other.binds & (item.reads | item.reads_later):
                     origins[name] = _origin(other.node, name) if isinstance(other.node, IMPORTS) else ""
-        return ast.dump(item.node), tuple(sorted(origins.items()))
+        code = ast.dump(item.node)
+        return code, tuple(sorted(origins.items())), any(name in code for name in self._other_data)
 
     def within(self, stretch: Stretch) -> list[Statement]:
         return [item for cell in self.cells[slice(*stretch)] for item in cell]
@@ -82,9 +85,9 @@ class _Cells:
         return bool(last) and isinstance(last[0].node, ast.Expr) and not DRAWS.search(ast.unparse(last[0].node))
 
 
-def cell_edits(old_text: str, new_text: str) -> list[CellEdit]:
-    """Raises SyntaxError for a text that this Python cannot read."""
-    old, new = _Cells(old_text), _Cells(new_text)
+def cell_edits(old_text: str, new_text: str, edited_data: Collection[str]) -> list[CellEdit]:
+    """A cell that names an edited file of data is edited too. Raises SyntaxError if this Python cannot read a text."""
+    old, new = _Cells(old_text), _Cells(new_text, edited_data)
     edits = (_edit(old, new, ours, theirs) for ours, theirs in _stretches(old, new))
     return list(filter(None, edits))
 

@@ -18,6 +18,7 @@ DATE = re.compile(r"datetime\.date\((\d+), (\d+), (\d+)\)")
 VIEW_NAME = "table of"
 FLOAT = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]\d+)")
 NEAR_ZERO = 1e-3  # Times the tolerance. A sum that cancels leaves noise that no relative tolerance covers.
+LARGEST_EXACT = 2**53
 Sample = dict[str, Any]  # The arguments of one call by name, as `worker.tables.sampling` exports them.
 
 
@@ -88,7 +89,14 @@ def are_close(old: str, new: str, tolerance: float) -> bool:
     if old[:1] in ("'", '"') or len(ours) == 1 or ours[::2] != theirs[::2]:
         return False
     pairs = zip(map(float, ours[1::2]), map(float, theirs[1::2]))
-    return all(math.isclose(*pair, rel_tol=tolerance, abs_tol=tolerance * NEAR_ZERO) for pair in pairs)
+    return all(_is_noise(first, second, tolerance) for first, second in pairs)
+
+
+def _is_noise(old: float, new: float, tolerance: float) -> bool:
+    """Whole numbers are counts, ids or seconds, in which one more is no accident."""
+    if old.is_integer() and new.is_integer() and abs(old) < LARGEST_EXACT:
+        return old == new
+    return math.isclose(old, new, rel_tol=tolerance, abs_tol=tolerance * NEAR_ZERO)
 
 
 def _parts(view: View) -> dict[str, View]:

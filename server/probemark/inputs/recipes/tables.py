@@ -192,7 +192,9 @@ class _PandasWriter(_TableWriter):
             made = f"$a.DataFrame({{{', '.join(columns)}}})"
         else:
             name = "" if first.name is None else f", name={_quoted(first.name)}"
-            made = f"$a.{self._table.kind.partition('.')[2]}({self._column(first)}{name})"
+            cells = self._column(first)
+            cells = cells.removeprefix("$a.Series(")[:-1] if cells.startswith("$a.Series(") else cells
+            made = f"$a.{self._table.kind.partition('.')[2]}({cells}{name})"
         if not levels:
             return made
         arrays, names = ", ".join(map(self._column, levels)), [item.name for item in levels]

@@ -14,36 +14,48 @@ OPTIONAL = "try:\n    {}\nexcept Exception:\n    pass"
 
 
 def text_for(text: str, target: str) -> str:
-    """The text, in which the lines that this function or class does not need are blank."""
+    """The text, in which the lines that this function or class does not need are blank.
+
+    For a target that it does not define, such as the file as a whole, that leaves the names which it imports.
+    """
     statements, name = statements_of(text), target.partition(".")[0]
     own = [at for at, item in enumerate(statements) if name in item.binds]
-    users = (at for at, item in enumerate(statements) if own and at > own[-1] and name in item.reads)
-    kept = _needed(statements, own[-1:], next(users, own[-1] + 1 if own else 0))
-    # Other definitions can make its arguments, or call it. They come along if they cost nothing.
-    for at, item in enumerate(statements):
-        if isinstance(item.node, DEFINITIONS) and at not in kept:
-            more = _needed(statements, [at], at + 1) - kept
-            if all(
-                isinstance(statements[other].node, DEFINITIONS) and name not in statements[other].binds
-                for other in more
-            ):
-                kept |= more
-    # Its inputs are made with these.
-    kept |= {
-        at
-        for at, item in enumerate(statements)
-        if isinstance(item.node, ast.Import) and {part.name for part in item.node.names} <= {*LIBRARIES}
-    }
-    lines = LINE_END.split(text)
+    if own:
+        users = (at for at, item in enumerate(statements) if at > own[-1] and name in item.reads)
+        kept = _needed(statements, own[-1:], next(users, own[-1] + 1))
+    else:
+        imports = [at for at, item in enumerate(statements) if isinstance(item.node, ast.ImportFrom)]
+        kept = _needed(statements, imports, max(imports, default=0))
+    kept |= _free_extras(statements, kept, name)
     wanted = {line for at in kept for line in range(statements[at].first, statements[at].last + 1)}
-    lines = [line if number in wanted else "" for number, line in enumerate(lines, 1)]
-    # An import that nothing names is there for its effect, as one that gives tables more methods is.
-    named = {name for item in statements for name in item.reads | item.reads_later}
-    for item in statements:
-        is_bare = isinstance(item.node, ast.Import) and not any(part.asname for part in item.node.names)
-        if is_bare and item.first not in wanted and item.binds.isdisjoint(named):
+    lines = [line if number in wanted else "" for number, line in enumerate(LINE_END.split(text), 1)]
+    for item in _imports_for_effect(statements):
+        if item.first not in wanted:
             lines[item.first - 1] = f"exec({OPTIONAL.format(ast.unparse(item.node))!r})"
     return "\n".join(lines)
+
+
+def _free_extras(statements: list[Statement], kept: set[int], target: str) -> set[int]:
+    """What can make a target's arguments, or call it, and costs nothing: definitions, and the libraries of tables."""
+    found = set[int]()
+    for at, item in enumerate(statements):
+        if isinstance(item.node, ast.Import) and all(part.name in LIBRARIES for part in item.node.names):
+            found.add(at)
+        elif isinstance(item.node, DEFINITIONS):
+            more = _needed(statements, [at], at + 1) - kept
+            others = (statements[other] for other in more)
+            if all(isinstance(other.node, DEFINITIONS) and target not in other.binds for other in others):
+                found |= more
+    return found
+
+
+def _imports_for_effect(statements: list[Statement]) -> list[Statement]:
+    """Those that nothing names, as with one that gives tables more methods."""
+    named = {name for item in statements for name in item.reads | item.reads_later}
+    imports = (item for item in statements if isinstance(item.node, ast.Import))
+    return [
+        item for item in imports if item.binds.isdisjoint(named) and not any(part.asname for part in item.node.names)
+    ]
 
 
 def statements_binding(text: str, names: Iterable[str]) -> list[str]:

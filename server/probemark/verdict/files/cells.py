@@ -32,7 +32,7 @@ def is_by_cells(session: Session, file: str) -> bool:
 def cell_evidence(session: Session, file: str) -> Iterator[Evidence]:
     """One for each stretch of edited cells."""
     old, new = session.old.read(file), session.new.read(file)
-    if old is None or new is None or old == new:
+    if old is None or new is None:
         return
     place = Place(MODULE, Location(file, 1))
     if error := session.old.syntax_error(file):
@@ -40,7 +40,7 @@ def cell_evidence(session: Session, file: str) -> Iterator[Evidence]:
         return
     texts = decode(old), decode(new)
     try:
-        edits = cell_edits(*texts)
+        edits = cell_edits(*texts, session.edits.data.named_in(file))
     except SyntaxError:  # Only the project's own Python can read it.
         yield Evidence(place, obstacle=Obstacle("newer-cells", place.symbol))
         return

@@ -7,7 +7,7 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.analysis.impact.affected import Affected
 from probemark.analysis.impact.importers import importers_at_risk
-from probemark.analysis.impact.module_effects import module_effects
+from probemark.analysis.impact.module_effects import imports_kept_for_effect, module_effects
 from probemark.session.session import Session
 from probemark.source.outline import MAIN, MODULE
 from probemark.source.source_file import Location
@@ -29,20 +29,35 @@ class ModuleCheck:
         self._session, self._cache, self._searched, self._is_ours = session, cache, searched, is_ours
 
     def evidence(self, files: list[str], on_import: list[Affected]) -> Iterator[Evidence]:
-        """At most one for each edited file, and for each file that imports one. `on_import` uses the edits."""
+        """At most one for each edited module, and for each that imports one. `on_import` uses the edits."""
         session = self._session
         importers = [*(item.symbol.file for item in on_import), *importers_at_risk(session.edits, files)]
         for file in dict.fromkeys([*files, *filter(session.is_judged, importers)]):
             if not self._is_ours(Symbol(file, MODULE)) or session.new.syntax_error(file):
                 continue
             if is_by_cells(session, file):
-                yield from cell_evidence(session, file) if file in files else ()
+                yield from self._of_notebook(file, file in files)
             else:
                 statements = [
                     item.symbol.name for item in on_import if item.symbol.file == file and self._needs_run(item)
                 ]
                 if found := next(self._candidates(file, file in files, statements), None):
                     yield found
+
+    def _of_notebook(self, file: str, is_edited: bool) -> Iterator[Evidence]:
+        """Its edited cells, and then an import that no longer works, or that came or went for its effect."""
+        if self._session.old.read(file) is None or self._session.new.read(file) is None:
+            return
+        cells = list(cell_evidence(self._session, file)) if is_edited else []
+        yield from cells
+        if any(item.target.name == MODULE for item in cells):
+            return
+        is_at_risk = not is_edited or self._session.edits.imports_differ(file)
+        broken = self._cached(file, "import", lambda session: import_evidence(session, file)) if is_at_risk else ()
+        effects = imports_kept_for_effect(self._session.edits, file)[:1]
+        yield from broken or (
+            Evidence(Place(MODULE, Location(file, item.line)), module_effect=item) for item in effects
+        )
 
     def _candidates(self, file: str, is_edited: bool, statements: list[str]) -> Iterator[Evidence]:
         """What can be said about a file, the gravest first. `statements` name those of its own that use an edit."""
