@@ -28,14 +28,19 @@ def line_list(lines: Iterable[int]) -> str:
     return f"{'line' if len(numbers) == 1 else 'lines'} {', '.join(ranges)}"
 
 
-def side_by_side(old: str, new: str) -> tuple[str, str]:
-    """Two texts made short. Long ones are cut around the place where they start to differ."""
+def side_by_side(old: str, new: str, *, longest: int = LONGEST_VALUE) -> tuple[str, str]:
+    """Two texts made short. Long ones are cut around the place where they start to differ, so that it shows."""
     if old != new and unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # They would look alike.
         old, new = (text.encode("ascii", "backslashreplace").decode() for text in (old, new))
+    if old != new and old.splitlines() == new.splitlines():
+        old, new = (text.encode("unicode_escape").decode() for text in (old, new))
     shared = shared_length(old, new)
-    if max(len(old), len(new)) > LONGEST_VALUE and shared > 50:
-        old, new = (f"…{text[shared - 30 :]}" for text in (old, new))
-    return clip(old), clip(new)
+    if max(len(old), len(new)) > longest and shared > longest // 2:
+        start = shared - longest // 3
+        if (item := old.find(", ", start, shared)) >= 0:  # An item is easier to read from its start.
+            start = item + 2
+        old, new = (f"…{text[start:]}" for text in (old, new))
+    return clip(old, longest), clip(new, longest)
 
 
 def shared_length(old: Sequence[str], new: Sequence[str]) -> int:

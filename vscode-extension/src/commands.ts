@@ -1,11 +1,12 @@
 /** The extension's own commands. The client library registers the server's, so these are `probemark.client.*`. */
 
 import * as vscode from "vscode";
-import { switchBaseline } from "./baseline";
+import type { Baselines } from "./baselines";
 import { compare } from "./compare";
 import { debugInput } from "./debug";
 import { showDetails } from "./details";
-import { Ledger } from "./ledger";
+import { showRemoved } from "./documents";
+import { Replies } from "./replies";
 import { MintWizard } from "./mint";
 import { whatToMint } from "./mintStart";
 import { setApiKey } from "./model";
@@ -14,55 +15,63 @@ import type { Command, Target } from "./protocol";
 import { explain, learn, rewrite, suppose } from "./requests";
 import type { Server } from "./server";
 import type { Store } from "./store";
-import { type DifferenceSubject, targetAtCursor, type WitnessSubject } from "./subjects";
+import { type DifferenceSubject, onceSaved, type StoredSubject, targetAtCursor } from "./subjects";
+import { switchBaseline } from "./switchBaseline";
 import { witnessInput } from "./witnessInput";
 
 export function registerCommands(
   context: vscode.ExtensionContext,
   server: Server,
+  baselines: Baselines,
   store: Store,
   log: vscode.LogOutputChannel,
 ): vscode.Disposable[] {
-  const ledger = new Ledger(server);
+  const replies = new Replies(server);
   const onInput =
     (command: Command) =>
     ({ uri, target, difference: { setup, call } }: DifferenceSubject) =>
-      ledger.send(command, { uri, target, setup, call });
+      replies.send(command, { uri, target, setup, call });
+  const remove = ({ uri, target, id }: StoredSubject) => replies.send("removeWitness", { uri, target, id });
   const onTarget = (act: (target: Target) => Promise<void>) => async (given?: Partial<Target>) => {
-    const subject = given?.uri && given.target ? { uri: given.uri, target: given.target } : await targetAtCursor();
+    const subject =
+      given?.uri && given.target ? { uri: given.uri, target: given.target } : await targetAtCursor(server);
     if (subject) {
       await act(subject);
     }
   };
+  const onSavedTarget = (act: (target: Target) => Promise<void>) =>
+    onTarget((subject) => onceSaved(subject.uri, () => act(subject)));
   const commands: Record<string, (subject: never) => unknown> = {
     witness: onInput("witness"),
     witnessOld: onInput("witnessOld"),
     keep: onInput("keep"),
     invalid: onInput("invalid"),
-    accept: ({ uri }: { uri: string }) => ledger.send("accept", { uri }),
-    reach: onTarget((subject) => ledger.send("reach", subject)),
+    accept: ({ uri }: { uri: string }) => replies.send("accept", { uri }),
+    reopen: ({ uri }: { uri: string }) => replies.send("reopen", { uri }),
+    showRemoved: (subject: Target) => showRemoved(server, subject),
+    reach: onSavedTarget((subject) => replies.send("reach", subject)),
     show: onTarget((subject) => showDetails(store, subject)),
-    witnessInput: onTarget((subject) => witnessInput(server, ledger, subject)),
-    removeWitness: ({ uri, target, witness }: WitnessSubject) =>
-      ledger.send("removeWitness", { uri, target, id: witness.id }),
+    witnessInput: onSavedTarget((subject) => witnessInput(server, replies, subject)),
+    removeWitness: remove,
+    removeInput: remove,
     mint: async (stub?: Partial<Target>) => {
       const start = stub?.uri && stub.target ? { uri: stub.uri, target: stub.target } : await whatToMint();
       if (start) {
-        new MintWizard(server, ledger, start).open();
+        new MintWizard(server, replies, start).open();
       }
     },
-    rewrite: onTarget((subject) => rewrite(ledger, subject)),
-    prove: onTarget((subject) => ledger.send("prove", subject)),
-    repair: onTarget((subject) => ledger.send("repair", subject)),
-    suppose: onTarget((subject) => suppose(ledger, subject)),
-    learn: () => learn(ledger),
-    explain: () => explain(ledger),
+    rewrite: onTarget((subject) => rewrite(replies, subject)),
+    prove: onSavedTarget((subject) => replies.send("prove", subject)),
+    repair: onSavedTarget((subject) => replies.send("repair", subject)),
+    suppose: onSavedTarget((subject) => suppose(replies, subject)),
+    learn: () => learn(replies),
+    explain: () => explain(replies),
     setApiKey: () => setApiKey(context.secrets),
-    undo: () => ledger.undo(),
+    undo: () => replies.undoLast(),
     compare,
     revealCell,
     debug: (subject: DifferenceSubject) => debugInput(context, server, subject),
-    switchBaseline,
+    switchBaseline: () => switchBaseline(baselines),
     restart: () => server.restart(),
     showLog: () => log.show(),
     getStarted: () => openWalkthrough(`${context.extension.id}#tour`),

@@ -18,8 +18,8 @@ export async function debugInput(
   const scratch = path.join((context.storageUri ?? context.globalStorageUri).fsPath, "debug");
   const program = path.join(scratch, "probemark_input.py");
   await mkdir(scratch, { recursive: true });
-  const inWorld = await server.execute("debugScript", { uri, target, setup: difference.setup, call: difference.call });
-  await writeFile(program, inWorld.script ?? debugScript(result.module, result.import_root, difference));
+  const reply = await server.execute("debugScript", { uri, target, setup: difference.setup, call: difference.call });
+  await writeFile(program, reply.script ?? debugScript(result.module, result.import_root, difference));
   if (!vscode.extensions.getExtension(DEBUGGER)) {
     void explainMissingDebugger(program);
     return;
@@ -30,7 +30,9 @@ export async function debugInput(
     request: "launch",
     name: `probemark: ${target}`,
     program,
-    ...(inWorld.script ? { cwd: inWorld.folder } : {}),
+    python: reply.python, // The one that found the difference.
+    cwd: reply.folder,
+    console: "internalConsole",
   });
 }
 

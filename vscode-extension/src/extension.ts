@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Baselines } from "./baselines";
 import { registerCommands } from "./commands";
 import { provideDocuments } from "./documents";
 import { showGutterMarks } from "./gutter";
@@ -15,16 +16,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("probemark", { log: true });
   const store = new Store();
   const python = new PythonExtension(log);
-  const server = new Server(context, python, store, log);
+  const baselines = new Baselines(context.workspaceState);
+  const server = new Server(context, python, baselines, store, log);
   context.subscriptions.push(
     log,
     store,
     python,
-    ...registerCommands(context, server, store, log),
+    baselines,
+    ...registerCommands(context, server, baselines, store, log),
     showSidebar(store),
-    showStatus(server, store),
+    showStatus(server, baselines, store),
     showGutterMarks(context, store),
     provideDocuments(),
+    baselines.onDidChange(() => server.announceOptions()),
     python.onDidChange(() => server.announceOptions()),
     vscode.extensions.onDidChange(() => python.connect()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.announceOptions()),

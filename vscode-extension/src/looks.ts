@@ -1,7 +1,7 @@
 /** How verdicts and witnesses are worded and drawn, wherever they appear. */
 
 import * as vscode from "vscode";
-import type { Result, Verdict, Witness } from "./protocol";
+import { type Difference, type Result, type Verdict, WHOLE_MODULE, type Witness } from "./protocol";
 
 /** The gravest first. */
 const LOOKS: Record<Verdict, [icon: string, color: string]> = {
@@ -21,9 +21,23 @@ export function verdictIcon(verdict: Verdict): vscode.ThemeIcon {
   return new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
 }
 
-export function verdictText({ verdict, reason, cause, message }: Result): string {
-  const text = verdict === "same" ? message : verdict === "unverified" ? (reason ?? verdict) : verdict;
-  return cause && verdict !== "same" ? `${text} through ${cause.target}` : text;
+export function nameOf({ target }: Result): string {
+  return target === WHOLE_MODULE ? "the whole file" : target.replace(/^cell_(?=\d+$)/, "cell ");
+}
+
+/** Such as "2 changed". */
+export function counted(verdict: Verdict, count: number): string {
+  const words: Partial<Record<Verdict, string>> = {
+    signature: count === 1 ? "breaks old calls" : "break old calls",
+    violated: count === 1 ? "violates a witness" : "violate witnesses",
+    added: "new",
+  };
+  return `${count} ${words[verdict] ?? verdict}`;
+}
+
+/** The two results, cut down to what differs if they are long. */
+export function briefly(difference: Difference): [old: string, new: string] {
+  return difference.brief ?? [difference.old, difference.new];
 }
 
 export function witnessIcon({ holds }: Witness): vscode.ThemeIcon {

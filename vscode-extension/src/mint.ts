@@ -1,7 +1,7 @@
 /** The mint wizard. The server holds the dialogue; this shows its questions in one quick pick, and sends the answers. */
 
 import * as vscode from "vscode";
-import type { Ledger } from "./ledger";
+import type { Replies } from "./replies";
 import { separator } from "./prompt";
 import type { MintAnswer, MintQuestion, MintStart, Reply } from "./protocol";
 import type { Server } from "./server";
@@ -16,6 +16,7 @@ interface Item extends vscode.QuickPickItem {
 const ICONS: Record<string, string> = {
   invalid: "circle-slash",
   back: "arrow-left",
+  reconsider: "refresh",
   stop: "check",
   cancel: "debug-pause",
 };
@@ -29,7 +30,7 @@ export class MintWizard {
 
   constructor(
     private readonly server: Server,
-    private readonly ledger: Ledger,
+    private readonly replies: Replies,
     private readonly start: MintStart,
   ) {}
 
@@ -49,7 +50,7 @@ export class MintWizard {
       pick.dispose();
       if (!this.isOver) {
         this.isOver = true;
-        await this.ledger.send("mintCancel", { uri: this.start.uri });
+        await this.replies.send("mintCancel", { uri: this.start.uri });
       }
     });
     void this.follow(this.server.execute("mint", this.start));
@@ -86,7 +87,7 @@ export class MintWizard {
         this.isOver = true;
         this.pick.hide();
       }
-      this.ledger.report("mint", this.start, reply);
+      this.replies.report("mint", this.start, reply);
     }
   }
 
@@ -120,13 +121,20 @@ export class MintWizard {
   }
 }
 
-function listedItems({ choices, tally }: MintQuestion): Item[] {
+function listedItems({ choices, tally, earlier }: MintQuestion): Item[] {
   const items = choices.map(({ title, detail, answer }) => {
     const icon = ICONS[Object.keys(answer)[0] ?? ""];
     return { label: (icon ? `$(${icon}) ` : "") + withoutIcons(title), description: detail, answer };
   });
   const results = items.filter(({ answer }) => answer.choose !== undefined);
-  return [separator(tally), ...results, separator(""), ...items.slice(results.length)];
+  const counting = earlier.map((answer) => ({ label: `$(pin) ${withoutIcons(answer)}` }));
+  const rest = [
+    separator(""),
+    ...items.slice(results.length),
+    separator("earlier answers, which count too"),
+    ...counting,
+  ];
+  return [separator(tally), ...results, ...rest];
 }
 
 function typedItems(typed: string): Item[] {

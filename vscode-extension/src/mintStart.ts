@@ -2,12 +2,13 @@
 
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
+import { notify } from "./notices";
 import { ask } from "./prompt";
 import type { MintStart } from "./protocol";
 import { activeFolder } from "./settings";
 import { pythonFileInView } from "./subjects";
 
-const TITLE = "Mint a function";
+const TITLE = "Mint a function: write it by answering a few questions";
 
 /** Offered again next time: a mint resumes only from the same words, and a refused signature can be corrected. */
 const last = { intent: "", signature: "" };
@@ -57,7 +58,7 @@ async function describeFunction(): Promise<MintStart | undefined> {
 async function newFile(signature: string): Promise<vscode.Uri | undefined> {
   const folder = activeFolder();
   if (!folder) {
-    void vscode.window.showInformationMessage("probemark: Open a folder or a Python file first.");
+    void notify("news", "Open a folder or a Python file first.");
     return undefined;
   }
   const name = await ask({

@@ -7,8 +7,7 @@ import { messageOf } from "./text";
 export const MODEL_SECTION = "probemark.model";
 export const KEY_SECRET = "anthropicApiKey";
 
-const NO_MODEL =
-  "VS Code has no language model. Sign in to a provider of one, or run the command probemark: Set the Anthropic API Key.";
+const NO_MODEL = "Set an Anthropic API key, or sign in to a provider of one: VS Code has none yet.";
 const REFUSALS: Record<string, string> = {
   NoPermissions: "probemark was not allowed to use VS Code's language model. Try again, and allow it.",
   Blocked: "VS Code's language model refused the request; its quota may be used up. Try again later.",

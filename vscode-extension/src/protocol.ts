@@ -1,6 +1,8 @@
 /** What the server sends and takes, as docs/editors.md describes it. */
 
 export const RESULTS = "probemark/results";
+export const STATUS = "probemark/status";
+export const TARGET_AT = "probemark/targetAt";
 export const MINT_PROGRESS = "probemark/mintProgress";
 export const LANGUAGE_MODEL = "probemark/languageModel";
 
@@ -31,6 +33,8 @@ export interface Difference extends Input {
   new: string;
   /** The input in the words of the message. */
   told?: string;
+  /** The part of each result that differs, if they are long. */
+  brief?: [old: string, new: string];
   /** The input's tables, and then both results. */
   tables?: Table[];
   /** A witness says that the new result is right. */
@@ -49,7 +53,13 @@ export interface Result extends Place {
   verdict: Verdict;
   reason: string | null;
   message: string;
+  /** The verdict in a few words. */
+  label: string;
+  provable: boolean;
+  /** It is unverified, and uses code that is known to differ. That is no finding of its own. */
+  follows_change: boolean;
   unreached_lines: number[];
+  dead_lines?: number[];
   differences: Difference[];
   coverage: Coverage | null;
   cause: { file: string; target: string } | null;
@@ -65,10 +75,33 @@ export interface Witness extends Input, Place {
   holds: boolean | null;
 }
 
+/** An input that every check tries, or that none does. */
+export interface StoredInput extends Input, Place {
+  id: string;
+  target: string;
+  kind: "suggested" | "invalid";
+}
+
+export interface Crash extends Place {
+  target: string;
+  message: string;
+}
+
 export interface FileResults {
   uri: string;
   results: Result[];
   witnesses: Witness[];
+  inputs: StoredInput[];
+  crashes: Crash[];
+  /** The names whose edits the user has accepted. */
+  accepted: string[];
+}
+
+export interface ProjectStatus {
+  uri: string;
+  state: "checking" | "ready" | "blocked";
+  /** Why nothing can be checked, or else what stands in for a baseline. */
+  message: string;
 }
 
 export interface Target {
@@ -84,6 +117,7 @@ export interface Arguments extends Partial<Input>, MintStart, MintAnswer {
   command?: string;
   traceback?: string;
   question?: string;
+  step?: string;
 }
 
 export interface Reply {
@@ -94,15 +128,22 @@ export interface Reply {
   /** For an input that needs a world: a program that debugs it, and the folder to run that in. */
   script?: string | null;
   folder?: string;
+  python?: string;
+  text?: string;
+  /** By this, `undo` takes back what the command did. */
+  step?: string;
+  /** The line that an explained traceback ends on. */
+  crash?: Target & { line: number };
+  /** Says that the command did not see some unsaved code. */
+  remark?: string;
+  /** What the user has to see to next. */
+  needs?: "model" | "save";
   error?: string;
 }
 
-/** The commands that `undo` takes back. */
-export const ANSWERS = ["witness", "witnessOld", "keep", "invalid", "accept", "removeWitness"] as const;
-
 export type Command =
-  | (typeof ANSWERS)[number]
-  | ("undo" | "reach" | "tryInput" | "debugScript")
+  | ("witness" | "witnessOld" | "keep" | "invalid" | "removeWitness" | "accept" | "reopen")
+  | ("undo" | "reach" | "tryInput" | "debugScript" | "baselineText")
   | ("mint" | "mintAnswer" | "mintCancel")
   | ("rewrite" | "prove" | "learn" | "suppose" | "explain" | "repair");
 
@@ -119,6 +160,8 @@ export interface MintQuestion {
   heading: string;
   text: string;
   tally: string;
+  /** Answers from before this mint, which count too. */
+  earlier: string[];
   choices: { title: string; detail: string; answer: MintAnswer }[];
   takesText: boolean;
 }
@@ -131,6 +174,7 @@ export interface MintAnswer {
   back?: boolean;
   stop?: boolean;
   cancel?: boolean;
+  reconsider?: boolean;
 }
 
 export interface MintProgress {
@@ -163,6 +207,10 @@ export function isAcceptable(result: Result): boolean {
 
 export function unreachedLines(result: Result): number[] {
   return [...new Set([...result.unreached_lines, ...(result.coverage?.unreached_lines ?? [])])];
+}
+
+export function canReachMore(result: Result): boolean {
+  return !isCell(result) && unreachedLines(result).some((line) => !result.dead_lines?.includes(line));
 }
 
 /** An edited cell of plain statements. It has no name that lasts, so nothing can be stored about it. */

@@ -1,14 +1,15 @@
 /** The server's commands that need something from the user first. */
 
 import * as vscode from "vscode";
-import type { Ledger } from "./ledger";
+import type { Replies } from "./replies";
+import { notify } from "./notices";
 import { ask } from "./prompt";
 import type { Target } from "./protocol";
 import { activePlace } from "./subjects";
 
 const TRACEBACK = /^\W*File ".+", line \d+|^\S+\.py:\d+: /m;
 
-export async function rewrite(ledger: Ledger, subject: Target): Promise<void> {
+export async function rewrite(replies: Replies, subject: Target): Promise<void> {
   const goal = await ask({
     title: `Rewrite ${subject.target}`,
     prompt:
@@ -17,19 +18,19 @@ export async function rewrite(ledger: Ledger, subject: Target): Promise<void> {
     selection: [0, "simplify".length],
   });
   if (goal) {
-    await ledger.send("rewrite", { ...subject, goal });
+    await replies.send("rewrite", { ...subject, goal });
   }
 }
 
-export async function suppose(ledger: Ledger, subject: Target): Promise<void> {
+export async function suppose(replies: Replies, subject: Target): Promise<void> {
   await ask({
     title: `Suppose, in ${subject.target}`,
     prompt: "A parameter and its value, as name=value.",
-    errorIn: (given) => ledger.errorFrom("suppose", { ...subject, given }),
+    errorIn: (given) => replies.errorFrom("suppose", { ...subject, given }),
   });
 }
 
-export async function learn(ledger: Ledger): Promise<void> {
+export async function learn(replies: Replies): Promise<void> {
   const uri = activePlace();
   if (!uri) {
     return;
@@ -40,20 +41,20 @@ export async function learn(ledger: Ledger): Promise<void> {
     ignoreFocusOut: true,
   });
   if (command !== undefined) {
-    await ledger.send("learn", { uri, command: command.trim() || undefined });
+    await replies.send("learn", { uri, command: command.trim() || undefined });
   }
 }
 
-export async function explain(ledger: Ledger): Promise<void> {
+export async function explain(replies: Replies): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const selected = editor?.document.getText(editor.selection) ?? "";
   const traceback = TRACEBACK.test(selected) ? selected : await vscode.env.clipboard.readText();
   if (!TRACEBACK.test(traceback)) {
-    void vscode.window.showInformationMessage("probemark: Select or copy a Python traceback first.");
+    void notify("news", "Select or copy a Python traceback first.");
     return;
   }
   const uri = activePlace();
   if (uri) {
-    await ledger.send("explain", { uri, traceback });
+    await replies.send("explain", { uri, traceback });
   }
 }

@@ -2,8 +2,19 @@
 
 import path from "node:path";
 import * as vscode from "vscode";
-import { GRAVEST_FIRST, newSideName, oldSideName, verdictIcon, verdictText, witnessIcon, witnessState } from "./looks";
 import {
+  briefly,
+  GRAVEST_FIRST,
+  nameOf,
+  newSideName,
+  oldSideName,
+  verdictIcon,
+  witnessIcon,
+  witnessState,
+} from "./looks";
+import {
+  canReachMore,
+  type Crash,
   type FileResults,
   type Input,
   isAcceptable,
@@ -11,7 +22,7 @@ import {
   isEditedInItsFile,
   type Place,
   type Result,
-  unreachedLines,
+  type StoredInput,
   WHOLE_MODULE,
   type Witness,
 } from "./protocol";
@@ -26,24 +37,36 @@ export interface Row {
 }
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const CRASH_ICON = new vscode.ThemeIcon("warning", new vscode.ThemeColor("problemsWarningIcon.foreground"));
 
 export function changeRows(files: FileResults[]): Row[] {
-  return byFile(files, ({ uri, results }) =>
-    results
+  return byFile(files, ({ uri, results, crashes, accepted }) => {
+    const decided = results
       .filter((result) => result.verdict !== "unverified")
-      .sort((one, other) => rank(one) - rank(other) || (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line)
-      .map((result) => targetRow(uri, result)),
-  );
+      .sort((one, other) => rank(one) - rank(other) || (one.cell ?? 0) - (other.cell ?? 0) || one.line - other.line);
+    const others = new Set(
+      crashes.map(({ target }) => target).filter((name) => !decided.some(({ target }) => target === name)),
+    );
+    const crashesOf = (name: string) => crashes.filter(({ target }) => target === name);
+    return [
+      ...[...others].map((name) => crashingRow(uri, name, crashesOf(name))),
+      ...decided.map((result) => targetRow(uri, result, crashesOf(result.target))),
+      ...(accepted.length ? [acceptedRow(uri, accepted)] : []),
+    ];
+  });
 }
 
 export function unverifiedRows(files: FileResults[]): Row[] {
   return byFile(files, ({ uri, results }) =>
-    results.filter((result) => result.verdict === "unverified").map((result) => targetRow(uri, result)),
+    results.filter((result) => result.verdict === "unverified").map((result) => targetRow(uri, result, [])),
   );
 }
 
 export function witnessRows(files: FileResults[]): Row[] {
-  return byFile(files, ({ uri, witnesses }) => witnesses.map((witness) => witnessRow(uri, witness)));
+  return byFile(files, ({ uri, witnesses, inputs }) => [
+    ...witnesses.map((witness) => witnessRow(uri, witness)),
+    ...inputs.map((input) => storedInputRow(uri, input)),
+  ]);
 }
 
 /** Within a verdict, edited code comes before its callers. */
@@ -70,7 +93,7 @@ function byFile(files: FileResults[], rowsOf: (file: FileResults) => Row[]): Row
     });
 }
 
-function targetRow(uri: string, result: Result): Row {
+function targetRow(uri: string, result: Result, crashes: Crash[]): Row {
   const subject = { uri, target: result.target };
   const children = result.differences.map((difference, index) =>
     differenceRow({ ...subject, result, difference }, index),
@@ -79,32 +102,70 @@ function targetRow(uri: string, result: Result): Row {
     const command = goTo(uri, { ...result, line: result.unreached_lines[0] ?? result.line });
     children.push(...wrapped(result.message).map((label) => ({ item: { label, tooltip: result.message, command } })));
   }
+  children.push(...crashes.flatMap((crash) => crashLines(uri, crash)));
+  const isOnlyCrashing = crashes.length > 0 && ["added", "same"].includes(result.verdict);
+  const label = result.label.replace(/^unverified: /, "");
   const abilities = [
     result.target !== WHOLE_MODULE && !isCell(result) && result.verdict !== "removed" && "target",
-    unreachedLines(result).length > 0 && "reachable",
-    result.verdict === "violated" && "repairable",
-    ["same", "unverified"].includes(result.verdict) && result.target !== WHOLE_MODULE && "provable",
+    canReachMore(result) && "reachable",
+    (result.verdict === "violated" || crashes.length > 0) && "repairable",
+    result.provable && "provable",
   ];
   const item = {
-    id: JSON.stringify([uri, result.target, result.verdict, Boolean(result.cause)]),
-    label: result.target,
-    description: verdictText(result),
+    id: JSON.stringify([uri, result.target, result.verdict, Boolean(result.cause), crashes.length]),
+    label: nameOf(result),
+    description: isOnlyCrashing ? `crashes · ${label}` : label,
     tooltip: result.message,
-    iconPath: verdictIcon(result.verdict),
+    iconPath: isOnlyCrashing ? CRASH_ICON : verdictIcon(result.verdict),
     contextValue: abilities.filter(Boolean).join(" "),
     collapsibleState: children.length ? (result.cause ? Collapsed : Expanded) : undefined,
-    command: goTo(uri, result),
+    command:
+      result.verdict === "removed" && result.target !== WHOLE_MODULE && !isCell(result)
+        ? { title: "Show", command: "probemark.client.showRemoved", arguments: [subject] }
+        : goTo(uri, result),
   };
   return { ...subject, item, children };
 }
 
+/** For a function that crashes and has no verdict, as one that a traceback led to. */
+function crashingRow(uri: string, target: string, crashes: Crash[]): Row {
+  const subject = { uri, target };
+  const item = {
+    label: target,
+    description: "crashes",
+    iconPath: CRASH_ICON,
+    contextValue: "target repairable",
+    collapsibleState: Expanded,
+    command: crashes[0] && goTo(uri, crashes[0]),
+  };
+  return { ...subject, item, children: crashes.flatMap((crash) => crashLines(uri, crash)) };
+}
+
+function crashLines(uri: string, crash: Crash): Row[] {
+  return wrapped(crash.message).map((label) => ({
+    item: { label, tooltip: crash.message, command: goTo(uri, crash) },
+  }));
+}
+
+function acceptedRow(uri: string, names: string[]): Row {
+  const subject = { uri };
+  const item = {
+    label: "Changes accepted",
+    description: names.filter((name) => name !== WHOLE_MODULE).join(", "),
+    tooltip: "Until the next commit, edits are compared with the file as it was when you accepted it.",
+    iconPath: new vscode.ThemeIcon("check-all"),
+    contextValue: "accepted",
+  };
+  return { ...subject, item };
+}
+
 function differenceRow(subject: DifferenceSubject, index: number): Row {
   const { uri, result, difference } = subject;
-  const side = (name: string, text: string, icon: string, color: string): Row => ({
+  const side = (index: 0 | 1, icon: string, color: string): Row => ({
     item: {
-      label: oneLine(text),
-      description: name,
-      tooltip: new vscode.MarkdownString(codeBlock(text)),
+      label: oneLine(briefly(difference)[index]),
+      description: (index ? newSideName : oldSideName)(result),
+      tooltip: new vscode.MarkdownString(codeBlock(index ? difference.new : difference.old)),
       iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
       command: { title: "Compare", command: "probemark.client.compare", arguments: [subject] },
     },
@@ -125,16 +186,15 @@ function differenceRow(subject: DifferenceSubject, index: number): Row {
     collapsibleState: index === 0 ? Expanded : Collapsed,
     command: goTo(uri, result),
   };
-  const [before, after] = [oldSideName(result), newSideName(result)];
   const children =
     result.verdict === "violated"
-      ? [side(before, difference.old, "check", "charts.green"), side(after, difference.new, "close", "charts.red")]
-      : [side(before, difference.old, "remove", "charts.red"), side(after, difference.new, "add", "charts.green")];
+      ? [side(0, "check", "charts.green"), side(1, "close", "charts.red")]
+      : [side(0, "remove", "charts.red"), side(1, "add", "charts.green")];
   return { ...subject, item, children };
 }
 
 function witnessRow(uri: string, witness: Witness): Row {
-  const subject = { uri, target: witness.target, witness };
+  const subject = { uri, target: witness.target, id: witness.id };
   const [label, state] = [inputSummary(witness), witnessState(witness)];
   const item = {
     label,
@@ -147,6 +207,20 @@ function witnessRow(uri: string, witness: Witness): Row {
     iconPath: witnessIcon(witness),
     contextValue: "witness",
     command: goTo(uri, witness),
+  };
+  return { ...subject, item };
+}
+
+function storedInputRow(uri: string, input: StoredInput): Row {
+  const subject = { uri, target: input.target, id: input.id };
+  const isKept = input.kind === "suggested";
+  const item = {
+    label: inputSummary(input),
+    description: isKept ? "kept: tried in every check" : "ruled out: never tried",
+    tooltip: inputTooltip(input),
+    iconPath: new vscode.ThemeIcon(isKept ? "bookmark" : "circle-slash"),
+    contextValue: "storedInput",
+    command: goTo(uri, input),
   };
   return { ...subject, item };
 }

@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
+import type { Baselines } from "./baselines";
 import { findServer } from "./install";
 import { askEditorModel, KEY_SECRET, modelOptions } from "./model";
 import {
@@ -12,8 +13,12 @@ import {
   LANGUAGE_MODEL,
   MINT_PROGRESS,
   type MintProgress,
+  type ProjectStatus,
   type Reply,
   RESULTS,
+  STATUS,
+  type Target,
+  TARGET_AT,
 } from "./protocol";
 import type { PythonExtension } from "./python";
 import { optionsOf, workspaceFolders } from "./settings";
@@ -36,6 +41,7 @@ export class Server {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly python: PythonExtension,
+    private readonly baselines: Baselines,
     private readonly store: Store,
     private readonly log: vscode.LogOutputChannel,
   ) {}
@@ -76,6 +82,12 @@ export class Server {
     }
   }
 
+  /** The function or class around a position, in the text as it is now. */
+  async targetAt(document: vscode.Uri, position: vscode.Position): Promise<Target | { error: string }> {
+    const params = { textDocument: { uri: document.toString() }, position: { line: position.line, character: 0 } };
+    return (await this.client?.sendRequest(TARGET_AT, params)) ?? { error: "The server is not running." };
+  }
+
   private async start(): Promise<void> {
     // Even reading a repository through git can run programs that the repository names.
     if (!vscode.workspace.isTrusted) {
@@ -92,6 +104,7 @@ export class Server {
     const launch = { command, args: ["lsp"], options: { cwd: homedir(), env } };
     const client = new lsp.LanguageClient("probemark", "probemark", launch, this.clientOptions());
     client.onNotification(RESULTS, (file: FileResults) => this.store.update(file));
+    client.onNotification(STATUS, (status: ProjectStatus) => this.store.updateStatus(status));
     client.onNotification(MINT_PROGRESS, (progress: MintProgress) => this.minting.fire(progress));
     client.onRequest(LANGUAGE_MODEL, askEditorModel);
     client.onDidChangeState(({ newState }) => {
@@ -118,16 +131,24 @@ export class Server {
       initializationOptions: {
         trusted: vscode.workspace.isTrusted,
         results: true,
+        status: true,
         inputPrompt: true,
         languageModel: true,
         model: modelOptions(),
       },
       middleware: {
+        // A hover would list the callers' notes above the table of differences. The sidebar has the callers.
+        handleDiagnostics: (uri, diagnostics, next) => {
+          diagnostics.forEach((diagnostic) => delete diagnostic.relatedInformation);
+          next(uri, diagnostics);
+        },
         executeCommand: (command, args, next): unknown =>
           this.onCommand ? this.onCommand(command, args, next) : next(command, args),
         workspace: {
           configuration: ({ items }) =>
-            items.map(({ scopeUri }) => (scopeUri ? optionsOf(vscode.Uri.parse(scopeUri), this.python) : null)),
+            items.map(({ scopeUri }) =>
+              scopeUri ? optionsOf(vscode.Uri.parse(scopeUri), this.python, this.baselines) : null,
+            ),
         },
       },
     };

@@ -1,6 +1,7 @@
 /** The options of each project. A project is a git repository, and so can span several workspace folders. */
 
 import * as vscode from "vscode";
+import type { Baselines } from "./baselines";
 import type { PythonExtension } from "./python";
 
 export interface Options {
@@ -22,14 +23,14 @@ export function settingsOf(resource: vscode.Uri | undefined): vscode.WorkspaceCo
   return vscode.workspace.getConfiguration("probemark", resource);
 }
 
-export function optionsOf(project: vscode.Uri, python: PythonExtension): Options {
+export function optionsOf(project: vscode.Uri, python: PythonExtension, baselines: Baselines): Options {
   const inside = workspaceFolders().filter((folder) => `${folder.path}/`.startsWith(`${project.path}/`));
   const folders = inside.length ? inside : [project];
   const interpreters = new Set(folders.map((folder) => interpreterOf(folder, python)));
   return {
     // When its folders disagree, the server finds the environment nearest to each file.
     python: interpreters.size === 1 ? [...interpreters][0] : undefined,
-    baseline: folders.map((folder) => settingsOf(folder).get<string>("baseline")).find(Boolean),
+    baseline: folders.map((folder) => baselines.of(folder)).find(Boolean),
     budget: folders.map((folder) => settingsOf(folder).get<number>("budget")).find(Boolean),
   };
 }

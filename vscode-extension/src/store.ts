@@ -1,21 +1,30 @@
 /** The server's latest word on each file. Everything on screen is drawn from here. */
 
 import * as vscode from "vscode";
-import type { FileResults, Result, Target, Witness } from "./protocol";
+import type { FileResults, ProjectStatus, Result, Target, Witness } from "./protocol";
 
 export class Store implements vscode.Disposable {
   private readonly byUri = new Map<string, FileResults>();
+  private readonly projects = new Map<string, ProjectStatus>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
   get files(): FileResults[] {
     return [...this.byUri.values()]
-      .filter((file) => file.results.length || file.witnesses.length)
+      .filter((file) =>
+        [file.results, file.witnesses, file.inputs, file.crashes, file.accepted].some((all) => all.length),
+      )
       .sort((one, other) => one.uri.localeCompare(other.uri));
   }
 
   get results(): Result[] {
     return this.files.flatMap((file) => file.results);
+  }
+
+  /** That of the project which is furthest from an answer. Undefined while the server follows none. */
+  get status(): ProjectStatus | undefined {
+    const rank = ({ state }: ProjectStatus) => ["blocked", "checking", "ready"].indexOf(state);
+    return [...this.projects.values()].sort((one, other) => rank(one) - rank(other))[0];
   }
 
   resultsIn(uri: string): Result[] {
@@ -31,12 +40,20 @@ export class Store implements vscode.Disposable {
   }
 
   update(file: FileResults): void {
-    this.byUri.set(file.uri, file);
+    // A server of an earlier release sends fewer lists.
+    const lists: Partial<FileResults> = { inputs: [], crashes: [], accepted: [] };
+    this.byUri.set(file.uri, { ...lists, ...file, results: file.results.filter((result) => !result.follows_change) });
+    this.changed.fire();
+  }
+
+  updateStatus(status: ProjectStatus): void {
+    this.projects.set(status.uri, status);
     this.changed.fire();
   }
 
   clear(): void {
     this.byUri.clear();
+    this.projects.clear();
     this.changed.fire();
   }
 

@@ -1,7 +1,7 @@
 /** "Witness an input…": type a call, see its result, then confirm or correct it. */
 
 import * as vscode from "vscode";
-import type { Ledger } from "./ledger";
+import type { Replies } from "./replies";
 import { ask, choose } from "./prompt";
 import type { Input, Target } from "./protocol";
 import type { Server } from "./server";
@@ -9,14 +9,16 @@ import { inputSummary, withoutIcons } from "./text";
 
 type Draft = Target & Input & { note?: string };
 
-export function witnessInput(server: Server, ledger: Ledger, { uri, target }: Target): Promise<void> {
-  const title = `Witness an input of ${target}`;
+export function witnessInput(server: Server, replies: Replies, { uri, target }: Target): Promise<void> {
+  const title = `Witness an input of ${target}: pin the right result of a call`;
 
   async function askForCall(draft: Draft): Promise<void> {
-    const seen: { result?: string; callBeforeSetup?: string } = {};
+    const seen: { result?: string; remark?: string; callBeforeSetup?: string } = {};
     const call = await ask({
       title,
-      prompt: draft.setup ? `The call to make after: ${draft.setup}` : "A call, with the module's names in scope.",
+      prompt: draft.setup
+        ? `The call to make after: ${draft.setup}`
+        : "A call, with the module's names in scope. Statements may go first, with semicolons.",
       value: draft.call,
       selection: [draft.call.length - 1, draft.call.length - 1],
       button: {
@@ -27,6 +29,7 @@ export function witnessInput(server: Server, ledger: Ledger, { uri, target }: Ta
       errorIn: async (typed) => {
         const reply = await server.execute("tryInput", { ...draft, call: typed });
         seen.result = reply.result;
+        seen.remark = reply.remark;
         return reply.error;
       },
     });
@@ -35,20 +38,25 @@ export function witnessInput(server: Server, ledger: Ledger, { uri, target }: Ta
       const setup = await vscode.window.showInputBox({ title, prompt, value: draft.setup, ignoreFocusOut: true });
       await askForCall({ ...draft, call: seen.callBeforeSetup, setup: setup ?? draft.setup });
     } else if (call && seen.result !== undefined) {
-      await confirm({ ...draft, call }, seen.result);
+      await confirm({ ...draft, call }, seen.result, seen.remark);
     }
   }
 
-  function confirm(draft: Draft, result: string): Promise<void> {
+  function confirm(draft: Draft, result: string, detail?: string): Promise<void> {
     const correct = (field: "expect" | "raises", prompt: string) => () =>
-      ask({ title, prompt, errorIn: (typed) => ledger.errorFrom("witness", { ...draft, [field]: typed }) });
+      ask({ title, prompt, errorIn: (typed) => replies.errorFrom("witness", { ...draft, [field]: typed }) });
     const addNote = async () => {
       const prompt = "Why this result is right.";
       const note = await vscode.window.showInputBox({ title, prompt, value: draft.note, ignoreFocusOut: true });
-      await confirm({ ...draft, note: note ?? draft.note }, result);
+      await confirm({ ...draft, note: note ?? draft.note }, result, detail);
     };
     return choose(title, `Is this the right result of ${inputSummary(draft)}?`, [
-      { label: `$(check) ${withoutIcons(result)}`, description: "is right", act: () => ledger.send("witness", draft) },
+      {
+        label: `$(check) ${withoutIcons(result)}`,
+        description: "is right",
+        detail,
+        act: () => replies.send("witness", draft),
+      },
       { label: "$(edit) It should return…", act: correct("expect", "The right value, as a Python expression.") },
       { label: "$(zap) It should raise…", act: correct("raises", "The exception's name, such as ValueError.") },
       { label: "$(note) Add a note…", description: withoutIcons(draft.note ?? ""), act: addNote },

@@ -19,7 +19,14 @@ def accept(root: Path, baseline: str, file: str, source: bytes) -> list[Write]:
     """Stores `source` as the file's baseline, and returns the writes so that they can be undone."""
     record = {**_validity_fields(root, baseline), "file": file, "source": base64.b64encode(source).decode()}
     with writing(root) as writer:
-        writer.put(f"{FOLDER}/{hashlib.sha256(os.fsencode(file)).hexdigest()[:16]}.json", json.dumps(record).encode())
+        writer.put(_place(file), json.dumps(record).encode())
+        return writer.done
+
+
+def reopen(root: Path, file: str) -> list[Write]:
+    """Has the file compared with its real baseline again."""
+    with writing(root) as writer:
+        writer.put(_place(file), None)
         return writer.done
 
 
@@ -34,6 +41,10 @@ def accepted_sources(root: Path, baseline: str) -> dict[str, bytes]:
             if all(record[key] == value for key, value in required.items()):
                 found[str(record["file"])] = base64.b64decode(record["source"])
     return found
+
+
+def _place(file: str) -> str:
+    return f"{FOLDER}/{hashlib.sha256(os.fsencode(file)).hexdigest()[:16]}.json"
 
 
 def _validity_fields(root: Path, baseline: str) -> dict[str, object]:

@@ -85,7 +85,9 @@ def _succeeding(record: Record, earlier: Record) -> Record:
         raise UserError(f"That input is already a witness ({earlier.id}). Remove the witness first.")
     results = dict.fromkeys([*earlier.rejected, earlier.expected.shown, *record.rejected])
     rejected = tuple(shown for shown in results if shown != record.expected.shown)
-    return dataclasses.replace(record, rejected=rejected, note=record.note or earlier.note)
+    # A note says why a result is right, which it does not say of another.
+    note = record.note or (earlier.note if earlier.expected.shown == record.expected.shown else "")
+    return dataclasses.replace(record, rejected=rejected, note=note)
 
 
 def require_own(places: Iterable[str]) -> None:

@@ -21,7 +21,7 @@ from probemark.phrases import clip
 from probemark.report.results import differences
 
 KIND = types.CodeActionKind.QuickFix
-WITNESS_AN_INPUT = "Witness an input…"
+WITNESS_AN_INPUT = "Witness an input: pin the right result of a call…"
 PREVIEW_SECONDS = 8
 MOST_ANSWERED = 2
 ACCEPTABLE = ("changed", "signature", "unverified")
@@ -69,11 +69,12 @@ class _Menu:
         if is_acceptable and saved and self._session.old.read(file) != saved.source:
             found.append(command(f"Accept these changes in {file.rpartition('/')[2]}", "accept", uri))
         name, node = target_at(lines, line) or ("", None)
-        if node and self._session.is_judged(file) and (line == node.lineno or found):
+        is_saved = saved is not None and saved.outline is not None and name in saved.outline.names
+        if node and is_saved and (line == node.lineno or found):
             found += self._on_target(Symbol(file, name), node)
         last = self._state.undo_steps[-1] if self._state.undo_steps else None
         if last and (found or last.versions.get(uri) == self._document.version):
-            found.append(command(f"Undo {last.title}", "undo", uri))
+            found.append(command(f"Undo {last.title}", "undo", uri, step=last.id))
         return found
 
     def _answers(self, result: api.Result) -> Iterator[Action]:
@@ -87,22 +88,24 @@ class _Menu:
                 clip(text.told or Input(text.setup, text.call).summary),
             )
             if exists and text.has_new_result and not text.is_witnessed:
-                yield self._on_input(f"Witness this input: {shown} → {clip(text.new)}", "witness", given)
+                yield self._on_input(
+                    f"Witness this input (pin the new result): {shown} → {text.brief[1]}", "witness", given
+                )
             if result.verdict == "violated":
                 record = result.witnesses[index].entry.record
                 yield self._command(f"Remove this witness: {shown}", "removeWitness", symbol, id=record.id)
                 continue
             if result.differences[index].old.is_finished:
-                yield self._on_input(f"The old result was right: {shown} → {clip(text.old)}", "witnessOld", given)
+                yield self._on_input(f"The old result was right: {shown} → {text.brief[0]}", "witnessOld", given)
             if not text.is_witnessed:
                 yield self._on_input(f"Keep this input: {shown}", "keep", given)
                 yield self._on_input(f"No caller passes this: {shown}", "invalid", given)
 
     def _on_target(self, symbol: Symbol, node: Any) -> Iterator[Action]:
         result = self._state.result(symbol)
-        coverage = known.coverage if (known := result or self._state.surveys.get(symbol)) else None
-        is_partial = coverage and (coverage.unreached_lines or coverage.branches_reached < coverage.branches)
-        if is_partial or (result and result.unreached_lines):
+        coverage, dead = self._state.coverage(symbol), result.dead_lines if result else ()
+        missed = {*(coverage.unreached_lines if coverage else ()), *(result.unreached_lines if result else ())}
+        if missed.difference(dead) or (coverage and not dead and coverage.branches_reached < coverage.branches):
             yield self._command(f"Reach the unreached code in {symbol.name}", "reach", symbol)
         if self._client.has_input_prompt:
             yield self._command(WITNESS_AN_INPUT, "client.witnessInput", symbol)

@@ -3,6 +3,9 @@
 from typing import Any
 
 from probemark.lsp.editor.documents import source_path
+from probemark.lsp.editor.text import Lines
+from probemark.lsp.editor.unsaved import has_unsaved_code, is_unsaved
+from probemark.lsp.features.baseline import Baseline
 from probemark.lsp.features.command_runner import CommandArgs, CommandRunner, Reply, replied
 from probemark.lsp.features.crashes import Crashes
 from probemark.lsp.features.debugging import Debugging
@@ -16,7 +19,10 @@ from probemark.lsp.features.repair import Repairs
 from probemark.lsp.features.rewrite import Rewriting
 from probemark.lsp.features.stop import Stop
 from probemark.lsp.features.wizard.offers import Mint
+from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.window import Window
+from probemark.source.layout import read_disk
+from probemark.source.notebooks import as_source
 
 FEATURES: tuple[type[Feature], ...] = (
     Ledger,
@@ -30,6 +36,11 @@ FEATURES: tuple[type[Feature], ...] = (
     Prove,
     Policies,
     Debugging,
+    Baseline,
+)
+RUN_SAVED_CODE = frozenset(
+    f"probemark.{name}"
+    for name in ("witness", "witnessOld", "keep", "tryInput", "reach", "suppose", "explain", "repair", "prove")
 )
 
 
@@ -55,4 +66,33 @@ class FeatureSet:
         project = self._window.project_at(fields.get("uri"))
         path = source_path(fields.get("uri") or "")
         file = path.relative_to(project.state.root).as_posix() if path else ""
-        return await self.handlers[name](CommandArgs(project, file, fields))
+        args = CommandArgs(project, file, fields)
+        if name not in RUN_SAVED_CODE:
+            return await self.handlers[name](args)
+        unsaved = _with_unsaved_code(project)
+        target = fields.get("target")
+        if (
+            name != "probemark.witnessOld"
+            and file in unsaved
+            and isinstance(target, str)
+            and is_unsaved(*unsaved[file], target)
+        ):
+            return {
+                "error": f"Save {file} first: {target} has unsaved changes, and only saved code is run.",
+                "needs": "save",
+            }
+        reply = await self.handlers[name](args)
+        if unsaved and "error" not in reply:
+            reply["remark"] = f"This ran the saved code, without the unsaved changes in {', '.join(unsaved)}."
+            reply |= {"message": f"{reply['message']} {reply['remark']}"} if "message" in reply else {}
+        return reply
+
+
+def _with_unsaved_code(project: Project) -> dict[str, tuple[Lines, bytes]]:
+    """The buffer's lines and the source on disk, by file."""
+    found = {}
+    for document in project.state.documents.values():
+        saved = as_source(document.file, read_disk(project.state.root / document.file)) or b""
+        if has_unsaved_code(document.lines, saved):
+            found[document.file] = document.lines, saved
+    return found

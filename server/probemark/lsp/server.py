@@ -17,9 +17,12 @@ from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.notebooks import SYNC, Notebook, OpenNotebooks, moved
 from probemark.lsp.projects.diagnostics import SOURCE
 from probemark.lsp.projects.window import Window
+from probemark.lsp.views.calls import target_json
 from probemark.lsp.views.hints import hints_in
 from probemark.lsp.views.hover import hover_at
 from probemark.lsp.views.lenses import lenses_of
+
+TARGET_AT = "probemark/targetAt"
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,7 @@ def serve() -> int:
     stdin, stdout = _take_standard_streams()
     logging.basicConfig(format="probemark: %(message)s")
     logging.getLogger("pygls").setLevel(logging.ERROR)
+    logging.getLogger("pygls.workspace.text_document").disabled = True  # It complains of each edit to a cell.
     # pygls splits lines at form feeds too, so its incremental edits can land on the wrong line.
     server = QuietServer(
         SOURCE, __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full, notebook_document_sync=SYNC
@@ -130,6 +134,15 @@ def _route_requests(server: LanguageServer, window: Window, feature_set: Feature
         (project, document, cell), place = found, types.Range(params.position, params.position)
         shown = hover_at(project.state, document, (cell.to_text(place) if cell else place).start, window.client)
         return moved(shown, cell.from_text(shown.range)) if cell and shown and shown.range else shown
+
+    @server.feature(TARGET_AT)
+    def target_at(params: Any) -> dict[str, str]:
+        found = window.find_cell(params.textDocument.uri)
+        if found is None:
+            return {"error": "Put the cursor in a function of a saved Python file first."}
+        (_, document, cell), position = found, types.Position(params.position.line, 0)
+        line = (cell.to_text(types.Range(position, position)).start if cell else position).line
+        return {"uri": document.uri, **target_json(document.lines, min(line + 1, len(document.lines)))}
 
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:

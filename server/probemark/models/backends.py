@@ -3,7 +3,7 @@
 import dataclasses
 import os
 
-from probemark.errors import UserError
+from probemark.errors import NoModel, UserError
 from probemark.models.command import CLAUDE, ClaudeBackend, CommandBackend, find_program
 from probemark.models.config import ModelConfig, config_file
 from probemark.models.messages_api import MessagesApiBackend, has_key
@@ -20,7 +20,7 @@ def backend_for(config: ModelConfig) -> Backend:
     if config.backend == "editor":
         raise UserError("The `editor` back end works only in VS Code, with the extension. Choose another back end.")
     if is_unconfigured(config):
-        raise UserError(setup_message())
+        raise NoModel(setup_message())
     return MessagesApiBackend(config)
 
 

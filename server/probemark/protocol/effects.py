@@ -59,6 +59,7 @@ KINDS_IN_VERSION_1 = frozenset({
     "file-deleted", "folder-created", "file-written", "variable-set", "folder-entered",
 })  # fmt: skip
 MOST_IN_VERSION_1 = 20
+HARMS = ("file-deleted", "delete", "write", "move", "kill")  # They cannot be taken back.
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ def are_same_effects(first: list[Effect], second: list[Effect]) -> bool:
     """Whether two calls had the same effects, with their attempts in the same order."""
     attempts = [[effect for effect in effects if effect.kind in ATTEMPTS] for effects in (first, second)]
     return attempts[0] == attempts[1] and set(first) == set(second)
+
+
+def new_harms(old: list[Effect], new: list[Effect]) -> list[Effect]:
+    """What only the second call destroys, or tries to."""
+    return [effect for effect in new if effect.kind in HARMS and effect not in old]
 
 
 def effects_in_version_1(effects: list[Effect]) -> list[str]:

@@ -15,7 +15,7 @@ MOST_NAMED = 5
 def capture_message(summary: CaptureSummary) -> str:
     """Says how many calls were recorded, and which kinds of value could not be."""
     requests = f" and {plural(summary.requests, 'request')}" if summary.requests else ""
-    text = f"Recorded {plural(summary.calls, 'call')}{requests} of {plural(len(summary.targets), 'target')}."
+    text = f"Recorded {plural(summary.calls, 'call')}{requests} of {plural(len(summary.targets), 'function')}."
     kinds = Counter[str]()
     for (_, what), count in summary.missed.items():
         kinds[what] += count

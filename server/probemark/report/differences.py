@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 from probemark import api
 from probemark.phrases import clip, shared_length, side_by_side
+from probemark.protocol.effects import new_harms
 from probemark.protocol.observation import Observation
 from probemark.protocol.tables import holds_table
 from probemark.protocol.views import ANCESTRY
+from probemark.report.effects import effects_story, present
 from probemark.report.tables.shown import ShownTable, brief_inputs, call_text, given_tables
 from probemark.report.tables.stories import table_story
 from probemark.report.world.stories import input_text, world_story
 
 CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
+NARROW = 40
 PAST = {"raises": "raised", "yields": "yielded"}
 
 
@@ -30,6 +33,11 @@ class DifferenceText:
     has_new_result: bool = True  # False if the new version does not finish.
     told: str = ""  # The input as the story names it, if that is not its code.
     tables: tuple[ShownTable, ...] = ()
+
+    @property
+    def brief(self) -> tuple[str, str]:
+        """The part of old and new that differs, for a menu or a narrow column."""
+        return side_by_side(self.old, self.new, longest=NARROW)
 
 
 def difference_text(difference: api.Difference, script: str = "", cell: str = "") -> DifferenceText:
@@ -53,6 +61,9 @@ def difference_text(difference: api.Difference, script: str = "", cell: str = ""
         old, new, story = _variable_story(difference)
     else:
         old, new, story = _outcome_story(difference.old, difference.new)
+    harms = new_harms(difference.old.behavior.effects, difference.new.behavior.effects)
+    if harms and aspect != "effects":
+        story = f"now {clip(present(harms))}; it {story}"
     made = (difference.caught or difference).input
     subject = f"running {script}" if script else input_text(made, difference.old, difference.new)
     if cell:
@@ -99,9 +110,9 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
     if new.outcome is None:
         return notations[0], notations[1], f"{past_outcome(old, 'returned', was)}, now does not finish"
     are_values = new.outcome.kind == "returns" and old.outcome is not None and old.outcome.kind == "returns"
-    present = now if are_values else f"{new.outcome.kind} {now}"
+    outcome = now if are_values else f"{new.outcome.kind} {now}"
     ending = f", then raises {new.outcome.then_raises}" if new.outcome.then_raises else ""
-    return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {present}{ending}"
+    return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {outcome}{ending}"
 
 
 def _variables_story(difference: api.Difference) -> tuple[str, str, str] | None:
@@ -153,13 +164,7 @@ def _side_effect_story(difference: api.Difference) -> tuple[str, str, str]:
         )
         return old, new, "left {} {}, now {}".format(name, *side_by_side(old, new))
     if difference.aspect == "effects":
-        old, new = _first_to_differ(*([effect.notation for effect in side.effects] for side in (before, after)))
-        was, now = side_by_side(old, new)
-        past, present = (
-            f"tried to {was}" if before.effects else "had no effects",
-            f"tries to {now}" if after.effects else "has none",
-        )
-        return old, new, f"{past}, now {present}"
+        return effects_story(before.effects, after.effects)
     old, new = _first_to_differ(*([sharing.notation for sharing in side.aliasing] for side in (before, after)))
     was, now = side_by_side(old, new)
     if not before.aliasing:

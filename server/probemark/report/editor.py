@@ -3,15 +3,38 @@
 from collections.abc import Iterator, Sequence
 
 from probemark import api
+from probemark.inputs.recipes.render import Input
 from probemark.ledger.index import LedgerEntry
+from probemark.phrases import clip, side_by_side
 from probemark.report.differences import DifferenceText
+from probemark.report.editor_advice import for_editors
 from probemark.report.results import differences, message, short_address, survey_message
 from probemark.report.tables.shown import ShownTable
 from probemark.report.witnesses import expected_text
+from probemark.source.outline import MODULE
 
 CHECKING = "checking…"
 MOST_ROWS = 8
-LONGEST_CELL = 160
+LONGEST_CELL, LONGEST_RESULT = 160, 60
+LONGEST_EXAMPLE, SHORTEST_INPUT = 100, 40
+MOST_NAMED_USERS = 5
+UNSAVED = "edited: checked when you save"
+ADDRESS = "pm1:… is its address, a fingerprint of its results on fixed inputs. Code that behaves alike shares it."
+WITNESS = "A witness pins the right result of one call, and is checked on every save."
+VERDICTS = {"added": "new", "signature": "signature breaks old calls", "violated": "witness violated"}
+REASONS = {
+    "unreached": "no input ran the edit",
+    "unobserved": "a mistake would not have shown",
+    "no-inputs": "no input worked",
+    "nondeterministic": "results vary from run to run",
+    "import-failed": "does not import",
+    "syntax-error": "syntax error",
+    "blocked": "stopped by the sandbox",
+    "timeout": "too slow",
+    "crashed": "ends the interpreter",
+    "untrusted": "project not trusted",
+    "unsupported": "cannot be checked",
+}
 HOLDS = {True: "holds", False: "violated", None: "not run"}
 
 Table = Sequence[Sequence[str]]  # The first row is the header.
@@ -20,16 +43,37 @@ Witnesses = dict[LedgerEntry, bool | None]  # Whether each holds, if that is kno
 
 
 def verdict_label(result: api.Result) -> str:
+    """The verdict in a few words that need no manual."""
     if result.verdict == "same":
-        return message(result)
-    verdict = f"unverified ({result.reason})" if result.verdict == "unverified" else result.verdict
-    return f"{verdict} through {result.cause.name}" if result.cause else verdict
+        return f"same: {message(result)}"
+    if result.verdict == "unverified":
+        cause = "time ran out" if result.evidence.left_out else REASONS[result.reason or "unsupported"]
+        label = f"unverified: {cause}"
+    else:
+        label = VERDICTS.get(result.verdict, result.verdict)
+    return f"{label} (uses {result.cause.name})" if result.cause and result.cause.name != MODULE else label
 
 
-def no_verdict_label(name: str, edited_names: frozenset[str]) -> str:
+def example_label(result: api.Result) -> str:
+    """What shows the verdict, short enough for a lens. Empty if nothing does."""
+    texts = differences(result)
+    if not texts:
+        return clip(message(result).partition(": ")[2], LONGEST_EXAMPLE) if result.verdict == "signature" else ""
+    if len(texts[0].story) <= LONGEST_EXAMPLE:
+        return clip(texts[0].story, LONGEST_EXAMPLE)
+    subject = texts[0].told or Input(texts[0].setup, texts[0].call).summary
+    rest = texts[0].story.removeprefix(subject)
+    if len(rest) > LONGEST_EXAMPLE - SHORTEST_INPUT:
+        rest = ": {} → {}".format(*texts[0].brief)
+    return clip(subject, max(LONGEST_EXAMPLE - len(rest), SHORTEST_INPUT)) + rest
+
+
+def no_verdict_label(name: str, edited_names: frozenset[str], accepted_names: frozenset[str]) -> str:
     if name in edited_names:
         return "edited, not checked"
-    return "members edited" if any(other.startswith(f"{name}.") for other in edited_names) else "not edited"
+    if any(other.startswith(f"{name}.") for other in edited_names):
+        return "members edited"
+    return "changes accepted" if name in accepted_names else "not edited"
 
 
 def address_label(known: api.Result | api.Survey) -> str:
@@ -56,26 +100,42 @@ def witnesses_label(witnesses: Witnesses) -> str:
 
 def unreached_message(result: api.Result) -> str:
     """The message for the mark on a result's unreached lines."""
-    return message(result) if result.reason == "unreached" else f"No input reached this edited code in {result.target}."
+    if result.reason == "unreached":
+        return for_editors(message(result))
+    return f"No input reached this edited code in {result.target}."
 
 
-def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses: Witnesses) -> Iterator[Block]:
-    """A target's differences or the reason that it has no verdict, then its witnesses, and then examples."""
+def users_text(users: Sequence[api.Result]) -> str:
+    """Names the users of an edit whose results it changes."""
+    names = [user.target if user.target != MODULE else user.file for user in users]
+    more = f" and {len(names) - MOST_NAMED_USERS} more" if len(names) > MOST_NAMED_USERS else ""
+    return f"It also changes {', '.join(names[:MOST_NAMED_USERS])}{more}."
+
+
+def hover_blocks(
+    result: api.Result | None, survey: api.Survey | None, witnesses: Witnesses, users: Sequence[api.Result]
+) -> Iterator[Block]:
+    """A target's differences or the reason that it has no verdict, its changed users, its witnesses and examples."""
     texts = differences(result) if result else []
     if result and texts and texts[0].tables:
         yield from [texts[0].story] if result.cause else ()  # Otherwise its diagnostic says so, just above.
         yield from texts[0].tables
         yield from dict.fromkeys(text.story for text in texts[1:MOST_ROWS] if text.story != texts[0].story)
     elif result and texts:
-        rows = [(_input_cell(text), text.old, text.new, text.aspect) for text in texts]
+        rows = [
+            (_input_cell(text), *side_by_side(text.old, text.new, longest=LONGEST_RESULT), text.aspect)
+            for text in texts
+        ]
         yield [
             ("Input", "Witnessed" if result.verdict == "violated" else "Was", "Now", "Differs in"),
             *rows[:MOST_ROWS],
         ]
     elif result and result.verdict not in ("same", "added"):
-        yield message(result)
+        yield for_editors(message(result))
     elif survey and survey.reason:
-        yield survey_message(survey)
+        yield for_editors(survey_message(survey))
+    if users:
+        yield users_text(users)
     rows = [
         (entry.input.summary, expected_text(entry.record.expected), HOLDS[holds], entry.record.note)
         for entry, holds in witnesses.items()
@@ -83,6 +143,7 @@ def hover_blocks(result: api.Result | None, survey: api.Survey | None, witnesses
     ]
     if rows:
         yield [("Witness", "Expected", "State", "Note"), *rows[:MOST_ROWS]]
+        yield WITNESS
     search = survey or (result and result.evidence.runs)
     if search and search.examples and not (texts and texts[0].tables):
         examples = ((example.input.summary, example.outcome.notation) for example in search.examples[:MOST_ROWS])

@@ -1,13 +1,16 @@
 """Puts the steps of a mint into words and JSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from probemark import api
 from probemark.errors import UserError
 from probemark.features.mint.steps import Dropped, MintEnd, MintProgress, MintQuestion, Problem, RegistrySkipped
-from probemark.phrases import plural
+from probemark.ledger.index import LedgerEntry
+from probemark.phrases import clip, plural
 from probemark.report.errors import error_text
 from probemark.report.registry import lookup_problem_text
+from probemark.report.witnesses import expected_text
 
 FLAWS = {
     "never-finishes": "It finishes on no input.",
@@ -28,7 +31,7 @@ ENDS = {
     "stopped": "Stopped. Mint again to go on from here.",
     "cut-short": "The answers ended early. Run the same command to go on from here.",
     "nothing-ran": "No candidate could be run, so no code was written.",
-    "nothing-fits": "No candidate fits all the answers, so no code was written. The answers are in the ledger: "
+    "nothing-fits": "No candidate fits all the answers, so no code was written. The answers are kept: "
     "mint again with other candidates, or write the code yourself and run `probemark check`.",
 }
 
@@ -53,15 +56,32 @@ def problem_text(problem: Problem) -> str:
 
 def end_message(end: MintEnd) -> str:
     if end.kind == "minted":
-        fits = f"Candidate {end.candidate} fits {plural(end.witnesses, 'answer')}."
+        fits = f"Candidate {end.candidate} fits {plural(end.witnesses, 'answer')}.{_earlier_text(end.earlier)}"
         others = "So do candidates that differ from it, but the limit on questions was reached."
         return f"{fits} {others}" if end.behaviors > 1 else fits
     if end.behaviors:
         return f"Stopped with {end.behaviors} behaviors left. Mint again to go on from here."
-    return " ".join([ENDS[end.kind], *map(problem_text, end.problems[:3])])
+    return " ".join([ENDS[end.kind] + _earlier_text(end.earlier), *map(problem_text, end.problems[:3])])
+
+
+def answer_text(entry: LedgerEntry) -> str:
+    """What a stored answer says about its input."""
+    return clip(expected_text(entry.record.expected)) if entry.record.expected else "no caller passes this"
+
+
+def answers_texts(entries: Sequence[LedgerEntry]) -> list[str]:
+    return [f"{clip(entry.input.summary)} → {answer_text(entry)}" for entry in entries]
+
+
+def _earlier_text(entries: Sequence[LedgerEntry]) -> str:
+    return f" Earlier answers counted too: {'; '.join(answers_texts(entries))}." if entries else ""
 
 
 def question_json(question: MintQuestion) -> dict[str, Any]:
     options = [{"shown": option.shown, "candidates": option.candidates} for option in question.options]
-    content = {"setup": question.input.setup, "call": question.input.call, "options": options}
+    content: dict[str, Any] = {"setup": question.input.setup, "call": question.input.call, "options": options}
+    if question.earlier:
+        content["earlier"] = answers_texts(question.earlier)
+    if question.asked_before:
+        content["answered_before"] = answer_text(question.asked_before)
     return {**content, "number": question.number, "confirmation": question.is_confirmation}

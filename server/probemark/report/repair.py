@@ -24,6 +24,7 @@ from probemark.source.syntax import decode
 
 WIDEST_CODE = 56
 NO_HINTS = " It has no hints, so a failure counts only if the baseline worked there, or if you name it with --raises."
+AMBIGUOUS = "That line can fail so in more than one place, and nothing says which it was."
 STEP_NOTES = {"entry": "{}", "fact": "{}", "return": "returns {}", "end": "the function ends after this line"}
 EDITS = {
     "replace": "change `{}` to `{}`",
@@ -95,7 +96,9 @@ def explanation_json(found: Explanation) -> dict[str, Any]:
 
 
 def explanation_report(found: Explanation) -> str:
-    return "\n\n".join(map(cause_report, found.causes)) or _message(found)
+    is_ambiguous = isinstance(found, Reproduction) and found.causes and _rivals(found.causes[0], found.causes[1:])
+    lead = [AMBIGUOUS] if is_ambiguous else []
+    return "\n\n".join([*lead, *map(cause_report, found.causes)]) or _message(found)
 
 
 def repair_message(left: Diagnosis, edits: int) -> str:
@@ -106,6 +109,13 @@ def repair_message(left: Diagnosis, edits: int) -> str:
         return f"{done}{', in part' if edits else ''}. Stuck: {_story_and_reason(left.causes[0])}."
     if not calls:
         return f"{done}: it was {nothing_ran_text(left.tally, left.symbol.file)}"
+    if left.passed_over:
+        cause = left.passed_over[0]
+        if left.raises:
+            return f"{done}: {cause_story(cause)}, as the `raise` on line {cause.location.line} tells it to."
+        error = cause.seen.failure.error if cause.seen.failure else ""
+        advice = f" To have that mended, add --raises {error}." if error else ""
+        return f"{done}{'. Still,' if edits else ':'} {cause_story(cause)}, which may be meant.{advice}"
     lines = left.unreached_lines
     reach = f"but none reached {line_list(lines)}" if lines else "which reached every line"
     clean = f"{f'No {left.raises}' if left.raises else 'Clean'} in {plural(calls, 'call')}, {reach}."
@@ -144,9 +154,22 @@ def _message(found: Explanation) -> str:
             return _not_reproduced_text(found)
         case Reproduction(causes=[first, *_], has_other_message=True):
             return f"{_story_and_reason(first)}. That is the same exception on the same line, but with another message."
+        case Reproduction(causes=[first, *others]) if rivals := _rivals(first, others):
+            stories = ". Or ".join(map(_story_and_reason, [first, *rivals]))
+            return f"That line can fail so in {len(rivals) + 1} places. {stories}."
         case Diagnosis(causes=[]):
             return repair_message(found, 0)
     return f"{_story_and_reason(found.causes[0])}."
+
+
+def _rivals(first: Cause, others: list[Cause]) -> list[Cause]:
+    """The causes that fail in another expression of the same line, so that nothing speaks for the first."""
+    by_place = {
+        cause.seen.failure.offset: cause
+        for cause in reversed([first, *others])
+        if cause.seen.failure and cause.location == first.location
+    }
+    return [cause for cause in others if cause in by_place.values() and cause.blamed.keys() != first.blamed.keys()]
 
 
 def _supposed_text(found: Supposition) -> str:

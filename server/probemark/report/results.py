@@ -248,5 +248,6 @@ def _table_json(table: ShownTable) -> dict[str, Any]:
 def _difference_json(text: DifferenceText, script: str | None) -> dict[str, Any]:
     found = {"setup": text.setup, "call": text.call, "aspect": text.aspect, "old": text.old, "new": text.new}
     tables = list(map(_table_json, text.tables))
-    optional = {"told": text.told, "tables": tables, "witnessed": text.is_witnessed, "script": script}
+    brief = text.brief != (text.old, text.new) and list(text.brief)
+    optional = {"told": text.told, "brief": brief, "tables": tables, "witnessed": text.is_witnessed, "script": script}
     return {**found, **{key: part for key, part in optional.items() if part}}

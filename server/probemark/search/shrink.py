@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from probemark import tuning
-from probemark.inputs.generation.simplify import simpler
+from probemark.inputs.generation.simplify import Move, simplifications
+from probemark.inputs.generation.suited import placeholders, with_value
 from probemark.inputs.recipes.recipe import Node
 from probemark.runtime.runners import Runners
 from probemark.search.loading import SEARCH_LIMITS
@@ -22,26 +23,53 @@ def shrink(
     budget: Budget,
     run: RunBatch,
     admit: Callable[[Node], Node | None] = lambda case: case,
+    patience: Budget | None = None,
 ) -> Node:
     """Goes on to the simplest neighbour of the case whose trial `holds`, until there is none or the budget is spent.
 
     `run` is usually `run_in(runners)`. `admit` gives a neighbour as it is to be run, or None to pass over it.
+    It also ends once the `patience` has been spent without a step forward.
     """
-    meter, seen = Meter(budget), set[tuple[str, str, int]]()
+    meter, seen, tried = Meter(budget), set[tuple[str, str, int]](), set[Move]()
+    since_step = Meter(patience or budget)
 
-    def neighbours(of: Node) -> Iterator[Rendered]:
-        for other in filter(None, map(admit, simpler(of))):
-            given = target.render(other)
-            if (key := (given.setup, given.call, given.seed)) not in seen:
-                seen.add(key)
-                yield other, given
+    def neighbours(of: Node) -> Iterator[tuple[Move, Rendered]]:
+        # A move that failed seldom works after another part has changed, so it waits for all new ones.
+        for move, simpler in sorted(simplifications(of), key=lambda item: item[0] in tried):
+            if other := admit(simpler):
+                given = target.render(other)
+                if (key := (given.setup, given.call, given.seed)) not in seen:
+                    seen.add(key)
+                    yield move, (other, given)
 
     pending, size = neighbours(case), tuning.FIRST_SHRINK_BATCH
-    while not meter.is_spent and (batch := list(itertools.islice(pending, size))):
+    while not (meter.is_spent or since_step.is_spent) and (batch := list(itertools.islice(pending, size))):
         meter.calls, size = meter.calls + len(batch), tuning.SHRINK_BATCH
-        if found := next(filter(holds, run(batch)), None):
+        found = next(filter(holds, run([rendered for _, rendered in batch])), None)
+        for move, (other, _) in batch:
+            if found and other is found.case:
+                break
+            tried.add(move)
+        if found:
             # The rest of its batch was run for nothing, so the next one starts small.
             case, pending, size = found.case, neighbours(found.case), tuning.FIRST_SHRINK_BATCH
+            since_step = Meter(patience or budget)
+    return case
+
+
+def with_suited_values(target: LoadedTarget, case: Node, holds: Callable[[Trial], bool], run: RunBatch) -> Node:
+    """A shrunk case with `'ann'` for a name and so on, wherever its trial still `holds` and takes the same way."""
+
+    def way_of(trial: Trial) -> object:
+        return [(seen.ending, seen.behavior.exception, set(seen.hits.call)) for seen in trial.observations]
+
+    places = placeholders(case)[: tuning.MOST_SUITED_VALUES]
+    usual = [way_of(trial) for trial in run([(case, target.render(case))])] if places else []
+    for paths, value in places:
+        if other := with_value(case, paths, value):
+            trials = list(run([(other, target.render(other))]))
+            if trials and [way_of(trials[0])] == usual and holds(trials[0]):
+                case = other
     return case
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Collection
 
 from probemark import tuning
@@ -122,16 +123,21 @@ class LoadedTarget(LoadedVersions):
         self._entry_symbols = list(dict.fromkeys(symbols))
         self.instrument()
 
-    def render(self, case: Node, bind: bool = True) -> Input:
-        """The case as Python. One that the user has ruled out gets an assumption that never holds."""
-        given = render(case, self.scope, bind or has_table(case))  # A story names a table, and shows it apart.
+    def render(self, case: Node, bind: bool = True, for_people: bool = False) -> Input:
+        """The case as Python. One that the user has ruled out gets an assumption that never holds.
+
+        `for_people` names arguments. A decorator or a subclass may not take those names, so run what it gives.
+        """
+        scope = self._scope_for_people if for_people else self.scope
+        given = render(case, scope, bind or has_table(case))  # A story names a table, and shows it apart.
         if not self.ruled_out:
             return given
         # A call that nobody makes is no step of a longer input either.
         (made, *steps), bare = case.children, case.holding(Scene(case.value.seed))
         parts = [case, bare, *(bare.having([made, step]) for step in steps)]
         parts += [bare.having([made, *steps[:end]]) for end in range(2, len(steps))]
-        if any(self.is_ruled_out(render(part, self.scope, way)) for part in parts for way in (True, False)):
+        ways = list(itertools.product((self.scope, self._scope_for_people), (True, False)))
+        if any(self.is_ruled_out(render(part, *way)) for part in parts for way in ways):
             return dataclasses.replace(given, assume="False")
         return given
 
@@ -175,6 +181,10 @@ class LoadedTarget(LoadedVersions):
         )
         signatures = (code.signature(Name(code.module_of(symbol.file), symbol.name)) for symbol in found)
         return [signature for signature in signatures if signature and signature.role == "function"]
+
+    @functools.cached_property
+    def _scope_for_people(self) -> InputScope:
+        return dataclasses.replace(self.scope, for_people=True)
 
     def _scope(self) -> InputScope:
         outlines = filter(None, (side.version.outline(side.symbol.file) for side in self.sides))

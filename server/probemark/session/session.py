@@ -70,6 +70,8 @@ class Session:
     commit: str | None = None  # What the files outside the versions' overlays are known to equal.
     cache: CacheStore | None = None  # Without one, no answer is kept.
     renamed: tuple[Symbol, Symbol] | None = None  # Two targets that stand for each other, whatever their names.
+    # The real baseline of each file whose accepted text stands in for it. None for a new file.
+    before_accepting: Mapping[str, bytes | None] = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def open(

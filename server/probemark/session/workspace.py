@@ -1,5 +1,6 @@
 """Opens sessions over a project's work tree, its index and its commits."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -36,12 +37,14 @@ class Workspace:
         self.repository.is_trusted = options.trusted
         status = self.repository.status(options.baseline or load_settings(folder or self.root, self.root).baseline)
         found = self._checkout().beside_work_tree(status, saved)
+        committed, before_accepting = dict(found.contents[0]), {}
         for file in self._accept(found, status.commit):
             if file not in found.contents[1]:
                 found.contents[1][file] = read_disk(self.root / file)
+            before_accepting[file] = committed.get(file, found.contents[1][file])
         old = Version(self.root, found.contents[0], lambda: found.listed, found.hidden, found.gaps)
         new = Version(self.root, found.contents[1], lambda: found.listed, gaps=found.gaps)
-        return self._open(old, new, options, status.commit)
+        return dataclasses.replace(self._open(old, new, options, status.commit), before_accepting=before_accepting)
 
     def between(self, base: str, head: str, options: Options) -> Session:
         """Two refs, whatever the work tree holds. `head` may be `STAGED`, and `base` may end in `...`."""

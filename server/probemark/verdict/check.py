@@ -144,9 +144,7 @@ class Check:
         left = []
         for item in users:
             evidence = self.pipeline.search_within(allowance, item.symbol, self._file_being_edited(item))
-            first = self.pipeline.first_answers.get(item.symbol)
-            if evidence is None and first and first.runs and first.runs.differences:
-                evidence = dataclasses.replace(first, is_provisional=False)
+            evidence = evidence or self.pipeline.finish_first_answer(item.symbol, self._file_being_edited(item))
             if evidence:
                 yield from self._record_search(evidence, item)
             else:

@@ -72,6 +72,14 @@ class Pipeline:
             self.first_answers[symbol] = quick_evidence(self._session, symbol, file_being_edited)
         return self.first_answers[symbol]
 
+    def finish_first_answer(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence | None:
+        """For a target that gets no full search: the difference of its first answer, if any, shrunk at leisure."""
+        first = self.first_answers.get(symbol)
+        if not (first and first.runs and first.runs.differences):
+            return None
+        again = quick_evidence(self._session, symbol, file_being_edited, is_first_answer=False)
+        return dataclasses.replace(again if again.runs and again.runs.differences else first, is_provisional=False)
+
     def search(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
         """Runs the target. Edited helpers whose code it could not get to, or see into, are then run directly."""
         evidence = self._own_runs(symbol, file_being_edited)

@@ -9,6 +9,7 @@ from probemark.errors import UserError
 from probemark.features.mint.candidates import Candidate
 from probemark.features.mint.samples import ENDLESS, Sample
 from probemark.features.mint.steps import AnswerOption, MintAnswer
+from probemark.inputs.recipes.recipe import OMIT
 from probemark.inputs.recipes.written import as_input, checked, expectation_input
 from probemark.ledger.record import Expected
 from probemark.protocol.observation import Observation
@@ -20,13 +21,15 @@ class Asking:
         """Runs the input again, alone and just as it will be shown, for the options."""
         mutates = any(sample.runs[item].behavior.state for item in alive)
         self.sample, self._evaluator = sample, alive[0]
-        self.input = sample.input if mutates else alive[0].target.render(sample.case, bind=False)
+        is_as_written = mutates or sample.case is OMIT
+        self.input = sample.input if is_as_written else alive[0].target.render(sample.case, bind=False)
         again = Sample(sample.case, self.input)
         for candidate in alive:
             again.note(candidate, candidate.run_alone(self.input))
         counts = Counter(again.behaviors.values())
         self.shows_disagreement = len(counts) > 1
         finished = {key: count for key, count in counts.most_common() if key is not None and key != ENDLESS}
+        self.is_callable = any(seen.ran for seen in again.runs.values())
         self._runs = [again.results[key] for key in finished]
         busiest = max(self._runs, key=lambda seen: len(seen.behavior.in_version_1()), default=None)
         self._pins = [api.pins.pin(seen, busiest) for seen in self._runs]

@@ -1,6 +1,7 @@
 """The state machine behind every front end. Its methods block, and are called from one thread at a time."""
 
 import ast
+import dataclasses
 import itertools
 import os
 from collections.abc import Callable
@@ -35,7 +36,7 @@ class Dialogue:
     def __init__(self, task: MintTask, rounds: Rounds, report: Callable[[MintProgress], None], cancel: Cancel) -> None:
         self._task, self._rounds, self._report, self._site = task, rounds, report, MintSite(task, cancel)
         self._journal = Journal(self._site, rounds.origin)
-        self._most_answers = len(self._journal.answers) + task.most_questions
+        self._most_answers = len(self._journal.answers) + len(self._journal.doubted()) + task.most_questions
         self._comparison = CandidateComparison(self._site.members, report)
         self._played: list[list[Candidate]] = []  # By round.
         self._searched: list[set[Candidate]] = []
@@ -59,6 +60,8 @@ class Dialogue:
             if self._is_stopped or len(answers) >= self._most_answers:
                 return self._end(chooser.behaviors())
             self._report(MintProgress("choosing"))
+            if self._ask_again(alive, chooser):
+                continue
             sample = chooser.splitting()
             is_confirmation = sample is None
             if is_confirmation and len(alive) > 1 and set(alive) not in self._searched:
@@ -72,8 +75,7 @@ class Dialogue:
             settled = {(entry.record.setup, entry.record.call) for entry in self._journal.entries()}
             is_new = (asking.input.setup, asking.input.call) not in settled
             if is_new and asking.options and (is_confirmation or asking.shows_disagreement):
-                counts = len(answers) + 1, len(alive), len(chooser.behaviors())
-                self._open = MintQuestion(asking.input, asking.options, is_confirmation, *counts), asking
+                self._open = self._question(asking, is_confirmation, chooser), asking
             else:
                 self._spent.add(sample)
         return self._open[0]
@@ -88,6 +90,9 @@ class Dialogue:
         elif answer.kind == "back":
             self._journal.take_back()
             self._is_stopped, self._survivor = False, None
+        elif answer.kind == "reconsider":
+            self._most_answers += len(self._journal.earlier())
+            self._journal.doubt_earlier()
         elif self._open is None:
             raise UserError("No question is open.")
         else:
@@ -105,20 +110,35 @@ class Dialogue:
         write_file(path, encoded(placed(read_source(path), self._site.stub, self._survivor.source), path))
 
     def write_tests(self, tests_folder: Path | None = None) -> Path | None:
-        """Ends the mint, and writes its witnesses, if any, as a pytest file. No file is overwritten."""
+        """Ends the mint, and writes its witnesses, if any, as a pytest file. It replaces only an earlier mint's own."""
         assert self._survivor is not None
         site, witnesses = self._site, self._journal.witnesses()
         is_loose = not (site.root / "tests").is_dir() and not site.path.with_name(PACKAGE_FILE).exists()
         folder = tests_folder or (site.path.parent if is_loose else site.root / "tests")
         content = export(self._survivor.version, witnesses, folder.resolve()).encode(errors="backslashreplace")
+        self._journal.remove_tests()
         stem = f"test_{site.stub.name.replace('.', '_').lower()}_witness"
         stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
         paths = (folder / (name + SUFFIX) for name in stems)
         path = next(path for path in paths if not os.path.lexists(path) or read_disk(path) == content)
         if witnesses:
             write_file(path, content)
-        self._journal.finish()
+        self._journal.finish(path if witnesses else None)
         return path if witnesses else None
+
+    def _ask_again(self, alive: list[Candidate], chooser: Chooser) -> bool:
+        """Opens the question for an answer that no longer counts, if there is one that still fits the signature."""
+        for entry in self._journal.doubted():
+            asking = Asking(self._comparison.sample_of_entry(entry.input, frozenset()), alive)
+            if asking.is_callable and asking.options:
+                question = self._question(asking, not asking.shows_disagreement, chooser)
+                self._open = dataclasses.replace(question, asked_before=entry), asking
+                return True
+        return False
+
+    def _question(self, asking: Asking, is_confirmation: bool, chooser: Chooser) -> MintQuestion:
+        counts = len(self._journal.answers) + 1, len(chooser.alive), len(chooser.behaviors())
+        return MintQuestion(asking.input, asking.options, is_confirmation, *counts, tuple(self._journal.earlier()))
 
     def _alive(self) -> list[Candidate]:
         """Those that fit the answers, of the first round in which any does. Doing just that beats doing more."""
@@ -191,7 +211,8 @@ class Dialogue:
             return MintEnd("stopped", questions, len(behaviors))
         self._survivor = survivor = behaviors[0][0]
         witnesses, (address,) = len(self._journal.witnesses()), api.addresses(survivor.target)
-        return MintEnd("minted", questions, len(behaviors), survivor.source, survivor.number, witnesses, address)
+        end = MintEnd("minted", questions, len(behaviors), survivor.source, survivor.number, witnesses, address)
+        return dataclasses.replace(end, earlier=tuple(self._journal.earlier()))
 
     def _nothing_fits(self) -> MintEnd:
         questions = len(self._journal.answers)
@@ -200,5 +221,5 @@ class Dialogue:
         self._journal.forget_rounds()
         self._rounds.forget()
         if self._comparison.candidates:
-            return MintEnd("nothing-fits", questions)
+            return MintEnd("nothing-fits", questions, earlier=tuple(self._journal.earlier()))
         return MintEnd("nothing-ran", questions, problems=tuple(self.problems))

@@ -6,8 +6,9 @@ from typing import Literal
 from probemark.errors import UserError
 from probemark.features.registry.entry import Unconfirmed
 from probemark.inputs.recipes.render import Input
+from probemark.ledger.index import LedgerEntry
 
-AnswerKind = Literal["choose", "expect", "raises", "invalid", "back", "stop"]
+AnswerKind = Literal["choose", "expect", "raises", "invalid", "back", "stop", "reconsider"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class MintQuestion:
     number: int  # From 1. Above 1, there is an answer to go back to.
     candidates: int  # Those that fit the answers so far,
     behaviors: int  # and how many of them differ.
+    earlier: tuple[LedgerEntry, ...] = ()  # Answers and witnesses from before this mint, which count too.
+    asked_before: LedgerEntry | None = None  # The answer that this input got under another description.
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,4 @@ class MintEnd:
     witnesses: int = 0
     address: str | None = None
     problems: tuple[Problem, ...] = ()  # Why nothing ran.
+    earlier: tuple[LedgerEntry, ...] = ()

@@ -21,8 +21,9 @@ class _Argument(NamedTuple):
 def cause_of_fault(crashes: CrashSearch, fault: Fault, is_allowed: CaseFilter = bool) -> Cause | None:
     """None if no allowed input shows the fault in a traced run of its own."""
     for trial in [trial for trial in crashes.faults[fault] if is_allowed(trial.case)][: tuning.ATTEMPTS_PER_FAULT]:
-        for case in dict.fromkeys([crashes.shrunk(fault, trial.case, is_allowed), trial.case]):
-            given = crashes.target.render(case, bind=False)
+        cases = (crashes.shrunk(fault, trial.case, is_allowed), trial.case)
+        ways = {crashes.target.render(case, False, for_people): case for case in cases for for_people in (True, False)}
+        for given, case in ways.items():
             seen = run_traced(crashes.target, given)
             if crashes.fault_of(case, seen) == fault:
                 blamed, innocent = _blame(crashes, fault, case, set(seen.hits.call))

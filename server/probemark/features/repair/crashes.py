@@ -6,29 +6,33 @@ import re
 from collections.abc import Iterator
 
 from probemark import api, tuning
-from probemark.analysis.edits import NEW
+from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Graph, Symbol
 from probemark.features.repair.causes import cause_of_fault
-from probemark.features.repair.crash_search import RETURNS_NONE, CrashSearch, Fault
+from probemark.features.repair.crash_search import RETURNS_NONE, CaseFilter, CrashSearch, Fault
 from probemark.features.repair.hints import has_hints, is_allowed
 from probemark.features.repair.results import Cause
 from probemark.features.repair.trace import own_nodes, statement_at
 from probemark.source.outline import Unit
 from probemark.source.source_file import Location
 
+MISSPELT = ("NameError", "UnboundLocalError")
 NO_ATTRIBUTE = re.compile(r"has no attribute '(\w+)'")
 # The author has told a type checker that they know better than the hints.
 OVERRULED = re.compile(r"#\s*(type|pyright|ty|pyrefly):\s*ignore")
 
 
 def crashes_in(session: api.Session, symbol: Symbol) -> list[Cause]:
-    """The crashes of a target that `is_checkable`, each placed on the line of the target from which it started."""
+    """The crashes of a function, each placed on the line of the target from which it started."""
     budget = session.budget(symbol.file)
     budget = budget.times(min(tuning.MOST_CRASH_SECONDS / budget.size, 1))
     crashes = CrashSearch(api.load_target(session.side(NEW), symbol), budget).run()
     found: dict[int, Cause] = {}
-    for fault in crash_faults(crashes):
-        if len(found) < tuning.MOST_CAUSES and (cause := cause_of_fault(crashes, fault, is_allowed)):
+    faults: dict[Fault, CaseFilter] = (
+        dict.fromkeys(crash_faults(crashes), is_allowed) if is_checkable(session, symbol) else {}
+    )
+    for fault, is_meant in (faults or dict.fromkeys(_certain_faults(crashes), bool)).items():
+        if len(found) < tuning.MOST_CAUSES and (cause := cause_of_fault(crashes, fault, is_meant)):
             start = _last_own_location(session.graph, symbol, cause)
             origin = None if cause.location == start else cause.location
             found.setdefault(start.line, dataclasses.replace(cause, location=start, origin=origin))
@@ -38,6 +42,31 @@ def crashes_in(session: api.Session, symbol: Symbol) -> list[Cause]:
 def is_checkable(session: api.Session, symbol: Symbol) -> bool:
     unit = session.graph.definition(symbol)
     return unit is not None and unit.kind == "function" and has_hints(unit) and not session.directives(symbol).ignore
+
+
+def is_new(session: api.Session, symbol: Symbol) -> bool:
+    return not session.edits.graphs[OLD].units(symbol) and not session.directives(symbol).ignore
+
+
+def _certain_faults(crashes: CrashSearch) -> list[Fault]:
+    """If no call ever returned: the faults that no other argument could have prevented."""
+    graph, symbol = crashes.side.graph, crashes.side.symbol
+    unit, path = graph.definition(symbol), graph.version.path_of(symbol.file)
+    if unit is None or crashes.paths:
+        return []
+    own = [
+        fault
+        for fault in crashes.faults
+        if fault.offset is not None and fault.path == path and _spans(unit, fault.line)
+    ]
+    # With hints, the arguments are of the right types. Any other error may be for want of the right values.
+    are_right = not crashes.target.signature.parameters or has_hints(unit)
+    errors = (
+        (*MISSPELT, "TypeError", "AttributeError", "ZeroDivisionError")
+        if are_right and len(crashes.faults) == 1
+        else MISSPELT
+    )
+    return [fault for fault in own if fault.error in errors and not _is_announced(graph, symbol, fault.error)]
 
 
 def crash_faults(crashes: CrashSearch, also: tuple[str, ...] = ()) -> Iterator[Fault]:
@@ -78,7 +107,7 @@ def _spans(unit: Unit, line: int) -> bool:
 
 
 def _is_accident(graph: Graph, fault: Fault) -> bool:
-    if fault.error in (RETURNS_NONE, "NameError", "UnboundLocalError"):
+    if fault.error in (RETURNS_NONE, *MISSPELT):
         return True
     if fault.error == "TypeError":
         return "NoneType" in fault.gist

@@ -1,13 +1,14 @@
 """Finds the smallest input that fails just as a traceback did."""
 
 import contextlib
+import functools
 from collections import deque
 from typing import Any
 
 from probemark import api, tuning
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
-from probemark.features.repair.causes import cause_of_fault
+from probemark.features.repair.causes import cause_of_fault, run_traced
 from probemark.features.repair.crash_search import CrashSearch, Fault, gist_of
 from probemark.features.repair.results import Cause, Reproduction
 from probemark.features.repair.trace import own_nodes, statement_at
@@ -61,6 +62,7 @@ class AimedSearch(CrashSearch):
         }
         self._near: list[Node] = []  # Cases that reach the aim.
         self._odd_cases: deque[Node] = deque()
+        self._is_at_carets = functools.cache(self._fails_at_carets)
 
     def is_met(self, search: api.Search) -> bool:
         has_tried_enough = search.tried > tuning.FEWEST_CRASH_INPUTS
@@ -106,7 +108,21 @@ class AimedSearch(CrashSearch):
         failure = self.faults[fault][0].new.failure
         if failure is None or failure.error != self._crash.error:
             return False
-        return any(path == self.path and line in self._lines for path, line in failure.frames)
+        is_on_line = any(path == self.path and line in self._lines for path, line in failure.frames)
+        return is_on_line and (self._crash.columns is None or self._is_at_carets(fault))
+
+    def _fails_at_carets(self, fault: Fault) -> bool:
+        """Whether a fault is in the expression that the traceback marks. True if this Python cannot tell."""
+        trace, line = run_traced(self.target, self.faults[fault][0].input).trace, self._crash.places[-1][1]
+        paths = {call.number: call.path for call in trace.calls} if trace else {}
+        spans = [
+            item.span for item in (trace.failed if trace else ()) if item.span and paths.get(item.call) == self.path
+        ]
+        spans = [span for span in spans if span[0] in self._lines]
+        first, last = self._crash.columns or (0, 0)
+        return not spans or any(
+            (span[0], span[2]) == (line, first) and (span[1] > span[0] or span[3] == last) for span in spans
+        )
 
     def _rank(self, fault: Fault) -> tuple[Any, ...]:
         trial, crash = self.faults[fault][0], self._crash

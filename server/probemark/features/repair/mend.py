@@ -101,7 +101,20 @@ class _Examination:
 
     def diagnosis(self, causes: list[Cause]) -> Diagnosis:
         tally, unreached = self._crashes.search.tally(), self._crashes.unreached_lines()
-        return Diagnosis(self.variants.symbol, causes, tally, unreached, has_hints(self.variants.unit), self._raises)
+        passed_over = () if causes else self._passed_over()
+        return Diagnosis(
+            self.variants.symbol, causes, tally, unreached, has_hints(self.variants.unit), self._raises, passed_over
+        )
+
+    def _passed_over(self) -> tuple[Cause, ...]:
+        """A failure that is left alone, so that nobody takes the function for one that cannot fail."""
+        crashes = self._crashes
+        if isinstance(crashes, AimedSearch):
+            faults = [fault for fault in crashes.matches() if fault.offset is None]
+        else:
+            accidents = (fault for fault in crashes.faults if fault.offset is not None)
+            faults = [fault for fault in accidents if self._guesswork(fault) == Guesswork.STATED]
+        return tuple(filter(None, (cause_of_fault(crashes, fault) for fault in faults[:1])))
 
     def _all_causes(self) -> list[tuple[Fault | None, Cause]]:
         return [*((None, cause) for cause in self.witnesses.violations), *self.causes.items()]

@@ -81,6 +81,7 @@ class Diagnosis(Explanation):
     unreached_lines: tuple[int, ...]
     has_hints: bool
     raises: str | None  # The only exception that was looked for.
+    passed_over: tuple[Cause, ...] = ()  # Failures that may be meant, or that the code raises itself.
 
 
 @dataclass(frozen=True)

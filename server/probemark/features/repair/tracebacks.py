@@ -1,5 +1,6 @@
 """Reads a traceback as people paste it: from a terminal, a log, pytest, or another machine."""
 
+import ast
 import contextlib
 import json
 import re
@@ -19,6 +20,7 @@ FRAME = re.compile(
     r"|^(?P<short>\S[^\n]{0,500}?\.py):(?P<at>\d{1,9}): ?(?:in (?P<short_name>[\w<>]+)|(?P<error>\w*))$",
     re.MULTILINE,
 )
+CARETS = re.compile(r"(?:^|\s)(~*\^+~*)\s*$")
 WELL_NAMED = re.compile(r"(?<!raise )\b([A-Z]\w*(?:Error|Exception|Iteration|Exit))\b(?:: (.*)|\s*$)")
 ANY_NAME = re.compile(r"(?:\w+\.)*([A-Za-z_]\w*)(?:: (.*))?\s*")
 PYTEST_ERROR = re.compile(r"^E +(?:\w+\.)*([A-Z]\w*)(?:: (.*))?$", re.MULTILINE)
@@ -33,6 +35,7 @@ class Crash:
     text: str | None  # Its message, if that is known.
     # The project's functions that it passed, the innermost last. Without a line, it may be anywhere in the function.
     places: tuple[tuple[Symbol, int | None], ...]
+    columns: tuple[int, int] | None = None  # Of what its carets mark on the last of those lines, as `ast` counts them.
 
 
 def crash_at(version: Version, file: str, line: int, error: str) -> Crash:
@@ -61,8 +64,9 @@ def read_traceback(version: Version, text: str) -> Crash:
         raise UserError(NOT_A_TRACEBACK)
     for frames, error in reversed(named):
         distinct = {frame[0]: frame for frame in frames[-200:]}.values()
-        if places := [place for frame in sorted(distinct, key=re.Match.start) if (place := _place(version, frame))]:
-            return Crash(*error, tuple(places))
+        own = [(frame, place) for frame in sorted(distinct, key=re.Match.start) if (place := _place(version, frame))]
+        if own:
+            return Crash(*error, tuple(place for _, place in own), _marked_columns(version, *own[-1]))
     raise UserError(f"The traceback names no function under {version.root}. Run this in the project that it is from.")
 
 
@@ -109,6 +113,25 @@ def _place(version: Version, frame: re.Match[str]) -> tuple[Symbol, int] | None:
             quoted = frame.string[frame.end() :].split("\n", 2)[1:2]
             if (is_installed or not is_library) and (found := _place_now(version, file, line, name, "".join(quoted))):
                 return found
+    return None
+
+
+def _marked_columns(version: Version, frame: re.Match[str], place: tuple[Symbol, int]) -> tuple[int, int] | None:
+    """The columns above a frame's carets. None unless an expression is just there: a paste may have moved them."""
+    quoted, marks = [*frame.string[frame.end() :].split("\n", 3)[1:3], "", ""][:2]
+    outline, carets = version.outline(place[0].file), CARETS.search(marks)
+    text = outline.lines[place[1] - 1] if outline else ""
+    if outline is None or carets is None or (start := quoted.rfind(text.strip())) < 0:
+        return None
+    shift = len(text) - len(text.lstrip()) - start
+    first, last = (len(text[: max(column + shift, 0)].encode()) for column in carets.span(1))
+    is_to_the_end = carets.end(1) + shift >= len(text.rstrip())
+    for node in ast.walk(outline.tree):
+        if isinstance(node, ast.expr) and (node.lineno, node.col_offset) == (place[1], first):
+            if node.end_lineno == node.lineno and node.end_col_offset == last:
+                return first, last
+            if node.end_lineno != node.lineno and is_to_the_end:
+                return first, last
     return None
 
 

@@ -1,7 +1,9 @@
 """What a user can say about an input, and how it gets into the ledger."""
 
+import ast
 import contextlib
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probemark import api
@@ -9,12 +11,13 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.inputs.recipes.render import Input
-from probemark.inputs.recipes.written import as_input, checked, expectation_input
+from probemark.inputs.recipes.written import checked, expectation_input, typed_input
 from probemark.ledger import store
 from probemark.ledger.files import Write
 from probemark.ledger.index import LedgerEntry, body_digest
 from probemark.ledger.record import Expected, Kind, Record
 from probemark.protocol.observation import Observation
+from probemark.protocol.world import uses_world
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,14 @@ class TargetInput:
 
     def __init__(self, session: api.Session, symbol: Symbol, setup: str, call: str, note: str = "") -> None:
         self._session, self._symbol, self._note = session, symbol, note
-        self.input = as_input(checked(setup, "The setup", "exec"), checked(call, "The call"))
+        self.input = typed_input(setup, call)
 
     def result(self) -> str:
         """What the new version does with it, as a witness would show it."""
-        (seen,) = self._load_new().run_alone(self.input)
+        target = self._load_new()
+        (seen,) = target.run_alone(self.input)
         self._require_result(seen)
+        self._require_entry(target, (seen,))
         return api.pins.pin(seen).shown
 
     def witness(self, side: int = NEW) -> Stored:
@@ -45,6 +50,7 @@ class TargetInput:
         run, position = api.confirm(target, self.input), -1 if side == NEW else 0
         seen, other = run.observations[position], run.observations[-1 - position]
         self._require_result(seen, " in the baseline" if side == OLD else "")
+        self._require_entry(target, run.observations)
         if not run.repeated[position]:
             cause = "gives different results from one run to the next"
             raise UserError(f"{self.input.summary} {cause}, so it cannot be a witness. Pass in what varies.")
@@ -67,13 +73,17 @@ class TargetInput:
             expected = Expected(f"raises {name}", raises=name)
         (seen,) = target.run_alone(self.input)
         self._require_call(seen)
+        self._require_entry(target, (seen,))
         check = api.check_witness(target, LedgerEntry("", self._record("witness", expected)))
         stored = self._store("witness", expected, (api.pins.shown_result(seen),) if check.holds is False else ())
         return dataclasses.replace(stored, check=dataclasses.replace(check, entry=stored.entry))
 
     def keep(self) -> Stored:
         """Stores it as an input that every later check tries."""
-        self._require_call(self._load_new().run_alone(self.input)[0])
+        target = self._load_new()
+        (seen,) = target.run_alone(self.input)
+        self._require_call(seen)
+        self._require_entry(target, (seen,))
         return self._store("suggested")
 
     def mark_invalid(self) -> Stored:
@@ -107,6 +117,21 @@ class TargetInput:
                 f"{self.input.summary} raises {seen.failure.error} before it gets to {self._symbol.name}. "
                 f"Check its arguments, and import in the setup any name that {self._symbol.file} lacks."
             )
+
+    def _require_entry(self, target: api.LoadedTarget, runs: Sequence[Observation]) -> None:
+        """Refuses an input that has nothing to do with a function: no edit of that could ever violate its witness.
+
+        One that names it counts even if a decorator, a cache or a middleware answers in its place.
+        """
+        name, text = self._symbol.name, f"{self.input.setup}\n{self.input.call}"
+        if self._session.graph.kind(self._symbol) != "function" or uses_world(self.input.setup):
+            return
+        words = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(ast.parse(text))}
+        if self._symbol.member in words or (name.endswith("__") and name.partition(".")[0] in words):
+            return
+        pairs = zip(target.sides, runs, strict=True)
+        if not any(api.EditCoverage(side).has_entered(seen.hits.anywhere()) for side, seen in pairs):
+            raise UserError(f"{self.input.summary} never runs {name}, so it says nothing about it. Call {name} in it.")
 
     def _record(self, kind: Kind, expected: Expected | None, rejected: tuple[str, ...] = ()) -> Record:
         file, target = self._symbol

@@ -23,8 +23,13 @@ class Reached:
     problem: UserError | None = None  # Why the last resort gave up. What was kept before stays.
 
 
-def reach(session: api.Session, symbol: Symbol, last_resort: ProposeInputs | None = None) -> Reached:
-    """Searches, then asks the solver about what is left, and then `last_resort` about what of that is not dead."""
+def reach(
+    session: api.Session, symbol: Symbol, last_resort: ProposeInputs | None = None, known: api.Coverage | None = None
+) -> Reached:
+    """Searches, then asks the solver about what is left, and then `last_resort` about what of that is not dead.
+
+    An input is kept if it reaches more than the address's probes, and more than is `known` to be reached anyway.
+    """
     budget = session.budget(symbol.file)
     if not (session.options.budget or session.options.calls):
         budget = budget.times(tuning.REACH_BUDGETS)
@@ -33,6 +38,7 @@ def reach(session: api.Session, symbol: Symbol, last_resort: ProposeInputs | Non
     (coverage,), covered, kept = search.coverage, _reached_already(target), []
     sites = {number: site for number, site in coverage.own.items() if site.kind != "compare"}
     dead: list[Site] = []
+    spare: list[TargetInput] = []  # They reach no line that was unreached, but perhaps a branch.
 
     def unreached() -> list[Site]:
         return [site for number, site in sorted(sites.items()) if number not in covered and site not in dead]
@@ -44,8 +50,13 @@ def reach(session: api.Session, symbol: Symbol, last_resort: ProposeInputs | Non
             return
         hits = set() if target.is_ruled_out(given.input) else _hits(target.run_alone(given.input)[0])
         if hits & sites.keys() - covered:
+            before = coverage.line_coverage(covered)
             covered.update(hits)
-            kept.append(given.keep())
+            gained = set(before.unreached_lines).difference(coverage.line_coverage(covered).unreached_lines)
+            if known is None or gained.intersection(known.unreached_lines):
+                kept.append(given.keep())
+            else:
+                spare.append(given)
 
     for example in api.examples_of(search)[0]:
         keep_if_new(example.input.setup, example.input.call)
@@ -60,6 +71,8 @@ def reach(session: api.Session, symbol: Symbol, last_resort: ProposeInputs | Non
     except UserError as error:
         problem = error
     lines = coverage.line_coverage(covered)
+    if known and not kept and lines.branches_reached > known.branches_reached:
+        kept = [given.keep() for given in spare]
     dead_lines = {getattr(site.node, "lineno", 0) for site in dead if site.kind in ("statement", "handler")}
     return Reached(kept, lines, tuple(line for line in lines.unreached_lines if line in dead_lines), problem)
 

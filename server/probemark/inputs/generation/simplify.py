@@ -19,10 +19,14 @@ from probemark.inputs.tables.shrinking import simpler_tables, table_cost
 from probemark.inputs.values.texts import TOKEN
 
 PLAIN_DAY = dt.date(2025, 1, 1)
+PLAIN = 3.0  # Up to this cost, a value says more than `None` in its place.
 ODD = 40.0
 DERIVED = 30.0
 DIRECT_IN_A_WORLD = 8.0
 COSTS = {"omit": 0, "pair": 0, "star": 0, "starstar": 0, "tuple": 1.1, "name": 1.5, "call": 3, "form": 3, "subclass": 8}
+
+# A part of a case, and which of its replacements is meant. It stays the same while other parts change.
+Move = tuple[Node | Scene, int]
 
 
 def cost(node: Node) -> float:
@@ -58,7 +62,7 @@ def _character_cost(char: str) -> float:
 def _value_cost(value: Any) -> float:
     """The cost of a literal. Everyday values come first: `1` before `0.5`, both before `2**63`, and `nan` last."""
     if value is None or isinstance(value, bool):
-        return 1.0
+        return 1.05 if value else 1.0
     if isinstance(value, str | bytes):
         text = value if isinstance(value, str) else value.decode("latin-1")
         if not text:
@@ -83,16 +87,21 @@ def _value_cost(value: Any) -> float:
 
 def simpler(case: Node) -> list[Node]:
     """Cheaper cases that each differ from this one in one place or one value. Those that save the most come first."""
+    return [other for _, other in simplifications(case)]
+
+
+def simplifications(case: Node) -> list[tuple[Move, Node]]:
+    """The same cases, each with the move that leads to it."""
     limit = cost(case)
     plainer = map(case.holding, _simpler_scenes(case.value)) if case.kind == "case" else ()
-    found = [(cost(other), other) for other in plainer]
+    found: list[tuple[float, Move, Node]] = [(cost(other), (case.value, at), other) for at, other in enumerate(plainer)]
     for path, node in walk(case):
         before = cost(node)
-        for new in _simpler_node(case, path, node):
+        for number, new in enumerate(_simpler_node(case, path, node)):
             if (saved := before - cost(new)) > 1e-9:
-                found.append((limit - saved, replaced(case, path, new)))
-    found += [(total, together) for together in _simpler_together(case) if (total := cost(together)) < limit]
-    return [node for _, node in sorted(found, key=lambda item: item[0])]
+                found.append((limit - saved, (node, number), replaced(case, path, new)))
+    found += [(total, (other, 0), other) for other in _simpler_together(case) if (total := cost(other)) < limit]
+    return [(move, other) for _, move, other in sorted(found, key=lambda item: item[0])]
 
 
 def _simpler_scenes(scene: Scene) -> Iterator[Scene]:
@@ -138,6 +147,8 @@ def _simpler_node(case: Node, path: Path, node: Node) -> Iterator[Node]:
             is_as_plausible = not node.shape or option.guesswork <= node.shape.guesswork
             if option.kind in ("int", "str") and not option.bounds and is_as_plausible:
                 yield Node("literal", 1 if option.kind == "int" else "a", (), option, node.slot)
+            elif option.kind == "none" and is_as_plausible and cost(node) > PLAIN:
+                yield Node("literal", None, (), option, node.slot)
 
 
 def _simpler_together(case: Node) -> Iterator[Node]:
@@ -169,7 +180,9 @@ def _shorter(items: list[Any]) -> Iterator[list[Any]]:
 def _simpler_values(value: Any) -> Iterator[Any]:
     kind = type(value)
     with contextlib.suppress(ArithmeticError, ValueError):
-        if kind is bytes:
+        if kind is bool:
+            yield False
+        elif kind is bytes:
             yield from (text.encode("latin-1") for text in _simpler_texts(value.decode("latin-1")))
         elif kind is str:
             yield from _simpler_texts(value)

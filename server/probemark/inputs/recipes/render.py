@@ -9,7 +9,7 @@ from typing import Any
 
 from probemark.inputs.recipes.derived import DerivedForm
 from probemark.inputs.recipes.literals import is_identifier, write_value
-from probemark.inputs.recipes.recipe import WORLD, Form, Name, Node, Signature, class_name, form
+from probemark.inputs.recipes.recipe import WORLD, Form, Name, Node, Parameter, Signature, class_name, form
 from probemark.inputs.recipes.scenario import scenario_lines
 from probemark.protocol.running import Call
 
@@ -34,6 +34,7 @@ USE_REMARK = "  # What is done with the result."
 USE_DEFINITION = re.compile(rf"^.*{USE_REMARK}(\n .*)*", re.MULTILINE)
 LONGEST_SUMMARY = 220
 STEPS_PER_ITEM = 20
+SEVERAL_ARGUMENTS = 3
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class InputScope:
     target: Name | None = None
     assumptions: tuple[str, ...] = ()  # Conditions on the target's parameters.
     by_position: bool = False  # The versions call the target's parameters by different names.
+    for_people: bool = False  # Arguments that do not speak for themselves are passed by name.
 
 
 def render(case: Node, scope: InputScope, bind: bool = True) -> Input:
@@ -235,6 +237,7 @@ class _Writer:
                 # An option reads better with its name.
                 can_name = parameter.kind == "either" and not (has_star or unnamed or is_special_method)
                 named = can_name and parameter.optional and (optionals > 1 or written in ("True", "False", "None"))
+                named |= can_name and self._scope.for_people and _needs_name(node, parameter, written)
                 if has_skipped or named or keywords or parameter.kind == "keyword":
                     keywords.append(_keyword_argument(parameter.name, parameter.alias, written))
                 else:
@@ -290,6 +293,16 @@ class _Writer:
             name = f"{wanted}{number}" if wanted in self._taken or number > 2 else f"{wanted}_"
         self._taken[name] = source
         return name
+
+
+def _needs_name(call: Node, parameter: Parameter, written: str) -> bool:
+    """Whether a reader could not tell what an argument is: a flag, an option, or a bare value among several."""
+    if call.value.role == "setter" or written in ("True", "False"):
+        return bool(call.value.role != "setter")
+    is_first = parameter is call.value.parameters[0]
+    is_telling = len(parameter.name) > 1 and (written == "None" or not written.partition("(")[0].isidentifier())
+    is_among_several = sum(child.kind != "omit" for child in call.children) >= SEVERAL_ARGUMENTS
+    return not is_first and is_telling and (parameter.optional or is_among_several)
 
 
 def _keyword_argument(name: str, alias: str, value: str) -> str:

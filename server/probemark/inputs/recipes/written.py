@@ -35,6 +35,18 @@ def checked(text: str, what: str, mode: str = "eval") -> str:
     return text
 
 
+def typed_input(setup: str, call: str) -> Input:
+    """An input as a user typed it. Statements in front of the call go to the end of the setup."""
+    setup, call = checked(setup, "The setup", "exec"), call.replace("\r\n", "\n").strip()
+    if not is_code(call, "eval") and is_code(f"{call}\npass", "exec") and (body := ast.parse(call).body):
+        if not isinstance(body[-1], ast.Expr):
+            raise UserError(f"{call!r} does not end in a call. End it with the expression whose result counts.")
+        *statements, call = (ast.get_source_segment(call, node) or "" for node in body)
+        setup = "\n".join(filter(None, [setup, *statements]))
+        call = call if is_code(call, "eval") else ast.unparse(body[-1])
+    return as_input(setup, checked(call, "The call"))
+
+
 def as_input(setup: str, call: str) -> Input:
     """An input from its text. Every variable that the setup assigns is watched."""
     assigned = (node for node in ast.parse(setup).body if isinstance(node, ast.Assign | ast.AnnAssign))

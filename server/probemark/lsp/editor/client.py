@@ -15,8 +15,9 @@ from pygls.lsp.server import LanguageServer
 from probemark import api
 from probemark.lsp.editor.documents import path_of
 from probemark.lsp.editor.options import SECTION, is_switched_on, with_options
+from probemark.report.editor_advice import for_editors
 
-RESULTS = "probemark/results"
+RESULTS, STATUS = "probemark/results", "probemark/status"
 LENS_REFRESH_SECONDS = 0.1
 CONFIGURATION_SECONDS = 3
 
@@ -42,6 +43,7 @@ class Client:
         self.loop, self.startup = asyncio.get_running_loop(), params.initialization_options
         self.trusts_its_folders = is_switched_on(self.startup, "trusted")
         self.wants_results = is_switched_on(self.startup, "results")
+        self.wants_status = is_switched_on(self.startup, "status")
         self.has_input_prompt = is_switched_on(self.startup, "inputPrompt")
         self.has_lenses = has("text_document.code_lens") is not None
         self.has_hint_refresh = bool(has("workspace.inlay_hint.refresh_support"))
@@ -100,7 +102,7 @@ class Client:
         return None
 
     def say(self, text: str, kind: types.MessageType) -> None:
-        self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {text}"))
+        self.server.window_show_message(types.ShowMessageParams(kind, f"probemark: {for_editors(text)}"))
 
     def tell(self, reply: dict[str, Any]) -> None:
         """Shows a command's answer, which an editor without a plug-in would drop."""
@@ -124,6 +126,10 @@ class Client:
     def send_results(self, uri: str, version: int | None, lists: dict[str, list[Any]], settled: bool) -> None:
         if self.wants_results:
             self.server.protocol.notify(RESULTS, {"uri": uri, "version": version, **lists, "settled": settled})
+
+    def send_status(self, uri: str, status: dict[str, str]) -> None:
+        if self.wants_status:
+            self.server.protocol.notify(STATUS, {"uri": uri, **status})
 
     def refresh_lenses(self) -> None:
         """Tells the editor to ask for lenses or hints again, once for a burst of results."""

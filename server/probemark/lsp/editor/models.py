@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from probemark.errors import UserError
+from probemark.errors import NoModel, UserError
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.options import is_switched_on
 from probemark.models.backends import OFFER, backend_for, claude_hint, config_to_offer, is_unconfigured, setup_message
@@ -53,8 +53,9 @@ class _EditorModel:
         if isinstance(text, str) and not error:
             return text
         cause = excerpt(str(error or "It sent no text. Try again."), LONGEST_ERROR)
-        hint = claude_hint() if is_unconfigured(self._config) else ""
-        raise UserError(f"The editor's language model gave no reply: {cause}{hint}")
+        if is_unconfigured(self._config):
+            raise NoModel(f"This needs a language model. {cause}{claude_hint()}")
+        raise UserError(f"The editor's language model gave no reply: {cause}")
 
     async def _request(self, prompt: str) -> Any:
         protocol, number = self._client.server.protocol, str(uuid.uuid4())
@@ -76,7 +77,7 @@ class _Offered:
 
     async def reply(self, prompt: str) -> str:
         if not self._is_agreed and await _on_loop(self._client, self._client.ask(OFFER, [YES, "No"])) != YES:
-            raise UserError(setup_message())
+            raise NoModel(setup_message())
         self._is_agreed = True
         return await self._backend.reply(prompt)
 

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.errors import UserError
+from probemark.errors import NoModel, UserError
 from probemark.features.witness.answers import TargetInput
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.run import FAULT
+from probemark.report.editor_advice import for_editors
 from probemark.report.errors import error_text
 
 T = TypeVar("T")
@@ -55,9 +56,12 @@ Handler = Callable[[CommandArgs], Awaitable[Reply]]
 async def replied(work: Awaitable[Reply]) -> Reply:
     """The reply of `work`, or one that tells of its failure."""
     try:
-        return await work
+        reply = await work
+        return reply | {key: for_editors(reply[key]) for key in ("message", "error", "report") if reply.get(key)}
+    except NoModel as error:
+        return {"error": for_editors(str(error)), "needs": "model"}
     except UserError as error:
-        return {"error": error_text(error)}
+        return {"error": for_editors(error_text(error))}
     except api.WorkerLost:
         return {"error": "A worker process was ended from outside. Try again."}
     except Exception:

@@ -19,4 +19,5 @@ class Debugging(Feature):
             args.project,
             lambda session: api.debugging_script(session, Symbol(args.file, args.text("target", MODULE)), given),
         )
-        return {"script": script, "folder": str(args.project.state.root)}
+        python = await self.runner.run(args.project, lambda session: session.interpreter(args.file).executable)
+        return {"script": script, "folder": str(args.project.state.root), "python": python}

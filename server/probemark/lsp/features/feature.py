@@ -28,10 +28,14 @@ class Cursor:
         """Counted from 1."""
         return min(self.position.line + 1, len(self.document.lines))
 
+    @property
+    def target(self) -> str:
+        """The name of the function or class around it, or nothing."""
+        return (target_at(self.document.lines, self.line) or ("", None))[0]
+
     def results(self) -> list[api.Result]:
         """The results behind the diagnostics on this line, and that of the target around it."""
-        name, _ = target_at(self.document.lines, self.line) or ("", None)
-        own = self.project.state.findings.get(Symbol(self.document.file, name))
+        own = self.project.state.findings.get(Symbol(self.document.file, self.target))
         marked = self.project.publisher.findings_at(self.document, self.line)
         return [finding.result for finding in dict.fromkeys([*marked, own]) if finding]
 

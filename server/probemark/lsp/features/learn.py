@@ -33,7 +33,9 @@ class Learn(Feature):
 
     def actions(self, cursor: Cursor) -> list[Action]:
         is_wanted = any(result.reason in LACKS_INPUTS for result in cursor.results())
-        return [command(TITLE, "learn", cursor.document.uri)] if is_wanted else []
+        snapshot = cursor.project.state.snapshot
+        can_help = is_wanted and snapshot is not None and _has_tests(snapshot.session, cursor.document.file)
+        return [command(TITLE, "learn", cursor.document.uri)] if can_help else []
 
     def close(self) -> None:
         for process in filter(None, self._running.values()):
@@ -54,6 +56,10 @@ class Learn(Feature):
             if left := self._running.pop(root):
                 _end(left)
             project.refresh()
+
+
+def _has_tests(session: api.Session, file: str) -> bool:
+    return bool(session.new.settings(file).test_command) or any("test" in name for name in session.new.sources)
 
 
 def _prepare(session: api.Session, file: str, words: list[str]) -> Learning:

@@ -1,4 +1,4 @@
-"""The commands that answer a verdict: witness, keep, rule out, accept, undo and trust."""
+"""The commands that answer a verdict: witness, keep, rule out, undo and trust."""
 
 import asyncio
 
@@ -22,7 +22,6 @@ class Ledger(Feature):
             "probemark.witnessOld": self._witness_old,
             "probemark.keep": self._keep,
             "probemark.invalid": self._invalid,
-            "probemark.accept": self._accept_file_as_baseline,
             "probemark.removeWitness": self._remove,
             "probemark.undo": self._undo,
             "probemark.tryInput": self._try,
@@ -57,21 +56,18 @@ class Ledger(Feature):
     async def _remove(self, args: CommandArgs) -> Reply:
         entry = find_entry((await args.project.current_snapshot()).session, args.symbol, args.text("id"))
         stored = Stored(entry, await asyncio.to_thread(store.remove, args.project.state.root, entry.place))
-        return _done(args, stored, "removing", f"Removed {clip(entry.input.summary)} from the ledger.")
-
-    async def _accept_file_as_baseline(self, args: CommandArgs) -> Reply:
-        await args.project.accept_changes(args.required_file)
-        return {"message": f"{args.file} as it is now is its baseline until the next commit."}
+        return _done(args, stored, "removing", f"Removed {clip(entry.input.summary)}.")
 
     async def _undo(self, args: CommandArgs) -> Reply:
-        project = args.project
-        if not project.state.undo_steps:
-            raise UserError("There is nothing to undo. `probemark witness remove` takes out older records.")
-        last = project.state.undo_steps.pop()
-        if last.writes:
-            await asyncio.to_thread(undo, project.state.root, last.writes)
-        project.take_back(last)
-        return {"message": f"Undid {last.title}."}
+        """Takes back the step that is named, or else the last one."""
+        project, wanted = args.project, args.text("step", "")
+        steps = [step for step in project.state.undo_steps if wanted in ("", step.id)]
+        if not steps:
+            raise UserError("That has been undone already." if wanted else "There is nothing to undo.")
+        if steps[-1].writes:
+            await asyncio.to_thread(undo, project.state.root, steps[-1].writes)
+        project.take_back(steps[-1])
+        return {"message": f"Undid {steps[-1].title}."}
 
     async def _trust(self, args: CommandArgs) -> Reply:
         args.project.trust()
@@ -83,9 +79,11 @@ def _witnessed(args: CommandArgs, stored: Stored) -> Reply:
     message = f"Witnessed {clip(stored.entry.input.summary)} → {clip(expected.shown if expected else '')}."
     if stored.check and stored.check.holds is False:
         message += " It is violated until the code is fixed."
+    else:
+        message += " That result is now checked on every save."
     return _done(args, stored, "witnessing", message)
 
 
 def _done(args: CommandArgs, stored: Stored, doing: str, message: str) -> Reply:
-    args.project.record_undo_step(f"{doing} {clip(stored.entry.input.summary)}", args.file, stored.writes)
-    return {"message": message, "id": stored.entry.record.id}
+    step = args.project.record_undo_step(f"{doing} {clip(stored.entry.input.summary)}", args.file, stored.writes)
+    return {"message": message, "id": stored.entry.record.id, "step": step}

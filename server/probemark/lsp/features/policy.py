@@ -25,6 +25,7 @@ from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.window import Window
 from probemark.report import policy as report
+from probemark.report.editor_advice import for_editors
 from probemark.report.repair import edit_text
 
 SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.
@@ -97,7 +98,7 @@ class Policies(Background):
         for problem in review.problems:
             yield uri, _mark(_whole_line(rules, problem.line), report.problem_text(problem), problem.kind)
         if review.unchecked:
-            message = report.unchecked_text(review.unchecked)
+            message = for_editors(report.unchecked_text(review.unchecked))
             yield uri, _mark(_whole_line(rules, review.target_line), message, "unchecked")
         if review.symbol is None:
             return

@@ -1,6 +1,5 @@
 """Prove: offered on a target in which the search found no difference."""
 
-import ast
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,15 +48,9 @@ class Prove(Feature):
         """The functions that are worth proving, each with the place of its name and its saved definition."""
         saved = project.state.saved_file(document.file)
         for symbol, place in targets_in(project.state, document, self.client.encoding):
-            result = project.state.result(symbol)
-            if result is None or result.proof or not _is_searched(project, symbol):
-                continue
             unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
-            if unit and unit.kind == "function" and (result.verdict == "same" or result.reason == "unreached"):
-                # A proof rests on hints, so without them it could only disappoint.
-                hints = (item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg))
-                if all(hints):
-                    yield symbol, place, unit.node
+            if unit and project.state.is_provable(symbol) and _is_searched(project, symbol):
+                yield symbol, place, unit.node
 
     async def _prove(self, args: CommandArgs) -> Reply:
         project, symbol = args.project, args.symbol

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from probemark import api
+from probemark.errors import NoModel
 from probemark.features.witness.reach import Reached, reach
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Action, Cursor, Feature
@@ -30,17 +31,22 @@ class Reach(Feature):
         return await self.runner.until_stopped(args.project, f"searching {args.symbol.name}", self._search(args))
 
     async def _search(self, args: CommandArgs) -> Reply:
+        await args.project.current_snapshot()
+        known = args.project.state.coverage(args.symbol)
+
         def work(session: api.Session) -> Reached:
             if args.fields.get("model") is not True:
-                return reach(session, args.symbol)
+                return reach(session, args.symbol, known=known)
             from probemark.features.witness.proposals import ModelProposer
             from probemark.lsp.editor.models import model_for
 
-            return reach(session, args.symbol, ModelProposer(session, model_for(self.client)))
+            return reach(session, args.symbol, ModelProposer(session, model_for(self.client)), known)
 
         reached = await self.runner.run(args.project, work, is_long=True)
-        if writes := [write for stored in reached.kept for write in stored.writes]:
-            args.project.record_undo_step(f"the inputs kept for {args.symbol.name}", args.file, writes)
         message = reach_message(reached)
         said = {"error": f"{error_text(reached.problem)} {message}"} if reached.problem else {"message": message}
+        if isinstance(reached.problem, NoModel):
+            said["needs"] = "model"
+        if writes := [write for stored in reached.kept for write in stored.writes]:
+            said["step"] = args.project.record_undo_step(f"the inputs kept for {args.symbol.name}", args.file, writes)
         return {**said, "kept": [stored.entry.record.id for stored in reached.kept]}

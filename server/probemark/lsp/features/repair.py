@@ -1,7 +1,8 @@
 """The commands `suppose`, `explain` and `repair`, and the code actions that lead to them."""
 
 import ast
-from collections.abc import Callable, Iterator
+import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import types
@@ -12,15 +13,19 @@ from probemark.errors import UserError
 from probemark.features.repair.explain import explain
 from probemark.features.repair.hints import likely_values
 from probemark.features.repair.mend import diagnose, repair
-from probemark.features.repair.results import Explanation
+from probemark.features.repair.results import Explanation, Repair, Reproduction
 from probemark.features.repair.suppose import suppose
-from probemark.features.repair.tracebacks import read_traceback
-from probemark.lsp.editor.text import Buffer
+from probemark.features.repair.tracebacks import Crash, read_traceback
+from probemark.lsp.editor.text import Buffer, lines_of_source
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor, Feature
+from probemark.lsp.projects.project import Project
+from probemark.lsp.projects.state import FunctionCrashes, code_of
 from probemark.lsp.views.calls import target_at
 from probemark.report import repair as report
+from probemark.report.editor_advice import for_editors
+from probemark.source.source_file import Location
 
 
 class Repairs(Feature):
@@ -59,37 +64,75 @@ class Repairs(Feature):
 
     async def _suppose(self, args: CommandArgs) -> Reply:
         symbol, given = args.symbol, args.text("given")
-        return await self._answer(args, f"supposing {given}", lambda session: suppose(session, symbol, given))
+        with args.project.progress(f"supposing {given}"):
+            return self._told(
+                await self.runner.run(args.project, lambda session: suppose(session, symbol, given), is_long=True)
+            )
 
     async def _explain(self, args: CommandArgs) -> Reply:
-        def work(session: api.Session) -> Explanation:
-            if args.fields.get("traceback") is None and args.fields.get("target"):
-                return diagnose(session, args.symbol)
-            return explain(session, read_traceback(session.new, args.text("traceback")))
+        project = args.project
 
-        return await self._answer(args, "explaining", work)
+        def work(session: api.Session) -> tuple[Explanation, api.Session]:
+            if args.fields.get("traceback") is not None or not args.fields.get("target"):
+                return explain(session, read_traceback(session.new, args.text("traceback"))), session
+            crash = _explained_crash(project, args.symbol, session)
+            return explain(session, crash) if crash else diagnose(session, args.symbol), session
 
-    async def _answer(self, args: CommandArgs, doing: str, work: Callable[[api.Session], Explanation]) -> Reply:
-        with args.project.progress(doing):
-            found = await self.runner.run(args.project, work, is_long=True)
+        with project.progress("explaining"):
+            found, session = await self.runner.run(project, work, is_long=True)
+        if not (isinstance(found, Reproduction) and found.causes):
+            return self._told(found)
+        symbol, line = found.crash.places[-1]
+        place = Location(symbol.file, line or 1)
+        causes = [dataclasses.replace(cause, location=place) for cause in found.causes]
+        project.state.explained[symbol] = FunctionCrashes.of(causes, symbol, session, found.crash)
+        project.publish()
+        return self._told(found) | {
+            "crash": {"uri": project.publisher.uris(symbol.file)[0], "target": symbol.name, "line": line}
+        }
+
+    def _told(self, found: Explanation) -> Reply:
         return {**report.explanation_json(found), "report": self._logged(report.explanation_report(found))}
 
     async def _repair(self, args: CommandArgs) -> Reply:
         symbol, project = args.symbol, args.project
         if not any(document.file == args.file for document in project.state.documents.values()):
-            raise UserError(f"Open {args.file} first, or run `probemark repair {args.file}:{symbol.name} --write`.")
+            raise UserError(f"A repair is an edit to the buffer. Open {args.file} first.")
+
+        def work(session: api.Session) -> Repair:
+            crash = _explained_crash(project, symbol, session)
+            if crash is None:
+                return repair(session, symbol)
+            done = repair(session, symbol, crash.error, crash.places[-1][1])
+            if not (done.steps or done.remaining.causes or done.remaining.passed_over):
+                cause = f"no direct call of it was found that raises {crash.error} there"
+                raise UserError(f"{symbol.name} cannot be repaired: {cause}. The fault may be in its caller.")
+            return done
+
         with project.progress(f"repairing {symbol.name}"):
-            done = await self.runner.run(project, lambda session: repair(session, symbol), is_long=True)
+            done = await self.runner.run(project, work, is_long=True)
+        log = [f"Line {step.line}: {report.edit_text(step.edit)}." for step in done.steps]
         if done.steps:
             await edit_definitions(self.client, project, symbol, done.before, done.after, f"Repair {symbol.name}")
-        log = (f"Line {step.line}: {report.edit_text(step.edit)}." for step in done.steps)
+            log.append("The file is not saved yet.")
         message = " ".join([report.repair_message(done.remaining, len(done.steps)), *log])
-        return {**report.repair_json(done), "message": message, "report": self._logged(report.repair_report(done))}
+        reply = {**report.repair_json(done), "message": message, "report": self._logged(report.repair_report(done))}
+        return reply | ({"needs": "save"} if done.steps else {})
 
     def _logged(self, text: str) -> str:
         """Sends a report to the log too: an editor without a plug-in shows only the one line of the message."""
-        self.client.server.window_log_message(types.LogMessageParams(types.MessageType.Info, text))
+        self.client.server.window_log_message(types.LogMessageParams(types.MessageType.Info, for_editors(text)))
         return text
+
+
+def _explained_crash(project: Project, symbol: Symbol, session: api.Session) -> Crash | None:
+    """The crash that was last explained in a function that has not changed since, with its line as it is now."""
+    found = project.state.explained.get(symbol)
+    if found is None or found.explained is None or found.code != code_of(symbol, session):
+        return None
+    lines = lines_of_source(session.new.read(symbol.file) or b"")
+    place = Buffer(lines, "utf-32").line_range(found.source, found.causes[0].location.line)
+    return dataclasses.replace(found.explained, places=((symbol, place.start.line + 1 if place else None),))
 
 
 def _needs_repair(result: api.Result) -> bool:

@@ -57,7 +57,10 @@ class Rewriting(Feature):
             with contextlib.suppress(_Outdated):
                 plan = functools.partial(_edits, rewrite.before, rewrite.after)
                 await edit_buffer(self.client, self._document(args), f"Rewrite {symbol.name}", plan)
-                return {"message": f"{rewrite_message(rewrite)} It is not saved yet; undo takes it back."}
+                return {
+                    "message": f"{rewrite_message(rewrite)} It is not saved yet; undo takes it back.",
+                    "needs": "save",
+                }
             carry = functools.partial(rewrite.carried_over, text=await self._text_at_rest(args))
             rewrite = await self.runner.run(args.project, carry, is_long=True)
             if rewrite.after is None:

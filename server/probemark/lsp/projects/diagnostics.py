@@ -118,6 +118,8 @@ def _with_users(own: list[Mark] | None, users: list[Finding]) -> list[Mark]:
     users = sorted(users, key=lambda user: user.result.verdict not in DIFFERING)
     marks, first = own or [], users[0]
     speaks_for_itself = any(mark.code in DIFFERING for mark in marks)
+    if speaks_for_itself:  # Then a user that could not be checked is no news.
+        users = [user for user in users if user.result.verdict in DIFFERING]
     if first.result.cause and not speaks_for_itself and (first.result.verdict in DIFFERING or own is None):
         marks = [_verdict_mark(first, first.result.cause), *(mark for mark in marks if mark.code == "unreached")]
     left = next((user for user in users if user.result.evidence.left_out), None)
@@ -131,7 +133,9 @@ def _with_users(own: list[Mark] | None, users: list[Finding]) -> list[Mark]:
 
 def _verdict_mark(finding: Finding, place: api.Place) -> Mark:
     result = finding.result
-    quiet = Severity.Information if result.reason == "untrusted" or result.evidence.left_out else Severity.Hint
+    obstacle = result.evidence.obstacle
+    is_not_run = result.evidence.left_out or (obstacle and obstacle.kind in ("untrusted", "refused"))
+    quiet = Severity.Information if is_not_run else Severity.Hint
     is_answered = bool(result.differences) and all(difference.is_witnessed for difference in result.differences)
     severity = quiet if is_answered else SEVERITIES.get(result.verdict, quiet)
     return Mark(_name_spot(finding, place), result.verdict, severity, finding, finding.json["message"])

@@ -1,6 +1,7 @@
 """One project's loop: something was saved, so take a snapshot, and run it unless it has been run already."""
 
 import asyncio
+import copy
 import dataclasses
 import logging
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from lsprotocol import types
 
 from probemark import api
 from probemark.errors import UserError
-from probemark.ledger.accepted import accept
+from probemark.ledger.accepted import accept, reopen
 from probemark.ledger.files import Write
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
@@ -17,7 +18,7 @@ from probemark.lsp.editor.progress import Progress
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.publisher import Publisher
 from probemark.lsp.projects.run import FAULT, UNTRUSTED, run_check
-from probemark.lsp.projects.snapshot import Snapshot, take_snapshot
+from probemark.lsp.projects.snapshot import Originals, Snapshot, take_snapshot
 from probemark.lsp.projects.state import ProjectState, UndoStep
 from probemark.lsp.projects.watch import Watcher
 from probemark.report.errors import error_text
@@ -41,7 +42,7 @@ class Project:
         self._workspace = api.Workspace(state.root, engine.pool)
         self._watcher = Watcher(self._workspace, self._disk_changed)
         self._options: api.Options | None = None
-        self._originals: dict[str, bytes] = {}  # The baseline, if git has none.
+        self._originals = Originals()
         self._answered: set[str] = set()  # Files in whose ledger the user has done something.
         self._published = asyncio.Event()
         self._saved: list[str] = []  # Since the last snapshot, the latest first.
@@ -61,8 +62,8 @@ class Project:
 
     def open(self, document: Document) -> None:
         self.state.documents[document.uri] = document
-        if document.file not in self._originals:
-            self._originals[document.file] = document.as_source(self.state.root / document.file)
+        if document.file not in self._originals.opened:
+            self._originals.opened[document.file] = document.as_source(self.state.root / document.file)
         self.publisher.send_diagnostics()
         self.refresh()
 
@@ -104,38 +105,63 @@ class Project:
         return Progress(self._client, message)
 
     def record_undo_step(
-        self, title: str, file: str, writes: list[Write], originals: dict[str, bytes] | None = None
-    ) -> None:
-        """Notes something that the user did about a file, so that it can be undone, and checks again."""
+        self, title: str, file: str, writes: list[Write], accepted: dict[str, bytes | None] | None = None
+    ) -> str:
+        """Notes something that the user did about a file, and checks again. Returns the id by which it is undone."""
         versions = {uri: document.version for uri, document in self.state.documents.items()}
-        self.state.undo_steps.append(UndoStep(title, writes, versions, originals or {}))
+        self.state.undo_steps.append(UndoStep(title, writes, versions, accepted or {}))
         self._answered.add(file)
         self.refresh()
+        return self.state.undo_steps[-1].id
 
-    async def accept_changes(self, file: str) -> None:
+    async def accept_changes(self, file: str) -> str:
         session, title = (await self.current_snapshot()).session, f"accepting the changes in {file}"
         source = session.new.read(file)
         if source is None or file not in session.edited_files or session.new.syntax_error(file):
             raise UserError(f"{file} has no saved changes that parse, so there is nothing to accept. Save it first.")
-        if session.commit:
-            self.record_undo_step(
-                title, file, await asyncio.to_thread(accept, self.state.root, session.commit, file, source)
-            )
-        else:
-            original, self._originals[file] = self._originals[file], source
-            self.record_undo_step(title, file, [], {file: original})
+        if not session.commit:
+            return self.record_undo_step(title, file, [], self._set_accepted({file: source}))
+        return self.record_undo_step(
+            title, file, await asyncio.to_thread(accept, self.state.root, session.commit, file, source)
+        )
+
+    async def reopen(self, file: str) -> str:
+        snapshot, title = await self.current_snapshot(), f"reopening {file}"
+        if file not in snapshot.accepted:
+            raise UserError(f"{file} has no accepted changes, so it is compared with its baseline already.")
+        if not snapshot.session.commit:
+            return self.record_undo_step(title, file, [], self._set_accepted({file: None}))
+        return self.record_undo_step(title, file, await asyncio.to_thread(reopen, self.state.root, file))
 
     def take_back(self, step: UndoStep) -> None:
-        self._originals |= step.originals
+        self.state.undo_steps.remove(step)
+        self._set_accepted(step.accepted)
         self.refresh()
 
     def refresh(self) -> None:
         self._is_stale = True
         self._reading = self._reading or self._client.spawn(self._read())
+        self.publisher.send_status(is_busy=True)
+        self._on_activity()
+
+    def publish(self) -> None:
+        """Brings all that the editor shows up to date."""
+        self.publisher.send_diagnostics()
+        self.publisher.send_results(settled=not self.is_busy)
+        self.publisher.send_status(self.is_busy)
+        self._client.refresh_lenses()
+        self._published.set()
+        self._published = asyncio.Event()
         self._on_activity()
 
     def close(self) -> None:
         self._watcher.stop()
+
+    def _set_accepted(self, sources: dict[str, bytes | None]) -> dict[str, bytes | None]:
+        """Sets what is accepted of some files of a project without history, and returns what was."""
+        before = {file: self._originals.accepted.pop(file, None) for file in sources}
+        self._originals.accepted.update((file, source) for file, source in sources.items() if source is not None)
+        return before
 
     def _disk_changed(self, files: list[str] | None) -> None:
         """Refreshes, unless these files are as the snapshot has them, as after a save. None is any other change."""
@@ -153,7 +179,7 @@ class Project:
                 await self._read_once()
         finally:
             self._reading = None
-        self._publish()
+        self.publish()
 
     async def _read_once(self) -> None:
         if self._options is None:
@@ -168,24 +194,31 @@ class Project:
         options = dataclasses.replace(self._options, trusted=editor_trusts)
         urgent, in_use = [*saved, *(before.to_check if before else ())], [*self.state.open_files, *self._answered]
         try:
-            originals = dict(self._originals)
+            originals = copy.deepcopy(self._originals)
             snapshot = await asyncio.to_thread(take_snapshot, self._workspace, options, urgent, in_use, originals)
         except UserError as error:
-            self._client.say_once(error_text(error))
-            self._give_up(error_text(error))
+            if not self._client.wants_status:
+                self._client.say_once(error_text(error))
+            self._give_up(error_text(error), options)
         except Exception:
             log.exception("reading %s failed", self.state.root)
-            self._give_up(FAULT)
+            self._give_up(FAULT, options)
         else:
             if saved == self._saved:  # Otherwise a newer save has already outdated it.
                 self._saved = []
                 self._adopt_snapshot(snapshot, was_saved=bool(saved))
         self._watcher.follow(self.state.open_files)
 
-    def _give_up(self, problem: str) -> None:
+    def _give_up(self, problem: str, options: api.Options) -> None:
         if self._run:
             self._run.cancel()
-        self.state.lose_snapshot(problem)
+        try:
+            session = self._workspace.against({}, dataclasses.replace(options, trusted=False))
+            session.ledger.witnessed()
+        except UserError:  # Such as settings that cannot be read.
+            self.state.lose_snapshot(problem, None)
+        else:
+            self.state.lose_snapshot(problem, session)
 
     def _adopt_snapshot(self, snapshot: Snapshot, was_saved: bool) -> None:
         state, before = self.state, self.state.snapshot
@@ -201,17 +234,9 @@ class Project:
             state.forget_failed_surveys()
 
     async def _check(self, snapshot: Snapshot) -> None:
-        self._may_reuse = await run_check(snapshot, self.state, self._client, self._engine, self._publish)
+        self._may_reuse = await run_check(snapshot, self.state, self._client, self._engine, self.publish)
         self.state.end_run()
-        self._publish()
-
-    def _publish(self) -> None:
-        self.publisher.send_diagnostics()
-        self.publisher.send_results(settled=not self.is_busy)
-        self._client.refresh_lenses()
-        self._published.set()
-        self._published = asyncio.Event()
-        self._on_activity()
+        self.publish()
 
     def _introduce(self, snapshot: Snapshot) -> None:
         """Says what is said once about a project, and asks for trust, as soon as the user works in it."""

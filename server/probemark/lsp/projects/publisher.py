@@ -1,27 +1,20 @@
 """Keeps the editor's diagnostics and result lists equal to a project's state, sending only what differs."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 from lsprotocol import types
 
-from probemark import api
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.notebooks import TOP, moved
 from probemark.lsp.editor.text import Buffer, lines_of_source
 from probemark.lsp.projects.diagnostics import Mark, Spot, marks_of
+from probemark.lsp.projects.listing import NOTHING, Lists, lists_by_file, status_of
 from probemark.lsp.projects.state import Finding, ProjectState
 from probemark.protocol.notebooks.cells import is_notebook
-from probemark.report.results import place_json
-from probemark.report.witnesses import witness_json
-from probemark.source.notebooks import in_cell
 
-Lists = dict[str, list[Any]]
 # Gives diagnostics by URI, placed in the buffers as they are now.
 DiagnosticSource = Callable[[], dict[str, list[types.Diagnostic]]]
-NOTHING: Lists = {"results": [], "witnesses": []}
 
 
 class Publisher:
@@ -31,6 +24,7 @@ class Publisher:
         self._diagnostics: dict[str, list[types.Diagnostic]] = {}  # As sent, by URI.
         self._results: dict[str, Lists] = {}  # As sent, by URI.
         self._unsettled: dict[str, None] = {}  # URIs, in order.
+        self._status: dict[str, str] = {}  # As sent.
         self._sources: dict[str, DiagnosticSource] = {}
 
     def show(self, name: str, source: DiagnosticSource) -> None:
@@ -69,7 +63,7 @@ class Publisher:
     def send_results(self, settled: bool) -> None:
         if not self._client.wants_results:
             return
-        wanted = {uri: lists for file, lists in self._lists_by_file().items() for uri in self.uris(file)}
+        wanted = {uri: lists for file, lists in lists_by_file(self._state).items() for uri in self.uris(file)}
         differing = dict.fromkeys(uri for uri in self._results | wanted if wanted.get(uri) != self._results.get(uri))
         self._results = wanted
         self._unsettled |= differing
@@ -78,25 +72,15 @@ class Publisher:
         if settled:
             self._unsettled = {}
 
+    def send_status(self, is_busy: bool) -> None:
+        if (status := status_of(self._state, is_busy)) != self._status:
+            self._status = status
+            self._client.send_status(self._state.spelled_root.as_uri(), status)
+
     def findings_at(self, document: Document, line: int) -> list[Finding]:
         """The findings behind the diagnostics on this line of the buffer, counted from 1."""
         places = ((mark, self._locate(mark.spot, document.uri)) for mark in self._marks.get(document.file, ()))
         return [mark.finding for mark, at in places if at and at.range.start.line < line <= at.range.end.line + 1]
-
-    def _lists_by_file(self) -> dict[str, Lists]:
-        state = self._state
-        if state.snapshot is None:
-            return {}
-        session, found = state.snapshot.session, defaultdict[str, Lists](lambda: {key: [] for key in NOTHING})
-        for (file, _), finding in state.findings.items():
-            placement = session.new.placement(file)
-            where = {"module": placement.module, "import_root": str(placement.import_root)}
-            found[file]["results"].append(finding.json | where)
-        for symbol in session.ledger.witnessed():
-            line = place_json(in_cell(api.Place.of(symbol, session.graph).location, session.new.read(symbol.file)))
-            for entry in session.ledger.entries(symbol, "witness"):
-                found[symbol.file]["witnesses"].append(witness_json(entry, state.witness_checks.get(entry)) | line)
-        return found
 
     def _version(self, uri: str) -> int | None:
         """The version of the text that the results are about, which is not the buffer's once the user has typed on."""

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from probemark import api
 from probemark.analysis.edits import NEW, OLD
@@ -13,6 +13,14 @@ from probemark.source.interpreter import Interpreter
 from probemark.source.outline import Outline
 from probemark.source.settings import Settings
 from probemark.source.trust import is_trusted
+
+
+@dataclass(frozen=True)
+class Originals:
+    """The baseline of a project without history: each file as it was first opened, or as the user has accepted it."""
+
+    opened: dict[str, bytes] = field(default_factory=dict)
+    accepted: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Snapshot:
     may_be_unjudged: frozenset[str]  # Files that differ and hold no code, or that no version can show.
     no_history: str | None  # Why git gives no baseline.
     identity: object  # Equal when a run would give the same results.
+    accepted: Mapping[str, frozenset[str]]  # By file, the names whose edits the user has accepted.
 
     @property
     def is_trusted(self) -> bool:
@@ -44,14 +53,17 @@ class Snapshot:
 
 
 def take_snapshot(
-    workspace: api.Workspace, options: api.Options, urgent: list[str], in_use: list[str], originals: Mapping[str, bytes]
+    workspace: api.Workspace, options: api.Options, urgent: list[str], in_use: list[str], originals: Originals
 ) -> Snapshot:
-    """Reads the edited files and those `in_use`. `originals` are the baseline if git has none."""
+    """Reads the edited files and those `in_use`."""
     options = dataclasses.replace(options, trusted=options.trusted or is_trusted(workspace.root))
     try:
         session, no_history = workspace.against_git(options, saved=urgent), None
     except NoHistory as error:
-        session, no_history = workspace.against(originals, options), str(error)
+        session, no_history = workspace.against(originals.opened | originals.accepted, options), str(error)
+        session = dataclasses.replace(
+            session, before_accepting={file: originals.opened[file] for file in originals.accepted}
+        )
     edited, ledger = session.edited_files, session.ledger
     wanted = dict.fromkeys([*edited, *in_use])
     witnessed = frozenset(item.file for item in ledger.witnessed() if item.file in wanted or not ledger.exists(item))
@@ -65,7 +77,18 @@ def take_snapshot(
     others = frozenset(api.may_be_unjudged(session))
     data = {file: session.new.gaps.get(file) or session.new.read(file) for file in others}
     identity = (session.commit, options, code, data, records, session.recordings.stamp)
-    return Snapshot(session, files, to_check, witnessed, others, no_history, identity)
+    accepted = {file: _accepted_names(file, source, session) for file, source in session.before_accepting.items()}
+    return Snapshot(session, files, to_check, witnessed, others, no_history, identity, accepted)
+
+
+def _accepted_names(file: str, before: bytes | None, session: api.Session) -> frozenset[str]:
+    """The names whose text differs between a file's real baseline and what was accepted."""
+    outlines = [version.outline(file) for version in (session.old.with_files({file: before}), session.old)]
+    old, new = (
+        {name: [unit.text for unit in units] for name, units in (item.names if item else {}).items()}
+        for item in outlines
+    )
+    return frozenset(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
 
 
 def _read(session: api.Session, file: str) -> SavedFile:

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import ast
+import dataclasses
 import functools
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from probemark import api
 from probemark.analysis.graph import Symbol
+from probemark.features.repair.results import Cause
+from probemark.features.repair.tracebacks import Crash
 from probemark.ledger.files import Write
 from probemark.ledger.index import LedgerEntry
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.projects.snapshot import SavedFile, Snapshot
 from probemark.report.editor import Witnesses
+from probemark.report.editor_advice import for_editors
 from probemark.report.results import result_json
 from probemark.source.outline import MODULE
+from probemark.source.source_file import Location
 
 DIFFERING = ("changed", "signature", "violated")
 
@@ -35,7 +42,8 @@ class Finding:
     @functools.cached_property
     def json(self) -> dict[str, Any]:
         """The result in words. It is published many times, and worded once."""
-        return result_json(self.result)
+        found = result_json(self.result)
+        return found | {"message": for_editors(found["message"])}
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,26 @@ class UndoStep:
     title: str
     writes: list[Write]
     versions: dict[str, int]  # Of the open documents at that time, by URI.
-    originals: dict[str, bytes]  # The baselines that it replaced, where git has none.
+    accepted: dict[str, bytes | None]  # What was accepted of each file before, where git gives no baseline.
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class FunctionCrashes:
+    causes: list[Cause]
+    source: bytes  # That their lines refer to.
+    code: list[str]  # The function's own text.
+    explained: Crash | None = None  # The traceback that they reproduce.
+
+    @staticmethod
+    def of(
+        causes: list[Cause], symbol: Symbol, session: api.Session, explained: Crash | None = None
+    ) -> FunctionCrashes:
+        return FunctionCrashes(causes, session.new.read(symbol.file) or b"", code_of(symbol, session), explained)
+
+
+def code_of(symbol: Symbol, session: api.Session) -> list[str]:
+    return [unit.text for unit in session.graph.units(symbol)]
 
 
 @dataclass
@@ -55,6 +82,7 @@ class ProjectState:
     documents: dict[str, Document] = field(default_factory=dict)  # By URI, the latest used last.
     snapshot: Snapshot | None = None
     problem: str | None = None  # Why there is no snapshot.
+    without_baseline: api.Session | None = None  # Then this still gives the witnesses, if anything can.
     findings: dict[Symbol, Finding] = field(default_factory=dict)
     # None when the engine failed; it is not asked again until something changes.
     surveys: dict[Symbol, api.Survey | None] = field(default_factory=dict)
@@ -62,6 +90,8 @@ class ProjectState:
     reported: set[Symbol] = field(default_factory=set)  # By the latest run.
     concluded: set[Symbol] = field(default_factory=set)  # By a proof, which the rest of that run must not replace.
     witness_checks: dict[LedgerEntry, api.WitnessCheck] = field(default_factory=dict)
+    crashes: dict[Symbol, FunctionCrashes] = field(default_factory=dict)  # That the search on save has found.
+    explained: dict[Symbol, FunctionCrashes] = field(default_factory=dict)
     undo_steps: list[UndoStep] = field(default_factory=list)
 
     @property
@@ -78,6 +108,34 @@ class ProjectState:
 
     def result(self, symbol: Symbol) -> api.Result | None:
         return self.findings[symbol].result if symbol in self.findings else None
+
+    @property
+    def all_crashes(self) -> dict[Symbol, FunctionCrashes]:
+        return self.crashes | self.explained
+
+    def coverage(self, symbol: Symbol) -> api.Coverage | None:
+        """What the usual search reaches of a target. An edited line that only one way has gone counts as unreached."""
+        result, survey = self.result(symbol), self.surveys.get(symbol)
+        found = (result and result.coverage) or (survey and survey.coverage) or None
+        if found is None or result is None:
+            return found
+        return dataclasses.replace(
+            found, unreached_lines=tuple(sorted({*found.unreached_lines, *result.unreached_lines}))
+        )
+
+    def follows_a_change(self, result: api.Result) -> bool:
+        """Whether this is an unverified user of code that is known to differ, which is no news of its own."""
+        cause = self.result(result.cause.symbol) if result.cause else None
+        return result.verdict == "unverified" and cause is not None and cause.verdict in DIFFERING
+
+    def is_provable(self, symbol: Symbol) -> bool:
+        """Whether a proof could add to a function's result. It rests on hints, and without them can only disappoint."""
+        result, saved = self.result(symbol), self.saved_file(symbol.file)
+        unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
+        if result is None or result.proof or unit is None or unit.kind != "function":
+            return False
+        hints = (item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg))
+        return (result.verdict == "same" or result.reason == "unreached") and all(hints)
 
     def witnesses_of(self, symbol: Symbol) -> Witnesses:
         entries = self.snapshot.session.ledger.entries(symbol, "witness") if self.snapshot else []
@@ -103,8 +161,14 @@ class ProjectState:
                 self._forget_survey(symbol)
             self.findings = {symbol: kept for symbol, kept in self.findings.items() if _still_applies(kept, snapshot)}
 
-    def lose_snapshot(self, problem: str) -> None:
-        self.snapshot, self.problem, self.findings, self.surveys, self.is_running = None, problem, {}, {}, False
+    def lose_snapshot(self, problem: str, without_baseline: api.Session | None) -> None:
+        """Nothing can be checked, which each open file then says: silence would read as approval."""
+        self.snapshot, self.problem, self.without_baseline, self.is_running = None, problem, without_baseline, False
+        self.findings, self.surveys, self.witness_checks = {}, {}, {}
+        for document in self.documents.values():
+            place, source = api.Place(MODULE, Location(document.file, 1)), document.as_source(self.root / document.file)
+            result = api.not_checked(place, "refused", f"Nothing is being checked. {problem}")
+            self.findings[place.symbol] = Finding(result, {document.file: source})
 
     def begin_run(self) -> None:
         self.is_running, self.reported, self.concluded = True, set(), set()

@@ -10,8 +10,8 @@ from probemark.lsp.editor.documents import Document, path_of, root_as_spelled, s
 from probemark.lsp.editor.notebooks import Cell, Notebook
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.idle import IdleWork
+from probemark.lsp.projects.listing import NOTHING
 from probemark.lsp.projects.project import Project
-from probemark.lsp.projects.publisher import NOTHING
 from probemark.lsp.projects.state import ProjectState
 from probemark.protocol.notebooks.cells import is_notebook
 from probemark.source.layout import git_root, project_root

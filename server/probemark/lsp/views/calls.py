@@ -28,11 +28,21 @@ class WrittenCall:
 
 
 def target_at(lines: Lines, line: int) -> tuple[str, Any] | None:
-    """The innermost target, with its node. Lines count from 1, and comments above a target belong to it."""
+    """The innermost target, with its node. Lines count from 1. Its decorators and the comments above belong to it."""
     while line < len(lines) and lines[line - 1].lstrip().startswith(("#", "@")):
         line += 1
-    around = [found for found in _targets(_parsed(lines), "") if found[1].lineno <= line <= found[1].end_lineno]
+    starts = ((name, node, (node.decorator_list or [node])[0].lineno) for name, node in _targets(_parsed(lines), ""))
+    around = [(name, node) for name, node, first in starts if first <= line <= node.end_lineno]
     return around[-1] if around else None
+
+
+def target_json(lines: Lines, line: int) -> dict[str, str]:
+    """The answer to a client that asks what a command at the cursor would act on."""
+    if found := target_at(lines, line):
+        return {"target": found[0]}
+    if not _parsed(lines).body and any(lines):
+        return {"error": "This file has a syntax error, or no code. Correct it first."}
+    return {"error": "Put the cursor in a Python function first."}
 
 
 def example_template(name: str, node: Any) -> str:

@@ -28,7 +28,7 @@ async def hints_in(project: Project, document: Document, shown: types.Range, cli
         return []
     buffer = Buffer(document.lines, client.encoding)
     return [
-        types.InlayHint(buffer.end_of(place.end.line), lens_text(state, symbol, brief=True), padding_left=True)
+        types.InlayHint(buffer.end_of(place.end.line), lens_text(state, document, symbol, "verdict"), padding_left=True)
         for symbol, place in targets_in(state, document, client.encoding)
         if shown.start.line <= place.start.line <= shown.end.line
         and (state.result(symbol) or state.witnesses_of(symbol))

@@ -8,9 +8,9 @@ from lsprotocol import types
 from probemark.analysis.graph import Symbol
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
-from probemark.lsp.projects.state import ProjectState
+from probemark.lsp.projects.state import DIFFERING, ProjectState
 from probemark.lsp.views.lenses import lens_text, targets_in
-from probemark.report.editor import LONGEST_CELL, Block, Table, hover_blocks
+from probemark.report.editor import ADDRESS, LONGEST_CELL, Block, Table, hover_blocks
 from probemark.report.tables.shown import HEADER, ShownTable, aligned
 
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=\w):(?=/)|(?<=www)\.")
@@ -20,14 +20,19 @@ def hover_at(state: ProjectState, document: Document, position: types.Position, 
     render = as_markdown if client.hover_markup == types.MarkupKind.Markdown else as_plain_text
     for symbol, place in targets_in(state, document, client.encoding):
         if place.start <= position <= place.end:
-            text = "\n\n".join(map(render, _blocks(state, symbol)))
+            text = "\n\n".join(map(render, _blocks(state, document, symbol)))
             return types.Hover(types.MarkupContent(client.hover_markup, text), place)
     return None
 
 
-def _blocks(state: ProjectState, symbol: Symbol) -> Iterator[Block]:
-    yield f"probemark: {lens_text(state, symbol)}"
-    yield from hover_blocks(state.result(symbol), state.surveys.get(symbol), state.witnesses_of(symbol))
+def _blocks(state: ProjectState, document: Document, symbol: Symbol) -> Iterator[Block]:
+    heading = lens_text(state, document, symbol, "without example")
+    yield f"probemark: {heading}"
+    results = (finding.result for finding in state.findings.values())
+    users = [item for item in results if item.cause and item.cause.symbol == symbol and item.verdict in DIFFERING]
+    yield from hover_blocks(state.result(symbol), state.surveys.get(symbol), state.witnesses_of(symbol), users)
+    if "pm1:" in heading:
+        yield ADDRESS
     if (saved := state.saved_file(symbol.file)) and saved.interpreter:
         yield f"Runs in {saved.interpreter.executable} ({saved.interpreter.origin})."
 

@@ -1,6 +1,7 @@
-"""The line above each target: its verdict, its short address and its coverage."""
+"""The line above each target: its verdict with an example, its short address and its coverage."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from lsprotocol import types
 
@@ -9,23 +10,41 @@ from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.editor.notebooks import TOP
 from probemark.lsp.editor.text import Buffer
+from probemark.lsp.editor.unsaved import is_unsaved
 from probemark.lsp.projects.state import ProjectState
+from probemark.phrases import clip
 from probemark.report import editor as words
+from probemark.report.editor_advice import for_editors
+from probemark.report.repair import cause_story
 from probemark.source.notebooks import line_in_text
 
 SEPARATOR = " · "
 
+Detail = Literal["verdict", "without example", "all"]
+
 
 def lenses_of(state: ProjectState, document: Document, client: Client) -> Iterator[types.CodeLens]:
     if state.problem:
-        yield types.CodeLens(TOP, types.Command(f"probemark: {state.problem}", ""))
+        yield types.CodeLens(
+            TOP, types.Command(f"probemark is not checking anything: {for_editors(state.problem)}", "")
+        )
+    if state.snapshot and document.file in state.snapshot.accepted:
+        yield types.CodeLens(TOP, command("This file's changes are accepted. Reopen them", "reopen", document.uri))
     for symbol, place in targets_in(state, document, client.encoding):
         if not state.is_trusted:
             yield types.CodeLens(place, command("not run: trust this project", "trust", state.root.as_uri()))
-        elif client.has_input_prompt:
-            yield types.CodeLens(place, command(lens_text(state, symbol), "client.show", document.uri, symbol))
-        else:
-            yield types.CodeLens(place, types.Command(lens_text(state, symbol), ""))
+            continue
+        text = lens_text(state, document, symbol)
+        shown = (
+            command(text, "client.show", document.uri, symbol) if client.has_input_prompt else types.Command(text, "")
+        )
+        shown.tooltip = " ".join(explanations(text)) or None
+        yield types.CodeLens(place, shown)
+
+
+def explanations(text: str) -> list[str]:
+    """What the words of a lens mean that are probemark's own."""
+    return [meaning for word, meaning in (("pm1:", words.ADDRESS), ("witness", words.WITNESS)) if word in text]
 
 
 def command(title: str, name: str, uri: str, symbol: Symbol | None = None, **fields: object) -> types.Command:
@@ -49,15 +68,31 @@ def targets_in(state: ProjectState, document: Document, encoding: str) -> Iterat
                 yield Symbol(document.file, name), place
 
 
-def lens_text(state: ProjectState, symbol: Symbol, brief: bool = False) -> str:
-    """What is known about a target, in one line. `brief` leaves out its address and its coverage."""
+def lens_text(state: ProjectState, document: Document, symbol: Symbol, detail: Detail = "all") -> str:
+    """What is known about a target, in one line."""
+    result, survey, saved = state.result(symbol), state.surveys.get(symbol), state.saved_file(symbol.file)
+    is_cell = result is not None and result.evidence.cell_edit is not None
+    if saved and saved.source and not is_cell and is_unsaved(document.lines, saved.source, symbol.name):
+        return words.UNSAVED
     if state.is_waiting(symbol):
         return words.CHECKING
-    result, survey, saved = state.result(symbol), state.surveys.get(symbol), state.saved_file(symbol.file)
-    edited = saved.edited if saved else frozenset()
-    parts = [words.verdict_label(result) if result else words.no_verdict_label(symbol.name, edited)]
-    if result and result.evidence.is_provisional and state.is_running and (brief or not survey):
+    parts = [_lead(state, symbol, has_example=detail == "all")]
+    if result and result.evidence.is_provisional and state.is_running and (detail == "verdict" or not survey):
         parts.append(words.CHECKING)
-    elif not brief and (known := survey or result):
+    elif detail != "verdict" and (known := survey or result):
         parts += [words.address_label(known), words.coverage_label(known.coverage)]
     return SEPARATOR.join(filter(None, [*parts, words.witnesses_label(state.witnesses_of(symbol))]))
+
+
+def _lead(state: ProjectState, symbol: Symbol, has_example: bool) -> str:
+    """The verdict, and what shows it."""
+    result, saved, crashes = state.result(symbol), state.saved_file(symbol.file), state.crashes.get(symbol)
+    if result is None:
+        accepted = state.snapshot.accepted.get(symbol.file, frozenset()) if state.snapshot else frozenset()
+        return words.no_verdict_label(symbol.name, saved.edited if saved else frozenset(), accepted)
+    if result.cause and state.follows_a_change(result):
+        return f"uses {result.cause.name}, which changed"
+    label, example = words.verdict_label(result), words.example_label(result)
+    if crashes and result.verdict == "added":
+        label, example = f"{label}, and crashes", clip(cause_story(crashes.causes[0]))
+    return f"{label}: {example}" if example and has_example else label

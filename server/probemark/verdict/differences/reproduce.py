@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from probemark.inputs.recipes.recipe import Guesswork
+from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.observation import Observation
 from probemark.runtime.runners import Runners
@@ -68,6 +68,17 @@ class Reproducer:
         if found and copies == COPIES and old.ran and new.ran and _differ_only_in_order(old, new):
             return self.rerun(given, guesswork, COPIES_FOR_ORDER, is_patient)
         return Rerun(given, guesswork, old, new, found)
+
+    def rerun_for_people(self, case: Node, bind: bool) -> Rerun:
+        """Runs a case alone with its arguments named, or else as it was found, if the code does not take the names."""
+        named, plain = (self._target.render(case, bind, for_people) for for_people in (True, False))
+        run = self.rerun(named, guesswork_of(case))
+        is_refused = any(not seen.ran or seen.behavior.exception == "TypeError" for seen in (run.old, run.new))
+        if named == plain or (run.found and not is_refused):
+            return run
+        unnamed = self.rerun(plain, guesswork_of(case))
+        is_alike = (run.old.behavior, run.new.behavior) == (unnamed.old.behavior, unnamed.new.behavior)
+        return run if is_alike and run.found else unnamed
 
     def varies_order_of_rows(self, given: Input, old: Observation, new: Observation) -> bool:
         """Whether two runs differ only in the order of rows, and the baseline itself does not keep to one."""

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from probemark import tuning
-from probemark.inputs.recipes.recipe import Node, guesswork_of
+from probemark.inputs.recipes.recipe import Node
 from probemark.protocol.running import Call
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
@@ -35,7 +35,7 @@ def rerun_without_leaks(trial: Trial, search: Search, mismatches: MismatchFilter
     cases = [trial.case, *search.with_each_use(trial.case)]
     if shown := next(filter(differs, run_apart([(case, target.render(case)) for case in cases])), None):
         case = shrink(target, shown.case, differs, Budget(tuning.SHRINK_SECONDS), run_apart, admit)
-        return case, Reproducer(target, mismatches).rerun(target.render(case), guesswork_of(case))
+        return case, Reproducer(target, mismatches).rerun_for_people(case, bind=True)
     return trial.case, _rerun_after_earlier_call(trial, search, mismatches)
 
 

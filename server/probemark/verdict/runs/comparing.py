@@ -28,10 +28,10 @@ class PriorKnowledge:
     is_only_edit: bool = False  # The versions differ in nothing that the target does not use.
 
 
-def quick_search(target: LoadedTarget) -> Findings:
-    """Searches for about as long as a person will wait after a save."""
+def quick_search(target: LoadedTarget, is_first_answer: bool) -> Findings:
+    """Searches for about as long as a person will wait after a save. A first answer also shrinks in that time."""
     with Search(target) as search:
-        findings = Findings(search, is_first_answer=True)
+        findings = Findings(search, is_first_answer)
         search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))
     return findings
 

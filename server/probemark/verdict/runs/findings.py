@@ -11,12 +11,13 @@ from probemark.inputs.generation.simplify import cost, magnitude
 from probemark.inputs.recipes.recipe import Guesswork, Node, actions_of, guesswork_of, walk
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.tables import has_table
+from probemark.protocol.effects import new_harms
 from probemark.protocol.observation import Observation
 from probemark.search.kept_inputs import KeptInputs
 from probemark.search.loading import PATIENT_LIMITS
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
 from probemark.search.search import Search
-from probemark.search.shrink import run_in, shrink
+from probemark.search.shrink import run_in, shrink, with_suited_values
 from probemark.search.sides.trial import Trial
 from probemark.search.worlds.base_addresses import BaseAddresses
 from probemark.search.worlds.edited_queries import EditedQueries
@@ -70,6 +71,7 @@ class Findings:
                 seen.story and seen.story.actions and seen.behavior.response for seen in (found.old, found.new)
             )
             own_cost += tuning.REFUSED_TABLE_COST * bool(found.old.has_table_input and found.old.failure)
+            own_cost -= tuning.HARM_BONUS * bool(new_harms(found.old.behavior.effects, found.new.behavior.effects))
             return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if has_response else 0)
 
         ranked = [self._found[kind] for kind in sorted(self._found, key=rank)]
@@ -226,8 +228,7 @@ class Findings:
         if not self.search.cases.siblings:  # With those, one input's calls would leave their state to the next.
             with self._reproducer.forking_ahead():
                 case = self._shrink(trial.case, found)
-                given = self._target.render(case, bind=found.aspect in ("state", "aliasing"))
-                run = self._reproducer.rerun(given, guesswork_of(case))
+                run = self._reproducer.rerun_for_people(case, bind=found.aspect in ("state", "aliasing"))
         if run is None or run.found is None:
             case, run = rerun_without_leaks(trial, self.search, self.mismatches)
         if run.found is None or run.found.is_unclear:
@@ -286,16 +287,18 @@ class Findings:
 
         # Two more forks would be a fifth of a first answer's time. What is shrunk is reproduced alone anyway.
         forks = contextlib.nullcontext(self.search.runners) if self._is_first_answer else self._target.runners()
-        seconds = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
-        seconds *= (
-            tuning.WORLD_SHRINK_BUDGETS
-            if case.value.scenario
-            else tuning.TABLE_SHRINK_BUDGETS
-            if has_table(case)
-            else 1
-        )
+        patience = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
+        seconds = patience if self._is_first_answer else tuning.LONGEST_SHRINK_SECONDS
+        is_bare = not (case.value.scenario or has_table(case))
+        if not is_bare:
+            seconds = patience = patience * (
+                tuning.WORLD_SHRINK_BUDGETS if case.value.scenario else tuning.TABLE_SHRINK_BUDGETS
+            )
         with forks as runners:
-            return shrink(self._target, case, shows_the_same, Budget(seconds), run_in(runners), admit)
+            run = run_in(runners)
+            case = shrink(self._target, case, shows_the_same, Budget(seconds), run, admit, Budget(patience))
+            is_finished = is_bare and not self._is_first_answer and found.aspect != "termination"
+            return with_suited_values(self._target, case, shows_the_same, run) if is_finished else case
 
 
 def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:

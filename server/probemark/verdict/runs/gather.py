@@ -30,11 +30,13 @@ from probemark.verdict.runs.signatures import broken_call
 from probemark.verdict.spoiling.evidence_test import EvidenceTest, Sight
 
 
-def quick_evidence(session: Session, symbol: Symbol, file_being_edited: str | None = None) -> Evidence:
+def quick_evidence(
+    session: Session, symbol: Symbol, file_being_edited: str | None = None, is_first_answer: bool = True
+) -> Evidence:
     """What a first answer can show. Its differences stand, and its silence means nothing."""
 
     def run(target: LoadedTarget) -> Runs:
-        findings = quick_search(target)
+        findings = quick_search(target, is_first_answer)
         return Runs(findings.search.tally(), findings.differences)
 
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)

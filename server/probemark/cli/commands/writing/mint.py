@@ -25,14 +25,22 @@ from probemark.features.mint.steps import MintAnswer, MintEnd, MintQuestion
 from probemark.features.mint.stubs import Stub, stub_from, stub_named
 from probemark.phrases import plural
 from probemark.report.errors import error_text
-from probemark.report.mint import end_message, problem_text, progress_text, question_json
+from probemark.report.mint import answer_text, answers_texts, end_message, problem_text, progress_text, question_json
 from probemark.report.results import short_address
 from probemark.source.text_files import read_source
 
-KEYS: dict[str, Any] = {"i": "invalid", "b": "back", "s": "stop"}
+KEYS: dict[str, Any] = {"i": "invalid", "b": "back", "s": "stop", "r": "reconsider"}
 PROMPT = "A number, = VALUE, ! EXCEPTION, (i)nvalid input, (b)ack or (s)top"
 REPLIES = '{"choose": 0}, {"expect": "EXPR"}, {"raises": "NAME"}, {"invalid": true}, {"back": true} or {"stop": true}'
-TYPES: dict[str, Any] = {"choose": int, "expect": str, "raises": str, "invalid": bool, "back": bool, "stop": bool}
+TYPES: dict[str, Any] = {
+    "choose": int,
+    "expect": str,
+    "raises": str,
+    "invalid": bool,
+    "back": bool,
+    "stop": bool,
+    "reconsider": bool,
+}
 LONGEST_ANSWER = 100_000
 
 
@@ -78,7 +86,7 @@ def _mint(arguments: Namespace) -> int:
             say((f"Wrote {stub.name} to {arguments.out}.", "green"), (address, "dim"))
         if tests:
             shown = tests.relative_to(Path.cwd()) if tests.is_relative_to(Path.cwd()) else tests
-            say(f"The answers are in the ledger, and are tests in {shown}.")
+            say(f"The answers are stored as witnesses, and are tests in {shown}.")
     return api.EXIT_CODES["same" if end.source else "unverified"]
 
 
@@ -136,6 +144,11 @@ def _send(content: Any) -> None:
 def _show_question(question: MintQuestion) -> None:
     counts = f"{plural(question.candidates, 'candidate')}, {plural(question.behaviors, 'behavior')}"
     purpose = "Is this right?" if question.is_confirmation else "What should this give?"
+    if question.earlier and question.number == 1:
+        say("\nThese earlier answers count too, unless you (r)econsider them:")
+        say("\n".join(f"   {text}" for text in answers_texts(question.earlier)))
+    if question.asked_before:
+        counts = f"asked again; the earlier answer was {answer_text(question.asked_before)}"
     say((f"\n{question.number}. {purpose}", "bold"), (f"  {counts}", "dim"))
     for line in filter(None, question.input.setup.split("\n")):
         say(f"   {line}")

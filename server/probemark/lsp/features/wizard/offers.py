@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 ANSWER, CANCEL = "probemark.mintAnswer", "probemark.mintCancel"
 TYPE = Choice("Type another result…", {"type": True})
+WHAT_IT_IS = "write it by answering a few questions"
 HOW_TO_TYPE = "Type the result at the end of the comment, then choose it from the code actions."
 
 stubs_in = functools.lru_cache(maxsize=8)(find_stubs)
@@ -50,7 +51,7 @@ class Mint(Feature):
         if not (project.state.snapshot and project.state.snapshot.is_trusted):
             return []
         return [
-            types.CodeLens(self._range(document, stub.line - 1), self._offer(document, stub, "Mint"))
+            types.CodeLens(self._range(document, stub.line - 1), self._offer(document, stub, f"Mint: {WHAT_IT_IS}"))
             for stub in stubs_in(document.text)
         ]
 
@@ -58,7 +59,7 @@ class Mint(Feature):
         """The stub that is being minted has only the answers. While it cannot be found, they are offered anywhere."""
         document, wizard = cursor.document, self._wizard(cursor.document.uri)
         here = [stub for stub in stubs_in(document.text) if stub.line <= cursor.line <= stub.last_line]
-        offers: list[Action] = [self._offer(document, stub, f"Mint {stub.name}") for stub in here]
+        offers: list[Action] = [self._offer(document, stub, f"Mint {stub.name}: {WHAT_IT_IS}") for stub in here]
         if wizard is None or self.client.has_input_prompt:
             return offers + actions
         comment = comment_in(document.text)

@@ -4,8 +4,9 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from probemark.features.mint.steps import MintQuestion
+from probemark.features.mint.steps import MintEnd, MintQuestion
 from probemark.phrases import plural
+from probemark.report.mint import answer_text, answers_texts, end_message
 
 Fields = dict[str, Any]
 
@@ -30,19 +31,22 @@ class Prompt:
     choices: tuple[Choice, ...]
     call: str = ""  # The input on one line, when a result may be typed.
     tally: str = ""
+    earlier: tuple[str, ...] = ()  # Answers from before this mint, which count too.
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def line(self) -> str:
-        return f"{self.heading}: {self.text}" + (f" ({self.tally})" if self.tally else "")
+        earlier = f" Earlier answers count too: {'; '.join(self.earlier)}." if self.earlier else ""
+        return f"{self.heading}: {self.text}" + (f" ({self.tally})" if self.tally else "") + earlier
 
     def as_json(self) -> Fields:
         choices = [{"title": item.title, "detail": item.detail, "answer": item.answer} for item in self.choices]
-        words = {"heading": self.heading, "text": self.text, "tally": self.tally}
+        words = {"heading": self.heading, "text": self.text, "tally": self.tally, "earlier": list(self.earlier)}
         return {"id": self.id, **words, "choices": choices, "takesText": bool(self.call)}
 
 
 BACK = Choice("Back to the last question", {"back": True})
+RECONSIDER = Choice("Ask the earlier questions again", {"reconsider": True})
 CLOSE = Choice("Stop for now", {"cancel": True}, "the answers are kept")
 
 
@@ -57,18 +61,24 @@ def prompt_for(question: MintQuestion) -> Prompt:
         for index, (text, option) in enumerate(zip(shown, question.options, strict=True))
     ]
     choices.append(Choice("No caller passes this", {"invalid": True}))
+    if question.earlier:
+        choices.append(RECONSIDER)
     if question.number > 1:
         choices.append(BACK)
     choices.append(Choice("Write the code now", {"stop": True}) if question.behaviors == 1 else CLOSE)
     left = f"{plural(question.candidates, 'candidate')} left"
     tally = f"{left}, {plural(question.behaviors, 'behavior')}" if question.behaviors > 1 else f"{left}; to confirm"
     text = f"What should {question.input.summary} give?"
-    return Prompt(f"Mint, question {question.number}", text, tuple(choices), question.input.summary, tally)
+    if question.asked_before:
+        tally = f"asked again; the earlier answer was {answer_text(question.asked_before)}"
+    heading, earlier = f"Mint, question {question.number}", tuple(answers_texts(question.earlier))
+    return Prompt(heading, text, tuple(choices), question.input.summary, tally, earlier)
 
 
-def dead_end(reason: str) -> Prompt:
+def dead_end(end: MintEnd) -> Prompt:
     """The prompt when no code fits. A slip in an answer is the usual cause, so the way back stays open."""
-    return Prompt("Mint", reason, (BACK, CLOSE))
+    ways = ((BACK, bool(end.questions)), (RECONSIDER, bool(end.earlier)))
+    return Prompt("Mint", end_message(end), (*(choice for choice, is_open in ways if is_open), CLOSE))
 
 
 def not_placed(reason: str) -> Prompt:

@@ -27,7 +27,6 @@ from probemark.lsp.projects.engine_thread import IDLE_SECONDS
 from probemark.lsp.projects.project import Project
 from probemark.report.errors import error_text
 from probemark.report.mint import end_message, problem_text, progress_text
-from probemark.report.results import short_address
 
 PROGRESS = "probemark/mintProgress"
 
@@ -68,7 +67,7 @@ class Wizard:
         try:
             with self.project.progress(f"minting {self.stub.name}") as self._progress:
                 if answer and asked:
-                    if answer.kind != "back" and (step := await self._run(self._catch_up)):
+                    if answer.kind not in ("back", "reconsider") and (step := await self._run(self._catch_up)):
                         return await self._follow(step)
                     try:
                         await self._run(lambda dialogue: dialogue.answer(answer))
@@ -101,7 +100,7 @@ class Wizard:
             return self._show(prompt_for(step))
         source, message = step.source, end_message(step)
         if source is None:
-            return self._show(dead_end(message)) if step.questions else {"error": message}
+            return self._show(dead_end(step)) if step.questions or step.earlier else {"error": message}
         try:
             if self.document is None:
                 raise UserError("Its file was closed. Open it again.")
@@ -109,15 +108,14 @@ class Wizard:
             await edit_buffer(self._client, self.document, label, lambda text: place(text, self.stub, source))
         except UserError as error:
             return self._show(not_placed(error_text(error)))
-        address = f" ({short_address(step.address)})" if step.address else ""
-        message = f"Minted {self.stub.name}{address}. {message}"
+        message = f"Minted {self.stub.name}. The file is not saved yet. {message}"
         try:
             if tests := await self._run(Dialogue.write_tests):
                 message += f" Its tests are in {tests.relative_to(self.project.state.root)}."
         except UserError as error:
             message += f" No tests were written. {error_text(error)}"
         self.project.refresh()
-        return {"message": message}
+        return {"message": message, "needs": "save"}
 
     def _show(self, prompt: Prompt | None) -> Reply:
         if self._idle_timer:

@@ -1,31 +1,37 @@
 /** Switches the commit that edits are compared with. */
 
 import * as vscode from "vscode";
+import type { Baselines } from "./baselines";
+import { notify } from "./notices";
 import { run } from "./programs";
 import { ask, type Choice, choose, separator } from "./prompt";
-import { activeFolder, settingsOf, workspaceFolders } from "./settings";
+import { activeFolder, workspaceFolders } from "./settings";
 import { withoutIcons } from "./text";
 
 const TITLE = "Switch the baseline";
 
-export async function switchBaseline(): Promise<void> {
+export async function switchBaseline(baselines: Baselines): Promise<void> {
   const folder = activeFolder();
   if (!folder || !(await git(folder, "rev-parse", "--verify", "HEAD"))) {
-    void vscode.window.showInformationMessage("probemark: Choosing a baseline needs a git repository with a commit.");
+    void notify("news", "Choosing a baseline needs a git repository with a commit.");
     return;
   }
-  const current = settingsOf(folder).get<string>("baseline", "");
+  const current = baselines.chosenFor(folder);
   const choice = (icon: string, ref: string, description: string): Choice => ({
     label: `$(${ref === current ? "check" : icon}) ${withoutIcons(ref) || "The project's default"}`,
     description: withoutIcons(description),
-    act: () => setBaseline(folder, ref),
+    act: () => setBaseline(baselines, folder, ref),
   });
   const [commits, branches] = await Promise.all([recentCommits(folder), otherBranches(folder)]);
   await choose(TITLE, "Compare the saved code with…", [
-    choice("home", "", "HEAD, unless [tool.probemark] names another"),
+    choice("home", "", "HEAD, unless a setting names another"),
     choice("git-commit", "HEAD", "edits that are not committed yet"),
     ...(commits.length > 1 ? [choice("git-commit", "HEAD~1", "the last commit too")] : []),
-    { label: "$(edit) Another ref…", description: withoutIcons(current), act: () => askForRef(folder, current) },
+    {
+      label: "$(edit) Another ref…",
+      description: withoutIcons(current),
+      act: () => askForRef(baselines, folder, current),
+    },
     separator("branches"),
     ...branches.map((branch) => choice("git-branch", `${branch}...`, `everything since this branch left ${branch}`)),
     separator("commits"),
@@ -33,7 +39,7 @@ export async function switchBaseline(): Promise<void> {
   ]);
 }
 
-async function askForRef(folder: vscode.Uri, current: string): Promise<void> {
+async function askForRef(baselines: Baselines, folder: vscode.Uri, current: string): Promise<void> {
   const ref = await ask({
     title: TITLE,
     prompt: "A branch, tag or commit. End it with ... for its merge base with HEAD.",
@@ -45,26 +51,20 @@ async function askForRef(folder: vscode.Uri, current: string): Promise<void> {
     },
   });
   if (ref) {
-    await setBaseline(folder, ref);
+    await setBaseline(baselines, folder, ref);
   }
 }
 
 /** A repository has one baseline, so all of its folders get it. */
-async function setBaseline(chosen: vscode.Uri, ref: string): Promise<void> {
-  const rootOf = (folder: vscode.Uri) => git(folder, "rev-parse", "--show-toplevel");
-  const root = await rootOf(chosen);
-  for (const folder of workspaceFolders()) {
-    if ((await rootOf(folder)) === root) {
-      const settings = settingsOf(folder);
-      const wider = settings.inspect<string>("baseline");
-      const isInherited = wider?.globalValue || (vscode.workspace.workspaceFile && wider?.workspaceValue);
-      await settings.update(
-        "baseline",
-        ref || isInherited ? ref : undefined,
-        vscode.ConfigurationTarget.WorkspaceFolder,
-      );
-    }
-  }
+async function setBaseline(baselines: Baselines, chosen: vscode.Uri, ref: string): Promise<void> {
+  const folders = workspaceFolders();
+  const [root, ...roots] = await Promise.all(
+    [chosen, ...folders].map((folder) => git(folder, "rev-parse", "--show-toplevel")),
+  );
+  await baselines.choose(
+    folders.filter((_, index) => roots[index] === root),
+    ref,
+  );
 }
 
 async function recentCommits(folder: vscode.Uri): Promise<string[][]> {
