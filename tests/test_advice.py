@@ -1,10 +1,15 @@
 """What users can say about a target, in comments and in the settings."""
 
+import ast
+import re
 import zlib
+from pathlib import Path
 
 import pytest
 
+import probemark
 from harness import UNTIL_FOUND, verdicts
+from probemark.report.editor_advice import for_editors
 
 # The search cannot work the word out from its checksum.
 LOCKED = f"def f(word: str): return «1→2» if zlib.crc32(word.encode()) == {zlib.crc32(b'open sesame')} else 0"
@@ -100,3 +105,33 @@ def test_the_env_setting(repo):
 def test_settings_as_windows_saves_them(repo, encoding):
     repo.edit({"app.py": SIGNS_DIFFER, "pyproject.toml": (TABLE + "ignore = true\r\n").encode(encoding)})
     assert repo.check() == {}
+
+
+# What these say never gets to an editor.
+ONLY_FOR_TERMINALS = ("cli/", "features/gate/", "features/registry/", "features/prove/", "features/capture/spool")
+FOR_A_TERMINAL = re.compile(r"[ (]--[a-z]|`probemark [a-z]")
+
+
+def texts_in(path):
+    """The sentences in a module, with a word in place of each value. Docstrings are left out."""
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    skipped = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    skipped |= {id(part) for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
+    for node in (node for node in nodes if id(node) not in skipped):
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(part.value if isinstance(part, ast.Constant) else "value" for part in node.values)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def test_no_advice_in_an_editor_names_a_flag_or_a_command():
+    package = Path(probemark.__file__).parent
+    paths = [path for path in package.rglob("*.py") if path.name != "editor_advice.py"]
+    paths = [path for path in paths if not path.relative_to(package).as_posix().startswith(ONLY_FOR_TERMINALS)]
+    advice = [text for path in paths for text in texts_in(path) if FOR_A_TERMINAL.search(text)]
+    assert len(advice) > 15
+    assert [text for text in map(for_editors, advice) if FOR_A_TERMINAL.search(text)] == []
+
+
+def test_a_users_own_flags_stay_in_an_editor():
+    assert for_editors("run(['git', '--force']) was 0, now 1") == "run(['git', '--force']) was 0, now 1"

@@ -71,7 +71,7 @@ async def until(condition):
 class Editor:
     def __init__(self, root, answer=None, refuses_requests=False):
         self.root = root
-        self.questions, self.notices, self.published = [], [], []
+        self.questions, self.notices, self.published, self.statuses = [], [], [], []
         self.lens_refreshes = 0
         self._version = 0
         self._answer = answer
@@ -85,6 +85,7 @@ class Editor:
             requests = {method: lambda params: _refuse() for method in methods}
         notifications = {
             "probemark/results": lambda params: self.notices.append(params),
+            "probemark/status": lambda params: self.statuses.append(params),
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: lambda params: self._on_diagnostics(params),
         }
         register_lsp_features(self.client, DEFAULT_CLIENT_FEATURES | requests | notifications)

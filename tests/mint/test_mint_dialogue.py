@@ -236,3 +236,38 @@ def test_bad_input_is_explained_and_nothing_is_written(mint, repo, files, words,
     done = mint(*words, rounds=[SIGNS])
     assert done.code == 4 and message in done.errors[0]
     assert contents(repo.root) == before
+
+
+def remint(mint, repo, intent, mind, **more):
+    repo.write({"maths.py": None})  # As after an undo.
+    return mint(
+        "--sig", "def sign(x: int) -> int", "--intent", intent, "--out", "maths.py", rounds=[SIGNS], mind=mind, **more
+    )
+
+
+def test_answers_to_another_description_are_asked_again_and_leave_nothing_behind(mint, repo):
+    first = mint(*SIGN, rounds=[SIGNS], mind=SIGNS[0])
+    again = remint(mint, repo, "the sign, with 1 for zero", SIGNS[1])
+    asked = {question["call"]: question.get("answered_before") for question in again.questions}
+    assert asked["sign(0)"] == "0"
+    assert {question["call"] for question in first.questions} <= asked.keys()
+    assert result_of("maths.py", "sign(0)") == {"expect": "1"}
+    assert [path.name for path in Path().glob("test_*.py")] == ["test_sign_witness.py"]
+    assert pytest_passes("test_sign_witness.py")
+
+
+def test_answers_to_the_same_description_are_shown_and_can_be_reconsidered(mint, repo):
+    mint(*SIGN, rounds=[SIGNS], mind=SIGNS[0])
+    again = remint(mint, repo, "the sign", SIGNS[0])
+    assert "sign(0) → 0" in again.end["message"]
+    changed = remint(mint, repo, "the sign", SIGNS[2], answers=[{"reconsider": True}])
+    assert "sign(0) → 0" in changed.questions[0]["earlier"]
+    assert result_of("maths.py", "sign(0)") == {"expect": "-1"}
+
+
+def test_tests_that_someone_has_edited_are_not_replaced(mint, repo):
+    mint(*SIGN, rounds=[SIGNS], mind=SIGNS[0])
+    edited = Path("test_sign_witness.py").read_text() + "# Mine.\n"
+    Path("test_sign_witness.py").write_text(edited)
+    assert remint(mint, repo, "another", SIGNS[1]).end["tests"].endswith("test_sign_witness_2.py")
+    assert Path("test_sign_witness.py").read_text() == edited

@@ -1,12 +1,12 @@
 /** The packaged extension in a real editor, against the real server. Each step goes on from the one before. */
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 import { describeApplications } from "./applications";
 import { describeFeatures } from "./features";
+import { describeNewcomer } from "./newcomer";
 import { commitAll, makeBikeshare, makeService, replaceIn, write, writeJson } from "./projects";
 import { editor, SERVER, steps } from "./steps";
 import { appears, disappears, eventually, type Workbench } from "./workbench";
@@ -50,11 +50,11 @@ describe("one folder, in a fresh profile without any probemark setting or progra
   step("shows a saved edit as a squiggle, a lens, a sidebar entry and a badge", async () => {
     await ui.retypeAndSave(ROUNDING_LINE, "return round(amount, 2)");
     await appears(ui.find(".squiggly-info"));
-    await appears(ui.lens("changed · pm1:"));
+    await appears(ui.lens("changed: whole_cents(Decimal"));
     await appears(ui.row("Changes", /^whole_cents\(Decimal/));
     await appears(ui.row("Changes", /^Decimal\(.*before$/));
     await appears(ui.row("Changes", /^Decimal\(.*after$/));
-    await appears(ui.row("Changes", "changed through whole_cents"));
+    await appears(ui.row("Changes", "changed (uses whole_cents)"));
     await appears(ui.find(".activitybar .badge-content", /^[1-9]$/));
     await appears(ui.status("3 changed"));
     await ui.settled();
@@ -86,7 +86,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
     await appears(ui.find(".squiggly-error"));
     await appears(ui.lens("violated"));
     await appears(ui.row("Witnesses", "whole_cents(").locator(".codicon-error"));
-    await appears(ui.status("1 violated"));
+    await appears(ui.status("1 violates a witness"));
     await ui.settled();
     assert.match(ledgerText(), /whole_cents\(Decimal/);
     await ui.photographInBothThemes("violated");
@@ -119,7 +119,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
   });
 
   step("undoes an answer, and removes a witness", async () => {
-    await ui.toast("Undo").getByRole("button", { name: "Undo" }).click();
+    await ui.pressInToast("Witnessed whole_cents", "Undo");
     await disappears(ui.row("Witnesses", "7.125"));
     await disappears(ui.find(".squiggly-error"));
     await ui.pressInRow(ui.row("Witnesses", "whole_cents("), "Remove This Witness");
@@ -130,7 +130,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
     await ui.run("Notifications: Clear All Notifications");
     const guard = "    if CENT > VAT_RATE:\n        return net\n";
     replaceIn(money, "    return whole_cents(net", `${guard}    return whole_cents(net`);
-    await appears(ui.row("Unverified", /^vat\s*unreached/));
+    await appears(ui.row("Unverified", /^vat\s*no input ran the edit/));
     await eventually(async () => {
       const marks = ui.find(".glyph-margin-widgets > div");
       const images = await marks.evaluateAll((all) => all.map((mark) => getComputedStyle(mark).backgroundImage));
@@ -152,6 +152,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
     await ui.answer("git knows no commit named nowhere", "HEAD~1");
     await appears(ui.status("since HEAD~1"));
     await appears(ui.row("Unverified", "vat"));
+    assert.ok(!existsSync(path.join(root, ".vscode")));
     await ui.status("probemark").click();
     await ui.pick("The project's default");
     await disappears(ui.row("Unverified", "vat"));
@@ -192,7 +193,7 @@ describe("two folders of one repository", () => {
     const workspace = path.join(root, "services.code-workspace");
     write(workspace, JSON.stringify({ folders: [{ path: "api" }, { path: "jobs" }] }));
     editor.setServerPath(SERVER);
-    await editor.installStandIns("python", "debugpy");
+    await editor.installStandIns("python");
     ui = await editor.open("workspace", workspace, path.join(api, "price.py"));
   });
 
@@ -204,20 +205,6 @@ describe("two folders of one repository", () => {
     await ui.trust();
     await appears(ui.row("Changes", /^101\s*after/));
     await appears(ui.row("Changes", /^702\s*after/));
-  });
-
-  step("gives the debugger a script that makes the call", async () => {
-    const written = () => JSON.parse(readFileSync(path.join(api, "launch.json"), "utf8")) as { program: string };
-    const launch = await eventually(async () => {
-      if (!existsSync(path.join(api, "launch.json"))) {
-        await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Debug This Input");
-        await ui.page.waitForTimeout(2000);
-      }
-      return written();
-    });
-    assert.ok(!launch.program.startsWith(root));
-    const env = { PYTHONBREAKPOINT: "0", PYTHONDONTWRITEBYTECODE: "1" };
-    assert.equal(execFileSync(path.join(api, ".venv/bin/python"), [launch.program], { env }).toString(), "101\n");
   });
 
   step("follows the interpreter that is selected in the Python extension", async () => {
@@ -237,7 +224,7 @@ describe("two folders of one repository", () => {
     await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Witness This Input");
     await appears(ui.row("Witnesses", "701").locator(".codicon-pass"));
     await appears(ui.row("Changes", /^price\(\)\s*witnessed/));
-    await appears(ui.find(".activitybar a[aria-label^='probemark'][aria-label*='1 target differs']"));
+    await appears(ui.find(".activitybar a[aria-label^='probemark'][aria-label*='1 change to review']"));
   });
 
   step("accepts the changes of a file", async () => {
@@ -246,5 +233,6 @@ describe("two folders of one repository", () => {
   });
 });
 
+describeNewcomer();
 describeFeatures();
 describeApplications();

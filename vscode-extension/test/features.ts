@@ -9,7 +9,7 @@ import { KEY, mintingSteps, REPLY, STUB } from "./minting";
 import { type ModelServer, startModelServer } from "./modelServer";
 import { commitAll, write, writeJson } from "./projects";
 import { editor, SERVER, steps } from "./steps";
-import { appears, type Workbench } from "./workbench";
+import { appears, disappears, type Workbench } from "./workbench";
 
 const FARES = `def fare(minutes: int) -> int:
     total = 0
@@ -23,7 +23,7 @@ def per_rider(cents: int, riders: int) -> int:
 
 export function describeFeatures(): void {
   describe("a project with a stub", () => {
-    const root = path.join(editor.scratch, "rides");
+    const root = path.join(editor.scratch, "minutes");
     let model: ModelServer;
     let window: Workbench;
     const step = steps(() => window);
@@ -47,7 +47,10 @@ export function describeFeatures(): void {
       window = await editor.open("folder", root, path.join(root, "rides.py"));
     });
 
-    after(() => model.stop());
+    after(async () => {
+      await window.page.close();
+      model.stop();
+    });
 
     step("takes a key, and starts the server again", async (ui) => {
       await appears(ui.status("probemark: off"));
@@ -77,7 +80,7 @@ export function describeFeatures(): void {
     });
 
     step("proves the rewrite from the sidebar", async (ui) => {
-      await ui.pressInRow(ui.row("Changes", /^fare\s*no difference/), "Prove");
+      await ui.pressInRow(ui.row("Changes", /^fare\s*same: no difference/), "Prove");
       await appears(ui.toast("fare: proved for all inputs"));
     });
 
@@ -98,8 +101,19 @@ export function describeFeatures(): void {
       await ui.page.keyboard.press("Control+a");
       await ui.run("probemark: Explain a Traceback");
       await appears(ui.report("explain", "per_rider("));
-      await ui.photograph("explain");
+      await appears(ui.lens("Repair this crash"));
+      await appears(ui.find(".squiggly-warning"));
+      await appears(ui.row("Changes", /^per_rider\s*crashes/));
+      await ui.photographInBothThemes("explain");
       await ui.closeTab("explain");
+    });
+
+    step("repairs the explained crash with one click", async (ui) => {
+      await ui.pressInToast("ZeroDivisionError", "Repair");
+      await appears(ui.find(".view-line", "if riders == 0:"));
+      await ui.closeTab("repair per_rider");
+      await ui.pressInToast("not saved yet", "Save");
+      await disappears(ui.lens("Repair this crash"));
     });
 
     step("learns inputs from a test command", async (ui) => {
@@ -120,7 +134,7 @@ export function describeFeatures(): void {
       execFileSync(SERVER, ["witness", "add", "fares.py:fare", ...call], { cwd: root, env: editor.environment() });
       await ui.openFile("fares.py");
       await ui.retypeAndSave(2, "return 15 + minutes");
-      await ui.pressInRow(ui.row("Changes", /^fare\s*violated/), "Repair");
+      await ui.pressInRow(ui.row("Changes", /^fare\s*witness violated/), "Repair");
       await appears(ui.report("repair fare", "is repaired"));
       await ui.photograph("repair");
       await ui.closeTab("repair fare");

@@ -17,9 +17,13 @@ export function replaceIn(file: string, before: string, after: string): void {
   write(file, readFileSync(file, "utf8").replace(before, after));
 }
 
-export function commitAll(root: string): void {
+export function gitIn(root: string): (...args: string[]) => Buffer {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  const git = (...args: string[]) => execFileSync("git", args, { cwd: root, env });
+  return (...args) => execFileSync("git", args, { cwd: root, env });
+}
+
+export function commitAll(root: string): void {
+  const git = gitIn(root);
   git("-c", "init.defaultBranch=main", "init", "--quiet");
   git("config", "user.name", "probemark");
   git("config", "user.email", "test@example.com");

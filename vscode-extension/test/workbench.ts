@@ -70,14 +70,17 @@ export class Workbench {
   }
 
   /** A lens that is being redrawn, or is left from a server that has stopped, swallows a click. */
-  async pickFromLens(text: string): Promise<void> {
-    const list = this.find(".quick-input-widget");
+  async pickFromLens(text: string, list = this.find(".quick-input-widget")): Promise<void> {
     await eventually(async () => {
       if (!(await list.count())) {
         await this.lens(text).first().click({ timeout: ATTEMPT_MS });
       }
       await list.waitFor({ timeout: ATTEMPT_MS });
     });
+  }
+
+  async pressInToast(text: string, button: string): Promise<void> {
+    await this.toast(text).first().getByRole("button", { name: button, exact: true }).click();
   }
 
   /** The server shows progress for as long as a check runs. */
@@ -174,10 +177,28 @@ export class Workbench {
     await this.retypeRestAndSave(text);
   }
 
-  private async retypeRestAndSave(text: string): Promise<void> {
+  async retypeRest(text: string): Promise<void> {
     await this.page.keyboard.press("Shift+End");
     await this.page.keyboard.type(text);
     await appears(this.find(".tab.dirty"));
+  }
+
+  /** The text of the line that is highlighted, once the debugger has stopped in this file. */
+  lineOfTheDebugger(file: string): Promise<string> {
+    return eventually(async () => {
+      const editor = this.find(`.monaco-editor[data-uri$="${file}"]`);
+      const mark = await editor.locator(".debug-top-stack-frame-line").first().boundingBox({ timeout: ATTEMPT_MS });
+      for (const line of await editor.locator(".view-line").all()) {
+        if (mark && (await line.boundingBox())?.y === mark.y) {
+          return (await line.innerText()).replaceAll("\u00a0", " ").trim();
+        }
+      }
+      throw new Error("No line is highlighted.");
+    });
+  }
+
+  private async retypeRestAndSave(text: string): Promise<void> {
+    await this.retypeRest(text);
     await this.page.keyboard.press("Control+s");
     await disappears(this.find(".tab.dirty"));
   }

@@ -21,7 +21,7 @@ from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS
 from probemark.search.obstacles import NotRunnable, Obstacle, ObstacleKind
 from probemark.search.sameness import Mismatch, MismatchFilter, behaves_the_same, member_name
 from probemark.search.search import Goal, Search, explore
-from probemark.search.shrink import run_in, shrink, with_suited_values
+from probemark.search.shrink import run_in, shrink, with_telling_values
 from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
 from probemark.search.sides.trial import Rendered, Trial, as_trials

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from probemark import tuning
 from probemark.inputs.generation.simplify import Move, simplifications
-from probemark.inputs.generation.suited import placeholders, with_value
-from probemark.inputs.recipes.recipe import Node
+from probemark.inputs.generation.suited import integers, placeholders, with_value
+from probemark.inputs.recipes.recipe import Node, at, replaced
+from probemark.inputs.recipes.shapes import within_bounds
 from probemark.runtime.runners import Runners
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sides.trial import Rendered, Trial, as_trials
@@ -57,19 +58,32 @@ def shrink(
     return case
 
 
-def with_suited_values(target: LoadedTarget, case: Node, holds: Callable[[Trial], bool], run: RunBatch) -> Node:
-    """A shrunk case with `'ann'` for a name and so on, wherever its trial still `holds` and takes the same way."""
+def with_telling_values(target: LoadedTarget, case: Node, holds: Callable[[Trial], bool], run: RunBatch) -> Node:
+    """A shrunk case with each number on its boundary, and with `'ann'` for a name, wherever its trial still `holds`."""
 
-    def way_of(trial: Trial) -> object:
-        return [(seen.ending, seen.behavior.exception, set(seen.hits.call)) for seen in trial.observations]
+    def way_of(other: Node) -> object:
+        """None unless it holds. A value that takes another way through the code tells another story."""
+        trial = next(filter(holds, run([(other, target.render(other))])), None)
+        return trial and [(seen.ending, seen.behavior.exception, set(seen.hits.call)) for seen in trial.observations]
 
-    places = placeholders(case)[: tuning.MOST_SUITED_VALUES]
-    usual = [way_of(trial) for trial in run([(case, target.render(case))])] if places else []
+    numbers, places = integers(case)[: tuning.MOST_BISECTED_NUMBERS], placeholders(case)[: tuning.MOST_SUITED_VALUES]
+    usual = way_of(case) if numbers or places else None
+    if usual is None:
+        return case
+    for path in numbers:
+        node = at(case, path)
+        failing, holding = 0, node.value
+        step = 1 if holding > 0 else -1  # Most are on their boundary already, which one run shows.
+        while abs(holding - failing) > 1:
+            middle, step = holding - step if step else (failing + holding) // 2, 0
+            other = replaced(case, path, node.holding(middle))
+            if within_bounds(node.shape, middle) and way_of(other) == usual:
+                case, holding = other, middle
+            else:
+                failing = middle
     for paths, value in places:
-        if other := with_value(case, paths, value):
-            trials = list(run([(other, target.render(other))]))
-            if trials and [way_of(trials[0])] == usual and holds(trials[0]):
-                case = other
+        if (suited := with_value(case, paths, value)) and way_of(suited) == usual:
+            case = suited
     return case
 
 

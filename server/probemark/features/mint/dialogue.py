@@ -68,7 +68,9 @@ class Dialogue:
                 self._search(alive)  # What is left to find is rare, and now gets all the effort.
                 continue
             if is_confirmation and self._may_confirm():
-                sample = chooser.confirming(at_any_rate=self._task.confirmations is not None)
+                # Earlier answers are shown with a question, so that they never decide unseen.
+                is_unseen = not answers and bool(self._journal.earlier())
+                sample = chooser.confirming(at_any_rate=self._task.confirmations is not None or is_unseen)
             if sample is None:
                 return self._end(chooser.behaviors())
             asking = Asking(sample, alive)

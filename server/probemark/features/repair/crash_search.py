@@ -102,7 +102,7 @@ class CrashSearch(api.Goal):
         budget = api.Budget(calls=tuning.CRASH_SHRINK_CALLS)
         with self.target.runners(is_thorough=False) as runners:
             case = api.shrink(self.target, case, has_fault, budget, api.run_in(runners), admit)
-            return api.with_suited_values(self.target, case, has_fault, api.run_in(runners))
+            return api.with_telling_values(self.target, case, has_fault, api.run_in(runners))
 
     def _is_forbidden_none(self, case: Node, seen: Observation) -> bool:
         is_none = self._forbids_none and seen.behavior.value == "None" and self.is_direct(case)

@@ -1,4 +1,4 @@
-"""Puts values that suit a parameter's name in place of those that only stand for "anything"."""
+"""Finds the values of a shrunk input that could say more: those that only stand for "anything", and round numbers."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -34,7 +34,7 @@ BY_WORD = {word: values for words, values in SUITED.items() for word in words.sp
 
 
 def placeholders(case: Node) -> list[tuple[list[Path], Any]]:
-    """Places that could hold a more telling value, with that value. Equal ones come together first, then singly."""
+    """Places that could hold a more telling value, with that value. Equal ones come singly, and then together."""
     groups: dict[Any, list[tuple[Path, tuple[Any, Any] | None]]] = {}
     for path, node, name in _literals(case, (), ""):
         if is_free(node) and type(node.value) in (str, int) and node.value in ANYTHING:
@@ -48,7 +48,7 @@ def placeholders(case: Node) -> list[tuple[list[Path], Any]]:
             alone.append(([path], values[min(taken.count(values), 1)]))
             taken.append(values)
         together = [([path for path, _ in places], alone[0][1])] if alone and len(places) > 1 else []
-        found += [*alone, *together] if len({values for _, values in suited}) > 1 else [*together, *alone]
+        found += [*alone, *together]
     return found
 
 
@@ -60,6 +60,15 @@ def with_value(case: Node, paths: list[Path], value: Any) -> Node | None:
             return None
         case = replaced(case, path, node.holding(value))
     return case
+
+
+def integers(case: Node) -> list[Path]:
+    """The places of the whole numbers that may lie beyond a boundary."""
+    return [
+        path
+        for path, node, _ in _literals(case, (), "")
+        if type(node.value) is int and is_free(node) and 2 < abs(node.value) < 2**70
+    ]
 
 
 def _suited_to(name: str, present: Any) -> tuple[Any, Any] | None:

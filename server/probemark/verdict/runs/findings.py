@@ -17,7 +17,7 @@ from probemark.search.kept_inputs import KeptInputs
 from probemark.search.loading import PATIENT_LIMITS
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
 from probemark.search.search import Search
-from probemark.search.shrink import run_in, shrink, with_suited_values
+from probemark.search.shrink import run_in, shrink, with_telling_values
 from probemark.search.sides.trial import Trial
 from probemark.search.worlds.base_addresses import BaseAddresses
 from probemark.search.worlds.edited_queries import EditedQueries
@@ -298,7 +298,7 @@ class Findings:
             run = run_in(runners)
             case = shrink(self._target, case, shows_the_same, Budget(seconds), run, admit, Budget(patience))
             is_finished = is_bare and not self._is_first_answer and found.aspect != "termination"
-            return with_suited_values(self._target, case, shows_the_same, run) if is_finished else case
+            return with_telling_values(self._target, case, shows_the_same, run) if is_finished else case
 
 
 def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:

@@ -1,9 +1,8 @@
-const { writeFileSync } = require("node:fs");
-const { debug } = require("vscode");
+const { debug, DebugAdapterExecutable, workspace } = require("vscode");
 
+// Like the real extension, this only starts debugpy's own adapter.
 exports.activate = () =>
-  debug.registerDebugConfigurationProvider("debugpy", {
-    resolveDebugConfiguration(folder, launch) {
-      writeFileSync(`${folder.uri.fsPath}/launch.json`, JSON.stringify(launch));
-    },
+  debug.registerDebugAdapterDescriptorFactory("debugpy", {
+    createDebugAdapterDescriptor: () =>
+      new DebugAdapterExecutable(workspace.getConfiguration("standIn").get("debugpy"), ["-m", "debugpy.adapter"]),
   });
