@@ -312,11 +312,12 @@ MINT_LARGE_NUMBER, MINT_LARGEST_VARIED = 1000, 10**6  # Above the first, a loop 
 MINT_MOST_REPEATED = 60  # Inputs that are run again to find a flaky candidate.
 MINT_SHRINK_CALLS = 1000
 MINT_SHRINK_KEEPS = 0.95  # The share of a question's worth that a plainer one must have.
-MINT_CONFIRMATIONS, MINT_ENOUGH_QUESTIONS, MINT_WORTH_CONFIRMING = 3, 5, 1.5
+MINT_ENOUGH_QUESTIONS, MINT_MOST_BEFORE_CONFIRMING = 5, 6  # From the first on, only new kinds are confirmed.
+MINT_WORTH_CONFIRMING, MINT_WORTH_A_NEW_KIND = 2.55, 1.5
 MINT_RARITY_COST, MINT_ODDITY_COST = 1.5, 0.3
 MINT_SCORE_WEIGHTS = {
     "dissent trait": 3, "result trait": 0.6, "input trait": 0.25, "newly parted": 2, "odd": 0.8,
-    "odd, with dissent": 1.5, "ragged": 1.5, "cost": 1 / 15,
+    "odd, with dissent": 1.5, "ragged": 1.5, "unasked kind": 1.2, "boundary": 0.8, "cost": 1 / 15,
 }  # fmt: skip
 
 

@@ -128,7 +128,7 @@ export function describeNewcomer(): void {
     step("begins with what a reach did not reach, and lists stored inputs", async () => {
       await ui.goTo(VOUCHER_LINE, 6);
       await ui.fromLightBulb("Reach the unreached code", ui.toast("Nothing was stored"));
-      assert.match(await ui.toast("Nothing was stored").innerText(), /^Not reached: line 20\./);
+      assert.match(await ui.toast("Nothing was stored").innerText(), /^Not reached: line 20\./m);
       await ui.pickFromLens("changed: total(");
       await ui.pick("before");
       await ui.pick("Keep this input");

@@ -89,7 +89,7 @@ export class Workbench {
   }
 
   async openSidebar(): Promise<void> {
-    await this.page.locator(".activitybar a[aria-label^='probemark']").first().click();
+    await this.page.locator(".activitybar a[aria-label^='probemark']").first().click({ force: true }); // Under its badge.
   }
 
   async widenSidebar(pixels: number): Promise<void> {

@@ -43,16 +43,17 @@ class Chooser:
         best = max(filter(worth, shortlist), key=lambda sample: worth(sample) / (1 + sample.cost / 100), default=None)
         return best and self._shrunk(best, worth)
 
-    def confirming(self, at_any_rate: bool) -> Sample | None:
+    def confirming(self, at_any_rate: bool, only_new_kinds: bool = False) -> Sample | None:
         """The input on which the last behavior is most in doubt. A first question is asked `at_any_rate` too."""
         scores = QuestionScore(self.alive[0], self.comparison.candidates, self.answered)
 
         @functools.cache
         def worth(sample: Sample) -> float:
-            if scores.is_pointless(sample):
+            if scores.is_pointless(sample) or (only_new_kinds and not scores.unasked_odd_kinds(sample)):
                 return 0
             score = scores.of(sample)
-            is_wanted = score >= tuning.MINT_WORTH_CONFIRMING or at_any_rate or not self.answered
+            least = tuning.MINT_WORTH_A_NEW_KIND if scores.unasked_odd_kinds(sample) else tuning.MINT_WORTH_CONFIRMING
+            is_wanted = score >= least or at_any_rate or not self.answered
             return max(score, 1 / (100 + sample.cost)) if is_wanted else 0
 
         best = max(filter(worth, self._cheapest(scores.kind_of, 4)), key=worth, default=None)

@@ -67,10 +67,7 @@ class Dialogue:
             if is_confirmation and len(alive) > 1 and set(alive) not in self._searched:
                 self._search(alive)  # What is left to find is rare, and now gets all the effort.
                 continue
-            if is_confirmation and self._may_confirm():
-                # Earlier answers are shown with a question, so that they never decide unseen.
-                is_unseen = not answers and bool(self._journal.earlier())
-                sample = chooser.confirming(at_any_rate=self._task.confirmations is not None or is_unseen)
+            sample = sample or self._confirming(chooser)
             if sample is None:
                 return self._end(chooser.behaviors())
             asking = Asking(sample, alive)
@@ -200,12 +197,17 @@ class Dialogue:
             found[entry.record.kind].append(self._comparison.sample_of_entry(entry.input, known))
         return Chooser(self._comparison, alive, found["witness"], found["invalid"], self._spent)
 
-    def _may_confirm(self) -> bool:
+    def _confirming(self, chooser: Chooser) -> Sample | None:
+        """The next input on which to confirm the survivor. In a long dialogue, only one of a kind that is new."""
         answers = self._journal.answers
-        confirmed = sum(item.is_confirmation for item in answers)
         if self._task.confirmations is not None:
-            return confirmed < self._task.confirmations
-        return confirmed < tuning.MINT_CONFIRMATIONS and len(answers) < tuning.MINT_ENOUGH_QUESTIONS
+            is_wanted = sum(item.is_confirmation for item in answers) < self._task.confirmations
+            return chooser.confirming(at_any_rate=True) if is_wanted else None
+        if len(answers) >= tuning.MINT_MOST_BEFORE_CONFIRMING:
+            return None
+        # Earlier answers are shown with a question, so that they never decide unseen.
+        is_unseen = not answers and bool(self._journal.earlier())
+        return chooser.confirming(is_unseen, only_new_kinds=len(answers) >= tuning.MINT_ENOUGH_QUESTIONS)
 
     def _end(self, behaviors: list[list[Candidate]]) -> MintEnd:
         questions = len(self._journal.answers)

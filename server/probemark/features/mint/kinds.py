@@ -22,6 +22,8 @@ EVERYDAY, RARE, FAR_FETCHED = range(3)
 ODD = frozenset({"zero", "negative", "empty", "none", "descending", "foreign", "not finite"})
 RAGGED = frozenset({"edge space", "space edge", "space space", "space mark", "edge mark", "mark edge", "mark mark"})
 UNTIDY = RAGGED | {"no letter", "digit", "mark space", "large", "line break"}
+# The kinds of input that a description most often leaves open.
+OFTEN_OPEN = (ODD - {"foreign"}) | {"equal to the next", "repeats", "leap day", "edge space", "capitals"}
 NUMBERS = (int, float, Decimal, Fraction)
 CONTAINERS = ("list", "tuple", "set", "dict")
 
@@ -58,6 +60,9 @@ def traits(case: Node) -> frozenset[Trait]:
         for parameter, node in zip(call.value.parameters, call.children, strict=True):
             found.update((f"{member} {parameter.name}", trait) for trait in _node_traits(node))
         found.update((member, trait) for trait in _order_traits(call.children, len(call.children) == 2))
+        for index, (one, other) in enumerate(itertools.pairwise(call.children)):
+            if "equal" in _order_traits((one, other), is_span=False):
+                found.add((f"{member} {call.value.parameters[index].name}", "equal to the next"))
     if len(calls) > 1:  # What an object is asked to do matters more than what it holds.
         found = {trait for trait in found if is_odd(trait[1]) or is_untidy(trait[1])}
     found.update((call.value.member, f"before {calls[-1].value.member}") for call in calls[:-1])

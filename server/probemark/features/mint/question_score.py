@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from probemark import tuning
 from probemark.features.mint.candidates import Candidate, are_alike
-from probemark.features.mint.kinds import FAR_FETCHED, ODD, RAGGED, Trait, bare, gap, is_untidy, result_traits
+from probemark.features.mint.kinds import FAR_FETCHED, ODD, OFTEN_OPEN, RAGGED, Trait, bare, gap, is_untidy, result_traits
 from probemark.features.mint.samples import Sample
 
 
@@ -20,10 +20,20 @@ class QuestionScore:
         pairs = itertools.combinations(range(len(everyone)), 2)
         self._never_parted = [(a, b) for a, b in pairs if all(split[a] == split[b] for split in self._splits)]
         self._covered = set[Trait]().union(*(sample.traits | self._run_traits(sample) for sample in answered))
+        self._asked_kinds = set[Trait]().union(*map(self._kinds_shown, answered))
 
     def kind_of(self, sample: Sample) -> Hashable:
         """Equal for samples that would teach much the same."""
-        return sample.split(self._everyone), self._run_traits(sample) - self._covered, sample.rarity
+        new = self._run_traits(sample) - self._covered
+        return sample.split(self._everyone), new, frozenset(self.unasked_kinds(sample)), sample.rarity
+
+    def unasked_kinds(self, sample: Sample) -> set[Trait]:
+        """The kinds of input that it would settle, and on which the survivor has never been asked."""
+        return self._kinds_shown(sample) - self._asked_kinds
+
+    def unasked_odd_kinds(self, sample: Sample) -> set[Trait]:
+        """Those of them for which a user may want an error: empty, zero, negative and the like."""
+        return self.unasked_kinds(sample) & _odd_traits(sample)
 
     def is_pointless(self, sample: Sample) -> bool:
         """Whether nobody would pass it, or it repeats an answered question in all but its values."""
@@ -39,6 +49,7 @@ class QuestionScore:
         counts = Counter(owner for owner, _ in new)
         new_input_traits = sum(not is_untidy(trait) for _, trait in sample.traits - self._covered)
         score = weights["dissent trait"] * counts["dissent"] / count + min(counts["path"], 1)
+        score += weights["boundary"] * min(counts["boundary"], 1)
         score += weights["result trait"] * min(counts["result"], 3) + weights["input trait"] * min(new_input_traits, 4)
         if dissent:
             score += 1 if split in self._splits else 2 + dissent / count
@@ -50,11 +61,19 @@ class QuestionScore:
         # Empty, zero and negative are most often left open, and one of them may hide another.
         if len(odd := _odd_traits(sample)) == 1 and odd not in map(_odd_traits, self._answered):
             score += weights["odd, with dissent" if dissent else "odd"]
+        score += weights["unasked kind"] * min(len(self.unasked_kinds(sample)), 2)
         # A result that is ragged where the input was not, such as one with a dangling space, is a likely oversight.
         made = {trait for owner, trait in new if owner == "result"} - {bare(trait) for _, trait in sample.traits}
         if made & RAGGED:
             score += weights["ragged"]
         return score - tuning.MINT_ODDITY_COST * sample.oddity - weights["cost"] * sample.cost
+
+    def _kinds_shown(self, sample: Sample) -> set[Trait]:
+        """An input that is refused says nothing about its other traits, since any one of them may be the cause."""
+        kinds, odd = {trait for trait in sample.traits if trait[1] in OFTEN_OPEN}, _odd_traits(sample)
+        if sample.runs[self._survivor].behavior.exception:
+            return odd if len(odd) == 1 else set()
+        return kinds
 
     def _run_traits(self, sample: Sample) -> frozenset[Trait]:
         """The path that the survivor takes, the kind of result that it gives, and how each other one differs."""
@@ -63,6 +82,7 @@ class QuestionScore:
             ours = seen.behavior
             found = {("result", trait) for trait in (ours.exception or "", *result_traits(ours.value))}
             found.update(("path", str(hit)) for hit in seen.hits.call)
+            found.update(("boundary", str(way)) for way in seen.hits.orderings)
             for other, run in sample.runs.items():
                 if sample.behaviors[other] not in (None, sample.behaviors[self._survivor]):
                     how = (ours.exception, run.behavior.exception, gap(ours.value, run.behavior.value))
