@@ -9,7 +9,7 @@ import pytest
 
 import probemark
 from harness import UNTIL_FOUND, verdicts
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 
 # The search cannot work the word out from its checksum.
 LOCKED = f"def f(word: str): return «1→2» if zlib.crc32(word.encode()) == {zlib.crc32(b'open sesame')} else 0"
@@ -126,7 +126,7 @@ def texts_in(path):
 
 def test_no_advice_in_an_editor_names_a_flag_or_a_command():
     package = Path(probemark.__file__).parent
-    paths = [path for path in package.rglob("*.py") if path.name != "editor_advice.py"]
+    paths = [path for path in package.rglob("*.py") if path.parts[-2:] != ("editor", "advice.py")]
     paths = [path for path in paths if not path.relative_to(package).as_posix().startswith(ONLY_FOR_TERMINALS)]
     advice = [text for path in paths for text in texts_in(path) if FOR_A_TERMINAL.search(text)]
     assert len(advice) > 15

@@ -57,8 +57,8 @@ REPLAYED = {
 }
 EFFECTS = {
     "a cached list": ("import functools\n«→@functools.cache\n»def f(): return [1]", "result[1] is result[0]"),
-    "a sleep": ("import time\ndef f(): time.sleep(«2→20»)", "sleep for 2 s, now tries to sleep for 20 s"),
-    "an event loop's sleep": ("import asyncio\nasync def f(): await asyncio.sleep(«2→3»)", "sleep for 3 s"),
+    "a sleep": ("import time\ndef f(): time.sleep(«2→20»)", "slept for 2 s, now sleeps for 20 s"),
+    "an event loop's sleep": ("import asyncio\nasync def f(): await asyncio.sleep(«2→3»)", "now sleeps for 3 s"),
     "a mode": ("import os\ndef f():\n    open('key', 'w').close()\n    os.chmod('key', «0o600→0o640»)", "0o640"),
     "cancellation": (
         "import asyncio\nasync def f(log: list):\n"

@@ -52,7 +52,7 @@ seen.lens_before = lens_with('pm1:')
 
 vim.cmd('silent %substitute/net >= 100/net > 100/ | silent write')
 seen.changed = diagnostic('changed')
-seen.lens_after = lens_with('changed · pm1:')
+seen.lens_after = lens_with('changed: tax(100) was 20, now 0 · pm1:')
 
 code_action('The old result was right')
 seen.violated = diagnostic('violated')

@@ -21,15 +21,15 @@ def test_a_change_is_shown_witnessed_as_wrong_and_fixed(helix, project):
     helix.choose("The old result was right: tax(100) → 20", first="Witness this input")
     helix.sees("tax(100) should be 20, but is 0")
     helix.type("ggww k")
-    helix.sees("probemark: violated")
-    helix.escape(until_gone="probemark: violated")
+    helix.sees("probemark: witness violated")
+    helix.escape(until_gone="probemark: witness violated")
 
     helix.replace("> 100", ">= 100")
     helix.type(":w\r")
     helix.sees("should be 20", present=False)
     helix.sees("not edited · 1 witness holds")
 
-    helix.choose("Witness an input…", first="Witness an input…")
+    helix.choose("Witness an input:", first="Witness an input:")
     helix.sees("# probemark: example tax(net)")
     helix.replace(r"\(net\)", "(250)")
     helix.choose("Witness this call: tax(250) → 50", first="Witness this call")

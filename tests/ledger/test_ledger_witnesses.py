@@ -90,7 +90,7 @@ def test_expected_values_are_written_as_repr_prints_them(repo, ledger):
         "f('1')": ("Decimal('1')", False),
     }
     for call, (expected, holds) in cases.items():
-        assert ledger.add("mod.py:f", call, "--expect", expected)["holds"] is holds, call
+        assert ledger.add(f"mod.py:{call[0]}", call, "--expect", expected)["holds"] is holds, call
     assert ledger.add("mod.py:f", "f(1)", "--raises", "ValueError")["holds"] is False
 
 

@@ -26,7 +26,7 @@ async def test_code_actions_alone_tell_the_whole_story_to_an_editor_that_refuses
     assert (error.severity, error.message) == (types.DiagnosticSeverity.Error, "fee(100) should be 0, but is 300")
     assert [path.stem for path in records(project)] == [reply["id"]]
     assert f"probemark: {reply['message']}" in editor.messages
-    assert (await editor.hints("fees.py"))[4] == "violated · 0/1 witnesses hold"
+    assert (await editor.hints("fees.py"))[4] == "witness violated · 0/1 witnesses hold"
 
     editor.type("fees.py", FEES)
     hints = asyncio.create_task(editor.hints("fees.py"))
@@ -127,7 +127,7 @@ async def test_a_literal_call_anywhere_can_be_witnessed(start, project):
     await editor.save("tests/test_fees.py", test)
     assert await editor.actions("tests/test_fees.py", 6) == []
     reply = await editor.choose("tests/test_fees.py", 5, "Witness this call")
-    assert reply["message"] == "Witnessed double(D('1.5')) → Decimal('3.0')."
+    assert reply["message"] == "Witnessed double(D('1.5')) → Decimal('3.0'). That result is now checked on every save."
     assert [path.parent.name for path in records(project)] == ["double"]
 
 
@@ -151,7 +151,7 @@ async def test_an_editor_with_a_plug_in_gets_its_own_commands(start, project):
     ]:
         assert cause in (await editor.command("probemark.witness", double | fields))["error"]
     reached = await editor.command("probemark.reach", {"uri": editor.uri("rare.py"), "target": "rare"})
-    assert reached["message"] == "Kept 1 input. 3/3 lines and 2/2 branches are reached."
+    assert reached["message"] == "3/3 lines and 2/2 branches are reached. Kept 1 input for later checks."
     assert editor.messages == []
 
 
@@ -175,4 +175,4 @@ async def test_text_and_ranges_survive_every_encoding_and_a_form_feed(start, pro
     [mark] = editor.diagnostics("box.py")
     assert mark.range == types.Range(types.Position(1, 4), types.Position(1, end))
     reply = await editor.choose("box.py", 5, "Witness this call")
-    assert reply["message"] == r"Witnessed größe('📦\u2028') → 'größe📦!📦\u2028'."
+    assert reply["message"].startswith(r"Witnessed größe('📦\u2028') → 'größe📦!📦\u2028'. That result")

@@ -41,8 +41,8 @@ async def test_bad_options_are_said_once_and_can_be_put_right(start, project):
         editor.client.set_configuration({"searchCalls": SEARCH_CALLS, **settings}, section="probemark")
         editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
 
-    assert await editor.save("fees.py", TRIPLED) == {}
-    assert await editor.save("fees.py", TRIPLED + "\n") == {}
+    assert await editor.save("fees.py", TRIPLED) == {"<module>": "unverified"}
+    assert await editor.save("fees.py", TRIPLED + "\n") == {"<module>": "unverified"}
     assert "no-such-branch" in (await editor.lenses("fees.py"))[1]
 
     configure(baseline="main", python="/no/such/python")

@@ -108,7 +108,10 @@ async def test_a_client_with_prompts_gets_one_edit_that_fits_what_was_typed_mean
     editor, buffer = await begin(stub, RICH, inputPrompt=True)
     await editor.lens_with(FILE, 6, "Mint")
     offer = (await editor.actions(FILE, 8))[0].command
-    assert (offer.title, offer.command) == ("Mint minutes", "probemark.client.mint")
+    assert (offer.title, offer.command) == (
+        "Mint minutes: write it by answering a few questions",
+        "probemark.client.mint",
+    )
     assert not model.requests
 
     first = await editor.command("probemark.mint", *offer.arguments)
@@ -137,7 +140,7 @@ async def test_a_client_with_prompts_gets_one_edit_that_fits_what_was_typed_mean
     typed = STUB.replace("RATE = 15", "RATE = 15  # 🚲\nCAP = 900")
     buffer.is_read_only, buffer.races = False, [typed.replace("\n", "\r\n").removesuffix("\r\n")]
     done = await answer(editor, blocked, stop=True)
-    assert done["message"].startswith("Minted minutes (pm1:")
+    assert done["message"].startswith("Minted minutes. The file is not saved yet.")
     assert (buffer.text, len(buffer.edits), len(model.requests)) == (minted(typed).replace("\n", "\r\n"), 1, 1)
     assert (editor.root / FILE).read_bytes() == stub.encode()
 

@@ -48,7 +48,7 @@ async def test_prove_is_offered_on_a_same_target_and_settles_it(start, project):
     await editor.choose("bits.py", 2, "Prove that the edit to high")
     shown = [title for line, title in await titles(editor) if line == 1]
     assert len(shown) == 1
-    assert shown[0].startswith("proved for all inputs, given the annotated types: word: int")
+    assert shown[0].startswith("same: proved for all inputs, given the annotated types: word: int")
 
     await editor.command("probemark.prove", {"uri": editor.uri("bits.py"), "target": "is_due"})
     await editor.shows("bits.py", ("changed", 5))

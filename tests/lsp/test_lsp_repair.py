@@ -86,7 +86,7 @@ async def test_a_crash_in_a_new_function_is_marked_after_the_verdicts_and_repair
 
     buffer.type(LABELS.replace("// 100", "// 10"))
     refused = await editor.command("probemark.repair", {"uri": editor.uri(FILE), "target": "district"})
-    assert "district was edited meanwhile" in refused["error"]
+    assert "district has unsaved changes" in refused["error"]
     assert buffer.edits == 0
 
     buffer.type(LABELS)

@@ -43,10 +43,12 @@ async def test_lenses_hover_and_progress(start, project):
 
     assert await editor.save("fees.py", FEES.replace("number * 2", "number + number")) == {"double": "same"}
     assert editor.diagnostics("fees.py") == []
-    assert re.fullmatch(rf"no difference in [\d,]+ calls · {address} · 1/1 lines", (await editor.lenses("fees.py"))[14])
+    assert re.fullmatch(
+        rf"same: no difference in [\d,]+ calls · {address} · 1/1 lines", (await editor.lenses("fees.py"))[14]
+    )
 
     await editor.save("fees.py", TRIPLED)
-    assert (await editor.lenses("fees.py"))[14].startswith(f"changed · {address} → pm1:")
+    assert (await editor.lenses("fees.py"))[14].startswith(f"changed: double(1) was 2, now 3 · {address} → pm1:")
     hover = await editor.hover("fees.py", 14, 5)
     assert hover.kind == types.MarkupKind.Markdown
     assert re.search(r"\| Input +\| Was +\| Now .*\n.*\n\| `double\(", hover.value)

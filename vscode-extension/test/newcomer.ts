@@ -129,7 +129,7 @@ export function describeNewcomer(): void {
       await ui.goTo(VOUCHER_LINE, 6);
       await ui.fromLightBulb("Reach the unreached code", ui.toast("Nothing was stored"));
       assert.match(await ui.toast("Nothing was stored").innerText(), /^Not reached: line 20\./m);
-      await ui.pickFromLens("changed: total(");
+      await ui.pickFromLens("changed (uses fee): total(");
       await ui.pick("before");
       await ui.pick("Keep this input");
       await appears(ui.row("Witnesses", /^total\(\d+\)\s*kept/));

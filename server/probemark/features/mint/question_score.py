@@ -6,7 +6,17 @@ from collections.abc import Hashable
 
 from probemark import tuning
 from probemark.features.mint.candidates import Candidate, are_alike
-from probemark.features.mint.kinds import FAR_FETCHED, ODD, OFTEN_OPEN, RAGGED, Trait, bare, gap, is_untidy, result_traits
+from probemark.features.mint.kinds import (
+    FAR_FETCHED,
+    ODD,
+    OFTEN_OPEN,
+    RAGGED,
+    Trait,
+    bare,
+    gap,
+    is_untidy,
+    result_traits,
+)
 from probemark.features.mint.samples import Sample
 
 

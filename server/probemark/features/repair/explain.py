@@ -114,15 +114,16 @@ class AimedSearch(CrashSearch):
     def _fails_at_carets(self, fault: Fault) -> bool:
         """Whether a fault is in the expression that the traceback marks. True if this Python cannot tell."""
         trace, line = run_traced(self.target, self.faults[fault][0].input).trace, self._crash.places[-1][1]
-        paths = {call.number: call.path for call in trace.calls} if trace else {}
-        spans = [
-            item.span for item in (trace.failed if trace else ()) if item.span and paths.get(item.call) == self.path
-        ]
-        spans = [span for span in spans if span[0] in self._lines]
-        first, last = self._crash.columns or (0, 0)
-        return not spans or any(
-            (span[0], span[2]) == (line, first) and (span[1] > span[0] or span[3] == last) for span in spans
+        if trace is None or self._crash.columns is None:
+            return True
+        own = {call.number for call in trace.calls if call.path == self.path}
+        spans = [item.span for item in trace.failed if item.span and item.call in own and item.line in self._lines]
+        first, last = self._crash.columns
+        # Carets under an expression of several lines show only where it starts.
+        ends = (
+            (end if last_line == line else last) for at, last_line, start, end in spans if (at, start) == (line, first)
         )
+        return not spans or last in ends
 
     def _rank(self, fault: Fault) -> tuple[Any, ...]:
         trial, crash = self.faults[fault][0], self._crash

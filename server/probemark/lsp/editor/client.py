@@ -15,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 from probemark import api
 from probemark.lsp.editor.documents import path_of
 from probemark.lsp.editor.options import SECTION, is_switched_on, with_options
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 
 RESULTS, STATUS = "probemark/results", "probemark/status"
 LENS_REFRESH_SECONDS = 0.1

@@ -13,7 +13,7 @@ from probemark.features.witness.answers import TargetInput
 from probemark.lsp.projects.engine_thread import EngineThread
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.run import FAULT
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 from probemark.report.errors import error_text
 
 T = TypeVar("T")

@@ -25,7 +25,7 @@ from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.window import Window
 from probemark.report import policy as report
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 from probemark.report.repair import edit_text
 
 SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.

@@ -24,7 +24,7 @@ from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.state import FunctionCrashes, code_of
 from probemark.lsp.views.calls import target_at
 from probemark.report import repair as report
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 from probemark.source.source_file import Location
 
 

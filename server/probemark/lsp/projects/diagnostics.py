@@ -13,7 +13,7 @@ from probemark.analysis.graph import Symbol
 from probemark.lsp.editor.text import Buffer, defines
 from probemark.lsp.projects.state import DIFFERING, Finding
 from probemark.protocol.notebooks.cell_function import CELL_NAME
-from probemark.report.editor import unreached_message
+from probemark.report.editor.labels import unreached_message
 from probemark.source.notebooks import line_in_text
 from probemark.source.outline import MODULE
 from probemark.source.source_file import Location

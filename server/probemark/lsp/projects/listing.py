@@ -6,8 +6,8 @@ from typing import Any
 from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.lsp.projects.state import ProjectState
-from probemark.report.editor import verdict_label
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
+from probemark.report.editor.labels import verdict_label
 from probemark.report.repair import cause_story
 from probemark.report.results import place_json
 from probemark.report.witnesses import witness_json

@@ -18,8 +18,8 @@ from probemark.ledger.files import Write
 from probemark.ledger.index import LedgerEntry
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.projects.snapshot import SavedFile, Snapshot
-from probemark.report.editor import Witnesses
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
+from probemark.report.editor.labels import Witnesses
 from probemark.report.results import result_json
 from probemark.source.outline import MODULE
 from probemark.source.source_file import Location

@@ -10,7 +10,7 @@ from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.documents import Document
 from probemark.lsp.projects.state import DIFFERING, ProjectState
 from probemark.lsp.views.lenses import lens_text, targets_in
-from probemark.report.editor import ADDRESS, LONGEST_CELL, Block, Table, hover_blocks
+from probemark.report.editor.labels import ADDRESS, LONGEST_CELL, Block, Table, hover_blocks
 from probemark.report.tables.shown import HEADER, ShownTable, aligned
 
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=\w):(?=/)|(?<=www)\.")

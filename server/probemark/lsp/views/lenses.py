@@ -13,8 +13,8 @@ from probemark.lsp.editor.text import Buffer
 from probemark.lsp.editor.unsaved import is_unsaved
 from probemark.lsp.projects.state import ProjectState
 from probemark.phrases import clip
-from probemark.report import editor as words
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor import labels as words
+from probemark.report.editor.advice import for_editors
 from probemark.report.repair import cause_story
 from probemark.source.notebooks import line_in_text
 

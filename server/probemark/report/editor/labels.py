@@ -7,7 +7,7 @@ from probemark.inputs.recipes.render import Input
 from probemark.ledger.index import LedgerEntry
 from probemark.phrases import clip, side_by_side
 from probemark.report.differences import DifferenceText
-from probemark.report.editor_advice import for_editors
+from probemark.report.editor.advice import for_editors
 from probemark.report.results import differences, message, short_address, survey_message
 from probemark.report.tables.shown import ShownTable
 from probemark.report.witnesses import expected_text

@@ -1,0 +1,1 @@
+"""The words of an editor's lenses, hovers and messages."""
