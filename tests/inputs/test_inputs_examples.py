@@ -63,6 +63,10 @@ SMALLEST = {
         "def f(items: list[int]): return items[«0→-1»]",
         ("f([0, 1]) was 0, now 1", "f([1, 0]) was 1, now 0"),
     ),
+    "a number where digits would do too": (
+        "def f(size: float | str): return float(size) «<→<=» 1000",
+        ("f(1000) was False, now True", "f(1000.0) was False, now True"),
+    ),
     "a repeat": (
         "def f(items: list[int]): return len(«items→set(items)»)",
         "f([0, 0]) was 2, now 1",
@@ -137,3 +141,19 @@ def test_a_caller_that_gets_no_search_of_its_own_has_a_plain_example_too(repo):
 def test_long_results_come_with_the_part_that_differs(repo):
     (difference, *_) = repo.changed("def f(): return [*range(100, 140), «1→2»]")["differences"]
     assert difference["brief"] == ["…138, 139, 1]", "…138, 139, 2]"]
+
+
+def test_a_helpers_change_does_not_hide_the_functions_own(repo):
+    code = """
+        def _unknown() -> str:
+            return «"n/a"→"unknown"»
+
+        def ordinal(n: int) -> str:
+            if n <= 0:
+                return _unknown()
+            if n % 100 in («11, 12, 13→11, 12»):
+                return f"{n}th"
+            return f"{n}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(n % 10, 'th') }"
+    """
+    repo.edit({"mod.py": code})
+    assert repo.check(budget=UNTIL_FOUND)["ordinal"]["message"] == "ordinal(13) was '13th', now '13rd'"

@@ -115,7 +115,7 @@ async def test_a_client_with_prompts_gets_one_edit_that_fits_what_was_typed_mean
     assert not model.requests
 
     first = await editor.command("probemark.mint", *offer.arguments)
-    assert first["question"]["tally"] == "4 candidates left, 4 behaviors"
+    assert first["question"]["tally"] == "the model's 4 drafts disagree"
     assert "Trying candidate 2 of 4" in buffer.progress
     assert "The length of a ride in whole minutes." in model.prompts[0]
     for bad, complaint in (({"expect": "1 +"}, "expected value"), ({"choose": 9}, "no such option")):

@@ -53,7 +53,7 @@ async def test_an_explained_crash_is_marked_and_repaired(start, project):
 
     unprompted = await editor.command("probemark.repair", subject)
     assert "raises KeyError" in unprompted["message"]
-    assert "Clean" not in unprompted["message"]
+    assert "No crash" not in unprompted["message"]
 
     pasted = traceback_of(project, "import tax; tax.rate('IT')")
     reply = await editor.command("probemark.explain", {"uri": subject["uri"], "traceback": pasted})
@@ -242,3 +242,39 @@ async def test_an_unverified_caller_of_a_changed_function_is_no_finding(start, p
     assert [(item.verdict, item.follows_change) for item in latest(editor, "lock.py").results] == [("unverified", True)]
     (mark,) = editor.diagnostics("fees.py")
     assert not mark.related_information
+
+
+async def test_a_repair_does_not_call_a_changed_function_fine(start, project):
+    editor = await opened(start, project)
+    await editor.save("fees.py", TRIPLED)
+    reply = await editor.command("probemark.repair", {"uri": editor.uri("fees.py"), "target": "double"})
+    assert "The old result was right" in reply["error"]
+
+
+async def test_an_answer_takes_no_result_off_the_screen_while_it_is_checked_again(start, project):
+    editor = await opened(start, project)
+    gone = FEES[: FEES.index("def fee")] + FEES[FEES.index("def total") :]
+    assert await editor.save("fees.py", gone) == {"fee": "removed", "total": "changed"}
+    assert editor.diagnostics("fees.py")[0].message.endswith("NameError: name 'fee' is not defined")
+    since = len(editor.notices)
+    await editor.choose("fees.py", 4, "Witness this input")
+    await editor.lens_with("fees.py", 4, "1 witness holds")
+    assert {len(notice.results) for notice in editor.notices[since:]} == {2}
+
+
+async def test_a_syntax_error_is_one_finding(start, project):
+    commit(project, {"bill.py": "from fees import fee\n\n\ndef bill(n: int) -> int:\n    return fee(n)\n"})
+    editor = await opened(start, project, "bill.py")
+    editor.open("fees.py")
+    await editor.save("bill.py", (project / "bill.py").read_text().replace("fee(n)", "fee(n + 1)"))
+    await editor.save("fees.py", FEES.replace("amount > 100:", "amount > 100"))
+    await editor.lens_with("fees.py", 1, "a syntax error on line 5")
+    await editor.lens_with("bill.py", 4, "fees.py has a syntax error")
+    assert all(result.follows_change for result in latest(editor, "bill.py").results)
+
+
+async def test_no_proof_is_offered_that_cannot_be_tried(start, project):
+    commit(project, {"half.py": "def half(n: float) -> float:\n    return n / 2\n"})
+    editor = await opened(start, project, "half.py")
+    assert await editor.save("half.py", "def half(n: float) -> float:\n    return n * 0.5\n") == {"half": "same"}
+    assert not [action for action in await editor.actions("half.py", 1) if action.title.startswith("Prove")]

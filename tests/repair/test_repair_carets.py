@@ -38,3 +38,11 @@ def test_without_them_both_are_given(repo, monkeypatch, instead):
     assert sorted(cause["blamed"] for cause in found["causes"]) == [["first"], ["last"]]
     assert "first=None is to blame" in found["message"]
     assert "last=None is to blame" in found["message"]
+
+
+def test_a_failure_in_a_builtin_is_found_however_warm_its_call_is(repo):
+    repo.commit({"sizes.py": "def size(text: float | str) -> float:\n    return float(text)\n"})
+    (cause,) = run("explain", "sizes.py:2", "--raises", "ValueError", "--json", "--python", sys.executable).json[
+        "causes"
+    ]
+    assert cause["blamed"] == ["text"]

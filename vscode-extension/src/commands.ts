@@ -34,7 +34,9 @@ export function registerCommands(
   const remove = ({ uri, target, id }: StoredSubject) => replies.send("removeWitness", { uri, target, id });
   const onTarget = (act: (target: Target) => Promise<void>) => async (given?: Partial<Target>) => {
     const subject =
-      given?.uri && given.target ? { uri: given.uri, target: given.target } : await targetAtCursor(server);
+      given?.uri && given.target
+        ? { uri: given.uri, target: given.target, reachable: given.reachable }
+        : await targetAtCursor(server);
     if (subject) {
       await act(subject);
     }

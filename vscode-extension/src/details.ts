@@ -8,7 +8,7 @@ import type { Store } from "./store";
 import type { DifferenceSubject } from "./subjects";
 import { inputSummary, oneLine, withoutIcons } from "./text";
 
-export function showDetails(store: Store, { uri, target }: Target): Promise<void> {
+export function showDetails(store: Store, { uri, target, reachable }: Target): Promise<void> {
   const subject = { uri, target };
   const result = store.resultOf(subject);
   return choose(
@@ -23,8 +23,11 @@ export function showDetails(store: Store, { uri, target }: Target): Promise<void
       ...(result && isAcceptable(result)
         ? [action("$(check-all) Accept these changes", "accept", subject, "in the whole file")]
         : []),
+      ...(store.isAccepted(uri)
+        ? [action("$(discard) Reopen the accepted changes", "reopen", subject, "in the whole file")]
+        : []),
       action("$(add) Witness an input…", "witnessInput", subject, "pin the right result of a call"),
-      ...(result && !canReachMore(result)
+      ...(!(reachable ?? (!result || canReachMore(result)))
         ? []
         : [action("$(search) Reach unreached lines", "reach", subject, "search longer for inputs")]),
       ...(result?.verdict === "violated"

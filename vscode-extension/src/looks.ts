@@ -28,8 +28,8 @@ export function nameOf({ target }: Result): string {
 /** Such as "2 changed". */
 export function counted(verdict: Verdict, count: number): string {
   const words: Partial<Record<Verdict, string>> = {
-    signature: count === 1 ? "breaks old calls" : "break old calls",
-    violated: count === 1 ? "violates a witness" : "violate witnesses",
+    signature: count === 1 ? "edit breaks old calls" : "edits break old calls",
+    violated: count === 1 ? "function violates a witness" : "functions violate witnesses",
     added: "new",
   };
   return `${count} ${words[verdict] ?? verdict}`;

@@ -7,7 +7,8 @@ import { messageOf } from "./text";
 export const MODEL_SECTION = "probemark.model";
 export const KEY_SECRET = "anthropicApiKey";
 
-const NO_MODEL = "Set an Anthropic API key, or sign in to a provider of one: VS Code has none yet.";
+const NO_MODEL =
+  "Set an Anthropic API key, name a command or a server in the settings, or sign in to a chat extension that offers one.";
 const REFUSALS: Record<string, string> = {
   NoPermissions: "probemark was not allowed to use VS Code's language model. Try again, and allow it.",
   Blocked: "VS Code's language model refused the request; its quota may be used up. Try again later.",
@@ -58,4 +59,10 @@ export async function askEditorModel({ prompt }: ModelRequest, token: vscode.Can
     const refusal = error instanceof vscode.LanguageModelError ? REFUSALS[error.code] : undefined;
     return { error: refusal ?? `VS Code's language model failed: ${messageOf(error)}` };
   }
+}
+
+/** In a remote window, settings of machine scope are on a tab of their own. */
+export function openModelSettings(): Thenable<unknown> {
+  const command = vscode.env.remoteName ? "openRemoteSettings" : "openGlobalSettings";
+  return vscode.commands.executeCommand(`workbench.action.${command}`, { query: `${MODEL_SECTION}.` });
 }

@@ -107,6 +107,8 @@ export interface ProjectStatus {
 export interface Target {
   uri: string;
   target: string;
+  /** From a lens: whether some of its code is unreached. */
+  reachable?: boolean;
 }
 
 export interface Arguments extends Partial<Input>, MintStart, MintAnswer {
@@ -134,6 +136,8 @@ export interface Reply {
   step?: string;
   /** The line that an explained traceback ends on. */
   crash?: Target & { line: number };
+  /** The first line that a repair has edited. */
+  line?: number;
   /** Says that the command did not see some unsaved code. */
   remark?: string;
   /** What the user has to see to next. */

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { showReport } from "./documents";
-import { MODEL_SECTION } from "./model";
+import { openModelSettings } from "./model";
 import { type Buttons, notify, running } from "./notices";
 import type { Arguments, Command, Reply } from "./protocol";
 import type { Server } from "./server";
@@ -48,7 +48,8 @@ export class Replies {
       return;
     }
     if (report) {
-      void this.open([command, argument.target].filter(Boolean).join(" "), report, reply);
+      const place = reply.crash ?? (reply.line ? { uri: argument.uri, line: reply.line } : undefined);
+      void this.open([command, argument.target].filter(Boolean).join(" "), report, place);
     }
     // A report says all that its message does, but has no buttons.
     if (message && (!report || remark || Object.keys(buttons).length)) {
@@ -56,10 +57,10 @@ export class Replies {
     }
   }
 
-  private async open(name: string, report: string, { crash }: Reply): Promise<void> {
-    if (crash) {
-      const start = new vscode.Position(crash.line - 1, 0);
-      await vscode.window.showTextDocument(vscode.Uri.parse(crash.uri), { selection: new vscode.Range(start, start) });
+  private async open(name: string, report: string, place?: { uri: string; line: number }): Promise<void> {
+    if (place && !place.uri.endsWith(".ipynb")) {
+      const start = new vscode.Position(place.line - 1, 0);
+      await vscode.window.showTextDocument(vscode.Uri.parse(place.uri), { selection: new vscode.Range(start, start) });
     }
     await showReport(name, report);
   }
@@ -71,7 +72,7 @@ export class Replies {
     }
     if (needs === "model") {
       buttons["Set an API Key"] = running("probemark.client.setApiKey");
-      buttons["Choose Another Model"] = running("workbench.action.openSettings", MODEL_SECTION);
+      buttons["Choose Another Model"] = openModelSettings;
     }
     if (needs === "save" && error) {
       buttons["Save and Try Again"] = async () => (await save(argument.uri)) && this.send(command, argument);

@@ -37,7 +37,8 @@ export async function learn(replies: Replies): Promise<void> {
   }
   const command = await vscode.window.showInputBox({
     title: "Learn inputs from the tests",
-    prompt: "The command that runs the tests, outside the sandbox. Leave it empty for the project's own.",
+    prompt:
+      "The command that runs the tests, outside the sandbox. Empty means pytest, or else unittest or manage.py test.",
     ignoreFocusOut: true,
   });
   if (command !== undefined) {

@@ -64,7 +64,7 @@ function summary(store: Store, baselines: Baselines): [text: string, tooltip: st
   const isChecking = status.state === "checking";
   const icon = isChecking ? "sync" : present[0] ? verdictIcon(present[0]).id : "git-compare";
   const baseline = baselines.of(activeFolder());
-  const text = `$(${icon}) probemark${counts[0] ? `: ${counts[0]}` : ""}`;
+  const text = `$(${icon}) probemark${counts[0] ? `: ${counts.slice(0, 2).join(", ")}${counts.length > 2 ? ", …" : ""}` : ""}`;
   const against = baseline || "the project's baseline (HEAD, unless it names another)";
   return [
     baseline ? `${text} · since ${withoutIcons(baseline)}` : text,

@@ -39,6 +39,10 @@ export class Store implements vscode.Disposable {
     return this.file(uri)?.witnesses.filter((witness) => witness.target === target) ?? [];
   }
 
+  isAccepted(uri: string): boolean {
+    return Boolean(this.file(uri)?.accepted.length);
+  }
+
   update(file: FileResults): void {
     // A server of an earlier release sends fewer lists.
     const lists: Partial<FileResults> = { inputs: [], crashes: [], accepted: [] };

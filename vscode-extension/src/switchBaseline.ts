@@ -78,7 +78,7 @@ async function otherBranches(folder: vscode.Uri): Promise<string[]> {
   const isTrunk = (name: string) => Number(/^(main|master)$/.test(name));
   return names
     .split("\n")
-    .filter(Boolean)
+    .filter((name) => name && !name.endsWith("/HEAD"))
     .sort((one, other) => isTrunk(other) - isTrunk(one))
     .slice(0, 8);
 }

@@ -21,12 +21,12 @@ export function wrapped(text: string): string[] {
   return oneLine(text).match(/\S.{0,35}(?=\s|$)|\S+/g) ?? [];
 }
 
-/** As the server tells it, or else its code. Imports say nothing that the call does not. */
+/** As the server tells it, or else its code. Imports and comments would push the call out of sight. */
 export function inputSummary({ setup, call, told }: { setup: string; call: string; told?: string }): string {
   if (told) {
     return oneLine(told);
   }
-  const statements = setup.split("\n").filter((line) => line.trim() && !/^(import|from) /.test(line));
+  const statements = setup.split("\n").filter((line) => line.trim() && !/^(import |from |#)/.test(line));
   return [...statements, call].map(oneLine).join("; ");
 }
 

@@ -86,7 +86,7 @@ describe("one folder, in a fresh profile without any probemark setting or progra
     await appears(ui.find(".squiggly-error"));
     await appears(ui.lens("violated"));
     await appears(ui.row("Witnesses", "whole_cents(").locator(".codicon-error"));
-    await appears(ui.status("1 violates a witness"));
+    await appears(ui.status("1 function violates a witness"));
     await ui.settled();
     assert.match(ledgerText(), /whole_cents\(Decimal/);
     await ui.photographInBothThemes("violated");

@@ -55,7 +55,7 @@ export function mintingSteps(step: Step, root: string, model: () => ModelServer)
   step("mints a stub from its lens, with a typed result, a step back, and typing in between", async (ui) => {
     await ui.pickFromLens("Mint");
     const first = await rightResult(ui, 1);
-    await appears(ui.find(".quick-input-list", "4 candidates left, 4 behaviors"));
+    await appears(ui.find(".quick-input-list", "the model's 4 drafts disagree"));
     await ui.type("1 +");
     await appears(ui.find(".quick-input-list .monaco-list-row", "must be one Python expression"));
     await ui.photograph("mint-refused");

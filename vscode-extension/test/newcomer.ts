@@ -127,8 +127,8 @@ export function describeNewcomer(): void {
 
     step("begins with what a reach did not reach, and lists stored inputs", async () => {
       await ui.goTo(VOUCHER_LINE, 6);
-      await ui.fromLightBulb("Reach the unreached code", ui.toast("Nothing was stored"));
-      assert.match(await ui.toast("Nothing was stored").innerText(), /^Not reached: line 20\./m);
+      await ui.fromLightBulb("Reach the unreached code", ui.toast("No input was stored"));
+      assert.match(await ui.toast("No input was stored").innerText(), /^Not reached: line 20\./m);
       await ui.pickFromLens("changed (uses fee): total(");
       await ui.pick("before");
       await ui.pick("Keep this input");
@@ -153,9 +153,10 @@ export function describeNewcomer(): void {
       );
       await ui.pickFromLens("Mint: write it", ui.toast("needs a language model"));
       await ui.photograph("no-model");
-      await ui.pressInToast("needs a language model", "Set an API Key");
-      await appears(ui.find(".quick-input-message", "secret storage"));
-      await ui.page.keyboard.press("Escape");
+      await appears(ui.toast("needs a language model").getByRole("button", { name: "Set an API Key" }));
+      await ui.pressInToast("needs a language model", "Choose Another Model");
+      await appears(ui.find(".settings-editor .setting-item-label", "Backend"));
+      await ui.page.getByRole("button", { name: "Close Modal Editor" }).click();
     });
 
     step("says everywhere that nothing is checked once the baseline is gone", async () => {

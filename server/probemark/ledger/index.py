@@ -94,6 +94,8 @@ class LedgerIndex:
 
     def _is_waiting(self, entry: LedgerEntry) -> bool:
         """Whether the entry's target is being minted, and neither version has its code. That breaks no witness."""
+        if self._new.version.syntax_error(entry.symbol.file):
+            return False
         units = (graph.definition(entry.symbol) for graph in (self._old, self._new))
         return entry.record.code == UNWRITTEN and all(unit is None or is_unwritten(unit.node) for unit in units)
 

@@ -102,10 +102,7 @@ class _Menu:
                 yield self._on_input(f"No caller passes this: {shown}", "invalid", given)
 
     def _on_target(self, symbol: Symbol, node: Any) -> Iterator[Action]:
-        result = self._state.result(symbol)
-        coverage, dead = self._state.coverage(symbol), result.dead_lines if result else ()
-        missed = {*(coverage.unreached_lines if coverage else ()), *(result.unreached_lines if result else ())}
-        if missed.difference(dead) or (coverage and not dead and coverage.branches_reached < coverage.branches):
+        if self._state.can_reach_more(symbol):
             yield self._command(f"Reach the unreached code in {symbol.name}", "reach", symbol)
         if self._client.has_input_prompt:
             yield self._command(WITNESS_AN_INPUT, "client.witnessInput", symbol)

@@ -23,7 +23,7 @@ def capture_message(summary: CaptureSummary) -> str:
         return text
     named = ", ".join(f"{what} ({count})" for what, count in kinds.most_common(MOST_NAMED))
     more = f", and {len(kinds) - MOST_NAMED} more kinds" if len(kinds) > MOST_NAMED else ""
-    return f"{text} {plural(kinds.total(), 'call')} could not be rebuilt: {named}{more}."
+    return f"{text} {plural(kinds.total(), 'call')} could not be rebuilt, for these arguments: {named}{more}."
 
 
 def nothing_recorded_message(capture: Capture) -> str:

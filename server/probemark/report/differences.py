@@ -15,6 +15,7 @@ from probemark.report.tables.stories import table_story
 from probemark.report.world.stories import input_text, world_story
 
 CLASS_TEXT = re.compile(r"<class '([\w.]+)'>")
+MISSING_NAME = re.compile(r"name '\w+' is not defined")
 NARROW = 40
 PAST = {"raises": "raised", "yields": "yielded"}
 
@@ -111,6 +112,8 @@ def _outcome_story(old: Observation, new: Observation) -> tuple[str, str, str]:
         return notations[0], notations[1], f"{past_outcome(old, 'returned', was)}, now does not finish"
     are_values = new.outcome.kind == "returns" and old.outcome is not None and old.outcome.kind == "returns"
     outcome = now if are_values else f"{new.outcome.kind} {now}"
+    if new.failure and new.failure.error == "NameError" and (missing := MISSING_NAME.match(new.failure.text)):
+        outcome += f": {missing[0]}"
     ending = f", then raises {new.outcome.then_raises}" if new.outcome.then_raises else ""
     return notations[0], notations[1], f"{past_outcome(old, 'was', was)}, now {outcome}{ending}"
 

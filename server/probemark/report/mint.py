@@ -56,8 +56,8 @@ def problem_text(problem: Problem) -> str:
 
 def end_message(end: MintEnd) -> str:
     if end.kind == "minted":
-        fits = f"Candidate {end.candidate} fits {plural(end.witnesses, 'answer')}.{_earlier_text(end.earlier)}"
-        others = "So do candidates that differ from it, but the limit on questions was reached."
+        fits = f"The code fits {plural(end.witnesses, 'answer')}.{_earlier_text(end.earlier)}"
+        others = "So do other drafts that differ from it, but the limit on questions was reached."
         return f"{fits} {others}" if end.behaviors > 1 else fits
     if end.behaviors:
         return f"Stopped with {end.behaviors} behaviors left. Mint again to go on from here."

@@ -17,7 +17,7 @@ def attempt_text(attempt: api.ProofAttempt, file: str, search_said: str) -> str:
     """`search_said` is the message of the search alone, if there was one."""
     proof, limits = attempt.proof, ", ".join(attempt.proof.limits)
     call = attempt.input.summary if attempt.input else ""
-    search = f" The search: {search_said.rstrip('.')}." if search_said else ""
+    search = f" Running both versions gave: {search_said.rstrip('.')}." if search_said else ""
     if attempt.ending == "proved":
         extent = f"proved up to a bound ({limits})" if proof.bound else "proved for all inputs"
         given = "; ".join(_assumptions(proof))

@@ -21,11 +21,13 @@ def reach_message(reached: Reached, proposer: ModelProposer | None = None) -> st
         sentences.append(f"Not reached: {untaken} of {coverage.branches} branches.")
     if reached.dead_lines:
         sentences.append(f"Dead, for every input of the annotated types: {line_list(reached.dead_lines)}.")
+    if not sentences and not reached.kept:
+        sentences.append("There is nothing left to reach.")
     sentences.append(f"{len(coverage.reached_lines)}/{coverage.lines} lines{branches} are reached.")
     sentences.append(
-        f"Kept {plural(len(reached.kept), 'input')} for later checks." if reached.kept else "Nothing was stored."
+        f"Kept {plural(len(reached.kept), 'input')} for later checks." if reached.kept else "No input was stored."
     )
-    if proposer and proposer.proposed:
+    if proposer and (proposer.proposed or missed):
         sentences.append(f"Tried {plural(len(proposer.proposed), 'input')} from {proposer.model.label}.")
     return " ".join(sentences)
 

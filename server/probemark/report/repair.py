@@ -118,7 +118,7 @@ def repair_message(left: Diagnosis, edits: int) -> str:
         return f"{done}{'. Still,' if edits else ':'} {cause_story(cause)}, which may be meant.{advice}"
     lines = left.unreached_lines
     reach = f"but none reached {line_list(lines)}" if lines else "which reached every line"
-    clean = f"{f'No {left.raises}' if left.raises else 'Clean'} in {plural(calls, 'call')}, {reach}."
+    clean = f"{f'No {left.raises}' if left.raises else 'No crash'} in {plural(calls, 'call')}, {reach}."
     if edits:
         return f"{done}. {clean}"
     return f"Nothing to repair in {name}. {clean}{'' if left.raises or left.has_hints else NO_HINTS}"
@@ -197,13 +197,17 @@ def _not_reproduced_text(found: Reproduction) -> str:
         return f"{nothing}; {symbol.name} was {nothing_ran_text(found.tally, symbol.file)}"
     if not found.is_line_reached:
         return f"{nothing}: none of {inputs} reached that line. {GIVE_AN_EXAMPLE}, with one that does."
-    advice = f"That line can raise {', '.join(found.other_errors)}." if found.other_errors else "Try a longer --budget."
+    advice = "Try a longer --budget."
+    if found.other_errors:
+        advice = f"There it was only seen to raise {', '.join(found.other_errors)}."
     return f"{nothing}, in {inputs}. {advice}"
 
 
 def _why(step: RepairStep) -> str:
-    altered = plural(step.altered, "call") if step.altered else "none"
-    checked = f"Tried on {plural(step.worked, 'input')} that worked: it alters {altered}."
+    altered = (
+        f"{step.altered:,} get another result, as the witnesses demand" if step.altered else "each keeps its result"
+    )
+    checked = f"Tried on {plural(step.worked, 'input')} that worked: {altered}."
     if not step.worked:
         checked = "No input worked before, so there was no result to keep."
     return f"{edit_text(step.edit)}, because {cause_story(step.cause)}. {checked}"

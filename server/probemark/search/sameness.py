@@ -39,11 +39,12 @@ class Mismatch:
     accessor: str = "{}"  # Python that leads from the result (`{}`), or from a name in the setup, to what differs.
     member: str = ""  # The last member on that way.
     detail: str = ""
+    site: int | None = None  # An edited statement that it ran, and that no known difference does.
 
     @property
     def kind(self) -> tuple[str, str]:
         """Two mismatches of a kind are most likely one finding."""
-        return (self.aspect, self.detail or self.member)
+        return (self.aspect, (self.detail or self.member) + ("" if self.site is None else f" at {self.site}"))
 
     @property
     def is_unclear(self) -> bool:

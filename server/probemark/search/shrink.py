@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from probemark import tuning
 from probemark.inputs.generation.simplify import Move, simplifications
-from probemark.inputs.generation.suited import integers, placeholders, with_value
+from probemark.inputs.generation.suited import integers, placeholders, with_numbers_for_digits, with_value
 from probemark.inputs.recipes.recipe import Node, at, replaced
 from probemark.inputs.recipes.shapes import within_bounds
 from probemark.runtime.runners import Runners
@@ -66,6 +66,7 @@ def with_telling_values(target: LoadedTarget, case: Node, holds: Callable[[Trial
         trial = next(filter(holds, run([(other, target.render(other))])), None)
         return trial and [(seen.ending, seen.behavior.exception, set(seen.hits.call)) for seen in trial.observations]
 
+    case = next(filter(way_of, itertools.islice(with_numbers_for_digits(case), 3)), case)
     numbers, places = integers(case)[: tuning.MOST_BISECTED_NUMBERS], placeholders(case)[: tuning.MOST_SUITED_VALUES]
     usual = way_of(case) if numbers or places else None
     if usual is None:

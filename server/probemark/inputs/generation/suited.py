@@ -1,10 +1,11 @@
 """Finds the values of a shrunk input that could say more: those that only stand for "anything", and round numbers."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from probemark.inputs.recipes.recipe import Node, Path, at, replaced
-from probemark.inputs.recipes.shapes import is_free, within_bounds
+from probemark.inputs.recipes.shapes import is_free, options_of, within_bounds
 from probemark.inputs.values.formats import words_of
 
 ANYTHING = ("a", "b", "ab", "", 1, 0)
@@ -17,6 +18,7 @@ SUITED: dict[str, tuple[Any, Any]] = {
     "path file filename fname src dst dest": ("notes.txt", "copy.txt"),
     "folder dir directory": ("data", "backup"),
     "text message msg title body comment description content": ("hello", "world"),
+    "word noun": ("apple", "pear"),
     "separator sep delimiter": ("-", ","),
     "password secret token": ("secret", "other"),
     "country": ("DE", "FR"),
@@ -69,6 +71,17 @@ def integers(case: Node) -> list[Path]:
         for path, node, _ in _literals(case, (), "")
         if type(node.value) is int and is_free(node) and 2 < abs(node.value) < 2**70
     ]
+
+
+def with_numbers_for_digits(case: Node) -> Iterator[Node]:
+    """The case with `1000` in place of one `'1000'`, where a parameter takes both."""
+    for path, node, _ in _literals(case, (), ""):
+        if isinstance(node.value, str) and re.fullmatch(r"-?[0-9]{1,12}", node.value) and node.slot:
+            numbers = (
+                option for option in options_of(node.slot) if option.kind in ("int", "float") and not option.bounds
+            )
+            if shape := next(numbers, None):
+                yield replaced(case, path, Node("literal", int(node.value), (), shape, node.slot))
 
 
 def _suited_to(name: str, present: Any) -> tuple[Any, Any] | None:

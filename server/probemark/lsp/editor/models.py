@@ -54,7 +54,7 @@ class _EditorModel:
             return text
         cause = excerpt(str(error or "It sent no text. Try again."), LONGEST_ERROR)
         if is_unconfigured(self._config):
-            raise NoModel(f"This needs a language model. {cause}{claude_hint()}")
+            raise NoModel(f"This needs a language model. {cause[1:-1]}{claude_hint()}")
         raise UserError(f"The editor's language model gave no reply: {cause}")
 
     async def _request(self, prompt: str) -> Any:

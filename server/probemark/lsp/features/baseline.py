@@ -24,9 +24,7 @@ class Baseline(Feature):
 
     async def _accept(self, args: CommandArgs) -> Reply:
         step = await args.project.accept_changes(args.required_file)
-        message = (
-            f"Accepted the changes in {args.file}. Until the next commit, edits are compared with it as it is now."
-        )
+        message = f"Accepted the changes in {args.file}. Until the next commit, only further edits are reported."
         return {"message": message, "step": step}
 
     async def _reopen(self, args: CommandArgs) -> Reply:

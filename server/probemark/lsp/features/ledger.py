@@ -8,9 +8,11 @@ from probemark.errors import UserError
 from probemark.features.witness.answers import Stored, find_entry
 from probemark.ledger import store
 from probemark.ledger.files import undo
+from probemark.ledger.minted import read_minted
 from probemark.lsp.features.command_runner import CommandArgs, Handler, Reply
 from probemark.lsp.features.feature import Feature
 from probemark.phrases import clip
+from probemark.source.layout import read_disk
 
 GENERALISE = "Inputs like it may still be reported: `# probemark: assume CONDITION` above the def rules them all out."
 
@@ -56,7 +58,13 @@ class Ledger(Feature):
     async def _remove(self, args: CommandArgs) -> Reply:
         entry = find_entry((await args.project.current_snapshot()).session, args.symbol, args.text("id"))
         stored = Stored(entry, await asyncio.to_thread(store.remove, args.project.state.root, entry.place))
-        return _done(args, stored, "removing", f"Removed {clip(entry.input.summary)}.")
+        message, tests = (
+            f"Removed {clip(entry.input.summary)}.",
+            read_minted(args.project.state.root, *args.symbol).tests,
+        )
+        if tests and entry.record.id.encode() in (read_disk(args.project.state.root / tests) or b""):
+            message += f" It is still a test in {tests}."
+        return _done(args, stored, "removing", message)
 
     async def _undo(self, args: CommandArgs) -> Reply:
         """Takes back the step that is named, or else the last one."""

@@ -49,7 +49,8 @@ class Prove(Feature):
         saved = project.state.saved_file(document.file)
         for symbol, place in targets_in(project.state, document, self.client.encoding):
             unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
-            if unit and project.state.is_provable(symbol) and _is_searched(project, symbol):
+            finding = project.state.findings.get(symbol)
+            if unit and finding and finding.is_provable and _is_searched(project, symbol):
                 yield symbol, place, unit.node
 
     async def _prove(self, args: CommandArgs) -> Reply:

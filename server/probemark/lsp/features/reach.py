@@ -34,16 +34,18 @@ class Reach(Feature):
         await args.project.current_snapshot()
         known = args.project.state.coverage(args.symbol)
 
-        def work(session: api.Session) -> Reached:
+        def work(session: api.Session) -> tuple[Reached, str]:
             if args.fields.get("model") is not True:
-                return reach(session, args.symbol, known=known)
+                reached = reach(session, args.symbol, known=known)
+                return reached, reach_message(reached)
             from probemark.features.witness.proposals import ModelProposer
             from probemark.lsp.editor.models import model_for
 
-            return reach(session, args.symbol, ModelProposer(session, model_for(self.client)), known)
+            proposer = ModelProposer(session, model_for(self.client))
+            reached = reach(session, args.symbol, proposer, known)
+            return reached, reach_message(reached, proposer)
 
-        reached = await self.runner.run(args.project, work, is_long=True)
-        message = reach_message(reached)
+        reached, message = await self.runner.run(args.project, work, is_long=True)
         said = {"error": f"{error_text(reached.problem)} {message}"} if reached.problem else {"message": message}
         if isinstance(reached.problem, NoModel):
             said["needs"] = "model"

@@ -27,6 +27,8 @@ from probemark.report import repair as report
 from probemark.report.editor.advice import for_editors
 from probemark.source.source_file import Location
 
+SAY_WHICH = 'If the change is a mistake, choose "The old result was right", and then Repair.'
+
 
 class Repairs(Feature):
     def handlers(self) -> dict[str, Handler]:
@@ -115,9 +117,11 @@ class Repairs(Feature):
         if done.steps:
             await edit_definitions(self.client, project, symbol, done.before, done.after, f"Repair {symbol.name}")
             log.append("The file is not saved yet.")
+        elif (result := project.state.result(symbol)) and result.verdict == "changed" and not done.remaining.causes:
+            raise UserError(f"{symbol.name} has changed, and nothing says which result is right. {SAY_WHICH}")
         message = " ".join([report.repair_message(done.remaining, len(done.steps)), *log])
         reply = {**report.repair_json(done), "message": message, "report": self._logged(report.repair_report(done))}
-        return reply | ({"needs": "save"} if done.steps else {})
+        return reply | ({"needs": "save", "line": done.steps[0].line} if done.steps else {})
 
     def _logged(self, text: str) -> str:
         """Sends a report to the log too: an editor without a plug-in shows only the one line of the message."""

@@ -28,7 +28,7 @@ def lists_by_file(state: ProjectState) -> dict[str, Lists]:
             "module": placement.module if placement else "",
             "import_root": str(placement.import_root if placement else state.root),
             "label": verdict_label(result),
-            "provable": state.is_provable(symbol),
+            "provable": finding.is_provable,
             "follows_change": state.follows_a_change(result),
         }
         found[symbol.file]["results"].append(finding.json | more)

@@ -41,6 +41,7 @@ class Snapshot:
     witnessed: frozenset[str]  # Files whose witnesses are run, edited or not.
     may_be_unjudged: frozenset[str]  # Files that differ and hold no code, or that no version can show.
     no_history: str | None  # Why git gives no baseline.
+    code_identity: object  # Equal when only the ledger or the recordings can differ.
     identity: object  # Equal when a run would give the same results.
     accepted: Mapping[str, frozenset[str]]  # By file, the names whose edits the user has accepted.
 
@@ -76,9 +77,10 @@ def take_snapshot(
     records = (ledger.contents.records, [str(error) for error in ledger.contents.damaged])
     others = frozenset(api.may_be_unjudged(session))
     data = {file: session.new.gaps.get(file) or session.new.read(file) for file in others}
-    identity = (session.commit, options, code, data, records, session.recordings.stamp)
+    code_identity = (session.commit, options, {file: code[file] for file in edited}, data)
+    identity = (code_identity, code, records, session.recordings.stamp)
     accepted = {file: _accepted_names(file, source, session) for file, source in session.before_accepting.items()}
-    return Snapshot(session, files, to_check, witnessed, others, no_history, identity, accepted)
+    return Snapshot(session, files, to_check, witnessed, others, no_history, code_identity, identity, accepted)
 
 
 def _accepted_names(file: str, before: bytes | None, session: api.Session) -> frozenset[str]:

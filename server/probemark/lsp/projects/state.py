@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import dataclasses
 import functools
 import uuid
@@ -21,6 +20,7 @@ from probemark.lsp.projects.snapshot import SavedFile, Snapshot
 from probemark.report.editor.advice import for_editors
 from probemark.report.editor.labels import Witnesses
 from probemark.report.results import result_json
+from probemark.solver.problem.hints import has_supported_hints
 from probemark.source.outline import MODULE
 from probemark.source.source_file import Location
 
@@ -31,13 +31,16 @@ DIFFERING = ("changed", "signature", "violated")
 class Finding:
     result: api.Result
     sources: dict[str, bytes]  # The texts that its line numbers refer to.
+    is_provable: bool = False  # A proof could add to it.
 
     @staticmethod
     def of(result: api.Result, session: api.Session) -> Finding:
         places = (result.evidence.target.location, result.cause.location if result.cause else None, result.failure)
         files, new = (place.file for place in places if place), session.new
         # A file that cannot be judged is marked at its top, and may be huge.
-        return Finding(result, {file: (new.holds_code(file) and new.read(file)) or b"" for file in files})
+        sources = {file: (new.holds_code(file) and new.read(file)) or b"" for file in files}
+        is_open = (result.verdict == "same" and not result.proof) or result.reason == "unreached"
+        return Finding(result, sources, is_open and has_supported_hints(session.graph, result.symbol))
 
     @functools.cached_property
     def json(self) -> dict[str, Any]:
@@ -123,19 +126,27 @@ class ProjectState:
             found, unreached_lines=tuple(sorted({*found.unreached_lines, *result.unreached_lines}))
         )
 
+    def can_reach_more(self, symbol: Symbol) -> bool:
+        """Whether some of a target's code is known to be unreached, and not known to be dead."""
+        result, coverage = self.result(symbol), self.coverage(symbol)
+        dead = result.dead_lines if result else ()
+        missed = {*(coverage.unreached_lines if coverage else ()), *(result.unreached_lines if result else ())}
+        return bool(
+            missed.difference(dead) or (coverage and not dead and coverage.branches_reached < coverage.branches)
+        )
+
+    def broken_import(self, result: api.Result) -> str | None:
+        """The edited file whose syntax error keeps this result's own file from importing, if there is one."""
+        failure = result.evidence.obstacle.failure if result.evidence.obstacle else None
+        broken = self.result(Symbol(failure.frames[-1].file, MODULE)) if failure and failure.frames else None
+        return broken.file if broken and broken.reason == "syntax-error" and result.verdict == "unverified" else None
+
     def follows_a_change(self, result: api.Result) -> bool:
-        """Whether this is an unverified user of code that is known to differ, which is no news of its own."""
+        """Whether this is an unverified user of code that is known to differ or not to parse. That is no news."""
+        if self.broken_import(result):
+            return True
         cause = self.result(result.cause.symbol) if result.cause else None
         return result.verdict == "unverified" and cause is not None and cause.verdict in DIFFERING
-
-    def is_provable(self, symbol: Symbol) -> bool:
-        """Whether a proof could add to a function's result. It rests on hints, and without them can only disappoint."""
-        result, saved = self.result(symbol), self.saved_file(symbol.file)
-        unit = saved.outline.definition(symbol.name) if saved and saved.outline else None
-        if result is None or result.proof or unit is None or unit.kind != "function":
-            return False
-        hints = (item.annotation for item in ast.walk(unit.node.args) if isinstance(item, ast.arg))
-        return (result.verdict == "same" or result.reason == "unreached") and all(hints)
 
     def witnesses_of(self, symbol: Symbol) -> Witnesses:
         entries = self.snapshot.session.ledger.entries(symbol, "witness") if self.snapshot else []
@@ -159,7 +170,12 @@ class ProjectState:
         if before.identity != snapshot.identity:
             for symbol in self.findings:
                 self._forget_survey(symbol)
-            self.findings = {symbol: kept for symbol, kept in self.findings.items() if _still_applies(kept, snapshot)}
+            has_same_code = before.code_identity == snapshot.code_identity
+            self.findings = {
+                symbol: kept
+                for symbol, kept in self.findings.items()
+                if (has_same_code and kept.result.verdict != "violated") or _still_applies(kept, snapshot)
+            }
 
     def lose_snapshot(self, problem: str, without_baseline: api.Session | None) -> None:
         """Nothing can be checked, which each open file then says: silence would read as approval."""

@@ -17,6 +17,7 @@ from probemark.report.editor import labels as words
 from probemark.report.editor.advice import for_editors
 from probemark.report.repair import cause_story
 from probemark.source.notebooks import line_in_text
+from probemark.source.outline import MODULE
 
 SEPARATOR = " · "
 
@@ -28,6 +29,8 @@ def lenses_of(state: ProjectState, document: Document, client: Client) -> Iterat
         yield types.CodeLens(
             TOP, types.Command(f"probemark is not checking anything: {for_editors(state.problem)}", "")
         )
+    if (whole := state.result(Symbol(document.file, MODULE))) and whole.reason == "syntax-error":
+        yield types.CodeLens(TOP, types.Command(f"not checked: a syntax error on line {whole.line}", ""))
     if state.snapshot and document.file in state.snapshot.accepted:
         yield types.CodeLens(TOP, command("This file's changes are accepted. Reopen them", "reopen", document.uri))
     for symbol, place in targets_in(state, document, client.encoding):
@@ -35,9 +38,9 @@ def lenses_of(state: ProjectState, document: Document, client: Client) -> Iterat
             yield types.CodeLens(place, command("not run: trust this project", "trust", state.root.as_uri()))
             continue
         text = lens_text(state, document, symbol)
-        shown = (
-            command(text, "client.show", document.uri, symbol) if client.has_input_prompt else types.Command(text, "")
-        )
+        shown = types.Command(text, "")
+        if client.has_input_prompt:
+            shown = command(text, "client.show", document.uri, symbol, reachable=state.can_reach_more(symbol))
         shown.tooltip = " ".join(explanations(text)) or None
         yield types.CodeLens(place, shown)
 
@@ -90,6 +93,8 @@ def _lead(state: ProjectState, symbol: Symbol, has_example: bool) -> str:
     if result is None:
         accepted = state.snapshot.accepted.get(symbol.file, frozenset()) if state.snapshot else frozenset()
         return words.no_verdict_label(symbol.name, saved.edited if saved else frozenset(), accepted)
+    if broken := state.broken_import(result):
+        return f"not checked: {broken} has a syntax error"
     if result.cause and state.follows_a_change(result):
         return f"uses {result.cause.name}, which changed"
     label, example = words.verdict_label(result), words.example_label(result)

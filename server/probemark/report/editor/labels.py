@@ -19,7 +19,7 @@ LONGEST_CELL, LONGEST_RESULT = 160, 60
 LONGEST_EXAMPLE, SHORTEST_INPUT = 100, 40
 MOST_NAMED_USERS = 5
 UNSAVED = "edited: checked when you save"
-ADDRESS = "pm1:… is its address, a fingerprint of its results on fixed inputs. Code that behaves alike shares it."
+ADDRESS = "pm1:… is its address, a fingerprint of its results on a fixed set of inputs. A change on others keeps it."
 WITNESS = "A witness pins the right result of one call, and is checked on every save."
 VERDICTS = {"added": "new", "signature": "signature breaks old calls", "violated": "witness violated"}
 REASONS = {
@@ -47,7 +47,7 @@ def verdict_label(result: api.Result) -> str:
     if result.verdict == "same":
         return f"same: {message(result)}"
     if result.verdict == "unverified":
-        cause = "time ran out" if result.evidence.left_out else REASONS[result.reason or "unsupported"]
+        cause = "not checked in time" if result.evidence.left_out else REASONS[result.reason or "unsupported"]
         label = f"unverified: {cause}"
     else:
         label = VERDICTS.get(result.verdict, result.verdict)
@@ -93,6 +93,8 @@ def coverage_label(coverage: api.Coverage | None) -> str:
 
 def witnesses_label(witnesses: Witnesses) -> str:
     states = list(witnesses.values())
+    if states and set(states) == {None}:
+        return "1 witness not run yet" if len(states) == 1 else f"{len(states)} witnesses not run yet"
     if states == [True]:
         return "1 witness holds"
     return f"{states.count(True)}/{len(states)} witnesses hold" if states else ""
@@ -154,7 +156,6 @@ def _input_cell(text: DifferenceText) -> str:
     """An input on one line, without its imports. A long one loses its start, so that the call stays."""
     if text.told:
         return text.told
-    setup, call = text.setup, text.call
-    statements = [line.strip() for line in setup.split("\n") if not line.startswith(("import ", "from "))]
-    shown = "; ".join(filter(None, [*statements, call]))
+    statements = [line.strip() for line in text.setup.split("\n") if not line.startswith(("import ", "from ", "#"))]
+    shown = "; ".join(filter(None, [*statements, text.call]))
     return shown if len(shown) <= LONGEST_CELL else "…" + shown[1 - LONGEST_CELL :]

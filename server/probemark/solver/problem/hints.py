@@ -57,6 +57,15 @@ def parameters_of(graph: Graph, target: Definition) -> list[HintedParameter]:
     return found
 
 
+def has_supported_hints(graph: Graph, symbol: Symbol) -> bool:
+    """Whether a proof about this function could at least be tried."""
+    definition = look_up(graph, symbol.file, tuple(symbol.name.split(".")))
+    try:
+        return definition is not None and parameters_of(graph, definition) is not None
+    except NoEncoding:
+        return False
+
+
 def _read_hint(graph: Graph, file: str, node: ast.expr, depth: int) -> Hint:
     """The type that an annotation stands for, through aliases. Raises `NoEncoding` if it is not supported."""
 

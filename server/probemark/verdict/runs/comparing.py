@@ -133,6 +133,8 @@ class _CoverEdit(Goal):
         since = search.effort - self._found_at
         if search.uses_worlds and search.has_entries and not self._findings.has_request:
             return since > tuning.MORE_FOR_A_REQUEST  # That tells an application's author more than a call does.
+        if self._findings.differences and self._findings.may_hide_own_edit and not search.uses_worlds:
+            return False
         return since > tuning.MORE_AFTER_A_DIFFERENCE or search.idle > tuning.PATIENCE_AFTER_A_DIFFERENCE
 
     def patience(self, budget: Budget) -> float:

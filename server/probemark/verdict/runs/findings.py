@@ -1,6 +1,7 @@
 """Follows up the mismatches of a search: shrinks each kind, reproduces it, and checks that the target is to blame."""
 
 import contextlib
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
@@ -24,6 +25,7 @@ from probemark.search.worlds.edited_queries import EditedQueries
 from probemark.session.budget import Budget, Meter
 from probemark.verdict.decision.evidence import Difference, Doubt
 from probemark.verdict.differences.reproduce import Flaky, Reproducer
+from probemark.verdict.differences.showing import Rerun
 from probemark.verdict.differences.state_leaks import rerun_without_leaks
 from probemark.verdict.runs.other_edits import OtherEditFilter, is_edited_member
 
@@ -56,6 +58,8 @@ class Findings:
         self._waiting: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._far_fetched: dict[Kind, tuple[Trial, Mismatch]] = {}
         self._newly_accepted: dict[tuple[str, int], Trial] = {}  # By the line on which only the baseline fails.
+        self._own_edits = search.coverage[NEW].own_edits("statement")
+        self._edits_run: dict[Kind, set[int]] = {}  # Those of them that each difference runs.
         self._worked_before: set[int] = set()  # Sites that likely inputs got through in both versions.
 
     @property
@@ -71,6 +75,8 @@ class Findings:
                 seen.story and seen.story.actions and seen.behavior.response for seen in (found.old, found.new)
             )
             own_cost += tuning.REFUSED_TABLE_COST * bool(found.old.has_table_input and found.old.failure)
+            own_cost += tuning.FAILED_BEFORE_COST * bool(found.old.is_accidental_failure and found.new.failure)
+            own_cost -= tuning.OWN_EDIT_BONUS * bool(self._edits_run[kind])
             own_cost -= tuning.HARM_BONUS * bool(new_harms(found.old.behavior.effects, found.new.behavior.effects))
             return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if has_response else 0)
 
@@ -78,10 +84,17 @@ class Findings:
         by_input = {(found.input.setup, found.input.call): found for _, found in ranked}
         return tuple(by_input.values())[: tuning.MOST_DIFFERENCES]
 
+    @property
+    def may_hide_own_edit(self) -> bool:
+        """Whether no difference runs the target's own edit. They may be a helper's and meant, while that is not."""
+        return bool(self._own_edits) and not any(self._edits_run.values())
+
     def consider(self, trials: list[Trial]) -> None:
         """Counts a batch's agreements, keeps its mismatches, and follows up the most telling one that waits."""
         trials = list(filter(self.search.is_targets_doing, trials))
-        mismatches = {trial: self._mismatch(trial) for trial in trials if not self._is_set_aside(trial)}
+        mismatches = {
+            trial: self._told_apart(self._mismatch(trial), trial) for trial in trials if not self._is_set_aside(trial)
+        }
         differing = [
             trial.case
             for trial, found in mismatches.items()
@@ -138,6 +151,17 @@ class Findings:
             return None
         return self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
 
+    def _told_apart(self, found: Mismatch | None, trial: Trial) -> Mismatch | None:
+        """A mismatch of a known kind is news if it runs an edited statement that no known difference does."""
+        if found is None or found.kind not in self._found:
+            return found
+        news = self._own_edits.intersection(trial.new.hits.call).difference(*self._edits_run.values())
+        return dataclasses.replace(found, site=min(news)) if news else found
+
+    def _keep(self, kind: Kind, own_cost: float, difference: Difference, run: Rerun) -> None:
+        self._found[kind] = (own_cost, difference)
+        self._edits_run[kind] = self._own_edits.intersection(run.new.hits.call)
+
     def _is_set_aside(self, trial: Trial) -> bool:
         """Whether this is an outer call whose difference other edits may explain. Then it is only a suspect."""
         if _are_equal(trial) or not self._other_edits.may_have_run(trial):
@@ -187,9 +211,9 @@ class Findings:
         is_first_request = bool(actions_of(trial.case)) and not self.has_request
         if found.kind in self._found:  # Again only for a much plainer input, such as one without `nan`.
             return is_first_request or self._found[found.kind][0] > tuning.MUCH_PLAINER + cost(trial.case)
-        if (len(self._found) >= tuning.MOST_DIFFERENCES and not is_first_request) or (
-            found.is_unclear and (self.doubt or self._found)
-        ):
+        is_first_of_own_edit = self.may_hide_own_edit and not self._own_edits.isdisjoint(trial.new.hits.call)
+        is_one_too_many = len(self._found) >= tuning.MOST_DIFFERENCES and not (is_first_request or is_first_of_own_edit)
+        if is_one_too_many or (found.is_unclear and (self.doubt or self._found)):
             return False
         return not (found.aspect in ("stall", "termination") and attempts and magnitude(trial.case) > MODEST)
 
@@ -202,7 +226,7 @@ class Findings:
             elif found.aspect == "stall":
                 self._reproduce_unfinished(trial.case)
             elif found.aspect == "termination":
-                self._reproduce_unfinished(self._shrink(trial.case, found))
+                self._reproduce_unfinished(self._shrink(trial, found))
             elif self._reproducer.varies_order_of_rows(trial.input, trial.old, trial.new):
                 self.mismatches.ignores_order_of_rows = True
             elif self._is_another_members_edit(trial, found):
@@ -227,7 +251,7 @@ class Findings:
         case, run = trial.case, None
         if not self.search.cases.siblings:  # With those, one input's calls would leave their state to the next.
             with self._reproducer.forking_ahead():
-                case = self._shrink(trial.case, found)
+                case = self._shrink(trial, found)
                 run = self._reproducer.rerun_for_people(case, bind=found.aspect in ("state", "aliasing"))
         if run is None or run.found is None:
             case, run = rerun_without_leaks(trial, self.search, self.mismatches)
@@ -235,7 +259,7 @@ class Findings:
             self.search.runners.close()  # State has leaked, and would keep showing.
             self.doubt = self.doubt or Doubt("not-repeated", trial.input)
         elif difference := self._reproducer.difference(run):
-            self._found[found.kind] = (cost(case), difference)
+            self._keep(found.kind, cost(case), difference, run)
             self.has_request |= bool(actions_of(case))
         elif run.found.member:
             self.mismatches.masked.add(run.found.member)
@@ -251,7 +275,7 @@ class Findings:
         elif run.found.aspect == "entropy" or run.found.aspect == "private":
             self.doubt = Doubt(run.found.aspect, given)
         elif difference := self._reproducer.difference(run):
-            self._found[run.found.kind] = (0, difference)
+            self._keep(run.found.kind, 0, difference, run)
 
     def _reproduce_unfinished(self, case: Node) -> None:
         """For a case that only one version finishes. The larger its numbers, the less that means."""
@@ -263,7 +287,7 @@ class Findings:
         if run.found is None or run.found.aspect not in ("stall", "termination"):
             return
         if run.never_finishes(magnitude(case)) and (difference := self._reproducer.difference(run)):
-            self._found[run.found.kind] = (cost(case), difference)
+            self._keep(run.found.kind, cost(case), difference, run)
         elif run.old.ending in ("steps", "time") and self.search.coverage[OLD].is_sure_to_end(run.old.hits.call):
             self.slow_input = given
             self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND
@@ -271,13 +295,20 @@ class Findings:
             self.doubt = Doubt("one-finishes", given, (run.old, run.new))
             self._attempts[run.found.kind] = tuning.ATTEMPTS_PER_KIND
 
-    def _shrink(self, case: Node, found: Mismatch) -> Node:
+    def _shrink(self, first: Trial, found: Mismatch) -> Node:
+        """A case that runs the target's own edit goes on doing so, or it could end as a helper's difference."""
+        case = first.case
+        runs_own_edit = self._own_edits.intersection(first.new.hits.call) if found.site is None else {found.site}
+
         def shows_the_same(trial: Trial) -> bool:
             again = self._mismatch(trial)
             is_alike = (
                 again
                 and again.aspect == found.aspect
-                and (again.kind == found.kind or found.aspect in ("value", "state"))
+                and (
+                    dataclasses.replace(again, site=found.site).kind == found.kind or found.aspect in ("value", "state")
+                )
+                and (not runs_own_edit or not runs_own_edit.isdisjoint(trial.new.hits.call))
             )
             is_own = self.search.is_targets_doing(trial) and not self._is_request_through_other_edits(trial)
             return bool(is_alike) and is_own and not self._other_edits.differ_without_target([trial.case], runners)

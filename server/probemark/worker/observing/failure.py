@@ -13,6 +13,8 @@ from .view import exception_name
 INPUT_FILE = "<input>"
 UNBOUND = re.compile(r"\(\) (missing|takes|got) |is not callable|instantiate abstract")
 RAISE = dis.opmap["RAISE_VARARGS"]
+PRECALL = dis.opmap.get("PRECALL")  # Only Python 3.11 has it.
+PRECALL_SIZE = 4
 
 
 def failure_of(error: BaseException, in_project: Callable[[str], bool]) -> Failure:
@@ -29,7 +31,7 @@ def failure_of(error: BaseException, in_project: Callable[[str], bool]) -> Failu
             is_ours = code.co_filename == INPUT_FILE or in_project(code.co_filename)
             is_raise = code.co_code[entry.tb_lasti] == RAISE
             failure.is_deliberate = isinstance(error, SystemExit) or (is_ours and is_raise)
-            failure.offset = None if is_raise else entry.tb_lasti
+            failure.offset = None if is_raise else _settled_offset(code.co_code, entry.tb_lasti)
         entry = entry.tb_next
     del failure.frames[4:-8]
     arguments = BaseException.args.__get__(error)  # type: ignore[attr-defined]
@@ -37,3 +39,8 @@ def failure_of(error: BaseException, in_project: Callable[[str], bool]) -> Failu
         failure.text = arguments[0][:200]
         failure.is_unbound = failure.error == "TypeError" and bool(UNBOUND.search(failure.text))
     return failure
+
+
+def _settled_offset(code: bytes, offset: int) -> int:
+    """The same for a call however warm its code is: once specialized, the instruction before `CALL` makes the call."""
+    return offset + PRECALL_SIZE if code[offset] == PRECALL else offset

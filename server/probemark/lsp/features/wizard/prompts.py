@@ -56,7 +56,7 @@ def prompt_for(question: MintQuestion) -> Prompt:
         Choice(
             f"{text} #{index + 1}" if shown.count(text) > 1 else text,  # A protocol's prompt is answered by title.
             {"choose": index},
-            f"from {plural(option.candidates, 'candidate')}",
+            f"from {plural(option.candidates, 'draft')}",
         )
         for index, (text, option) in enumerate(zip(shown, question.options, strict=True))
     ]
@@ -66,8 +66,11 @@ def prompt_for(question: MintQuestion) -> Prompt:
     if question.number > 1:
         choices.append(BACK)
     choices.append(Choice("Write the code now", {"stop": True}) if question.behaviors == 1 else CLOSE)
-    left = f"{plural(question.candidates, 'candidate')} left"
-    tally = f"{left}, {plural(question.behaviors, 'behavior')}" if question.behaviors > 1 else f"{left}; to confirm"
+    tally = (
+        f"the model's {question.candidates} drafts disagree"
+        if question.behaviors > 1
+        else "checking the draft that is left"
+    )
     text = f"What should {question.input.summary} give?"
     if question.asked_before:
         tally = f"asked again; the earlier answer was {answer_text(question.asked_before)}"
