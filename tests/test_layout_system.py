@@ -20,7 +20,7 @@ SYSTEM_NAMES = re.compile(
     r"|sys\.platform"
     r"|(start_new_session|pass_fds|preexec_fn|process_group)="
     r"|/(proc|sys|dev)/.*"
-    r"|probemark\.system\.(connections|files|limits|linux|machine|offline|processes|watchdog)(\..*)?"
+    r"|probemark\.system\.(posix|windows|machine|offline|watchdog)(\..*)?"
 )
 
 

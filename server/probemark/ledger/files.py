@@ -46,7 +46,7 @@ class LedgerWriter:
                 stream.flush()
                 os.fsync(stream.fileno())
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.replace(path)
+            system.replace_file(partial, path)
         self.done.append(Write(file, before, content))
 
 
@@ -55,8 +55,7 @@ def writing(root: Path) -> Iterator[LedgerWriter]:
     """Locks `.probemark/` and gives a writer for it. The kernel holds the lock, so a killed writer blocks nobody."""
     try:
         _path_without_links(root, LOCAL).mkdir(parents=True, exist_ok=True)
-        with _path_without_links(root, f"{LOCAL}/.gitignore").open("ab") as lock:
-            system.lock_file(lock)
+        with _path_without_links(root, f"{LOCAL}/.gitignore").open("ab") as lock, system.locked(lock):
             if not os.fstat(lock.fileno()).st_size:
                 lock.write(b"*\n")
                 lock.flush()

@@ -61,7 +61,7 @@ def add(root: Path, new: Mapping[str, Mapping[str, list[RecordedCall]]]) -> None
                 partial.unlink(missing_ok=True)
                 partial.touch(0o600)
                 partial.write_bytes(json.dumps({"version": FORMAT_VERSION, "file": file, "targets": after}).encode())
-                partial.replace(path)
+                system.replace_file(partial, path)
 
 
 @contextlib.contextmanager
@@ -74,8 +74,7 @@ def private_folder(root: Path) -> Iterator[Path]:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         if folder.stat().st_mode & 0o077:
             folder.chmod(0o700)
-        with (folder / ".gitignore").open("ab") as lock:
-            system.lock_file(lock)
+        with (folder / ".gitignore").open("ab") as lock, system.locked(lock):
             if (folder / ".gitignore").read_bytes() != b"*\n":
                 lock.truncate(0)
                 lock.write(b"*\n")

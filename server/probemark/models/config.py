@@ -1,7 +1,6 @@
 """Which model the user chose. No file of a project is read here: a clone must not pick a command or a URL."""
 
 import os
-import shlex
 import tomllib
 import urllib.parse
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from typing import Any
 
 import platformdirs
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.models.model import TIMEOUT_SECONDS
 from probemark.source.settings import COUNT, SECONDS, Rule, text_encoding
@@ -57,7 +57,7 @@ def config_file() -> Path:
 def _command_words(value: Any) -> tuple[str, ...]:
     """A command, given as a string or a list, as a tuple of words. Empty if it is malformed."""
     try:
-        words = shlex.split(value) if isinstance(value, str) else value
+        words = system.split_command(value) if isinstance(value, str) else value
     except ValueError:
         return ()
     is_valid = isinstance(words, list) and all(isinstance(word, str) and "\0" not in word for word in words)

@@ -30,9 +30,10 @@ class Overlay:
 
     def resolve(self, path: str, follows_last: bool = True, hops: int = 0) -> str:
         """The path without links. One that the overlay replaces or removes is not followed."""
-        folder, _, name = path.rpartition(os.sep)
+        folder, _, name = (path.replace(os.altsep, os.sep) if os.altsep else path).rpartition(os.sep)
         if folder not in self._resolved:
-            self._resolved[folder] = self.resolve(folder, True, hops) if folder else os.sep
+            is_top = not os.path.splitdrive(folder)[1]
+            self._resolved[folder] = folder + os.sep if is_top else self.resolve(folder, True, hops)
         parent = self._resolved[folder]
         if name in ("", ".", ".."):
             return os.path.dirname(parent) if name == ".." else parent

@@ -17,8 +17,9 @@ from probemark.protocol.replies import HelloReply
 from probemark.protocol.requests import PreloadRequest, StartRequest
 from probemark.protocol.wire import encode
 from probemark.protocol.world import Application
-from probemark.runtime.process import ForkingProcess, Process, SpawningProcess, Stop, WorkerLost
+from probemark.runtime.process import ForkingProcess, Process, Stop, WorkerLost
 from probemark.runtime.scratch import Scratch
+from probemark.runtime.spawning import SpawningProcess
 from probemark.source.source_file import is_source
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
@@ -63,7 +64,8 @@ class Launch:
 
     @property
     def forks(self) -> bool:
-        return self.processes == "fork" or (self.processes == "auto" and system.prefers_fork())
+        is_wanted = self.processes == "fork" or (self.processes == "auto" and system.prefers_fork())
+        return is_wanted and hasattr(os, "fork")
 
 
 class Host:
@@ -75,7 +77,11 @@ class Host:
         self._niceness = 0
         is_django = launch.application is not None and launch.application.framework == "django"
         self._libraries = dict.fromkeys(DJANGO_WITHOUT_SETTINGS if is_django else (), False)  # Whether each is loaded.
-        self.process = ForkingProcess(*self._start_interpreter()) if launch.forks else self._start_spawning()
+        self.process: Process = (
+            ForkingProcess(*self._start_interpreter())
+            if launch.forks
+            else SpawningProcess(self._start_interpreter, scratch)
+        )
         self.process.replies_to_skip = 0
         try:
             hello = self.process.receive(START_SECONDS, cancel)
@@ -129,9 +135,6 @@ class Host:
     def _path_stamps(self) -> list[int]:
         return [os.stat(entry).st_mtime_ns for entry in self._path if os.path.isdir(entry)]
 
-    def _start_spawning(self) -> SpawningProcess:
-        return SpawningProcess(*self._start_interpreter(), self._start_spawning)
-
     def _start_interpreter(self) -> tuple[system.WorkerConnection, int, Stop]:
         """Starts a worker and has it close its sandbox. Returns its connection, its id and a function that ends it."""
         scratch, executable = self._scratch, self.launch.executable
@@ -159,7 +162,7 @@ class Host:
         return connection, child.pid, stop
 
     def _environment(self) -> dict[str, str]:
-        inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        inherited = {name: os.environ[name] for name in (*INHERITED, *system.NEEDED_VARIABLES) if name in os.environ}
         if entries := inherited.get("PYTHONPATH"):  # The worker starts in another folder.
             inherited["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries.split(os.pathsep)))
         # The worker reads UTF-8, whatever our own locale is.

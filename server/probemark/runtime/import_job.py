@@ -56,7 +56,7 @@ class ImportJob:
     @functools.cached_property
     def patch_base_key(self) -> Any:
         """The key of the import whose forks get the edited file's new function bodies, or None if none can."""
-        is_possible = self.launch.forks and all(file != self.file_being_edited for file, _ in self.counted_on_import)
+        is_possible = all(file != self.file_being_edited for file, _ in self.counted_on_import)
         return (self.key, self.file_being_edited) if self.file_being_edited and is_possible else None
 
     @functools.cached_property

@@ -28,6 +28,7 @@ from probemark.source.version import Version
 
 DESCRIBE_SECONDS = 10.0
 ALTER_SECONDS = 30.0
+COPIES_FOR_A_SAVE = 3  # One searches and two confirm. The edited version needs one more, which describes it.
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,12 @@ class LoadedModule:
         return child
 
     def prepare_for_save(self) -> None:
-        """Imports the libraries and makes the fork that the next save would otherwise wait for."""
+        """Imports the libraries and makes the copies that the next save would otherwise wait for."""
         self._preload()
         if self.outline and self._spare is None:
             self._spare = self.fork()
+        if not self.ancestors:
+            self.process.stock(COPIES_FOR_A_SAVE + bool(self.outline))
 
     def may_become_patch_base(self, file: str) -> bool:
         """Whether its forks could be given other function bodies for this file."""
@@ -208,6 +211,7 @@ class LoadedModule:
     def end_idle_forks(self) -> None:
         """Ends the describer and the spare fork. They are made again when they are needed."""
         self._end_describer()
+        self.process.stock(0)
         if self._spare is not None:
             self._spare.close()
             self._spare = None

@@ -16,6 +16,7 @@ from probemark.runtime.module_cache import ModuleCache
 from probemark.runtime.numbering import Numbering
 from probemark.runtime.process import WorkerLost
 from probemark.runtime.scratch import Scratch
+from probemark.source.source_file import is_source
 
 MOST_MODULES = 8
 MOST_HOSTS = 3
@@ -235,7 +236,9 @@ class Pool:
     def _use(self, module: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule:
         """Points a module at the job's version, and marks it as just used."""
         module.version, module.cancel, module.overlay = job.version, cancel, self.scratch.overlay(job.version)
-        module.process.use_overlay(module.overlay)
+        if not job.launch.forks:
+            files = filter(is_source, (job.file, job.file_being_edited or ""))
+            module.process.use_version(job.version, {file: job.version.read(file) for file in files})
         self._cache.use(module, job)
         return module
 

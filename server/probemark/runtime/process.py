@@ -1,18 +1,18 @@
-"""One worker process, seen from outside, and the two ways to copy one."""
+"""One worker process, seen from outside, and the kind that is copied by `fork`."""
 
 from __future__ import annotations
 
 import abc
-import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from probemark import system
 from probemark.cancel import Cancel
-from probemark.protocol.replies import DescribeReply, ForkReply, ImportReply, WorkerReply
-from probemark.protocol.requests import ForkRequest, VersionRequest, WorkerRequest
+from probemark.protocol.replies import ForkReply, WorkerReply
+from probemark.protocol.requests import ForkRequest, WorkerRequest
 from probemark.protocol.wire import encode
 from probemark.runtime.messages import decode_reply
+from probemark.source.version import Version
 
 LONGEST_REPLY = 16 << 20
 CANCEL_POLL_SECONDS = 0.01
@@ -49,8 +49,11 @@ class Process(abc.ABC):
         """Sends a request whose effect later copies must share. It has exactly one reply."""
         self.send(request)
 
-    def use_overlay(self, overlay: dict[str, str | None]) -> None:  # noqa: B027
-        """Says where the files of its version are now, for copies that read them again."""
+    def use_version(self, version: Version, texts: Mapping[str, bytes | None]) -> None:  # noqa: B027
+        """Says what its version is now, for copies that read it again. `texts` are files that are about to change."""
+
+    def stock(self, count: int) -> None:  # noqa: B027
+        """Starts so many copies ahead, if copies are slow to make."""
 
     def send(self, request: WorkerRequest) -> None:
         try:
@@ -151,56 +154,6 @@ class ForkingProcess(Process):
     def _end_fork(self) -> None:
         if self._pid is not None and not self.connection.has_ended():  # Else the id may be another's by now.
             system.end_member(self._pid, self.tree)
-
-
-class SpawningProcess(Process):
-    """A process whose copy is a new interpreter that is sent the same requests. The next copy is started ahead."""
-
-    def __init__(
-        self, connection: system.WorkerConnection, tree: int, stop: Stop, spawn: Callable[[], SpawningProcess]
-    ) -> None:
-        super().__init__(connection, tree, stop)
-        self._spawn = spawn
-        self._history: list[WorkerRequest] = []
-        self._spare: SpawningProcess | None = None
-        self._digests: dict[str, str] = {}  # Of each module that it imported, by path.
-
-    def copy(self) -> Process:
-        copy, self._spare = self._caught_up(self._spare or self._spawn()), self._caught_up(self._spawn())
-        copy._digests = dict(self._digests)
-        return copy
-
-    def alter(self, request: WorkerRequest) -> None:
-        self._history.append(request)
-        self.send(request)
-
-    def use_overlay(self, overlay: dict[str, str | None]) -> None:
-        for index, request in enumerate(self._history):
-            if isinstance(request, VersionRequest) and request.overlay != overlay:
-                self._history[index] = dataclasses.replace(request, overlay=overlay)
-                self._end_spare()
-
-    def close(self) -> None:
-        self._end_spare()
-        super().close()
-
-    def _accepts(self, reply: WorkerReply) -> bool:
-        """False if it imported another text than its original did: a file can be saved while a copy is importing."""
-        if not isinstance(reply, ImportReply | DescribeReply) or reply.reads is None:
-            return True
-        return all(self._digests.setdefault(path, digest) == digest for path, digest in reply.reads.modules.items())
-
-    def _caught_up(self, copy: SpawningProcess) -> SpawningProcess:
-        """Sends a copy the requests that it has not had yet, and returns it."""
-        for request in self._history[len(copy._history) :]:
-            copy.alter(request)
-            copy.replies_to_skip += 1
-        return copy
-
-    def _end_spare(self) -> None:
-        if self._spare is not None:
-            self._spare.close()
-            self._spare = None
 
 
 def wait_for(processes: list[Process], deadline: float, cancel: Cancel) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import probemark
+from probemark import system
 from probemark.source.source_file import is_source
 
 FORMAT_VERSION = 2
@@ -75,7 +76,7 @@ def _write(path: Path, packed: bytes) -> bool:
         path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)  # Results quote the user's code and data.
         path.parent.mkdir(exist_ok=True)
         partial.write_bytes(packed)
-        partial.replace(path)
+        system.replace_file(partial, path)
         _tidy(path.parent)
     except OSError:
         with contextlib.suppress(OSError):

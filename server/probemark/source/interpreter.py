@@ -1,19 +1,28 @@
 """Finds the Python in which a project's code runs."""
 
+import contextlib
 import functools
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark import system
 from probemark.errors import UserError
-from probemark.source.layout import folders_up_to
+from probemark.source.layout import folders_up_to, read_disk
 from probemark.source.settings import Settings
 
-ASK_POETRY = ("poetry", "env", "info", "--executable")
+# For each tool: the files and the table that show that a project uses it, and the command that prints its environment.
+TOOLS = {
+    "Poetry": (("poetry.lock",), b"[tool.poetry]", ("poetry", "env", "info", "--path")),
+    "pipenv": (("Pipfile",), None, ("pipenv", "--venv")),
+    "Hatch": (("hatch.toml",), b"hatch", ("hatch", "env", "find")),
+}
+ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV")
+LAUNCHERS = ("py.exe", "python.bat")
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,11 @@ def _locate(given: str, base: Path, origin: str) -> Interpreter:
     """The interpreter for a command, a path or an environment's folder that the user gave, relative to `base`."""
     # Not resolved: the link in a virtual environment is what makes it one.
     path = base / os.path.expanduser(given)
-    found = _python_in_environment(path) if path.is_dir() else shutil.which(path if os.sep in given else given)
+    found = (
+        _python_in_environment(path)
+        if path.is_dir()
+        else shutil.which(path if os.sep in given or "/" in given else given)
+    )
     if found is None:
         way_out = "Create that environment, or name another interpreter there."
         raise UserError(f"There is no Python interpreter at {given} (from {origin}). {way_out}")
@@ -53,39 +66,72 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
         # pre-commit has put the hook's own environment before the project's.
         path = [folder for folder in path if not Path(folder).is_relative_to(active)]
         active = None
-    local = [folder / name for folder in folders for name in (".venv", "venv")]
     # The active environment may be ours, or that of a sibling folder; then the file's own is the better guess.
     borrowed = active and (Path(active) == Path(sys.prefix) or any(Path(active).is_relative_to(f) for f in folders))
-    environments = [(str(folder), folder.name) for folder in local]
-    environments.insert(len(local) if borrowed else 0, (active or "", "VIRTUAL_ENV"))
-    for environment, origin in [*environments, (os.environ.get("CONDA_PREFIX", ""), "conda")]:
-        if environment and (found := _python_in_environment(Path(environment))):
-            yield Interpreter(found, origin)
-    for folder in folders:
-        if (folder / "poetry.lock").exists() and (found := _printed_executable(ASK_POETRY, folder)):
-            yield Interpreter(found, "Poetry")
-    if found := shutil.which("python3", path=os.pathsep.join(path)):
-        yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
+    activated = [(Path(active), "VIRTUAL_ENV")] if active else []
+    conda = os.environ.get("CONDA_PREFIX")
+    # conda's `base` is active in every shell, whatever the project. Another of its environments was chosen.
+    is_base = os.environ.get("CONDA_DEFAULT_ENV", "base") == "base"
+    in_conda = [(Path(conda), "conda")] if conda else []
+    yield from _interpreters_in([] if borrowed else activated)
+    yield from _interpreters_in(_in_project(folders))
+    yield from _interpreters_in([*activated, *([] if is_base else in_conda)])
+    yield from _interpreters_in(_kept_by_tools(folders, os.pathsep.join(path)))
+    yield from _interpreters_in(in_conda)
+    for command in system.PYTHON_COMMANDS:
+        if found := shutil.which(command, path=os.pathsep.join(path)):
+            yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
     yield Interpreter(getattr(sys, "_base_executable", sys.executable), "probemark's own")
 
 
+def _in_project(folders: list[Path]) -> Iterator[tuple[Path, str]]:
+    """The places at which a project may have its environment, each with its name for the user."""
+    for_uv = os.environ.get("UV_PROJECT_ENVIRONMENT")
+    for folder in folders:
+        if for_uv and (folder / "uv.lock").exists():
+            yield folder / for_uv, "UV_PROJECT_ENVIRONMENT"
+        yield from ((folder / name, name) for name in (".venv", "venv"))
+        yield folder / ".pixi" / "envs" / (os.environ.get("PIXI_ENVIRONMENT_NAME") or "default"), "pixi"
+
+
+def _kept_by_tools(folders: list[Path], path: str) -> Iterator[tuple[Path, str]]:
+    """The environments that the project's tools keep elsewhere. Only they can tell where."""
+    for folder in folders:
+        project = read_disk(folder / "pyproject.toml") or b""
+        for name, (files, table, command) in TOOLS.items():
+            is_used = any((folder / file).exists() for file in files) or (table is not None and table in project)
+            program = shutil.which(command[0], path=path) if is_used else None
+            if program and (printed := _printed((program, *command[1:]), folder, path)):
+                yield Path(printed), name
+
+
+def _interpreters_in(environments: Iterable[tuple[Path, str]]) -> Iterator[Interpreter]:
+    return (Interpreter(found, origin) for folder, origin in environments if (found := _python_in_environment(folder)))
+
+
 def _python_in_environment(folder: Path) -> str | None:
-    return shutil.which(str(folder / "bin" / "python"))
+    return next(filter(None, (shutil.which(str(folder / name)) for name in system.PYTHONS_IN_ENVIRONMENT)), None)
 
 
 def _behind_shim(executable: str, folder: Path) -> str:
-    """The interpreter that a version manager's shim starts. A shim needs variables that the worker lacks."""
-    if "shims" not in Path(executable).parts:
-        return executable
-    command = (executable, "-I", "-S", "-c", "import sys; print(sys.executable)")
-    return _printed_executable(command, folder) or executable
+    """The interpreter that a launcher or a version manager's shim starts. Those need variables that workers lack."""
+    with contextlib.suppress(OSError), open(executable, "rb") as file:
+        if file.read(2) != b"#!" and Path(executable).name.lower() not in LAUNCHERS:
+            return executable
+    printed = _printed((executable, "-I", "-S", "-c", "import sys; print(sys.executable)"), folder, None)
+    return shutil.which(printed or executable) or executable
 
 
 @functools.cache
-def _printed_executable(command: tuple[str, ...], folder: Path) -> str | None:
-    """Runs a command that prints the path of an executable, and returns that path. None if it fails."""
+def _printed(command: tuple[str, ...], folder: Path, path: str | None) -> str | None:
+    """The last line that a command prints, or None if it fails. A tool would answer with an active environment."""
+    variables = {name: text for name, text in os.environ.items() if name not in ACTIVE} | (
+        {"PATH": path} if path else {}
+    )
     try:
-        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
+        done = subprocess.run(
+            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    return shutil.which(done.stdout.strip()) if done.returncode == 0 else None
+    return os.fsdecode(done.stdout).strip().rpartition("\n")[2] if done.returncode == 0 else None

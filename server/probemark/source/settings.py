@@ -4,13 +4,13 @@ import ast
 import math
 import posixpath
 import re
-import shlex
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from probemark import system
 from probemark.errors import UserError
 
 FORMAT_VERSION = 1
@@ -80,7 +80,7 @@ def _is_text_list(value: Any) -> bool:
 
 def _is_command(value: Any) -> bool:
     try:
-        return _is_text(value) and bool(shlex.split(value))
+        return _is_text(value) and bool(system.split_command(value))
     except ValueError:
         return False
 

@@ -27,7 +27,7 @@ def is_named_as_code(file: str | PurePath) -> bool:
 
 def may_be_script(file: str | PurePath) -> bool:
     """Whether a file has no suffix, so that its first line decides whether it holds code."""
-    name = str(file).rpartition("/")[2]
+    name = os.path.basename(file)
     return bool(name) and "." not in name[1:]
 
 

@@ -7,6 +7,7 @@ import shutil
 import tokenize
 from pathlib import Path
 
+from probemark import system
 from probemark.errors import UserError
 from probemark.protocol.notebooks.cells import is_notebook
 
@@ -50,7 +51,7 @@ def write_file(path: Path, content: bytes) -> None:
             partial.write_bytes(content)
             if path.exists():
                 shutil.copymode(path, partial)
-            partial.replace(path)
+            system.replace_file(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

@@ -83,10 +83,15 @@ class Version:
     def name_of(self, path: Path | str) -> str:
         """The name below the root of the file at this path."""
         text = str(path)
-        return text[len(self._prefix) :] if text.startswith(self._prefix) else os.path.relpath(text, self.root)
+        if text.startswith(self._prefix):
+            return text[len(self._prefix) :].replace(os.sep, "/")
+        try:
+            return os.path.relpath(text, self.root).replace(os.sep, "/")
+        except ValueError:  # It is on another drive.
+            return text
 
     def path_of(self, file: str) -> str:
-        return os.path.normpath(self._prefix + file)
+        return os.path.normpath(os.path.join(self._prefix, file))
 
     @property
     def hidden_paths(self) -> list[str]:

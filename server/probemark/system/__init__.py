@@ -1,36 +1,86 @@
 """All that depends on the operating system. The worker uses it too, so it needs only Python 3.9's standard library.
 
-The names below are the interface, and nothing else imports the modules behind it. Those are written for POSIX, with
-extras that only Linux has. Another system's code would be chosen here.
+The names below are the interface, and nothing else imports the modules behind it. `posix/` and `windows/` each have all
+of those that are chosen here.
 """
 
-from .connections import InheritedConnection, WorkerConnection, local_socket, readable, start_connected
-from .files import (
-    STREAM_PATHS,
-    VIRTUAL_FOLDERS,
-    capture_output,
-    captured_output,
-    clear_captured_output,
-    is_absolute,
-    lock_file,
-    path_of_descriptor,
-)
-from .limits import Containment, limit_memory, on_time_limit, set_time_limit
-from .machine import has_kernel_sandbox, machine_identity, prefers_fork, seconds_waited_for_core
+import sys
+
+from .machine import has_kernel_sandbox, has_recursive_watch, machine_identity, prefers_fork, seconds_waited_for_core
 from .offline import output_offline
-from .processes import (
-    IN_OWN_TREE,
-    before_each_fork,
-    current_folder_of,
-    end_at_once,
-    end_member,
-    end_tree,
-    forget_ended_children,
-    fork,
-    is_process_alive,
-    lower_own_priority,
-    passing_signals_to,
-    set_tree_niceness,
-    without_privileges,
-)
 from .watchdog import Watchdog
+
+if sys.platform == "win32":
+    from .windows.connections import InheritedConnection, WorkerConnection, local_socket, readable, start_connected
+    from .windows.files import (
+        PYTHONS_IN_ENVIRONMENT,
+        STREAM_PATHS,
+        VIRTUAL_FOLDERS,
+        capture_output,
+        captured_output,
+        clear_captured_output,
+        is_absolute,
+        locked,
+        path_of_descriptor,
+        replace_file,
+        with_unix_lines,
+    )  # fmt: skip
+    from .windows.limits import Containment, limit_memory, on_time_limit, set_time_limit
+    from .windows.processes import (
+        IN_OWN_TREE,
+        NEEDED_VARIABLES,
+        PYTHON_COMMANDS,
+        before_each_fork,
+        current_folder_of,
+        end_at_once,
+        end_member,
+        end_tree,
+        forget_ended_children,
+        fork,
+        is_process_alive,
+        lower_own_priority,
+        passing_signals_to,
+        pause_around_socket_pairs,
+        reset_time_zone,
+        set_tree_niceness,
+        split_command,
+        variables_for_home,
+        without_privileges,
+    )  # fmt: skip
+else:
+    from .posix.connections import InheritedConnection, WorkerConnection, local_socket, readable, start_connected
+    from .posix.files import (
+        PYTHONS_IN_ENVIRONMENT,
+        STREAM_PATHS,
+        VIRTUAL_FOLDERS,
+        capture_output,
+        captured_output,
+        clear_captured_output,
+        is_absolute,
+        locked,
+        path_of_descriptor,
+        replace_file,
+        with_unix_lines,
+    )  # fmt: skip
+    from .posix.limits import Containment, limit_memory, on_time_limit, set_time_limit
+    from .posix.processes import (
+        IN_OWN_TREE,
+        NEEDED_VARIABLES,
+        PYTHON_COMMANDS,
+        before_each_fork,
+        current_folder_of,
+        end_at_once,
+        end_member,
+        end_tree,
+        forget_ended_children,
+        fork,
+        is_process_alive,
+        lower_own_priority,
+        passing_signals_to,
+        pause_around_socket_pairs,
+        reset_time_zone,
+        set_tree_niceness,
+        split_command,
+        variables_for_home,
+        without_privileges,
+    )  # fmt: skip

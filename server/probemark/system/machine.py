@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
+import socket
 import sys
 
 
 def machine_identity() -> str:
     """A text that changes with the machine's name, its kernel and its kind of processor."""
+    if sys.platform == "win32":
+        return f"{socket.gethostname()} {sys.getwindowsversion()} {os.environ.get('PROCESSOR_ARCHITECTURE')}"
     return " ".join(os.uname())
 
 
 def seconds_waited_for_core() -> float:
     """How long this thread has been ready to run while others had every core. Zero where the system does not tell."""
+    if sys.platform != "linux":
+        return 0.0
     try:
         with open("/proc/thread-self/schedstat", "rb") as counts:
             return int(counts.read().split()[1]) / 1e9
@@ -22,14 +27,19 @@ def seconds_waited_for_core() -> float:
 
 def prefers_fork() -> bool:
     """Whether workers are copied by `fork` unless the settings say otherwise."""
-    return _uses_linux()
+    return uses_linux()
 
 
 def has_kernel_sandbox() -> bool:
-    """Whether workers should ask the kernel to contain them."""
-    return _uses_linux()
+    """Whether workers should ask the system to contain them."""
+    return os.environ.get("PROBEMARK_PORTABLE") != "1"
 
 
-def _uses_linux() -> bool:
+def has_recursive_watch() -> bool:
+    """Whether one watch covers a whole tree at no cost. Linux would walk it, virtual environments and all."""
+    return not uses_linux()
+
+
+def uses_linux() -> bool:
     """False also with `PROBEMARK_PORTABLE=1`, which takes the path of other systems."""
-    return sys.platform == "linux" and os.environ.get("PROBEMARK_PORTABLE") != "1"
+    return sys.platform == "linux" and has_kernel_sandbox()

@@ -6,8 +6,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-from .machine import has_kernel_sandbox
-from .processes import IN_OWN_TREE, end_tree
+from .machine import uses_linux
 
 LAUNCHER = "import sys; sys.path.insert(0, sys.argv[1]); import linux; linux.run_offline(sys.argv[2:])"
 
@@ -18,9 +17,20 @@ def output_offline(
     """What a program prints. None if it fails or takes too long, and where the kernel cannot keep it offline."""
     import subprocess  # Imported late: workers have no use for it.
 
-    if not has_kernel_sandbox():
+    if sys.platform != "linux" or not uses_linux():
         return None
-    words = [sys.executable, "-I", "-S", "-B", "-c", LAUNCHER, os.path.dirname(__file__), *command]
+    from .posix.processes import IN_OWN_TREE, end_tree
+
+    words = [
+        sys.executable,
+        "-I",
+        "-S",
+        "-B",
+        "-c",
+        LAUNCHER,
+        os.path.join(os.path.dirname(__file__), "posix"),
+        *command,
+    ]
     with subprocess.Popen(
         words,
         cwd=folder,

@@ -15,11 +15,19 @@ class Watchdog:
 
     def __init__(self, scratch: str) -> None:
         from subprocess import DEVNULL, PIPE, Popen
+        from typing import Any
 
         command = [sys.executable, "-I", "-S", os.path.abspath(__file__), scratch]
-        self._process = Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd="/", start_new_session=True)
+        from . import IN_OWN_TREE
+
+        streams: dict[str, Any] = {"stdin": PIPE, "stdout": DEVNULL, "stderr": DEVNULL}
+        self._process = Popen(command, cwd=os.path.dirname(scratch), **streams, **IN_OWN_TREE)
 
     def adopt(self, tree: int) -> None:
+        if sys.platform == "win32":
+            from .windows.processes import put_into_job
+
+            put_into_job(tree)  # That ends with this process, and no id is kept that could become another's.
         self._tell(f"+{tree}\n")
 
     def release(self, tree: int) -> None:
@@ -40,9 +48,10 @@ def main(scratch: str) -> None:
     trees: set[int] = set()
     for line in sys.stdin:
         (trees.add if line[0] == "+" else trees.discard)(int(line[1:]))
-    for tree in trees:
-        with contextlib.suppress(OSError):
-            os.killpg(tree, signal.SIGKILL)
+    if sys.platform != "win32":
+        for tree in trees:
+            with contextlib.suppress(OSError):
+                os.killpg(tree, signal.SIGKILL)
     import shutil
 
     for _ in range(20):  # A dying worker may still be writing.
@@ -54,9 +63,9 @@ def main(scratch: str) -> None:
 
 
 def _unlock(scratch: str) -> None:
-    """Opens up every folder, since code under test can give one a mode that keeps even its owner out."""
-    for folder, names, _ in os.walk(scratch):
-        for path in (os.path.join(folder, name) for name in names):
+    """Opens up everything, since code under test can give it a mode that keeps even its owner out."""
+    for folder, folders, files in os.walk(scratch):
+        for path in (os.path.join(folder, name) for name in (*folders, *files)):
             if not os.path.islink(path):
                 with contextlib.suppress(OSError):
                     os.chmod(path, 0o700)

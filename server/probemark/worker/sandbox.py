@@ -10,7 +10,6 @@ import os
 import shutil
 import site
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,7 +47,7 @@ class WorldState(NamedTuple):
 class Sandbox:
     def __init__(self, request: StartRequest) -> None:
         self.importer = Importer(request.code_cache)
-        self.guard = Guard(self.importer.is_project_file)
+        self.guard = Guard(self.importer.is_project_file, asks_for_paths=request.use_kernel)
         self.reads = ReadsTracker(os.path.dirname(request.code_cache))
         self.clock_and_random = FakeClockAndRandom()
         self.counters, self.spoils = Counters(), Spoils(self.importer.is_project_class)
@@ -94,7 +93,7 @@ class Sandbox:
         """Makes this the working, home and temporary folder: the one place where code may write."""
         with self.guard.paused():
             os.chdir(folder)
-            os.environ.update(HOME=folder, TMPDIR=folder, PWD=folder)
+            os.environ.update(system.variables_for_home(folder))
         self.guard.folder = self.needs.folder = folder
         self._kept = self._kept._replace(folder=folder)
         if "tempfile" in sys.modules:
@@ -148,7 +147,7 @@ class Sandbox:
         if self.guard.wrote_files:
             files = self._files()
             for path in sorted(files.keys() | before.files.keys())[:MOST_FILES]:
-                name, content = os.path.relpath(path, self.guard.folder), files.get(path)
+                name, content = self._name_of(path), files.get(path)
                 if path not in files:
                     found.append(Effect("file-deleted", name))
                 elif path in before.files and content == before.files[path]:
@@ -156,7 +155,7 @@ class Sandbox:
                 elif content is None:
                     found.append(Effect("folder-created", name))
                 else:
-                    text = scrub(content.decode("utf-8", "backslashreplace"))
+                    text = scrub(system.with_unix_lines(content.decode("utf-8", "backslashreplace")))
                     found.append(Effect("file-written", name, _shorten(text)))
         if self.guard.changed_process:
             changed = {name for name, _ in set(os.environ.items()) ^ set(before.environment.items())}
@@ -171,7 +170,7 @@ class Sandbox:
         before = (since or self._kept).files
         files = sorted(self._files().items())[:MOST_FILES] if self.guard.wrote_files else []
         return {
-            os.path.relpath(path, self.guard.folder): content
+            self._name_of(path): content
             for path, content in files
             if content is not None and content != before.get(path)
         }
@@ -195,9 +194,13 @@ class Sandbox:
                 if self.guard.changed_process:
                     os.environ.clear()
                     os.environ.update(self._kept.environment)
-                    time.tzset()
+                    system.reset_time_zone()
             self.guard.wrote_files = self.guard.changed_process = False
         return not any(stream.closed for stream in self._streams)
+
+    def _name_of(self, path: str) -> str:
+        """The same on every system, since addresses and witnesses hold it."""
+        return os.path.relpath(path, self.guard.folder).replace(os.sep, "/")
 
     def _files(self) -> dict[str, bytes | None]:
         """The content of each file in the scratch folder, by path, with None for a folder."""
@@ -234,7 +237,7 @@ def _remove_if_empty(_action: object, path: str, _error: object) -> None:
 
 def _text_stream(descriptor: int) -> io.TextIOWrapper:
     raw = io.FileIO(descriptor, "w", closefd=False)
-    return io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", errors="backslashreplace")
+    return io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def _shorten(text: str) -> str:

@@ -1,6 +1,5 @@
 """A capture of the project's tests for someone who has no terminal: it finds their command itself."""
 
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -22,7 +21,9 @@ class Learning:
         folder = next((folder for folder in above if any((folder / name).exists() for name in MARKERS)), root)
         python = session.interpreter(file).executable
         self.capture = Capture(root, folder, python=python)
-        self.command = command or shlex.split(session.new.settings(file).test_command) or _usual_command(python, folder)
+        self.command = (
+            command or system.split_command(session.new.settings(file).test_command) or _usual_command(python, folder)
+        )
 
     def start(self) -> subprocess.Popen[bytes]:
         """Starts the tests in a process group of its own, and with no way to the editor's pipes."""

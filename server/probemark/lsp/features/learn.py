@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import shlex
 import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,7 +77,7 @@ def _words(given: object) -> list[str]:
     if given is None:
         return []
     with contextlib.suppress(ValueError):
-        words = shlex.split(given) if isinstance(given, str) else given
+        words = system.split_command(given) if isinstance(given, str) else given
         if isinstance(words, list) and all(isinstance(word, str) for word in words):
             return words
     raise UserError('`command` must be a command line or a list of words, such as "pytest -q". Correct it.')

@@ -8,9 +8,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-import watchfiles
-
-from probemark import api
+from probemark import api, system
 from probemark.errors import UserError
 from probemark.ledger.files import HOME
 from probemark.source.checkout.comparison import EDITORS_FILES
@@ -29,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """Folders are watched one by one, because a recursive watch would walk virtual environments."""
+    """Where a recursive watch would walk virtual environments, as on Linux, folders are watched one by one."""
 
     def __init__(self, workspace: api.Workspace, on_change: Callable[[list[str] | None], None]) -> None:
         """`on_change` runs on the event loop, with the code and data that were written, or None for anything else."""
@@ -40,6 +38,7 @@ class Watcher:
         self._git_folders: list[Path] = []
         self._interrupt = threading.Event()
         self._is_stopped = False
+        self._is_recursive = False
         self._thread = threading.Thread(target=self._watch, name="watcher", daemon=True)
 
     def follow(self, open_files: list[str]) -> None:
@@ -47,7 +46,11 @@ class Watcher:
         self._open_folders = frozenset((self._root / file).parent for file in open_files)
         if self._thread.ident is None:
             self._thread.start()
-        elif self._watched and any(folder.is_dir() for folder in self._open_folders - self._watched):
+        elif (
+            self._watched
+            and not self._is_recursive
+            and any(folder.is_dir() for folder in self._open_folders - self._watched)
+        ):
             self._interrupt.set()
 
     def stop(self) -> None:
@@ -67,11 +70,13 @@ class Watcher:
                 self._interrupt.wait(QUIET_MILLISECONDS / 1000)
             except RuntimeError:  # The library gives up on an event that it cannot decode.
                 self._interrupt.wait(RETRY_SECONDS)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, ImportError) as error:
                 log.warning("cannot watch %s, so only saves in the editor are noticed: %s", self._root, error)
                 return
 
     def _watch_until_folders_change(self) -> None:
+        import watchfiles  # Here, so that a system on which it does not load still gets its saves checked.
+
         self._watched = frozenset(self._folders())
         batches = watchfiles.watch(
             *self._watched,
@@ -81,27 +86,28 @@ class Watcher:
             stop_event=self._interrupt,
             rust_timeout=LONGEST_BURST_MILLISECONDS,
             yield_on_timeout=True,
-            recursive=False,
+            recursive=self._is_recursive,
             ignore_permission_denied=True,
         )
-        for count, batch in enumerate(batches):
-            paths = {Path(path) for _, path in batch}
-            rearranged = any(self._is_new_or_gone(change, Path(path)) for change, path in batch)
+        for count, events in enumerate(batches):
+            batch = {(change.name, path) for change, name in events if self._is_of_interest(path := Path(name))}
+            paths = {path for _, path in batch}
+            rearranged = any(self._is_new_or_gone(change, path) for change, path in batch)
             # The first batch also stands for whatever happened before the watch began.
             if count == 0 or rearranged or any(map(self._is_setting_or_history, paths)):
                 self._report(None)
             elif files := self._code_and_data(batch):
                 self._report(files)
-            if rearranged:
+            if rearranged and not (self._is_recursive and self._root.is_dir() and (self._root / ".git").exists()):
                 return
 
-    def _code_and_data(self, batch: set[tuple[watchfiles.Change, str]]) -> list[str]:
+    def _code_and_data(self, batch: set[tuple[str, Path]]) -> list[str]:
         """The code, the tracked data, and the files that came or went. Others, such as logs, are written all day."""
         found = set()
-        for change, path in ((change, Path(path)) for change, path in batch):
+        for change, path in batch:
             if path.is_relative_to(self._root) and not any(git in path.parents for git in self._git_folders):
                 file = path.relative_to(self._root).as_posix()
-                came_or_went = change != watchfiles.Change.modified and not EDITORS_FILES.search(file)
+                came_or_went = change != "modified" and not EDITORS_FILES.search(file)
                 is_data = (came_or_went and bool(self._git_folders)) or self._workspace.repository.tracks(file)
                 if is_data or is_source_on_disk(path):
                     found.add(file)
@@ -120,16 +126,30 @@ class Watcher:
             self._git_folders = self._workspace.repository.folders() if (self._root / ".git").exists() else []
         with contextlib.suppress(OSError):
             trust_folder().mkdir(parents=True, exist_ok=True)
-        refs = [below for git in self._git_folders for name in GIT_REF_FOLDERS for below in _walk(git / name)]
         # Without git only open files have a baseline, and the root may be a whole home folder.
+        self._is_recursive = system.has_recursive_watch() and bool(self._git_folders)
+        if self._is_recursive:
+            outside = [
+                folder for folder in (*self._git_folders, trust_folder()) if not folder.is_relative_to(self._root)
+            ]
+            return [self._root, *filter(os.path.isdir, outside)]
+        refs = [below for git in self._git_folders for name in GIT_REF_FOLDERS for below in _walk(git / name)]
         sources = _walk(self._root) if self._git_folders else [self._root]
         folders = [*sources, *_walk(self._root / HOME), *self._open_folders, *self._git_folders, *refs, trust_folder()]
         return [folder for folder in folders if os.path.isdir(folder) and _is_valid_text(str(folder))]
 
-    def _is_new_or_gone(self, change: watchfiles.Change, path: Path) -> bool:
+    def _is_of_interest(self, path: Path) -> bool:
+        """A recursive watch also tells of what happens in environments, caches and git's store of objects."""
+        if not self._is_recursive or path.parent in self._open_folders or path.is_relative_to(self._root / HOME):
+            return True
+        if not path.is_relative_to(self._root) or any(git in path.parents for git in self._git_folders):
+            return self._is_setting_or_history(path)
+        return not any(is_foreign_folder(self._root / above) for above in path.relative_to(self._root).parents[:-1])
+
+    def _is_new_or_gone(self, change: str, path: Path) -> bool:
         if path in self._watched:
-            return change == watchfiles.Change.deleted
-        if change != watchfiles.Change.added or path.parent in self._git_folders or not os.path.isdir(path):
+            return change == "deleted"
+        if change != "added" or path.parent in self._git_folders or not os.path.isdir(path):
             return False
         is_ours = path == self._root / ".git" or path.is_relative_to(self._root / HOME)
         return is_ours or (bool(self._git_folders) and not is_foreign_folder(path))

@@ -153,7 +153,7 @@ class RecipeWriter:
             return module
         names = dict_of(sys.modules[module])
         spec = names.get("__spec__")
-        return str(spec.name if spec else names["__file__"].rpartition("/")[2].removesuffix(".py"))
+        return str(spec.name if spec else names["__file__"].replace("\\", "/").rpartition("/")[2].removesuffix(".py"))
 
     def _constant(self, value: Any) -> Recipe | None:
         """A recipe that imports the value, if it is a constant of one of the project's modules."""

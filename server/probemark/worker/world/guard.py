@@ -27,6 +27,8 @@ MOST_REPEATS = 10
 REFUSAL = "probemark's sandbox does not let code"
 LONGEST_NOTATION = 200
 
+REGISTRY_WRITES = ("CreateKey", "DeleteKey", "DeleteValue", "SetValue", "SaveKey", "LoadKey")
+
 # event: (kind of effect, [(position of a path, position of the folder descriptor that it is relative to)])
 FILE_EVENTS: dict[str, tuple[str, list[tuple[int, int | None]]]] = {
     "os.remove": ("delete", [(0, 1)]),
@@ -44,6 +46,8 @@ FILE_EVENTS: dict[str, tuple[str, list[tuple[int, int | None]]]] = {
     "os.chflags": ("chflags", [(0, None)]),
     "os.setxattr": ("xattr", [(0, None)]),
     "os.removexattr": ("xattr", [(0, None)]),
+    "_winapi.CopyFile2": ("write", [(1, None)]),
+    "_winapi.CreateJunction": ("create", [(1, None)]),
 }
 # event: (kind of effect, position of the argument that says what or where)
 REFUSED_EVENTS: dict[str, tuple[str, int | None]] = {
@@ -68,13 +72,22 @@ REFUSED_EVENTS: dict[str, tuple[str, int | None]] = {
     "resource.prlimit": ("set-limit", None),
     "syslog.syslog": ("syslog", None),
     "webbrowser.open": ("browse", 0),
+    "os.spawn": ("run", 2),
+    "os.startfile": ("run", 0),
+    "_winapi.CreateProcess": ("run", 0),
+    "_winapi.TerminateProcess": ("kill", None),
+    "_winapi.CreateFile": ("write", 0),
+    "_winapi.CreateNamedPipe": ("listen", 0),
+    **dict.fromkeys((f"winreg.{name}" for name in REGISTRY_WRITES), ("write", 1)),
 }
 
 _realpath, _getframe = os.path.realpath, sys._getframe
 
 
 class Guard:
-    def __init__(self, is_project_file: Callable[[str], bool]) -> None:
+    def __init__(self, is_project_file: Callable[[str], bool], asks_for_paths: bool = True) -> None:
+        """Without `asks_for_paths` it works as on a system that does not tell the path of a descriptor."""
+        self._asks_for_paths = asks_for_paths
         self.folder = ""
         self.effects: list[Effect] = []
         self.blocked = 0  # How many attempts were refused, or went where they cannot be followed.
@@ -157,9 +170,9 @@ class Guard:
     def _check_path(self, kind: str, path: Any, folder_descriptor: int | None = None) -> None:
         """Refuses a change to a path outside the scratch folder, and notes that of one inside."""
         try:
-            name = system.path_of_descriptor(path) if isinstance(path, int) else os.fsdecode(path)
+            name = self._path_of(path) if isinstance(path, int) else os.fsdecode(path)
             if folder_descriptor is not None and folder_descriptor >= 0:
-                name = os.path.join(system.path_of_descriptor(folder_descriptor), name)
+                name = os.path.join(self._path_of(folder_descriptor), name)
             place = _realpath(name)
         except OSError:
             place = name = "a file by its descriptor"
@@ -167,6 +180,19 @@ class Guard:
             self.wrote_files = True
         elif not (kind == "write" and (place == os.devnull or name in system.STREAM_PATHS)):
             self._refuse(Effect(kind, name))
+
+    def _path_of(self, descriptor: int) -> str:
+        """Where the system does not tell, it is looked for in the scratch folder. Raises OSError if it is not there."""
+        if self._asks_for_paths:
+            with contextlib.suppress(OSError):
+                return system.path_of_descriptor(descriptor)
+        wanted = os.fstat(descriptor)
+        with self.paused():
+            for folder, _, names in os.walk(self.folder):
+                for path in (folder, *(os.path.join(folder, name) for name in names)):
+                    if os.path.samestat(os.lstat(path), wanted):
+                        return path
+        raise FileNotFoundError
 
     def _on_refused_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         kind, position = REFUSED_EVENTS[event]
@@ -220,6 +246,7 @@ class Guard:
         vars(atexit)["register"] = register
         vars(signal)["signal"] = handle
         self._cover_fork_exec()
+        system.pause_around_socket_pairs(self.paused)
 
     def _cover_fork_exec(self) -> None:
         """Refuses the call by which `multiprocessing` starts a program, in every copy of the module that has it."""

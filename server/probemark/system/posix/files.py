@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
+import sys
+from collections.abc import Iterator
 from typing import IO
 
+assert sys.platform != "win32"
+
+PYTHONS_IN_ENVIRONMENT = ("bin/python",)
 STREAM_PATHS = ("/dev/stdout", "/dev/stderr")  # Names for a process's own output.
 VIRTUAL_FOLDERS = ("/proc/", "/sys/", "/dev/")  # Their files are made up by the kernel at each read.
 
@@ -22,9 +28,23 @@ def path_of_descriptor(descriptor: int) -> str:
     return _readlink(f"/proc/self/fd/{descriptor}")
 
 
-def lock_file(file: IO[bytes]) -> None:
-    """Waits until no other process has locked the file. The lock lasts until it is closed, or this process ends."""
+@contextlib.contextmanager
+def locked(file: IO[bytes]) -> Iterator[None]:
+    """Waits until no other process has locked the file. A process that is killed meanwhile leaves no lock behind."""
     fcntl.flock(file, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        fcntl.flock(file, fcntl.LOCK_UN)
+
+
+def replace_file(new: os.PathLike[str], old: os.PathLike[str]) -> None:
+    os.replace(new, old)
+
+
+def with_unix_lines(text: str) -> str:
+    """A text that code has written to a file, as it would be on Linux."""
+    return text
 
 
 def capture_output(folder: str) -> None:

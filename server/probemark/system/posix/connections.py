@@ -8,8 +8,11 @@ import fcntl
 import os
 import select
 import socket
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
+
+assert sys.platform != "win32"
 
 from .processes import IN_OWN_TREE
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 SEND_SECONDS = 60.0
+BUFFER_BYTES = 1 << 20  # macOS gives 8 KB unless it is asked, so a spare worker would stall on its own replies.
 LOWEST_DESCRIPTOR = 200  # Out of the way of code that closes "all" low descriptors.
 
 _write = os.write  # Users' code may replace it.
@@ -40,6 +44,11 @@ def local_socket() -> socket.socket:
 def _new_connection() -> Iterator[tuple[WorkerConnection, int]]:
     """Gives our end, and the descriptor of the other to pass on meanwhile. If that fails, ours is closed too."""
     ours, theirs = socket.socketpair()
+    for end in (ours, theirs):
+        if end.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) < BUFFER_BYTES // 8:
+            with contextlib.suppress(OSError):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
     with theirs:
         try:
             yield WorkerConnection(ours), theirs.fileno()
@@ -53,22 +62,32 @@ class WorkerConnection:
 
     def __init__(self, end: socket.socket) -> None:
         self._socket = end
-        end.settimeout(SEND_SECONDS)
+        self.arrived = b""  # While something was being sent.
+        end.setblocking(False)
 
     def fileno(self) -> int:
         return self._socket.fileno()
 
     def send(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except BlockingIOError:
+                self._wait_for_room()
 
     def send_with_new_connection(self, data: bytes) -> WorkerConnection:
         """Sends a few bytes together with one end of a new connection, and returns the other end."""
+        self._wait_for_room()
         with _new_connection() as (ours, theirs):
             socket.send_fds(self._socket, [data], [theirs])
         return ours
 
     def receive(self) -> bytes:
         """The bytes that have arrived. None at all means that the worker has gone."""
+        if self.arrived:
+            data, self.arrived = self.arrived, b""
+            return data
         try:
             return self._socket.recv(1 << 20)
         except OSError:
@@ -83,10 +102,24 @@ class WorkerConnection:
     def close(self) -> None:
         self._socket.close()
 
+    def _wait_for_room(self) -> None:
+        """Takes the worker's replies meanwhile: it reads no more while it cannot write those."""
+        poll = select.poll()
+        poll.register(self._socket, select.POLLIN | select.POLLOUT)
+        while events := poll.poll(SEND_SECONDS * 1000):
+            if events[0][1] & select.POLLOUT:
+                return
+            if not (data := self._socket.recv(1 << 20)):
+                raise ConnectionResetError
+            self.arrived += data
+        raise TimeoutError
+
 
 def readable(connections: Iterable[WorkerConnection], seconds: float) -> list[WorkerConnection]:
     """Waits at most that long until some of the connections have bytes or have ended, and returns those."""
     poll, by_descriptor = select.poll(), {connection.fileno(): connection for connection in connections}
+    if waiting := [connection for connection in by_descriptor.values() if connection.arrived]:
+        return waiting
     for descriptor in by_descriptor:
         poll.register(descriptor, select.POLLIN)
     return [by_descriptor[descriptor] for descriptor, _ in poll.poll(seconds * 1000)]

@@ -5,8 +5,11 @@ from __future__ import annotations
 import contextlib
 import resource
 import signal
+import sys
 from collections.abc import Callable
 from types import FrameType
+
+assert sys.platform != "win32"
 
 FILE_SIZE_LIMIT = 16 << 20
 WALL_CLOCK_FACTOR = 4
@@ -22,25 +25,28 @@ class Containment:
         for limit, value in ((resource.RLIMIT_FSIZE, FILE_SIZE_LIMIT), (resource.RLIMIT_CORE, 0)):
             with contextlib.suppress(OSError, ValueError):
                 resource.setrlimit(limit, (value, value))
-        self._kernel = None
+        self.layers: list[str] = []  # Those in force, by name.
+        self._linux = None
         if use_kernel:
             with contextlib.suppress(ImportError, OSError):  # Python can be built without `ctypes`.
-                from . import linux
+                if sys.platform == "darwin":
+                    from . import macos
 
-                self._kernel = linux
-        self.layers = (
-            self._kernel.contain(writable, may_connect_locally) if self._kernel else []
-        )  # Those in force, by name.
+                    self.layers = macos.contain(writable, may_connect_locally)
+                elif sys.platform == "linux":
+                    from . import linux
+
+                    self._linux, self.layers = linux, linux.contain(writable, may_connect_locally)
 
     def forbid_forks(self) -> None:
         """Keeps this process from starting others, where the kernel can. Threads stay possible."""
-        if self._kernel and self.layers:
-            self._kernel.forbid_forks()
+        if self._linux and self.layers:
+            self._linux.forbid_forks()
 
     def end_with_parent(self) -> None:
         """Has this process killed when its parent ends, where the kernel can."""
-        if self._kernel:
-            self._kernel.end_with_parent()
+        if self._linux:
+            self._linux.end_with_parent()
 
 
 def limit_memory(extra_bytes: int) -> None:

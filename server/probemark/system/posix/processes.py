@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import signal
+import sys
+import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
+
+assert sys.platform != "win32"
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -16,6 +22,8 @@ IN_OWN_TREE: dict[str, Any] = {"start_new_session": True}  # Arguments for `Pope
 FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 PASSED_ON = (*FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 NOBODY = 65534
+NEEDED_VARIABLES: tuple[str, ...] = ()  # Without these, no program starts properly.
+PYTHON_COMMANDS = ("python3",)
 
 _fork = os.fork  # Users' code may replace it.
 
@@ -58,10 +66,32 @@ def is_process_alive(pid: int) -> bool:
 
 def current_folder_of(pid: int) -> str | None:
     """The folder that another process works in, or None if the system does not tell."""
-    try:
+    if sys.platform == "darwin":
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            return str(psutil.Process(pid).cwd())
+    with contextlib.suppress(OSError):
         return os.readlink(f"/proc/{pid}/cwd")
-    except OSError:
-        return None
+    return None
+
+
+def split_command(line: str) -> list[str]:
+    """The words of a command line, as the system's users would write it."""
+    return shlex.split(line)
+
+
+def variables_for_home(folder: str) -> dict[str, str]:
+    """Those that make a folder the home and the temporary one."""
+    return {"HOME": folder, "TMPDIR": folder, "PWD": folder}
+
+
+def reset_time_zone() -> None:
+    time.tzset()
+
+
+def pause_around_socket_pairs(paused: Callable[[], AbstractContextManager[None]]) -> None:
+    """Nothing to do: a pair of sockets needs no address here."""
 
 
 def lower_own_priority(niceness: int) -> None:

@@ -8,6 +8,8 @@ import struct
 import sys
 from typing import Any
 
+assert sys.platform == "linux"
+
 _libc = ctypes.CDLL(None)
 _prctl, _syscall = _libc.prctl, _libc.syscall
 

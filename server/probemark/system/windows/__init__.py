@@ -1,0 +1,1 @@
+"""Windows. It has no fork and no signals that interrupt, and its pipes cannot be polled."""
