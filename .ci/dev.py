@@ -10,7 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".tools" / "uv"
-UV = TOOLS / "bin" / "uv"
+IS_WINDOWS = sys.platform == "win32"
+PROGRAMS = TOOLS / ("Scripts" if IS_WINDOWS else "bin")
+UV = PROGRAMS / ("uv.exe" if IS_WINDOWS else "uv")
 
 
 def main(command: "list[str]") -> None:
@@ -28,12 +30,15 @@ def main(command: "list[str]") -> None:
     if first_time:
         print("Installing probemark and its test tools into .venv/ (once) ...", file=sys.stderr, flush=True)
     interpreter = ["--python", sys.executable] if first_time else []
-    os.execve(UV, ["uv", "run", "--quiet", "--frozen", "--project", str(ROOT), *interpreter, *command], environment)
+    words = [str(UV), "run", "--quiet", "--frozen", "--project", str(ROOT), *interpreter, *command]
+    if IS_WINDOWS:  # There, `exec` returns to the shell at once, and loses the exit code.
+        sys.exit(subprocess.run(words, env=environment).returncode)
+    os.execve(UV, words, environment)
 
 
 def install_uv() -> None:
     print("Installing uv into .tools/ (once) ...", file=sys.stderr, flush=True)
-    pip = [str(TOOLS / "bin" / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     try:
         subprocess.run([sys.executable, "-m", "venv", "--clear", str(TOOLS)], check=True)
         subprocess.run([*pip, "uv>=0.13,<0.14"], check=True)

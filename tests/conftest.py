@@ -1,6 +1,8 @@
 """Scratch projects, kept apart from the settings of whoever runs the tests."""
 
+import itertools
 import os
+import socket
 
 import pytest
 
@@ -19,7 +21,21 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "portable: CI runs it a second time, with `--portable`")
     if config.getoption("portable"):
         os.environ["PROBEMARK_PORTABLE"] = "1"
+        shrink_socket_buffers()
         config.option.markexpr = f"({config.option.markexpr or 'kernel or not kernel'}) and not kernel"
+
+
+def shrink_socket_buffers():
+    """Gives each pair of sockets the 8 KB that macOS gives, and keeps probemark from asking for more."""
+    from probemark.system.posix import connections
+
+    def small_pair(*arguments, make=socket.socketpair):
+        ends = make(*arguments)
+        for end, option in itertools.product(ends, (socket.SO_SNDBUF, socket.SO_RCVBUF)):
+            end.setsockopt(socket.SOL_SOCKET, option, connections.BUFFER_BYTES)
+        return ends
+
+    socket.socketpair, connections.BUFFER_BYTES = small_pair, 4096  # Linux doubles it.
 
 
 def pytest_itemcollected(item):

@@ -3,8 +3,9 @@
 In a test: `with ModelServer([fenced(code), failure(429)]) as server`, then `server.url` and `server.prompts`.
 As a script: `model_server.py REPLIES.json [--log FILE]` prints its URL and serves until it is ended.
 
-A reply is the model's text, or a dict of `text`, `stop_reason`, `status`, `headers`, `body` (sent as it is) and
-`hold` (wait for `release`, or for the client to hang up). The last reply is repeated.
+A reply is the model's text, or a dict of `text`, `stop_reason`, `status`, `headers`, `body` (sent as it is),
+`streams`, `breaks` (`at once`, `midway` or `overloaded`) and `hold` (wait for `release`, or for the client to hang up).
+The last reply is repeated.
 """
 
 import argparse
@@ -58,9 +59,13 @@ class _Handler(BaseHTTPRequestHandler):
             if select.select([self.connection], [], [], 0.02)[0]:
                 server.hung_up.set()
                 return
-        self._send(reply if self.path == "/v1/messages" else failure(404, "no such path"), body["model"])
+        if reply.get("breaks") == "at once":
+            return
+        self._send(
+            reply if self.path == "/v1/messages" else failure(404, "no such path"), body["model"], body.get("stream")
+        )
 
-    def _send(self, reply, model):
+    def _send(self, reply, model, wants_stream):
         message = {
             "id": "msg_1",
             "type": "message",
@@ -73,16 +78,34 @@ class _Handler(BaseHTTPRequestHandler):
             "stop_reason": reply.get("stop_reason", "end_turn"),
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }
-        content = reply.get("body", json.dumps(message)).encode()
+        is_stream = wants_stream and "body" not in reply and reply.get("streams", True)
+        content = (_as_events(message, reply) if is_stream else reply.get("body", json.dumps(message))).encode()
+        kind = "text/event-stream" if is_stream else "application/json"
         self.send_response(reply.get("status", 200))
-        headers = {"Content-Type": "application/json", "Content-Length": len(content), **reply.get("headers", {})}
+        headers = {"Content-Type": kind, "Content-Length": len(content), **reply.get("headers", {})}
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[: len(content) // 2] if reply.get("breaks") == "midway" else content)
 
     def log_message(self, *_words):
         pass
+
+
+def _as_events(message, reply):
+    events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}, {"type": "ping"}]
+    for index, block in enumerate(message["content"]):
+        kind = block["type"]
+        events.append({"type": "content_block_start", "index": index, "content_block": block | {kind: ""}})
+        for piece in block[kind].splitlines(keepends=True):
+            delta = {"type": f"{kind}_delta", kind: piece}
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
+        events.append({"type": "content_block_stop", "index": index})
+    if reply.get("breaks") == "overloaded":
+        events.append({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
+    ending = {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
+    events += [ending, {"type": "message_stop"}]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
 if __name__ == "__main__":

@@ -143,6 +143,13 @@ def test_a_plugin_of_coverage_is_never_imported(repo, tmp_path, monkeypatch, plu
     assert not marker.exists()
 
 
+def test_exclusions_in_coveragerc_toml_count(repo):
+    text = "def f(n: int):\n    if hash(str(n)) == 12345:  # Rare\n        return 1\n    return 0"
+    assert repo.hash(text)["coverage"]["unreached_lines"] == [3]
+    repo.write({".coveragerc.toml": "[report]\nexclude_also = ['Rare']"})
+    assert repo.hash(text)["coverage"]["unreached_lines"] == []
+
+
 @pytest.mark.parametrize("settings", [b"[report]\nexclude_also = (?i)rare", b"[report]\n# \xff\n", b"[run]\ndebug = x"])
 def test_settings_that_coverage_cannot_use_stop_nothing(repo, settings):
     repo.write({".coveragerc": settings})

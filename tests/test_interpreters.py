@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import UNTIL_FOUND, contents, verdicts
+from harness import UNTIL_FOUND, contents, run, verdicts
 from pythons import VERSIONS, python
 
 pytestmark = pytest.mark.pythons
@@ -41,3 +41,30 @@ def test_a_refactor_and_the_sandbox(repo, version, pytestconfig):
     found = repo.judge("doctor").json
     assert found["interpreter"]["version"].startswith(version + ".")
     assert found["sandbox"]["level"] == ("audit" if pytestconfig.getoption("portable") else "kernel")
+
+
+@pytest.mark.parametrize(
+    ("marked", "verdict"),
+    [
+        ("[*row for row in rows«→ if len(row) > 1»]", "changed"),
+        ("«[x for row in rows for x in row]→[*row for row in rows]»", "same"),
+        ("[«*row→(*row,)» for row in rows]", "changed"),
+        ("sum(«*row→*row[1:]» for row in rows)", "changed"),
+        ("{**dict.fromkeys(row, «1→2») for row in rows}", "changed"),
+        ("{**dict.fromkeys(«row→list(row)») for row in rows}", "same"),
+    ],
+)
+def test_unpacking_in_comprehensions(repo, marked, verdict):
+    repo.python = python("3.15")
+    result = repo.diff(
+        f"lazy import json\ndef f(rows: list[list[int]]):\n    json.dumps(rows)\n    return {marked}", verdict
+    )
+    assert result["coverage"]["unreached_lines"] == []
+
+
+def test_a_newer_python_gets_a_warning(repo, monkeypatch):
+    monkeypatch.setattr("probemark.source.required_python.NEWEST_PYTHON", (3, 14))
+    repo.python = python("3.15")
+    repo.edit({"mod.py": "def f(): return «1→2»"})
+    assert "probemark knows Python up to 3.14" in repo.judge("check").err
+    assert "probemark knows Python up to 3.14" in " ".join(run("doctor", "--python", repo.python).out.split())

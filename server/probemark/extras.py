@@ -13,8 +13,13 @@ EXTRAS = {
     "anthropic": {"anthropic": "anthropic>=2,<3"},
     "cvc5": {"cvc5": "cvc5"},
     "mcp": {"mcp": "mcp>=2,<3"},
+    "proofs": {"z3": "z3-solver>=4.13"},
     "registry": {"starlette": "starlette", "uvicorn": "uvicorn"},
 }
+
+
+def has_extra(extra: str) -> bool:
+    return all(map(importlib.util.find_spec, EXTRAS[extra]))
 
 
 def require_extra(extra: str, purpose: str) -> None:

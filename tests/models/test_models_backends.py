@@ -17,6 +17,7 @@ from probemark.cancel import Cancel, Cancelled
 from probemark.cli.arguments.models import add_model_flags
 from probemark.cli.commands.writing.models import model_from
 from probemark.errors import UserError
+from probemark.models import messages_api
 from probemark.models.config import config_file
 from probemark.models.model import MAX_PROMPT
 from probemark.models.replies import code_in
@@ -98,7 +99,8 @@ def test_the_request_holds_the_prompt_and_the_reply_is_cached(monkeypatch):
         flags = ("--client", "sdk", "--base-url", f"{server.url}/v1/", "--model", "small")
         assert model(*flags).ask("Hello \ud800") == "first"
         message = {"role": "user", "content": "Hello ?"}
-        assert server.requests[-1]["body"] == {"model": "small", "max_tokens": 16000, "messages": [message]}
+        body = {"model": "small", "max_tokens": 16000, "messages": [message], "stream": True}
+        assert server.requests[-1]["body"] == body
         assert "test-key" in str(server.requests[-1]["headers"])
         again = model(*flags)
         assert again.ask("Hello ?") == "first"
@@ -111,7 +113,21 @@ def test_the_request_holds_the_prompt_and_the_reply_is_cached(monkeypatch):
         assert model(*flags).ask("Hello ?") == "fifth"
 
 
-def test_each_failure_is_explained_and_not_cached():
+@pytest.mark.parametrize("breaks", ["at once", "midway", "overloaded"])
+def test_a_reply_that_breaks_off_is_asked_for_again(monkeypatch, breaks):
+    monkeypatch.setattr(messages_api, "PAUSES", (0, 0))
+    with ModelServer([{"text": "half\n" * 99, "breaks": breaks}, "one\ntwo"]) as server:
+        assert model("--base-url", server.url).ask("Hello") == "one\ntwo"
+        assert len(server.requests) == 2
+
+
+def test_a_server_that_does_not_stream_is_understood():
+    with ModelServer([{"text": "whole", "streams": False}]) as server:
+        assert model("--base-url", server.url).ask("Hello") == "whole"
+
+
+def test_each_failure_is_explained_and_not_cached(monkeypatch):
+    monkeypatch.setattr(messages_api, "PAUSES", (0, 0))
     failures = [
         (failure(400, "no\x1b[2J such"), r'refused the request.*"no \[2J such"', 1),
         (failure(401), "did not accept the key", 1),
@@ -124,8 +140,8 @@ def test_each_failure_is_explained_and_not_cached():
         ({"text": ONE, "stop_reason": None}, "ended early", 1),
         ({"body": "<p>Sign in</p>", "headers": {"Content-Type": "text/html"}}, "not a reply of the Messages API", 1),
         ({"body": '{"choices": []}'}, "not a reply of the Messages API", 1),
-        ({"body": '{"content": ['}, "failed", 1),
-        ({"body": "{", "headers": {"Content-Length": "99"}}, "hung up", 1),
+        ({"body": '{"content": ['}, "not a reply of the Messages API", 1),
+        ({"body": "{", "headers": {"Content-Length": "99"}}, "hung up", 3),
         ({"text": " \n"}, "is empty", 1),
         ({"text": "x" * 1_000_001}, "over 1,000,000 characters", 1),
         ({"text": "I would rather not."}, 'holds no code: "I would rather not."', 1),
@@ -139,7 +155,7 @@ def test_each_failure_is_explained_and_not_cached():
         with pytest.raises(UserError, match="nothing was sent"):
             model("--base-url", server.url).ask("x" * (MAX_PROMPT + 1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=lambda: listener.accept()[0].close(), daemon=True).start()
+        threading.Thread(target=lambda: [listener.accept()[0].close() for _ in range(3)], daemon=True).start()
         with pytest.raises(UserError, match=r"Cannot reach 127\.0\.0\.1"):
             model("--base-url", f"http://127.0.0.1:{listener.getsockname()[1]}").ask("Hello")
 

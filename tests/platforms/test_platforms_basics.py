@@ -1,14 +1,17 @@
 """What must work on every system. `.ci/windows` runs these on Windows's CPython."""
 
 import json
+import os
+import re
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from released_wire import Wire
 
 from harness import UNTIL_FOUND, contents, run, verdicts
+from released import stored, unpack
 
 pytestmark = pytest.mark.portable
 
@@ -42,14 +45,14 @@ def test_a_witness_is_the_same_file_on_every_system(repo):
     """
     repo.edit({"mod.py": code})
     repo.judge("witness", "add", "mod.py:save", "--call", "save('a.txt')", "--old")
-    (stored,) = repo.root.glob(".probemark/witnesses/mod.py/save/*.json")
+    (file,) = repo.root.glob(".probemark/witnesses/mod.py/save/*.json")
     effects = ["create out/", "leave out/a.txt holding 'one\\ntwo\\n'"]
-    assert json.loads(stored.read_bytes())["expected"]["observed"] == {
+    assert json.loads(file.read_bytes())["expected"]["observed"] == {
         "value": "1",
         "output": "saved\n",
         "effects": effects,
     }
-    assert b"\r" not in stored.read_bytes()
+    assert b"\r" not in file.read_bytes()
     assert verdicts(repo.check()) == {"save": "violated"}
 
 
@@ -95,6 +98,29 @@ def test_an_event_loop_and_a_tree_in_the_scratch_folder(repo):
     repo.diff(code, "same", budget=0.05)
 
 
-def test_addresses_are_those_of_the_release(repo):
-    released = json.loads((Path(__file__).parents[1] / "released/data/addresses.json").read_bytes())
-    print(released)
+@pytest.mark.parametrize("target", ["Cart", "Cart.add"])
+def test_addresses_are_those_of_the_release(repo, target):
+    unpack("ledger", repo.root)
+    repo.commit({"listener.py": "PORT = 0"})
+    found = repo.judge("hash", f"shop.py:{target}", budget=0.01).json
+    assert {key: found[key] for key in ("address", "evidence")} == stored("addresses.json")[target]
+
+
+def test_a_save_through_the_protocol(repo):
+    repo.commit({"my shop/fees.py": "def fee(cents: int) -> int:\n    return cents * 2"})
+    path = repo.root / "my shop/fees.py"
+    # VS Code writes a drive as `c%3A`, and wants its own spelling back.
+    uri = re.sub(r"^file:///(\w):", lambda found: f"file:///{found[1].lower()}%3A", path.as_uri())
+    with Wire(path, uri=uri) as editor:
+        for factor in (3, 4):
+            (result,) = editor.save(f"def fee(cents: int) -> int:\n    return cents * {factor}\n")["results"]
+            assert result["message"] == f"fee(1) was 2, now {factor}"
+        assert editor.marked("probemark", "changed")["range"]["start"]["line"] in (0, 1)
+
+
+def test_a_pipe_with_a_code_page_takes_any_text(repo):
+    repo.edit({"mod.py": "def f():\n    return «''→'\u05d1'»"})
+    command = [sys.executable, "-m", "probemark", "check", "--python", sys.executable]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
+    assert (done.returncode, rb"now '\u05d1'" in done.stdout) == (1, True)

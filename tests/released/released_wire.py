@@ -88,9 +88,9 @@ class Peer:
 class Wire(Peer):
     """An editor that has one file open."""
 
-    def __init__(self, path, configuration=None, has_lenses=True, **options):
+    def __init__(self, path, configuration=None, has_lenses=True, uri=None, **options):
         super().__init__("lsp", "--stdio")
-        self.path, self.uri, self.version = path, path.as_uri(), 1
+        self.path, self.uri, self.version = path, uri or path.as_uri(), 1
         self.text = path.read_text(encoding="utf-8")
         self.replies = {"workspace/applyEdit": {"applied": True}, "workspace/configuration": [configuration or {}]}
         options = {"trusted": True, "results": True, "python": sys.executable, "budget": 1} | options

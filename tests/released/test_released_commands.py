@@ -81,8 +81,8 @@ def test_reports_for_ci(repo, tmp_path):
     assert (found["level"], found["partialFingerprints"]["target/v1"]) == ("error", "fees.py:fee")
     assert "`fees.py:1`" in (tmp_path / "summary.md").read_text()
     assert "`fees.py:1`" in run(*words, "markdown").out
-    assert run(*words, "github").out.startswith("::error file=fees.py,line=1,")
-    assert run(*words, "github", "--fail-on", "witness").out.startswith("::warning file=fees.py,line=1,")
+    assert run(*words, "github").out.startswith("::error file=fees.py,line=2,")
+    assert run(*words, "github", "--fail-on", "witness").out.startswith("::warning file=fees.py,line=2,")
     data = coverage.CoverageData(tmp_path / "lines")
     data.read()
     assert data.lines(str(repo.root / "fees.py")) == [2]

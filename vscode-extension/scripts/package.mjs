@@ -15,6 +15,7 @@ function licencesOfBundledPackages() {
 rmSync("dist/wheel", { recursive: true, force: true });
 execFileSync("python3", ["-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", "dist/wheel", ".."], {
   stdio: "inherit",
+  env: { ...process.env, PROBEMARK_BUILD_FOR_ANY_MACHINE: "1" },
 });
 copyFileSync("../LICENSE", "LICENSE");
 writeFileSync("dist/third-party-licences.txt", licencesOfBundledPackages().join("\n\n"));

@@ -6,22 +6,20 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promis
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { findOnPath, isProgram, run } from "./programs";
+import { findOnPath, isProgram, programIn, run } from "./programs";
 
-const PYTHON_NAMES = ["python3", "python3.14", "python3.13", "python3.12", "python3.11", "python"];
+const PYTHON_NAMES = ["python3", "python3.14", "python3.13", "python3.12", "python3.11", "python", "py"];
 const VERSION_CHECK = "import sys; sys.exit(sys.version_info < (3, 11))";
+const PIP_INSTALL = ["-I", "-m", "pip", "install", "--no-input", "--no-compile"];
 const READY_MARK = "ready";
 
 /** The message of what it throws tells the user what is missing. */
 export async function findServer(context: vscode.ExtensionContext, editorPythons: string[]): Promise<string> {
-  if (process.platform === "win32") {
-    throw new Error("The server does not run on Windows. Open the folder in WSL or in a container.");
-  }
   const configured = vscode.workspace.getConfiguration("probemark").get<string>("serverPath", "");
   if (!configured) {
     return (await findOnPath("probemark")) ?? (await privateServer(context, editorPythons));
   }
-  const program = configured.replace(/^~(?=\/)/, homedir);
+  const program = configured.replace(/^~(?=[/\\])/, homedir);
   if (!path.isAbsolute(program) || !(await isProgram(program))) {
     throw new Error(`There is no program at ${configured}. Set probemark.serverPath to an absolute path, or clear it.`);
   }
@@ -39,9 +37,10 @@ async function privateServer(context: vscode.ExtensionContext, editorPythons: st
   for (const name of await readdir(home)) {
     const environment = path.join(home, name);
     if (!name.startsWith(build)) {
-      await rm(environment, { recursive: true, force: true });
+      // Windows refuses while another window still runs that server.
+      await rm(environment, { recursive: true, force: true }).catch(() => undefined);
     } else if (await isUsable(environment)) {
-      return path.join(environment, "bin", "probemark");
+      return programIn(environment, "probemark");
     }
   }
   const python = await recentPython(editorPythons, home);
@@ -51,7 +50,7 @@ async function privateServer(context: vscode.ExtensionContext, editorPythons: st
     { location: vscode.ProgressLocation.Notification, title: "probemark: setting up its server (once)…" },
     () => install(python, wheel, environment),
   );
-  return path.join(environment, "bin", "probemark");
+  return programIn(environment, "probemark");
 }
 
 async function bundledWheel(context: vscode.ExtensionContext): Promise<string> {
@@ -65,11 +64,11 @@ async function bundledWheel(context: vscode.ExtensionContext): Promise<string> {
 
 /** An upgrade of the system can take the environment's interpreter away. */
 async function isUsable(environment: string): Promise<boolean> {
-  return existsSync(path.join(environment, READY_MARK)) && isProgram(path.join(environment, "bin", "python"));
+  return existsSync(path.join(environment, READY_MARK)) && isProgram(programIn(environment, "python"));
 }
 
 async function recentPython(editorPythons: string[], cwd: string): Promise<string> {
-  for (const python of [...(await Promise.all(PYTHON_NAMES.map(findOnPath))), ...editorPythons]) {
+  for (const python of [...(await Promise.all(PYTHON_NAMES.map((name) => findOnPath(name)))), ...editorPythons]) {
     if (python && (await run(python, ["-I", "-c", VERSION_CHECK], cwd).catch(() => undefined)) !== undefined) {
       return python;
     }
@@ -82,11 +81,10 @@ async function install(python: string, wheel: string, environment: string): Prom
   try {
     await run(python, ["-I", "-m", "venv", environment], environment);
     problem = "pip could not install the server's dependencies. Check the network and pip's index settings.";
-    await run(
-      path.join(environment, "bin", "python"),
-      ["-I", "-m", "pip", "install", "--no-input", "--no-compile", `${wheel}[anthropic]`],
-      environment,
-    );
+    const pip = (...words: string[]) => run(programIn(environment, "python"), [...PIP_INSTALL, ...words], environment);
+    await pip(`${wheel}[anthropic]`);
+    // Only proofs need Z3, and where it has no wheel, compiling it would take many minutes.
+    await pip("--only-binary", ":all:", "z3-solver>=4.13").catch(() => undefined);
     await writeFile(path.join(environment, READY_MARK), "");
   } catch (error) {
     await rm(environment, { recursive: true, force: true });

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 const LONGEST_RUN_MS = 10 * 60_000;
 
 export async function run(program: string, args: string[], cwd: string): Promise<string> {
-  const { stdout } = await promisify(execFile)(program, args, { cwd, timeout: LONGEST_RUN_MS });
+  const { stdout } = await promisify(execFile)(program, args, { cwd, timeout: LONGEST_RUN_MS, windowsHide: true });
   return stdout.trim();
 }
 
@@ -21,12 +21,22 @@ export async function isProgram(file: string): Promise<boolean> {
   }
 }
 
+/** The path of a program in a virtual environment. */
+export function programIn(environment: string, name: string, platform = process.platform): string {
+  return path.join(environment, platform === "win32" ? "Scripts" : "bin", fileName(name, platform));
+}
+
 /** Relative entries of PATH are left out: they would name a program in whichever folder is open. */
-export async function findOnPath(name: string): Promise<string | undefined> {
+export async function findOnPath(name: string, platform = process.platform): Promise<string | undefined> {
   for (const folder of (process.env.PATH ?? "").split(path.delimiter)) {
-    if (path.isAbsolute(folder) && (await isProgram(path.join(folder, name)))) {
-      return path.join(folder, name);
+    const file = path.join(folder, fileName(name, platform));
+    if (path.isAbsolute(folder) && (await isProgram(file))) {
+      return file;
     }
   }
   return undefined;
+}
+
+function fileName(program: string, platform: string): string {
+  return platform === "win32" ? `${program}.exe` : program;
 }

@@ -34,3 +34,4 @@ runs:
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_PYTHON: ${{ inputs.python }}
         BEFORE_PUSH: ${{ github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}

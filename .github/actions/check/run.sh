@@ -3,9 +3,11 @@
 set -euo pipefail
 
 home="$RUNNER_TEMP/probemark"
-if [ ! -x "$home/bin/probemark" ]; then
+programs="$home/bin"
+if [ "${RUNNER_OS:-}" = Windows ]; then programs="$home/Scripts"; fi
+if [ ! -x "$programs/probemark" ]; then
     "$OWN_PYTHON" -m venv "$home"
-    "$home/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "$GITHUB_ACTION_PATH/../../.."
+    "$programs/python" -m pip install --quiet --disable-pip-version-check --no-compile "$GITHUB_ACTION_PATH/../../.."
 fi
 
 if [ -n "${INPUT_BASE:-}" ]; then
@@ -15,7 +17,7 @@ elif [ -n "${GITHUB_BASE_REF:-}" ]; then
 elif [[ "${BEFORE_PUSH:-}" =~ [1-9a-f] ]]; then # A new branch has only zeros before it.
     base=$BEFORE_PUSH
 else
-    base="origin/main..."
+    base="origin/${DEFAULT_BRANCH:-main}..."
 fi
 
 # actions/checkout fetches one commit by default. If these fetches fail, the check says what is missing.
@@ -27,5 +29,5 @@ if ! git merge-base --end-of-options "$ref" HEAD >/dev/null 2>&1; then
     git cat-file -e --end-of-options "$ref" 2>/dev/null || git fetch --quiet --end-of-options origin "$ref" || true
 fi
 
-exec "$home/bin/probemark" check --base="$base" --fail-on="$INPUT_FAIL_ON" --format=github \
+exec "$programs/probemark" check --base="$base" --fail-on="$INPUT_FAIL_ON" --format=github \
     --summary="$GITHUB_STEP_SUMMARY" ${INPUT_SHARD:+"--shard=$INPUT_SHARD"} ${INPUT_PYTHON:+"--python=$INPUT_PYTHON"}

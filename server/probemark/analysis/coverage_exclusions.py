@@ -7,7 +7,13 @@ from probemark.source.layout import read_disk
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 
-CONFIG_FILES = {".coveragerc": b"", "setup.cfg": b"[coverage:", "tox.ini": b"[coverage:", "pyproject.toml": b"coverage"}
+CONFIG_FILES = {
+    ".coveragerc": b"",
+    ".coveragerc.toml": b"",
+    "setup.cfg": b"[coverage:",
+    "tox.ini": b"[coverage:",
+    "pyproject.toml": b"coverage",
+}
 
 
 def excluded_lines(outline: Outline, folder: Path) -> frozenset[int]:

@@ -7,7 +7,9 @@ import json
 import os
 import re
 import urllib.parse
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
 
 from probemark.errors import UserError
 from probemark.extras import require_extra
@@ -24,6 +26,7 @@ OWN_KEY = "PROBEMARK_API_KEY"  # A name that no other program, such as a project
 KEYS = (OWN_KEY, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 PAUSES = (1.0, 3.0)  # Before each retry, unless the server names one.
 LONGEST_PAUSE = 20.0  # The SDK's own retries would obey a Retry-After of weeks.
+TEMPORARY = (200, 408, 409, 429)  # With 200, the error came in the middle of a stream.
 HTTP_ERRORS = {
     400: "refused the request. Check the model's name and `max-tokens`",
     401: "did not accept the key. Check ANTHROPIC_API_KEY",
@@ -41,6 +44,21 @@ STOPS = {
     "model_context_window_exceeded": "was cut off, as the model's context is full. Ask about less code",
     "refusal": "is a refusal. Reword the request",
 }
+
+
+class _Reply(NamedTuple):
+    text: str
+    stop_reason: str | None
+
+
+class _Block(msgspec.Struct):
+    type: str = ""
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: list[_Block]
+    stop_reason: str | None = None
 
 
 class MessagesApiBackend:
@@ -70,39 +88,69 @@ class MessagesApiBackend:
                 return self._extract_text(await self._send(client, prompt))
         except anthropic.APIStatusError as error:
             raise UserError(self._error_message(error)) from None
-        except anthropic.APIConnectionError:
+        except (anthropic.APIConnectionError, ConnectionError):
             raise UserError(f"Cannot reach {self._host}, or it hung up. Check the network and the base URL.") from None
         except (anthropic.AnthropicError, ValueError) as error:
             raise UserError(f"The request to {self._host} failed: {excerpt(str(error))} Check the base URL.") from None
 
-    async def _send(self, client: AsyncAnthropic, prompt: str) -> object:
-        """Sends the prompt and returns the response, retrying after errors that may pass."""
-        from anthropic import APIStatusError, Timeout
+    async def _send(self, client: AsyncAnthropic, prompt: str) -> _Reply:
+        """Sends the prompt and returns the reply, retrying after errors that may pass."""
+        from anthropic import APIConnectionError, APIStatusError
 
         pauses = list(PAUSES)
         while True:
             try:
-                return await client.messages.create(
-                    model=self._name,
-                    max_tokens=self._limit,
-                    messages=[{"role": "user", "content": prompt}],
-                    timeout=Timeout(None, connect=10),  # `Model` keeps the deadline.
-                )
+                return await self._receive(client, prompt)
+            except (APIConnectionError, ConnectionError):
+                if not pauses:
+                    raise
+                await asyncio.sleep(pauses.pop(0))
             except APIStatusError as error:
                 requested = _retry_after(error)
-                is_temporary = error.status_code in (408, 409, 429) or error.status_code >= 500
+                is_temporary = error.status_code in TEMPORARY or error.status_code >= 500
                 if not is_temporary or not pauses or (requested or 0) > LONGEST_PAUSE:
                     raise
                 usual = pauses.pop(0)
                 await asyncio.sleep(usual if requested is None else requested)
 
-    def _extract_text(self, message: Any) -> str:
-        """The text of a response, which is checked here: the SDK passes on a web page or any JSON as it comes."""
-        blocks, stop = getattr(message, "content", None), getattr(message, "stop_reason", None)
-        if not isinstance(blocks, list):
-            raise UserError(f"What {self._host} sent is not a reply of the Messages API. Check the base URL.")
-        texts = (getattr(block, "text", None) for block in blocks if getattr(block, "type", None) == "text")
-        text = "".join(text for text in texts if isinstance(text, str))
+    async def _receive(self, client: AsyncAnthropic, prompt: str) -> _Reply:
+        """Asks for a stream, since proxies cut a connection that stays silent during a long reply."""
+        import httpx2
+        from anthropic import Timeout
+
+        stream = await client.messages.create(
+            model=self._name,
+            max_tokens=self._limit,
+            messages=[{"role": "user", "content": prompt}],
+            stream=True,
+            timeout=Timeout(None, connect=10),  # `Model` keeps the deadline.
+        )
+        text, stop, is_whole = "", None, False
+        try:
+            async with stream:
+                if "event-stream" not in stream.response.headers.get("content-type", ""):
+                    return self._whole_reply(await stream.response.aread())
+                async for event in stream:
+                    if event.type == "content_block_delta" and event.delta.type == "text_delta":
+                        text += event.delta.text
+                    elif event.type == "message_delta":
+                        stop, is_whole = event.delta.stop_reason, True
+        except httpx2.TransportError as error:
+            raise ConnectionError from error
+        if not is_whole:
+            raise ConnectionError("the stream ended before the reply did")
+        return _Reply(text, stop)
+
+    def _whole_reply(self, body: bytes) -> _Reply:
+        """The reply of a server that does not stream. It may be a web page, or any JSON."""
+        try:
+            message = msgspec.json.decode(body, type=_Message)
+        except msgspec.DecodeError:
+            raise UserError(f"What {self._host} sent is not a reply of the Messages API. Check the base URL.") from None
+        return _Reply("".join(block.text for block in message.content if block.type == "text"), message.stop_reason)
+
+    def _extract_text(self, reply: _Reply) -> str:
+        text, stop = reply
         if stop in ("end_turn", "stop_sequence"):
             return text
         if stop in CUT_OFF and (whole := whole_blocks(text)):  # Small models write the code, and then ramble on.

@@ -3,12 +3,14 @@
 import re
 import urllib.parse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from probemark import __version__, api
+from probemark.analysis.graph import Symbol
 from probemark.phrases import line_list, plural
 from probemark.report.results import differences, message, result_json
+from probemark.source.source_file import Location
 
 MEANINGS = {
     "violated": "A witness does not hold.",
@@ -19,9 +21,17 @@ MEANINGS = {
     "added": "The target is new.",
     "removed": "The target is gone.",
 }
+ADVICE = {
+    "violated": "A witness is a call with the result that someone confirmed. Mend the code, or pin the new result.",
+    "signature": "Callers outside this change may still make that call. Keep accepting it, or update them all.",
+    "changed": "Both versions were run on the input in the message. If the new result is not meant, mend the edit.",
+    "unverified": "The edit may or may not change behavior. The message says what stood in the way, and what to do.",
+}
 QUIET = ("same", "added", "removed")
 MOST_ROWS = 200  # GitHub takes a summary of 1 MiB.
 LONGEST_LINE = 600
+
+Places = Mapping[Symbol, Location]  # Where to show the results that do not belong on their target's first line.
 
 
 def as_markdown(results: list[api.Result], baseline: str) -> str:
@@ -34,25 +44,30 @@ def as_markdown(results: list[api.Result], baseline: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_annotations(results: list[api.Result], fail_on: str) -> str:
+def as_annotations(results: list[api.Result], fail_on: str, places: Places) -> str:
     """The gravest first, since GitHub shows only ten of each level."""
     lines = []
     for result in _findings(results):
         level = _level(result, fail_on).replace("note", "notice")
-        fields = {
-            "file": result.file,
-            "line": str(_line_in_file(result)),
-            "title": f"{result.target}: {result.verdict}",
-        }
+        file, line = _place_of(result, places)
+        fields = {"file": file, "line": str(line), "title": f"{result.target}: {result.verdict}"}
         place = ",".join(f"{key}=" + _escaped(value, "%\r\n:,") for key, value in fields.items())
         lines.append(f"::{level} {place}::" + _escaped("\n".join(_stories(result)), "%\r\n") + "\n")
     return "".join(lines)
 
 
-def as_sarif(results: list[api.Result], fail_on: str) -> dict[str, Any]:
-    rules = [{"id": name, "shortDescription": {"text": text}} for name, text in MEANINGS.items() if name not in QUIET]
+def as_sarif(results: list[api.Result], fail_on: str, places: Places) -> dict[str, Any]:
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": MEANINGS[name]},
+            "fullDescription": {"text": f"{MEANINGS[name]} {advice}"},
+            "help": {"text": f"{advice} To see it on your machine, run `probemark check --base` with the base branch."},
+        }
+        for name, advice in ADVICE.items()
+    ]
     driver = {"name": "probemark", "version": __version__, "rules": rules}
-    found = [_sarif_result(result, fail_on) for result in _findings(results)]
+    found = [_sarif_result(result, fail_on, places) for result in _findings(results)]
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -60,25 +75,25 @@ def as_sarif(results: list[api.Result], fail_on: str) -> dict[str, Any]:
     }
 
 
-def _sarif_result(result: api.Result, fail_on: str) -> dict[str, Any]:
-    artifact = {"uri": urllib.parse.quote(result.file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+def _sarif_result(result: api.Result, fail_on: str, places: Places) -> dict[str, Any]:
+    file, line = _place_of(result, places)
+    artifact = {"uri": urllib.parse.quote(file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     # Brackets would make a link, and braces a placeholder.
     text = re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", "\n".join(_stories(result))))
     return {
         "ruleId": result.verdict,
         "level": _level(result, fail_on),
         "message": {"text": text},
-        "locations": [
-            {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": _line_in_file(result)}}}
-        ],
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}],
         "partialFingerprints": {"target/v1": f"{result.file}:{result.target}"},
         "properties": result_json(result),
     }
 
 
-def _line_in_file(result: api.Result) -> int:
+def _place_of(result: api.Result, places: Places) -> tuple[str, int]:
     """The line of a cell is no line of the notebook's JSON, so such a result is marked at the top."""
-    return result.line if result.evidence.target.location.cell is None else 1
+    place = places.get(result.symbol, result.evidence.target.location)
+    return place.file, place.line if place.cell is None else 1
 
 
 def _gravest_first(results: list[api.Result]) -> list[api.Result]:

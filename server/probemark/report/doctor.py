@@ -6,6 +6,7 @@ from typing import Any
 from probemark import api
 from probemark.phrases import plural
 from probemark.report.unverified_reasons import INSTALL_POSTGRES, obstacle_text
+from probemark.source.required_python import why_too_new
 
 Row = tuple[str, str, bool]  # A title, a text, and whether all is well.
 
@@ -15,6 +16,8 @@ FRAMEWORKS = {
     "asgi": "FastAPI or Starlette, started by ",
     "": "no web framework",
 }
+ENFORCING_LAYERS = ("seccomp", "macOS")
+ON_WINDOWS = "Windows also keeps such code from writing your files, though not from the network"
 SANDBOX_LEVELS = {
     "kernel": "enforced by the kernel",
     "audit": "Python's audit hooks only: code that goes around Python, through C, is not stopped",
@@ -27,6 +30,10 @@ def health_rows(found: api.Surroundings, modules: list[api.ModuleHealth]) -> lis
         ("interpreter", f"{python.executable} (Python {found.python_version}, from {python.origin})", True),
         ("sandbox", f"{SANDBOX_LEVELS[level]} ({', '.join(layers)})", level == "kernel"),
     ]
+    if "low integrity" in layers:
+        rows.append(("", ON_WINDOWS, True))
+    if warning := why_too_new(python.executable, found.python_version):
+        rows.append(("", warning, False))
     for module in modules:
         rows.append(("module", f"{module.placement.module}, from the import root {module.placement.import_root}", True))
         rows.append(("", obstacle_text(module.obstacle) if module.obstacle else "imports", not module.obstacle))
@@ -89,4 +96,5 @@ def _application_json(health: api.ApplicationHealth) -> dict[str, Any]:
 
 def _sandbox(found: api.Surroundings) -> tuple[str, list[str]]:
     """Its level, and all of its layers."""
-    return "kernel" if any("seccomp" in layer for layer in found.layers) else "audit", [*found.layers, "audit hooks"]
+    is_enforced = any(name in layer for layer in found.layers for name in ENFORCING_LAYERS)
+    return "kernel" if is_enforced else "audit", [*found.layers, "audit hooks"]

@@ -111,12 +111,12 @@ def own_code() -> str:
 
 
 def _stamps(top: Path) -> list[tuple[str, int, int]]:
-    """The path, size and `st_ctime_ns` of each module below a folder. No installer can set that time back."""
+    """The path, size and time of change of each module below a folder. No installer can set that time back."""
     found = []
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name != "__pycache__"]
         for path in (os.path.join(folder, name) for name in names if is_source(name)):
             with contextlib.suppress(OSError):
                 status = os.stat(path)
-                found.append((path, status.st_size, status.st_ctime_ns))
+                found.append((path, status.st_size, system.last_change_ns(status)))
     return sorted(found)

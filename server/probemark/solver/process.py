@@ -18,7 +18,7 @@ from probemark.solver.problem.job import SolverAnswer, SolverOptions, SolverQues
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 12.0  # For its start, and for a solver that overruns its own limit.
 MEGABYTES = 2048
-STACK = 256 << 20
+STACK = 255 << 20  # Windows allows less than 256 MB.
 DEPTH = 30_000
 START = "import sys; sys.path.insert(0, sys.argv[1]); from probemark.solver.process import serve; serve()"
 

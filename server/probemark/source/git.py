@@ -14,6 +14,7 @@ from probemark import system
 from probemark.errors import UserError
 
 LARGEST_BLOB = 8 << 20
+NOT_FETCHED = -1
 MERGE_BASE_SUFFIX = "..."
 STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
@@ -40,7 +41,7 @@ class Status:
 
 class TreeEntry(NamedTuple):
     blob: str
-    size: int
+    size: int  # `NOT_FETCHED` if a partial clone does not have the blob yet.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Tree:
 
     def add(self, name: bytes, mode: bytes, identifier: bytes, size: bytes) -> None:
         if mode in REGULAR_FILE_MODES:
-            self.files[os.fsdecode(name)] = TreeEntry(identifier.decode(), int(size) if size.isdigit() else 0)
+            self.files[os.fsdecode(name)] = TreeEntry(identifier.decode(), int(size) if size.isdigit() else NOT_FETCHED)
         elif mode in (LINK_MODE, SUBMODULE_MODE):
             (self.links if mode == LINK_MODE else self.submodules)[os.fsdecode(name)] = identifier.decode()
 
@@ -66,6 +67,7 @@ class Repository:
         self._commit = ""
         self._tree = Tree()
         self._blobs: dict[str, bytes] = {}
+        self._not_fetched: set[str] = set()
         self._submodules: dict[str, Repository] = {}
 
     def status(self, ref: str) -> Status:
@@ -93,26 +95,58 @@ class Repository:
         if commit == STAGED:
             return self.staged_tree()
         if commit != self._commit:
-            tree = Tree()
-            for entry in filter(None, self.git("ls-tree", "-r", "-z", "--long", commit).split(b"\0")):
-                details, _, name = entry.partition(b"\t")
-                mode, _, identifier, size = details.split()
-                tree.add(name, mode, identifier, size)
-            self._commit, self._tree, self._blobs = commit, tree, {}
+            self._commit, self._tree, self._blobs = commit, self._read_tree(commit), {}
         return self._tree
 
-    def staged_tree(self) -> Tree:
-        lines = (line.partition(b"\t") for line in self.git("ls-files", "-z", "--stage").split(b"\0") if line)
-        entries = [(name, *details.split()[:2]) for details, _, name in lines]
-        wanted = "\n".join(identifier.decode() for _, _, identifier in entries)
-        sizes, tree = self.git("cat-file", "--batch-check=%(objectsize)", feed=wanted).splitlines(), Tree()
-        for (name, mode, identifier), size in zip(entries, sizes, strict=True):
+    def _read_tree(self, commit: str) -> Tree:
+        if self._promising_remotes:  # Asking for the sizes would fetch every blob, one at a time.
+            listed = _entries(self.git("ls-tree", "-r", "-z", commit))
+            return self._with_sizes([(name, mode, blob) for name, (mode, _, blob) in listed], f"{commit}^{{tree}}")
+        tree = Tree()
+        for name, (mode, _, identifier, size) in _entries(self.git("ls-tree", "-r", "-z", "--long", commit)):
             tree.add(name, mode, identifier, size)
         return tree
+
+    def staged_tree(self) -> Tree:
+        listed = _entries(self.git("ls-files", "-z", "--stage"))
+        return self._with_sizes([(name, mode, blob) for name, (mode, blob, _) in listed], "HEAD^{tree}")
+
+    def _with_sizes(self, entries: list[tuple[bytes, bytes, bytes]], root_tree: str) -> Tree:
+        """The tree of these names, modes and ids. Only blobs below `root_tree` may be absent, and none is fetched."""
+        absent = self._absent_below(root_tree)
+        self._not_fetched |= absent
+        wanted = sorted({blob.decode() for _, mode, blob in entries if mode != SUBMODULE_MODE} - absent)
+        answers = self.git("cat-file", "--batch-check=%(objectsize)", feed="\n".join(wanted)).splitlines()
+        sizes, tree = dict(zip(wanted, answers, strict=True)), Tree()
+        for name, mode, identifier in entries:
+            tree.add(name, mode, identifier, sizes.get(identifier.decode(), b""))
+        return tree
+
+    def _absent_below(self, root_tree: str) -> set[str]:
+        if not self._promising_remotes:
+            return set()
+        lines = self.git("rev-list", "--objects", "--quiet", "--missing=print", root_tree, fine=(0, 128)).splitlines()
+        return {line[1:].decode() for line in lines if line.startswith(b"?")}
+
+    @functools.cached_property
+    def _promising_remotes(self) -> list[str]:
+        """The remotes from which a partial clone fetches what it lacks. Other clones have none."""
+        lines = self.git("config", "--bool", "--get-regexp", r"^remote\..*\.promisor$", fine=(0, 1)).splitlines()
+        names = (os.fsdecode(line).removesuffix(".promisor true") for line in lines if line.endswith(b" true"))
+        return [name.removeprefix("remote.") for name in names]
+
+    def _fetch(self, blobs: set[str]) -> None:
+        """Fetches blobs as git itself would, but in one go. If that fails, reading them says why."""
+        options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
+        words = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-auto-gc", *options, "--end-of-options")
+        self.git(*words, self._promising_remotes[0], feed="".join(f"{blob}\n" for blob in blobs), fine=(0, 1, 128))
+        self._not_fetched -= blobs
 
     def blobs(self, identifiers: Iterable[str]) -> Mapping[str, bytes]:
         """Contents as git stores them, by id: those of these blobs, and perhaps others."""
         missing = sorted(set(identifiers) - self._blobs.keys())
+        if absent := self._not_fetched.intersection(missing):
+            self._fetch(absent)
         output = self.git("cat-file", "--batch", feed="\n".join(missing)) if missing else b""
         start = 0
         for blob in missing:
@@ -204,3 +238,9 @@ class Repository:
             raise UserError(f"git's configuration in {self.root} has {odd}, which cannot be switched off. Rename it.")
         steps = ("clean=", "smudge=", "process=", "required=false")
         return [word for driver in sorted(drivers) for step in steps for word in ("-c", f"{driver}.{step}")]
+
+
+def _entries(listing: bytes) -> list[tuple[bytes, list[bytes]]]:
+    """The name and the other fields of each line that `ls-tree -z` or `ls-files -z --stage` printed."""
+    lines = (line.partition(b"\t") for line in listing.split(b"\0") if line)
+    return [(name, details.split()) for details, _, name in lines]

@@ -3,8 +3,10 @@
 import configparser
 import contextlib
 import functools
+import platform
 import re
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -13,13 +15,16 @@ from probemark.source.settings import text_encoding
 
 OLDEST_PYTHON = (3, 9)
 LOWER_BOUND = re.compile(r"(?:>=?|~=?|==|\^)\s*(\d{1,2})(?:\.(\d{1,3}))?")
+NEWEST_PYTHON = (3, 15)
 IN_SETUP_PY = re.compile(r"""\bpython_requires\s*=\s*["']([^"']+)["']""")
 
 
 def why_unsupported(executable: str, folder: Path, root: Path, version: str | None = None) -> str | None:
-    """What to tell the user, if the nearest `requires-python` at or above `folder` rules the interpreter out."""
+    """What to tell the user, if the nearest `requires-python` at or above `folder` rules the interpreter out,
+    or if it is newer than probemark.
+    """
     wanted, path = next(filter(None, map(_requirement, folders_up_to(folder, root))), ("", root))
-    version = wanted and (version or _version_of(executable))
+    version = version or _version_of(executable)
     if not version:
         return None
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -28,7 +33,15 @@ def why_unsupported(executable: str, folder: Path, root: Path, version: str | No
         if version not in SpecifierSet(wanted):
             cause = f"{executable} is Python {version}, but {path.relative_to(root)} has requires-python {wanted}."
             return f"{cause} Name a suitable interpreter with --python."
-    return None
+    return why_too_new(executable, version)
+
+
+def why_too_new(executable: str, version: str) -> str | None:
+    """What to tell the user of a Python that is newer than any that probemark was tested with."""
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) <= NEWEST_PYTHON:
+        return None
+    cause = f"{executable} is Python {version}, and probemark knows Python up to {'.'.join(map(str, NEWEST_PYTHON))}."
+    return f"{cause} Code with newer syntax may be unverified. Upgrade probemark, or use an older Python."
 
 
 def oldest_supported(folder: Path, root: Path) -> tuple[int, int]:
@@ -65,6 +78,8 @@ def _declared_in(name: str, text: str) -> object:
 
 @functools.cache
 def _version_of(executable: str) -> str | None:
+    if executable == sys.executable:
+        return platform.python_version()
     try:
         done = subprocess.run([executable, "-V"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from probemark import system
 from probemark.source.gaps import Gap, Unreadable
 from probemark.source.layout import Placement, place, read_disk, walk_files, walk_sources
 from probemark.source.memo import ByFile, cached_on_first_argument
@@ -244,7 +245,7 @@ def why_unreadable(path: str) -> str | None:
 
 def is_settled(status: os.stat_result) -> bool:
     """Whether a file's next change is sure to show in its time stamp."""
-    return time.time_ns() - status.st_ctime_ns >= SETTLED_NANOSECONDS
+    return time.time_ns() - system.last_change_ns(status) >= SETTLED_NANOSECONDS
 
 
 def read_cached(path: str) -> bytes | None:
@@ -255,4 +256,5 @@ def read_cached(path: str) -> bytes | None:
         return None
     if not is_settled(status) or status.st_size > LARGEST_REMEMBERED:
         return read_disk(Path(path))
-    return _contents.get(path, (status.st_ctime_ns, status.st_size, status.st_ino), lambda: read_disk(Path(path)))
+    stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+    return _contents.get(path, stamp, lambda: read_disk(Path(path)))

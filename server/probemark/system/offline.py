@@ -17,20 +17,12 @@ def output_offline(
     """What a program prints. None if it fails or takes too long, and where the kernel cannot keep it offline."""
     import subprocess  # Imported late: workers have no use for it.
 
-    if sys.platform != "linux" or not uses_linux():
+    if not uses_linux():
         return None
-    from .posix.processes import IN_OWN_TREE, end_tree
+    from .posix.processes import IN_OWN_TREE, end_tree  # type: ignore[attr-defined, unused-ignore]
 
-    words = [
-        sys.executable,
-        "-I",
-        "-S",
-        "-B",
-        "-c",
-        LAUNCHER,
-        os.path.join(os.path.dirname(__file__), "posix"),
-        *command,
-    ]
+    launcher = ["-I", "-S", "-B", "-c", LAUNCHER, os.path.join(os.path.dirname(__file__), "posix")]
+    words = [sys.executable, *launcher, *command]
     with subprocess.Popen(
         words,
         cwd=folder,

@@ -60,7 +60,7 @@ class Check:
         allowance = self._session.callers_allowance(self._files[0] if self._files else "*")
         unusable = set()
         for evidence in self._evidence(allowance):
-            if evidence.target.name == MODULE and evidence.obstacle:
+            if evidence.target.name == MODULE and evidence.obstacle and evidence.obstacle.is_new:
                 unusable.add(evidence.target.location.file)
             yield self.pipeline.conclude(evidence)
         unjudged = unjudged_files(self._session, self._runs_witnesses_of)

@@ -11,7 +11,7 @@ from probemark.cli.terminal.output import print_json, warn
 from probemark.cli.terminal.show import INDENT, STYLES, coverage_text, first_few, say, show_result, verdict_label
 from probemark.errors import UserError
 from probemark.phrases import clip, line_list, plural
-from probemark.report.ci import as_annotations, as_markdown, as_sarif
+from probemark.report.ci import Places, as_annotations, as_markdown, as_sarif
 from probemark.report.results import message, result_json, survey_message
 from probemark.source.source_file import SUFFIX
 
@@ -36,15 +36,17 @@ def save_scripts(found: Iterable[tuple[api.Result, Sequence[str]]]) -> None:
         warn(f"The scripts are in {folder}. Run one with the project's Python, from the root of either version.")
 
 
-def print_report(form: str, results: list[api.Result], baseline: str, fail_on: str, unread: list[str]) -> None:
+def print_report(
+    form: str, results: list[api.Result], baseline: str, fail_on: str, unread: list[str], places: Places
+) -> None:
     if form == "text":
         show_results(results, baseline, unread)
     elif form == "sarif":
-        print_json(as_sarif(results, fail_on))
+        print_json(as_sarif(results, fail_on, places))
     else:
-        text = as_markdown(results, baseline) if form == "markdown" else as_annotations(results, fail_on)
-        encoding = sys.stdout.encoding or "utf-8"
-        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        sys.stdout.write(
+            as_markdown(results, baseline) if form == "markdown" else as_annotations(results, fail_on, places)
+        )
 
 
 def append_summary(path: Path, results: list[api.Result], baseline: str) -> None:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import re
-import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -28,8 +26,6 @@ def say(*parts: str | tuple[str, str]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     text = Text.assemble(*((CONTROL.sub(lambda found: repr(found[0])[1:-1], words), style) for words, style in styled))
     Console(soft_wrap=True, highlight=False).print(text)

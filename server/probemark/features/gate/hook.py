@@ -39,12 +39,13 @@ class HookFiles:
 def install_hook(root: Path, fail_on: str) -> HookFiles:
     """Writes our pre-commit hook. A hook of the user's own is renamed, and ours runs it first."""
     path, kept = _hook_paths(root)
+    _refuse_shared_folder(root, path.parent)
     is_foreign = os.path.lexists(path) and not _is_ours(path)
     if is_foreign and (manager := _manager(path)):
         raise UserError(f"{path} belongs to {manager}, so it was left as it is. {MANAGERS[manager]}")
     if is_foreign and os.path.lexists(kept):
         raise UserError(f"{path} and {kept} are both hooks of your own. Merge them into the first, and try again.")
-    script = SCRIPT.format(mark=MARK, kept=KEPT, python=shlex.quote(sys.executable), fail_on=fail_on)
+    script = SCRIPT.format(mark=MARK, kept=KEPT, python=shlex.quote(Path(sys.executable).as_posix()), fail_on=fail_on)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{NAME}.partial")
@@ -80,6 +81,18 @@ def _hook_paths(root: Path) -> tuple[Path, Path]:
         raise UserError(f"{root} is not in a git repository, so it has no hooks. Run `git init` first.")
     folder = root / os.fsdecode(Repository(root).git("rev-parse", "--git-path", "hooks").removesuffix(b"\n"))
     return folder / NAME, folder / KEPT
+
+
+def _refuse_shared_folder(root: Path, folder: Path) -> None:
+    """A relative `core.hooksPath` names a folder in each repository. An absolute one may serve them all."""
+    found = Repository(root).git("config", "--show-scope", "--type=path", "--get", "core.hooksPath", fine=(0, 1))
+    scope, _, value = os.fsdecode(found).rstrip("\n").partition("\t")
+    if scope in ("global", "system") and os.path.isabs(value):
+        raise UserError(
+            f"git's {scope} configuration sets core.hooksPath to {folder}, so a hook there would run in every "
+            "repository. Nothing was written. Give this one its own folder with `git config core.hooksPath .git/hooks` "
+            "and try again, or add `probemark check --staged --fail-on witness` to the shared hook yourself."
+        )
 
 
 def _manager(path: Path) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
+from probemark.extras import require_extra
 from probemark.solver.problem.hints import NoEncoding
 from probemark.solver.problem.job import SolverOptions
 
@@ -19,6 +20,7 @@ def with_proofs(session: api.Session, results: Iterable[api.Result], options: So
 
 def require_provable(session: api.Session, symbol: Symbol) -> None:
     """Refuses a target that the solver cannot even read."""
+    require_extra("proofs", "A proof")
     try:
         api.SolverTask(session, symbol)
     except NoEncoding as construct:

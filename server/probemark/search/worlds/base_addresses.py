@@ -5,7 +5,7 @@ import re
 from probemark.inputs.recipes.recipe import walk
 from probemark.search.sides.trial import Trial
 
-ADDRESS = re.compile(r"https?://[^?#]+")
+ADDRESS = re.compile(r"https?://[^?#]+", re.IGNORECASE)
 
 
 class BaseAddresses:
@@ -18,5 +18,6 @@ class BaseAddresses:
         texts = (node.value for _, node in walk(trial.case) if node.kind == "literal" and type(node.value) is str)
         given = {text: found[0] for text in texts if (found := ADDRESS.match(text))} if sent else {}
         bases = (f"{re.escape(base.rstrip('/'))}/[^?]" for text, base in given.items() if text == base)
-        self._is_extended = self._is_extended or any(re.match(base, url) for base in bases for url in sent)
+        self._is_extended |= any(re.match(base, url, re.IGNORECASE) for base in bases for url in sent)
+        self._is_extended |= bool(given) and any("?/" in url for url in sent)  # The path went into the query.
         return self._is_extended and bool(given) and all(text != base for text, base in given.items())

@@ -14,7 +14,7 @@ from probemark.source.checkout.filters import Filters
 from probemark.source.checkout.limits import past_limits
 from probemark.source.checkout.overlooked import IndexFlags
 from probemark.source.gaps import Gap
-from probemark.source.git import LARGEST_BLOB, Repository, Status, Tree, TreeEntry
+from probemark.source.git import LARGEST_BLOB, NOT_FETCHED, Repository, Status, Tree, TreeEntry
 from probemark.source.layout import NEVER_SOURCE
 from probemark.source.source_file import is_named_as_code, is_script, is_source_on_disk, may_be_script
 from probemark.source.version import read_cached, why_unreadable
@@ -75,6 +75,8 @@ class Checkout:
         sizes = self._data_sizes(tree, {file: disk[file] for file in files - code})
         unedited = {file for file, entry in elsewhere.items() if tree.files.get(file) == entry}
         sizes |= {file: entry.size for file, entry in elsewhere.items() if file not in code}
+        # Data that is neither edited, checked out nor fetched is not worth a download.
+        sizes |= {file: LARGEST_BLOB + 1 for file in unedited - code if sizes[file] == NOT_FETCHED}
         left = past_limits(sizes, sizes.keys() - tree.files.keys(), unedited)
         taken = (code | sizes.keys()) - left.keys()
         found.contents[1] = {file: read_cached(self._path(file)) for file in taken - elsewhere.keys()}

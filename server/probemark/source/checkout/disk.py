@@ -5,7 +5,7 @@ import os
 import stat
 from typing import Literal, NamedTuple
 
-from probemark.source.git import TreeEntry
+from probemark.source.git import NOT_FETCHED, TreeEntry
 from probemark.source.memo import ByFile
 from probemark.source.version import is_settled
 
@@ -42,9 +42,9 @@ def holds_blob(path: str, entry: TreeEntry) -> bool:
 
     try:
         status = os.lstat(path)
-        if not stat.S_ISREG(status.st_mode) or status.st_size != entry.size:
+        if not stat.S_ISREG(status.st_mode) or entry.size not in (status.st_size, NOT_FETCHED):
             return False
-        stamp = (status.st_ctime_ns, status.st_size, status.st_ino)
+        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
         return entry.blob == (_blob_ids.get(path, stamp, blob_id) if is_settled(status) else blob_id())
     except OSError:
         return False

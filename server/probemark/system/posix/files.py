@@ -23,6 +23,16 @@ def is_absolute(text: str) -> bool:
     return text.startswith("/") and "\0" not in text
 
 
+def last_change_ns(status: os.stat_result) -> int:
+    """When a file was last written or replaced. No program can set this time back."""
+    return status.st_ctime_ns
+
+
+def mode_of(status: os.stat_result) -> int | None:
+    """A file's permissions, or None where the system keeps none."""
+    return status.st_mode
+
+
 def path_of_descriptor(descriptor: int) -> str:
     """The path of an open file or folder. Raises OSError where the system does not tell."""
     return _readlink(f"/proc/self/fd/{descriptor}")

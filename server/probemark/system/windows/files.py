@@ -25,6 +25,16 @@ def is_absolute(text: str) -> bool:
     return bool(drive) and (rest[:1] in ("\\", "/") or len(drive) > len("C:")) and "\0" not in text
 
 
+def last_change_ns(status: os.stat_result) -> int:
+    """When a file was last written or replaced. Here `st_ctime` is when it was made."""
+    return max(status.st_ctime_ns, status.st_mtime_ns)
+
+
+def mode_of(status: os.stat_result) -> int | None:
+    """A file's permissions, or None where the system keeps none."""
+    return None
+
+
 def path_of_descriptor(descriptor: int) -> str:
     raise OSError("Windows's Python does not tell")
 

@@ -85,6 +85,10 @@ class Result:
         return self.evidence.obstacle is not None and self.evidence.obstacle.is_new
 
     @property
+    def has_unchecked_witness(self) -> bool:
+        return any(check.holds is None for check in self.evidence.witnesses)
+
+    @property
     def addresses(self) -> tuple[str | None, str | None]:
         """The old and the new one. Those of a translation would say nothing about the user's code."""
         runs = self.evidence.runs
@@ -118,11 +122,13 @@ class Result:
 
 
 def exit_code(results: Iterable[Result], fail_on: str = "any") -> int:
-    """The gravest code among results that `fail_on` does not forgive. A broken file is never forgiven."""
+    """The gravest code among results that `fail_on` does not forgive. It never forgives a broken file, nor a
+    witness that could not be run, since that may be violated.
+    """
     codes = set()
     for item in results:
         if EXIT_CODES[item.verdict] not in FORGIVEN[fail_on]:
             codes.add(EXIT_CODES[item.verdict])
-        elif item.is_broken:
+        elif item.is_broken or item.has_unchecked_witness:
             codes.add(EXIT_CODES["unverified"])
     return next((code for code in GRAVEST_FIRST if code in codes), 0)

@@ -5,6 +5,7 @@ from collections import Counter
 
 from probemark.analysis.edits import NEW
 from probemark.errors import UserError
+from probemark.extras import require_extra
 from probemark.session.session import Session
 from probemark.solver.problem.hints import NoEncoding, mutable_kinds
 from probemark.solver.problem.job import SolverAnswer, SolverOptions
@@ -17,6 +18,7 @@ from probemark.verdict.solving.task import SolverTask
 
 def attempt_proof(session: Session, searched: Result, options: SolverOptions) -> ProofAttempt:
     """`searched` is the result of the target's search, which found no difference."""
+    require_extra("proofs", "A proof")
     symbol = searched.symbol
     options = dataclasses.replace(options, deepening=session.budget(symbol.file).size)
 

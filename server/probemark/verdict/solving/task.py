@@ -7,6 +7,7 @@ from probemark.analysis.directives import directives_for
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.equivalence.meaning import meaning_of
 from probemark.analysis.graph import Symbol
+from probemark.extras import has_extra
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import as_input
 from probemark.protocol.sites import Site
@@ -23,6 +24,8 @@ from probemark.verdict.runs.obligations import line_of
 class SolverTask:
     def __init__(self, session: Session, symbol: Symbol) -> None:
         """`symbol` is in the new version. Raises `NoEncoding` if the solver need not even be started."""
+        if not has_extra("proofs"):
+            raise NoEncoding("anything, since Z3 is not installed")
         self.session, self.symbol, edits = session, symbol, session.edits
         self._symbols = {OLD: edits.counterpart(NEW, symbol), NEW: symbol} if len(session.names) > 1 else {NEW: symbol}
         self.assumptions = list(session.options.assume)

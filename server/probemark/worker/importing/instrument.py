@@ -131,6 +131,8 @@ def _insert_counter(site: Site, parent: Any, number: int) -> None:
         node.body.insert(0, _counter_statement(HIT, number, node.body[0]))
     elif site.kind == "arm":
         counter = STEP if isinstance(parent, (*COMPREHENSIONS, ast.comprehension, ast.Lambda)) else HIT
+        if isinstance(node, ast.Starred):  # `[*row for row in rows]`
+            parent, node = node, node.value
         _replace(parent, node, ast.BoolOp(ast.Or(), [_counter_call(counter, number, node), node], **_location(node)))
     elif isinstance(node, ast.Subscript):
         node.value, node.slice = _recorded_operands(number, [node.value, node.slice])

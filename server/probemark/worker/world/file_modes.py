@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ... import system
 from ...protocol.effects import Effect
 
 UMASK = 0o022
@@ -33,9 +34,11 @@ class FileModes:
         for path in paths:
             with contextlib.suppress(OSError):
                 status = _stat(path)
-                mode = stat.S_IMODE(self._given.get(status.st_ino, status.st_mode))
-                if mode != (0o777 if stat.S_ISDIR(status.st_mode) else 0o666) & ~UMASK:
-                    found.append(Effect("file-mode", os.path.relpath(path, folder), f"0o{mode:o}"))
+                mode = self._given.get(status.st_ino, system.mode_of(status))
+                usual = (0o777 if stat.S_ISDIR(status.st_mode) else 0o666) & ~UMASK
+                if mode is not None and stat.S_IMODE(mode) != usual:
+                    name = os.path.relpath(path, folder).replace(os.sep, "/")
+                    found.append(Effect("file-mode", name, f"0o{stat.S_IMODE(mode):o}"))
         return found
 
     def _on_chmod(self, _: str, arguments: tuple[Any, ...]) -> None:

@@ -12,6 +12,7 @@ from probemark.cli.terminal.output import print_json, progress, warn
 from probemark.cli.terminal.reports import append_summary, print_report, print_result, save_scripts, show_survey
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
+from probemark.features.gate.places import edited_places
 from probemark.features.gate.shards import share_of
 from probemark.ledger.accepted import accepted_sources
 from probemark.report.coverage_data import write_coverage
@@ -58,8 +59,13 @@ def check(arguments: Namespace) -> int:
             for file in session.edits.data.unclaimed()
             if file not in judged and _is_under(session.new.root / file, paths)
         ]
-        print_report(arguments.format, results, baseline, arguments.fail_on, unread)
+        places = edited_places(session, results) if arguments.format in ("sarif", "github") else {}
+        print_report(arguments.format, results, baseline, arguments.fail_on, unread, places)
         save_scripts(zip(results, scripts, strict=True))
+    unchecked = [f"{result.file}:{result.target}" for result in results if result.has_unchecked_witness]
+    if unchecked and arguments.fail_on != "any":
+        way_out = "Run `probemark doctor` to see which interpreter is used."
+        warn(f"A witness of {unchecked[0]} could not be run, so it may be violated, and this check fails. {way_out}")
     return api.exit_code(results, arguments.fail_on)
 
 
