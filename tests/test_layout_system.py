@@ -61,7 +61,7 @@ def test_only_the_system_folder_depends_on_the_operating_system():
         "sys.platform == 'linux'",
         "Popen(command, start_new_session=True)",
         "open(f'/proc/{pid}/cwd')",
-        "from ..system.linux import contain",
+        "from ..system.posix.linux import contain",
     ],
 )
 def test_each_way_to_depend_on_it_is_noticed(source):

@@ -3,7 +3,6 @@
 import configparser
 import contextlib
 import functools
-import platform
 import re
 import subprocess
 import sys
@@ -79,7 +78,7 @@ def _declared_in(name: str, text: str) -> object:
 @functools.cache
 def _version_of(executable: str) -> str | None:
     if executable == sys.executable:
-        return platform.python_version()
+        return ".".join(map(str, sys.version_info[:3]))
     try:
         done = subprocess.run([executable, "-V"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):
