@@ -108,7 +108,14 @@ def test_settings_as_windows_saves_them(repo, encoding):
 
 
 # What these say never gets to an editor.
-ONLY_FOR_TERMINALS = ("cli/", "features/gate/", "features/registry/", "features/prove/", "features/capture/spool")
+ONLY_FOR_TERMINALS = (
+    "cli/",
+    "features/gate/",
+    "features/registry/",
+    "features/prove/",
+    "features/capture/spool",
+    "report/ci.py",
+)
 FOR_A_TERMINAL = re.compile(r"[ (]--[a-z]|`probemark [a-z]")
 
 

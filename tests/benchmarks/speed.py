@@ -1,9 +1,10 @@
 """The figures of docs/speed.md. Each is a ratio or a count from one run; the exit code says whether all goals held.
 
-usage: speed.py saves|start|scale|imports|callers|cache|busy|rest
+usage: speed.py saves|start|scale|imports|callers|cache|busy|rest|portable
 """
 
 import compileall
+import itertools
 import json
 import os
 import shutil
@@ -51,8 +52,8 @@ DJANGO = {
 }
 
 
-def postage(edited=None, head=""):
-    return head + "\n".join(POSTAGE.format(n=n, base=5 if n == edited else 4) for n in range(20))
+def postage(edited=None, head="", count=20):
+    return head + "\n".join(POSTAGE.format(n=n, base=5 if n == edited else 4) for n in range(count))
 
 
 def bisim_seconds(folder, n):
@@ -145,6 +146,34 @@ def imports():
                 times = [editor.time_edit("app/models.py", text)[0] for text in texts]
                 share = ratio(times, cost)
                 yield verdict(f"{name}, {what}: save {ms(times)}, import {ms(cost)}: {share:.2f} of it", share < 0.5)
+
+
+def portable():
+    """The path of macOS and Windows, which cannot fork, beside Linux's. The two editors take turns."""
+    model = "from django.db import models\nclass Parcel(models.Model):\n    weight = models.IntegerField()\n"
+    without_fork = ["env", "PROBEMARK_PORTABLE=1", *PROBEMARK]
+    for name, files, head in (
+        ("a plain module", {"app/__init__.py": ""}, ""),
+        ("pandas", {"app/__init__.py": "from . import models\nimport pandas\n"}, ""),
+        ("Django and pandas", DJANGO, model),
+    ):
+        files = {**files, "app/models.py": postage(head=head, count=5)}
+        with (
+            project(files) as one,
+            project(files) as other,
+            Editor(one) as forking,
+            Editor(other, without_fork) as spawning,
+        ):
+            for editor in (forking, spawning):
+                editor.open("app/models.py")
+            for what, extra in (("a body", ""), ("the top level too", "_UNUSED_{} = 1\n")):
+                times = {forking: [], spawning: []}
+                for n, editor in itertools.product(range(5), times):
+                    text = postage(n, head + extra.format(n), count=5)
+                    times[editor].append(editor.time_edit("app/models.py", text)[0])
+                cost = ratio(times[spawning], times[forking])
+                line = f"{name}, {what}: fork {ms(times[forking])}, portable {ms(times[spawning])}"
+                yield verdict(f"{line}: {cost:.2f} times (goal 3)", cost <= 3)
 
 
 def callers():
@@ -264,7 +293,7 @@ def _megabytes(editor, kind):
 
 
 if __name__ == "__main__":
-    known = {part.__name__: part for part in (saves, start, scale, imports, callers, cache, busy, rest)}
+    known = {part.__name__: part for part in (saves, start, scale, imports, callers, cache, busy, rest, portable)}
     if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
     compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.

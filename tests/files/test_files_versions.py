@@ -138,6 +138,25 @@ def test_a_warm_import_notices_a_file_that_comes_or_goes(repo, file, code):
             assert shown(load(pool, repo, Symbol("mod.py", "f"), workspace), "f()") == expected
 
 
+@pytest.mark.parametrize("processes", ["fork", "spawn"])
+def test_an_edit_of_the_top_level_does_not_import_again_what_comes_before(repo, processes):
+    repo.commit(
+        {"mod.py": "import json\ndef f(): return 0", "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"}
+    )
+    starts = set()
+    with api.Pool(follows_saves=True) as pool:
+        workspace = api.Workspace(repo.root, pool)
+        for value in (1, 22, 333):
+            repo.write({"mod.py": f"import json\nN = {value}\ndef f(): return N"})
+            session = workspace.against_git(api.Options(python=repo.python))
+            (module,) = pool.load(
+                [session.import_job(session.names[-1], "mod.py", file_being_edited="mod.py")], session.cancel
+            )
+            assert module.files[str(repo.root / "mod.py")] == session.new.digest(str(repo.root / "mod.py"))
+            starts.add(module.ancestors[-1])
+    assert [start.is_paused for start in starts] == [True]
+
+
 COUNTS = """
     import pathlib
     def count(): return len(list((pathlib.Path(__file__).parent / "rules").glob("*.json")))

@@ -15,7 +15,7 @@ COMMANDS = (
 )
 FEE = "def fee(amount: int) -> int:\n    return amount * 2\n"
 TRIPLED = FEE.replace("2", "3")
-RARE = "def rare(n: int) -> int:\n    if n == 987654:\n        return 0\n    return 1\n"
+RARE = "def rare(n: int) -> int:\n    if n * n - 5 * n == 975455485446:\n        return 0\n    return 1\n"
 NAME = {"line": 0, "character": 5}
 LINE = {"start": NAME, "end": NAME}
 

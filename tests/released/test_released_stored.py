@@ -75,10 +75,17 @@ def test_a_kept_input_is_tried_and_an_excluded_one_is_not(repo):
     assert [item["call"] for item in listed["invalid"]] == ["gate(True)"]
     results = repo.check(budget=2)
     assert "kept lantern" in shown(results["unlock"])
-    assert "gate(True)" not in shown(results["gate"])
+    assert "True)" not in shown(results["gate"])
     shutil.rmtree(repo.root / ".probemark/witnesses")
     repo.write({"doors.py": "def gate(wide: bool) -> int:\n    return 2 * wide"})
-    assert "gate(True)" in shown(repo.check(budget=UNTIL_FOUND)["gate"])
+    assert "gate(wide=True)" in shown(repo.check(budget=UNTIL_FOUND)["gate"])
+
+
+def test_a_witness_that_names_no_argument_still_answers_its_difference(repo):
+    repo.edit({"doors.py": "def gate(wide: bool) -> int:\n    return «1→2» * wide"})
+    repo.judge("witness", "add", "doors.py:gate", "--call", "gate(True)", "--run")
+    differences = repo.check(budget=UNTIL_FOUND)["gate"]["differences"]
+    assert differences and all(item["witnessed"] for item in differences)
 
 
 def test_a_ledger_of_bisim_is_read(repo):

@@ -109,7 +109,7 @@ def test_explain_blames_the_arguments_that_matter_and_traces_across_calls(repo):
     missing = repo.judge("explain", "mod.py:4", "--raises", "ZeroDivisionError", budget=0.05)
     assert (missing.code, missing.json["causes"]) == (3, [])
     assert "No input was found" in missing.json["message"]
-    assert "can raise KeyError" in missing.json["message"]
+    assert "only seen to raise KeyError" in missing.json["message"]
 
 
 def test_an_argument_whose_default_avoids_the_failure_is_to_blame(repo):

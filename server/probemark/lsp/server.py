@@ -21,6 +21,7 @@ from probemark.lsp.views.calls import target_json
 from probemark.lsp.views.hints import hints_in
 from probemark.lsp.views.hover import hover_at
 from probemark.lsp.views.lenses import lenses_of
+from probemark.source.syntax import parse_in_one_thread_at_a_time
 
 TARGET_AT = "probemark/targetAt"
 
@@ -43,6 +44,7 @@ def serve() -> int:
     _route_requests(server, window, feature_set)
     for name in feature_set.handlers:
         _route_command(window.client, feature_set, name)
+    parse_in_one_thread_at_a_time()
     gc.freeze()  # Or a full collection walks the protocol's thousands of classes in the middle of a save.
     try:
         server.start_io(stdin, stdout)

@@ -45,7 +45,7 @@ class ImportJob:
     @functools.cached_property
     def pause_key(self) -> Any:
         """The key of the import that is paused at the top of the edited file, or None if it is not to be paused."""
-        is_worth_it = self.launch.forks and (self.file_being_edited == self.file or self.package is not None)
+        is_worth_it = self.file_being_edited == self.file or self.package is not None or not self.launch.forks
         outline = self.version.outline(self.file_being_edited) if self.file_being_edited and is_worth_it else None
         return outline and (
             self._key(self.file_being_edited),

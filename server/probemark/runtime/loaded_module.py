@@ -22,6 +22,7 @@ from probemark.runtime.looks import seen_in, with_folders
 from probemark.runtime.numbering import Numbering
 from probemark.runtime.numbering import Placed as Placed
 from probemark.runtime.process import Process, WorkerLost
+from probemark.runtime.spawning import COPIES_AFTER_A_PAUSE
 from probemark.source.outline import Outline
 from probemark.source.source_file import Location
 from probemark.source.version import Version
@@ -29,6 +30,7 @@ from probemark.source.version import Version
 DESCRIBE_SECONDS = 10.0
 ALTER_SECONDS = 30.0
 COPIES_FOR_A_SAVE = 3  # One searches and two confirm. The edited version needs one more, which describes it.
+SLOW_IMPORT_SECONDS = 0.06  # Copies cost memory, so a quicker rest of an import is left to those of the paused one.
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class LoadedModule:
         self.key = key
         self.failure: ImportFailure | None = None
         self.is_paused = False
+        self.import_seconds = 0.0  # Of the part that its ancestors had not done.
         self.import_hits: list[int] = []
         self.files: dict[str, str | None] = {}  # Path and digest of all that the import read.
         self.reads = FileReads()
@@ -110,7 +113,9 @@ class LoadedModule:
         self._preload()
         if self.outline and self._spare is None:
             self._spare = self.fork()
-        if not self.ancestors:
+        if self.is_paused:  # One more finishes the import.
+            self.process.stock(COPIES_AFTER_A_PAUSE + 1)
+        elif not self.ancestors or (self.outline and self.import_seconds > SLOW_IMPORT_SECONDS):
             self.process.stock(COPIES_FOR_A_SAVE + bool(self.outline))
 
     def may_become_patch_base(self, file: str) -> bool:
@@ -118,6 +123,10 @@ class LoadedModule:
         path = self.version.path_of(file)
         is_as_parsed = self.files.get(path) == self.version.digest(path) and path not in self.reads.data_files
         return self.patchable is not None and is_as_parsed and not self.failure and bool(self.version.outline(file))
+
+    def overlook_size_of(self, path: str) -> None:
+        """For the file at which it is paused. Finding that file looked at it, and its forks read it anew."""
+        self._looks.pop(FILE + path, None)
 
     def become_patch_base(self, file: str) -> None:
         """Makes `holds` overlook this file. In return, each fork must be patched before it is used."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Generator, Iterator
 
 from probemark.cancel import Cancel
@@ -172,14 +173,16 @@ class Pool:
             renamed = {item.name: str(item.folder) for item in reversed(job.renamed_packages)}
             search_path = list(map(str, job.search_path))
             project = ProjectPaths(str(version.root), search_path, str(folder) if folder else None, renamed)
-        pause_at = version.path_of(job.file_being_edited) if job.pause_key and job.file_being_edited else None
+        may_pause = job.pause_key and (job.launch.forks or self._follows_saves)  # Else a pause costs a second start.
+        pause_at = version.path_of(job.file_being_edited) if may_pause and job.file_being_edited else None
         counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)
         request = LoadRequest(
             module.overlay, counted_on_import, patch_path, job.module, path, pause_at, project, job.copy, job.only_for
         )
         yield from self._run_import(module, request, job)
-        if module.is_paused:
+        if module.is_paused and pause_at:
+            module.overlook_size_of(pause_at)
             self._cache.rename(module, job.pause_key)
         return module
 
@@ -195,9 +198,11 @@ class Pool:
     def _run_import(self, module: LoadedModule, request: ImportRequest, job: ImportJob) -> Iterator[None]:
         with self._dropping_on_error(module):
             module.process.wait_until_ready(module.cancel)
+            started = time.monotonic()
             module.process.alter(request)
             yield
             module.finish_import(job.seconds)
+            module.import_seconds = time.monotonic() - started
 
     def _patched(self, base: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule | None:
         """A fork of a patch base with the job's function bodies, or None if the edit needs an import."""

@@ -5,6 +5,8 @@ import codecs
 import contextlib
 import io
 import operator
+import sys
+import threading
 import tokenize
 import warnings
 from collections.abc import Callable
@@ -93,6 +95,18 @@ def parse_text(text: str, python: str | None = None) -> ast.Module:
         if tree := parse_newer(text, python):
             return tree
         raise
+
+
+def parse_in_one_thread_at_a_time() -> None:
+    """Early releases of Python 3.11 and 3.12 raise SystemError in `ast.parse` if another thread parses meanwhile."""
+    lock, parse_freely = threading.RLock(), ast.parse
+
+    def parse_alone(*arguments: Any, **keywords: Any) -> Any:
+        with lock:
+            return parse_freely(*arguments, **keywords)
+
+    if sys.version_info < (3, 12, 2):
+        vars(ast)["parse"] = parse_alone
 
 
 def decode(source: bytes) -> str:

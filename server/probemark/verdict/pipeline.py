@@ -5,6 +5,8 @@ import dataclasses
 from probemark import tuning
 from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
+from probemark.inputs.recipes.written import by_position
+from probemark.ledger.index import LedgerEntry
 from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.solver.problem.job import SolverOptions
@@ -178,12 +180,19 @@ class Pipeline:
             (entry.record.setup, entry.record.call) for entry in self._session.ledger.entries(symbol, "invalid")
         )
         checks = tuple(self.witnesses.run(symbol))
-        differing = {(found.input.setup, found.input.call) for found in decide(evidence).differences}
-        holding = {(check.entry.record.setup, check.entry.record.call): check.entry for check in checks if check.holds}
-        answered = frozenset(
-            key for key in differing & holding.keys() if self.witnesses.fails_in_baseline(holding[key])
-        )
+        answered = self._answered(evidence, [check.entry for check in checks if check.holds])
         return decide(dataclasses.replace(evidence, witnesses=checks, answered_inputs=answered, invalid_inputs=invalid))
+
+    def _answered(self, evidence: Evidence, holding: list[LedgerEntry]) -> frozenset[tuple[str, str]]:
+        """The inputs of those differences whose new result one of these witnesses pins, however it spells the call."""
+        unit = self._session.graph.definition(evidence.target.symbol) if holding else None
+        arguments = unit.node.args if unit and unit.kind == "function" else None
+        names = [item.arg for item in (*arguments.posonlyargs, *arguments.args)] if arguments else []
+        names = [name for name in names if name not in ("self", "cls")]
+        pinned = {(entry.record.setup, by_position(entry.record.call, names)): entry for entry in holding}
+        given = (found.input for found in decide(evidence).differences if pinned)
+        entries = {(item.setup, item.call): pinned.get((item.setup, by_position(item.call, names))) for item in given}
+        return frozenset(key for key, entry in entries.items() if entry and self.witnesses.fails_in_baseline(entry))
 
     def is_edited_with_all_callers(self, symbol: Symbol) -> bool:
         """Whether this is an edited private helper, all of whose callers were edited too."""

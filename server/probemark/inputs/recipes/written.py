@@ -103,6 +103,19 @@ def is_among(given: Input, reported: Iterable[tuple[str, str]]) -> bool:
     return False
 
 
+def by_position(call: str, parameters: list[str]) -> str:
+    """A call in one spelling for all: the arguments that could do without their names lose them."""
+    try:
+        node = ast.parse(call, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError):
+        return call
+    if not isinstance(node, ast.Call) or any(isinstance(item, ast.Starred) for item in node.args):
+        return call
+    while node.keywords and [node.keywords[0].arg] == parameters[len(node.args) : len(node.args) + 1]:
+        node.args.append(node.keywords.pop(0).value)
+    return ast.unparse(node)
+
+
 def renamed(code: str, old: str, new: str) -> str:
     """The code with one target's dotted name replaced by another's. Strings and comments stay as they are."""
     old_parts, new_parts = old.split("."), new.split(".")
