@@ -2,6 +2,7 @@
 import { createVSIX } from "@vscode/vsce";
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import process from "node:process";
 
 function licencesOfBundledPackages() {
   const inputs = Object.keys(JSON.parse(readFileSync("out/bundle.json", "utf8")).inputs);

@@ -168,6 +168,7 @@ export function describeNewcomer(): void {
       write(file, `${readFileSync(file, "utf8")}\nLIMIT = 1\n`);
       await appears(ui.status("not checking"));
       await appears(ui.view("Changes").getByText("Nothing is being checked. git knows no commit"));
+      await ui.goTo(1, 1);
       await appears(ui.lens("probemark is not checking anything"));
       await appears(ui.row("Witnesses", "fee(50)"));
       await ui.photographInBothThemes("blocked");
