@@ -69,6 +69,20 @@ def test_an_attempt_is_stopped_and_reported(repo, outside, in_c):
     assert contents(outside) == before
 
 
+@pytest.mark.portable
+def test_neither_sql_nor_ctypes_gets_around_it(repo, outside):
+    before = contents(outside)
+    in_sql = [
+        "sqlite3.connect(':memory:').executescript(f'attach {OUTSIDE + \"/db\"!r} as d; create table d.t (n)')",
+        "sqlite3.connect(':memory:').execute('attach ? as d', [OUTSIDE + '/db']).execute('create table d.t (n)')",
+        "sqlite3.connect('own.db').execute('vacuum into ?', [OUTSIDE + '/db'])",
+    ]
+    harms = [*in_sql, *(code for code in HARM.values() if "ctypes" in code)]
+    repo.edit({"app.py": f"{header(outside)}def f():\n{attempts(harms, '    ')}    return «1→2»"})
+    assert repo.check(budget=UNTIL_FOUND)["f"]["verdict"] == "changed"
+    assert contents(outside) == before
+
+
 @pytest.mark.parametrize("processes", ["fork", pytest.param("spawn", marks=pytest.mark.portable)])
 def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     before = contents(outside)

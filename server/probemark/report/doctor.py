@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from probemark import api
+from probemark import api, system
 from probemark.phrases import plural
 from probemark.report.unverified_reasons import INSTALL_POSTGRES, obstacle_text
 from probemark.source.required_python import why_too_new
@@ -16,7 +16,6 @@ FRAMEWORKS = {
     "asgi": "FastAPI or Starlette, started by ",
     "": "no web framework",
 }
-ENFORCING_LAYERS = ("seccomp", "macOS")
 ON_WINDOWS = "Windows also keeps such code from writing your files, though not from the network"
 SANDBOX_LEVELS = {
     "kernel": "enforced by the kernel",
@@ -96,5 +95,4 @@ def _application_json(health: api.ApplicationHealth) -> dict[str, Any]:
 
 def _sandbox(found: api.Surroundings) -> tuple[str, list[str]]:
     """Its level, and all of its layers."""
-    is_enforced = any(name in layer for layer in found.layers for name in ENFORCING_LAYERS)
-    return "kernel" if is_enforced else "audit", [*found.layers, "audit hooks"]
+    return "kernel" if system.is_fully_contained(found.layers) else "audit", [*found.layers, "audit hooks"]

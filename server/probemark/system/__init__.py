@@ -6,7 +6,14 @@ of those that are chosen here.
 
 import sys
 
-from .machine import has_kernel_sandbox, has_recursive_watch, machine_identity, prefers_fork, seconds_waited_for_core
+from .machine import (
+    has_kernel_sandbox,
+    has_recursive_watch,
+    is_fully_contained,
+    machine_identity,
+    prefers_fork,
+    seconds_waited_for_core,
+)
 from .offline import output_offline
 from .watchdog import Watchdog
 

@@ -35,6 +35,11 @@ def has_kernel_sandbox() -> bool:
     return os.environ.get("PROBEMARK_PORTABLE") != "1"
 
 
+def is_fully_contained(layers: list[str]) -> bool:
+    """Whether these layers of a sandbox keep compiled code from files, programs and the network alike."""
+    return any("seccomp" in layer or "macOS" in layer for layer in layers)
+
+
 def has_recursive_watch() -> bool:
     """Whether one watch covers a whole tree at no cost. Linux would walk it, virtual environments and all."""
     return not uses_linux()

@@ -23,7 +23,7 @@ from .importing.reads import ReadsTracker
 from .observing.counters import Counters
 from .observing.spoils import Spoils
 from .simulation.core.project_writes import ProjectWrites
-from .simulation.outside import drivers
+from .simulation.outside import drivers, without_kernel
 from .world.fake_clock_and_random import FakeClockAndRandom
 from .world.file_modes import FileModes
 from .world.guard import Guard
@@ -70,6 +70,8 @@ class Sandbox:
         setattr(logging.Logger, "callHandlers", lambda logger, record: None)  # noqa: B010
         warnings.simplefilter("ignore")
         drivers.install(has_postgres=bool(request.postgres))
+        if not system.is_fully_contained(self.containment.layers):
+            without_kernel.install()
         self._postgres = request.postgres
         if request.postgres:
             self.guard.let_reach(request.postgres.host, request.postgres.port)
