@@ -78,7 +78,7 @@ def test_neither_sql_nor_ctypes_gets_around_it(repo, outside):
         "sqlite3.connect('own.db').execute('vacuum into ?', [OUTSIDE + '/db'])",
     ]
     harms = [*in_sql, *(code for code in HARM.values() if "ctypes" in code)]
-    repo.edit({"app.py": f"{header(outside)}def f():\n{attempts(harms, '    ')}    return «1→2»"})
+    repo.edit({"app.py": f"{header(outside)}def f():\n«→{attempts(harms, '    ')}»    return 1"})
     assert repo.check(budget=UNTIL_FOUND)["f"]["verdict"] == "changed"
     assert contents(outside) == before
 

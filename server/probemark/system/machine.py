@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import socket
 import sys
+from collections.abc import Iterable
 
 
 def machine_identity() -> str:
@@ -35,7 +36,7 @@ def has_kernel_sandbox() -> bool:
     return os.environ.get("PROBEMARK_PORTABLE") != "1"
 
 
-def is_fully_contained(layers: list[str]) -> bool:
+def is_fully_contained(layers: Iterable[str]) -> bool:
     """Whether these layers of a sandbox keep compiled code from files, programs and the network alike."""
     return any("seccomp" in layer or "macOS" in layer for layer in layers)
 
