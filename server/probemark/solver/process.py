@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import probemark
+from probemark import system
 from probemark.cancel import Cancel
 from probemark.solver.problem.job import SolverAnswer, SolverOptions, SolverQuestion
 
@@ -66,7 +67,7 @@ def serve() -> None:
     sys.setrecursionlimit(DEPTH)
     z3.set_param("memory_max_size", MEGABYTES)
     subject, options = pickle.load(sys.stdin.buffer)
-    parent, end = os.getppid(), time.monotonic() + options.seconds + GRACE_SECONDS
+    parent, end = system.parent_id(), time.monotonic() + options.seconds + GRACE_SECONDS
 
     def work() -> None:
         with contextlib.suppress(z3.Z3Exception):  # Out of memory. The last answer stands.
@@ -78,7 +79,7 @@ def serve() -> None:
     threading.stack_size(STACK)
     worker = threading.Thread(target=work, daemon=True)
     worker.start()
-    while worker.is_alive() and os.getppid() == parent and time.monotonic() < end:
+    while worker.is_alive() and system.parent_id() == parent and time.monotonic() < end:
         worker.join(POLL_SECONDS * 4)
     sys.stderr.flush()
     os._exit(0 if worker.is_alive() else 1)

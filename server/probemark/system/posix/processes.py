@@ -64,6 +64,11 @@ def is_process_alive(pid: int) -> bool:
     return True
 
 
+def parent_id() -> int:
+    """It changes when the parent ends, where the system tells that."""
+    return os.getppid()
+
+
 def current_folder_of(pid: int) -> str | None:
     """The folder that another process works in, or None if the system does not tell."""
     if sys.platform == "darwin":

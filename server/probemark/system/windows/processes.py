@@ -74,6 +74,11 @@ def is_process_alive(pid: int) -> bool:
     return pid < 1 << 32 and bool(psutil.pid_exists(pid))
 
 
+def parent_id() -> int:
+    """Windows goes on naming a parent that has ended, so it is not asked."""
+    return 0
+
+
 def current_folder_of(pid: int) -> str | None:
     """The folder that another process works in, or None if the system does not tell."""
     import psutil
