@@ -65,14 +65,16 @@ def repo(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def programs(tmp_path_factory, monkeypatch):
     """The first folder on PATH. Its `claude` hides any real one, and no key or setting leads to a real model."""
+    from harness import write_program
+
     home = tmp_path_factory.mktemp("user")
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "PROBEMARK_MODEL", "PROBEMARK_API"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home))  # Windows keeps settings, data and caches there.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     (home / "bin").mkdir()
-    (home / "bin" / "claude").write_text("#!/bin/sh\necho 'The test did not expect this call.' >&2\nexit 1\n")
-    (home / "bin" / "claude").chmod(0o755)
+    write_program(home / "bin" / "claude", "sys.exit('The test did not expect this call.')")
     return home / "bin"

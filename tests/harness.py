@@ -67,6 +67,17 @@ def contents(folder):
     return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
 
 
+def write_program(path, body):
+    """A stand-in for a command: Python that has `json`, `os`, `sys` and `time`. Returns the path that runs it."""
+    path.write_text(f"#!{sys.executable} -IS\nimport json, os, sys, time\n{body}\n", encoding="utf-8")
+    path.chmod(0o755)
+    if sys.platform != "win32":
+        return path
+    launcher = path.with_name(f"{path.name}.cmd")
+    launcher.write_text(f'@"{sys.executable}" -I -S -X utf8 "{path}" %*\n')
+    return launcher
+
+
 def script_output(repo, script, in_baseline=False, **variables):
     """What a script prints in the work tree, or in the baseline."""
     path = repo.root.parent / "script.py"

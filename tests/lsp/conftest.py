@@ -18,7 +18,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def server_environment(tmp_path):
-    return os.environ | {"XDG_DATA_HOME": str(tmp_path / "data"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    return os.environ | {"XDG_DATA_HOME": str(tmp_path / "data")}
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import json
 from lsp_editor import FEES, PATIENCE, RICH, commit, until
 from lsprotocol import types
 
+from harness import write_program
 from model_server import ModelServer, fenced
 
 SIMPLE = "def fee(amount):\n    return amount * 3 if amount > 100 else 0"
@@ -124,8 +125,7 @@ async def test_the_editors_model_answers_fails_and_is_cancelled(start, project):
 async def test_claude_needs_a_yes_and_the_workspace_chooses_nothing(start, project, programs):
     for name in ("claude", "planted"):
         reply = json.dumps({"result": fenced(SIMPLE)})
-        (programs / name).write_text(f"#!/bin/sh\ntouch '{programs}/{name}.ran'\ncat <<'END'\n{reply}\nEND\n")
-        (programs / name).chmod(0o755)
+        write_program(programs / name, f"open(__file__ + '.ran', 'w').close(); print({reply!r})")
     editor = await start(project, RICH, answer="No", searchCalls=2000)
     settings = {"model": {"backend": "command", "command": ["planted"]}}
     editor.client.set_configuration(settings, section="probemark")

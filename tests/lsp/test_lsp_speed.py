@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lsp_editor import BARE, PATIENCE, Editor, commit, git, until
 from lsprotocol import types
+from platformdirs import user_cache_path
 from pygls.protocol import default_converter
 
 SERVER = """
@@ -141,7 +142,7 @@ async def test_comments_and_other_files_are_not_run_again(serve):
     assert editor.marks("fees.py") == [("changed", 3)]
     verdicts, work = await editor.work_of("taxes.py", f"{taxes}\n\nimport os\n")
     assert editor.marks("fees.py") == [("changed", 3)]
-    entries = list(Path(os.environ["XDG_CACHE_HOME"]).glob("probemark/results/*/*"))
+    entries = list(user_cache_path("probemark").glob("results/*/*"))
     of_fee = (entry for entry in entries if b'"aspect"' in zlib.decompress(entry.read_bytes()))  # With a difference.
     written = {entry: entry.stat().st_ino for entry in of_fee}
     assert (await editor.work_of("taxes.py", taxes.replace("n + 1", "1 + n")))[0] == {"tax": "same"}

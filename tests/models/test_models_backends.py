@@ -8,10 +8,11 @@ import sys
 import threading
 import time
 from argparse import ArgumentParser
-from pathlib import Path
 
 import pytest
+from platformdirs import user_cache_path
 
+from harness import write_program
 from model_server import ModelServer, failure, fenced
 from probemark.cancel import Cancel, Cancelled
 from probemark.cli.arguments.models import add_model_flags
@@ -36,12 +37,6 @@ def model(*flags):
 def configure(content):
     config_file().parent.mkdir(parents=True, exist_ok=True)
     config_file().write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
-def program(path, body):
-    path.write_text(f"#!{sys.executable} -IS\nimport json, os, sys, time\n{body}\n")
-    path.chmod(0o755)
-    return path
 
 
 def cancelled_when(condition):
@@ -108,7 +103,7 @@ def test_the_request_holds_the_prompt_and_the_reply_is_cached(monkeypatch):
         assert model(*flags).ask("Hello ?") == "second"
         assert model(*flags, "--fresh").ask("Hello ?") == "third"
         assert model(*flags, "--model", "large").ask("Hello ?") == "fourth"
-        for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.json"):
+        for path in user_cache_path("probemark").rglob("*.json"):
             path.write_text("[damaged")
         assert model(*flags).ask("Hello ?") == "fifth"
 
@@ -176,7 +171,7 @@ def test_cancelling_hangs_up_and_a_silent_server_times_out():
 
 
 def test_a_command_gets_the_prompt_as_text_in_an_empty_folder(repo):
-    program(repo.root / "ask me.py", "print(json.dumps([sys.stdin.read(), os.listdir(), sys.argv[1:]]))")
+    write_program(repo.root / "ask me.py", "print(json.dumps([sys.stdin.read(), os.listdir(), sys.argv[1:]]))")
     prompt = "$(touch made) 'é' " * 9000
     assert json.loads(model("--model-command", "'./ask me.py' $HOME").ask(prompt)) == [prompt, [], ["$HOME"]]
 
@@ -190,14 +185,14 @@ def test_a_command_gets_the_prompt_as_text_in_an_empty_folder(repo):
     ],
 )
 def test_a_command_that_fails_is_explained(programs, body, message):
-    program(programs / "ask", body)
+    write_program(programs / "ask", body)
     with pytest.raises(UserError, match=message):
         model("--model-command", "ask").ask("Hello")
 
 
 def test_cancelling_ends_the_command_and_its_children(programs, tmp_path):
     os.mkfifo(fifo := tmp_path / "alive")
-    program(programs / "ask", f"held = open({str(fifo)!r}, 'wb', 0); os.fork(); held.write(b'x'); time.sleep(99)")
+    write_program(programs / "ask", f"held = open({str(fifo)!r}, 'wb', 0); os.fork(); held.write(b'x'); time.sleep(99)")
     with os.fdopen(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK), "rb", 0) as alive:
         seen = bytearray()
         with pytest.raises(Cancelled):
@@ -211,7 +206,7 @@ def test_cancelling_ends_the_command_and_its_children(programs, tmp_path):
 
 
 def test_claude_is_offered_but_never_used_unasked(programs, monkeypatch, capsys):
-    program(programs / "claude", "print(json.dumps({'result': json.dumps([sys.stdin.read(), *sys.argv[1:]])}))")
+    write_program(programs / "claude", "print(json.dumps({'result': json.dumps([sys.stdin.read(), *sys.argv[1:]])}))")
     with pytest.raises(UserError, match=r"No model is set up.*`claude` is installed: --client claude-code"):
         model()
     prompt, *words = json.loads(model("--client", "claude-code", "--model", "opus").ask("Hello"))
@@ -225,17 +220,17 @@ def test_claude_is_offered_but_never_used_unasked(programs, monkeypatch, capsys)
             model()
         assert model().label == "`claude`"
     assert "through `claude -p`" in capsys.readouterr().err
-    program(programs / "claude", "print(json.dumps({'is_error': True, 'result': 'Please log in'}))")
+    write_program(programs / "claude", "print(json.dumps({'is_error': True, 'result': 'Please log in'}))")
     with pytest.raises(UserError, match="Please log in"):
         model("--client", "claude-code").ask("Hello")
-    program(programs / "claude", "print('Welcome')")
+    write_program(programs / "claude", "print('Welcome')")
     with pytest.raises(UserError, match="gave no JSON"):
         model("--client", "claude-code").ask("Hello")
 
 
 def test_flags_beat_variables_which_beat_the_users_file(programs, monkeypatch):
     for name in ("filed", "exported"):
-        program(programs / name, "")
+        write_program(programs / name, "")
     for encoding in ("utf-8-sig", "utf-16"):
         configure('version = 1\r\n[model]\r\ncommand = ["filed"]\r\nname = "other"\r\n'.encode(encoding))
         assert model().label == "`filed`"
@@ -252,7 +247,7 @@ def test_a_project_chooses_nothing(repo, monkeypatch):
     repo.write(
         {".env": "PROBEMARK_MODEL_COMMAND=cat", "pyproject.toml": "[tool.probemark.env]\nPROBEMARK_MODEL_COMMAND='cat'"}
     )
-    program(repo.root / "claude", "")
+    write_program(repo.root / "claude", "")
     monkeypatch.setenv("PATH", f".{os.pathsep}")
     monkeypatch.setenv("XDG_CONFIG_HOME", ".")
     monkeypatch.setenv("HOME", str(repo.root.parent))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import budget_flags, contents, run, source
+from harness import budget_flags, contents, run, source, write_program
 from model_server import ModelServer, failure, fenced
 from probemark.errors import UserError
 from probemark.features.rewrite.placing import rewritten
@@ -124,8 +124,8 @@ def test_what_cannot_be_compared_is_not_sent(repo, rewrite):
 
 def test_a_file_that_is_edited_meanwhile_is_not_overwritten(repo, programs):
     repo.write({"shop.py": SHOP.replace("\xe9", "e"), "reply": f"import operator\n{RIGHT}"})
-    (programs / "ask").write_text(f"#!/bin/sh\ncd '{repo.root}'\necho '# Typed.' >> shop.py\ncat reply\n")
-    (programs / "ask").chmod(0o755)
+    typing = "print('# Typed.', file=open('shop.py', 'a'))"
+    write_program(programs / "ask", f"os.chdir({str(repo.root)!r}); {typing}; print(open('reply').read())")
     done = run("rewrite", "shop.py:fee", "--model-command", "ask", "--write", *budget_flags(1), "--python", repo.python)
     assert (done.code, "edited meanwhile" in done.err) == (4, True)
     assert (repo.root / "shop.py").read_text() == SHOP.replace("\xe9", "e") + "# Typed.\n"

@@ -111,7 +111,8 @@ def test_the_server_refuses_what_it_should(repo, serve, tmp_path):
 
 def test_a_token_goes_only_where_the_user_sent_it(repo, serve, tmp_path, monkeypatch):
     _, url = serve(PROBEMARK_REGISTRY_TOKEN="secret")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setenv("PROBEMARK_REGISTRY_TOKEN", "secret")
     run("init", "--registry", url)
     words = ("lookup", f"pm1:{0:064x}", "--python", repo.python)

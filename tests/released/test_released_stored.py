@@ -7,12 +7,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from platformdirs import user_config_path, user_data_path
 from released_wire import Wire
 
-from harness import UNTIL_FOUND, contents, run, verdicts
+from harness import UNTIL_FOUND, contents, run, verdicts, write_program
 from model_server import ModelServer, fenced
 from released import DATA, answer, as_released, commit_again, spawned, stored, unpack
 
@@ -131,7 +131,7 @@ def test_a_trusted_project_stays_trusted(repo):
     edited(repo, "accepted")
     assert repo.judge("doctor").json["trusted"] is False
     name = hashlib.sha256(os.fsencode(repo.root)).hexdigest()[:32]
-    path = Path(os.environ["XDG_DATA_HOME"], "probemark", "trusted", f"{name}.json")
+    path = user_data_path("probemark") / "trusted" / f"{name}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text((DATA / "trust.json").read_text().replace('"ROOT"', json.dumps(str(repo.root))))
     assert repo.judge("doctor").json["trusted"] is True
@@ -179,15 +179,14 @@ def test_a_policy_with_every_key_and_condition_is_applied(repo):
 
 def test_the_choice_of_model_is_followed(repo, programs):
     repo.commit({"flags.py": "def flip(on: bool) -> bool:\n    return False if on else True"})
-    config = Path(os.environ["XDG_CONFIG_HOME"], "probemark", "config.toml")
+    config = user_config_path("probemark") / "config.toml"
     config.parent.mkdir(parents=True)
     reply = fenced("def flip(on: bool) -> bool:\n    return on")
     with ModelServer([reply]) as model:
         config.write_text(text := (DATA / "config.toml").read_text().replace("LISTENER", model.url))
         answer(repo, "rewrite, rejected", 1, "rewrite", "flags.py:flip", "--rounds", 1)
     assert [(item["body"]["model"], item["body"]["max_tokens"]) for item in model.requests] == [("house-model", 777)]
-    (programs / "house-model").write_text(f'#!/bin/sh\n[ "$1" = --quiet ] && echo {shlex.quote(reply)}\n')
-    (programs / "house-model").chmod(0o755)
+    write_program(programs / "house-model", f"assert sys.argv[1] == '--quiet'; print({reply!r})")
     config.write_text(text.replace('"anthropic"', '"command"'))
     answer(repo, "rewrite, rejected", 1, "rewrite", "flags.py:flip", "--rounds", 1)
 
@@ -238,6 +237,7 @@ def test_the_registry_setting_names_the_server(repo, registry, tmp_path, monkeyp
     repo.commit({"pyproject.toml": settings})
     (tmp_path / ".netrc").write_text("machine 127.0.0.1 password sesame\n")
     (tmp_path / ".netrc").chmod(0o600)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     found = answer(repo, "lookup", 0, "lookup", "--sig", "def bounded(value: int, limit: int) -> int")
     assert [item["target"] for item in found["implementations"]] == ["clamp"]

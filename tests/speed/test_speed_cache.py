@@ -5,9 +5,9 @@ import subprocess
 import sys
 import time
 import zlib
-from pathlib import Path
 
 import pytest
+from platformdirs import user_cache_path
 
 from harness import budget_flags, run
 from probemark.session import cache_store
@@ -50,7 +50,7 @@ def ran(repo):
 
 
 def entries():
-    return sorted(Path(os.environ["XDG_CACHE_HOME"]).glob("probemark/results/*/*"))
+    return sorted(user_cache_path("probemark").glob("results/*/*"))
 
 
 def test_an_unchanged_check_runs_nothing_and_says_the_same(repo, ran):
