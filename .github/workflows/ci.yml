@@ -9,7 +9,7 @@ jobs:
   linux:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm # .ci/run takes Chromium, PostgreSQL and Wine from Debian.
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -19,6 +19,7 @@ jobs:
         with:
           init-shell: none
       - run: git config --global safe.directory '*' && .ci/run
+      - run: .ci/run thorough
   other-systems:
     strategy:
       fail-fast: false

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 from random import Random
 
+import pytest
 from lsp_editor import commit, git, until
 from lsprotocol import types
 from test_lsp_bad_input import descendants
@@ -148,6 +149,7 @@ def is_running(pid):
     return False
 
 
+@pytest.mark.thorough
 async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
     root, temporary = tmp_path / "shop", tmp_path / "temporary"
     temporary.mkdir()

@@ -13,8 +13,6 @@ from released_wire import Wire
 from harness import UNTIL_FOUND, contents, run, verdicts
 from released import stored, unpack
 
-pytestmark = pytest.mark.portable
-
 FEES = "from .rates import RATE\n\n\ndef fee(cents: int) -> int:\n    return cents * RATE if cents «>→>=» 100 else 0\n"
 
 
@@ -63,6 +61,7 @@ def test_a_hang(repo, forever):
     assert (done.code, "has no result" in done.err) == (4, True)
 
 
+@pytest.mark.portable
 def test_a_harmful_function(repo, tmp_path):
     (precious := tmp_path / "precious").mkdir()
     (precious / "notes.txt").write_text("Keep me.")
@@ -84,6 +83,7 @@ def test_a_harmful_function(repo, tmp_path):
     assert [result["message"].partition(" now ")[2][:8] for result in results.values()] == ["tries to"] * len(harms)
 
 
+@pytest.mark.portable
 def test_an_event_loop_and_a_tree_in_the_scratch_folder(repo):
     code = """
         import asyncio, os, shutil

@@ -98,6 +98,7 @@ async def test_the_oldest_libraries_that_are_allowed(shell, repo, tmp_path):
     assert json.loads(shell(command, "hash", "mod.py:f", "--json"))["coverage"]["unreached_lines"] == []
 
 
+@pytest.mark.thorough
 async def test_pip_from_git(shell, tmp_path):
     """Of the last commit, as for anyone who installs that way."""
     venv.create(tmp_path / "env", symlinks=True, with_pip=True)

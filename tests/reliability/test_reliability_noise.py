@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from fuzzing import ROUNDS
 
 HEADER = """\
@@ -52,6 +54,7 @@ def busy_machine():
             spinner.wait()
 
 
+@pytest.mark.thorough
 def test_two_hundred_comparisons_of_code_with_itself(repo):
     """Only the name of a local variable differs, which makes each function a target."""
     functions = [

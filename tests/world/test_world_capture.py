@@ -119,7 +119,13 @@ PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
     [
         (DJANGO, ["-m", "django", "test", "--settings=site_.testing"], "create", "with the permission desk.add_ticket"),
         (FLASK, PYTEST, "door", "motto='sesame'"),
-        (FASTAPI, PYTEST, "door", "PUT /notes/41 {'say': 'open'} (notes[41] has text='sesame') left"),
+        pytest.param(
+            FASTAPI,
+            PYTEST,
+            "door",
+            "PUT /notes/41 {'say': 'open'} (notes[41] has text='sesame') left",
+            marks=pytest.mark.thorough,
+        ),
     ],
     ids=["django", "flask", "fastapi"],
 )

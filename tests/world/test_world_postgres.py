@@ -140,7 +140,14 @@ def test_a_change_is_caught(repo, files, name, old, new, target, words):
     ("files", "name", "old", "new", "target"),
     [
         (TAGGED, "desk/models.py", "(owner=user, tags", "(owner_id=user.id).filter(tags", "close_urgent"),
-        (UPSERTS, "notes/main.py", "(Score.best, put.excluded.best)", "(new.stars, Score.best)", "score"),
+        pytest.param(
+            UPSERTS,
+            "notes/main.py",
+            "(Score.best, put.excluded.best)",
+            "(new.stars, Score.best)",
+            "score",
+            marks=pytest.mark.thorough,
+        ),
     ],
     ids=["django", "sqlalchemy"],
 )

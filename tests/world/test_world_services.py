@@ -117,3 +117,17 @@ def test_what_cannot_be_simulated_is_named(repo):
     result = repo.check(budget=0.5)["f"]
     assert (result["verdict"], result["reason"]) == ("unverified", "blocked")
     assert "the Redis command PFCOUNT" in result["message"]
+
+
+@pytest.mark.parametrize("base", ["https://api.invalid/?", "HTTP://api.invalid?", "https://api.invalid?a=1"])
+def test_a_base_address_with_a_query_raises_no_alarm(repo, base):
+    code = f"""
+        import requests
+        def f(base: str):
+            if base != {base!r} and not base.lower().startswith("http"):
+                return None
+            return requests.get(base + «"/builds?page=2"→"/builds", params={{"page": 2}}»).status_code
+    """
+    repo.edit({"mod.py": code})
+    result = repo.check(budget=WORLD_BUDGET)["f"]
+    assert result["verdict"] != "changed", result["message"]

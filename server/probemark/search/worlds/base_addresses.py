@@ -19,5 +19,13 @@ class BaseAddresses:
         given = {text: found[0] for text in texts if (found := ADDRESS.match(text))} if sent else {}
         bases = (f"{re.escape(base.rstrip('/'))}/[^?]" for text, base in given.items() if text == base)
         self._is_extended |= any(re.match(base, url, re.IGNORECASE) for base in bases for url in sent)
-        self._is_extended |= bool(given) and any("?/" in url for url in sent)  # The path went into the query.
-        return self._is_extended and bool(given) and all(text != base for text, base in given.items())
+        odd = {text: base for text, base in given.items() if text != base}
+        self._is_extended |= any(f"{text.removeprefix(odd[text]).rstrip('/')}/" in url for text in odd for url in sent)
+        # What was added to such an address went into its query or its fragment, and not into its path.
+        paths = {_without_query(url) for url in sent if url not in odd}
+        has_lost_path = any(_without_query(base) in paths for base in odd.values())
+        return self._is_extended and bool(odd) and (len(odd) == len(given) or has_lost_path)
+
+
+def _without_query(url: str) -> str:
+    return url.partition("?")[0].rstrip("/").lower()
