@@ -27,7 +27,7 @@ DEBUGGER += "sys.exit(d.runcall(pytest.main, ['-q', '-p', 'no:cacheprovider']))"
 SQLPARSE, TOOLZ = ("sqlparse", "0.5.0"), ("toolz", "1.0.0")
 CASES = [
     *((*library, version, "pytest", PYTEST.split()) for library in (SQLPARSE, TOOLZ) for version in VERSIONS),
-    (*SQLPARSE, "3.11", "xdist", [*PYTEST.split(), "-n", "2"]),
+    (*SQLPARSE, "3.11", "xdist", [*PYTEST.split(), "-p", "xdist.plugin", "-n", "2"]),
     (*SQLPARSE, "3.11", "coverage", ["-m", "coverage", "run", *PYTEST.split()]),
     (*TOOLZ, "3.11", "debugger", ["-c", DEBUGGER]),
     ("pyflakes", "3.2.0", "3.11", "pytest", PYTEST.split()),
