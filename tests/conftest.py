@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "kernel: needs fork or the kernel's sandbox, so `--portable` leaves it out")
-    config.addinivalue_line("markers", "portable: CI runs it a second time, with `--portable`")
+    config.addinivalue_line("markers", "portable: `.ci/run thorough` runs it a second time, with `--portable`")
     if config.getoption("portable"):
         os.environ["PROBEMARK_PORTABLE"] = "1"
         shrink_socket_buffers()
