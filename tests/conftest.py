@@ -3,6 +3,7 @@
 import itertools
 import os
 import socket
+import sys
 
 import pytest
 
@@ -19,10 +20,18 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "kernel: needs fork or the kernel's sandbox, so `--portable` leaves it out")
     config.addinivalue_line("markers", "portable: `.ci/run thorough` runs it a second time, with `--portable`")
-    if config.getoption("portable"):
+    config.addinivalue_line("markers", "posix: about something that Windows does not have, so it is left out there")
+    if sys.platform == "win32":
+        leave_out(config, "kernel or posix")
+    elif config.getoption("portable"):
         os.environ["PROBEMARK_PORTABLE"] = "1"
         shrink_socket_buffers()
-        config.option.markexpr = f"({config.option.markexpr or 'kernel or not kernel'}) and not kernel"
+        leave_out(config, "kernel")
+
+
+def leave_out(config, markers):
+    chosen = config.option.markexpr
+    config.option.markexpr = f"({chosen}) and not ({markers})" if chosen else f"not ({markers})"
 
 
 def shrink_socket_buffers():

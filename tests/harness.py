@@ -11,6 +11,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from probemark import system
 from probemark.cli.main import main
 
 # A search that finds a difference ends there, so a long budget costs nothing and makes up for a busy machine.
@@ -84,7 +85,8 @@ def script_output(repo, script, in_baseline=False, **variables):
     path.write_text(script, encoding="utf-8")
     if in_baseline:
         repo.git("stash")
-    environment = {"PATH": os.defpath, "PYTHONHASHSEED": "0", **variables}
+    environment = {name: os.environ[name] for name in system.NEEDED_VARIABLES if name in os.environ}
+    environment |= {"PATH": os.defpath, "PYTHONHASHSEED": "0", **variables}
     done = subprocess.run([sys.executable, "-B", path], cwd=repo.root, env=environment, capture_output=True, text=True)
     if in_baseline:
         repo.git("stash", "pop")

@@ -114,8 +114,7 @@ def test_a_save_through_the_protocol(repo):
     with Wire(path, uri=uri) as editor:
         for factor in (3, 4):
             (result,) = editor.save(f"def fee(cents: int) -> int:\n    return cents * {factor}\n")["results"]
-            cents = int(re.findall(r"\d+", result["message"])[0])
-            assert result["message"] == f"fee({cents}) was {cents * 2}, now {cents * factor}"
+            assert result["message"] == f"fee(1) was 2, now {factor}"
         assert editor.marked("probemark", "changed")["range"]["start"]["line"] in (0, 1)
 
 

@@ -130,4 +130,4 @@ def test_a_base_address_with_a_query_raises_no_alarm(repo, base):
     """
     repo.edit({"mod.py": code})
     result = repo.check(budget=WORLD_BUDGET)["f"]
-    assert result["verdict"] != "changed", result["message"]
+    assert result["verdict"] == "same", result["message"]

@@ -36,7 +36,7 @@ export function showSidebar(store: Store): vscode.Disposable {
 function treeView(id: string, store: Store, rowsOf: (files: FileResults[]) => Row[]): vscode.TreeView<Row> {
   return vscode.window.createTreeView(id, {
     treeDataProvider: {
-      onDidChangeTreeData: store.onDidChange,
+      onDidChangeTreeData: store.onDidChangeFiles,
       getChildren: (row?: Row) => (row ? row.children : rowsOf(store.files)),
       getTreeItem: (row) => row.item,
     },

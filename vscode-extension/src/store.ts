@@ -1,5 +1,6 @@
 /** The server's latest word on each file. Everything on screen is drawn from here. */
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { FileResults, ProjectStatus, Result, Target, Witness } from "./protocol";
 
@@ -7,7 +8,10 @@ export class Store implements vscode.Disposable {
   private readonly byUri = new Map<string, FileResults>();
   private readonly projects = new Map<string, ProjectStatus>();
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly filesChanged = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  /** Fires only for news. A tree that is being redrawn swallows clicks, so it must not follow each status. */
+  readonly onDidChangeFiles = this.filesChanged.event;
 
   get files(): FileResults[] {
     return [...this.byUri.values()]
@@ -46,7 +50,11 @@ export class Store implements vscode.Disposable {
   update(file: FileResults): void {
     // A server of an earlier release sends fewer lists.
     const lists: Partial<FileResults> = { inputs: [], crashes: [], accepted: [] };
-    this.byUri.set(file.uri, { ...lists, ...file, results: file.results.filter((result) => !result.follows_change) });
+    const latest = { ...lists, ...file, results: file.results.filter((result) => !result.follows_change) };
+    if (!isDeepStrictEqual(latest, this.byUri.get(file.uri))) {
+      this.byUri.set(file.uri, latest);
+      this.filesChanged.fire();
+    }
     this.changed.fire();
   }
 
@@ -58,11 +66,13 @@ export class Store implements vscode.Disposable {
   clear(): void {
     this.byUri.clear();
     this.projects.clear();
+    this.filesChanged.fire();
     this.changed.fire();
   }
 
   dispose(): void {
     this.changed.dispose();
+    this.filesChanged.dispose();
   }
 
   /** The server and VS Code escape different characters in a URI. */

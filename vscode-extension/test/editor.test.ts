@@ -75,8 +75,11 @@ describe("one folder, in a fresh profile without any probemark setting or progra
   });
 
   step("says that the debugger is missing", async () => {
-    await ui.pressInRow(ui.row("Changes", /^whole_cents\(Decimal/), "Debug This Input");
-    await appears(ui.toast("needs the Python Debugger extension"));
+    await ui.pressInRow(
+      ui.row("Changes", /^whole_cents\(Decimal/),
+      "Debug This Input",
+      ui.toast("needs the Python Debugger extension"),
+    );
     await ui.run("Notifications: Clear All Notifications");
   });
 
@@ -122,8 +125,11 @@ describe("one folder, in a fresh profile without any probemark setting or progra
     await ui.pressInToast("Witnessed whole_cents", "Undo");
     await disappears(ui.row("Witnesses", "7.125"));
     await disappears(ui.find(".squiggly-error"));
-    await ui.pressInRow(ui.row("Witnesses", "whole_cents("), "Remove This Witness");
-    await appears(ui.view("Witnesses").getByText("A witness pins"));
+    await ui.pressInRow(
+      ui.row("Witnesses", "whole_cents("),
+      "Remove This Witness",
+      ui.view("Witnesses").getByText("A witness pins"),
+    );
   });
 
   step("marks unreached lines, and lists their target as unverified", async () => {
@@ -221,14 +227,21 @@ describe("two folders of one repository", () => {
   });
 
   step("witnesses the new result from the sidebar", async () => {
-    await ui.pressInRow(ui.row("Changes", /^price\(\)/), "Witness This Input");
-    await appears(ui.row("Witnesses", "701").locator(".codicon-pass"));
+    await ui.pressInRow(
+      ui.row("Changes", /^price\(\)/),
+      "Witness This Input",
+      ui.row("Witnesses", "701").locator(".codicon-pass"),
+    );
     await appears(ui.row("Changes", /^price\(\)\s*witnessed/));
     await appears(ui.find(".activitybar a[aria-label^='probemark'][aria-label*='1 change to review']"));
   });
 
   step("accepts the changes of a file", async () => {
-    await ui.pressInRow(ui.row("Changes", /^price\.py\s*jobs/), "Accept These Changes");
+    await ui.pressInRow(
+      ui.row("Changes", /^price\.py\s*jobs/),
+      "Accept These Changes",
+      ui.row("Changes", /^Changes accepted/),
+    );
     await disappears(ui.row("Changes", /^702\s*after/));
   });
 });

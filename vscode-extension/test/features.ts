@@ -80,8 +80,11 @@ export function describeFeatures(): void {
     });
 
     step("proves the rewrite from the sidebar", async (ui) => {
-      await ui.pressInRow(ui.row("Changes", /^fare\s*same: no difference/), "Prove");
-      await appears(ui.toast("fare: proved for all inputs"));
+      await ui.pressInRow(
+        ui.row("Changes", /^fare\s*same: no difference/),
+        "Prove",
+        ui.toast("fare: proved for all inputs"),
+      );
     });
 
     step("supposes a value, and shows the report", async (ui) => {
@@ -134,8 +137,11 @@ export function describeFeatures(): void {
       execFileSync(SERVER, ["witness", "add", "fares.py:fare", ...call], { cwd: root, env: editor.environment() });
       await ui.openFile("fares.py");
       await ui.retypeAndSave(2, "return 15 + minutes");
-      await ui.pressInRow(ui.row("Changes", /^fare\s*witness violated/), "Repair");
-      await appears(ui.report("repair fare", "is repaired"));
+      await ui.pressInRow(
+        ui.row("Changes", /^fare\s*witness violated/),
+        "Repair",
+        ui.report("repair fare", "is repaired"),
+      );
       await ui.photograph("repair");
       await ui.closeTab("repair fare");
       await appears(ui.find(".view-line", "total + minutes * 15"));

@@ -103,7 +103,7 @@ export function describeNewcomer(): void {
     });
 
     step("stops a real debugger on the call, from where it steps into the function", async () => {
-      await ui.pressInRow(ui.row("Changes", /^fee\(/), "Debug This Input");
+      await ui.pressInRow(ui.row("Changes", /^fee\(/), "Debug This Input", ui.find(".tab", "probemark_input.py"));
       assert.match(await ui.lineOfTheDebugger("probemark_input.py"), /^_result = \(fee\(\d+\)\)$/);
       await ui.page.keyboard.press("F11");
       assert.equal(await ui.lineOfTheDebugger("shop.py"), "return cents // 5");
@@ -116,12 +116,19 @@ export function describeNewcomer(): void {
     });
 
     step("shows an accepted file as such, and reopens it after a restart", async () => {
-      await ui.pressInRow(ui.row("Changes", /^shop\.py/), "Accept These Changes");
+      await ui.pressInRow(
+        ui.row("Changes", /^shop\.py/),
+        "Accept These Changes",
+        ui.row("Changes", /^Changes accepted/),
+      );
       await editor.restartedBy(ui, () => ui.run("probemark: Restart the Server"));
       await appears(ui.lens("changes accepted"));
       await ui.photograph("accepted");
-      await ui.pressInRow(ui.row("Changes", /^Changes accepted\s*fee/), "Reopen These Changes");
-      await appears(ui.row("Changes", /^fee\s*changed/));
+      await ui.pressInRow(
+        ui.row("Changes", /^Changes accepted\s*fee/),
+        "Reopen These Changes",
+        ui.row("Changes", /^fee\s*changed/),
+      );
       await clear();
     });
 

@@ -6,6 +6,7 @@ import type { Locator, Page } from "playwright-core";
 
 export const PATIENCE_MS = 90_000;
 const ATTEMPT_MS = 4000;
+const OUTCOME_MS = 40_000; // Long, so that a slow answer is not taken for a swallowed click.
 const REDRAW_MS = 500;
 
 export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
@@ -58,14 +59,19 @@ export class Workbench {
   }
 
   /** Rows are redrawn as results come in, which hides their buttons again and can swallow a click. */
-  async pressInRow(row: Locator, button: string): Promise<void> {
+  async pressInRow(row: Locator, button: string, outcome: Locator): Promise<void> {
     await appears(row);
     await sleep(REDRAW_MS);
     await this.settled();
     await sleep(REDRAW_MS);
+    let hasPressed = false;
     await eventually(async () => {
-      await row.first().hover({ timeout: ATTEMPT_MS });
-      await row.first().getByRole("button", { name: button }).click({ timeout: ATTEMPT_MS });
+      if (!hasPressed || !(await outcome.count())) {
+        await row.first().hover({ timeout: ATTEMPT_MS });
+        await row.first().getByRole("button", { name: button }).click({ timeout: ATTEMPT_MS });
+        hasPressed = true;
+      }
+      await outcome.first().waitFor({ timeout: OUTCOME_MS });
     });
   }
 

@@ -75,6 +75,9 @@ class Host:
         self.launch = launch
         self._scratch = scratch
         self._niceness = 0
+        self._command = [launch.executable, "-S", str(BOOT)]
+        if not launch.forks:
+            self._command.append(str(scratch.new_bundle_path()))
         is_django = launch.application is not None and launch.application.framework == "django"
         self._libraries = dict.fromkeys(DJANGO_WITHOUT_SETTINGS if is_django else (), False)  # Whether each is loaded.
         self.process: Process = (
@@ -141,7 +144,7 @@ class Host:
         folder = str(scratch.new_work_folder())
         server = scratch.postgres(self.launch.postgres_programs) if self.launch.postgres_programs else None
         try:
-            child, connection = system.start_connected([executable, "-S", str(BOOT)], folder, self._environment())
+            child, connection = system.start_connected(self._command, folder, self._environment())
         except OSError as error:
             raise UserError(f"Cannot start {executable}: {error.strerror}. {CHOOSE}") from None
         scratch.watchdog.adopt(child.pid)

@@ -44,9 +44,8 @@ class ImportJob:
 
     @functools.cached_property
     def pause_key(self) -> Any:
-        """The key of the import that is paused at the top of the edited file, or None if it is not to be paused."""
-        is_worth_it = self.file_being_edited == self.file or self.package is not None or not self.launch.forks
-        outline = self.version.outline(self.file_being_edited) if self.file_being_edited and is_worth_it else None
+        """The key of the import that is paused at the top of the edited file, or None if there is no such file."""
+        outline = self.version.outline(self.file_being_edited) if self.file_being_edited else None
         return outline and (
             self._key(self.file_being_edited),
             self.file_being_edited,

@@ -125,7 +125,7 @@ class LoadedModule:
         return self.patchable is not None and is_as_parsed and not self.failure and bool(self.version.outline(file))
 
     def overlook_size_of(self, path: str) -> None:
-        """For the file at which it is paused. Finding that file looked at it, and its forks read it anew."""
+        """Keeps a paused import valid when the file that it is paused at grows: it has found that file, not read it."""
         self._looks.pop(FILE + path, None)
 
     def become_patch_base(self, file: str) -> None:

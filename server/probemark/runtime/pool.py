@@ -17,6 +17,7 @@ from probemark.runtime.module_cache import ModuleCache
 from probemark.runtime.numbering import Numbering
 from probemark.runtime.process import WorkerLost
 from probemark.runtime.scratch import Scratch
+from probemark.runtime.spawning import COPIES_AFTER_A_PAUSE
 from probemark.source.source_file import is_source
 
 MOST_MODULES = 8
@@ -145,9 +146,8 @@ class Pool:
         module = self._cache.find(job.pause_key, job) or (yield from self._import(host, job, cancel))
         if module.is_paused:
             module = self._fork(self._use(module, job, cancel), job, cancel)
-            yield from self._run_import(
-                module, ResumeRequest(module.overlay, *self._counters_and_patch_path(module, job)), job
-            )
+            request = ResumeRequest(module.overlay, *self._counters_and_patch_path(module, job))
+            yield from self._run_import(module, request, job, COPIES_AFTER_A_PAUSE)
         # An ancestor that has read the same files holds this module too, so it can serve as its patch base.
         for holder in (module, *module.ancestors):
             if not module.failure and len(holder.files) == len(module.files):
@@ -173,8 +173,7 @@ class Pool:
             renamed = {item.name: str(item.folder) for item in reversed(job.renamed_packages)}
             search_path = list(map(str, job.search_path))
             project = ProjectPaths(str(version.root), search_path, str(folder) if folder else None, renamed)
-        may_pause = job.pause_key and (job.launch.forks or self._follows_saves)  # Else a pause costs a second start.
-        pause_at = version.path_of(job.file_being_edited) if may_pause and job.file_being_edited else None
+        pause_at = self._path_to_pause_at(job)
         counted_on_import, patch_path = self._counters_and_patch_path(module, job)
         path = version.path_of(job.file)
         request = LoadRequest(
@@ -186,6 +185,18 @@ class Pool:
             self._cache.rename(module, job.pause_key)
         return module
 
+    def _path_to_pause_at(self, job: ImportJob) -> str | None:
+        """The edited file, if a pause at its top is worth a process."""
+        if job.launch.forks:  # Other modules start from their prelude, which has the pause.
+            is_worth_it = job.file_being_edited == job.file or job.package is not None
+        else:  # A pause costs a second start, which only later saves pay back.
+            is_worth_it = self._follows_saves
+        return (
+            job.version.path_of(job.file_being_edited)
+            if is_worth_it and job.pause_key and job.file_being_edited
+            else None
+        )
+
     def _counters_and_patch_path(
         self, module: LoadedModule, job: ImportJob
     ) -> tuple[dict[str, list[UnitPosition]], str | None]:
@@ -195,11 +206,16 @@ class Pool:
             return counted_on_import, job.version.path_of(job.file_being_edited)
         return counted_on_import, None
 
-    def _run_import(self, module: LoadedModule, request: ImportRequest, job: ImportJob) -> Iterator[None]:
+    def _run_import(
+        self, module: LoadedModule, request: ImportRequest, job: ImportJob, copies: int = 0
+    ) -> Iterator[None]:
+        """`copies` of the result are sure to be wanted."""
         with self._dropping_on_error(module):
             module.process.wait_until_ready(module.cancel)
             started = time.monotonic()
             module.process.alter(request)
+            if copies:
+                module.process.bring_along(copies)
             yield
             module.finish_import(job.seconds)
             module.import_seconds = time.monotonic() - started

@@ -55,6 +55,9 @@ class Process(abc.ABC):
     def stock(self, count: int) -> None:  # noqa: B027
         """Starts so many copies ahead, if copies are slow to make."""
 
+    def bring_along(self, count: int) -> None:  # noqa: B027
+        """Has so many of the copies that were started ahead do its latest requests now, side by side with it."""
+
     def send(self, request: WorkerRequest) -> None:
         try:
             self.connection.send(encode(request))

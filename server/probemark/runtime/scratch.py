@@ -39,6 +39,10 @@ class Scratch:
         folder.mkdir()
         return folder
 
+    def new_bundle_path(self) -> Path:
+        """For `worker/boot.py`, which runs it before the sandbox closes. So it is where no sandboxed code may write."""
+        return self.folder / f"bundle{next(self._numbers)}"
+
     def postgres(self, programs: str) -> PostgresServer:
         """The pool's one server, which is started when it is first asked for."""
         if self._postgres is None or not self._postgres.is_running():

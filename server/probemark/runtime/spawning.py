@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from probemark import system
 from probemark.protocol.replies import ImportReply, WorkerReply
-from probemark.protocol.requests import PreloadRequest, ResumeRequest, VersionRequest, WorkerRequest
+from probemark.protocol.requests import PreloadRequest, VersionRequest, WorkerRequest
 from probemark.runtime.process import Process, Stop, WorkerLost
 from probemark.runtime.scratch import Scratch
 from probemark.source.version import Version
@@ -50,10 +50,10 @@ class SpawningProcess(Process):
     def alter(self, request: WorkerRequest) -> None:
         self._history.append(_Step(request, self._texts))
         self.send(request)
-        if isinstance(request, ResumeRequest):  # Copies that are sure to be wanted import side by side with it.
-            spares = filter(None, (self._take_spare() for _ in range(COPIES_AFTER_A_PAUSE)))
-            self._spares = list(spares)
-            self.stock(len(self._spares))
+
+    def bring_along(self, count: int) -> None:
+        self._spares = list(filter(None, (self._take_spare() for _ in range(count))))
+        self.stock(len(self._spares))
 
     def use_version(self, version: Version, texts: Mapping[str, bytes | None]) -> None:
         self._version, self._texts = version, texts

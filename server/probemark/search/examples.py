@@ -38,10 +38,10 @@ def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
         chosen.append(max(trials, key=lambda trial: (len(missing.intersection(_hits(trial))), trial.returned)))
         missing.difference_update(_hits(chosen[-1]))
     inputs = [_as_example(search, trial) for trial in chosen]
-    with search.target.runners(is_thorough=False) as runners:
+    with search.target.last_version().runners(is_thorough=False) as runners:
         rows = runners.run([given.as_call(show=True) for given in inputs], PATIENT_LIMITS)
     found, reached = [], set[int]()
-    for given, (*_, seen) in zip(inputs, rows, strict=False):
+    for given, (seen,) in zip(inputs, rows, strict=False):
         if seen.ran and seen.outcome:
             found.append(Example(with_surroundings(given, seen), seen.outcome))
             reached.update(seen.hits.anywhere())

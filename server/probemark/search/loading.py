@@ -38,6 +38,9 @@ class LoadedVersions:
         ]
         return Runners(self.modules * copies, setups, self.session.cancel)
 
+    def last_version(self) -> "LoadedVersions":
+        return LoadedVersions(self.session, self.modules[-1:], self.setups[-1:])
+
     def staggered_runners(self) -> Runners:
         """A fresh fork of every version, each with another memory layout, so that noise shows as a mismatch."""
         setups = [dataclasses.replace(setup, layout=layout) for layout, setup in enumerate(self.setups)]

@@ -185,12 +185,14 @@ class Pipeline:
 
     def _answered(self, evidence: Evidence, holding: list[LedgerEntry]) -> frozenset[tuple[str, str]]:
         """The inputs of those differences whose new result one of these witnesses pins, however it spells the call."""
-        unit = self._session.graph.definition(evidence.target.symbol) if holding else None
+        if not holding:
+            return frozenset()
+        unit = self._session.graph.definition(evidence.target.symbol)
         arguments = unit.node.args if unit and unit.kind == "function" else None
         names = [item.arg for item in (*arguments.posonlyargs, *arguments.args)] if arguments else []
         names = [name for name in names if name not in ("self", "cls")]
         pinned = {(entry.record.setup, by_position(entry.record.call, names)): entry for entry in holding}
-        given = (found.input for found in decide(evidence).differences if pinned)
+        given = (found.input for found in decide(evidence).differences)
         entries = {(item.setup, item.call): pinned.get((item.setup, by_position(item.call, names))) for item in given}
         return frozenset(key for key, entry in entries.items() if entry and self.witnesses.fails_in_baseline(entry))
 

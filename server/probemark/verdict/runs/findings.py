@@ -147,7 +147,8 @@ class Findings:
             self.doubt = Doubt("no-time", next(iter(self._waiting.values()))[0].input)
 
     def _mismatch(self, trial: Trial) -> Mismatch | None:
-        if (trial.old.behavior.sent and self._base_addresses.is_misused(trial)) or _are_equal(trial):
+        self._base_addresses.learn_from(trial)
+        if _are_equal(trial) or self._base_addresses.is_misused(trial):
             return None
         return self.mismatches.mismatch(trial.old, trial.new, trial.guesswork)
 

@@ -193,9 +193,10 @@ def _code_pairs(plain: CodeType, marked: CodeType) -> Iterator[tuple[CodeType, C
 
 def _without_warnings(action: Callable[[Any, str], Any], source: Any, path: str) -> Any:
     """Parses or compiles a file without warnings, which its ordinary import has already given."""
-    # Python 3.15 no longer takes the path for the name of the module that warns.
-    entry: Any = ("ignore", None, Warning, path.removesuffix(".py"), 0)
-    entry = ("ignore", None, SyntaxWarning, None, 0) if sys.version_info >= (3, 15) else entry
+    if sys.version_info >= (3, 15):  # It no longer takes the path for the name of the module that warns.
+        entry: Any = ("ignore", None, SyntaxWarning, None, 0)
+    else:
+        entry = ("ignore", None, Warning, path.removesuffix(".py"), 0)
     filters: Any = warnings.filters
     filters.insert(0, entry)
     try:
