@@ -1,11 +1,11 @@
 """Heavy parts that are installed only on request."""
 
 import importlib.util
-import shlex
 import shutil
 import sys
 from pathlib import Path
 
+from probemark import system
 from probemark.errors import UserError
 
 # The modules of each extra in `pyproject.toml`, with the requirement that gives each.
@@ -36,10 +36,10 @@ def _install_command(wanted: list[str]) -> str:
     """The shell command that installs these requirements beside probemark. pipx and uv environments have no pip."""
     home = Path(sys.prefix)
     if (home / "pipx_metadata.json").exists():
-        return shlex.join(["pipx", "inject", home.name, *wanted])
-    with_pip = shlex.join([sys.executable, "-m", "pip", "install", *wanted])
+        return system.join_command(["pipx", "inject", home.name, *wanted])
+    with_pip = system.join_command([sys.executable, "-m", "pip", "install", *wanted])
     if importlib.util.find_spec("pip"):
         return with_pip
     if (home / "uv-receipt.toml").exists() or shutil.which("uv"):
-        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
-    return f"{shlex.quote(sys.executable)} -m ensurepip && {with_pip}"
+        return system.join_command(["uv", "pip", "install", "--python", sys.executable, *wanted])
+    return f"{system.join_command([sys.executable])} -m ensurepip && {with_pip}"

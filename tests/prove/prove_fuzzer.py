@@ -13,7 +13,6 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from prove_programs import SIGNATURES, body, mutated, program
 
 from probemark.analysis.graph import Graph, Symbol

@@ -43,7 +43,8 @@ class SpawningProcess(Process):
     def copy(self) -> Process:
         copy = self._caught_up(self._take_spare() or SpawningProcess(self._start, self._scratch))
         copy._parent, copy._version, copy._texts = self, self._version, self._texts
-        if next(self._usable_spares(), None) is None:
+        # The last spare of each process goes unused, which only an idle core can afford.
+        if system.has_spare_core() and next(self._usable_spares(), None) is None:
             self.stock(1)
         return copy
 

@@ -9,6 +9,7 @@ import sys
 from .machine import (
     has_kernel_sandbox,
     has_recursive_watch,
+    has_spare_core,
     is_fully_contained,
     machine_identity,
     prefers_fork,
@@ -29,12 +30,13 @@ if sys.platform == "win32":
         is_absolute,
         last_change_ns,
         locked,
+        look_only_through_os,
         mode_of,
         path_of_descriptor,
         replace_file,
         with_unix_lines,
     )  # fmt: skip
-    from .windows.limits import Containment, limit_memory, on_time_limit, set_time_limit
+    from .windows.limits import Containment, limit_memory, on_time_limit, running_threads, set_time_limit
     from .windows.processes import (
         IN_OWN_TREE,
         NEEDED_VARIABLES,
@@ -47,6 +49,7 @@ if sys.platform == "win32":
         forget_ended_children,
         fork,
         is_process_alive,
+        join_command,
         lower_own_priority,
         parent_id,
         passing_signals_to,
@@ -69,12 +72,13 @@ else:
         is_absolute,
         last_change_ns,
         locked,
+        look_only_through_os,
         mode_of,
         path_of_descriptor,
         replace_file,
         with_unix_lines,
     )  # fmt: skip
-    from .posix.limits import Containment, limit_memory, on_time_limit, set_time_limit
+    from .posix.limits import Containment, limit_memory, on_time_limit, running_threads, set_time_limit
     from .posix.processes import (
         IN_OWN_TREE,
         NEEDED_VARIABLES,
@@ -87,6 +91,7 @@ else:
         forget_ended_children,
         fork,
         is_process_alive,
+        join_command,
         lower_own_priority,
         parent_id,
         passing_signals_to,

@@ -31,6 +31,11 @@ def prefers_fork() -> bool:
     return uses_linux()
 
 
+def has_spare_core() -> bool:
+    """Whether a core is left while two versions run."""
+    return (os.cpu_count() or 1) > 2
+
+
 def has_kernel_sandbox() -> bool:
     """Whether workers should ask the system to contain them."""
     return os.environ.get("PROBEMARK_PORTABLE") != "1"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-from _thread import _count as running_threads
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
@@ -79,7 +78,7 @@ class InputRunner:
         self._counters.reset(self._steps)
         self._sandbox.clock_and_random.reset(call.seed)
         self._sandbox.clock_and_random.has_library_streams = self._world is not None
-        threads = running_threads()
+        threads = system.running_threads()
         try:
             system.set_time_limit(self._request.seconds)
             try:
@@ -101,7 +100,9 @@ class InputRunner:
         self._sandbox.needs.found, observation.is_marked = None, self._sandbox.spoils.is_marked
         is_world_lost = world is not None and not world.end(observation)
         reply = CallReply(observation, None, self._newly_avoided, self._guard.wrote_files)
-        is_process_lost = not self._sandbox.tidy() or running_threads() > threads or observation.ending == "memory"
+        is_process_lost = (
+            not self._sandbox.tidy() or system.running_threads() > threads or observation.ending == "memory"
+        )
         reply.is_spoiled = is_world_lost or is_process_lost
         return reply
 
@@ -347,7 +348,7 @@ class InputRunner:
     def _effects(self, threads: int, since: WorldState | None, as_version_1: bool) -> list[Effect]:
         """The call's effects, scrubbed, after its threads have had a moment to end."""
         for _ in range(20):
-            if running_threads() <= threads:
+            if system.running_threads() <= threads:
                 break
             real_sleep(0.002)
         else:

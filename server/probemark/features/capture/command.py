@@ -48,6 +48,8 @@ class Capture:
         if self._python:
             added["PATH"] = os.pathsep.join([os.path.dirname(self._python), *os.get_exec_path()])
             command = [*self._in_python(command[0], self._python), *command[1:]]
+        if not os.path.dirname(command[0]):  # Windows would look beside our own interpreter first, and only for `.exe`.
+            command = [shutil.which(command[0], path=added.get("PATH")) or command[0], *command[1:]]
         try:
             return subprocess.Popen(command, cwd=self._folder, env=os.environ | added, close_fds=False, **streams)
         except (OSError, ValueError) as error:

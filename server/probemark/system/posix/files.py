@@ -23,6 +23,10 @@ def is_absolute(text: str) -> bool:
     return text.startswith("/") and "\0" not in text
 
 
+def look_only_through_os() -> None:
+    """The standard library has no way around `os.stat` and `open` here."""
+
+
 def last_change_ns(status: os.stat_result) -> int:
     """When a file was last written or replaced. No program can set this time back."""
     return status.st_ctime_ns

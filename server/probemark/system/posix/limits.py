@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import resource
 import signal
@@ -70,3 +71,8 @@ def set_time_limit(seconds: float) -> None:
     """
     _set_timer(signal.ITIMER_PROF, seconds, seconds)
     _set_timer(signal.ITIMER_REAL, seconds * WALL_CLOCK_FACTOR, seconds * WALL_CLOCK_FACTOR)
+
+
+def running_threads() -> int:
+    """How many threads run beside the main one."""
+    return _thread._count()

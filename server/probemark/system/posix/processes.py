@@ -86,6 +86,11 @@ def split_command(line: str) -> list[str]:
     return shlex.split(line)
 
 
+def join_command(words: list[str]) -> str:
+    """A command line that users can paste."""
+    return shlex.join(words)
+
+
 def variables_for_home(folder: str) -> dict[str, str]:
     """Those that make a folder the home and the temporary one."""
     return {"HOME": folder, "TMPDIR": folder, "PWD": folder}

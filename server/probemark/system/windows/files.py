@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import genericpath
 import os
 import sys
 import time
@@ -10,6 +11,8 @@ from collections.abc import Iterator
 from typing import IO
 
 assert sys.platform == "win32"
+
+import _winapi
 
 PYTHONS_IN_ENVIRONMENT = ("Scripts/python.exe", "python.exe")  # The second is conda's.
 STREAM_PATHS = ("nul", "NUL", "CON", "CONOUT$")
@@ -23,6 +26,13 @@ def is_absolute(text: str) -> bool:
     """Whether a text is an absolute path that the system can look up."""
     drive, rest = os.path.splitdrive(text)
     return bool(drive) and (rest[:1] in ("\\", "/") or len(drive) > len("C:")) and "\0" not in text
+
+
+def look_only_through_os() -> None:
+    """Has the standard library use `os.stat` and `open`, which the worker wraps, in place of its shortcuts in C."""
+    for name in ("exists", "lexists", "isfile", "isdir", "islink"):
+        setattr(os.path, name, getattr(genericpath, name, getattr(os.path, name)))
+    vars(_winapi).pop("CopyFile2", None)  # For `shutil.copy2`.
 
 
 def last_change_ns(status: os.stat_result) -> int:

@@ -29,13 +29,13 @@ class _Timer:
 
     def __init__(self) -> None:
         self._limit = (0.0, 0.0, 0.0)  # Its length, and when it runs out on the processor's and on the wall's clock.
-        self._is_running = False
+        self.is_running = False
 
     def start(self) -> None:
         """Returns once the thread runs, so that it is not taken for one that an input has started."""
-        if not self._is_running:
+        if not self.is_running:
             _thread.start_new_thread(self._watch, ())
-        while not self._is_running:
+        while not self.is_running:
             _sleep(0)
 
     def set(self, seconds: float) -> None:
@@ -49,7 +49,7 @@ class _Timer:
         self.set(self._limit[0])
 
     def _watch(self) -> None:
-        self._is_running = True
+        self.is_running = True
         while True:
             _sleep(LOOK_SECONDS)
             if self.has_run_out():
@@ -104,3 +104,8 @@ def on_time_limit(interrupt: Callable[[FrameType | None], None]) -> None:
 def set_time_limit(seconds: float) -> None:
     """Starts a limit on processor time, which repeats until it is set to 0. A longer one catches waiting."""
     _timer.set(seconds)
+
+
+def running_threads() -> int:
+    """How many threads run beside the main one, the timer's not counted."""
+    return _thread._count() - _timer.is_running

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import shlex
 import signal
 import socket
@@ -91,6 +92,11 @@ def current_folder_of(pid: int) -> str | None:
 def split_command(line: str) -> list[str]:
     """The words of a command line, as the system's users would write it: a backslash is part of a path."""
     return shlex.split(line.replace("\\", "\\\\"))
+
+
+def join_command(words: list[str]) -> str:
+    """A command line that users can paste. The command prompt knows only double quotes."""
+    return " ".join(word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"' for word in words)
 
 
 def variables_for_home(folder: str) -> dict[str, str]:

@@ -31,6 +31,7 @@ class ReadsTracker:
 
     def install(self) -> dict[str, Callable[[str, tuple[Any, ...]], None]]:
         """Wraps the calls that look at a file without an audit event, and returns handlers for the others."""
+        system.look_only_through_os()
         for name in ("stat", "lstat", "access"):
             original = getattr(os, name)
             setattr(os, name, wrapper := self._noting(original))

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from importlib.machinery import SourceFileLoader
 from io import FileIO
 from json import loads
-from os import getpid, replace, stat
+from os import getpid, replace, sep, stat
 from os.path import realpath
 from re import compile as compile_pattern
 from types import CodeType, FrameType, FunctionType
@@ -63,7 +63,7 @@ class ModuleMarker:
     """Compiles the project's modules with marks, and registers their functions with the recorder."""
 
     def __init__(self, spool: str, plan: dict[str, Any]) -> None:
-        self._root, self._cache, self._stamp = plan["root"].rstrip("/") + "/", plan["cache"], plan["stamp"]
+        self._root, self._cache, self._stamp = _real_name(plan["root"]).rstrip("/") + "/", plan["cache"], plan["stamp"]
         self._excluded, self._modules = compile_pattern(plan["excluded"]), tuple(f"{name}." for name in plan["modules"])
         self._origins: dict[str, str] = {}
         definitions = Definitions(lambda path: _without_warnings(ast.parse, _read(path), path))
@@ -74,7 +74,7 @@ class ModuleMarker:
         """The module's code with marks in it. None for a file that is not to be recorded, or cannot be."""
         if self._origin_of(path) != "project":
             return None
-        file = realpath(path)[len(self._root) :]
+        file = _real_name(path)[len(self._root) :]
         self.objects.constants.modules[module] = 0
         dotted = "." + file.removesuffix(".py").replace("/", ".") + "."
         if self._modules and not any(f".{name}" in dotted for name in self._modules):
@@ -115,12 +115,12 @@ class ModuleMarker:
         path = getattr(sys.modules.get(getattr(definition, "__module__", "")), "__file__", None)
         if not path or self._origin_of(path) != "project":
             return None
-        return realpath(path)[len(self._root) :], definition.__qualname__.partition(".<locals>")[0]
+        return _real_name(path)[len(self._root) :], definition.__qualname__.partition(".<locals>")[0]
 
     def _origin_of(self, path: str) -> str:
         """Whose file this is: the `project`'s, a `test`'s or a `library`'s."""
         if path not in self._origins:
-            real = "" if path.startswith("<") else realpath(path)
+            real = "" if path.startswith("<") else _real_name(path)
             file = real[len(self._root) :]
             if not real.startswith(self._root) or FOREIGN.search(file) or not _exists(real):
                 self._origins[path] = "library"
@@ -203,6 +203,11 @@ def _without_warnings(action: Callable[[Any, str], Any], source: Any, path: str)
         return action(source, path)
     finally:
         filters.remove(entry)
+
+
+def _real_name(path: str) -> str:
+    """The resolved path, with `/` between its parts on every system."""
+    return realpath(path).replace(sep, "/")
 
 
 def _read(path: str) -> bytes:

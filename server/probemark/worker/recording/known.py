@@ -33,7 +33,10 @@ def remade(value: Any) -> RebuildingCall | None:
     if module_of(kind) == "builtins" and title.endswith("iterator") and title != "callable_iterator":
         return _iterator(value, title)
     if title.startswith("pathlib.") and title.endswith("Path"):
-        return f"pathlib:{qualname_of(kind).replace('Posix', '')}", (str(value),), {}
+        name = qualname_of(kind)
+        if name.startswith("Pure"):
+            return f"pathlib:{name.replace('Posix', '')}", (str(value),), {}
+        return "pathlib:Path", (value.as_posix(),), {}  # So that every system can make it.
     return None
 
 

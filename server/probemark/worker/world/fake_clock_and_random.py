@@ -10,11 +10,11 @@ import random
 import selectors
 import sys
 import time
-from _thread import _count as running_threads
 from collections.abc import Callable
 from typing import Any
 
 from ...protocol.clock import clock_at
+from ...system import running_threads
 from ..introspection.builtin import Builtin
 
 MOST_DRAWS = 50
