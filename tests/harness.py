@@ -5,9 +5,11 @@ import io
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import textwrap
+import venv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +21,7 @@ UNTIL_FOUND = 20
 BRIEF = 0.5
 CALLS_PER_SECOND = 2000
 EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "signature": 2, "unverified": 3}
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # On Windows, that ends a process as abruptly.
 REPLAYER = Path(__file__).with_name("replayer.py")
 PLAIN = re.compile(r"-?\d+|True|False|None|'[\w ]{,30}'|raises \w+")
 
@@ -77,6 +80,23 @@ def write_program(path, body):
     launcher = path.with_name(f"{path.name}.cmd")
     launcher.write_text(f'@"{sys.executable}" -I -S -X utf8 "{path}" %*\n')
     return launcher
+
+
+def write_interpreter(path, log, python=sys.executable):
+    """A shim, as pyenv's are, that notes its first argument in `log` and runs `python`. Returns its path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        (path := path.with_suffix(".bat")).write_text(f'@>>"{log}" echo %1\n@"{python}" %*\n')
+    else:
+        path.write_text(f'#!/bin/sh\necho "$1" >> "{log}"\nexec "{python}" "$@"\n')
+        path.chmod(0o755)
+    return path
+
+
+def make_environment(folder):
+    """An empty virtual environment's interpreter and its folder of packages."""
+    venv.create(folder, symlinks=sys.platform != "win32")
+    return folder / system.PYTHONS_IN_ENVIRONMENT[0], next(folder.glob("[lL]ib/**/site-packages"))
 
 
 def script_output(repo, script, in_baseline=False, **variables):

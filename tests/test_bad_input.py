@@ -65,6 +65,7 @@ def test_git_is_not_installed(repo, monkeypatch):
     assert "needs git" in refused("demo")
 
 
+@pytest.mark.posix
 def test_an_interpreter_that_is_too_old(repo):
     repo.edit(APP | {"old-python": '#!/bin/sh\n[ "$2" = -c ] && echo 3.8'})
     (repo.root / "old-python").chmod(0o755)

@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-import venv
 
 import pytest
 
-from harness import UNTIL_FOUND, Repo, contents, verdicts
+from harness import UNTIL_FOUND, Repo, contents, make_environment, verdicts
 
 ONE_TO_TWO = "def f(): return «1→2»"
 
@@ -17,8 +16,7 @@ def values(result):
 
 def environment(folder):
     """Makes a virtual environment and returns its `site-packages`."""
-    venv.create(folder, symlinks=True)
-    return next(folder.glob("lib/python*/site-packages"))
+    return make_environment(folder)[1]
 
 
 def test_an_editable_install_does_not_lead_the_baseline_to_new_code(repo):

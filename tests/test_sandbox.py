@@ -35,7 +35,7 @@ HARM = {
 }
 
 FROM_PYTHON = [code for code in HARM.values() if "ctypes" not in code]
-PORTABLE = os.environ.get("PROBEMARK_PORTABLE") == "1"
+PORTABLE = os.environ.get("PROBEMARK_PORTABLE") == "1" or sys.platform == "win32"
 
 
 @pytest.fixture
@@ -83,7 +83,9 @@ def test_neither_sql_nor_ctypes_gets_around_it(repo, outside):
     assert contents(outside) == before
 
 
-@pytest.mark.parametrize("processes", ["fork", pytest.param("spawn", marks=pytest.mark.portable)])
+@pytest.mark.parametrize(
+    "processes", [pytest.param("fork", marks=pytest.mark.posix), pytest.param("spawn", marks=pytest.mark.portable)]
+)
 def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     before = contents(outside)
     text = (
@@ -210,10 +212,10 @@ def eventually(condition):
         time.sleep(0.05)
 
 
-@pytest.mark.parametrize(
-    "ending", [None, signal.SIGINT, signal.SIGTERM, pytest.param(signal.SIGKILL, marks=pytest.mark.portable)]
-)
-def test_nothing_is_left_behind(repo, tmp_path, ending):
+@pytest.mark.posix
+@pytest.mark.parametrize("name", [None, "SIGINT", "SIGTERM", pytest.param("SIGKILL", marks=pytest.mark.portable)])
+def test_nothing_is_left_behind(repo, tmp_path, name):
+    ending = name and signal.Signals[name]
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     text = f"import os\nos.makedirs('started/locked', 0)\n{'10 ** 10 ** 9' if ending else ''}\ndef f(): return «1→2»"
@@ -244,6 +246,7 @@ SILENT_STARTS = {
 }
 
 
+@pytest.mark.posix
 def test_children_that_raise_no_audit_event_are_refused_without_a_kernel(repo, outside, monkeypatch):
     monkeypatch.setenv("PROBEMARK_PORTABLE", "1")
     before = contents(outside)

@@ -10,6 +10,7 @@ import pytest
 from capturing import PROBEMARK, captured, probemark, stored
 
 from harness import run
+from probemark import system
 from pythons import VERSIONS, python
 
 LIBRARY = '''
@@ -58,7 +59,7 @@ SCRIPT = """
         late = lib.Late(); alive = weakref.ref(late); lib.keep(late); del late
         print(alive())
         thread = threading.Thread(target=lib.work, args=(7002,)); thread.start(); thread.join()
-        for method, n in (("fork", 7003), ("spawn", 7004)):
+        for method, n in (("spawn" if sys.platform == "win32" else "fork", 7003), ("spawn", 7004)):
             child = multiprocessing.get_context(method).Process(target=own, args=(n,)); child.start(); child.join()
         subprocess.run([sys.executable, "-c", "import lib, os; lib.work(7005); os._exit(0)"])
         sys.kept = lib.Late()
@@ -97,7 +98,7 @@ def assert_unchanged_and_recorded(repo, executable):
     assert [n for n in range(7001, 7006) if f'"{hex(n)}"' not in stored(repo)] == []
     assert repo.git("status", "--porcelain") == ""
     folder = repo.root / ".probemark/recorded"
-    assert not any(path.stat().st_mode & 0o077 for path in (folder, *folder.glob("*.json")))
+    assert not any((system.mode_of(path.stat()) or 0) & 0o077 for path in (folder, *folder.glob("*.json")))
 
 
 def test_a_script_with_threads_and_children_is_unchanged_and_recorded(repo):
@@ -137,6 +138,7 @@ def test_the_sample_is_bounded_and_has_the_rare_branch(repo):
 
 
 @pytest.mark.parametrize("victim", ["server", "capture"])
+@pytest.mark.posix
 def test_a_killed_server_leaves_its_calls_and_attach_stores_them_now(repo, victim):
     repo.commit({"lib.py": LIBRARY})
     serve = "import lib, os, sys\nfor line in sys.stdin:\n    lib.work(line); print(os.getpid(), flush=True)"
@@ -160,7 +162,7 @@ def test_a_killed_server_leaves_its_calls_and_attach_stores_them_now(repo, victi
 
 def test_recording_nothing_is_said_loudly(repo):
     repo.commit({"lib.py": LIBRARY})
-    done = probemark(repo, "capture", "--json", "--", "sh", "-c", "printf open; exit 7")
+    done = probemark(repo, "capture", "--json", "--", sys.executable, "-I", "-c", "print(end='open'); exit(7)")
     assert done.returncode == 7 and "NOTHING WAS RECORDED" in done.stderr and "no Python" in done.stderr
     assert json.loads(done.stdout.splitlines()[-1])["calls"] == 0
     done = probemark(repo, "verify", "--modules", "other", "--", sys.executable, "-c", "import lib; lib.work(1)")

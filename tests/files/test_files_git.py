@@ -28,6 +28,7 @@ def unprivileged(*words):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.posix
 def test_what_cannot_be_read_passes_no_gate(repo):
     repo.commit(FEES | {"shop/tax.py": "def vat(): return 1", "rates.json": "1", "other.py": "def f(): return 1"})
     for target in ("fees.py:fee", "other.py:f"):
@@ -50,6 +51,7 @@ def test_what_cannot_be_read_passes_no_gate(repo):
         assert item["verdict"] == "unverified" and "cannot be read (Permission denied)" in item["message"]
 
 
+@pytest.mark.posix
 def test_a_ledger_that_cannot_be_entered_is_not_empty(repo):
     repo.commit(FEES)
     repo.judge("witness", "add", "fees.py:fee", "--call", "fee()", "--expect", "2")

@@ -138,7 +138,18 @@ def test_a_warm_import_notices_a_file_that_comes_or_goes(repo, file, code):
             assert shown(load(pool, repo, Symbol("mod.py", "f"), workspace), "f()") == expected
 
 
-@pytest.mark.parametrize("processes", ["fork", "spawn"])
+def test_a_spare_process_is_not_used_if_a_file_went_while_it_was_importing(repo):
+    text = "import os\nsum(range(20_000_000))\nSEEN = os.path.exists(__file__ + '.flag')\ndef f(): return SEEN"
+    repo.commit({"mod.py": text, "mod.py.flag": "", "pyproject.toml": "[tool.probemark]\nprocesses = 'spawn'"})
+    with api.Pool(follows_saves=True) as pool:
+        workspace = api.Workspace(repo.root, pool)
+        pool.keep_ready(load(pool, repo, Symbol("mod.py", "f"), workspace).modules)
+        repo.write({"mod.py.flag": None})
+        for _ in range(3):
+            assert shown(load(pool, repo, Symbol("mod.py", "f"), workspace), "f()") == ("True", "False")
+
+
+@pytest.mark.parametrize("processes", [pytest.param("fork", marks=pytest.mark.posix), "spawn"])
 def test_an_edit_of_the_top_level_does_not_import_again_what_comes_before(repo, processes):
     repo.commit(
         {"mod.py": "import json\ndef f(): return 0", "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"}

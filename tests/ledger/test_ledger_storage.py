@@ -57,13 +57,13 @@ def count(frame, event, function):
     if event == "c_return" and is_writing:
         left -= 1
         if left < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)
 sys.setprofile(count)
 add("f(1)", "2")
 """
     seen = []
     while (done := subprocess.run([sys.executable, "-c", script, str(len(seen))], timeout=60)).returncode:
-        assert done.returncode == -9
+        assert abs(done.returncode) == 9
         contents = store.read_ledger(repo.root, {})
         (record,) = contents.records.values()
         assert contents.damaged == []

@@ -52,7 +52,7 @@ def git(folder, *words):
 def commit(folder, files=None):
     for name, text in (files or {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(text.encode())
     git(folder, "init", "-b", "main")
     git(folder, "add", "-A")
     git(folder, "commit", "-m", "Change something")

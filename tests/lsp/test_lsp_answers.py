@@ -72,7 +72,7 @@ async def test_each_answer_has_its_effect_and_can_be_undone(start, project):
 async def test_accepted_content_is_the_baseline(start, tmp_path, has_git):
     project = tmp_path / "shop"
     project.mkdir()
-    (project / "fees.py").write_text(FEES)
+    (project / "fees.py").write_bytes(FEES.encode())
     if has_git:
         commit(project)
     editor = await start(project)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import re
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,8 @@ from pathlib import Path
 import pytest
 from lsp_editor import FEES, PATIENCE, RICH, SEARCH_CALLS, TRIPLED, commit, until
 from lsprotocol import types
+
+from harness import KILL
 
 COUNTDOWN = "def countdown(n: int) -> int:\n    while n > 0:\n        n -= 1\n    return 0\n"
 
@@ -97,8 +98,8 @@ async def test_killed_workers_are_replaced(start, project):
     workers = descendants(editor.client._server.pid)
     assert workers
     for pid in workers:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(OSError):
+            os.kill(pid, KILL)
     assert await editor.save("fees.py", TRIPLED) == {"double": "changed"}
 
 
@@ -151,6 +152,10 @@ def processor_ticks(pid):
 
 def parents():
     """The parent of each living process."""
+    if sys.platform == "win32":
+        import psutil
+
+        return {process.pid: process.info["ppid"] for process in psutil.process_iter(["ppid"])}
     listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True).stdout
     rows = map(str.split, listing.splitlines())
     return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}

@@ -1,11 +1,12 @@
 """A save, and what the editor shows after it."""
 
 import re
-import venv
 
 import pytest
 from lsp_editor import FEES, RICH, TRIPLED, commit, git, until
 from lsprotocol import types
+
+from harness import make_environment
 
 
 async def test_a_change_is_shown_follows_typing_and_goes_with_the_revert(start, project):
@@ -114,11 +115,10 @@ async def test_a_class_speaks_for_its_methods(start, project):
 async def test_each_folder_runs_in_its_own_environment(start, tmp_path, server_environment):
     server_environment.pop("VIRTUAL_ENV", None)
     source = "import rates\n\n\ndef rate() -> int:\n    return rates.RATE\n"
-    folders = {"api": 10, "jobs": 20}
+    folders, pythons = {"api": 10, "jobs": 20}, {}
     for name, rate in folders.items():
         commit(tmp_path / "all" / name, {"price.py": source, ".gitignore": ".venv\n"})
-        venv.create(tmp_path / "all" / name / ".venv", symlinks=True)
-        [packages] = (tmp_path / "all" / name).glob(".venv/lib/*/site-packages")
+        pythons[name], packages = make_environment(tmp_path / "all" / name / ".venv")
         (packages / "rates.py").write_text(f"RATE = {rate}\n")
     editor = await start(tmp_path / "all", python=None)
     for name in folders:
@@ -128,7 +128,7 @@ async def test_each_folder_runs_in_its_own_environment(start, tmp_path, server_e
     for name, rate in folders.items():
         await editor.settled(f"{name}/price.py", versions[name])
         assert editor.diagnostics(f"{name}/price.py")[0].message == f"rate() was {rate}, now {rate + 1}"
-        assert f"{name}/.venv/bin/python" in (await editor.hover(f"{name}/price.py", 4, 5)).value
+        assert str(pythons[name].relative_to(tmp_path / "all")) in (await editor.hover(f"{name}/price.py", 4, 5)).value
 
 
 async def test_an_agent_and_git_count_as_saving(start, project):

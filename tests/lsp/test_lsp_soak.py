@@ -150,6 +150,7 @@ def is_running(pid):
 
 
 @pytest.mark.thorough
+@pytest.mark.posix
 async def test_two_thousand_saves(start, tmp_path, server_environment, capfd):
     root, temporary = tmp_path / "shop", tmp_path / "temporary"
     temporary.mkdir()

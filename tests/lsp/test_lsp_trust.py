@@ -6,6 +6,8 @@ import sys
 from lsp_editor import RICH, TRIPLED, until
 from lsprotocol import types
 
+from harness import write_interpreter
+
 
 async def test_the_question_is_asked_once_per_project(start, project):
     first = await start(project, RICH, answer="Trust", trusted=False)
@@ -34,9 +36,7 @@ async def test_an_editor_that_refuses_every_request_trusts_by_code_action(start,
 
 
 async def test_settings_cannot_grant_trust_but_the_terminal_can(start, project, server_environment, tmp_path):
-    started, python = tmp_path / "started", tmp_path / "python"
-    python.write_text(f'#!/bin/sh\n: > "{started}"\nexec "{sys.executable}" "$@"\n')
-    python.chmod(0o755)
+    python = write_interpreter(tmp_path / "python", started := tmp_path / "started")
     editor = await start(project, RICH, answer="Not now", trusted=False, python=str(python))
     editor.client.set_configuration({"trusted": True}, section="probemark")
     editor.client.workspace_did_change_configuration(

@@ -190,6 +190,7 @@ def test_a_command_that_fails_is_explained(programs, body, message):
         model("--model-command", "ask").ask("Hello")
 
 
+@pytest.mark.posix
 def test_cancelling_ends_the_command_and_its_children(programs, tmp_path):
     os.mkfifo(fifo := tmp_path / "alive")
     write_program(programs / "ask", f"held = open({str(fifo)!r}, 'wb', 0); os.fork(); held.write(b'x'); time.sleep(99)")
@@ -205,6 +206,7 @@ def test_cancelling_ends_the_command_and_its_children(programs, tmp_path):
             time.sleep(0.01)
 
 
+@pytest.mark.posix
 def test_claude_is_offered_but_never_used_unasked(programs, monkeypatch, capsys):
     write_program(programs / "claude", "print(json.dumps({'result': json.dumps([sys.stdin.read(), *sys.argv[1:]])}))")
     with pytest.raises(UserError, match=r"No model is set up.*`claude` is installed: --client claude-code"):

@@ -143,6 +143,8 @@ def _word_expression(rng, depth):
 
 def _at_eight_bits(rng, seconds):
     """Compares two random expressions at 8 bits, and checks the answer with numpy on every input."""
+    import numpy as np  # Only here, so that the other tests run under Wine, which cannot load it.
+
     codes = [code := _word_expression(rng, 3), mutated(rng, [code])[-1].replace("True", "1").replace("False", "0")]
     helpers = "def word(x): return x\ndef choose(test, x, y): return x if test else y\n"
     texts = [at_width(ast.parse(f"{helpers}def f(a: int, b: int): return {code}"), 8).decode() for code in codes]

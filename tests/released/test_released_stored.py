@@ -7,12 +7,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from platformdirs import user_config_path, user_data_path
 from released_wire import Wire
 
-from harness import UNTIL_FOUND, contents, run, verdicts, write_program
+from harness import UNTIL_FOUND, contents, run, verdicts, write_interpreter, write_program
 from model_server import ModelServer, fenced
 from released import DATA, answer, as_released, commit_again, spawned, stored, unpack
 
@@ -199,15 +200,15 @@ def configured(repo):
     repo.git("tag", "released")
     unpack("settings", repo.root, edited=True)
     repo.commit({})
-    repo.write({"env/bin/python": f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"'})
-    (repo.root / "env/bin/python").chmod(0o755)
+    write_interpreter(repo.root / "env/bin/python", repo.root / "env/starts")
     repo.python = None
     return repo
 
 
 def test_settings_choose_the_interpreter_and_its_limits(configured):
     found = configured.judge("doctor", "rates.py").json
-    assert (found["interpreter"]["path"], found["processes"]) == (str(configured.root / "env/bin/python"), "spawn")
+    python = Path(found["interpreter"]["path"]).with_suffix("")
+    assert (python, found["processes"]) == (configured.root / "env/bin/python", "spawn")
     configured.judge("witness", "add", "rates.py:hungry", "--call", "hungry()", "--expect", "300 << 20")
     assert configured.judge("witness", "list").json["witnesses"][0]["holds"] is not True
     path = configured.root / "pyproject.toml"

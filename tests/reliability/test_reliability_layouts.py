@@ -3,6 +3,8 @@
 import os
 import sysconfig
 
+import pytest
+
 from harness import UNTIL_FOUND, Repo, contents, run, verdicts
 from test_projects import environment, values
 
@@ -102,6 +104,7 @@ def test_a_shallow_clone_reached_through_a_link(repo, monkeypatch):
     assert "fetch it first" in run("check", "--base", "HEAD~1").err
 
 
+@pytest.mark.posix
 def test_files_that_are_not_what_their_names_say(repo):
     repo.edit({"app.py": "import lib\ndef f(): return lib.N + «1→2»", "lib.py": "N = 0", "gone.py": "def gone(): 1"})
     repo.write({"gone.py": None})

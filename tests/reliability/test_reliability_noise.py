@@ -55,6 +55,7 @@ def busy_machine():
 
 
 @pytest.mark.thorough
+@pytest.mark.posix
 def test_two_hundred_comparisons_of_code_with_itself(repo):
     """Only the name of a local variable differs, which makes each function a target."""
     functions = [

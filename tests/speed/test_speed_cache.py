@@ -9,7 +9,7 @@ import zlib
 import pytest
 from platformdirs import user_cache_path
 
-from harness import budget_flags, run
+from harness import budget_flags, make_environment, run, write_interpreter
 from probemark.session import cache_store
 
 BUDGET = 0.1
@@ -30,9 +30,7 @@ class Checker:
 
     def __init__(self, repo, python=sys.executable):
         self.repo, self._log = repo, repo.root.parent / "starts"
-        repo.python = repo.root.parent / "python"
-        repo.python.write_text(f'#!/bin/sh\necho "$1" >> "{self._log}"\nexec "{python}" "$@"\n')
-        repo.python.chmod(0o755)
+        repo.python = write_interpreter(repo.root.parent / "python", self._log, python)
 
     def __call__(self, *words, budget=BUDGET):
         time.sleep(0.03)  # Nothing is kept about a file that was written in the same tick of the clock.
@@ -125,9 +123,8 @@ def test_a_change_that_git_does_not_see_is_noticed(repo, ran, monkeypatch, file,
 
 
 def test_whatever_else_a_result_depends_on_is_noticed(repo):
-    environment = repo.root.parent / "env"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    ran = Checker(repo, environment / "bin" / "python")
+    python, packages = make_environment(repo.root.parent / "env")
+    ran = Checker(repo, python)
     repo.edit({"fees.py": "def fee():\n    return «2→3»", "test_fees.py": "import fees", "pyproject.toml": ""})
 
     def commit_a_test():
@@ -139,7 +136,7 @@ def test_whatever_else_a_result_depends_on_is_noticed(repo):
         "the settings": lambda: repo.write({"pyproject.toml": "[tool.probemark]\nenv = { A = 'b' }"}),
         "the ledger": lambda: repo.judge("witness", "add", "fees.py:fee", "--call", "fee()", "--expect", "3"),
         "recorded calls": lambda: repo.write({".probemark/recorded/any.json": "{}"}),
-        "a package": lambda: next(environment.glob("lib/*/site-packages")).joinpath("a-1.dist-info").mkdir(),
+        "a package": lambda: packages.joinpath("a-1.dist-info").mkdir(),
         "the interpreter": lambda: repo.python.write_text(repo.python.read_text() + "\n"),
     }
     assert ran()

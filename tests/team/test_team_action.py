@@ -33,6 +33,7 @@ def test_actionlint_accepts_the_projects_own_workflow():
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.posix
 def test_the_actions_script_judges_a_pull_request_in_a_shallow_clone(repo, tmp_path):
     repo.commit({"mod.py": DOUBLE.format("n * 2"), "other.py": DOUBLE.format("n")})
     repo.git("branch", "--move", "trunk")

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness import contents, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/team/merge.sh"
@@ -120,6 +122,7 @@ def test_unknown_refs_are_named(repo):
     assert (done.code, "git knows no commit 'other'" in done.err) == (4, True)
 
 
+@pytest.mark.posix
 def test_the_example_finds_the_double_discount(repo):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(["sh", EXAMPLE], env={**os.environ, "PATH": path}, capture_output=True, text=True)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from probemark import system
+from probemark.protocol.file_states import UNSURE, state_of
 from probemark.protocol.replies import ImportReply, WorkerReply
 from probemark.protocol.requests import PreloadRequest, VersionRequest, WorkerRequest
 from probemark.runtime.process import Process, Stop, WorkerLost
 from probemark.runtime.scratch import Scratch
+from probemark.source.source_file import is_source
 from probemark.source.version import Version
 
 COPIES_AFTER_A_PAUSE = 5  # One is patched, one describes, one searches and two confirm.
@@ -39,6 +42,8 @@ class SpawningProcess(Process):
         self._version: Version | None = None
         self._texts: Mapping[str, bytes | None] = {}
         self._imported: dict[str, set[str]] = {}  # The digests of each module that it has imported or patched.
+        self._looks: set[str] = set()  # Its other reads in the project. See `protocol.file_states`.
+        self._expected_states: dict[str, str] = {}  # In a copy: those reads' states when it was sent its requests.
 
     def copy(self) -> Process:
         copy = self._caught_up(self._take_spare() or SpawningProcess(self._start, self._scratch))
@@ -72,23 +77,38 @@ class SpawningProcess(Process):
         super().close()
 
     def _accepts(self, reply: WorkerReply) -> bool:
-        """False if it imported another text than its original did: a file can be saved while a copy is importing."""
-        modules = reply.reads.modules if isinstance(reply, ImportReply) and reply.reads else {}
+        """False if it saw other files than its original did: one can be saved while a copy is importing."""
+        if not (isinstance(reply, ImportReply) and reply.reads):
+            return True
+        modules, states = reply.reads.modules, reply.reads.states
         if self.replies_to_skip:
-            return all(digest in self._imported.get(path, {digest}) for path, digest in modules.items())
+            pairs = ((state, self._expected_states.get(read, state)) for read, state in states.items())
+            has_same_looks = all(state == expected or UNSURE in (state, expected) for state, expected in pairs)
+            return has_same_looks and all(item in self._imported.get(path, {item}) for path, item in modules.items())
+        self._looks = self._looks | set(filter(self._is_look, states))
         self._imported = self._imported | {
             path: {*self._imported.get(path, ()), item} for path, item in modules.items()
         }
         return True
 
+    def _is_look(self, read: str) -> bool:
+        path = read.partition(":")[2]
+        root = os.path.join(self._version.root, "") if self._version else None
+        return root is not None and (path + os.sep).startswith(root) and "-packages" not in path and not is_source(path)
+
     def _take_spare(self) -> SpawningProcess | None:
         for owner, spare in list(self._usable_spares()):
             owner._spares.remove(spare)
             with contextlib.suppress(WorkerLost):
-                if spare.is_running() and spare.take() is None:
+                if spare.is_running() and spare.take() is None and not spare._is_overtaken():
                     return spare
             spare.close()
         return None
+
+    def _is_overtaken(self) -> bool:
+        """Whether it is still importing, and a file that the import looks at has changed since it began."""
+        states = self._expected_states.items() if self.replies_to_skip else {}.items()
+        return any(state_of(read) != state for read, state in states)
 
     def _usable_spares(self) -> Iterator[tuple[SpawningProcess, SpawningProcess]]:
         """Its own and its ancestors' spares that have imported the project, and done nothing that it has not."""
@@ -102,7 +122,8 @@ class SpawningProcess(Process):
 
     def _caught_up(self, copy: SpawningProcess) -> SpawningProcess:
         """Sends a copy the requests that it has not had yet, and returns it."""
-        copy._imported = self._imported
+        copy._imported, copy._looks = self._imported, self._looks
+        copy._expected_states |= {read: state_of(read) for read in self._looks - copy._expected_states.keys()}
         for step in [step for step in self._history if step not in copy._history]:
             request = step.request
             if isinstance(request, VersionRequest) and self._version is not None:
