@@ -6,6 +6,7 @@ from harness import UNTIL_FOUND
 from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.written import as_input
+from probemark.protocol.running import Limits
 from pythons import python
 
 HEAD = """
@@ -89,9 +90,12 @@ def shown(target, call):
     return tuple(api.pins.shown_result(seen) for seen in target.run_alone(as_input("", call)))
 
 
-@pytest.mark.parametrize("version", ["3.9", "3.10", "3.13", pytest.param("3.12", marks=pytest.mark.portable)])
+OTHER_PYTHONS = [pytest.param(version, marks=pytest.mark.pythons) for version in ("3.9", "3.10", "3.12", "3.13")]
+
+
+@pytest.mark.parametrize("version", [pytest.param(None, marks=pytest.mark.portable), *OTHER_PYTHONS])
 def test_every_way_to_look_shows_the_version(repo, version):
-    repo.python = python(version)
+    repo.python = python(version) if version else repo.python
     repo.commit(BEFORE)
     repo.git("rm", "-r", *(f"app/{name}" for name in ("data/gone.txt", "data/old", "data/swapped", "plugins/lost")))
     repo.write(AFTER)
@@ -228,3 +232,10 @@ def test_a_merge_is_judged_without_the_files_that_it_lacks(repo):
     repo.write({"flag": ""})
     (result,) = repo.judge("merge-check", "main~1", "--ours", "main", "--theirs", "theirs").json["results"]
     assert (result["status"], result["conflicts"][0]["merged"]) == ("conflict", "10")
+
+
+def test_the_start_of_a_process_does_not_count_towards_the_time_of_its_batch(repo):
+    settings = "[tool.probemark]\nprocesses = 'spawn'"
+    repo.commit({"mod.py": "sum(range(100_000_000))\ndef f(): return 1", "pyproject.toml": settings})
+    with api.Pool() as pool, load(pool, repo, Symbol("mod.py", "f")).last_version().runners() as runners:
+        assert len(runners.run([as_input("", "f()").as_call()] * 50, Limits(1000, 1.0, total=1.0))) == 50

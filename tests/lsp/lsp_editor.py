@@ -7,6 +7,7 @@ import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcMethodNotFound
 from pygls.protocol import default_converter
+from pygls.uris import from_fs_path
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 PATIENCE = 45
@@ -95,7 +96,7 @@ class Editor:
         return [item.message for item in self.client.messages]
 
     def uri(self, name):
-        return (self.root / name).as_uri()
+        return from_fs_path(str(self.root / name))
 
     def open(self, name):
         self._version += 1

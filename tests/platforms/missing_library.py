@@ -26,9 +26,8 @@ def library():
     exports = export_section()
     dos = struct.pack("<2s58xI", b"MZ", 64)
     coff = struct.pack("<4sHH12xHH", b"PE", 0x8664, 1, 240, 0x2022)
-    layout = struct.pack(
-        "<H22xQII6H4xII4xHH", 0x20B, 0x1_8000_0000, PAGE, BLOCK, 6, 0, 0, 0, 6, 0, 2 * PAGE, BLOCK, 3, 0x140
-    )
+    layout = struct.pack("<H22xQII", 0x20B, 0x1_8000_0000, PAGE, BLOCK)
+    layout += struct.pack("<6H4xII4xHH", 6, 0, 0, 0, 6, 0, 2 * PAGE, BLOCK, 3, 0x140)
     directories = struct.pack("<36xIII120x", 16, PAGE, len(exports))
     section = struct.pack("<8s4I12xI", b".edata", len(exports), PAGE, BLOCK, BLOCK, 0x4000_0040)
     return (dos + coff + layout + directories + section).ljust(BLOCK, b"\0") + exports.ljust(BLOCK, b"\0")

@@ -38,6 +38,7 @@ class Runners:
         self._cancel = cancel
         self._processes: list[Process] = []
         self._stop_at = 0.0
+        self.seconds_starting = 0.0  # Spent waiting for forks to be ready. Without `fork`, each takes an import.
         self.history: list[Call] = []  # The inputs that the present forks have run.
 
     def __enter__(self) -> Runners:
@@ -91,13 +92,15 @@ class Runners:
         """At least one row of replies, and more until a fork is lost or the time is up."""
         try:
             forks = list(zip(self._modules, self._setups, self.start()._processes, strict=True))
+            started = time.monotonic()
             for module, setup, process in forks:
                 process.wait_until_ready(self._cancel)
                 process.send(RunRequest(module.overlay, setup, calls, limits.steps, limits.seconds))
+            self.seconds_starting += time.monotonic() - started
             if meanwhile is not None:
-                started = time.monotonic()
                 meanwhile()
-                self._stop_at += time.monotonic() - started
+            # Or a slow start would cut the batch short, which takes another start, and so on.
+            self._stop_at += time.monotonic() - started
             patience = limits.seconds * SILENCE_FACTOR + SILENCE_MARGIN
             batches = [_ForkBatch(*fork, calls, patience, time.monotonic() + patience) for fork in forks]
             cut_at = self._wait_for_replies(batches, len(calls))

@@ -256,9 +256,14 @@ class Findings:
                 run = self._reproducer.rerun_for_people(case, bind=found.aspect in ("state", "aliasing"))
         if run is None or run.found is None:
             case, run = rerun_without_leaks(trial, self.search, self.mismatches)
-        if run.found is None or run.found.is_unclear:
+        if run.found is not None and run.found.aspect == "termination":  # With the calls before it, one side is slow.
+            self.search.runners.close()
+            self._reproduce_unfinished(case)
+        elif run.found is None or run.found.is_unclear:
             self.search.runners.close()  # State has leaked, and would keep showing.
-            self.doubt = self.doubt or Doubt("not-repeated", trial.input)
+            # How deep a recursion gets may well depend on what earlier calls have cached.
+            if trial.old.behavior.exception != "RecursionError":
+                self.doubt = self.doubt or Doubt("not-repeated", trial.input)
         elif difference := self._reproducer.difference(run):
             self._keep(found.kind, cost(case), difference, run)
             self.has_request |= bool(actions_of(case))
