@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from stopwatch import PROBEMARK, Editor, family, ms, project, ratio, timed, total, verdict
+from stopwatch import PROBEMARK, Editor, family, megabytes, ms, project, ratio, timed, total, verdict
 
 import probemark
 
@@ -270,26 +270,19 @@ def rest():
                 editor.open(name)
                 editor.save(name, text.replace(" <= ", " < ").replace(" + ", " - "))
                 for _ in range(20):
-                    peaks = {kind: max(peak, _megabytes(editor, kind)) for kind, peak in peaks.items()}
+                    peaks = {kind: max(peak, megabytes(editor, kind)) for kind, peak in peaks.items()}
                     time.sleep(0.1)
                 editor.settled(name)
         editor.rest()
-        warm, resting, before = len(family(editor.process.pid)), _megabytes(editor, "Pss"), editor.cpu_seconds()
+        warm, resting, before = len(family(editor.process.pid)), megabytes(editor, "Pss"), editor.cpu_seconds()
         time.sleep(10)
         share = (editor.cpu_seconds() - before) / 10
         time.sleep(12)
-        cold, alone = len(family(editor.process.pid)), _megabytes(editor, "Pss")
+        cold, alone = len(family(editor.process.pid)), megabytes(editor, "Pss")
     line = f"memory: {max(peaks['Pss'], resting):.1f} MB at most, {resting:.1f} MB at rest (goal 300)"
     yield verdict(f"{line}; {peaks['Rss']:.1f} MB if each fork counts its shared pages again", peaks["Pss"] < 300)
     yield verdict(f"idle: {share:.3%} of a core", share < 0.005)
     yield verdict(f"processes: {warm} when warm; then {cold}, with {alone:.1f} MB", cold == 1)
-
-
-def _megabytes(editor, kind):
-    def kilobytes(text):
-        return sum(int(line.split()[1]) for line in text.splitlines() if line.startswith(f"{kind}:"))
-
-    return total(family(editor.process.pid), "smaps_rollup", kilobytes) * 1024 / 1e6
 
 
 if __name__ == "__main__":

@@ -75,6 +75,13 @@ def total(pids, file, measure):
     return found
 
 
+def megabytes(editor, kind):
+    def kilobytes(text):
+        return sum(int(line.split()[1]) for line in text.splitlines() if line.startswith(f"{kind}:"))
+
+    return total(family(editor.process.pid), "smaps_rollup", kilobytes) * 1024 / 1e6
+
+
 class Editor:
     def __init__(self, root, command=PROBEMARK):
         self.root = root

@@ -46,7 +46,7 @@ SCRIPT_PROBLEMS = {
 EQUIVALENCES = {
     "code": "cannot differ: the edit is only in names, hints, layout, or code that no supported Python runs",
     "wording": "cannot differ in behavior: the edit is only in messages, names, hints or layout",
-    "helpers": "not edited itself, and the edited functions that it uses show no difference",
+    "helpers": "its own code means what it did, and the edited functions that it uses show no difference",
 }
 ADVICE_FOR_FUNCTIONS = re.compile(r"(?<=\. )(If an input can show it, add|Add) `# probemark: example CALL`.*")
 ADVICE_FOR_CELLS = "Move it into a function to have other inputs tried, or review the edit yourself."
@@ -79,6 +79,9 @@ def _message(result: api.Result) -> str:
                 f"{plural(left_out.total, 'user')} of the edited code left. "
                 "Check again to go on, or raise callers-budget."
             )
+        case "past-change", api.Evidence(cause=cause):
+            edit = cause.name if cause and cause.name != MODULE else "an edit"
+            return f"not searched: it is one of many users of {edit}, whose change has been shown. Review that."
         case "so-far", _:
             return f"no difference in {plural(tally.calls, 'call')} so far"
         case "script", api.Evidence(script_problem=str(problem)):

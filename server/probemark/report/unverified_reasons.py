@@ -23,6 +23,8 @@ OBSTACLES = {
     "Add `# probemark: ignore`.",
     "untrusted": "Not run: this project is not trusted yet. Use the code action, or run `probemark trust` in it.",
     "workers-lost": "Its worker processes were ended from outside, perhaps for lack of memory. Save again.",
+    "time-limit": "not checked: the time limit ran out first. Check again to go on, or raise the limit.",
+    "interrupted": "not checked: the check was interrupted first. Check again to go on.",
     "fault": "probemark itself failed here. The editor's language server log has the details.",
 }
 TEST_IT = "Test the change yourself, or list the file under exclude in [tool.probemark]."

@@ -35,6 +35,8 @@ ObstacleKind = Literal[
     "unread",  # A template or a data file of a package, for which no reader was found.
     "untrusted",
     "workers-lost",
+    "time-limit",  # That of the whole check ran out first.
+    "interrupted",
     "refused",  # A `UserError` stopped the whole check.
     "fault",  # A fault in probemark did.
 ]

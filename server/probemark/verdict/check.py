@@ -1,12 +1,13 @@
 """Finds everything that a set of edits can affect, and takes each through the pipeline in the order that helps most."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 
 from probemark import tuning
 from probemark.analysis.edits import OLD
 from probemark.analysis.graph import Symbol
-from probemark.analysis.impact.affected import Affected, own_targets, users_of_edits
+from probemark.analysis.impact.affected import Affected, Users, own_targets, users_among, users_of_edits
 from probemark.analysis.impact.members import member_changes
 from probemark.search.obstacles import Obstacle, ObstacleKind
 from probemark.session.budget import Allowance
@@ -14,13 +15,15 @@ from probemark.session.session import Session
 from probemark.source.outline import MODULE, is_private
 from probemark.source.source_file import Location, SourceFile
 from probemark.verdict.decision.decide import decide
-from probemark.verdict.decision.evidence import Evidence, LeftOut, Place
+from probemark.verdict.decision.evidence import Evidence, Place, WitnessCheck
 from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import is_by_cells
 from probemark.verdict.files.constants import constants_to_compare
 from probemark.verdict.files.module_check import ModuleCheck
 from probemark.verdict.files.unjudged_files import unjudged_files
 from probemark.verdict.pipeline import Pipeline
+from probemark.verdict.runs.equivalence import means_the_same
+from probemark.verdict.users import UserSearch
 
 
 def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
@@ -48,6 +51,9 @@ class Check:
         self._searched: dict[Symbol, Evidence] = {}
         self._unfinished: list[Evidence] = []  # For the solver, or for a helper's callers.
         self._is_for_editor = False
+        self._reported: set[Symbol] = set()
+        self._witnessed: set[Symbol] = set()  # Unaffected targets whose witnesses hold.
+        self._has_judged_files = False
         self.total = 0  # Targets found so far. It grows once, when their users are known.
 
     @property
@@ -57,45 +63,84 @@ class Check:
     def results(self, is_for_editor: bool = False) -> Iterator[Result]:
         """The final result of each target. An editor also gets provisional ones first, each replaced by a later one."""
         self._is_for_editor = is_for_editor
-        allowance = self._session.callers_allowance(self._files[0] if self._files else "*")
+        for result in self._results():
+            self._reported.add(result.symbol)
+            yield result
+
+    def unchecked(self, why: ObstacleKind) -> Iterator[Result]:
+        """After `results` was stopped: a result for all that it had not got to. It runs nothing."""
+        session = self._session
+        affected = [item.symbol for item in (*self._own, *self._users.targets)]
+        if not self._has_judged_files:
+            affected += [Symbol(file, MODULE) for file in self._files]
+        witnessed = [symbol for symbol in session.ledger.witnessed() if self._runs_witnesses_of(symbol.file)]
+        for symbol in dict.fromkeys([*affected, *(symbol for symbol in witnessed if symbol not in self._witnessed)]):
+            if symbol not in self._reported and self._is_ours(symbol):
+                obstacle, entries = Obstacle(why, symbol), session.ledger.entries(symbol, "witness")
+                checks = tuple(WitnessCheck(entry, None, obstacle=obstacle) for entry in entries)
+                place = Place.of(symbol, *reversed(session.edits.graphs))
+                yield decide(Evidence(place, obstacle=obstacle, witnesses=checks))
+        yield from (result for result in self._results_by_reading() if result.symbol not in self._reported)
+
+    @functools.cached_property
+    def _parsing_files(self) -> list[str]:
+        return [file for file in self._files if not self._session.new.syntax_error(file)]
+
+    @functools.cached_property
+    def _own(self) -> list[Affected]:
+        """The edited targets."""
+        found = (item for file in self._parsing_files for item in own_targets(self._session.edits, file))
+        return [item for item in found if self._is_wanted(item.symbol) and self._is_ours(item.symbol)]
+
+    @functools.cached_property
+    def _users(self) -> Users:
+        session, known = self._session, {item.symbol for item in self._own}
+        found = users_of_edits(session.edits, [*self._parsing_files, *self._excluded_files()], session.is_judged)
+        targets = (item for item in found.targets if self._is_wanted(item.symbol) and item.symbol not in known)
+        return found._replace(targets=[item for item in targets if self._is_ours(item.symbol)])
+
+    def _results(self) -> Iterator[Result]:
+        session = self._session
+        allowance = session.callers_allowance(self._files[0] if self._files else "*")
         unusable = set()
         for evidence in self._evidence(allowance):
             if evidence.target.name == MODULE and evidence.obstacle and evidence.obstacle.is_new:
                 unusable.add(evidence.target.location.file)
             yield self.pipeline.conclude(evidence)
-        unjudged = unjudged_files(self._session, self._runs_witnesses_of)
-        yield from (decide(evidence) for evidence in unjudged if self._is_ours(evidence.target.symbol))
-        yield from self._ledger_results(unusable)
+        self._has_judged_files = True
+        yield from self._results_by_reading()
+        yield from self._witness_results(unusable)
         for evidence in self._unfinished:
             finished = self.pipeline.add_callers_evidence(self.pipeline.solve(evidence), allowance)
             yield self.pipeline.conclude(finished)
 
     def _evidence(self, allowance: Allowance) -> Iterator[Evidence]:
-        session = self._session
+        session, files = self._session, self._parsing_files
         for file in self._files:
             if (error := session.new.syntax_error(file)) and self._is_ours(Symbol(file, MODULE)):
                 obstacle = Obstacle.of_syntax(Symbol(file, MODULE), error)
                 yield Evidence(Place(MODULE, Location(file, error.line)), obstacle=obstacle)
-        files = [file for file in self._files if not session.new.syntax_error(file)]
-        own = [item for file in files for item in own_targets(session.edits, file)]
-        own = [item for item in own if self._is_wanted(item.symbol) and self._is_ours(item.symbol)]
-        self.total = len(own)
+        self.total = len(self._own)
+        idle = self._idle_targets()
+        own = [item for item in self._own if item.symbol not in idle]
         yield from self._first_answers(own)
         # Helpers come before their users, which can then count on them.
         own.sort(key=lambda item: not is_private(item.symbol.name))
         # The saved file's own verdicts do not wait for its users. If it has none, the users are the news.
-        is_own_first = any(item.symbol.file == self._files[0] for item in own)
+        is_own_first = any(item.symbol.file == self._files[0] for item in self._own)
         if is_own_first:
             yield from self._search_all(own)
-        found = users_of_edits(session.edits, [*files, *self._excluded_files()], session.is_judged)
-        known = {item.symbol for item in own}
-        users = [item for item in found.targets if self._is_wanted(item.symbol) and item.symbol not in known]
-        users = [item for item in users if self._is_ours(item.symbol)]
-        self.total += len(users)
+        idle_users = users_among(session.edits, idle, session.edited_files, session.is_judged) if idle else []
+        yield from self._equivalent_targets(idle - {item.symbol for item in idle_users})
+        found = self._users
+        users = sorted([*idle_users, *found.targets], key=lambda item: item.distance) if idle_users else found.targets
+        self.total += len(found.targets)
         yield from self._first_answers(users)
         if not is_own_first:
             yield from self._search_all(own)
-        yield from self._search_users(users, allowance)
+        search = UserSearch(session, self.pipeline, allowance, self._searched, self._file_being_edited)
+        for item, evidence in search.evidence(users):
+            yield from self._record_search(evidence, item)
         # A constant that changed a function's results has been told already.
         told = {
             item.cause.symbol for item in self._searched.values() if item.cause and item.runs and item.runs.differences
@@ -115,6 +160,19 @@ class Check:
         others = (file for file in session.edited_files if file not in self._files and not session.is_judged(file))
         names = {file: SourceFile(file).module_path.rpartition("/")[2] for file in others if self._is_in_scope(file)}
         return [file for file, name in names.items() if any(map(session.is_judged, session.new.sources_with(name)))]
+
+    def _idle_targets(self) -> set[Symbol]:
+        """In a large edit, the functions that count as unedited. In a small one, each is given its addresses."""
+        if len(self._own) <= tuning.FEW_TARGETS:
+            return set()
+        alike = (item.symbol for item in self._own if means_the_same(self._session.edits, item.symbol))
+        return {symbol for symbol in alike if self.pipeline.imports(symbol.file)}
+
+    def _equivalent_targets(self, symbols: set[Symbol]) -> Iterator[Evidence]:
+        for item in self._own:
+            if item.symbol in symbols:
+                evidence = Evidence(Place.of(item.symbol, self._session.graph), equivalence="code")
+                yield from self._record_search(evidence, item)
 
     def _first_answers(self, targets: list[Affected]) -> Iterator[Evidence]:
         """Provisional evidence for an editor. What the latest save edited comes first."""
@@ -139,22 +197,6 @@ class Check:
         for item in targets:
             yield from self._record_search(self.pipeline.search(item.symbol, self._file_being_edited(item)), item)
 
-    def _search_users(self, users: list[Affected], allowance: Allowance) -> Iterator[Evidence]:
-        """The nearest first, until the allowance is spent. Those that are left say so, each of them."""
-        left = []
-        for item in users:
-            evidence = self.pipeline.search_within(allowance, item.symbol, self._file_being_edited(item))
-            evidence = evidence or self.pipeline.finish_first_answer(item.symbol, self._file_being_edited(item))
-            if evidence:
-                yield from self._record_search(evidence, item)
-            else:
-                left.append(item)
-        left_out = LeftOut(allowance.seconds, len(left), len(users))
-        for item in left:
-            yield from self._record_search(
-                Evidence(Place.of(item.symbol, self._session.graph), left_out=left_out), item
-            )
-
     def _record_search(self, evidence: Evidence, item: Affected) -> Iterator[Evidence]:
         """Notes a target's search, and yields it unless later steps must come first. An editor waits for no solver."""
         if evidence.presence == "unaffected":
@@ -166,10 +208,11 @@ class Check:
         if not needs_callers and (self._is_for_editor or not needs_solver):
             yield evidence
 
-    def _ledger_results(self, unusable_files: set[str]) -> Iterator[Result]:
-        """Damaged files of the ledger, and what is wrong with the witnesses of targets that no edit affects."""
-        ledger = self._session.ledger
-        for error in ledger.contents.damaged:
+    def _results_by_reading(self) -> Iterator[Result]:
+        """The files that differ and cannot be judged, and damaged files of the ledger."""
+        unjudged = unjudged_files(self._session, self._runs_witnesses_of)
+        yield from (decide(evidence) for evidence in unjudged if self._is_ours(evidence.target.symbol))
+        for error in self._session.ledger.contents.damaged:
             place = Place(MODULE, Location(error.file, error.line))
             if self._is_ours(place.symbol):
                 # It may have held a witness that fails, so no gate lets it pass.
@@ -177,11 +220,16 @@ class Check:
                     "damaged-ledger", place.symbol, is_new=True, location=place.location, text=str(error)
                 )
                 yield decide(Evidence(place, obstacle=obstacle))
-        for symbol in ledger.witnessed():
+
+    def _witness_results(self, unusable_files: set[str]) -> Iterator[Result]:
+        """What is wrong with the witnesses of targets that no edit affects."""
+        for symbol in self._session.ledger.witnessed():
             is_due = symbol not in self._searched and symbol.file not in unusable_files and self._is_ours(symbol)
             if is_due and self._runs_witnesses_of(symbol.file):
                 result = self.pipeline.conclude(Evidence(Place.of(symbol, self._session.graph), "unaffected"))
-                if result.verdict != "same":
+                if result.verdict == "same":
+                    self._witnessed.add(symbol)
+                else:
                     yield result
 
     def _is_wanted(self, symbol: Symbol) -> bool:

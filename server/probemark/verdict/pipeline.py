@@ -10,12 +10,14 @@ from probemark.ledger.index import LedgerEntry
 from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.solver.problem.job import SolverOptions
-from probemark.source.outline import is_private
+from probemark.source.memo import cached_on_first_argument
+from probemark.source.outline import MODULE, is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
 from probemark.verdict.decision.evidence import BrokenCall, Evidence, Place, SolverFindings
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
 from probemark.verdict.files.cells import in_cells
+from probemark.verdict.files.scripts import imports_in_all
 from probemark.verdict.runs.equivalence import uses_only
 from probemark.verdict.runs.gather import full_evidence, quick_evidence
 from probemark.verdict.runs.lost_members import lost_member
@@ -27,6 +29,10 @@ RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).
 SOLVER = CachedWork[SolverFindings](
     "solver", SolverFindings, lambda findings: not (findings.runs and findings.runs.doubt), runs_no_code=True
 )
+BRIEF = CachedWork[Evidence](
+    "brief search", Evidence, lambda evidence: bool(evidence.runs and evidence.runs.differences)
+)
+IMPORTS = CachedWork[bool]("imports", bool, is_lasting=bool)
 
 
 def judge(session: Session, symbol: Symbol) -> Result:
@@ -98,14 +104,32 @@ class Pipeline:
                 break
         return self._own_runs(symbol)
 
+    @cached_on_first_argument
+    def imports(self, file: str) -> bool:
+        """Whether a file imports in both versions."""
+        return self.cache.answer(IMPORTS, Symbol(file, MODULE), lambda session: imports_in_all(session, file))
+
+    def cleared_by_helpers(self, symbol: Symbol) -> Evidence | None:
+        """The evidence on a user that was not run, if all the edits that it uses are `same` by their own runs."""
+        if symbol not in self._runs and uses_only(self._session, symbol, self._cleared):
+            return Evidence(Place.of(symbol, self._session.graph), equivalence="helpers")
+        return None
+
+    def brief_search(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence | None:
+        """The evidence of a search that ends at its first difference, if it finds one."""
+        evidence = self.cache.answer(
+            BRIEF, symbol, lambda session: quick_evidence(session, symbol, file_being_edited, is_first_answer=False)
+        )
+        has_difference = evidence.runs and evidence.runs.differences
+        return dataclasses.replace(evidence, is_provisional=False) if has_difference else None
+
     def search_within(
         self, allowance: Allowance, symbol: Symbol, file_being_edited: str | None = None
     ) -> Evidence | None:
         """Like `search`, but None if that would take a new search and the allowance is spent."""
         # An application's helper has been tried through its routes too, and its inputs are too slow to try them again.
-        is_application = symbol not in self._runs and self._session.application(symbol.file)
-        if is_application and uses_only(self._session, symbol, self._cleared):
-            return Evidence(Place.of(symbol, self._session.graph), equivalence="helpers")
+        if self._session.application(symbol.file) and (cleared := self.cleared_by_helpers(symbol)):
+            return cleared
         if symbol not in self._runs and (known := self._kept_runs(symbol)):
             self._runs[symbol] = known
         if symbol in self._runs:

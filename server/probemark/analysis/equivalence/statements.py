@@ -15,7 +15,8 @@ from probemark.protocol.sites import FUNCTIONS, is_silent
 from probemark.source.outline import Unit, imported_names
 from probemark.source.syntax import BLOCKS
 
-READS_LOCAL_NAMES = re.compile(r"\b(locals|vars|eval|exec|_getframe|currentframe)\(|@\w+.*[\"']")
+READS_LOCAL_NAMES = re.compile(r"\b(locals|vars|eval|exec|_getframe|currentframe)\(")
+VARIABLE_IN_A_QUERY = re.compile(r"@\w")  # As pandas writes one.
 SPECIAL_FIELD_HINTS = ("ClassVar", "InitVar", "KW_ONLY", "Required", "NotRequired")
 PURE_KINDS = frozenset({"constant", "parameter", "List", "Tuple", "Dict", "entry"})
 # They only help a type checker, or change nothing.
@@ -135,7 +136,7 @@ class StatementReader:
         )
         names = [name for name in bound_names(function.body) if name not in declared]
         fixed = {node.name for node in own if isinstance(node, (*FUNCTIONS, ast.ClassDef))}
-        if READS_LOCAL_NAMES.search(self._unit.text):
+        if _may_read_local_names(self._unit):
             fixed.update(names)
         found: dict[str, Binding] = {
             name: ("parameter", name) if name in fixed else ("local", self._renamed.get(name, name)) for name in names
@@ -238,6 +239,15 @@ class StatementReader:
 
 
 _RETURN_NONE = Term("Return", None, (Term("constant", None),))
+
+
+def _may_read_local_names(unit: Unit) -> bool:
+    if READS_LOCAL_NAMES.search(unit.text):
+        return True
+    nodes = list(ast.walk(unit.node)) if "@" in unit.text else []
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+    return any(isinstance(text, str) and VARIABLE_IN_A_QUERY.search(text) for text in texts)
 
 
 def _own_nodes(statements: list[Any]) -> Iterator[ast.AST]:

@@ -1,6 +1,6 @@
 """The targets that an edit can affect: those that were edited, and those that use what was."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Affected:
     symbol: Symbol
     cause: Symbol
     distance: int
+    used: Symbol | None = None  # The next symbol on its way to the cause.
 
 
 class Users(NamedTuple):
@@ -75,6 +76,16 @@ def users_of_edits(edits: Edits, files: list[str], wanted: Callable[[str], bool]
     return Users(*([item for item in found.values() if is_target[item.symbol] is kind] for kind in (True, False)))
 
 
+def users_among(edits: Edits, symbols: Set[Symbol], files: list[str], wanted: Callable[[str], bool]) -> list[Affected]:
+    """Those of these edited functions that would be users of the edits in `files` if they were not edited."""
+    found: dict[Symbol, Affected] = {}
+    for side in (NEW, OLD):
+        for user, _, _ in _walk_users(edits, side, _starts(edits, side, files), wanted):
+            if user.symbol in symbols:
+                found.setdefault(user.symbol, user)
+    return list(found.values())
+
+
 def _starts(edits: Edits, side: int, files: list[str]) -> list[Symbol]:
     graph = edits.graphs[side]
     starts = [symbol for file in files for symbol in edits.in_file(side, file) if symbol.name != MAIN]
@@ -110,7 +121,7 @@ def _walk_users(
     for entry, matters in queue:
         is_wording = meaning.weight(side, entry.cause) == "wording"
         for user, link in _direct_users(graph, entry.symbol, wanted, entry.distance == 0 and wanted(entry.symbol.file)):
-            found = Affected(user, entry.cause, entry.distance + 1)
+            found = Affected(user, entry.cause, entry.distance + 1, entry.symbol)
             is_affected = (
                 matters or meaning.weight(side, user) == "real" or (is_wording and reads_messages(graph, user))
             )
@@ -148,7 +159,7 @@ def _direct_users(
         [symbol.file] if symbol.name in (MODULE, MAIN) else [symbol.file, *graph.version.sources_with(symbol.member)]
     )
     found = graph.users(symbol, filter(wanted, dict.fromkeys(files)))
-    if _is_entry_point(graph, symbol):  # What holds it only hands it requests, so the others there are not its users.
+    if is_entry_point(graph, symbol):  # What holds it only hands it requests, so the others there are not its users.
         found = [(user, link) for user, link in found if link != Link.IMPLIED]
     else:
         found += [(table, Link.IMPLIED) for table in _tables_holding(graph, symbol)]
@@ -163,7 +174,7 @@ def _direct_users(
     return found
 
 
-def _is_entry_point(graph: Graph, symbol: Symbol) -> bool:
+def is_entry_point(graph: Graph, symbol: Symbol) -> bool:
     """Whether a function is a route, a task or a subcommand of a framework."""
     decorators = (item for unit in graph.units(symbol) for item in getattr(unit.node, "decorator_list", ()))
     chains = filter(None, (dotted_name(getattr(item, "func", item)) for item in decorators))

@@ -4,7 +4,7 @@ from probemark.cli.arguments.commands import BASE_HELP, FAIL_ON, Commands, Parse
 
 
 def add_commands(commands: Commands) -> None:
-    check = commands.add("check", "judging.judge:check", "judge every target that the work tree's edits can affect")
+    check = commands.add("check", "judging.check:check", "judge every target that the work tree's edits can affect")
     check.add_argument("paths", nargs="*", metavar="PATH", help="only the edits in these files or folders")
     check.add_argument("--base", metavar="REF", help=BASE_HELP)
     head = check.add_mutually_exclusive_group()
@@ -13,6 +13,9 @@ def add_commands(commands: Commands) -> None:
     passes = "`change` passes unverified targets; `witness` passes changed ones too"
     check.add_argument("--fail-on", choices=FAIL_ON, default="any", help=passes)
     add_callers_budget(check)
+    check.add_argument(
+        "--time-limit", metavar="SECONDS", type=seconds, help="for the whole run; the rest is unverified"
+    )
     check.add_argument("--no-cache", action="store_true", help="neither use nor store results in the cache on disk")
     diff = commands.add("diff", "judging.judge:diff", "compare two versions of a function, method or class")
     diff.add_argument("old", metavar="OLD:TARGET")

@@ -5,12 +5,12 @@ import argparse
 from probemark.cli.arguments.commands import FAIL_ON, Commands
 from probemark.cli.arguments.judge import add_callers_budget
 
-FORMATS = ("text", "markdown", "sarif", "github")
+FORMATS = ("text", "jsonl", "markdown", "sarif", "github")
 
 
 def add_commands(commands: Commands) -> None:
     check = commands["check"]
-    check.add_argument("--format", choices=FORMATS, default="text", help="for a CI system")
+    check.add_argument("--format", choices=FORMATS, default="text", help="for a program or a CI system")
     check.add_argument("--summary", metavar="FILE", help="also append the Markdown report to this file")
     check.add_argument(
         "--shard", metavar="I/N", type=_shard, default=(1, 1), help="judge only the I-th of N shares of the targets"

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probemark import api
-from probemark.cli.commands.judging.judge import judge_edits
+from probemark.cli.commands.judging.edits import judge_edits
+from probemark.cli.terminal.check_reports import show_results
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json
-from probemark.cli.terminal.reports import show_results
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.report.results import result_json

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from probemark import api
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.report.doctor import health_json, health_rows
@@ -19,7 +20,7 @@ MOST_FILES = 10
 def doctor(arguments: Namespace) -> int:
     named = [api.locate_file(name) for name in arguments.files]
     root = named[0][0].root if named else project_root(Path.cwd())
-    with api.Pool() as pool, progress("Importing"):
+    with api.Pool() as pool, ProgressBar("Importing"):
         workspace, options = api.Workspace(root, pool), options_from(arguments)
         try:
             session = workspace.against_git(options)

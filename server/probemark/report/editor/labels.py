@@ -48,7 +48,7 @@ def verdict_label(result: api.Result) -> str:
         return f"same: {message(result)}"
     if result.verdict == "unverified":
         cause = "not checked in time" if result.evidence.left_out else REASONS[result.reason or "unsupported"]
-        label = f"unverified: {cause}"
+        label = f"unverified: {'not searched' if result.rule == 'past-change' else cause}"
     else:
         label = VERDICTS.get(result.verdict, result.verdict)
     return f"{label} (uses {result.cause.name})" if result.cause and result.cause.name != MODULE else label

@@ -12,6 +12,8 @@ OBSTACLE_REASONS: dict[str, Reason] = {
     "import-failed": "import-failed",
     "untrusted": "untrusted",
     "workers-lost": "crashed",
+    "time-limit": "timeout",
+    "interrupted": "timeout",
     "fault": "crashed",
 }
 ENDING_REASONS: dict[str, Reason] = {
@@ -53,6 +55,8 @@ def _by_runs(evidence: Evidence) -> Result:
         return Result(evidence, "same", "equivalent")
     if evidence.module_effect:
         return Result(evidence, "unverified", "module-effect", "unobserved")
+    if runs is None and evidence.is_past_change:
+        return Result(evidence, "unverified", "past-change", "unreached")
     if runs is None:
         return Result(evidence, "unverified", "left-out", "timeout")
     if runs.differences:

@@ -237,6 +237,7 @@ class Evidence:
     broken_call: BrokenCall | None = None
     runs: Runs | None = None
     left_out: LeftOut | None = None
+    is_past_change: bool = False  # It got no full search, since it is one of many users of an edit that differs.
     script_problem: ScriptProblem | None = None
     module_effect: ModuleEffect | None = None
     # Nothing had to run: all that differs is the form of the code, its wording, or helpers that are `same`.

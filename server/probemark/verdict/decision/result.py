@@ -28,7 +28,7 @@ Reason = Literal[
 Rule = Literal[
     "obstacle", "presence", "signature", "left-out", "difference", "so-far", "script", "doubt", "nothing-ran",
     "blocked", "unmet", "agreement", "callers", "proof", "witness", "unchecked-witness", "only-invalid", "equivalent",
-    "unseen", "module-effect",
+    "unseen", "module-effect", "past-change",
 ]  # fmt: skip
 
 EXIT_CODES = {"same": 0, "added": 0, "removed": 0, "changed": 1, "violated": 2, "signature": 2, "unverified": 3}

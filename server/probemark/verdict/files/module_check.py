@@ -72,9 +72,7 @@ class ModuleCheck:
                     yield Evidence(Place(MODULE, Location(file, effect.line)), module_effect=effect)
             return
         has_failed = any(item.obstacle and item.obstacle.kind == "import-failed" for item in own)
-        was_imported = any(
-            item.presence == "affected" and not item.left_out and item.equivalence != "helpers" for item in own
-        )
+        was_imported = any(map(_was_imported, own))
         if file not in edits.differing_files and (has_failed or not was_imported):
             yield from self._cached(file, "importer", lambda session: importer_evidence(session, file))
         if has_failed:
@@ -133,3 +131,8 @@ class ModuleCheck:
     def _cached(self, file: str, task: str, work: Callable[[Session], Evidence | None]) -> tuple[Evidence, ...]:
         module = Symbol(file, MODULE)
         return self._cache.answer(MODULES, module, lambda session: tuple(filter(None, [work(session)])), task)
+
+
+def _was_imported(evidence: Evidence) -> bool:
+    is_unrun = evidence.left_out or evidence.equivalence == "helpers" or (evidence.is_past_change and not evidence.runs)
+    return evidence.presence == "affected" and not is_unrun

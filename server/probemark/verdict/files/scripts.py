@@ -37,6 +37,13 @@ def import_evidence(session: Session, file: str) -> Evidence | None:
     return None
 
 
+def imports_in_all(session: Session, file: str) -> bool:
+    try:
+        return bool(import_modules(session, symbols_by_version(session, Symbol(file, MODULE))))
+    except NotRunnable:
+        return False
+
+
 def importer_evidence(session: Session, file: str) -> Evidence | None:
     """For a file whose text is as it was. That another file's edit breaks its import is a change in what it does."""
     broken = import_evidence(session, file)

@@ -1,5 +1,6 @@
 """The targets that need no search, because their edit cannot matter."""
 
+import sys
 from collections.abc import Set
 from typing import Literal
 
@@ -46,6 +47,15 @@ def equivalence_of(session: Session, symbol: Symbol, without_import: bool = Fals
     return "wording" if "wording" in weights else "code"
 
 
+def means_the_same(edits: Edits, symbol: Symbol) -> bool:
+    """Whether an edited function's own code and parameters are as good as unedited. What it uses may still differ."""
+    if edits.kinds(symbol) != ("function", "function") or module_effects(edits, symbol.file):
+        return False
+    sides = list(enumerate((edits.counterpart(NEW, symbol), symbol)))
+    old, new = ([header_fingerprint(unit.node) for unit in edits.graphs[side].units(own)] for side, own in sides)
+    return old == new and all(meaning_of(edits).weight(side, own) == "none" for side, own in sides)
+
+
 def uses_only(session: Session, symbol: Symbol, cleared: Set[Symbol]) -> bool:
     """Whether all of a target's ways to an edit, in either version, lead through these functions, and there is one."""
     meaning, has_way = meaning_of(session.edits), False
@@ -86,7 +96,7 @@ def _may_be_edited_elsewhere(edits: Edits, side: int, symbol: Symbol) -> bool:
         for unit in graph.units(symbol)
         if unit.imported and not graph.import_target(symbol.file, unit.imported)
     )
-    names = {imported.module.partition(".")[0] for imported in outside}
+    names = {imported.module.partition(".")[0] for imported in outside} - sys.stdlib_module_names
     return bool(names) and any(
         not names.isdisjoint(SourceFile(file).module_path.split("/")) for file in edits.differing_files
     )

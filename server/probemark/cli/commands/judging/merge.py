@@ -6,7 +6,8 @@ from pathlib import Path
 
 from probemark import api
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import INDENT, first_few, say
 from probemark.features.merge.branches import read_branches
 from probemark.features.merge.merge import MOST_WARM_MODULES, STATUSES, Merge, Merged, merge_exit_code
@@ -21,11 +22,11 @@ MOST_ALIKE = 3
 def merge_check(arguments: Namespace) -> int:
     branches = read_branches(project_root(Path.cwd()), arguments.base, arguments.ours, arguments.theirs)
     results, unmerged = [], sorted(branches.unmerged)
-    with api.Pool(MOST_WARM_MODULES) as pool, progress("Merging") as report:
+    with api.Pool(MOST_WARM_MODULES) as pool, ProgressBar("Merging") as bar:
         merge = Merge(branches, pool, options_from(arguments, callers_budget=arguments.callers_budget))
         for result in merge.run():
             results.append(result)
-            report(len(results), len(merge.targets))
+            bar.report(len(results), len(merge.targets))
     results.sort(key=lambda result: list(STATUSES).index(result[1].status))
     if arguments.json:
         print_json({**branches.commits, "unmerged": unmerged, "results": [merge_json(*result) for result in results]})

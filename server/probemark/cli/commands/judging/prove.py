@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from probemark import api
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import progress
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.reports import print_result
 from probemark.extras import require_extra
 from probemark.features.prove.pair import is_in_c, prove_targets
@@ -16,7 +16,7 @@ from probemark.solver.problem.job import SECONDS, SolverOptions
 def prove_pair(arguments: Namespace) -> int:
     assume = tuple(text if is_in_c(arguments.old) else checked(text, "--assume") for text in arguments.assume)
     options = options_from(arguments, assume=assume)
-    with api.Pool() as pool, progress("Proving"):
+    with api.Pool() as pool, ProgressBar("Proving"):
         result = prove_targets(arguments.old, arguments.new, pool, options, effort_from(arguments))
     return print_result(result, arguments.json)
 
@@ -24,10 +24,10 @@ def prove_pair(arguments: Namespace) -> int:
 def prove_results(session: api.Session, results: list[api.Result], arguments: Namespace) -> list[api.Result]:
     """The results of a check, where `same` now needs a proof."""
     found = []
-    with progress("Proving") as report:
+    with ProgressBar("Proving") as bar:
         for result in with_proofs(session, results, effort_from(arguments)):
             found.append(result)
-            report(len(found), len(results))
+            bar.report(len(found), len(results))
     return found
 
 

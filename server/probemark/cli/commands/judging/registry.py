@@ -8,7 +8,8 @@ from pathlib import Path
 
 from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.extras import require_extra
@@ -68,7 +69,7 @@ def lookup(arguments: Namespace) -> int:
     folder = Path.cwd()
     root = project_root(folder)
     python = find_interpreter(folder, root, load_settings(folder, root), arguments.python).executable
-    with api.Pool() as pool, progress("Confirming"):
+    with api.Pool() as pool, ProgressBar("Confirming"):
         search = Lookup(root, remote_of(root, folder, arguments.registry), pool, python)
         if arguments.sig:
             stub, file = stub_from(arguments.sig, "Any."), f"signature{SUFFIX}"

@@ -9,10 +9,10 @@ from probemark import api
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.cli.commands.judging.capture import record_command
-from probemark.cli.commands.judging.judge import baseline_name, judge_edits, open_edits
+from probemark.cli.commands.judging.edits import baseline_name, judge_edits, open_edits
+from probemark.cli.terminal.check_reports import show_results
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, warn
-from probemark.cli.terminal.reports import show_results
 from probemark.errors import UserError
 from probemark.report.capture import capture_json, capture_message, nothing_recorded_message
 from probemark.report.results import result_json

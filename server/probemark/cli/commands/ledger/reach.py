@@ -7,7 +7,8 @@ from probemark import api
 from probemark.cli.arguments.commands import FAILURE
 from probemark.cli.commands.writing.models import model_from, names_a_model
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress, warn
+from probemark.cli.terminal.output import print_json, warn
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.features.witness.proposals import ModelProposer
 from probemark.features.witness.reach import reach
@@ -22,7 +23,7 @@ def reach_target(arguments: Namespace) -> int:
         proposer = None
         if arguments.ask_model or names_a_model(arguments):
             proposer = ModelProposer(session, model_from(arguments), arguments.rounds, arguments.max_inputs)
-        with progress("Searching"):
+        with ProgressBar("Searching"):
             reached = reach(session, symbol, proposer)
     if arguments.coverage_file:
         write_coverage(Path(arguments.coverage_file), [(session.new.path_of(symbol.file), reached.coverage)])

@@ -10,7 +10,8 @@ from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.cli.commands.ledger.bisim import spelled_inputs, spelled_value
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import INDENT, say
 from probemark.errors import UserError
 from probemark.features.witness.answers import TargetInput, find_entry
@@ -30,7 +31,7 @@ STATES = {True: ("holds", "green"), False: ("violated", "bold red"), None: ("und
 
 def add(arguments: Namespace) -> int:
     version, symbol = api.locate_target(arguments.target)
-    with api.Pool() as pool, progress("Running"):
+    with api.Pool() as pool, ProgressBar("Running"):
         workspace, options = api.Workspace(version.root, pool), options_from(arguments)
         session = workspace.against_git(options) if arguments.old else open_ledger(workspace, options)
         for setup, call in _inputs(arguments, session, symbol):
@@ -63,7 +64,7 @@ def _inputs(arguments: Namespace, session: api.Session, symbol: Symbol) -> list[
 
 
 def show_all(arguments: Namespace) -> int:
-    with api.Pool() as pool, progress("Running"):
+    with api.Pool() as pool, ProgressBar("Running"):
         session, wanted = _open(pool, arguments, arguments.target)
         entries, runner = entries_of(session, wanted), api.WitnessRunner(session)
         checks = {check.entry: check for entry in entries for check in runner.run(entry.symbol)}

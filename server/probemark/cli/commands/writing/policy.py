@@ -7,7 +7,8 @@ from pathlib import Path
 
 from probemark import api
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import INDENT, say
 from probemark.errors import UserError
 from probemark.features.mint.stubs import Stub
@@ -30,7 +31,7 @@ def conform(arguments: Namespace) -> int:
     policy = load_sound_policy(Path(arguments.policy))
     root, named = locate(policy)
     path = root / named.file
-    with api.Pool() as pool, progress("Sweeping"):
+    with api.Pool() as pool, ProgressBar("Sweeping"):
         session, symbol = api.open_target(f"{path}:{named.name}", pool, options_from(arguments))
         found = sweep(session, symbol, policy)
         mending = mend(session, symbol, found)
@@ -60,7 +61,7 @@ def mint(arguments: Namespace, stub: Stub | None) -> int:
         raise UserError(f"{policy.path}:{problem.line}: {report.problem_text(problem)} No code was written.")
     root, symbol = locate(policy)
     out = Path(arguments.out).expanduser().resolve() if arguments.out else root / symbol.file
-    with api.Pool() as pool, progress("Sweeping"):
+    with api.Pool() as pool, ProgressBar("Sweeping"):
         found, address = mint_policy(policy, out, stub, pool, options_from(arguments))
     if arguments.json:
         done = {"file": (arguments.out or str(out)) if found.is_clean else None, "address": address, "questions": 0}

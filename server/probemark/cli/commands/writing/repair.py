@@ -8,7 +8,8 @@ from pathlib import Path
 from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.features.repair.crashes import crashes_in, is_checkable
@@ -31,7 +32,7 @@ HOW_TO_EXPLAIN = "Write `explain FILE:LINE --raises NAME` or `explain FILE:TARGE
 
 
 def suppose_values(arguments: Namespace) -> int:
-    with api.Pool() as pool, progress("Searching"):
+    with api.Pool() as pool, ProgressBar("Searching"):
         session, symbol = api.open_target(arguments.target, pool, options_from(arguments))
         found = suppose(session, symbol, ", ".join(arguments.given))
     return _show(found, arguments)
@@ -39,10 +40,10 @@ def suppose_values(arguments: Namespace) -> int:
 
 def find_crashes(arguments: Namespace) -> int:
     found, skipped = [], []
-    with api.Pool() as pool, progress("Searching") as advance:
+    with api.Pool() as pool, ProgressBar("Searching") as bar:
         wanted = [item for text in arguments.targets for item in _functions(text, pool, options_from(arguments))]
         for done, (session, symbol) in enumerate(wanted):
-            advance(done, len(wanted))
+            bar.report(done, len(wanted))
             try:
                 found += [(symbol, cause) for cause in crashes_in(session, symbol)]
             except api.NotRunnable as error:
@@ -68,7 +69,7 @@ def explain_failure(arguments: Namespace) -> int:
     if line.isdecimal() != bool(arguments.raises) or (not place and sys.stdin.isatty()):
         raise UserError(HOW_TO_EXPLAIN)
     found: Explanation
-    with api.Pool() as pool, progress("Searching"):
+    with api.Pool() as pool, ProgressBar("Searching"):
         if not place:
             version = Version(project_root(Path.cwd()))
             found = explain(api.open_version(version, pool, options), read_traceback(version, _pasted()))
@@ -84,7 +85,7 @@ def explain_failure(arguments: Namespace) -> int:
 def repair_target(arguments: Namespace) -> int:
     if arguments.line is not None and not arguments.raises:
         raise UserError("--line says where an exception is raised. Name it with --raises.")
-    with api.Pool() as pool, progress("Repairing"):
+    with api.Pool() as pool, ProgressBar("Repairing"):
         session, symbol = _with_baseline(arguments.target, pool, options_from(arguments, baseline=arguments.base))
         done = repair(session, symbol, arguments.raises and exception_named(arguments.raises), arguments.line)
     is_written = arguments.write and bool(done.steps)

@@ -7,7 +7,8 @@ from probemark import api
 from probemark.cli.commands.judging.prove import effort_from
 from probemark.cli.commands.writing.models import model_from
 from probemark.cli.terminal.options import options_from
-from probemark.cli.terminal.output import print_json, progress
+from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import STYLES, say
 from probemark.errors import UserError
 from probemark.features.prove.proving import require_provable
@@ -24,7 +25,7 @@ def rewrite_target(arguments: Namespace) -> int:
         path = Path(session.new.path_of(symbol.file))
         text, model = read_source(path), model_from(arguments)
         proof = effort_from(arguments) if arguments.prove else None
-        with progress(f"Asking {model.label}, and comparing"):
+        with ProgressBar(f"Asking {model.label}, and comparing"):
             if proof:
                 require_provable(session, symbol)
             rewriter = Rewriter(session, symbol, text, proof)

@@ -1,0 +1,158 @@
+"""Whole commits, beside the first release. Each figure is from one run; the exit code says whether all goals held.
+
+usage: commits.py mechanical|helper|witnesses|module
+"""
+
+import ast
+import compileall
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import click
+from speed import postage
+from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, verdict
+
+import probemark
+from probemark.ledger.record import Expected, Record, encode
+from probemark.ledger.store import place_of
+
+FIRST_RELEASE = "926eb91"
+CHECK = ["check", "--json", "--python", sys.executable]
+
+
+@contextlib.contextmanager
+def first_release():
+    """The command that runs it."""
+    words = ["git", "archive", FIRST_RELEASE, "server"]
+    packed = subprocess.run(words, cwd=Path(__file__).parents[2], check=True, capture_output=True).stdout
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(folder, filter="data")
+        compileall.compile_dir(folder, quiet=1)
+        start = f"import sys; sys.path[0] = {folder + '/server'!r}; import probemark.__main__"
+        yield [sys.executable, "-c", start]
+
+
+def check(command, root, *flags):
+    """Seconds, and how many targets got each verdict."""
+    start = time.perf_counter()
+    done = subprocess.run([*command, *CHECK, *flags], cwd=root, capture_output=True, text=True)
+    assert done.returncode != 4, done.stderr
+    return time.perf_counter() - start, Counter(result["verdict"] for result in json.loads(done.stdout)["results"])
+
+
+def beside_first_release(root, what, goal, wanted, *flags):
+    now, found = check(PROBEMARK, root, "--no-cache", *flags)
+    with first_release() as command:
+        before, found_before = check(command, root, "--no-cache", *flags)
+    line = f"{what}: {now:.1f} s {dict(found)}, before {before:.1f} s {dict(found_before)}: {before / now:.2f} times"
+    return verdict(f"{line} faster (goal {goal})", before / now >= goal and set(found) == {wanted})
+
+
+def with_other_locals(text):
+    """Renames the variables of each function that has no scope inside it and names none outside."""
+    tree = ast.parse(text)
+    inner_scopes = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.Global, ast.Nonlocal)
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+        nodes = [node for statement in function.body for node in ast.walk(statement)]
+        if any(isinstance(node, inner_scopes) for node in nodes):
+            continue
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        bound_otherwise = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        bound_otherwise |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+        bound_otherwise |= {node.name for node in nodes if isinstance(node, ast.ExceptHandler)}
+        renamed = {name.id for name in names if isinstance(name.ctx, ast.Store)} - bound_otherwise
+        for name in names:
+            name.id += "_value" * (name.id in renamed)
+    return ast.unparse(tree)
+
+
+@contextlib.contextmanager
+def renamed_library(library=click):
+    folder = Path(library.__file__).parent
+    texts = {path.relative_to(folder.parent): path.read_text() for path in folder.rglob("*.py")}
+    with project({name: ast.unparse(ast.parse(text)) for name, text in texts.items()}) as root:
+        for name, text in texts.items():
+            (root / name).write_text(with_other_locals(text))
+        yield root
+
+
+def mechanical():
+    with renamed_library() as root:
+        yield beside_first_release(root, "the locals of click renamed", 20, "same")
+
+
+@contextlib.contextmanager
+def edited_helper():
+    helper = "def discount(price: int) -> int:\n    return price * {} // 100\n"
+    user = "def price_{0}(base: int) -> int:\n    return discount(base) + {0}\n"
+    files = {"shop/__init__.py": "", "shop/core.py": helper.format(90)}
+    for part in range(40):
+        users = "".join(user.format(part * 5 + n) for n in range(5))
+        files[f"shop/part{part}.py"] = f"from shop.core import discount\n{users}"
+    with project(files) as root:
+        (root / "shop/core.py").write_text(helper.format(80))
+        yield root
+
+
+def helper():
+    with edited_helper() as root:
+        yield beside_first_release(root, "a helper with 200 callers", 10, "changed", "--callers-budget", "3600")
+
+
+@contextlib.contextmanager
+def witnessed_project():
+    files = {"README.md": "Fees.\n"}
+    for part in range(50):
+        files[file := f"fees{part}.py"] = "".join(f"def fee_{n}(cents):\n    return cents + {n}\n" for n in range(10))
+        for n, cents in ((n, cents) for n in range(10) for cents in range(10)):
+            expected = Expected(str(cents + n), expression=str(cents + n))
+            record = Record("witness", file, f"fee_{n}", "", f"fee_{n}({cents})", expected)
+            files[place_of(record)] = encode(record).decode()
+    with project(files) as root:
+        yield root
+
+
+def witnesses():
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgsign=false"]
+    with witnessed_project() as root:
+        first, later = check(PROBEMARK, root)[0], []
+        for n in range(3):
+            (root / "README.md").write_text(f"Fees, edition {n}.\n")
+            later.append(check(PROBEMARK, root)[0])
+            subprocess.run([*git, "commit", "--all", "--message", "Reword"], cwd=root, check=True, capture_output=True)
+    line = f"5,000 witnesses: first check {ms([first])}, of a commit without code {ms(later)}"
+    yield verdict(f"{line}: {ratio(later, [first]):.3f} of it", ratio(later, [first]) < 0.2)
+
+
+def module():
+    """A function of `postage` takes ten lines."""
+    times, peak = {200: [], 2000: []}, 0
+    for count, settled in times.items():
+        with project({"post.py": postage(count=count)}) as root, Editor(root) as editor:
+            editor.open("post.py")
+            for n in range(1, 6):
+                settled.append(editor.time_edit("post.py", postage(n, count=count))[1])
+                peak = max(peak, megabytes(editor, "Pss"))
+    growth = ratio(times[2000], times[200])
+    line = f"a save settles in {ms(times[200])} in 2,000 lines, and in {ms(times[2000])} in 20,000"
+    yield verdict(f"{line}: {growth:.2f} times (goal 2)", growth <= 2)
+    yield verdict(f"the server and its workers: {peak:.1f} MB at most between saves (goal 300)", peak < 300)
+
+
+if __name__ == "__main__":
+    known = {part.__name__: part for part in (mechanical, helper, witnesses, module)}
+    if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
+        sys.exit(__doc__)
+    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
+    held = [holds for name in sys.argv[1:] for holds in known[name]()]
+    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    sys.exit(not all(held))
