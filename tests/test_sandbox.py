@@ -232,7 +232,7 @@ def test_nothing_is_left_behind(repo, tmp_path, name):
             eventually(lambda: list(temporary.rglob("started")))
             assert workers_in(temporary)
             tool.send_signal(ending)
-        assert tool.communicate(timeout=PATIENCE)[1] == b""
+        assert all(b" checked after " in line for line in tool.communicate(timeout=PATIENCE)[1].splitlines())
     assert tool.returncode == (1 if not ending else 130 if ending == signal.SIGINT else -ending)
     eventually(lambda: not workers_in(temporary) and not list(temporary.iterdir()))
 

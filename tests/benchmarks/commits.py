@@ -18,12 +18,12 @@ from collections import Counter
 from pathlib import Path
 
 import click
-from speed import postage
 from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, verdict
 
 import probemark
 from probemark.ledger.record import Expected, Record, encode
 from probemark.ledger.store import place_of
+from speed import postage
 
 FIRST_RELEASE = "926eb91"
 CHECK = ["check", "--json", "--python", sys.executable]

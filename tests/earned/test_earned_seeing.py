@@ -1,6 +1,7 @@
 """What is observed beyond a value: an exception's details, a result in use, the world, and a library's objects."""
 
 import json
+import time
 
 import pytest
 
@@ -86,7 +87,8 @@ QUIET = {
 @pytest.mark.parametrize("kind", REPLAYED)
 def test_a_difference_that_plain_python_shows_too(repo, kind):
     marked, story = REPLAYED[kind]
-    assert story in repo.changed(marked)["message"]
+    can_replay = "tzset" not in story or hasattr(time, "tzset")  # On Windows, only the sandbox has it.
+    assert story in (repo.changed(marked) if can_replay else repo.diff(marked, "changed"))["message"]
 
 
 @pytest.mark.parametrize("kind", EFFECTS)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import socket
 import subprocess
 import sys
@@ -124,3 +125,11 @@ def test_a_pipe_with_a_code_page_takes_any_text(repo):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
     assert (done.returncode, rb"now '\u05d1'" in done.stdout) == (1, True)
+
+
+def test_an_event_loop_reaches_no_listener(repo):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"await asyncio.open_connection(*{listener.getsockname()})"
+        repo.edit({"mod.py": f"import asyncio\nasync def f():\n    «pass→{connect}»"})
+        assert "now tries to connect" in repo.check(budget=UNTIL_FOUND)["f"]["message"]
+        assert select.select([listener], [], [], 0)[0] == []

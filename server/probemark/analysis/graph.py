@@ -6,6 +6,7 @@ import ast
 import enum
 import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -100,13 +101,18 @@ class Graph:
         owner, found = symbol.owner, []
         implied = symbol.name == MODULE or symbol.member.startswith("__") or self.kind(symbol) == "class"
         word = symbol.member
+        whole_word = re.compile(rf"{re.escape(word)}(?!\w)")
+
+        def may_mention(text: str) -> bool:
+            return (word in text and bool(whole_word.search(text))) or (owner is not None and "attr(" in text)
+
         if files is None:
             files = dict.fromkeys([symbol.file, *self.version.sources_with(word)]) if word != MODULE else [symbol.file]
         for file in files:
             for name, units in self.names_in(file).items():
                 user = Symbol(file, name)
                 near = file == symbol.file and (implied or user == owner or units[0].kind == "variable")
-                if near or name == STAR or any(word in unit.text or (owner and "attr(" in unit.text) for unit in units):
+                if near or name == STAR or any(may_mention(unit.text) for unit in units):
                     links = [edge.link for edge in self.edges(user) if edge.to == symbol]
                     if links:
                         found.append((user, min(links)))

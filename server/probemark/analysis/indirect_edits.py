@@ -66,13 +66,13 @@ class IndirectEdits:
     @cached_on_first_argument
     def _statements(self, side: int, symbol: Symbol) -> list[ast.stmt]:
         file = self._moved.get(symbol.file, symbol.file) if side == OLD else symbol.file
-        source, found = self._graphs[side].version.read(symbol.file) or b"", list[ast.stmt]()
+        found: list[ast.stmt] = []
         for unit in self._graphs[side].units(symbol):
             found += (statement for statement, _ in self.data.mentions(file, unit))
             if unit.kind not in ("function", "variable"):
                 continue
             text = unit.text.encode(errors="replace")
-            if READS_DOCSTRINGS.search(source) and READS_DOCSTRINGS.search(text):
+            if READS_DOCSTRINGS.search(text):
                 found += (
                     site.statement
                     for site in unit.sites

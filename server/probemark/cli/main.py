@@ -1,6 +1,7 @@
 """The argument parser. Commands are imported only when they run, so that `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -24,6 +25,8 @@ FEATURES = (
     "registry",
     "bisim",
 )
+# Syntax trees are many small objects that live long. With Python's own thresholds, walking them took half of a save.
+COLLECTIONS = (30_000, 10, 10)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -34,6 +37,7 @@ def main(argv: list[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help(sys.stderr)
         return FAILURE
+    gc.set_threshold(*COLLECTIONS)
     module, _, function = arguments.handler.partition(":")
     try:
         code: int = getattr(importlib.import_module(f"probemark.cli.commands.{module}"), function)(arguments)

@@ -101,7 +101,8 @@ def _gravest_first(results: list[api.Result]) -> list[api.Result]:
 
 
 def _findings(results: list[api.Result]) -> list[api.Result]:
-    return [result for result in _gravest_first(results) if result.verdict not in QUIET]
+    """A user that was not searched is no finding: the change that it follows from is."""
+    return [item for item in _gravest_first(results) if item.verdict not in QUIET and item.rule != "past-change"]
 
 
 def _rows(results: list[api.Result]) -> Iterator[str]:

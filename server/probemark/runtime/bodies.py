@@ -1,28 +1,29 @@
 """Tells whether two texts of a module differ only inside their functions, where an import does not look."""
 
 import ast
-from typing import Any, NamedTuple
+from typing import Any
 
 from probemark.protocol.module_parts import outer_functions
 from probemark.protocol.sites import FUNCTIONS
-from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import Outline
 from probemark.source.syntax import fingerprint
 
 
-class _ModuleParts(NamedTuple):
-    skeleton: Any  # All but the functions' bodies, with the docstrings.
-    functions: list[Any]
-    texts: list[list[str]]
-
-
 def edited_bodies(before: Outline, after: Outline) -> list[int] | None:
     """The positions of the outer functions whose bodies differ. None if more than bodies and formatting differs."""
-    old, new = _parts(before), _parts(after)
-    if old.skeleton != new.skeleton:
+    if len(before.tree.body) != len(after.tree.body):
         return None
-    retyped = (index for index, text in enumerate(old.texts) if text != new.texts[index])
-    return [index for index in retyped if not _is_same(old.functions[index], new.functions[index])]
+    # The outlines of a large file share most statements.
+    statements = (pair for pair in zip(before.tree.body, after.tree.body, strict=True) if pair[0] is not pair[1])
+    if any(_skeleton(old) != _skeleton(new) for old, new in statements):
+        return None
+    functions = enumerate(zip(outer_functions(before.tree), outer_functions(after.tree), strict=True))
+    retyped = ((index, old, new) for index, (old, new) in functions if _lines(before, old) != _lines(after, new))
+    return [index for index, old, new in retyped if not _is_same(old, new)]
+
+
+def _lines(outline: Outline, function: Any) -> list[str]:
+    return outline.lines[function.lineno - 1 : function.end_lineno]
 
 
 def _is_same(old: Any, new: Any) -> bool:
@@ -32,13 +33,6 @@ def _is_same(old: Any, new: Any) -> bool:
 def _docstrings(function: Any) -> list[str | None]:
     definitions = (node for node in ast.walk(function) if isinstance(node, (*FUNCTIONS, ast.ClassDef)))
     return [ast.get_docstring(node, clean=False) for node in definitions]
-
-
-@cached_on_first_argument
-def _parts(outline: Outline) -> _ModuleParts:
-    functions = list(outer_functions(outline.tree))
-    texts = [outline.lines[node.lineno - 1 : node.end_lineno] for node in functions]
-    return _ModuleParts(_skeleton(outline.tree), functions, texts)
 
 
 def _skeleton(node: Any) -> Any:

@@ -116,6 +116,9 @@ class Host:
             if is_module and state != UNSURE and not read.startswith(watched_otherwise):
                 self._linked.setdefault(read, state)
 
+    def is_compiled_library(self, read: str) -> bool:
+        return read.endswith((".so", ".pyd")) and ("-packages" in read or not read.startswith(FILE + self._standard))
+
     def set_niceness(self, niceness: int) -> None:
         """Sets how readily all its processes give way to other programs. If that fails, the next call tries again."""
         if niceness != self._niceness and system.set_tree_niceness(self.process.tree, niceness):

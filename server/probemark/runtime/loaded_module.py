@@ -99,6 +99,11 @@ class LoadedModule:
         self._unlisted: tuple[int, list[str]] = (0, [])  # With the number of files when they were worked out.
         self._file_being_edited: str | None = None
 
+    @property
+    def has_compiled_library(self) -> bool:
+        """Whether it may hold code from outside the standard library that opens files unseen."""
+        return any(map(self.host.is_compiled_library, self.reads.states))
+
     def child(self, key: Any) -> LoadedModule:
         """A fork that goes on importing, or is patched."""
         self._is_parent, spare, self._spare = True, self._spare, None

@@ -35,8 +35,12 @@ class ByFile(Generic[T]):
         self._each, self._lock = each, threading.Lock()
         self._values_of: Callable[[str], dict[Hashable, T]] = functools.lru_cache(most_files)(lambda path: {})
 
-    def get(self, path: str, key: Hashable, make: Callable[[], T]) -> T:
-        """The value cached for this file and key, which `make` computes if there is none."""
+    def latest(self, path: str) -> T | None:
+        with self._lock:
+            return next(reversed(self._values_of(path).values()), None)
+
+    def get(self, path: str, key: Hashable, make: Callable[[], T], most: int | None = None) -> T:
+        """The value cached for this file and key, which `make` computes if there is none. `most` replaces `each`."""
         with self._lock:
             values = self._values_of(path)  # The most recently used is last.
             if key in values:
@@ -45,6 +49,6 @@ class ByFile(Generic[T]):
         found = make()
         with self._lock:
             values[key] = found
-            if len(values) > self._each:
+            while len(values) > (most or self._each):
                 del values[next(iter(values))]
         return found

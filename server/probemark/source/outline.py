@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import collections
 import functools
 import re
 import weakref
@@ -16,6 +17,7 @@ from probemark.source.syntax import dotted_name, fingerprint, header_fingerprint
 MODULE = "<module>"  # Holds the statements that define no name.
 MAIN = "<main>"  # Holds those under `if __name__ == "__main__":`.
 STAR = "*"
+LARGE_SOURCE = 50_000  # In bytes. Its tree takes a hundred times as much.
 
 # The decorators that are known to keep no record of a function, by their last name.
 PLAIN_DECORATORS = frozenset(
@@ -96,8 +98,9 @@ class Unit:
 class Outline:
     """A parsed module. `names` holds the units that define each name, with members as `Class.member`."""
 
-    def __init__(self, source: bytes, python: str | None = None) -> None:
-        self.tree, text = parse(source, python)
+    def __init__(self, source: bytes, python: str | None = None, earlier: Outline | None = None) -> None:
+        """It may share statements with an `earlier` outline of the same file."""
+        self.tree, text = parse(source, python, earlier and (earlier.lines, earlier.tree))
         self.lines = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
         self.by_member_name: dict[str, list[str]] = {}  # The `Class.member` names for each member's own name.
@@ -226,10 +229,17 @@ class Outline:
 _in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictionary()
 
 
-@functools.lru_cache(maxsize=8)
-def outline_of(source: bytes, python: str | None = None) -> Outline:
+_recent: collections.deque[Outline] = collections.deque(maxlen=8)
+_recent_large: collections.deque[Outline] = collections.deque(maxlen=1)
+
+
+def outline_of(source: bytes, python: str | None = None, earlier: Outline | None = None) -> Outline:
     """The outline of a source text, shared for as long as anything holds it. `Version` holds the useful ones."""
-    return _in_use.get(source) or _in_use.setdefault(source, Outline(source, python))
+    if (known := _in_use.get(source)) is not None:
+        return known
+    found = _in_use.setdefault(source, Outline(source, python, earlier))
+    (_recent if len(source) < LARGE_SOURCE else _recent_large).append(found)
+    return found
 
 
 def imported_names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, ImportedName]]:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from probemark.source.newer_syntax import parse_newer
+from probemark.source.reparse import reparse
 
 LARGEST_SOURCE = 2 << 20
 # Walks over a tree recurse, a few frames for each level. Each `elif` and each `+` is a level.
@@ -42,10 +43,13 @@ class Unparsable(Exception):
         return f"{file} does not parse: {self.text} (line {self.line}{of_cell}). Correct that and save again."
 
 
-def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
+def parse(
+    source: bytes, python: str | None = None, earlier: tuple[list[str], ast.Module] | None = None
+) -> tuple[ast.Module, str]:
     """The syntax tree and the decoded text of a file. Raises `Unparsable`.
 
     `python` is the interpreter of a trusted project, which is asked about syntax that ours does not know.
+    `earlier` are the lines and the tree of a similar text, with which it shares what it can.
     """
     if len(source) > LARGEST_SOURCE:
         raise Unparsable(1, f"the file is larger than {LARGEST_SOURCE >> 20} MB", past_limit=True)
@@ -54,7 +58,8 @@ def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             text = decode(source)
-            tree = parse_text(text, python)
+            trees = reparse(text.split("\n"), *earlier) if earlier else None
+            tree, new = trees or (parse_text(text, python),) * 2
     except SyntaxError as error:
         raise Unparsable(error.lineno or 1, error.msg) from None
     except UnicodeDecodeError as error:
@@ -64,7 +69,7 @@ def parse(source: bytes, python: str | None = None) -> tuple[ast.Module, str]:
         raise Unparsable(1, str(error)) from None
     except (RecursionError, MemoryError):
         raise Unparsable(1, TOO_DEEP, past_limit=True) from None
-    if deepest := _too_deep_line(tree):
+    if deepest := _too_deep_line(new):
         raise Unparsable(deepest, TOO_DEEP, past_limit=True)
     return tree, text
 

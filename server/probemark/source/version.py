@@ -17,7 +17,7 @@ from probemark.source.gaps import Gap, Unreadable
 from probemark.source.layout import Placement, place, read_disk, walk_files, walk_sources
 from probemark.source.memo import ByFile, cached_on_first_argument
 from probemark.source.notebooks import as_source, require_intact
-from probemark.source.outline import Outline, outline_of
+from probemark.source.outline import LARGE_SOURCE, Outline, outline_of
 from probemark.source.package_dirs import PackageDir, package_dirs_in
 from probemark.source.settings import Settings, load_settings
 from probemark.source.source_file import SourceFile, is_named_as_code, is_script, is_source_on_disk, may_be_script
@@ -201,11 +201,14 @@ class Version:
 
     def _outline_of(self, file: str, source: bytes) -> Outline:
         require_intact(file, source)
+        path = self.path_of(file)
+        # Of a large file, only the baseline and the latest save are kept, and they share what they can.
+        earlier, most = (_outlines.latest(path), 2) if len(source) >= LARGE_SOURCE else (None, None)
         try:
-            return _outlines.get(self.path_of(file), source, lambda: outline_of(source))
+            return _outlines.get(path, source, lambda: outline_of(source, earlier=earlier), most)
         except Unparsable:
             if python := self._find_python(file):
-                return _outlines.get(self.path_of(file), source, lambda: outline_of(source, python))
+                return _outlines.get(path, source, lambda: outline_of(source, python), most)
             raise
 
 

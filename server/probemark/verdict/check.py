@@ -52,13 +52,13 @@ class Check:
         self._unfinished: list[Evidence] = []  # For the solver, or for a helper's callers.
         self._is_for_editor = False
         self._reported: set[Symbol] = set()
-        self._witnessed: set[Symbol] = set()  # Unaffected targets whose witnesses hold.
+        self._witnessed: set[Symbol] = set()  # Unaffected targets whose witnesses have run.
         self._has_judged_files = False
-        self.total = 0  # Targets found so far. It grows once, when their users are known.
+        self.total = 0  # Targets found so far. It grows when their users are known, and with the witnessed ones.
 
     @property
     def done(self) -> int:
-        return len(self._searched)
+        return len(self._searched) + len(self._witnessed)
 
     def results(self, is_for_editor: bool = False) -> Iterator[Result]:
         """The final result of each target. An editor also gets provisional ones first, each replaced by a later one."""
@@ -223,14 +223,15 @@ class Check:
 
     def _witness_results(self, unusable_files: set[str]) -> Iterator[Result]:
         """What is wrong with the witnesses of targets that no edit affects."""
-        for symbol in self._session.ledger.witnessed():
-            is_due = symbol not in self._searched and symbol.file not in unusable_files and self._is_ours(symbol)
-            if is_due and self._runs_witnesses_of(symbol.file):
-                result = self.pipeline.conclude(Evidence(Place.of(symbol, self._session.graph), "unaffected"))
-                if result.verdict == "same":
-                    self._witnessed.add(symbol)
-                else:
-                    yield result
+        witnessed = (symbol for symbol in self._session.ledger.witnessed() if symbol not in self._searched)
+        due = [symbol for symbol in witnessed if symbol.file not in unusable_files and self._is_ours(symbol)]
+        due = [symbol for symbol in due if self._runs_witnesses_of(symbol.file)]
+        self.total += len(due)
+        for symbol in due:
+            result = self.pipeline.conclude(Evidence(Place.of(symbol, self._session.graph), "unaffected"))
+            self._witnessed.add(symbol)
+            if result.verdict != "same":
+                yield result
 
     def _is_wanted(self, symbol: Symbol) -> bool:
         """Whether an affected target gets a result. The members of a class that came or went are no news."""

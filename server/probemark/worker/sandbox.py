@@ -10,6 +10,7 @@ import os
 import shutil
 import site
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -196,7 +197,7 @@ class Sandbox:
                 if self.guard.changed_process:
                     os.environ.clear()
                     os.environ.update(self._kept.environment)
-                    system.reset_time_zone()
+                    time.tzset()
             self.guard.wrote_files = self.guard.changed_process = False
         return not any(stream.closed for stream in self._streams)
 

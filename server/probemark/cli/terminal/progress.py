@@ -6,20 +6,20 @@ import contextlib
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
-FIRST_LINE_SECONDS, LINE_SECONDS = 2.0, 5.0
+LOOK_SECONDS, FIRST_LINE_SECONDS, LINE_SECONDS = 0.2, 2.0, 5.0
 
 
 class ProgressBar:
     """Tells on standard error how far some work is: in a bar on a terminal, and elsewhere in a line now and then."""
 
     def __init__(self, title: str) -> None:
-        self._title = self._text = title
+        self._title = title
         self._bar: Bar | None = None
         self._has_ended = threading.Event()
 
@@ -41,12 +41,13 @@ class ProgressBar:
             self._bar.stop()
 
     def report(self, done: int, total: int) -> None:
-        """Only work that reports is told of in lines."""
-        is_first, self._text = self._text == self._title, f"{self._title} {done}/{total}"
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, total=total or None, description=self._text)
-        elif is_first:
-            threading.Thread(target=self._write_lines, daemon=True).start()
+        if self._bar and total:
+            description = f"{self._title} {done}/{total}"
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=description)
+
+    def follow(self, counts: Callable[[], tuple[int, int]]) -> None:
+        """Keeps asking how much is done, and of how much. Only such work is told of in lines."""
+        threading.Thread(target=self._follow, args=(counts,), daemon=True).start()
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:
@@ -57,8 +58,11 @@ class ProgressBar:
         if self._bar:
             self._bar.start()
 
-    def _write_lines(self) -> None:
-        started, pause = time.monotonic(), FIRST_LINE_SECONDS
-        while not self._has_ended.wait(pause):
-            sys.stderr.write(f"probemark: {self._text} ({time.monotonic() - started:.0f} s)\n")
-            pause = LINE_SECONDS
+    def _follow(self, counts: Callable[[], tuple[int, int]]) -> None:
+        started, next_line = time.monotonic(), FIRST_LINE_SECONDS
+        while not self._has_ended.wait(LOOK_SECONDS):
+            (done, total), seconds = counts(), time.monotonic() - started
+            self.report(done, total)
+            if not self._bar and seconds >= next_line:
+                sys.stderr.write(f"probemark: {done} of {total} checked after {seconds:.0f} s\n")
+                next_line = seconds + LINE_SECONDS

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import gc
 import logging
 from collections.abc import Callable
 from typing import TypeVar
@@ -52,6 +53,7 @@ class IdleWork:
         await asyncio.sleep(QUIET_SECONDS)
         if self._task is not asyncio.current_task():
             return
+        gc.collect()  # The trees of earlier saves are cycles, and would otherwise go in the middle of a later one.
         surveyed = [await self._survey_file(*entry) for entry in files[:MOST_SURVEYED_FILES]]
         if any(surveyed):  # That may have pushed the warm workers out of the pool.
             await self._warm(*files[0])

@@ -7,7 +7,6 @@ import os
 import shlex
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -96,8 +95,8 @@ def variables_for_home(folder: str) -> dict[str, str]:
     return {"HOME": folder, "TMPDIR": folder, "PWD": folder}
 
 
-def reset_time_zone() -> None:
-    time.tzset()
+def provide_tzset(paused: Callable[[], AbstractContextManager[None]]) -> None:
+    """Python has it here."""
 
 
 def pause_around_socket_pairs(paused: Callable[[], AbstractContextManager[None]]) -> None:

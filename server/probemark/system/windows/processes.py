@@ -8,6 +8,7 @@ import shlex
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -104,8 +105,16 @@ def variables_for_home(folder: str) -> dict[str, str]:
     return dict.fromkeys(("HOME", "TMPDIR", "PWD", "USERPROFILE", "TEMP", "TMP", "APPDATA", "LOCALAPPDATA"), folder)
 
 
-def reset_time_zone() -> None:
-    """A process keeps the zone that it started with."""
+def provide_tzset(paused: Callable[[], AbstractContextManager[None]]) -> None:
+    """Adds `time.tzset`, which Python lacks here, so that inputs can be given another time zone."""
+
+    def tzset() -> None:
+        with paused(), contextlib.suppress(ImportError, OSError):
+            import ctypes
+
+            ctypes.CDLL("ucrtbase")._tzset()
+
+    vars(time)["tzset"] = tzset
 
 
 def pause_around_socket_pairs(paused: Callable[[], AbstractContextManager[None]]) -> None:

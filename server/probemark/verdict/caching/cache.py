@@ -15,6 +15,8 @@ from probemark.analysis.normalized_source import LineMap, ModuleDigest, digest_m
 from probemark.search.tally import Tally
 from probemark.session.cache_store import digest, own_code
 from probemark.session.session import Session
+from probemark.source.memo import cached_on_first_argument
+from probemark.source.outline import Outline
 from probemark.source.version import Version
 from probemark.verdict.caching.dependencies import Dependencies, Dependency
 from probemark.verdict.caching.relayout import with_lines_moved
@@ -30,6 +32,7 @@ class CachedWork(Generic[T]):
     answer_type: Any  # `T`, in a form that msgspec can read.
     is_lasting: Callable[[T], bool]  # False for an answer that may change without any edit.
     is_about_one_version: bool = False
+    ignores_baseline: bool = False  # It holds across commits, and whatever else the ledger has.
     runs_no_code: bool = False  # Other work is kept only if it ran some, since it is quick otherwise.
 
 
@@ -52,13 +55,15 @@ class Cache:
             answer = work(tracked)
         is_worth_it = (kind.runs_no_code or imports) and not any(module.failure for _, module in imports)
         is_lasting = kind.is_lasting(answer) and not _was_starved(answer)
-        if is_worth_it and is_lasting and (states := self._dependencies.of_work(versions, imports)):
+        if (
+            is_worth_it
+            and is_lasting
+            and (states := self._dependencies.of_work(versions, imports, kind.ignores_baseline))
+        ):
             edited = (file for file in session.edited_files if Dependency("source", session.names[-1], file) in states)
-            entry = {
-                "answer": msgspec.to_builtins(answer),
-                "dependencies": list(states.items()),
-                "layouts": {file: _module_digest(session.new, file) for file in edited},
-            }
+            for file in edited:
+                self._keep_text(file, self._is_on_disk(symbol))
+            entry = {"answer": msgspec.to_builtins(answer), "dependencies": list(states.items())}
             session.cache.put(self._key(kind, symbol, detail), entry, self._is_on_disk(symbol))
         return answer
 
@@ -71,7 +76,7 @@ class Cache:
         try:
             states = ((Dependency(*dependency), state) for dependency, state in entry["dependencies"])
             outdated = ((item, state) for item, state in states if self._dependencies.state(item) != state)
-            maps = {item.name: self._line_map(item, state, entry["layouts"]) for item, state in outdated}
+            maps = {item.name: self._line_map(item, state, self._is_on_disk(symbol)) for item, state in outdated}
             answer: T = msgspec.convert(entry["answer"], kind.answer_type)
             if maps:
                 answer = with_lines_moved(answer, maps, symbol.file, kind.is_about_one_version)
@@ -87,6 +92,8 @@ class Cache:
     def _key(self, kind: CachedWork[T], symbol: Symbol, detail: object) -> str:
         """With the file's edits in it, a new edit misses at once, and an undone one is found again."""
         session = self._session
+        if kind.ignores_baseline:
+            return digest(own_code(), kind.name, detail, session.new.root, symbol, session.options.assume)
         edited = session.edits.in_file(NEW, symbol.file)
         code = [(item.name, [unit.fingerprint for unit in session.graph.units(item)]) for item in edited]
         choices = (session.budget(symbol.file), session.options.assume, session.options.search_only)
@@ -96,17 +103,36 @@ class Cache:
         is_wanted = self._session.options.cache and self._session.new.settings(symbol.file).cache
         return is_wanted and os.environ.get("PROBEMARK_NO_CACHE", "") in ("", "0")
 
-    def _line_map(self, outdated: Dependency, state: str | None, layouts: dict[str, Any]) -> LineMap:
+    @cached_on_first_argument
+    def _keep_text(self, file: str, is_on_disk: bool) -> None:
+        """Stores an edited file, so that answers about it can be carried over to another formatting."""
+        session = self._session
+        assert session.cache is not None
+        state = self._dependencies.state(Dependency("source", session.names[-1], file))
+        session.cache.put(digest("text", state), (session.new.read(file) or b"").decode("latin-1"), is_on_disk)
+
+    def _line_map(self, outdated: Dependency, state: str | None, is_on_disk: bool) -> LineMap:
         """Where a module's lines went. Raises LookupError if more than its comments and formatting changed."""
         session, file = self._session, outdated.name
         if (outdated.kind, outdated.version) != ("source", session.names[-1]) or not session.new.holds_code(file):
             raise LookupError
-        was_unedited = self._dependencies.state(Dependency("source", session.names[0], file)) == state
-        before = _module_digest(session.old, file) if was_unedited else ModuleDigest(*layouts[file])
-        after = _module_digest(session.new, file)
-        if before is None or after is None or before.digest != after.digest:
+        if (found := self._line_map_since(file, state, is_on_disk)) is None:
             raise LookupError
-        return LineMap(before, after)
+        return found
+
+    @cached_on_first_argument
+    def _line_map_since(self, file: str, state: str | None, is_on_disk: bool) -> LineMap | None:
+        session, earlier = self._session, self._session.old
+        if self._dependencies.state(Dependency("source", session.names[0], file)) != state:
+            text = session.cache and session.cache.get(digest("text", state), is_on_disk)
+            if not isinstance(text, str):
+                return None
+            earlier = session.new.with_files({file: text.encode("latin-1")})
+        old, new = earlier.outline(file), session.new.outline(file)
+        if old is None or new is None or not _may_be_alike(old, new):
+            return None
+        before, after = _module_digest(earlier, file, old), _module_digest(session.new, file, new)
+        return LineMap(before, after) if before.digest == after.digest else None
 
 
 def _was_starved(part: object) -> bool:
@@ -118,9 +144,13 @@ def _was_starved(part: object) -> bool:
     return isinstance(part, tuple) and any(map(_was_starved, part))
 
 
-def _module_digest(version: Version, file: str) -> ModuleDigest | None:
-    outline, folder = version.outline(file), version.settings(file).folder
-    if outline is None:
-        return None
+def _may_be_alike(old: Outline, new: Outline) -> bool:
+    """False for most edits, and far quicker than digests."""
+    pairs = zip(old.units, new.units, strict=False)
+    return len(old.units) == len(new.units) and all(ours.same_code(theirs) for (_, ours), (_, theirs) in pairs)
+
+
+def _module_digest(version: Version, file: str, outline: Outline) -> ModuleDigest:
+    folder = version.settings(file).folder
     # Importing coverage.py takes a quarter of a cold check.
     return digest_module(outline, excluded_lines(outline, folder) if has_own_patterns(folder) else frozenset())

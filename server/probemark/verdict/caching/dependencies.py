@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,15 +17,19 @@ from probemark.runtime.loaded_module import LoadedModule
 from probemark.session.cache_store import digest
 from probemark.session.session import Session
 from probemark.source.layout import read_disk
+from probemark.source.source_file import is_source
 from probemark.source.tracked_version import TrackedVersion
 
+NO_DATA = re.compile(r"\.(md|rst|adoc)$|^\.(probemark|github)/")
 STATE_LENGTH = 16  # Of a file's digest, as it is stored.
 
 
 class Dependency(NamedTuple):
     """`data` is a file whose comments and formatting count too, and `read` one that may lie outside the project."""
 
-    kind: Literal["source", "data", "read", "word", "listing", "settings", "import", "surroundings"]
+    kind: Literal[
+        "source", "data", "read", "word", "listing", "settings", "import", "surroundings", "absent", "all data"
+    ]
     version: str = ""
     name: str = ""
 
@@ -42,13 +47,18 @@ class Dependencies:
         return self._states[dependency]
 
     def of_work(
-        self, versions: Mapping[str, TrackedVersion], imports: list[tuple[ImportJob, LoadedModule]]
+        self,
+        versions: Mapping[str, TrackedVersion],
+        imports: list[tuple[ImportJob, LoadedModule]],
+        ignores_baseline: bool,
     ) -> dict[Dependency, str | None] | None:
         """What work on these versions and imports depended on. None if something changed while it was being used."""
         seen = {pair for job, module in imports for pair in self._seen_by_worker(job, module)}
         if any(state == UNSURE or self.state(dependency) != state for dependency, state in seen):
             return None
-        found = [Dependency("surroundings"), *sorted(dict(seen))]
+        found = [Dependency("absent" if ignores_baseline else "surroundings"), *sorted(dict(seen))]
+        if ignores_baseline and any(module.has_compiled_library for _, module in imports):
+            found.append(Dependency("all data"))
         found += [Dependency("import", job.name, job.file) for job, _ in imports if job.name in versions]
         for name, version in versions.items():
             found += [Dependency("settings", name, folder) for folder in sorted(version.settings_folders)]
@@ -97,7 +107,19 @@ class Dependencies:
             return digest(dataclasses.replace(settings, callers_budget=0), list(map(_coverage_settings, paths)))
         if kind == "import":
             return _import_state(self._session.import_job(dependency.version, name))
+        if kind == "absent":
+            missing = (file for file, content in version.overlay.items() if content is None and is_source(file))
+            return digest(sorted(missing), sorted(version.hidden))
+        if kind == "all data":
+            return self._all_data()
         return state_of(name) if kind == "read" else self._surroundings()
+
+    def _all_data(self) -> str:
+        """A hash of the files that compiled code may read unseen: all but code, prose and the ledger."""
+        version = self._session.new
+        files = sorted(file for file in version.listed if not (version.holds_code(file) or NO_DATA.search(file)))
+        overlaid = [version.digest(version.path_of(file)) for file in files if file in version.overlay]
+        return digest(files, overlaid, [state_of(FILE + version.path_of(file)) for file in files])
 
     def _surroundings(self) -> str:
         """A hash of what is not worth tracking. C code can read a data file unseen, so every edited one counts."""

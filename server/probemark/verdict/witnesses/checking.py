@@ -25,6 +25,7 @@ WITNESSES = CachedWork[tuple[WitnessCheck, ...]](
     "witnesses",
     tuple[WitnessCheck, ...],
     is_lasting=lambda checks: not any(check.seen and check.seen.ending in ("time", "memory") for check in checks),
+    ignores_baseline=True,
 )
 IN_BASELINE = CachedWork[bool]("witness in baseline", bool, is_lasting=lambda _: True)
 
@@ -52,13 +53,14 @@ class WitnessRunner:
     def _run_all(self, symbol: Symbol, entries: list[LedgerEntry]) -> tuple[WitnessCheck, ...]:
         def work(session: Session) -> tuple[WitnessCheck, ...]:
             target = load_target(session.side(NEW), symbol)
-            return tuple(_with_baseline(session, check_witness(target, entry)) for entry in entries)
+            return tuple(check_witness(target, entry) for entry in entries)
 
         if not self._session.ledger.exists(symbol):
             gone = (WitnessCheck(entry, False, obstacle=Obstacle("undefined", symbol)) for entry in entries)
             return tuple(_with_baseline(self._session, check) for check in gone)
         try:
-            return self._cache.answer(WITNESSES, symbol, work)
+            checks = self._cache.answer(WITNESSES, symbol, work, self._session.ledger.entries(symbol))
+            return tuple(_with_baseline(self._session, check) for check in checks)
         except NotRunnable as error:
             return tuple(WitnessCheck(entry, None, obstacle=error.obstacle) for entry in entries)
 

@@ -247,6 +247,7 @@ class Guard:
         vars(signal)["signal"] = handle
         self._cover_fork_exec()
         system.pause_around_socket_pairs(self.paused)
+        system.provide_tzset(self.paused)
 
     def _cover_fork_exec(self) -> None:
         """Refuses the call by which `multiprocessing` starts a program, in every copy of the module that has it."""

@@ -74,16 +74,16 @@ def _judge(arguments: Namespace, session: api.Session, paths: list[Path], report
     if arguments.prove:
         from probemark.cli.commands.judging.prove import prove_results
 
-        with ProgressBar("Checking"):
+        with ProgressBar("Checking") as bar:
+            bar.follow(lambda: (run.done, run.total))
             searched = list(run.results())
         for result in prove_results(session, searched, arguments):
             report.add(result)
         return True
     try:
         with ProgressBar("Checking") as bar:
-            bar.report(0, 0)
+            bar.follow(lambda: (run.done, run.total))
             for result in results_within(run, session.cancel, arguments.time_limit):
-                bar.report(run.done, run.total)
                 report.add(result, bar.hidden)
     except KeyboardInterrupt:
         for result in run.unchecked("interrupted"):

@@ -37,12 +37,10 @@ def check_of(
 
 def judge_edits(session: api.Session, is_ours: Callable[[Symbol], bool] = lambda _: True) -> list[api.Result]:
     """Checks all edits and witnesses, with a progress bar."""
-    run, results = check_of(session, (), is_ours), []
+    run = check_of(session, (), is_ours)
     with ProgressBar("Checking") as bar:
-        for result in run.results():
-            results.append(result)
-            bar.report(run.done, run.total)
-    return results
+        bar.follow(lambda: (run.done, run.total))
+        return list(run.results())
 
 
 def meanings_of(path: Path) -> list[Path]:

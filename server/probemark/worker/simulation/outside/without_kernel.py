@@ -1,4 +1,4 @@
-"""Closes the two ways around Python's audit hooks that the standard library has, where no kernel stands behind them."""
+"""Closes the ways around Python's audit hooks that the standard library has, where no kernel stands behind them."""
 
 from __future__ import annotations
 
@@ -21,12 +21,23 @@ SQLITE_ATTACH, SQLITE_OK, SQLITE_DENY = 24, 0, 1
 def install() -> None:
     sys.addaudithook(_refuse_harmful_function)
     when_imported("sqlite3", _guard_connections)
+    when_imported("asyncio.windows_events", _use_selectors)
 
 
 def _refuse_harmful_function(event: str, arguments: tuple[Any, ...]) -> None:
     """A library looks its functions up while it is imported, whether or not it will call them."""
     if event == "ctypes.dlsym" and HARMFUL_FUNCTIONS.fullmatch(str(arguments[1])) and not is_importing(sys._getframe()):
         raise PermissionError(1, f"{REFUSAL} call {arguments[1]} through ctypes")
+
+
+def _use_selectors(events: Any) -> None:
+    """Windows's usual event loop connects without an audit event, and waits for its timers on the real clock."""
+    for name, member in list(vars(events).items()):
+        if member is events.ProactorEventLoop and name != "ProactorEventLoop":
+            setattr(events, name, events.SelectorEventLoop)
+        elif hasattr(member, "_loop_factory"):
+            member._loop_factory = events.SelectorEventLoop
+    events.ProactorEventLoop = events.SelectorEventLoop
 
 
 def _guard_connections(sqlite3: Any) -> None:
