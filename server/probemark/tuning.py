@@ -187,6 +187,10 @@ FIRST_BATCH, LARGEST_BATCH = 16, 96
 INPUTS_PER_TRACED = 4  # In a batch.
 FIRST_SHRINK_BATCH, SHRINK_BATCH = 8, 20
 INPUTS_PER_FORK = 1500
+SWEEP_AFTER, SWEEP_SECONDS = 200, 0.012  # Inputs without a difference; the longest that a worker sweeps for a batch.
+VALUES_PER_SWEEP, SWEPT_PER_IDLE = 60, 40  # Of each parameter. So many swept inputs use up the patience of one.
+MOST_SWEPT_VALUES, LARGEST_SWEPT, SWEEP_KEEP_CHANCE = 20_000, 10**7, 0.2
+SWEEPS_IN_VAIN, MOST_SWEEP_SUSPECTS = 3, 6  # Sweeps end after so many have pointed at inputs, and so many for each.
 WORK_AHEAD_AFTER = 100  # Inputs. From then on the next batch is made while one runs.
 PATIENCE = 2500  # For each second of budget, so many inputs in a row may reach nothing new.
 STALLED_AFTER = 150  # Inputs in a row that reach nothing new.
@@ -276,7 +280,7 @@ FAR_ENTRY_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 0.05
 
 # Judging.
 FIRST_ANSWER_SECONDS, FIRST_ANSWER_SHRINK_SECONDS, FIRST_ANSWER_PATIENCE = 0.12, 0.012, 300
-MOST_FIRST_ANSWERS = 12
+MOST_FIRST_ANSWERS, MOST_TELLING_INPUTS = 12, 12
 PATIENCE_ONCE_COVERED = 900  # In place of PATIENCE, once the whole edit has run.
 STILL_PAYING_SHARE = 0.1  # Of the patience. With fewer idle inputs, an uncovered edit gets a second budget.
 COVERAGE_CHECK_AFTER = 50  # Inputs in a row that reach nothing new.
@@ -300,6 +304,7 @@ MOST_FOLLOWED_FOR_EQUIVALENCE = 1000  # A target that may use more symbols is se
 FEW_TARGETS = 8  # Up to so many edited targets are each probed, and up to so many users each searched.
 NEAREST_USERS, MOST_ENTRY_USERS = 3, 3  # Among more users, those of each edit that are searched in any case.
 MOST_BRIEF_SEARCHES = 16  # Of the users of one edit that is known to differ.
+SEARCH_ALONE_SECONDS, MOST_SEARCHERS = 0.7, 8  # Before other processes are started for the remaining targets.
 MOST_HELPERS = 6  # That are run for the sake of one caller.
 MOST_SOLVED_TARGETS, LEAST_SOLVER_SECONDS = 12, 6.0
 REACH_BUDGETS = 5  # Times the usual budget.

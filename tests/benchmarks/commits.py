@@ -1,6 +1,6 @@
 """Whole commits, beside the first release. Each figure is from one run; the exit code says whether all goals held.
 
-usage: commits.py mechanical|helper|witnesses|module
+usage: commits.py mechanical|helper|rate|cores|witnesses|module
 """
 
 import ast
@@ -18,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 
 import click
-from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, verdict
+from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, timed, verdict
 
 import probemark
 from probemark.ledger.record import Expected, Record, encode
@@ -27,6 +27,27 @@ from speed import postage
 
 FIRST_RELEASE = "926eb91"
 CHECK = ["check", "--json", "--python", sys.executable]
+POSTAGE = postage(count=2).rpartition("\n\n")[2].replace("postage_1", "f")
+FEE = "def f(cents: int, rate: int, least: int) -> int:\n    return {}\n"
+SLUG = "def f(title: str) -> str:\n    return {}\n"
+# The two versions, and what Hypothesis is to pass.
+REFACTORS = {
+    "three numbers": (
+        FEE.format("max(cents * rate // 100, least)"),
+        FEE.format("least if least > rate * cents // 100 else rate * cents // 100"),
+        "integers(), integers(), integers()",
+    ),
+    "a list, a text and a number": (
+        POSTAGE,
+        POSTAGE.replace("price + 4", "4 + price").replace("weight > free", "free < weight"),
+        "lists(integers()), text(), integers()",
+    ),
+    "one text": (
+        SLUG.format("'-'.join(title.lower().split())"),
+        SLUG.format("'-'.join(word for word in title.lower().split())"),
+        "text()",
+    ),
+}
 
 
 @contextlib.contextmanager
@@ -108,6 +129,59 @@ def helper():
         yield beside_first_release(root, "a helper with 200 callers", 10, "changed", "--callers-budget", "3600")
 
 
+def rate():
+    """Refactors that only a search can clear. The time is the whole command's, less that of a check without edits."""
+    for name, (old, new, strategies) in REFACTORS.items():
+        with project({"mod.py": old}) as root, first_release() as released:
+            idle = [min(check(command, root)[0] for _ in range(3)) for command in (PROBEMARK, released)]
+            (root / "mod.py").write_text(new)
+            now, before = (
+                _rate(command, root, start) for command, start in zip((PROBEMARK, released), idle, strict=True)
+            )
+        loop, peer = _rates_in_process(old, new, strategies)
+        line = f"{name}: {now:,.0f} inputs a second, before {before:,.0f}, Hypothesis {peer:,.0f}, a loop {loop:,.0f}"
+        yield verdict(f"{line}: {now / before:.2f} times (goal 5)", now / before >= 5)
+
+
+def _rate(command, root, start_seconds):
+    seconds, output = timed([*command, *CHECK, "--no-cache"], root)
+    return json.loads(output)["results"][0]["inputs_tried"] / (seconds - start_seconds)
+
+
+def _rates_in_process(old, new, strategies):
+    """Of a plain loop over inputs that are given, and of Hypothesis. Both compare the two versions."""
+    import hypothesis  # It is not among the project's own tools.
+    import hypothesis.strategies
+
+    functions, inputs = [], []
+    for text in (old, new):
+        exec(text, names := {})
+        functions.append(names["f"])
+
+    @hypothesis.settings(max_examples=2000, database=None, deadline=None)
+    @hypothesis.given(eval(f"tuples({strategies})", vars(hypothesis.strategies)))
+    def agree(arguments):
+        inputs.append(arguments)
+        assert functions[0](*arguments) == functions[1](*arguments)
+
+    start = time.perf_counter()
+    agree()
+    middle = time.perf_counter()
+    assert all(functions[0](*arguments) == functions[1](*arguments) for arguments in inputs)
+    return len(inputs) / (time.perf_counter() - middle), len(inputs) / (middle - start)
+
+
+def cores():
+    """Twelve refactors, on one core and on two."""
+    old, new, _ = REFACTORS["a list, a text and a number"]
+    with project({f"mod{n}.py": old for n in range(12)}) as root:
+        for n in range(12):
+            (root / f"mod{n}.py").write_text(new)
+        one, two = (check(["taskset", "-c", chosen, *PROBEMARK], root, "--no-cache") for chosen in ("0", "0,1"))
+    line = f"{dict(two[1])}: {one[0]:.1f} s on one core, {two[0]:.1f} s on two: {one[0] / two[0]:.2f} times"
+    yield verdict(line, one[1] == two[1] and one[0] / two[0] >= 1.5)
+
+
 @contextlib.contextmanager
 def witnessed_project():
     files = {"README.md": "Fees.\n"}
@@ -149,7 +223,7 @@ def module():
 
 
 if __name__ == "__main__":
-    known = {part.__name__: part for part in (mechanical, helper, witnesses, module)}
+    known = {part.__name__: part for part in (mechanical, helper, rate, cores, witnesses, module)}
     if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
         sys.exit(__doc__)
     compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.

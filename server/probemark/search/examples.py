@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from probemark import tuning
+from probemark.inputs.recipes.recipe import Guesswork
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import with_surroundings
 from probemark.protocol.observation import Outcome
@@ -27,6 +28,7 @@ class ReachEverything(Goal):
 class Example:
     input: Input
     outcome: Outcome
+    is_likely: bool = False  # A caller might pass it.
 
 
 def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
@@ -41,9 +43,9 @@ def examples_of(search: Search) -> tuple[tuple[Example, ...], set[int]]:
     with search.target.last_version().runners(is_thorough=False) as runners:
         rows = runners.run([given.as_call(show=True) for given in inputs], PATIENT_LIMITS)
     found, reached = [], set[int]()
-    for given, (seen,) in zip(inputs, rows, strict=False):
+    for trial, given, (seen,) in zip(chosen, inputs, rows, strict=False):
         if seen.ran and seen.outcome:
-            found.append(Example(with_surroundings(given, seen), seen.outcome))
+            found.append(Example(with_surroundings(given, seen), seen.outcome, trial.guesswork <= Guesswork.GUESSED))
             reached.update(seen.hits.anywhere())
     return tuple(found), reached
 

@@ -71,6 +71,9 @@ class Proposer:
             self._aimed.offer(self._corpus.pick())
         return self._aimed.take() if self._rng.random() < tuning.aim_chance(self._aimed.count) else None
 
+    def try_next(self, cases: list[Node]) -> None:
+        self._queue.extendleft(cases)
+
     def is_worth_running(self, case: Node) -> bool:
         """False for a case without a call, and for one with a number of a size that has already cost too much."""
         if len(case.children) == 1 and case.children[0].kind == "omit":

@@ -22,6 +22,7 @@ from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.proposer import Proposer
 from probemark.search.sides.edit_coverage import EditCoverage
 from probemark.search.sides.trial import Rendered, Trial, as_trials
+from probemark.search.sweeper import Sweeper
 from probemark.search.table_sampling import sample_tables
 from probemark.search.tally import CommonFailure, Tally
 from probemark.search.target import LoadedTarget
@@ -47,6 +48,10 @@ class Goal:
 
     def has_unreached_code(self, search: Search) -> bool:
         """Whether a search that has stopped paying should turn to less likely inputs, and to the target's callers."""
+        return False
+
+    def seeks_difference(self, search: Search) -> bool:
+        """Whether any input on which two versions differ would be news."""
         return False
 
     def next_case(self, search: Search) -> Node | None:
@@ -89,7 +94,8 @@ class Search:
         self._blocked: Effect | None = None
         self._unsimulated = ""
         self._proposer = Proposer(self.cases, self.coverage)
-        self._digest_first = DigestFirst(self.cases)
+        self._digest_first, self._sweeper = DigestFirst(self.cases), Sweeper(target, self.cases)
+        self._sweeps = False
         self._seen: set[tuple[str, str, int]] = set()
         self._batch_size = tuning.FIRST_BATCH
         self._next_batch: list[Rendered] = []
@@ -106,7 +112,7 @@ class Search:
         """Runs batches of inputs until the goal is met, nothing new turns up any more, or the budget is spent."""
         # A batch that the wall clock cuts short would let the machine's load choose the inputs.
         limits = SEARCH_LIMITS if budget.seconds else dataclasses.replace(SEARCH_LIMITS, total=math.inf)
-        meter = None
+        meter, self._sweeps = None, not budget.calls  # How far a sweep gets depends on the machine.
         while True:
             effort, runners, starting = self.effort, self.runners, self.runners.seconds_starting
             goal.consider(self, self._run_batch(goal, limits))
@@ -203,7 +209,7 @@ class Search:
         unit, own_path = side.graph.definition(side.symbol), side.version.path_of(side.symbol.file)
         own_lines = range(unit.node.lineno, unit.node.end_lineno + 1) if unit else ()
         return Tally(
-            self.tried,
+            self.tried + self._sweeper.tried,
             self._calls,
             dict(self._endings),
             commonest,
@@ -230,7 +236,13 @@ class Search:
             if self.tried > tuning.WORK_AHEAD_AFTER and not self.uses_worlds:  # A scenario follows from the last.
                 self._next_batch = self._propose(goal)
 
-        rows = self.runners.run(calls, limits, work_ahead)
+        is_due = self._sweeps and self.tried > tuning.SWEEP_AFTER and goal.seeks_difference(self)
+        sweep = self._sweeper.next_call() if is_due else None
+        rows = self.runners.run([*calls, sweep] if sweep else calls, limits, work_ahead)
+        if len(rows) > len(calls):
+            swept = self._sweeper.tried
+            self._proposer.try_next(self._sweeper.suspects(rows.pop()))
+            self.idle += min((self._sweeper.tried - swept) // tuning.SWEPT_PER_IDLE, len(calls) // 2)
         if len(rows) < len(calls):  # Slow code: smaller batches keep the search within its budget.
             self._batch_size = max(len(rows) // 2, tuning.FIRST_BATCH // 2)
         for (trial, is_novel), observations in zip(traced.items(), rows, strict=False):
@@ -285,6 +297,8 @@ class Search:
             if is_call and all(seen.ran for seen in trial.observations):
                 self._calls += 1
                 self._keep_if_plainest(trial)
+        if self._sweeps:
+            self._sweeper.learn(trial)
         if self._proposer.learn(trial, is_direct):
             self.idle = 0
             self._answer_attempts(trial)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import os
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -164,6 +165,11 @@ class Session:
     def callers_allowance(self, file: str) -> Allowance:
         """A new allowance for searching the users of the edits in a file."""
         return Allowance(self.options.callers_budget or self.new.settings(file).callers_budget)
+
+    def caches_on_disk(self, file: str) -> bool:
+        """Otherwise what is learnt about a file is kept only in memory."""
+        is_wanted = self.options.cache and self.new.settings(file).cache
+        return is_wanted and os.environ.get("PROBEMARK_NO_CACHE", "") in ("", "0")
 
     def interpreter(self, file: str) -> Interpreter:
         """The Python that runs a file of the new version."""

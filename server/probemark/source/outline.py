@@ -100,8 +100,9 @@ class Outline:
 
     def __init__(self, source: bytes, python: str | None = None, earlier: Outline | None = None) -> None:
         """It may share statements with an `earlier` outline of the same file."""
-        self.tree, text = parse(source, python, earlier and (earlier.lines, earlier.tree))
-        self.lines = text.split("\n")
+        tree, text = parse(source, python, (earlier.lines, earlier.tree) if earlier else None)
+        self.tree: ast.Module = tree
+        self.lines: list[str] = text.split("\n")
         self.names: dict[str, list[Unit]] = {}
         self.by_member_name: dict[str, list[str]] = {}  # The `Class.member` names for each member's own name.
         self.units: list[tuple[str, Unit]] = []  # Each with a name that it defines or changes, in no fixed order.

@@ -14,6 +14,7 @@ from .machine import (
     machine_identity,
     prefers_fork,
     seconds_waited_for_core,
+    usable_cores,
 )
 from .offline import output_offline
 from .watchdog import Watchdog

@@ -33,7 +33,13 @@ def prefers_fork() -> bool:
 
 def has_spare_core() -> bool:
     """Whether a core is left while two versions run."""
-    return (os.cpu_count() or 1) > 2
+    return usable_cores() > 2
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def has_kernel_sandbox() -> bool:

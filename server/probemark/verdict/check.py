@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import time
 from collections.abc import Callable, Iterator
 
 from probemark import tuning
@@ -23,6 +24,7 @@ from probemark.verdict.files.module_check import ModuleCheck
 from probemark.verdict.files.unjudged_files import unjudged_files
 from probemark.verdict.pipeline import Pipeline
 from probemark.verdict.runs.equivalence import means_the_same
+from probemark.verdict.side_by_side import Reopen, Searchers
 from probemark.verdict.users import UserSearch
 
 
@@ -39,15 +41,17 @@ class Check:
         runs_witnesses_of: Callable[[str], bool],
         is_ours: Callable[[Symbol], bool] = lambda _: True,
         is_in_scope: Callable[[str], bool] = lambda _: True,
+        reopen: Reopen | None = None,
     ) -> None:
         """`files` are the edited files to start from, the most urgent first. Their users may be anywhere.
 
         `runs_witnesses_of` picks the files whose witnesses run even if no edit affects them, and that get a result if
         they differ and cannot be judged. `is_ours` picks this machine's targets, where several share the work.
-        `is_in_scope` picks the excluded files whose edits count.
+        `is_in_scope` picks the excluded files whose edits count. With `reopen`, several targets are searched at once.
         """
         self._session, self._files, self._runs_witnesses_of, self._is_ours = session, files, runs_witnesses_of, is_ours
-        self._is_in_scope, self.pipeline = is_in_scope, Pipeline(session)
+        self._is_in_scope, self._searchers = is_in_scope, Searchers(session, reopen) if reopen else None
+        self.pipeline = Pipeline(session, self._searchers)
         self._searched: dict[Symbol, Evidence] = {}
         self._unfinished: list[Evidence] = []  # For the solver, or for a helper's callers.
         self._is_for_editor = False
@@ -63,9 +67,13 @@ class Check:
     def results(self, is_for_editor: bool = False) -> Iterator[Result]:
         """The final result of each target. An editor also gets provisional ones first, each replaced by a later one."""
         self._is_for_editor = is_for_editor
-        for result in self._results():
-            self._reported.add(result.symbol)
-            yield result
+        try:
+            for result in self._results():
+                self._reported.add(result.symbol)
+                yield result
+        finally:
+            if self._searchers:
+                self._searchers.close()
 
     def unchecked(self, why: ObstacleKind) -> Iterator[Result]:
         """After `results` was stopped: a result for all that it had not got to. It runs nothing."""
@@ -194,7 +202,10 @@ class Check:
         return bool(changes.if_inherited) and not changes.certain
 
     def _search_all(self, targets: list[Affected]) -> Iterator[Evidence]:
-        for item in targets:
+        started = time.monotonic()
+        for done, item in enumerate(targets):
+            if time.monotonic() - started > tuning.SEARCH_ALONE_SECONDS:  # Quick answers are not worth another process.
+                self.pipeline.search_ahead([item.symbol for item in targets[done:]])
             yield from self._record_search(self.pipeline.search(item.symbol, self._file_being_edited(item)), item)
 
     def _record_search(self, evidence: Evidence, item: Affected) -> Iterator[Evidence]:

@@ -13,19 +13,21 @@ from probemark.solver.problem.job import SolverOptions
 from probemark.source.memo import cached_on_first_argument
 from probemark.source.outline import MODULE, is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
+from probemark.verdict.caching.telling_inputs import remember_inputs, telling_inputs
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
 from probemark.verdict.decision.evidence import BrokenCall, Evidence, Place, SolverFindings
-from probemark.verdict.decision.result import TRANSIENT_REASONS, Result
+from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import in_cells
 from probemark.verdict.files.scripts import imports_in_all
 from probemark.verdict.runs.equivalence import uses_only
-from probemark.verdict.runs.gather import full_evidence, quick_evidence
+from probemark.verdict.runs.gather import quick_evidence
+from probemark.verdict.runs.kept_runs import RUNS, kept_runs, new_runs
 from probemark.verdict.runs.lost_members import lost_member
+from probemark.verdict.side_by_side import Searchers
 from probemark.verdict.solving.branches import solve_unmet, solve_unseen
 from probemark.verdict.solving.proof import attempt_proof
 from probemark.verdict.witnesses.checking import WitnessRunner
 
-RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).reason not in TRANSIENT_REASONS)
 SOLVER = CachedWork[SolverFindings](
     "solver", SolverFindings, lambda findings: not (findings.runs and findings.runs.doubt), runs_no_code=True
 )
@@ -43,8 +45,8 @@ def judge(session: Session, symbol: Symbol) -> Result:
 class Pipeline:
     """Each step adds evidence, and remembers it. `Check` takes the same steps as `judge`, for many targets in turn."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, searchers: Searchers | None = None) -> None:
+        self._session, self._searchers = session, searchers
         self.cache, self.witnesses = Cache(session), WitnessRunner(session)
         self.first_answers: dict[Symbol, Evidence] = {}
         self._runs: dict[Symbol, Evidence] = {}
@@ -77,7 +79,8 @@ class Pipeline:
         if known := self.cache.recall(RUNS, symbol):
             return dataclasses.replace(known, is_provisional=True)
         with self._session.pool.trusting_git_status():
-            self.first_answers[symbol] = quick_evidence(self._session, symbol, file_being_edited)
+            telling = telling_inputs(self._session, symbol)
+            self.first_answers[symbol] = quick_evidence(self._session, symbol, file_being_edited, telling=telling)
         return self.first_answers[symbol]
 
     def finish_first_answer(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence | None:
@@ -123,6 +126,11 @@ class Pipeline:
         has_difference = evidence.runs and evidence.runs.differences
         return dataclasses.replace(evidence, is_provisional=False) if has_difference else None
 
+    def search_ahead(self, symbols: list[Symbol]) -> None:
+        """Has other processes begin on these targets. Not with a budget of calls, whose results must repeat."""
+        if self._searchers and not any(self._session.budget(symbol.file).calls for symbol in symbols):
+            self._searchers.start(symbols, lambda: frozenset(self._cleared))
+
     def search_within(
         self, allowance: Allowance, symbol: Symbol, file_being_edited: str | None = None
     ) -> Evidence | None:
@@ -130,7 +138,7 @@ class Pipeline:
         # An application's helper has been tried through its routes too, and its inputs are too slow to try them again.
         if self._session.application(symbol.file) and (cleared := self.cleared_by_helpers(symbol)):
             return cleared
-        if symbol not in self._runs and (known := self._kept_runs(symbol)):
+        if symbol not in self._runs and (known := kept_runs(self.cache, symbol, self._cleared)):
             self._runs[symbol] = known
         if symbol in self._runs:
             return self.search(symbol)
@@ -237,22 +245,19 @@ class Pipeline:
         if symbol not in self._runs:
             first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
             known = first.runs.differences if first and first.runs else ()
-            self._runs[symbol] = self._kept_runs(symbol) or self.cache.renew(
-                RUNS,
-                symbol,
-                lambda session: full_evidence(session, symbol, cleared, known, file_being_edited=file_being_edited),
+            self._runs[symbol] = (
+                (self._searchers and self._searchers.take(symbol))
+                or kept_runs(self.cache, symbol, cleared)
+                or new_runs(self.cache, symbol, cleared, known, file_being_edited)
             )
+            if runs := self._runs[symbol].runs:
+                remember_inputs(self._session, symbol, runs.differences, runs.examples)
         evidence = self._with_cleared(self._runs[symbol])
         # An edited caller may pass a new parameter, whose code had nothing to be compared with.
         if decide(evidence).rule == "agreement" and evidence.runs and not evidence.runs.new_parameters:
             self._cleared.add(symbol)
             self._seen |= evidence.runs.seen
         return evidence
-
-    def _kept_runs(self, symbol: Symbol) -> Evidence | None:
-        """The cache's evidence, unless its search counted on a helper that is not `same` now."""
-        known = self.cache.recall(RUNS, symbol)
-        return None if known and known.runs and not known.runs.relies_on <= self._cleared else known
 
     def _with_cleared(self, evidence: Evidence) -> Evidence:
         """Adds what the runs of other targets have settled."""

@@ -14,6 +14,7 @@ from probemark.search.target import load_target
 from probemark.session.budget import Budget
 from probemark.session.session import Session
 from probemark.verdict.caching.cache import Cache, CachedWork
+from probemark.verdict.caching.telling_inputs import remember_inputs
 from probemark.verdict.decision.decide import obstacle_reason, why_nothing_ran
 from probemark.verdict.decision.evidence import Place
 from probemark.verdict.decision.result import TRANSIENT_REASONS, Reason
@@ -47,7 +48,10 @@ SURVEYS = CachedWork[Survey](
 
 def survey(session: Session, symbol: Symbol, budget: Budget | None = None) -> Survey:
     """Surveys a target of the session's new version."""
-    return Cache(session).answer(SURVEYS, symbol, lambda tracked: _survey(tracked, symbol, budget), budget)
+    found = Cache(session).answer(SURVEYS, symbol, lambda tracked: _survey(tracked, symbol, budget), budget)
+    if session.cache and not session.edits.is_edited(NEW, symbol):
+        remember_inputs(session, symbol, (), found.examples)
+    return found
 
 
 def _survey(session: Session, symbol: Symbol, budget: Budget | None) -> Survey:

@@ -21,6 +21,7 @@ from ..protocol.requests import StartRequest
 from ..protocol.world import Application
 from .importing.loader import Importer
 from .importing.reads import ReadsTracker
+from .observing import sweep
 from .observing.counters import Counters
 from .observing.spoils import Spoils
 from .simulation.core.project_writes import ProjectWrites
@@ -63,6 +64,7 @@ class Sandbox:
         watch_variables(self.reads.on_variable, self.needs.on_variable)
         self.clock_and_random.install()
         self.counters.install()
+        sweep.install(self.counters)
         self.spoils.install()
         self.move_to(request.folder)
         self._streams = (sys.stdin, _text_stream(1), _text_stream(2))

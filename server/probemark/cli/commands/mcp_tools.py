@@ -13,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from probemark import api
 from probemark.analysis.graph import Symbol
 from probemark.cancel import Cancel
-from probemark.cli.commands.judging.edits import check_of
+from probemark.cli.commands.judging.edits import check_of, open_edits
 from probemark.cli.commands.ledger.witness import entries_of, open_ledger
 from probemark.errors import UserError
 from probemark.features.gate.time_limit import results_within
@@ -47,8 +47,10 @@ class Tools:
         loop = asyncio.get_running_loop()
 
         def work(cancel: Cancel) -> Answer:
-            session = self._workspace.against_git(dataclasses.replace(self._options, baseline=base))
-            run, results = check_of(session.for_job(cancel), [self._inside(path) for path in paths or ()]), []
+            options, results = dataclasses.replace(self._options, baseline=base), []
+            session = self._workspace.against_git(options).for_job(cancel)
+            reopen = functools.partial(open_edits, folder=self._root, options=options)
+            run = check_of(session, [self._inside(path) for path in paths or ()], reopen=reopen)
             for result in results_within(run, cancel, time_limit):
                 results.append(result)
                 told = f"{result.verdict}: {result.file}:{result.target}"

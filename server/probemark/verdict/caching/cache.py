@@ -1,7 +1,6 @@
 """Keeps an answer for as long as everything that it depended on stays the same."""
 
 import dataclasses
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -62,21 +61,24 @@ class Cache:
         ):
             edited = (file for file in session.edited_files if Dependency("source", session.names[-1], file) in states)
             for file in edited:
-                self._keep_text(file, self._is_on_disk(symbol))
+                self._keep_text(file, self._session.caches_on_disk(symbol.file))
             entry = {"answer": msgspec.to_builtins(answer), "dependencies": list(states.items())}
-            session.cache.put(self._key(kind, symbol, detail), entry, self._is_on_disk(symbol))
+            session.cache.put(self._key(kind, symbol, detail), entry, self._session.caches_on_disk(symbol.file))
         return answer
 
     def recall(self, kind: CachedWork[T], symbol: Symbol, detail: object = "") -> T | None:
         """The kept answer, if it still holds."""
         store = self._session.cache
-        entry = store and store.get(self._key(kind, symbol, detail), self._is_on_disk(symbol))
+        entry = store and store.get(self._key(kind, symbol, detail), self._session.caches_on_disk(symbol.file))
         if not entry:
             return None
         try:
             states = ((Dependency(*dependency), state) for dependency, state in entry["dependencies"])
             outdated = ((item, state) for item, state in states if self._dependencies.state(item) != state)
-            maps = {item.name: self._line_map(item, state, self._is_on_disk(symbol)) for item, state in outdated}
+            maps = {
+                item.name: self._line_map(item, state, self._session.caches_on_disk(symbol.file))
+                for item, state in outdated
+            }
             answer: T = msgspec.convert(entry["answer"], kind.answer_type)
             if maps:
                 answer = with_lines_moved(answer, maps, symbol.file, kind.is_about_one_version)
@@ -98,10 +100,6 @@ class Cache:
         code = [(item.name, [unit.fingerprint for unit in session.graph.units(item)]) for item in edited]
         choices = (session.budget(symbol.file), session.options.assume, session.options.search_only)
         return digest(own_code(), kind.name, detail, session.new.root, session.commit, symbol, choices, code)
-
-    def _is_on_disk(self, symbol: Symbol) -> bool:
-        is_wanted = self._session.options.cache and self._session.new.settings(symbol.file).cache
-        return is_wanted and os.environ.get("PROBEMARK_NO_CACHE", "") in ("", "0")
 
     @cached_on_first_argument
     def _keep_text(self, file: str, is_on_disk: bool) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from probemark import tuning
 from probemark.inputs.recipes.recipe import Node
 from probemark.protocol.running import Call
+from probemark.protocol.sweeps import SWEEP
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
 from probemark.search.search import Search
@@ -48,7 +49,7 @@ def _rerun_after_earlier_call(trial: Trial, search: Search, mismatches: Mismatch
             rows = runners.run([*calls, given.as_call()], SEARCH_LIMITS)
         return len(rows) > len(calls) and mismatches.mismatch(rows[-1][0], rows[-1][1], trial.guesswork) is not None
 
-    history = [call for call in search.runners.history if not call.operands]
+    history = [call for call in search.runners.history if not (call.operands or call.call.startswith(SWEEP))]
     own_turns = (turn for turn, call in enumerate(history) if (call.setup, call.call) == (given.setup, given.call))
     earlier = history[: next(own_turns, 0)]
     while len(earlier) > 1:

@@ -28,11 +28,13 @@ class PriorKnowledge:
     is_only_edit: bool = False  # The versions differ in nothing that the target does not use.
 
 
-def quick_search(target: LoadedTarget, is_first_answer: bool) -> Findings:
+def quick_search(target: LoadedTarget, is_first_answer: bool, telling: Sequence[Input] = ()) -> Findings:
     """Searches for about as long as a person will wait after a save. A first answer also shrinks in that time."""
     with Search(target) as search:
         findings = Findings(search, is_first_answer)
-        search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))
+        findings.consider_remembered(telling)
+        if not findings.differences:
+            search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))
     return findings
 
 
@@ -75,6 +77,9 @@ class _AnyFinding(Goal):
         return bool(self._findings.differences or self._findings.doubt)
 
     def has_unreached_code(self, search: Search) -> bool:
+        return True
+
+    def seeks_difference(self, search: Search) -> bool:
         return True
 
 
@@ -142,3 +147,6 @@ class _CoverEdit(Goal):
 
     def has_unreached_code(self, search: Search) -> bool:
         return not self._is_covered
+
+    def seeks_difference(self, search: Search) -> bool:
+        return self._found_at is None

@@ -15,7 +15,7 @@ from probemark.inputs.recipes.tables import has_table
 from probemark.protocol.effects import new_harms
 from probemark.protocol.observation import Observation
 from probemark.search.kept_inputs import KeptInputs
-from probemark.search.loading import PATIENT_LIMITS
+from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS
 from probemark.search.sameness import Aspect, Mismatch, MismatchFilter, have_same_contents, member_name
 from probemark.search.search import Search
 from probemark.search.shrink import run_in, shrink, with_telling_values
@@ -27,7 +27,7 @@ from probemark.verdict.decision.evidence import Difference, Doubt
 from probemark.verdict.differences.reproduce import Flaky, Reproducer
 from probemark.verdict.differences.showing import Rerun
 from probemark.verdict.differences.state_leaks import rerun_without_leaks
-from probemark.verdict.runs.other_edits import OtherEditFilter, is_edited_member
+from probemark.verdict.runs.other_edits import OtherEditFilter, has_edits_elsewhere, is_edited_member
 
 # With a larger number in the input, a version that does not finish is only slow, and speed is not behavior.
 MODEST = 1000
@@ -126,6 +126,18 @@ class Findings:
                     self._reproduce_written(given)
                 except Flaky:
                     self.doubt = Doubt("flaky", given)
+
+    def consider_remembered(self, inputs: Iterable[Input]) -> None:
+        """Runs the inputs of earlier searches in one batch, and follows up the first that differs."""
+        usable = [given for given in inputs if not self._target.is_ruled_out(given)]
+        if any(given.setup for given in usable) and has_edits_elsewhere(self._target):
+            usable = [given for given in usable if not given.setup]  # The others may run those edits.
+        rows = self.search.runners.run([given.as_call() for given in usable], SEARCH_LIMITS)
+        for given, (old, new) in zip(usable, rows, strict=False):
+            if old.counts_as_evidence and new.is_finished and self.mismatches.mismatch(old, new, Guesswork.GUESSED):
+                with contextlib.suppress(Flaky):
+                    self._reproduce_written(given)
+                return
 
     def finish(self, budget: Budget) -> None:
         """Follows up the mismatches that still wait when the search ends.

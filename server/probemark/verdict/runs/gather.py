@@ -31,12 +31,16 @@ from probemark.verdict.spoiling.evidence_test import EvidenceTest, Sight
 
 
 def quick_evidence(
-    session: Session, symbol: Symbol, file_being_edited: str | None = None, is_first_answer: bool = True
+    session: Session,
+    symbol: Symbol,
+    file_being_edited: str | None = None,
+    is_first_answer: bool = True,
+    telling: Sequence[Input] = (),
 ) -> Evidence:
-    """What a first answer can show. Its differences stand, and its silence means nothing."""
+    """What a first answer can show. Its differences stand, and its silence means nothing. `telling` inputs go first."""
 
     def run(target: LoadedTarget) -> Runs:
-        findings = quick_search(target, is_first_answer)
+        findings = quick_search(target, is_first_answer, telling)
         return Runs(findings.search.tally(), findings.differences)
 
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)

@@ -1,5 +1,6 @@
 """`check`."""
 
+import functools
 import os
 from argparse import Namespace
 from pathlib import Path
@@ -41,12 +42,17 @@ def check(arguments: Namespace) -> int:
     options = options_from(
         arguments, baseline=arguments.base, callers_budget=arguments.callers_budget, cache=not arguments.no_cache
     )
+    open_session = functools.partial(
+        open_edits, folder=start, options=options, head=STAGED if arguments.staged else arguments.head
+    )
     with api.Pool() as pool:
-        session = open_edits(pool, start, options, STAGED if arguments.staged else arguments.head)
+        session = open_session(pool)
         accepted = [] if arguments.head else sorted(accepted_sources(session.new.root, session.commit or ""))
         baseline = baseline_name(session) + (f" and the accepted changes in {', '.join(accepted)}" if accepted else "")
         report = _report(arguments, session, paths, baseline, accepted)
-        is_whole = _judge(arguments, session, paths, report)
+        is_whole = _judge(
+            arguments, session, check_of(session, paths, share_of(*arguments.shard), open_session), report
+        )
     results = report.results
     for problem in unsupported_pythons(session, edited_under(session, paths)):
         warn(problem)
@@ -68,9 +74,8 @@ def check(arguments: Namespace) -> int:
     return code
 
 
-def _judge(arguments: Namespace, session: api.Session, paths: list[Path], report: Report) -> bool:
+def _judge(arguments: Namespace, session: api.Session, run: api.Check, report: Report) -> bool:
     """Gives the report each result when there is one. Returns False if the user has interrupted that."""
-    run = check_of(session, paths, share_of(*arguments.shard))
     if arguments.prove:
         from probemark.cli.commands.judging.prove import prove_results
 

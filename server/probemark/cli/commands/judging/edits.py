@@ -25,14 +25,17 @@ def baseline_name(session: api.Session) -> str:
 
 
 def check_of(
-    session: api.Session, paths: Sequence[Path] = (), is_ours: Callable[[Symbol], bool] = lambda _: True
+    session: api.Session,
+    paths: Sequence[Path] = (),
+    is_ours: Callable[[Symbol], bool] = lambda _: True,
+    reopen: Callable[[api.Pool], api.Session] | None = None,
 ) -> api.Check:
     """The check of the edits and the witnesses under `paths`, or of all of them."""
 
     def is_in_scope(file: str) -> bool:
         return is_under(session.new.root / file, paths)
 
-    return api.Check(session, edited_under(session, paths), is_in_scope, is_ours, is_in_scope)
+    return api.Check(session, edited_under(session, paths), is_in_scope, is_ours, is_in_scope, reopen)
 
 
 def judge_edits(session: api.Session, is_ours: Callable[[Symbol], bool] = lambda _: True) -> list[api.Result]:
