@@ -1,6 +1,8 @@
 """Whole commits, beside the first release. Each figure is from one run; the exit code says whether all goals held.
 
 usage: commits.py mechanical|helper|rate|cores|witnesses|module
+
+`rate` needs Hypothesis, which the project does not otherwise use.
 """
 
 import ast
@@ -150,7 +152,7 @@ def _rate(command, root, start_seconds):
 
 def _rates_in_process(old, new, strategies):
     """Of a plain loop over inputs that are given, and of Hypothesis. Both compare the two versions."""
-    import hypothesis  # It is not among the project's own tools.
+    import hypothesis
     import hypothesis.strategies
 
     functions, inputs = [], []

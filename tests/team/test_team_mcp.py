@@ -26,6 +26,13 @@ async def test_an_agent_checks_its_edit_and_cannot_write_a_witness(repo, tmp_pat
         assert [item["call"] for item in (await call("reach", target="shop.py:fee"))["kept"]] == ["fee(987654)"]
         repo.write({"shop.py": text.format(4)})
         assert (await call("check", paths=["shop.py"]))["results"][0]["verdict"] == "violated"
+        told = []
+
+        async def note(done, total, message):
+            told.append((done, total, message))
+
+        await agent.call_tool("check", {"time_limit": 60}, progress_callback=note)
+        assert told == [(1, 1, "violated: shop.py:fee")]
         for target in (None, "shop.py", "shop.py:fee"):
             listed = (await call("witnesses", target=target))["witnesses"]
             assert [(item["call"], item["expected"], item["holds"]) for item in listed] == [("fee(2)", "4", False)]

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from probemark.source.newer_syntax import parse_newer
-from probemark.source.reparse import reparse
+from probemark.source.parsing.newer_syntax import parse_newer
+from probemark.source.parsing.reparse import reparse
 
 LARGEST_SOURCE = 2 << 20
 # Walks over a tree recurse, a few frames for each level. Each `elif` and each `+` is a level.

@@ -1,6 +1,6 @@
 """A script, run as `python -I -S parser.py`: prints the syntax tree of the text on its input, and runs none of it.
 
-A node is `{"node", "statement", "fields", "place"}`. `source.newer_syntax` reads it back.
+A node is `{"node", "statement", "fields", "place"}`. `source.parsing.newer_syntax` reads it back.
 """
 
 from __future__ import annotations
