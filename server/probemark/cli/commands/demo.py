@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probemark import api
-from probemark.cli.commands.judging.edits import judge_edits
+from probemark.cli.commands.judging.edits import check_of
 from probemark.cli.terminal.check_reports import show_results
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.report.results import result_json
@@ -76,7 +77,8 @@ def demo(arguments: Namespace) -> int:
             path.write_text(original.replace(edit.before, edit.after), encoding="utf-8")
             if not arguments.json:
                 _show_edit(edit)
-            results = judge_edits(api.Workspace(project, pool).against_git(options_from(arguments)))
+            with ProgressBar("Checking"):
+                results = list(check_of(api.Workspace(project, pool).against_git(options_from(arguments))).results())
             steps.append({"edit": edit.title, "results": list(map(result_json, results))})
             if not arguments.json:
                 show_results(results, "the last commit")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from probemark import api
 from probemark.analysis.graph import Symbol
-from probemark.cli.terminal.progress import ProgressBar
 from probemark.errors import UserError
 from probemark.source.layout import project_root
 from probemark.source.required_python import why_unsupported
@@ -36,14 +35,6 @@ def check_of(
         return is_under(session.new.root / file, paths)
 
     return api.Check(session, edited_under(session, paths), is_in_scope, is_ours, is_in_scope, reopen)
-
-
-def judge_edits(session: api.Session, is_ours: Callable[[Symbol], bool] = lambda _: True) -> list[api.Result]:
-    """Checks all edits and witnesses, with a progress bar."""
-    run = check_of(session, (), is_ours)
-    with ProgressBar("Checking") as bar:
-        bar.follow(lambda: (run.done, run.total))
-        return list(run.results())
 
 
 def meanings_of(path: Path) -> list[Path]:

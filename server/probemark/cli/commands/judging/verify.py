@@ -9,10 +9,11 @@ from probemark import api
 from probemark.analysis.edits import NEW, OLD
 from probemark.analysis.graph import Symbol
 from probemark.cli.commands.judging.capture import record_command
-from probemark.cli.commands.judging.edits import baseline_name, judge_edits, open_edits
+from probemark.cli.commands.judging.edits import baseline_name, check_of, open_edits
 from probemark.cli.terminal.check_reports import show_results
 from probemark.cli.terminal.options import options_from
 from probemark.cli.terminal.output import print_json, warn
+from probemark.cli.terminal.progress import ProgressBar
 from probemark.errors import UserError
 from probemark.report.capture import capture_json, capture_message, nothing_recorded_message
 from probemark.report.results import result_json
@@ -38,7 +39,10 @@ def verify(arguments: Namespace) -> int:
             is_edited = any(session.edits.is_edited(side, symbol) for side in (OLD, NEW))
             return not arguments.changed_only or is_edited or symbol.name == MODULE
 
-        results = judge_edits(session, is_ours=is_wanted)
+        check = check_of(session, is_ours=is_wanted)
+        with ProgressBar("Checking") as bar:
+            bar.follow(lambda: (check.done, check.total))
+            results = list(check.results())
     if arguments.json:
         recorded = capture_json(run.summary) | {"exit_code": code}
         print_json({"baseline": session.commit, "results": list(map(result_json, results)), "capture": recorded})
