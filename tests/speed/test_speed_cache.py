@@ -176,10 +176,9 @@ def test_the_cache_can_be_switched_off_damaged_or_unwritable(repo, ran, monkeypa
 
     repo.write({"pyproject.toml": None})
     assert ran()
-    (entry,) = entries()
-    whole = entry.read_bytes()
-    for damaged in (whole[:-2], whole[:40] + bytes([whole[40] ^ 1]) + whole[41:]):
-        entry.write_bytes(damaged)
+    for damage in (lambda whole: whole[:-2], lambda whole: whole[:40] + bytes([whole[40] ^ 1]) + whole[41:]):
+        for entry in entries():
+            entry.write_bytes(damage(entry.read_bytes()))
         assert ran()
         assert ran.verdict("fee") == "changed"
     assert not ran()
@@ -221,7 +220,7 @@ def test_callers_that_the_budget_leaves_are_counted_and_never_pass(repo, ran):
         assert f"{left} of 3 users of the edited code left" in ran.results["use_2"]["message"]
     done = run("check", "--no-cache", "--callers-budget", "0.0001", *budget_flags(BUDGET), "--python", repo.python)
     assert done.code == 3
-    assert "unverified use_1, use_2\n" in done.out
+    assert "unverified 2 targets: use_1, use_2\n" in done.out
     ran("--callers-budget", "0.0001")
     assert {result["verdict"] for result in ran.results.values()} == {"same"}
 

@@ -1,7 +1,6 @@
 """The argument parser. Commands are imported only when they run, so that `--help` is instant."""
 
 import argparse
-import gc
 import importlib
 import io
 import os
@@ -37,6 +36,8 @@ def main(argv: list[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help(sys.stderr)
         return FAILURE
+    import gc  # Not for `--help`.
+
     gc.set_threshold(*COLLECTIONS)
     module, _, function = arguments.handler.partition(":")
     try:

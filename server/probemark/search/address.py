@@ -15,6 +15,7 @@ from probemark.ledger.index import RUNNABLE
 from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
 from probemark.protocol.views import PRIVATE
+from probemark.runtime.runners import Runners
 from probemark.search.confirm import COPIES, Confirmation, confirm
 from probemark.search.target import LoadedTarget
 
@@ -28,7 +29,7 @@ MOST_SECONDS = 8.0
 def addresses(target: LoadedTarget) -> list[str | None]:
     """Each version's address, from the first one's probes. None if no probe runs, or they are slow or do not repeat."""
     probes, versions = probes_of(target), len(target.sides)
-    rows = _run_probes(target, list(probes))
+    rows = _run_twice(target, list(probes))
     runs = [Confirmation.of(given, row, versions, _hash_alike) for given, row in zip(probes, rows, strict=False)]
     interface = interface_of(target.signature, target.catalog.code.class_info)
     found: list[str | None] = []
@@ -60,11 +61,22 @@ def ledger_hash(target: LoadedTarget) -> str | None:
     return f"{SCHEME}:{_hash(b'evidence', [SCHEME, _merkle_root([_hash(b'input', part) for part in parts])])}"
 
 
-def _run_probes(target: LoadedTarget, probes: list[Input]) -> list[tuple[Observation, ...]]:
-    """Two runs of each version on each probe, or nothing if they are too slow."""
+def _run_twice(target: LoadedTarget, probes: list[Input]) -> list[tuple[Observation, ...]]:
+    """Two runs of each version on each probe, with different memory layouts. Versions that agree confirm each other."""
+    if len(target.sides) != 2:
+        return _run_probes(target.runners(COPIES), probes)
+    rows = _run_probes(target.staggered_runners(), probes)
+    if all(_hash_alike(*row) for row in rows):
+        return [row + row for row in rows]
+    again = _run_probes(target.staggered_runners(layouts=(1, 0)), probes)
+    return [first + second for first, second in zip(rows, again, strict=False)]
+
+
+def _run_probes(runners: Runners, probes: list[Input]) -> list[tuple[Observation, ...]]:
+    """A row for each probe, or nothing if they are too slow."""
     rows: list[tuple[Observation, ...]] = []
     deadline = time.monotonic() + MOST_SECONDS
-    with target.runners(COPIES) as runners:
+    with runners:
         for start in range(0, len(probes), BATCH):
             batch = [given.as_call() for given in probes[start : start + BATCH]]
             rows += runners.run(batch, dataclasses.replace(PROBE_LIMITS, total=deadline - time.monotonic()))

@@ -1,7 +1,7 @@
 """Imports a module in each version of a session, and runs inputs on all of them side by side."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from probemark import tuning
 from probemark.analysis.edits import NEW
@@ -41,9 +41,10 @@ class LoadedVersions:
     def last_version(self) -> "LoadedVersions":
         return LoadedVersions(self.session, self.modules[-1:], self.setups[-1:])
 
-    def staggered_runners(self) -> Runners:
+    def staggered_runners(self, layouts: Iterable[int] | None = None) -> Runners:
         """A fresh fork of every version, each with another memory layout, so that noise shows as a mismatch."""
-        setups = [dataclasses.replace(setup, layout=layout) for layout, setup in enumerate(self.setups)]
+        pairs = zip(layouts or range(len(self.setups)), self.setups, strict=True)
+        setups = [dataclasses.replace(setup, layout=layout) for layout, setup in pairs]
         return Runners(self.modules, setups, self.session.cancel)
 
     def run_alone(self, given: Input) -> tuple[Observation, ...]:

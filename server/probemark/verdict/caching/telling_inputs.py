@@ -1,8 +1,9 @@
 """Remembers the inputs that showed a difference in a target, or reached its code, for the next save to try first.
 
-They outlast edits, commits and recordings, since they are run again and never believed.
+They outlast edits, commits and new recordings, since they are run again and never believed.
 """
 
+import contextlib
 from collections.abc import Iterable
 
 import msgspec
@@ -19,12 +20,13 @@ from probemark.verdict.decision.evidence import Difference
 
 
 def telling_inputs(session: Session, symbol: Symbol) -> list[Input]:
-    """The most telling first."""
-    stored = session.cache and session.cache.get(_key(session, symbol), session.caches_on_disk(symbol.file))
-    try:
-        return msgspec.convert(stored or [], list[Input])
-    except msgspec.ValidationError:
-        return []
+    """The most telling first. Those that may come from recordings are not used once these are deleted."""
+    for with_recordings in (True, False) if session.recordings.stamp else (False,):
+        key = _key(session, symbol, with_recordings)
+        if stored := session.cache and session.cache.get(key, session.caches_on_disk(symbol.file)):
+            with contextlib.suppress(msgspec.ValidationError):
+                return msgspec.convert(stored, list[Input])
+    return []
 
 
 def remember_inputs(
@@ -36,11 +38,12 @@ def remember_inputs(
         : tuning.MOST_TELLING_INPUTS
     ]
     if session.cache and inputs != known:
-        session.cache.put(_key(session, symbol), msgspec.to_builtins(inputs), session.caches_on_disk(symbol.file))
+        key = _key(session, symbol, bool(session.recordings.stamp))
+        session.cache.put(key, msgspec.to_builtins(inputs), session.caches_on_disk(symbol.file))
 
 
-def _key(session: Session, symbol: Symbol) -> str:
+def _key(session: Session, symbol: Symbol, with_recordings: bool) -> str:
     """With other parameters, hints or assumptions in the baseline, callers pass other inputs."""
     units = session.edits.graphs[OLD].units(session.edits.counterpart(NEW, symbol))
     hints = [hints_fingerprint(unit.node) for unit in units]
-    return digest("telling inputs", session.new.root, symbol, hints, session.directives(symbol).assume)
+    return digest("telling inputs", session.new.root, symbol, hints, session.directives(symbol).assume, with_recordings)
