@@ -58,7 +58,7 @@ VIEWS = {
     "sum(entry.stat().st_size for entry in os.scandir(DATA) if entry.name.endswith('.txt'))": (4, 5),
     "[path.parent.name for path in DATA.rglob('deep.txt')]": (["old"], ["new"]),
     "[path.name for path in DATA.glob('came.txt')]": ([], ["came.txt"]),
-    "[os.path.relpath(path, DATA) for path in glob.glob(f'{DATA}/*/deep.txt')]": (["old/deep.txt"], ["new/deep.txt"]),
+    "[path.split(os.sep)[-2] for path in glob.glob(f'{DATA}/*/deep.txt')]": (["old"], ["new"]),
     "sum(len(names) for _, _, names in os.walk(DATA))": (5, 5),
     "[(DATA / name).exists() for name in ('gone.txt', 'came.txt')]": ([True, False], [False, True]),
     "[os.path.isdir(DATA / name) for name in ('old', 'new')]": ([True, False], [False, True]),

@@ -56,6 +56,9 @@ class Relay(socketserver.StreamRequestHandler):
             return
         words, folder, variables, feed = marshal.loads(self.rfile.read())
         own = {name: on_host(text) for name, text in variables.items() if name.startswith("GIT_")}
+        if "GIT_OBJECT_DIRECTORY" in own:
+            alternates = Path(own["GIT_OBJECT_DIRECTORY"], "info/alternates")
+            alternates.write_text(on_host(alternates.read_text()))
         command = ["git", *map(on_host, words)]
         done = subprocess.run(command, cwd=on_host(folder), env=os.environ | own, input=feed, capture_output=True)
         self.wfile.write(marshal.dumps((done.returncode, done.stdout, done.stderr)))
