@@ -10,7 +10,6 @@ import compileall
 import contextlib
 import io
 import json
-import os
 import subprocess
 import sys
 import tarfile
@@ -20,9 +19,8 @@ from collections import Counter
 from pathlib import Path
 
 import click
-from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, timed, verdict
+from stopwatch import PROBEMARK, Editor, megabytes, ms, project, ratio, run_parts, timed, verdict
 
-import probemark
 from probemark.ledger.record import Expected, Record, encode
 from probemark.ledger.store import place_of
 from speed import postage
@@ -229,10 +227,4 @@ def module():
 
 
 if __name__ == "__main__":
-    known = {part.__name__: part for part in (mechanical, helper, rate, cores, witnesses, module)}
-    if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
-        sys.exit(__doc__)
-    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
-    held = [holds for name in sys.argv[1:] for holds in known[name]()]
-    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    sys.exit(not all(held))
+    run_parts(__doc__, mechanical, helper, rate, cores, witnesses, module)

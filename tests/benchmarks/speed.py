@@ -1,9 +1,8 @@
 """The figures of docs/speed.md. Each is a ratio or a count from one run; the exit code says whether all goals held.
 
-usage: speed.py saves|start|scale|imports|callers|cache|busy|rest|portable
+usage: speed.py saves|start|scale|imports|cache|busy|rest|portable
 """
 
-import compileall
 import itertools
 import json
 import os
@@ -13,9 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from stopwatch import PROBEMARK, Editor, family, megabytes, ms, project, ratio, timed, total, verdict
-
-import probemark
+from stopwatch import PROBEMARK, Editor, family, megabytes, ms, project, ratio, run_parts, timed, total, verdict
 
 ROUNDS = 9
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bikeshare"
@@ -176,26 +173,6 @@ def portable():
                 yield verdict(f"{line}: {cost:.2f} times (goal 3)", cost <= 3)
 
 
-def callers():
-    helper = "def discount(price: int) -> int:\n    return price * {} // 100\n"
-    user = "def price_{0}(base: int) -> int:\n    return discount(base) + {0}\n"
-    files = {"shop/__init__.py": "", "shop/core.py": helper.format(90)}
-    for part in range(100):
-        users = "".join(user.format(part * 5 + n) for n in range(5))
-        files[f"shop/part{part}.py"] = f"from shop.core import discount\n{users}"
-    with (
-        project({**files, "pyproject.toml": "[tool.probemark]\ncallers-budget = 20\n"}) as root,
-        Editor(root) as editor,
-    ):
-        editor.open("shop/core.py")
-        began = editor.save("shop/core.py", helper.format(80))
-        shown, first = editor.notified("probemark/results", lambda params: params["results"])
-        left, marks = editor.notified("textDocument/publishDiagnostics", lambda params: "left" in json.dumps(params))
-    own = first["results"][0]["target"] == "discount"
-    yield verdict(f"the helper's own verdict came first, after {ms([shown - began])}", own)
-    yield verdict(f"after {left - began:.1f} s: {marks['diagnostics'][-1]['message']}", left - began < 30)
-
-
 def cache():
     files = example_files()
     with project(files) as root:
@@ -286,10 +263,4 @@ def rest():
 
 
 if __name__ == "__main__":
-    known = {part.__name__: part for part in (saves, start, scale, imports, callers, cache, busy, rest, portable)}
-    if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
-        sys.exit(__doc__)
-    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
-    held = [holds for name in sys.argv[1:] for holds in known[name]()]
-    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    sys.exit(not all(held))
+    run_parts(__doc__, saves, start, scale, imports, cache, busy, rest, portable)

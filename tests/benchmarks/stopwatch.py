@@ -1,5 +1,6 @@
 """What the speed benchmarks share: scratch projects, an editor that times its saves, and a view of processes."""
 
+import compileall
 import contextlib
 import itertools
 import json
@@ -12,6 +13,8 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+
+import probemark
 
 PROBEMARK = [str(Path(sys.executable).with_name("probemark"))]
 PATIENCE = 60
@@ -183,3 +186,14 @@ class Editor:
                 pass
             body = stream.read(int(header.partition(b":")[2]))
             self._inbox.put((time.perf_counter(), json.loads(body)))
+
+
+def run_parts(usage, *parts):
+    """Runs the benchmarks that the command line names, and exits with whether all their goals held."""
+    known = {part.__name__: part for part in parts}
+    if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
+        sys.exit(usage)
+    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
+    held = [holds for name in sys.argv[1:] for holds in known[name]()]
+    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    sys.exit(not all(held))
