@@ -40,7 +40,7 @@ class Scratch:
         return folder
 
     def new_bundle_path(self) -> Path:
-        """For `worker/boot.py`, which runs it before the sandbox closes. So it is where no sandboxed code may write."""
+        """A path for the bundle of `worker/boot.py`. It runs before the sandbox closes, so inputs must not write it."""
         return self.folder / f"bundle{next(self._numbers)}"
 
     def postgres(self, programs: str) -> PostgresServer:

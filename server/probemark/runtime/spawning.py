@@ -107,8 +107,9 @@ class SpawningProcess(Process):
 
     def _is_overtaken(self) -> bool:
         """Whether it is still importing, and a file that the import looks at has changed since it began."""
-        states = self._expected_states.items() if self.replies_to_skip else {}.items()
-        return any(state_of(read) != state for read, state in states)
+        if not self.replies_to_skip:
+            return False
+        return any(state_of(read) != state for read, state in self._expected_states.items())
 
     def _usable_spares(self) -> Iterator[tuple[SpawningProcess, SpawningProcess]]:
         """Its own and its ancestors' spares that have imported the project, and done nothing that it has not."""

@@ -28,14 +28,15 @@ class Sweeper:
         self._pending: list[tuple[int, list[Node]]] = []  # The positions and values of the sweep under way.
         self._turn = 0
         is_restricted = target.scope.assumptions or target.ruled_out or target.application.is_application
-        self._chances = tuning.SWEEPS_IN_VAIN if target.signature.role == "function" and not is_restricted else 0
+        # How many more sweeps may point at inputs without ending the search. At 0 there are no more sweeps.
+        self._misses_left = tuning.SWEEPS_IN_VAIN if target.signature.role == "function" and not is_restricted else 0
 
     def learn(self, trial: Trial) -> None:
         """Keeps the arguments of a call that worked. A target that does more than compute is not swept."""
-        if not self._chances:
+        if not self._misses_left:
             return
         if not all(map(_only_computes, trial.observations)) or self._cases.siblings:
-            self._chances = 0
+            self._misses_left = 0
         elif trial.returned and trial.guesswork <= Guesswork.GUESSED and self._rng.random() < tuning.SWEEP_KEEP_CHANCE:
             call = trial.case.children[-1]
             if call.value is self._target.signature:
@@ -46,7 +47,7 @@ class Sweeper:
         """A sweep in which one parameter has only new values, so that no combination is tried again."""
         parameters = self._target.signature.parameters
         is_complete = all(at in self._values or item.optional or item.variadic for at, item in enumerate(parameters))
-        if not (self._chances and self._values and is_complete):
+        if not (self._misses_left and self._values and is_complete):
             return None
         self._turn += 1
         varied = list(self._values)[self._turn % len(self._values)]
@@ -60,15 +61,15 @@ class Sweeper:
     def suspects(self, observations: tuple[Observation, ...]) -> list[Node]:
         """The cases on which the versions seemed to differ in the last sweep."""
         if any(seen.ending != "returned" for seen in observations):
-            self._chances = 0
+            self._misses_left = 0
             return []
         old, new = (seen.behavior.output.split() for seen in observations)
         self.tried += min(len(old), len(new))
         if old[: len(new)] == new[: len(old)]:
             return []
-        self._chances -= 1  # If they really differ, the search soon ends.
+        self._misses_left -= 1  # If they really differ, the search soon ends.
         marks = zip(combinations([len(values) for _, values in self._pending]), old, new, strict=False)
-        differing = [positions for positions, ours, theirs in marks if UNFINISHED != ours != theirs != UNFINISHED]
+        differing = [choices for choices, ours, theirs in marks if ours != theirs and UNFINISHED not in (ours, theirs)]
         return [self._case(positions) for positions in differing[: tuning.MOST_SWEEP_SUSPECTS]]
 
     def _add(self, position: int, value: Node) -> bool:

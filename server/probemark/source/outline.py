@@ -230,6 +230,7 @@ class Outline:
 _in_use: weakref.WeakValueDictionary[bytes, Outline] = weakref.WeakValueDictionary()
 
 
+# These only keep the latest outlines alive, so that `_in_use` has them.
 _recent: collections.deque[Outline] = collections.deque(maxlen=8)
 _recent_large: collections.deque[Outline] = collections.deque(maxlen=1)
 

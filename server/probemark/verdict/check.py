@@ -170,7 +170,7 @@ class Check:
         return [file for file, name in names.items() if any(map(session.is_judged, session.new.sources_with(name)))]
 
     def _idle_targets(self) -> set[Symbol]:
-        """In a large edit, the functions that count as unedited. In a small one, each is given its addresses."""
+        """The edited functions that mean what they did. None in a small edit, where probing each costs little."""
         if len(self._own) <= tuning.FEW_TARGETS:
             return set()
         alike = (item.symbol for item in self._own if means_the_same(self._session.edits, item.symbol))

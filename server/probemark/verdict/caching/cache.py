@@ -60,25 +60,26 @@ class Cache:
             and (states := self._dependencies.of_work(versions, imports, kind.ignores_baseline))
         ):
             edited = (file for file in session.edited_files if Dependency("source", session.names[-1], file) in states)
+            is_on_disk = session.caches_on_disk(symbol.file)
             for file in edited:
-                self._keep_text(file, self._session.caches_on_disk(symbol.file))
+                self._keep_text(file, is_on_disk)
             entry = {"answer": msgspec.to_builtins(answer), "dependencies": list(states.items())}
-            session.cache.put(self._key(kind, symbol, detail), entry, self._session.caches_on_disk(symbol.file))
+            session.cache.put(self._key(kind, symbol, detail), entry, is_on_disk)
         return answer
 
     def recall(self, kind: CachedWork[T], symbol: Symbol, detail: object = "") -> T | None:
         """The kept answer, if it still holds."""
         store = self._session.cache
-        entry = store and store.get(self._key(kind, symbol, detail), self._session.caches_on_disk(symbol.file))
+        if store is None:
+            return None
+        is_on_disk = self._session.caches_on_disk(symbol.file)
+        entry = store.get(self._key(kind, symbol, detail), is_on_disk)
         if not entry:
             return None
         try:
             states = ((Dependency(*dependency), state) for dependency, state in entry["dependencies"])
             outdated = ((item, state) for item, state in states if self._dependencies.state(item) != state)
-            maps = {
-                item.name: self._line_map(item, state, self._session.caches_on_disk(symbol.file))
-                for item, state in outdated
-            }
+            maps = {item.name: self._line_map(item, state, is_on_disk) for item, state in outdated}
             answer: T = msgspec.convert(entry["answer"], kind.answer_type)
             if maps:
                 answer = with_lines_moved(answer, maps, symbol.file, kind.is_about_one_version)
@@ -143,7 +144,7 @@ def _was_starved(part: object) -> bool:
 
 
 def _may_be_alike(old: Outline, new: Outline) -> bool:
-    """False for most edits, and far quicker than digests."""
+    """Whether two texts of a module define the same code. This rules out most edits far sooner than digests do."""
     pairs = zip(old.units, new.units, strict=False)
     return len(old.units) == len(new.units) and all(ours.same_code(theirs) for (_, ours), (_, theirs) in pairs)
 

@@ -34,9 +34,8 @@ def remember_inputs(
 ) -> None:
     known = telling_inputs(session, symbol)
     likely = (example.input for example in examples if example.is_likely)
-    inputs = list(dict.fromkeys([*(found.input for found in differences), *likely, *known]))[
-        : tuning.MOST_TELLING_INPUTS
-    ]
+    best_first = dict.fromkeys([*(found.input for found in differences), *likely, *known])
+    inputs = list(best_first)[: tuning.MOST_TELLING_INPUTS]
     if session.cache and inputs != known:
         key = _key(session, symbol, bool(session.recordings.stamp))
         session.cache.put(key, msgspec.to_builtins(inputs), session.caches_on_disk(symbol.file))

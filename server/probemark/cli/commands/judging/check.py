@@ -50,9 +50,8 @@ def check(arguments: Namespace) -> int:
         accepted = [] if arguments.head else sorted(accepted_sources(session.new.root, session.commit or ""))
         baseline = baseline_name(session) + (f" and the accepted changes in {', '.join(accepted)}" if accepted else "")
         report = _report(arguments, session, paths, baseline, accepted)
-        is_whole = _judge(
-            arguments, session, check_of(session, paths, share_of(*arguments.shard), open_session), report
-        )
+        run = check_of(session, paths, share_of(*arguments.shard), open_session)
+        is_whole = _judge(arguments, session, run, report)
     results = report.results
     for problem in unsupported_pythons(session, edited_under(session, paths)):
         warn(problem)
