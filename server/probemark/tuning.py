@@ -385,3 +385,4 @@ MOST_TRACED_CASES, MOST_CODE_BOUNDARIES, MOST_DIVERGENCES = 60, 40, 10
 CONFORM_BUDGETS = 8  # Times the usual budget.
 MOST_CONFORM_EDITS, MOST_CONFORM_CASES, MOST_CONFORM_HELPERS = 4, 80, 12
 MOST_PARTIAL_EDITS = 3  # That help but do not suffice, and are followed up, at each step.
+MOST_DRIVEN_CASES = 200  # On the screen of a policy's application.

@@ -40,3 +40,24 @@ async def test_either_save_shows_a_divergence_in_both_files_and_the_fix_ends_it(
     await editor.save("discounts.py", CODE.replace("> 100", ">= 50"))
     [mark] = await editor.shows("discount.toml", ("diverges", 16))
     assert "order_spend is 50, rule 2 (otherwise) says no_discount" in mark.message
+
+
+async def test_the_action_on_a_policy_builds_its_application_and_later_rebuilds_it(start, project):
+    policy = POLICY.replace("min = 0", "min = 50, max = 52, step = 1").replace("60", "52")
+    commit(project, {"discount.toml": policy})
+    editor = await start(project)
+    editor.open("discount.toml")
+    built = await editor.choose("discount.toml", 1, "Build an application from this policy: discount_app.py")
+    assert (built["app"]["file"], built["app"]["driven"]) == ("discount_app.py", 6 + 3)
+    assert "amount > 50" in (project / "discounts.py").read_text()
+
+    editor.type("discount.toml", policy.replace("over 50", "over 51"))
+    refused = await editor.choose("discount.toml", 1, "Rebuild discount_app.py")
+    assert "discount.toml has unsaved changes" in refused["error"]
+
+    editor.write("discount.toml", policy.replace("over 50", "over 51"))
+    await editor.shows("discount.toml", ("diverges", 16))
+    assert any("Make discount follow" in action.title for action in await editor.actions("discount.toml", 16))
+    rebuilt = await editor.choose("discount.toml", 1, "Rebuild discount_app.py")
+    assert "order_spend is 51: was gets_discount, now no_discount, by rule 2" in rebuilt["message"]
+    await until(lambda: editor.marks("discount.toml") == [])

@@ -16,7 +16,7 @@ from probemark.lsp.editor.documents import Document
 from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
 from probemark.lsp.views.calls import WrittenCall, example_at, example_template, literal_calls_at, target_at
-from probemark.lsp.views.lenses import command
+from probemark.lsp.views.lenses import command, trust_command
 from probemark.phrases import clip
 from probemark.report.results import differences
 
@@ -40,7 +40,21 @@ async def actions_at(
         for feature in feature_set.features:
             found = feature.arranged(cursor, found)
     else:
-        found = [command(f"probemark: trust {state.root.name} and run its code", "trust", state.root.as_uri())]
+        found = [trust_command(state)]
+    return _for_client(found, client)
+
+
+async def actions_in_text(params: types.CodeActionParams, client: Client, feature_set: FeatureSet) -> list[Action]:
+    """The actions in a document that is not Python, such as a policy."""
+    uri, only = params.text_document.uri, params.context.only
+    document, found = client.server.workspace.text_documents.get(uri), []
+    if document and (not only or KIND in only):
+        for feature in feature_set.features:
+            found += await feature.actions_in_text(uri, document.source, params.range.start.line + 1)
+    return _for_client(found, client)
+
+
+def _for_client(found: list[Action], client: Client) -> list[Action]:
     if not client.has_action_literals:
         return [action for action in found if isinstance(action, types.Command)]
     return [

@@ -13,6 +13,7 @@ from probemark.lsp.features.feature import Feature
 from probemark.lsp.features.learn import Learn
 from probemark.lsp.features.ledger import Ledger
 from probemark.lsp.features.policy import Policies
+from probemark.lsp.features.policy_application import PolicyApplications
 from probemark.lsp.features.prove import Prove
 from probemark.lsp.features.reach import Reach
 from probemark.lsp.features.repair import Repairs
@@ -35,6 +36,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Crashes,
     Prove,
     Policies,
+    PolicyApplications,
     Debugging,
     Baseline,
 )

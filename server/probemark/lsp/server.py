@@ -11,7 +11,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from probemark import __version__
-from probemark.lsp.actions import actions_at
+from probemark.lsp.actions import actions_at, actions_in_text
 from probemark.lsp.commands import FeatureSet
 from probemark.lsp.editor.client import Client
 from probemark.lsp.editor.notebooks import SYNC, Notebook, OpenNotebooks, moved
@@ -155,7 +155,7 @@ def _route_requests(server: LanguageServer, window: Window, feature_set: Feature
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
         found = window.find_cell(params.text_document.uri)
         if found is None:
-            return []
+            return await actions_in_text(params, window.client, feature_set)
         project, document, cell = found
         params.range = cell.to_text(params.range) if cell else params.range
         return await actions_at(project, document, params, window.client, feature_set)

@@ -54,6 +54,12 @@ class Runners:
                 self._processes.append(module.fork())
         return self
 
+    def wait_until_ready(self) -> None:
+        started = time.monotonic()
+        for process in self.start()._processes:
+            process.wait_until_ready(self._cancel)
+        self.seconds_starting += time.monotonic() - started
+
     def run(self, calls: list[Call], limits: Limits, meanwhile: Task | None = None) -> list[Row]:
         """A row for each call, with an observation from each module. Fewer rows if calls keep hanging or time is up.
 

@@ -89,5 +89,6 @@ def with_telling_values(target: LoadedTarget, case: Node, holds: Callable[[Trial
 
 
 def run_in(runners: Runners) -> RunBatch:
-    """A function that runs batches in these forks."""
+    """A function that runs batches in these forks. It waits for them, so that their start costs a shrink no time."""
+    runners.wait_until_ready()
     return lambda batch: as_trials(batch, runners.run([given.as_call() for _, given in batch], SEARCH_LIMITS))

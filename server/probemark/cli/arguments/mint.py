@@ -14,6 +14,7 @@ def add_commands(commands: Commands) -> None:
     stub.add_argument("--sig-file", metavar="FILE", help="a file that holds one function stub or class stub")
     stub.add_argument("--stub", metavar="TARGET", help="a stub with a docstring that is in --out, such as Cart.total")
     mint.add_argument("--policy", metavar="POLICY.toml", help="write it from these rules, with no model or question")
+    mint.add_argument("--app", metavar="FILE", help="with --policy: write a Textual form over the function too")
     mint.add_argument("--out", metavar="FILE", help="the module that gets the code; it need not exist")
     candidates = "its *.py files in place of a model; repeat for each round"
     mint.add_argument("--candidates", metavar="DIR", action="append", help=candidates)

@@ -42,16 +42,16 @@ class Binding:
             # The policy says that these do not matter, so they are swept too.
             free = (item for item in parameters.values() if item.name not in terms and not item.optional)
             terms |= {item.name: PolicyTerm(item.name, item.name) for item in free}
-        self._hints = {term.name: _kind_of(parameters.get(name)) for name, term in terms.items()}
+        self.hints = {term.name: _kind_of(parameters.get(name)) for name, term in terms.items()}
         self.domains: dict[str, Domain] = {}
         for term in terms.values():
-            hint = self._hints[term.name]
+            hint = self.hints[term.name]
             is_whole = hint == "int" if hint in KINDS or has_fractions else None
             self.domains[term.name] = domain_of(policy, term, KINDS.get(hint), is_whole)
-        self._call = ast.parse(policy.call or _plain_call(policy, target, parameters, terms), mode="eval")
+        self.call = ast.parse(policy.call or _plain_call(policy, target, parameters, terms), mode="eval")
 
     def input(self, case: Case) -> Input:
-        return self._input(self._call, case)
+        return self._input(self.call, case)
 
     def expectation(self, rule: Rule, case: Case) -> Input:
         return self._input(ast.parse(rule.outcome.python or "None", mode="eval"), case)
@@ -63,9 +63,9 @@ class Binding:
         if not isinstance(value, Decimal):
             return self.domains[name].term.values.get(str(value)) or repr(value)
         digits = f"{value.normalize():f}"
-        if self._hints[name] == "decimal":
+        if self.hints[name] == "decimal":
             return f"Decimal('{digits}')"
-        return f"{digits}.0" if self._hints[name] == "float" and "." not in digits else digits
+        return f"{digits}.0" if self.hints[name] == "float" and "." not in digits else digits
 
     def _clause(self, clause: Clause) -> str:
         parameter = self.domains[clause.term].term.parameter

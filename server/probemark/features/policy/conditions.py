@@ -81,7 +81,11 @@ def negation(condition: Condition) -> Condition:
 def as_python(condition: Condition, write: Callable[[Clause], str], inside: str = "") -> str:
     if isinstance(condition, Clause):
         return write(condition)
-    text = f" {condition.word} ".join(as_python(part, write, condition.word) for part in condition.parts) or "True"
+    if not condition.parts:
+        return str(condition.word == "and")
+    if len(condition.parts) == 1:
+        return as_python(condition.parts[0], write, inside)
+    text = f" {condition.word} ".join(as_python(part, write, condition.word) for part in condition.parts)
     return f"({text})" if inside not in ("", condition.word) else text
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from probemark.errors import UserError
-from probemark.features.policy.conditions import Case, holds
+from probemark.features.policy.conditions import Case, Value, holds
 from probemark.features.policy.domains import cases_of, count_of, domain_of
 from probemark.features.policy.policy import Policy, PolicyExample, PolicyMistake, PolicyOutcome, Rule, case_notation
+from probemark.features.policy.screen import Contradiction, contradictions
 
 MOST_CASES = 50_000
 
@@ -26,9 +27,9 @@ class ExampleCheck:
 class PolicyFlaw:
     """Something that is wrong with a policy that could be read."""
 
-    kind: Literal["gap", "shadowed", "example", "unused"]
+    kind: Literal["gap", "shadowed", "example", "unused", "contradicts"]
     line: int
-    subject: Case | Rule | ExampleCheck | PolicyOutcome  # By kind, in that order.
+    subject: Case | Rule | ExampleCheck | PolicyOutcome | Contradiction  # By kind, in that order.
     hidden_by: tuple[int, ...] = ()  # The numbers of the rules that come before a shadowed one.
 
 
@@ -43,7 +44,14 @@ def check_examples(policy: Policy) -> list[ExampleCheck]:
 def lint(policy: Policy) -> list[Problem]:
     if policy.mistakes:
         return [*policy.mistakes]
-    given, problems = {rule.outcome for rule in policy.rules}, list(_gaps_and_shadows(policy))
+    # These miss nothing: they are a value from each stretch of each term. Without `step`, any fraction counts.
+    used = (term for term in policy.terms.values() if policy.clauses(term.name))
+    values = {term.name: domain_of(policy, term, is_whole=False).values() for term in used}
+    if count_of(values) > MOST_CASES:
+        error = UserError(f"The rules tell more than {MOST_CASES:,} cases apart. Split the policy.")
+        return [PolicyMistake("invalid", 1, error)]
+    problems = [*_gaps_and_shadows(policy, values), *_contradictions(policy, values)]
+    given = {rule.outcome for rule in policy.rules}
     problems += (PolicyFlaw("example", item.example.line, item) for item in check_examples(policy) if not item.holds)
     unused = (outcome for outcome in policy.outcomes.values() if outcome not in given)
     problems += (PolicyFlaw("unused", policy.lines.get(outcome.name, 1), outcome) for outcome in unused)
@@ -54,14 +62,17 @@ def is_grave(problem: Problem) -> bool:
     return problem.kind != "unused"
 
 
-def _gaps_and_shadows(policy: Policy) -> Iterator[Problem]:
-    """It misses none: the cases hold a value from each stretch of each term. Without `step`, any fraction counts."""
-    used = (term for term in policy.terms.values() if policy.clauses(term.name))
-    values = {term.name: domain_of(policy, term, is_whole=False).values() for term in used}
-    if count_of(values) > MOST_CASES:
-        error = UserError(f"The rules tell more than {MOST_CASES:,} cases apart. Split the policy.")
-        yield PolicyMistake("invalid", 1, error)
-        return
+def _contradictions(policy: Policy, values: dict[str, list[Value]]) -> Iterator[Problem]:
+    """Each pair of rules once."""
+    defaults, told = {term: options[0] for term, options in values.items()}, set[tuple[int, int]]()
+    for case in cases_of(values, MOST_CASES):
+        for found in contradictions(policy, case, defaults):
+            if (pair := (id(found.hiding), id(found.other))) not in told:
+                told.add(pair)
+                yield PolicyFlaw("contradicts", found.hiding.line, found)
+
+
+def _gaps_and_shadows(policy: Policy, values: dict[str, list[Value]]) -> Iterator[Problem]:
     gaps: list[Case] = []
     fired, hidden_by = set[Rule](), {rule: set[int]() for rule in policy.rules}
     for case in cases_of(values, MOST_CASES):

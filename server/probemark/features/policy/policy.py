@@ -49,6 +49,38 @@ class PolicyExample:
     outcome: PolicyOutcome
 
 
+ScreenAction = Literal["show", "hide", "confirm"]
+
+
+@dataclass(frozen=True)
+class ScreenRule:
+    """Shows or hides a term's field, or has an outcome confirmed. Unlike the rules that decide, all apply at once."""
+
+    number: int
+    line: int
+    name: str  # Empty if the policy gives it none.
+    when: str
+    condition: Condition
+    action: ScreenAction
+    subject: str  # A term, or for `confirm` an outcome.
+
+    @property
+    def title(self) -> str:
+        when = f" when {self.when}" if self.when else ""
+        return f"screen rule {repr(self.name) if self.name else self.number} ({self.action} {self.subject}{when})"
+
+
+@dataclass
+class PolicyScreen:
+    title: str = ""
+    labels: dict[str, str] = field(default_factory=dict)  # For terms, their values, and outcomes.
+    rules: list[ScreenRule] = field(default_factory=list)
+
+    def label(self, word: str) -> str:
+        plain = word.replace("_", " ")
+        return printable(self.labels.get(word, plain[:1].upper() + plain[1:]))
+
+
 @dataclass(frozen=True)
 class PolicyMistake:
     """Something that keeps a policy from being read. `unknown` is a word that it does not define."""
@@ -61,6 +93,7 @@ class PolicyMistake:
 @dataclass
 class Policy:
     path: Path
+    text: str = ""
     file: str = ""  # Of the target, as it is written.
     target: str = ""
     call: str | None = None
@@ -68,6 +101,7 @@ class Policy:
     outcomes: dict[str, PolicyOutcome] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     examples: list[PolicyExample] = field(default_factory=list)
+    screen: PolicyScreen = field(default_factory=PolicyScreen)
     mistakes: list[PolicyMistake] = field(default_factory=list)  # With any, the rest is incomplete.
     lines: dict[str, int] = field(default_factory=dict)  # Of the first line that starts with a name.
 
@@ -75,7 +109,14 @@ class Policy:
         return next((rule for rule in self.rules if holds(rule.condition, case)), None)
 
     def clauses(self, term: str) -> list[Clause]:
-        return [clause for rule in self.rules for clause in clauses_of(rule.condition) if clause.term == term]
+        """What the rules say of a term, those of the screen included."""
+        conditions = [rule.condition for rule in self.rules] + [rule.condition for rule in self.screen.rules]
+        return [clause for condition in conditions for clause in clauses_of(condition) if clause.term == term]
+
+
+def printable(text: str) -> str:
+    """The text on one line, with an escape for each character that a terminal would obey."""
+    return "".join(item if item.isprintable() else ascii(item)[1:-1] for item in " ".join(text.split()))
 
 
 def case_notation(case: Case) -> str:

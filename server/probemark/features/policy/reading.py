@@ -4,14 +4,31 @@ import contextlib
 import keyword
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from probemark.errors import UserError
-from probemark.features.policy.conditions import ALWAYS, BadPolicy, UnknownWord, Value, read_condition
-from probemark.features.policy.policy import Policy, PolicyExample, PolicyMistake, PolicyOutcome, PolicyTerm, Rule
+from probemark.features.policy.conditions import (
+    ALWAYS,
+    BadPolicy,
+    Condition,
+    UnknownWord,
+    Value,
+    clauses_of,
+    read_condition,
+)
+from probemark.features.policy.policy import (
+    Policy,
+    PolicyExample,
+    PolicyMistake,
+    PolicyOutcome,
+    PolicyTerm,
+    Rule,
+    ScreenAction,
+    ScreenRule,
+)
 from probemark.phrases import clip
 from probemark.source.settings import is_code, text_encoding
 from probemark.source.source_file import SUFFIX, is_source
@@ -19,7 +36,7 @@ from probemark.source.source_file import SUFFIX, is_source
 FORMAT_VERSION = 1
 LARGEST = 256 << 10
 MOST_RULES = 200
-KEYS = ["version", "target", "call", "terms", "outcomes", "rules", "examples"]
+KEYS = ["version", "target", "call", "terms", "outcomes", "rules", "examples", "screen"]
 RULES_HEADING = re.compile(r"^\s*\[\[\s*rules\s*\]\]", re.MULTILINE)
 TERMS_HEADING = re.compile(r"^\s*\[\s*(terms|outcomes)\b", re.MULTILINE)
 
@@ -60,7 +77,8 @@ def load_sound_policy(path: Path) -> Policy:
 
 
 def read_policy(path: Path, content: bytes) -> Policy:
-    policy, text = Policy(path), policy_text(content)
+    text = policy_text(content)
+    policy = Policy(path, text)
     lines = text.split("\n")
     try:
         if len(content) > LARGEST:
@@ -100,16 +118,26 @@ class _PolicyReader:
                 policy.outcomes[name] = _outcome(name, given)
         if policy.mistakes:  # The rules would only repeat them.
             return
-        for key, read in (("rules", self._rule), ("examples", self._example)):
-            heading = re.compile(rf"\s*\[\[\s*{key}\s*\]\]")
-            starts = [number for number, line in enumerate(self._lines, 1) if heading.match(line)]
-            for index, given in enumerate(self._section(table, key, list)):
-                line = starts[index] if index < len(starts) else policy.lines.get(key, 1)
-                with self._at(line, f"{key[:-1].capitalize()} {index + 1}"):
-                    read(index + 1, line, given if isinstance(given, dict) else {})
+        self._read_each(table, "rules", "Rule", self._rule)
+        self._read_each(table, "examples", "Example", self._example)
+        screen = self._section(table, "screen", dict)
+        with self._at(policy.lines.get("screen", 1), "The screen"):
+            self._screen(screen)
+        self._read_each(screen, "screen.rules", "Screen rule", self._screen_rule)
         with self._at(1, "The policy"):
             if not policy.mistakes and not 0 < len(policy.rules) <= MOST_RULES:
                 raise BadPolicy(f"it must have from 1 to {MOST_RULES} [[rules]].")
+
+    def _read_each(
+        self, table: dict[str, Any], heading: str, noun: str, read: Callable[[int, int, dict[str, Any]], None]
+    ) -> None:
+        """Calls `read` with the number, the line and the content of each `[[heading]]`."""
+        pattern = re.compile(rf"\s*\[\[\s*{re.escape(heading)}\s*\]\]")
+        starts = [number for number, line in enumerate(self._lines, 1) if pattern.match(line)]
+        for index, given in enumerate(self._section(table, heading, list)):
+            line = starts[index] if index < len(starts) else self._policy.lines.get(heading.partition(".")[0], 1)
+            with self._at(line, f"{noun} {index + 1}"):
+                read(index + 1, line, given if isinstance(given, dict) else {})
 
     @contextlib.contextmanager
     def _at(self, line: int, subject: str) -> Iterator[None]:
@@ -120,10 +148,11 @@ class _PolicyReader:
             kind: Literal["unknown", "invalid"] = "unknown" if isinstance(error, UnknownWord) else "invalid"
             self._policy.mistakes.append(PolicyMistake(kind, line, UserError(f"{subject}: {error}")))
 
-    def _section(self, table: dict[str, Any], key: str, kind: type) -> Any:
-        with self._at(self._policy.lines.get(key, 1), "The policy"):
+    def _section(self, table: dict[str, Any], heading: str, kind: type) -> Any:
+        key = heading.rpartition(".")[2]
+        with self._at(self._policy.lines.get(heading.partition(".")[0], 1), "The policy"):
             if not isinstance(table.get(key, kind()), kind):
-                raise BadPolicy(f"write {key} as {f'[{key}]' if kind is dict else f'[[{key}]]'}.")
+                raise BadPolicy(f"write {key} as {f'[{heading}]' if kind is dict else f'[[{heading}]]'}.")
             return table.get(key, kind())
         return kind()
 
@@ -153,18 +182,54 @@ class _PolicyReader:
 
     def _rule(self, number: int, line: int, given: dict[str, Any]) -> None:
         _require_keys(given, ["when", "then", "note"])
+        self._policy.rules.append(Rule(number, line, *self._when(given), self._then(given)))
+
+    def _screen(self, given: dict[str, Any]) -> None:
+        policy, title, labels = self._policy, given.get("title", ""), given.get("labels", {})
+        _require_keys(given, ["title", "labels", "rules"])
+        if not isinstance(labels, dict) or not all(isinstance(text, str) for text in (title, *labels.values())):
+            raise BadPolicy('the title and each label must be text, as in labels = { order_spend = "Order total" }.')
+        groups = [list(policy.terms), list(policy.outcomes), *(list(term.values) for term in policy.terms.values())]
+        _require_keys(labels, [word for words in groups for word in words])
+        policy.screen.title, policy.screen.labels = title, labels
+        for words in groups:
+            for word in (word for word in words if word in labels):
+                label = policy.screen.label(word)
+                if not label:
+                    raise BadPolicy(f"the label of {word} is empty. Write one, or leave it out.")
+                if twins := [other for other in words if other != word and policy.screen.label(other) == label]:
+                    raise BadPolicy(f"{word} and {twins[0]} both have the label {label!r}. Change one.")
+
+    def _screen_rule(self, number: int, line: int, given: dict[str, Any]) -> None:
+        actions: tuple[ScreenAction, ...] = get_args(ScreenAction)
+        _require_keys(given, ["name", "when", *actions, "note"])
+        chosen = [action for action in actions if action in given]
+        if len(chosen) != 1 or not isinstance(given[chosen[0]], str):
+            raise BadPolicy('it must have one of show = "TERM", hide = "TERM" and confirm = "OUTCOME".')
+        if number > MOST_RULES:
+            raise BadPolicy(f"a screen may have {MOST_RULES} rules. Split the policy.")
+        action, subject = chosen[0], given[chosen[0]]
+        section, known = ("outcomes", self._policy.outcomes) if action == "confirm" else ("terms", self._policy.terms)
+        if subject not in known:
+            raise UnknownWord(f"{subject} is not in [{section}]", subject, list(known))
+        rule = ScreenRule(number, line, str(given.get("name", "")), *self._when(given), action, subject)
+        self._policy.screen.rules.append(rule)
+
+    def _when(self, given: dict[str, Any]) -> tuple[str, Condition]:
+        """A rule's `when`, on one line, and what it means."""
         policy, when = self._policy, given.get("when")
-        if not isinstance(when, str | None):
+        if when is None:
+            return "", ALWAYS
+        if not isinstance(when, str):
             raise BadPolicy('when must be text, such as "order_spend is over 50".')
-        words = {name: list(term.values) for name, term in policy.terms.items()}
-        condition = ALWAYS if when is None else read_condition(when, words)
-        policy.rules.append(Rule(number, line, " ".join((when or "").split()), condition, self._then(given)))
+        condition = read_condition(when, {name: list(term.values) for name, term in policy.terms.items()})
         for name in policy.terms:
-            if len({type(clause.value) for clause in policy.clauses(name)}) > 1:
-                policy.rules.pop()
+            own = [clause for clause in clauses_of(condition) if clause.term == name]
+            if own and len({type(clause.value) for clause in (*own, *policy.clauses(name))}) > 1:
                 raise BadPolicy(
                     f"{name} is compared with values of different kinds. Keep to numbers, text, or yes and no."
                 )
+        return " ".join(when.split()), condition
 
     def _example(self, number: int, line: int, given: dict[str, Any]) -> None:
         terms, inner = self._policy.terms, given.get("given", {})

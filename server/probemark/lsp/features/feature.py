@@ -53,6 +53,10 @@ class Feature:
     def actions(self, cursor: Cursor) -> list[Action]:
         return []
 
+    async def actions_in_text(self, uri: str, text: str, line: int) -> list[Action]:
+        """For an open document that is not Python. Its project may not be open, or not trusted. `line` is from 1."""
+        return []
+
     def arranged(self, cursor: Cursor, actions: list[Action]) -> list[Action]:
         """The whole menu, for a feature whose actions come first, or replace the others."""
         return actions

@@ -24,8 +24,8 @@ from probemark.lsp.features.editing import edit_definitions
 from probemark.lsp.features.feature import Action, Cursor
 from probemark.lsp.projects.project import Project
 from probemark.lsp.projects.window import Window
-from probemark.report import policy as report
 from probemark.report.editor.advice import for_editors
+from probemark.report.policy import sweeps as report
 from probemark.report.repair import edit_text
 
 SOURCE = "probemark.policy"  # Another than the verdicts', whose codes are a closed list.
@@ -67,12 +67,18 @@ class Policies(Background):
         return known.is_due and snapshot is not None and snapshot.is_trusted
 
     def actions(self, cursor: Cursor) -> list[Action]:
-        found, here = list[Action](), (cursor.document.uri, cursor.line)
-        for file, review in self._known[cursor.project].reviews.items():
-            marks = self._marks(cursor.project, file, review)
-            if review.symbol and any((uri, mark.range.start.line + 1) == here for uri, mark in marks):
+        return self._fixes(cursor.project, cursor.document.uri, cursor.line)
+
+    async def actions_in_text(self, uri: str, text: str, line: int) -> list[Action]:
+        return [action for project in self._known for action in self._fixes(project, uri, line)]
+
+    def _fixes(self, project: Project, uri: str, line: int) -> list[Action]:
+        found: list[Action] = []
+        for file, review in self._known[project].reviews.items():
+            marks = (item for item in self._marks(project, file, review) if item[1].code == "diverges")
+            if review.symbol and any((place, mark.range.start.line + 1) == (uri, line) for place, mark in marks):
                 title = f"Make {review.symbol.name} follow {file.rpartition('/')[2]}"
-                found.append(types.Command(title, COMMAND, arguments=[{"uri": cursor.document.uri, "policy": file}]))
+                found.append(types.Command(title, COMMAND, arguments=[{"uri": uri, "policy": file}]))
         return found
 
     async def work_on(self, project: Project) -> None:

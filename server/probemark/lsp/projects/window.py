@@ -98,6 +98,10 @@ class Window:
             raise UserError(f"{uri or 'That'} is in no project that is open here. Open one of its Python files first.")
         return self._projects[max(roots, key=lambda root: len(root.parts))]
 
+    def project_holding(self, path: Path) -> Project:
+        """The project of any file. It is opened if need be."""
+        return self._use(project_root(path.resolve()), path)
+
     def shut_down(self) -> None:
         self.is_shut_down = True
         self.client.cancel_tasks()

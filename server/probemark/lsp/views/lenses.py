@@ -56,6 +56,10 @@ def command(title: str, name: str, uri: str, symbol: Symbol | None = None, **fie
     return types.Command(title, f"probemark.{name}", arguments=[{"uri": uri, **target, **fields}])
 
 
+def trust_command(state: ProjectState) -> types.Command:
+    return command(f"probemark: trust {state.root.name} and run its code", "trust", state.root.as_uri())
+
+
 def targets_in(state: ProjectState, document: Document, encoding: str) -> Iterator[tuple[Symbol, types.Range]]:
     """The saved file's targets, each with the place of its name in the buffer."""
     saved, buffer = state.saved_file(document.file), Buffer(document.lines, encoding)

@@ -14,6 +14,7 @@ ADVICE = {
     r", or compare two files with `probemark diff`\.": ".",
     r"write the code yourself and run `probemark check`\.": "write the code yourself.",
     r" Run `probemark conform` on the policy instead\.": " Open that project, and save the policy there.",
+    r"Mend it with `probemark conform --write`,": "Mend it with the code action that makes it follow the policy,",
     r" Raise --timeout, or give a small --bound\.| Raise --bound\.": "",
     r"Try a longer --budget\.": "A larger budget setting searches longer.",
     r", or if you name it with --raises\.": ", or after Explain a Traceback.",

@@ -273,8 +273,7 @@ class Findings:
             self._reproduce_unfinished(case)
         elif run.found is None or run.found.is_unclear:
             self.search.runners.close()  # State has leaked, and would keep showing.
-            # How deep a recursion gets may well depend on what earlier calls have cached.
-            if trial.old.behavior.exception != "RecursionError":
+            if run.found is not None or not _ran_out_of_stack(trial.old):
                 self.doubt = self.doubt or Doubt("not-repeated", trial.input)
         elif difference := self._reproducer.difference(run):
             self._keep(found.kind, cost(case), difference, run)
@@ -359,6 +358,11 @@ def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
 def _is_newly_accepted(trial: Trial) -> bool:
     """Whether a likely input fails in the baseline as if it had the wrong type, and works in the new version."""
     return trial.guesswork == Guesswork.GUESSED and trial.old.is_type_mismatch and trial.new.ending == "returned"
+
+
+def _ran_out_of_stack(seen: Observation) -> bool:
+    """How deep a recursion gets may well depend on what earlier calls have cached, so that need not repeat."""
+    return seen.is_accidental_failure and seen.behavior.exception == "RecursionError"
 
 
 def _lacked_table(seen: Observation) -> bool:

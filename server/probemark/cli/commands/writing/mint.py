@@ -62,6 +62,8 @@ def _mint(arguments: Namespace) -> int:
 
         arguments.intent = arguments.intent or f"Follows the policy in {Path(arguments.policy).name}."
         return policy.mint(arguments, _stub(arguments, Path()) if has_signature and not arguments.stub else None)
+    if arguments.app:
+        raise UserError("An application is made from a policy. Give one with --policy.")
     if not (arguments.out and (has_signature or arguments.stub)):
         raise UserError("Say where and what: --out, with one of --sig, --sig-file and --stub. Or give a --policy.")
     out = Path(arguments.out).expanduser()

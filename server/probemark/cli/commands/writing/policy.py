@@ -12,17 +12,20 @@ from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import INDENT, say
 from probemark.errors import UserError
 from probemark.features.mint.stubs import Stub
+from probemark.features.policy.app.building import BuiltApplication, build_application
 from probemark.features.policy.binding import locate
 from probemark.features.policy.conform import Mending, mend
 from probemark.features.policy.lint import Problem, check_examples, is_grave, lint
 from probemark.features.policy.minting import mint_policy
 from probemark.features.policy.reading import load_policy, load_sound_policy
 from probemark.features.policy.sweep import Sweep, sweep
-from probemark.report import policy as report
+from probemark.report.policy import sweeps as report
+from probemark.report.policy.application import application_json, application_message, change_texts
 from probemark.report.repair import edit_text
-from probemark.source.layout import read_disk
+from probemark.source.layout import project_root, read_disk
 from probemark.source.syntax import decode
 from probemark.source.text_files import write_file
+from probemark.source.version import Version
 
 
 def conform(arguments: Namespace) -> int:
@@ -57,19 +60,42 @@ def conform(arguments: Namespace) -> int:
 
 def mint(arguments: Namespace, stub: Stub | None) -> int:
     policy = load_sound_policy(Path(arguments.policy))
-    if problem := next(filter(is_grave, lint(policy)), None):
-        raise UserError(f"{policy.path}:{problem.line}: {report.problem_text(problem)} No code was written.")
+    report.require_sound(policy)
     root, symbol = locate(policy)
     out = Path(arguments.out).expanduser().resolve() if arguments.out else root / symbol.file
-    with api.Pool() as pool, ProgressBar("Sweeping"):
-        found, address = mint_policy(policy, out, stub, pool, options_from(arguments))
+    with api.Pool() as pool, ProgressBar("Driving" if arguments.app else "Sweeping") as bar:
+        session = api.open_version(Version(project_root(out)), pool, options_from(arguments))
+        if arguments.app:
+            path = Path(arguments.app).expanduser().resolve()
+            built = build_application(session, policy, out, path, stub, bar.report)
+            built.write()
+            found, address, is_written = built.sweep, built.address, bool(built.texts)
+        else:
+            built, (found, address) = None, mint_policy(session, policy, out, stub)
+            is_written = found.is_clean
     if arguments.json:
-        done = {"file": (arguments.out or str(out)) if found.is_clean else None, "address": address, "questions": 0}
-        print(json.dumps({"done": {**done, **report.sweep_json(found)}}))
+        done = {"file": (arguments.out or str(out)) if is_written else None, "address": address, "questions": 0}
+        application = {"app": application_json(built, arguments.app)} if built else {}
+        print(json.dumps({"done": {**done, **report.sweep_json(found)}, **application}))
     else:
         _show_sweep(found, [])
-        say((f"Wrote {policy.target} to {out}.", "green") if found.is_clean else "No code was written.")
-    return api.EXIT_CODES["same" if found.is_clean else "unverified"]
+        if is_written and (built is None or out in built.texts):
+            say((f"Wrote {policy.target} to {_short(out)}.", "green"))
+        if built:
+            _show_application(built, arguments.app)
+        elif not is_written:
+            say("No code was written.")
+    return api.EXIT_CODES["same" if is_written else "unverified"]
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _show_application(built: BuiltApplication, file: str) -> None:
+    say((application_message(built, file), "green" if built.texts else ""))
+    for text in change_texts(built):
+        say((f"{'changed':<11}", "bold yellow"), text)
 
 
 def _lint(arguments: Namespace) -> int:

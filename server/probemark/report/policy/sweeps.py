@@ -8,8 +8,17 @@ from probemark import api
 from probemark.errors import UserError
 from probemark.features.policy.conditions import Case
 from probemark.features.policy.conform import Mending
-from probemark.features.policy.lint import ExampleCheck, Problem
-from probemark.features.policy.policy import PolicyMistake, PolicyOutcome, Rule, case_notation, value_notation
+from probemark.features.policy.lint import ExampleCheck, Problem, is_grave, lint
+from probemark.features.policy.policy import (
+    Policy,
+    PolicyMistake,
+    PolicyOutcome,
+    Rule,
+    ScreenRule,
+    case_notation,
+    value_notation,
+)
+from probemark.features.policy.screen import Contradiction
 from probemark.features.policy.sweep import Divergence, Sweep, UncheckedCase
 from probemark.phrases import clip, line_list, plural
 from probemark.report.errors import error_text
@@ -24,20 +33,37 @@ def problem_text(problem: Problem) -> str:
         return error_text(problem.error)
     match problem.subject:
         case Mapping() as case:
-            return f"No rule applies when {_case_text(case)}. {CLOSE_THE_GAP}"
+            return f"No rule applies when {case_text(case)}. {CLOSE_THE_GAP}"
         case Rule(title=title):
             earlier = " or ".join(f"rule {number}" for number in problem.hidden_by)
             cause = f"{earlier} always comes first. Move it up, or remove it"
             return f"R{title[1:]} never applies: {cause if earlier else 'nothing meets its condition'}."
         case PolicyOutcome(name):
             return f"No rule gives the outcome {name}."
+        case Contradiction() as found:
+            return _contradiction_text(found)
     return example_text(problem.subject)
+
+
+def _contradiction_text(found: Contradiction) -> str:
+    term, other = found.hiding.subject, found.other
+    is_showing = isinstance(other, ScreenRule) and (other.action, other.subject) == ("show", term)
+    return (
+        f"When {case_text(found.case)}, {found.hiding.title} leaves {term} hidden, but {other.title} "
+        f"{'shows it' if is_showing else 'depends on it'}. Change the `when` of one of them."
+    )
+
+
+def require_sound(policy: Policy) -> None:
+    """Refuses a policy that has a grave problem."""
+    if problem := next(filter(is_grave, lint(policy)), None):
+        raise UserError(f"{policy.path}:{problem.line}: {problem_text(problem)} No code was written.")
 
 
 def example_text(check: ExampleCheck) -> str:
     fired = f"{check.rule.title} gives {check.rule.outcome.name}" if check.rule else "no rule applies"
     wanted = "" if check.holds else f", but it expects {check.example.outcome.name}"
-    return f"Example {check.example.number}: when {_case_text(check.example.case)}, {fired}{wanted}."
+    return f"Example {check.example.number}: when {case_text(check.example.case)}, {fired}{wanted}."
 
 
 def lint_json(problems: list[Problem], checks: list[ExampleCheck]) -> dict[str, Any]:
@@ -86,7 +112,8 @@ def divergence_text(divergence: Divergence) -> str:
     says = f"{swept.rule.title} says {swept.rule.outcome.name} ({clip(_expected(divergence))})"
     does = f"returns {clip(result)}" if divergence.seen.ending == "returned" else result
     meaning = f" ({divergence.meaning})" if divergence.meaning else ""
-    return f"When {_case_text(swept.case)}, {says}, but {swept.input.call} {does}{meaning}.{_extent(divergence)}"
+    extent = extent_text(divergence.cases)
+    return f"When {case_text(swept.case)}, {says}, but {swept.input.call} {does}{meaning}.{extent}"
 
 
 def divergence_json(divergence: Divergence) -> dict[str, Any]:
@@ -108,7 +135,7 @@ def mending_json(mending: Mending) -> dict[str, Any]:
     return {"edits": [{"line": edit.first, "why": edit_text(edit)} for edit in mending.edits]}
 
 
-def _case_text(case: Case) -> str:
+def case_text(case: Case) -> str:
     return case_notation(case) or "it is called"
 
 
@@ -117,11 +144,11 @@ def _expected(divergence: Divergence) -> str:
     return api.pins.shown_result(swept.wanted) if swept.wanted else f"raises {swept.rule.outcome.raises}"
 
 
-def _extent(divergence: Divergence) -> str:
-    """How far the numbers of its other cases go."""
+def extent_text(cases: list[Case]) -> str:
+    """How far the numbers of some cases go."""
     spans = []
-    for name in divergence.swept.case:
-        numbers = [value for case in divergence.cases if isinstance(value := case[name], Decimal)]
+    for name in cases[0]:
+        numbers = [value for case in cases if isinstance(value := case[name], Decimal)]
         if numbers and min(numbers) < max(numbers):
             spans.append(f"{name} from {value_notation(min(numbers))} to {value_notation(max(numbers))}")
     return f" The like happens with {' and '.join(spans)}." if spans else ""

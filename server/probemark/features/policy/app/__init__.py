@@ -1,0 +1,1 @@
+"""Turns a policy into a Textual application, which is driven in the sandbox before it is written."""
