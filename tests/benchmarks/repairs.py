@@ -2,7 +2,7 @@
 
     python tests/benchmarks/repairs.py [--seed 1] [--faults 40] [--part 1/1] [--only TEXT] [--budget 0.5]
 
-docs/repair.md says what probemark is given, and how its answers are checked in plain Python.
+docs/figures.md says what probemark is given, and how its answers are checked in plain Python.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md. Each is a ratio or a count from one run; the exit code says whether all goals held.
+"""The figures of docs/figures.md. Each is a ratio or a count from one run; the exit code says whether all goals held.
 
 usage: speed.py saves|start|scale|imports|cache|busy|rest|portable
 """

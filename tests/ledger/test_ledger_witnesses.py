@@ -98,7 +98,9 @@ def test_expressions_from_the_ledger_run_only_in_the_sandbox(repo, ledger, tmp_p
     repo.commit({"mod.py": "def f(): return 1"})
     ledger.add("mod.py:f", "f()", "--expect", "1")
     (path,), escaped = ledger.files, tmp_path / "escaped"
-    path.write_text(path.read_text().replace('"expression": "1"', f'''"expression": "open('{escaped}', 'w')"'''))
+    path.write_text(
+        path.read_text().replace('"expression": "1"', f'''"expression": "open('{escaped.as_posix()}', 'w')"''')
+    )
     assert ledger.holds() == {"f()": False}
     assert ledger.run("export").code == 0
     assert not escaped.exists()

@@ -84,6 +84,7 @@ def test_the_class_example_is_asked_about_in_call_sequences(mint, repo):
     repo.write({"checks/test_cache_witness.py": "mine = 1"})
     words = ("--sig-file", EXAMPLES / "cache_stub.py", "--candidates", EXAMPLES / "cache", "--tests-dir", "checks")
     done = mint(*words, "--out", "cache.py", mind=(EXAMPLES / "cache" / "oldest_first.py").read_text())
+    assert done.code == 0, done.out
     assert "del self.values[next(iter(self.values))]" in Path("cache.py").read_text()
     assert any(question["setup"].count("cache.put") >= 3 for question in done.questions)
     assert Path("checks/test_cache_witness.py").read_text() == "mine = 1\n"

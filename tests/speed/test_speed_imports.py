@@ -1,6 +1,7 @@
 """A start imports only what it needs."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -40,8 +41,7 @@ def test_help_imports_the_parser_alone(repo):
 
 
 def test_every_listed_command_has_its_own_parser():
-    listed = run("--help").out.partition("  COMMAND\n")[2].partition("\n\n")[0]
-    commands = [line.split()[0] for line in listed.splitlines() if line[4] != " "]
+    commands = re.findall(r"^  (\S+)", run("--help").out, re.MULTILINE)
     assert {"check", "witness", "lsp"} <= set(commands)
     for command in commands:
         assert run(command, "--help").out.startswith(f"usage: probemark {command} ")

@@ -1,4 +1,4 @@
-/** What the server sends and takes, as docs/editors.md describes it. */
+/** What the server sends and takes, as docs/reference/protocol.md describes it. */
 
 export const RESULTS = "probemark/results";
 export const STATUS = "probemark/status";

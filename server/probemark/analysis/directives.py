@@ -10,7 +10,8 @@ from typing import Any
 from probemark.analysis.graph import Graph, Symbol
 from probemark.analysis.placeholders import body_without_docstring
 from probemark.errors import UserError
-from probemark.source.settings import Directives, Settings, is_code
+from probemark.source.setting_rules import is_code
+from probemark.source.settings import Directives, Settings
 
 COMMENT = re.compile(r"#\s*probemark:\s*(\w*)\s*(.*)$")
 

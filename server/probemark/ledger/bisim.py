@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from probemark.ledger.record import Damaged, Expected, Kind, Record
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 from probemark.source.source_file import SUFFIX
 from probemark.source.version import Version
 

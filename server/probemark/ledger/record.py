@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from probemark.errors import UserError
 from probemark.protocol.views import is_view
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 
 FORMAT_VERSION = 2  # Only a witness that needs it is written in version 2, so that older releases can read the rest.
 UNWRITTEN = "unwritten"  # As `code`: the record was made before its target was.

@@ -13,7 +13,8 @@ import platformdirs
 from probemark import system
 from probemark.errors import UserError
 from probemark.models.model import TIMEOUT_SECONDS
-from probemark.source.settings import COUNT, SECONDS, Rule, text_encoding
+from probemark.source.setting_rules import SettingRule, count_rule, seconds_rule
+from probemark.source.settings import text_encoding
 
 FORMAT_VERSION = 1
 BACKENDS = ("auto", "anthropic", "command", "claude", "editor")
@@ -74,13 +75,21 @@ def is_url(value: Any) -> bool:
         return False
 
 
-RULES: dict[str, Rule] = {
-    "backend": (lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"),
-    "name": (lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"),
-    "base-url": (is_url, 'a URL, such as "http://127.0.0.1:8080"'),
-    "command": (lambda value: bool(_command_words(value)), 'a command with its arguments, such as "ollama run NAME"'),
-    "timeout": SECONDS,
-    "max-tokens": COUNT,
+RULES = {
+    "backend": SettingRule(
+        "How the model is reached.", lambda value: value in BACKENDS, f"one of {', '.join(BACKENDS)}"
+    ),
+    "name": SettingRule(
+        "The model.", lambda value: isinstance(value, str) and value.isprintable(), "the name of a model"
+    ),
+    "base-url": SettingRule("A server that speaks the Messages API.", is_url, 'a URL, such as "http://127.0.0.1:8080"'),
+    "command": SettingRule(
+        "A program that reads a prompt and prints a reply.",
+        lambda value: bool(_command_words(value)),
+        'a command with its arguments, such as "ollama run NAME"',
+    ),
+    "timeout": seconds_rule("How long a reply may take, with its retries."),
+    "max-tokens": count_rule("How long a reply of the Messages API may be."),
 }
 
 
@@ -92,8 +101,8 @@ def _checked(table: Mapping[str, Any], origin: str) -> dict[str, Any]:
             raise UserError(f"{origin}: there is no setting {key!r}. The settings are: {', '.join(RULES)}.")
         if value in (None, "", []) or (key, value) == ("backend", "auto"):  # How editors spell "not set".
             continue
-        if not RULES[key][0](value):
-            raise UserError(f"{origin}: {key} is {value!r}, but must be {RULES[key][1]}.")
+        if not RULES[key].accepts(value):
+            raise UserError(f"{origin}: {key} is {value!r}, but must be {RULES[key].wanted}.")
         values[key.replace("-", "_")] = _command_words(value) if key == "command" else value
     if values.keys() & {"command", "base_url"}:
         values.setdefault("backend", "command" if "command" in values else "anthropic")

@@ -7,7 +7,8 @@ import tomllib
 from pathlib import Path
 
 from probemark.errors import UserError
-from probemark.source.settings import DEFAULT_EXCLUDE, FORMAT_VERSION, text_encoding
+from probemark.source.setting_rules import FORMAT_VERSION
+from probemark.source.settings import DEFAULT_EXCLUDE, text_encoding
 from probemark.source.text_files import BOM, write_file
 
 TEMPLATE = f"""\

@@ -2,7 +2,7 @@
 
 import argparse
 
-from probemark.cli.arguments.commands import BASE_HELP, FAIL_ON, Commands
+from probemark.cli.arguments.commands import BASE_HELP, EXIT_CODES, FAIL_ON, Commands
 
 
 def add_commands(commands: Commands) -> None:
@@ -13,6 +13,7 @@ def add_commands(commands: Commands) -> None:
     )
     attach.add_argument("pid", metavar="PID", type=int, help="the capture, or any Python that it runs")
     verify = commands.add("verify", "judging.verify:verify", "record a command's calls, then judge the edits with them")
+    verify.epilog = EXIT_CODES
     verify.add_argument("--base", metavar="REF", help=BASE_HELP)
     verify.add_argument("--head", metavar="REF", help="the version to judge (default: the work tree)")
     verify.add_argument("--fail-on", choices=FAIL_ON, default="any", help="as for check")

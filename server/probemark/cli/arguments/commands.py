@@ -10,7 +10,7 @@ TYPE_CHECKING = False  # Importing `typing` takes a fifth of the time that `--he
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-FAILURE = 4
+FAILURE, INTERRUPTED = 4, 130
 FAIL_ON = ("any", "change", "witness")
 BASE_HELP = "the baseline (default: HEAD; `main...` is the merge base)"
 EXIT_CODES = "exit codes: 0 same, 1 changed, 2 violated or signature, 3 unverified, 4 usage error or failure"
@@ -18,7 +18,7 @@ EXIT_CODES = "exit codes: 0 same, 1 changed, 2 violated or signature, 3 unverifi
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **details: Any) -> None:
-        super().__init__(formatter_class=_formatter, **details)
+        super().__init__(formatter_class=help_formatter, **details)
 
     def add_count(self, flag: str, purpose: str, most: int, least: int = 1, default: int | None = None) -> None:
         self.add_argument(flag, metavar="N", type=whole_number(least, most), default=default, help=purpose)
@@ -27,7 +27,7 @@ class Parser(argparse.ArgumentParser):
         self.exit(FAILURE, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
-def _formatter(prog: str) -> argparse.HelpFormatter:
+def help_formatter(prog: str) -> argparse.HelpFormatter:
     """Finds the width itself. For that, argparse would import `shutil`, and with it every compression library."""
     try:
         columns = int(os.environ.get("COLUMNS") or os.get_terminal_size(1).columns)
@@ -59,6 +59,7 @@ class Commands:
         self._choices = parser.add_subparsers(dest=dest, **details)
         self._words = words
         self._groups: dict[str, Commands] = {}
+        self.purposes: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> Parser:
         group, _, action = name.rpartition(" ")
@@ -67,9 +68,9 @@ class Commands:
     def add(self, name: str, handler: str, purpose: str, runs_code: bool = True, has_json: bool = True) -> Parser:
         """Adds a command. `handler` is `module:function` in `cli.commands`, and is imported only when it runs."""
         added: Parser = self._choices.add_parser(name, help=purpose, description=purpose)
+        self.purposes[name] = purpose
         added.set_defaults(handler=handler)
         if runs_code:
-            added.epilog = EXIT_CODES
             added.add_argument("--python", metavar="EXE", help="the interpreter that runs the project's code")
             added.add_argument("--budget", metavar="SECONDS", type=seconds, help="search time per target (default: 3)")
             added.add_count("--search-calls", "inputs to try per target, in place of a time", most=10**9)
@@ -79,6 +80,7 @@ class Commands:
 
     def group(self, name: str, purpose: str) -> Commands:
         parser = self._choices.add_parser(name, help=purpose, description=purpose)
+        self.purposes[name] = purpose
         self._groups[name] = Commands(parser, self._words, "action")
         return self._groups[name]
 

@@ -1,6 +1,6 @@
 """The arguments of `check`, `diff` and `hash`."""
 
-from probemark.cli.arguments.commands import BASE_HELP, FAIL_ON, Commands, Parser, seconds
+from probemark.cli.arguments.commands import BASE_HELP, EXIT_CODES, FAIL_ON, Commands, Parser, seconds
 
 
 def add_commands(commands: Commands) -> None:
@@ -21,8 +21,10 @@ def add_commands(commands: Commands) -> None:
     diff.add_argument("old", metavar="OLD:TARGET")
     diff.add_argument("new", metavar="NEW:TARGET")
     for command in (check, diff):
+        command.epilog = EXIT_CODES
         command.add_argument("--scripts", action="store_true", help="give each difference a program that shows it")
     address = commands.add("hash", "judging.judge:address", "give a target's address, coverage and examples")
+    address.epilog = "exit codes: 0 it has an address, 3 it has none, 4 usage error or failure"
     address.add_argument("target", metavar="FILE:TARGET")
 
 

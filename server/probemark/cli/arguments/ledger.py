@@ -19,6 +19,7 @@ def add_commands(commands: Commands) -> None:
     listing = actions.add(
         "list", "ledger.witness:show_all", "run the witnesses, and show them with the other stored inputs"
     )
+    listing.epilog = "exit codes: 0 all hold, 2 one is violated, 3 one is undecided, 4 usage error or failure"
     listing.add_argument("target", nargs="?", metavar="FILE[:TARGET]", help="default: the whole project")
     remove = actions.add("remove", "ledger.witness:remove", "take records out of the ledger")
     remove.add_argument("target", metavar="FILE:TARGET")

@@ -1,12 +1,13 @@
 """The arguments of `prove`, and `--prove` for `check` and `rewrite`."""
 
-from probemark.cli.arguments.commands import Commands, seconds, whole_number
+from probemark.cli.arguments.commands import EXIT_CODES, Commands, seconds, whole_number
 
 
 def add_commands(commands: Commands) -> None:
     prove = commands.add(
         "prove", "judging.prove:prove_pair", "prove that two versions agree, or find an input that differs"
     )
+    prove.epilog = EXIT_CODES
     prove.add_argument("old", metavar="OLD:TARGET", help="in a Python or a C file")
     prove.add_argument("new", metavar="NEW:TARGET")
     assume, width = "only inputs that meet this (repeatable)", "ints wrap at W bits (default: never; 32 in C)"

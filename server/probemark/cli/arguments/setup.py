@@ -6,6 +6,7 @@ from probemark.cli.arguments.commands import Commands
 def add_commands(commands: Commands) -> None:
     purpose = "show the interpreter, the sandbox, and why a module does not import"
     doctor = commands.add("doctor", "doctor:doctor", purpose)
+    doctor.epilog = "exit codes: 0 all modules import, 3 one does not, 4 usage error or failure"
     doctor.add_argument("files", nargs="*", metavar="FILE", help="modules to import (default: the edited ones)")
     demo = commands.add("demo", "demo:demo", "edit a scratch copy of the example project, and show the verdicts")
     demo.add_argument("--web", action="store_true", help="use a Flask application with a database")

@@ -13,7 +13,7 @@ from probemark.inputs.recipes.recipe import OMIT
 from probemark.inputs.recipes.written import as_input, checked, expectation_input
 from probemark.ledger.record import Expected
 from probemark.protocol.observation import Observation
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 
 
 class Asking:

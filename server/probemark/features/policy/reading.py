@@ -30,7 +30,8 @@ from probemark.features.policy.policy import (
     ScreenRule,
 )
 from probemark.phrases import clip
-from probemark.source.settings import is_code, text_encoding
+from probemark.source.setting_rules import is_code
+from probemark.source.settings import text_encoding
 from probemark.source.source_file import SUFFIX, is_source
 
 FORMAT_VERSION = 1

@@ -17,7 +17,8 @@ from probemark.features.registry.entry import LARGEST, BadRegistryEntry, Registr
 from probemark.features.registry.store import MOST_FOUND, Key, RegistryStore
 from probemark.ledger.files import LOCAL, writing
 from probemark.source.layout import read_disk
-from probemark.source.settings import RULES, load_settings
+from probemark.source.setting_rules import RULES
+from probemark.source.settings import load_settings
 
 URL_VARIABLE = "PROBEMARK_REGISTRY"
 TOKEN = "PROBEMARK_REGISTRY_TOKEN"
@@ -90,9 +91,9 @@ def remote_of(root: Path, folder: Path, given: str | None = None) -> Remote | No
 
 
 def require_url(url: str) -> None:
-    is_valid, wanted = RULES["registry"]
-    if not is_valid(url):
-        raise UserError(f"The registry is {url!r}, but must be {wanted}.")
+    rule = RULES["registry"]
+    if not rule.accepts(url):
+        raise UserError(f"The registry is {url!r}, but must be {rule.wanted}.")
 
 
 def _bisim_url(root: Path) -> str | None:

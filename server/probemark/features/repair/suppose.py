@@ -16,7 +16,7 @@ from probemark.inputs.recipes.recipe import Form, Guesswork, Node
 from probemark.inputs.recipes.render import Input
 from probemark.inputs.recipes.written import imports_for
 from probemark.phrases import clip
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 
 LONGEST_GIVEN = 10_000
 

@@ -12,7 +12,7 @@ from probemark.errors import UserError
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.clock import clock_at
 from probemark.protocol.observation import Observation
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 
 # The lines in which a reported input says what the clock and the random numbers were.
 ENTROPY = re.compile(r"^import random as entropy\nentropy\.seed\((\d{1,9})\)$\n?", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from probemark import api
-from probemark.source.settings import RULES
+from probemark.source.setting_rules import RULES
 
 SECTION = "probemark"
 OPTIONS = {  # The field of `api.Options` that each sets, and the setting whose rule it follows.
@@ -21,11 +21,10 @@ def with_options(base: api.Options, given: Any, complain: Callable[[str], None])
     values: dict[str, Any] = {}
     for key, (field, setting) in OPTIONS.items():
         value = given.get(key) if isinstance(given, dict) else None
-        is_valid, expected = RULES[setting]
-        if is_valid(value):
+        if RULES[setting].accepts(value):
             values[field] = value
         elif value not in (None, ""):
-            complain(f"The editor's option {key} is {value!r}, but must be {expected}. It is ignored.")
+            complain(f"The editor's option {key} is {value!r}, but must be {RULES[setting].wanted}. It is ignored.")
     return dataclasses.replace(base, **values)
 
 

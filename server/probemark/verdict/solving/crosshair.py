@@ -18,7 +18,7 @@ from probemark.search.target import load_target
 from probemark.session.session import Options, Session
 from probemark.solver.problem.job import SolverOptions
 from probemark.solver.problem.program import Definition, Program, read_program
-from probemark.source.settings import is_code
+from probemark.source.setting_rules import is_code
 from probemark.source.version import Version
 from probemark.verdict.decision.evidence import Proof, ProofAttempt
 from probemark.verdict.differences.reproduce import Flaky, Reproducer

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark import api
+from probemark.cli.arguments.commands import INTERRUPTED
 from probemark.cli.commands.judging.edits import (
     baseline_name,
     check_of,
@@ -28,8 +29,6 @@ from probemark.ledger.accepted import accepted_sources
 from probemark.report.coverage_data import write_coverage
 from probemark.report.results import result_json
 from probemark.source.git import STAGED
-
-INTERRUPTED = 130
 
 
 def check(arguments: Namespace) -> int:

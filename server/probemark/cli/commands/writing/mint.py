@@ -47,7 +47,9 @@ LONGEST_ANSWER = 100_000
 def mint(arguments: Namespace) -> int:
     try:
         return _mint(arguments)
-    except UserError as error:
+    except BrokenPipeError:
+        raise
+    except Exception as error:
         if not arguments.json:
             raise
         print(f"probemark: {error_text(error)}", file=sys.stderr)

@@ -43,7 +43,7 @@ class FormField:
         if self.choices:
             return Select([(Content(label), word) for word, label in self.choices.items()], classes="entry")
         if isinstance(self.default, bool):
-            return Checkbox("Yes", classes="entry")
+            return Checkbox("No", classes="entry")
         return Input(classes="entry")
 
     def read(self, entered: Any) -> Any:
@@ -112,7 +112,8 @@ class PolicyForm(App[None]):
     def on_select_changed(self) -> None:
         self.show_answer()
 
-    def on_checkbox_changed(self) -> None:
+    def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
+        event.checkbox.label = "Yes" if event.value else "No"
         self.show_answer()
 
     def on_button_pressed(self) -> None:
