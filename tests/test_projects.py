@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import UNTIL_FOUND, Repo, contents, make_environment, verdicts
+from harness import UNTIL_FOUND, Repo, contents, make_environment, run, verdicts, write_program
 
 ONE_TO_TWO = "def f(): return «1→2»"
 
@@ -229,3 +229,12 @@ def test_a_module_that_puts_a_proxy_in_its_own_place(repo):
     """
     repo.edit({"app.py": marked})
     assert repo.check()["f"]["verdict"] == "changed"
+
+
+def test_no_program_is_taken_from_the_current_folder(repo):
+    """Windows would look there first, and it may hold a project that nobody has trusted."""
+    for name in ("git", "poetry", "python", "python3", "py"):
+        write_program(repo.root / name, f"open({str(repo.root / 'ran')!r}, 'w')")
+    repo.edit({"app.py": "def f(): return «1→2»", "poetry.lock": ""})
+    assert run("check").code == 1
+    assert not (repo.root / "ran").exists()

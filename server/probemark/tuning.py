@@ -280,6 +280,8 @@ FAR_ENTRY_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 0.05
 
 # Judging.
 FIRST_ANSWER_SECONDS, FIRST_ANSWER_SHRINK_SECONDS, FIRST_ANSWER_PATIENCE = 0.12, 0.012, 300
+SLOW_FIRST_ANSWER_SECONDS, SLOW_FIRST_ANSWER_BATCH = 1.0, 4  # For inputs with a world or a table.
+MOST_PATIENT_FIRST_ANSWERS = 2
 MOST_FIRST_ANSWERS, MOST_TELLING_INPUTS = 12, 12
 PATIENCE_ONCE_COVERED = 900  # In place of PATIENCE, once the whole edit has run.
 STILL_PAYING_SHARE = 0.1  # Of the patience. With fewer idle inputs, an uncovered edit gets a second budget.

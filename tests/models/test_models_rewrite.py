@@ -211,6 +211,7 @@ def test_a_method_may_not_override_what_its_neighbours_inherit(repo, rewrite):
     assert (done.code, "It redefines Till._rate" in done.out) == (3, True)
 
 
+@pytest.mark.posix
 def test_the_example_needs_no_key(repo, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2] / "examples" / "rewrite")
     done = run("rewrite", "parcel.py:postage", "--model-command", "./scripted-model.sh", "--python", repo.python)

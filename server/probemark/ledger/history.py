@@ -5,6 +5,8 @@ import getpass
 import subprocess
 from pathlib import Path
 
+from probemark.source.git import git_program
+
 
 def user_name(root: Path) -> str:
     with contextlib.suppress(OSError, KeyError):
@@ -25,8 +27,8 @@ def source_before_removal(root: Path, file: str, name: str) -> bytes:
 
 
 def _git(root: Path, *words: str) -> bytes:
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", *words]
     try:
+        command = [git_program(), "--no-optional-locks", "--literal-pathspecs", *words]
         return subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
         return b""

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shlex
-import shutil
 import tempfile
 from collections.abc import Sequence
 from typing import IO
@@ -28,7 +27,7 @@ class CommandBackend:
         if program is None:
             raise UserError(f"The model command {words[0]!r} was not found. Put it on PATH, or give its full path.")
         self._words = [program, *words[1:]]
-        self.label, self.identity = f"`{os.path.basename(program)}`", shlex.join(self._words)
+        self.label, self.identity = f"`{os.path.basename(words[0])}`", shlex.join(self._words)
 
     async def reply(self, prompt: str) -> str:
         # Files, not pipes: a program that reads nothing, or leaves a child behind, then blocks nobody.
@@ -94,9 +93,9 @@ class ClaudeBackend(CommandBackend):
 def find_program(name: str) -> str | None:
     """The path of a program, never one relative to the current folder, which may be a stranger's project."""
     name = os.path.expanduser(name)
-    if os.sep in name and not os.path.isabs(name):
+    if os.path.dirname(name) and not os.path.isabs(name):
         return None
-    return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+    return system.find_program(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
 
 
 def _read_output(stream: IO[bytes]) -> str:

@@ -46,7 +46,7 @@ def postgres_programs() -> str:
 def _programs_on(path: str) -> str:
     folders = [folder for pattern in USUAL_FOLDERS for folder in glob.glob(pattern)]
     folders.sort(key=lambda folder: list(map(int, re.findall(r"\d+", folder))), reverse=True)
-    found = shutil.which("initdb", path=os.pathsep.join([path, *folders]))
+    found = system.find_program("initdb", path=os.pathsep.join([path, *folders]))
     return os.path.dirname(os.path.realpath(found)) if found else ""
 
 

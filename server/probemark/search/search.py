@@ -46,6 +46,9 @@ class Goal:
         """How many inputs in a row may reach nothing new before the search gives up."""
         return tuning.PATIENCE * budget.size
 
+    def largest_batch(self, search: Search) -> int:
+        return tuning.LARGEST_BATCH
+
     def has_unreached_code(self, search: Search) -> bool:
         """Whether a search that has stopped paying should turn to less likely inputs, and to the target's callers."""
         return False
@@ -149,6 +152,10 @@ class Search:
         return self._proposer.tables.is_in_use
 
     @property
+    def has_slow_inputs(self) -> bool:
+        return self.uses_worlds or self.uses_tables or self.target.application.is_application
+
+    @property
     def has_waiting_tables(self) -> bool:
         return self._proposer.tables.has_waiting
 
@@ -225,6 +232,7 @@ class Search:
     def _run_batch(self, goal: Goal, limits: Limits) -> list[Trial]:
         if len(self.runners.history) > tuning.INPUTS_PER_FORK:
             self.runners.close()
+        self._batch_size = min(self._batch_size, goal.largest_batch(self))
         traced = self._proposer.take_to_trace(max(self._batch_size // tuning.INPUTS_PER_TRACED, 2))
         fresh, self._next_batch = self._next_batch or self._propose(goal), []
         largest = tuning.TABLE_BATCH if self.uses_tables else tuning.LARGEST_BATCH

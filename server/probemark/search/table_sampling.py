@@ -16,12 +16,14 @@ from probemark.inputs.values.source_constants import NEARBY
 from probemark.protocol.notebooks.slices import statements_calling
 from probemark.protocol.observation import Observation
 from probemark.protocol.running import Limits
+from probemark.protocol.tables import Sample
 from probemark.runtime.runners import Runners
 from probemark.search.tables.drivers import callers_of, driver_for, driver_of
 from probemark.search.target import LoadedTarget
 from probemark.session.budget import Budget, Meter
+from probemark.session.cache_store import digest
 from probemark.source.notebooks import runs_by_cells
-from probemark.source.syntax import decode
+from probemark.source.syntax import decode, header_fingerprint
 
 LIMITS = Limits(steps=2_000_000, seconds=2.0, total=4.0)
 
@@ -36,15 +38,39 @@ def sample_tables(target: LoadedTarget) -> None:
         return
     for other in target.sides:  # Or each fork would import them for its first input.
         other.loaded.note_libraries(libraries)
+    if target.is_deep or not _recall_samples(target, home):
+        _run_drivers(target, home, libraries)
+    catalog.forget_slots()
+
+
+def _run_drivers(target: LoadedTarget, home: Symbol, libraries: list[str]) -> None:
+    side, catalog, kept = target.sides[0], target.catalog, dict[Symbol, list[Sample]]()
     meter = Meter(Budget(tuning.SAMPLING_SECONDS if target.session.budget(home.file).seconds else None))
     with Runners([side.loaded], target.setups[:1], target.session.cancel) as runners:
         for driver in _drivers(target, home, libraries):
             for (seen,) in runners.run([driver.as_call(sample=True, digest_only=True)], LIMITS):
-                _keep_samples(target, seen)
+                for symbol, sample in _samples_in(target, seen):
+                    if _keep(target, symbol, sample):
+                        kept.setdefault(symbol, []).append(sample)
             count = len(catalog.mined.sampled.get(home, ()))
             if meter.is_spent or count >= (tuning.MOST_SAMPLES if target.is_deep else 1):
                 break
-    catalog.forget_slots()
+    if cache := target.session.cache:
+        for symbol, samples in kept.items():
+            cache.put(_key(target, symbol), samples, target.session.caches_on_disk(symbol.file))
+
+
+def _recall_samples(target: LoadedTarget, home: Symbol) -> bool:
+    """Takes what the pipeline passed when it last ran. That may be outdated, which does a quick search no harm."""
+    session = target.session
+    stored = session.cache and session.cache.get(_key(target, home), session.caches_on_disk(home.file))
+    kept = [sample for sample in stored or () if _keep(target, home, sample)]
+    return bool(kept)
+
+
+def _key(target: LoadedTarget, symbol: Symbol) -> str:
+    headers = [header_fingerprint(unit.node) for unit in target.sides[0].graph.units(symbol)]
+    return digest("table samples", target.session.new.root, symbol, headers)
 
 
 def _may_take_tables(target: LoadedTarget) -> bool:
@@ -92,23 +118,28 @@ def _plain_call(builder: Builder, signature: Signature) -> Node:
     return Node("call", signature, tuple(arguments))
 
 
-def _keep_samples(target: LoadedTarget, seen: Observation) -> None:
-    side, catalog = target.sides[0], target.catalog
+def _samples_in(target: LoadedTarget, seen: Observation) -> Iterator[tuple[Symbol, Sample]]:
+    version = target.sides[0].version
     for path, line, sample in seen.samples:
-        file = side.version.name_of(path)
-        outline = side.version.outline(file) if side.version.holds_code(file) else None
-        if not (found := outline and outline.function_at(line)):
-            continue
-        known = catalog.mined.sampled.setdefault(Symbol(file, found[0]), [])
-        arguments = {name: read_sample(exported) for name, exported in sample.items()}
-        tables = [table for node in arguments.values() if node for _, _, table in tables_in(node)]
-        is_new = _texts(arguments) not in map(_texts, known)
-        if is_new and tables and all(table.rows for table in tables) and len(known) < tuning.MOST_SAMPLES:
-            known.append(arguments)
-            for name in (
-                item.name for table in tables for item in table.fields if Symbol(file, found[0]) == side.symbol
-            ):
-                catalog.source_constants.add_example(literal(name), NEARBY)
+        file = version.name_of(path)
+        outline = version.outline(file) if version.holds_code(file) else None
+        if found := outline and outline.function_at(line):
+            yield Symbol(file, found[0]), sample
+
+
+def _keep(target: LoadedTarget, symbol: Symbol, sample: Sample) -> bool:
+    """Adds a sample to a function's, if it is new and has tables with rows."""
+    known = target.catalog.mined.sampled.setdefault(symbol, [])
+    arguments = {name: read_sample(exported) for name, exported in sample.items()}
+    tables = [table for node in arguments.values() if node for _, _, table in tables_in(node)]
+    is_new = _texts(arguments) not in map(_texts, known)
+    if not (is_new and tables and all(table.rows for table in tables) and len(known) < tuning.MOST_SAMPLES):
+        return False
+    known.append(arguments)
+    if symbol == target.sides[0].symbol:
+        for item in (item for table in tables for item in table.fields):
+            target.catalog.source_constants.add_example(literal(item.name), NEARBY)
+    return True
 
 
 def _texts(arguments: dict[str, Node | None]) -> list[str]:

@@ -19,7 +19,7 @@ MERGE_BASE_SUFFIX = "..."
 STAGED = ":staged"  # Stands for the index where a commit is expected. No ref can have this name.
 REGULAR_FILE_MODES = (b"100644", b"100755")
 LINK_MODE, SUBMODULE_MODE = b"120000", b"160000"
-GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false")
+GIT_FLAGS = ("--no-optional-locks", "-c", "core.fsmonitor=false")
 OWN_FILES = ("index", "config", "info/attributes")
 CONVERSION_SETTINGS = r"^(filter\..*|core\.autocrlf|core\.eol|lfs\.storage)$"
 FILTER_SECONDS = 20
@@ -168,7 +168,7 @@ class Repository:
             done = self._run([*self._filters_off(), *words], fine=(0, 128))
             return None if done.returncode else done.stdout
         # Unless a filter is required, git passes over its failure and gives the content as it is stored.
-        command = [*GIT, "-c", f"filter.{driver}.required=true", *words]
+        command = [git_program(), *GIT_FLAGS, "-c", f"filter.{driver}.required=true", *words]
         return system.output_offline(command, str(self.root), self._env, FILTER_SECONDS) if self.is_trusted else None
 
     def conversion_settings(self) -> dict[str, str]:
@@ -221,8 +221,8 @@ class Repository:
     def _run(
         self, words: Sequence[str], feed: str = "", fine: tuple[int, ...] = (0,)
     ) -> subprocess.CompletedProcess[bytes]:
-        command = [*GIT, *words]
         try:
+            command = [git_program(), *GIT_FLAGS, *words]
             done = subprocess.run(command, cwd=self.root, env=self._env, input=os.fsencode(feed), capture_output=True)
         except OSError:
             raise NoHistory("git is not installed, so there is nothing to compare with. Put it on PATH.") from None
@@ -244,3 +244,15 @@ def _entries(listing: bytes) -> list[tuple[bytes, list[bytes]]]:
     """The name and the other fields of each line that `ls-tree -z` or `ls-files -z --stage` printed."""
     lines = (line.partition(b"\t") for line in listing.split(b"\0") if line)
     return [(name, details.split()) for details, _, name in lines]
+
+
+def git_program() -> str:
+    """By its full path, since Windows would first look for a bare name in the current folder."""
+    return _git_on(os.environ.get("PATH"))
+
+
+@functools.lru_cache(maxsize=1)
+def _git_on(path: str | None) -> str:
+    if found := system.find_program("git", path):
+        return found
+    raise FileNotFoundError("git")

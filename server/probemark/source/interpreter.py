@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -51,7 +50,7 @@ def _locate(given: str, base: Path, origin: str) -> Interpreter:
     found = (
         _python_in_environment(path)
         if path.is_dir()
-        else shutil.which(path if os.sep in given or "/" in given else given)
+        else system.find_program(str(path) if os.sep in given or "/" in given else given)
     )
     if found is None:
         way_out = "Create that environment, or name another interpreter there."
@@ -79,7 +78,7 @@ def _discover(folders: list[Path]) -> Iterator[Interpreter]:
     yield from _interpreters_in(_kept_by_tools(folders, os.pathsep.join(path)))
     yield from _interpreters_in(in_conda)
     for command in system.PYTHON_COMMANDS:
-        if found := shutil.which(command, path=os.pathsep.join(path)):
+        if found := system.find_program(command, path=os.pathsep.join(path)):
             yield Interpreter(_behind_shim(found, folders[0] if folders else Path.cwd()), "PATH")
     yield Interpreter(getattr(sys, "_base_executable", sys.executable), "probemark's own")
 
@@ -100,7 +99,7 @@ def _kept_by_tools(folders: list[Path], path: str) -> Iterator[tuple[Path, str]]
         project = read_disk(folder / "pyproject.toml") or b""
         for name, (files, table, command) in TOOLS.items():
             is_used = any((folder / file).exists() for file in files) or (table is not None and table in project)
-            program = shutil.which(command[0], path=path) if is_used else None
+            program = system.find_program(command[0], path=path) if is_used else None
             if program and (printed := _printed((program, *command[1:]), folder, path)):
                 yield Path(printed), name
 
@@ -110,7 +109,7 @@ def _interpreters_in(environments: Iterable[tuple[Path, str]]) -> Iterator[Inter
 
 
 def _python_in_environment(folder: Path) -> str | None:
-    return next(filter(None, (shutil.which(str(folder / name)) for name in system.PYTHONS_IN_ENVIRONMENT)), None)
+    return next(filter(None, (system.find_program(str(folder / name)) for name in system.PYTHONS_IN_ENVIRONMENT)), None)
 
 
 def _behind_shim(executable: str, folder: Path) -> str:
@@ -119,7 +118,7 @@ def _behind_shim(executable: str, folder: Path) -> str:
         if file.read(2) != b"#!" and Path(executable).name.lower() not in LAUNCHERS:
             return executable
     printed = _printed((executable, "-I", "-S", "-c", "import sys; print(sys.executable)"), folder, None)
-    return shutil.which(printed or executable) or executable
+    return system.find_program(printed or executable) or executable
 
 
 @functools.cache

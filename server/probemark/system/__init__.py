@@ -17,6 +17,7 @@ from .machine import (
     usable_cores,
 )
 from .offline import output_offline
+from .programs import find_program
 from .watchdog import Watchdog
 
 if sys.platform == "win32":

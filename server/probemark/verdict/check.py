@@ -55,6 +55,7 @@ class Check:
         self._searched: dict[Symbol, Evidence] = {}
         self._unfinished: list[Evidence] = []  # For the solver, or for a helper's callers.
         self._is_for_editor = False
+        self._answered_first: dict[Symbol, Affected] = {}
         self._reported: set[Symbol] = set()
         self._witnessed: set[Symbol] = set()  # Unaffected targets whose witnesses have run.
         self._has_judged_files = False
@@ -64,9 +65,14 @@ class Check:
     def done(self) -> int:
         return len(self._searched) + len(self._witnessed)
 
-    def results(self, is_for_editor: bool = False) -> Iterator[Result]:
-        """The final result of each target. An editor also gets provisional ones first, each replaced by a later one."""
+    def results(self, is_for_editor: bool = False, tell: Callable[[Result], None] | None = None) -> Iterator[Result]:
+        """The final result of each target. An editor also gets provisional ones first, each replaced by a later one.
+
+        `tell` is given those that come up in the middle of a search, when nothing can be yielded.
+        """
         self._is_for_editor = is_for_editor
+        if tell:
+            self.pipeline.on_late_difference = functools.partial(self._tell_provisional, tell)
         try:
             for result in self._results():
                 self._reported.add(result.symbol)
@@ -129,8 +135,8 @@ class Check:
                 obstacle = Obstacle.of_syntax(Symbol(file, MODULE), error)
                 yield Evidence(Place(MODULE, Location(file, error.line)), obstacle=obstacle)
         self.total = len(self._own)
-        idle = self._idle_targets()
-        own = [item for item in self._own if item.symbol not in idle]
+        alike = self._unchanged_in_meaning()
+        own = [item for item in self._own if item.symbol not in alike]
         yield from self._first_answers(own)
         # Helpers come before their users, which can then count on them.
         own.sort(key=lambda item: not is_private(item.symbol.name))
@@ -138,10 +144,10 @@ class Check:
         is_own_first = any(item.symbol.file == self._files[0] for item in self._own)
         if is_own_first:
             yield from self._search_all(own)
-        idle_users = users_among(session.edits, idle, session.edited_files, session.is_judged) if idle else []
-        yield from self._equivalent_targets(idle - {item.symbol for item in idle_users})
+        alike_users = users_among(session.edits, alike, session.edited_files, session.is_judged) if alike else []
+        yield from self._equivalent_targets(alike - {item.symbol for item in alike_users})
         found = self._users
-        users = sorted([*idle_users, *found.targets], key=lambda item: item.distance) if idle_users else found.targets
+        users = sorted([*alike_users, *found.targets], key=lambda item: item.distance) if alike_users else found.targets
         self.total += len(found.targets)
         yield from self._first_answers(users)
         if not is_own_first:
@@ -169,7 +175,7 @@ class Check:
         names = {file: SourceFile(file).module_path.rpartition("/")[2] for file in others if self._is_in_scope(file)}
         return [file for file, name in names.items() if any(map(session.is_judged, session.new.sources_with(name)))]
 
-    def _idle_targets(self) -> set[Symbol]:
+    def _unchanged_in_meaning(self) -> set[Symbol]:
         """The edited functions that mean what they did. None in a small edit, where probing each costs little."""
         if len(self._own) <= tuning.FEW_TARGETS:
             return set()
@@ -192,9 +198,14 @@ class Check:
             if not pipeline.is_edited_with_all_callers(item.symbol) and not self._may_be_unaffected(item):
                 evidence = pipeline.first_answer(item.symbol, self._file_being_edited(item))
                 if not pipeline.is_judged_by_callers(evidence):
+                    self._answered_first[item.symbol] = item
                     yield self._with_cause(evidence, item)
         if not self._session.pool.git_status_was_right():
             pipeline.first_answers.clear()
+
+    def _tell_provisional(self, tell: Callable[[Result], None], evidence: Evidence) -> None:
+        if item := self._answered_first.get(evidence.target.symbol):
+            tell(self.pipeline.conclude(self._with_cause(evidence, item)))
 
     def _may_be_unaffected(self, item: Affected) -> bool:
         """Whether it is a class that gets no result unless a method that came or went turns out to matter."""

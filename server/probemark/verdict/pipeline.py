@@ -1,6 +1,8 @@
 """The one way from a target to its verdict: runs, helpers, the solver, callers, witnesses, and then `decide`."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 
 from probemark import tuning
 from probemark.analysis.edits import NEW
@@ -15,7 +17,7 @@ from probemark.source.outline import MODULE, is_private
 from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.caching.telling_inputs import remember_inputs, telling_inputs
 from probemark.verdict.decision.decide import decide, may_be_proved, unmet_obligations, unseen_places
-from probemark.verdict.decision.evidence import BrokenCall, Evidence, Place, SolverFindings
+from probemark.verdict.decision.evidence import BrokenCall, Difference, Evidence, Place, Runs, SolverFindings
 from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import in_cells
 from probemark.verdict.files.scripts import imports_in_all
@@ -49,6 +51,8 @@ class Pipeline:
         self._session, self._searchers = session, searchers
         self.cache, self.witnesses = Cache(session), WitnessRunner(session)
         self.first_answers: dict[Symbol, Evidence] = {}
+        # Is given provisional evidence in the middle of a full search, if that finds what its first answer missed.
+        self.on_late_difference: Callable[[Evidence], None] = lambda evidence: None
         self._runs: dict[Symbol, Evidence] = {}
         self._solved: dict[Symbol, SolverFindings] = {}
         self._cleared: set[Symbol] = set()  # Edited symbols that are `same` by their own runs.
@@ -67,7 +71,7 @@ class Pipeline:
 
     def prove(self, symbol: Symbol, options: SolverOptions, searched: Evidence | None = None) -> Result:
         """Like `judge`, but `same` only with a proof. `searched` is the evidence so far, if there is some."""
-        if searched is None or searched.left_out:  # One that was left out may not even import.
+        if searched is None or searched.was_not_run:  # It may not even import.
             searched = dataclasses.replace(self.search(symbol), cause=searched.cause if searched else None)
         evidence = dataclasses.replace(searched, witnesses=(), proof_attempt=None)
         if may_be_proved(result := decide(evidence)):
@@ -80,7 +84,10 @@ class Pipeline:
             return dataclasses.replace(known, is_provisional=True)
         with self._session.pool.trusting_git_status():
             telling = telling_inputs(self._session, symbol)
-            self.first_answers[symbol] = quick_evidence(self._session, symbol, file_being_edited, telling=telling)
+            is_patient = len(self.first_answers) < tuning.MOST_PATIENT_FIRST_ANSWERS
+            self.first_answers[symbol] = quick_evidence(
+                self._session, symbol, file_being_edited, telling=telling, is_patient=is_patient
+            )
         return self.first_answers[symbol]
 
     def finish_first_answer(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence | None:
@@ -245,10 +252,11 @@ class Pipeline:
         if symbol not in self._runs:
             first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
             known = first.runs.differences if first and first.runs else ()
+            tell = functools.partial(self._tell, first) if first and not known else None
             self._runs[symbol] = (
                 (self._searchers and self._searchers.take(symbol))
                 or kept_runs(self.cache, symbol, cleared)
-                or new_runs(self.cache, symbol, cleared, known, file_being_edited)
+                or new_runs(self.cache, symbol, cleared, known, file_being_edited, tell)
             )
             if runs := self._runs[symbol].runs:
                 remember_inputs(self._session, symbol, runs.differences, runs.examples)
@@ -258,6 +266,10 @@ class Pipeline:
             self._cleared.add(symbol)
             self._seen |= evidence.runs.seen
         return evidence
+
+    def _tell(self, first: Evidence, difference: Difference) -> None:
+        if first.runs:
+            self.on_late_difference(dataclasses.replace(first, runs=Runs(first.runs.tally, (difference,))))
 
     def _with_cleared(self, evidence: Evidence) -> Evidence:
         """Adds what the runs of other targets have settled."""

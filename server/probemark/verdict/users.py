@@ -67,7 +67,9 @@ class UserSearch:
         found = self._brief_search(item)
         if is_foremost:
             return found or self._search(item)
-        return dataclasses.replace(found or Evidence(Place.of(item.symbol, self._session.graph)), is_past_change=True)
+        return dataclasses.replace(
+            found or Evidence(Place.of(item.symbol, self._session.graph)), is_one_of_many_users=True
+        )
 
     def _search(self, item: Affected) -> Evidence | None:
         pipeline, file = self._pipeline, self._file_being_edited(item)

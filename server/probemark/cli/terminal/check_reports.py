@@ -121,7 +121,7 @@ def _group_of(result: api.Result) -> _Group | None:
         return None
     if result.rule == "left-out" or is_cut_off:
         return _Group(verdict, "target", remark=message(result))
-    if evidence.is_past_change and result.cause:
+    if evidence.is_one_of_many_users and result.cause:
         whose = f" of {result.cause.name}{'' if evidence.runs else ', not searched'}"
         return _Group(verdict, "more user", whose)
     if verdict == "same" and result.cause:

@@ -18,8 +18,9 @@ LOOK_SECONDS, FIRST_LINE_SECONDS, LINE_SECONDS = 0.2, 2.0, 5.0
 class ProgressBar:
     """Tells on standard error how far some work is: in a bar on a terminal, and elsewhere in a line now and then."""
 
-    def __init__(self, title: str) -> None:
-        self._title = title
+    def __init__(self, title: str, counts: Callable[[], tuple[int, int]] | None = None) -> None:
+        """`counts` is asked all along how much is done, and of how much. Only such work is told of in lines."""
+        self._title, self._counts = title, counts
         self._bar: Bar | None = None
         self._has_ended = threading.Event()
 
@@ -33,6 +34,8 @@ class ProgressBar:
             self._bar = Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self._bar.add_task(self._title, total=None)
             self._bar.start()
+        if self._counts:
+            threading.Thread(target=self._follow, args=(self._counts,), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -44,10 +47,6 @@ class ProgressBar:
         if self._bar and total:
             description = f"{self._title} {done}/{total}"
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=description)
-
-    def follow(self, counts: Callable[[], tuple[int, int]]) -> None:
-        """Keeps asking how much is done, and of how much. Only such work is told of in lines."""
-        threading.Thread(target=self._follow, args=(counts,), daemon=True).start()
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:

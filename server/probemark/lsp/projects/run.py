@@ -32,12 +32,21 @@ async def run_check(
     async def collect() -> None:
         session = snapshot.session.for_job()
         check = api.Check(session, snapshot.to_check, (snapshot.witnessed | snapshot.may_be_unjudged).__contains__)
-        findings = (Finding.of(result, session) for result in check.results(is_for_editor=True))
+        task = asyncio.current_task()
+
+        def add(finding: Finding) -> None:
+            is_overtaken = task is None or task.done() or task.cancelling()
+            if not is_overtaken and state.add(finding):
+                paced.ask()
+
+        def tell(result: api.Result) -> None:
+            client.loop.call_soon_threadsafe(add, Finding.of(result, session))
+
+        findings = (Finding.of(result, session) for result in check.results(is_for_editor=True, tell=tell))
         with Progress(client) as progress, Paced(publish) as paced:
             while finding := await engine.call(lambda: next(findings, None), session.cancel):
                 state.witness_checks |= check.pipeline.witnesses.checks
-                if state.add(finding):
-                    paced.ask()
+                add(finding)
                 progress.report(check.done, check.total)
         state.witness_checks = check.pipeline.witnesses.checks
 

@@ -28,7 +28,16 @@ class Dependency(NamedTuple):
     """`data` is a file whose comments and formatting count too, and `read` one that may lie outside the project."""
 
     kind: Literal[
-        "source", "data", "read", "word", "listing", "settings", "import", "surroundings", "absent", "all data"
+        "source",
+        "data",
+        "read",
+        "word",
+        "listing",
+        "settings",
+        "import",
+        "surroundings",
+        "surroundings without baseline",
+        "every data file",
     ]
     version: str = ""
     name: str = ""
@@ -56,9 +65,12 @@ class Dependencies:
         seen = {pair for job, module in imports for pair in self._seen_by_worker(job, module)}
         if any(state == UNSURE or self.state(dependency) != state for dependency, state in seen):
             return None
-        found = [Dependency("absent" if ignores_baseline else "surroundings"), *sorted(dict(seen))]
+        found = [
+            Dependency("surroundings without baseline" if ignores_baseline else "surroundings"),
+            *sorted(dict(seen)),
+        ]
         if ignores_baseline and any(module.has_compiled_library for _, module in imports):
-            found.append(Dependency("all data"))
+            found.append(Dependency("every data file"))
         found += [Dependency("import", job.name, job.file) for job, _ in imports if job.name in versions]
         for name, version in versions.items():
             found += [Dependency("settings", name, folder) for folder in sorted(version.settings_folders)]
@@ -107,10 +119,10 @@ class Dependencies:
             return digest(dataclasses.replace(settings, callers_budget=0), list(map(_coverage_settings, paths)))
         if kind == "import":
             return _import_state(self._session.import_job(dependency.version, name))
-        if kind == "absent":
+        if kind == "surroundings without baseline":
             missing = (file for file, content in version.overlay.items() if content is None and is_source(file))
             return digest(sorted(missing), sorted(version.hidden))
-        if kind == "all data":
+        if kind == "every data file":
             return self._all_data()
         return state_of(name) if kind == "read" else self._surroundings()
 

@@ -55,7 +55,7 @@ def _by_runs(evidence: Evidence) -> Result:
         return Result(evidence, "same", "equivalent")
     if evidence.module_effect:
         return Result(evidence, "unverified", "module-effect", "unobserved")
-    if runs is None and evidence.is_past_change:
+    if runs is None and evidence.is_one_of_many_users:
         return Result(evidence, "unverified", "past-change", "unreached")
     if runs is None:
         return Result(evidence, "unverified", "left-out", "timeout")

@@ -237,7 +237,7 @@ class Evidence:
     broken_call: BrokenCall | None = None
     runs: Runs | None = None
     left_out: LeftOut | None = None
-    is_past_change: bool = False  # It got no full search, since it is one of many users of an edit that differs.
+    is_one_of_many_users: bool = False  # It got no full search, since it is one of many users of an edit that differs.
     script_problem: ScriptProblem | None = None
     module_effect: ModuleEffect | None = None
     # Nothing had to run: all that differs is the form of the code, its wording, or helpers that are `same`.
@@ -257,3 +257,8 @@ class Evidence:
     moved_to: str = ""
     cell_edit: tuple[CellFunction, CellFunction] | None = None  # What the target is in each version, if it is a cell.
     int_width: int | None = None  # What ran was a translation, in which ints wrap at so many bits.
+
+    @property
+    def was_not_run(self) -> bool:
+        """Whether it is a user that was spared its search, so that its file was not even imported."""
+        return bool(self.left_out or self.equivalence == "helpers" or (self.is_one_of_many_users and not self.runs))

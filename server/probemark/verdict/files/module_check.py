@@ -134,5 +134,4 @@ class ModuleCheck:
 
 
 def _was_imported(evidence: Evidence) -> bool:
-    is_unrun = evidence.left_out or evidence.equivalence == "helpers" or (evidence.is_past_change and not evidence.runs)
-    return evidence.presence == "affected" and not is_unrun
+    return evidence.presence == "affected" and not evidence.was_not_run

@@ -11,7 +11,7 @@ from probemark.search.search import Goal, Search
 from probemark.search.sides.trial import Trial
 from probemark.search.target import LoadedTarget
 from probemark.session.budget import Budget
-from probemark.verdict.runs.findings import Findings
+from probemark.verdict.runs.findings import Findings, Tell
 from probemark.verdict.runs.obligations import unmet_sites
 from probemark.verdict.runs.recorded import RecordedCalls
 from probemark.verdict.runs.replay import Replayed, replay
@@ -28,23 +28,32 @@ class PriorKnowledge:
     is_only_edit: bool = False  # The versions differ in nothing that the target does not use.
 
 
-def quick_search(target: LoadedTarget, is_first_answer: bool, telling: Sequence[Input] = ()) -> Findings:
-    """Searches for about as long as a person will wait after a save. A first answer also shrinks in that time."""
+def quick_search(
+    target: LoadedTarget, is_first_answer: bool, telling: Sequence[Input] = (), is_patient: bool = False
+) -> Findings:
+    """Searches for about as long as a person will wait after a save. A first answer also shrinks in that time.
+
+    With `is_patient`, it goes on longer if its inputs are so slow that only a few fit into that time.
+    """
     with Search(target) as search:
         findings = Findings(search, is_first_answer)
         findings.consider_remembered(telling)
         if not findings.differences:
             search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))
+        if is_patient and search.has_slow_inputs and not (findings.differences or findings.doubt):
+            search.explore(_FirstFinding(findings), Budget(tuning.SLOW_FIRST_ANSWER_SECONDS))
     return findings
 
 
-def full_search(target: LoadedTarget, budget: Budget, prior: PriorKnowledge) -> tuple[Findings, Replayed | None]:
+def full_search(
+    target: LoadedTarget, budget: Budget, prior: PriorKnowledge, tell: Tell | None = None
+) -> tuple[Findings, Replayed | None]:
     """Runs the written inputs, then the recorded calls if there are any, and then generated inputs."""
     recorded = RecordedCalls(target, prior.settled_recordings)  # First, since they also tell what each parameter takes.
     with Search(target) as search:
         search.vary_surroundings()
         search.try_recorded_requests()
-        findings = Findings(search)
+        findings = Findings(search, tell=tell)
         findings.consider_written(prior.inputs)
         replayed = None if recorded.is_empty else replay(recorded, findings, budget, prior.cleared, prior.is_only_edit)
         goal = _CoverEdit(findings, prior)
@@ -89,6 +98,10 @@ class _FirstFinding(_AnyFinding):
 
     def patience(self, budget: Budget) -> float:
         return tuning.FIRST_ANSWER_PATIENCE
+
+    def largest_batch(self, search: Search) -> int:
+        # A difference is seen only at the end of its batch, and each batch follows from what the last one showed.
+        return tuning.SLOW_FIRST_ANSWER_BATCH if search.has_slow_inputs else tuning.LARGEST_BATCH
 
 
 class _CoverEdit(Goal):

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import get_args
 
 from probemark import tuning
@@ -34,11 +34,15 @@ MODEST = 1000
 
 Kind = tuple[str, str]
 
+Tell = Callable[[Difference], None]
+
 
 class Findings:
     """It is given each batch of a search over two versions."""
 
-    def __init__(self, search: Search, is_first_answer: bool = False) -> None:
+    def __init__(self, search: Search, is_first_answer: bool = False, tell: Tell | None = None) -> None:
+        """`tell` is given the first difference as soon as it is confirmed."""
+        self._tell = tell
         self.search, self._target, self._is_first_answer = search, search.target, is_first_answer
         self.doubt: Doubt | None = None
         self.slow_input: Input | None = None
@@ -174,6 +178,9 @@ class Findings:
     def _keep(self, kind: Kind, own_cost: float, difference: Difference, run: Rerun) -> None:
         self._found[kind] = (own_cost, difference)
         self._edits_run[kind] = self._own_edits.intersection(run.new.hits.call)
+        tell, self._tell = self._tell, None
+        if tell:
+            tell(difference)
 
     def _is_set_aside(self, trial: Trial) -> bool:
         """Whether this is an outer call whose difference other edits may explain. Then it is only a suspect."""

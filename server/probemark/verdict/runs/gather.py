@@ -20,7 +20,7 @@ from probemark.session.session import Session
 from probemark.verdict.decision.evidence import Difference, Doubt, Evidence, Obligation, Place, Runs, UnseenPlace
 from probemark.verdict.runs.comparing import PriorKnowledge, full_search, quick_search, search_on
 from probemark.verdict.runs.equivalence import equivalence_of, has_idle_member_changes
-from probemark.verdict.runs.findings import Findings
+from probemark.verdict.runs.findings import Findings, Tell
 from probemark.verdict.runs.isolate_edit import IsolatedEdit, compare_isolated
 from probemark.verdict.runs.new_parameters import NewParameterRuns, run_new_parameters
 from probemark.verdict.runs.obligations import obligations, unmet_sites
@@ -36,11 +36,12 @@ def quick_evidence(
     file_being_edited: str | None = None,
     is_first_answer: bool = True,
     telling: Sequence[Input] = (),
+    is_patient: bool = False,
 ) -> Evidence:
     """What a first answer can show. Its differences stand, and its silence means nothing. `telling` inputs go first."""
 
     def run(target: LoadedTarget) -> Runs:
-        findings = quick_search(target, is_first_answer, telling)
+        findings = quick_search(target, is_first_answer, telling, is_patient)
         return Runs(findings.search.tally(), findings.differences)
 
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)
@@ -53,6 +54,7 @@ def full_evidence(
     known: tuple[Difference, ...] = (),
     suggested: Sequence[Input] = (),
     file_being_edited: str | None = None,
+    tell: Tell | None = None,
 ) -> Evidence:
     """What a whole search shows.
 
@@ -60,7 +62,7 @@ def full_evidence(
     others, and tries the `suggested` inputs first.
     """
     return _evidence(
-        session, symbol, lambda target: _full_runs(target, cleared, known, suggested), True, file_being_edited
+        session, symbol, lambda target: _full_runs(target, cleared, known, suggested, tell), True, file_being_edited
     )
 
 
@@ -99,11 +101,15 @@ def _evidence(
 
 
 def _full_runs(
-    target: LoadedTarget, cleared: Set[Symbol], known: tuple[Difference, ...], suggested: Sequence[Input]
+    target: LoadedTarget,
+    cleared: Set[Symbol],
+    known: tuple[Difference, ...],
+    suggested: Sequence[Input],
+    tell: Tell | None,
 ) -> Runs:
     budget = target.session.budget(target.symbol.file)
     written = [*target.stored_inputs, *suggested, *map(example_input, target.directives.examples)]
-    findings, replayed = full_search(target, budget, PriorKnowledge(written, cleared, has_difference=bool(known)))
+    findings, replayed = full_search(target, budget, PriorKnowledge(written, cleared, has_difference=bool(known)), tell)
     search, doubt = findings.search, findings.doubt
     old, new = search.coverage
     (old_address, new_address), (examples, _) = addresses(target), examples_of(search)

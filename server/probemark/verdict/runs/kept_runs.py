@@ -7,6 +7,7 @@ from probemark.verdict.caching.cache import Cache, CachedWork
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import Difference, Evidence
 from probemark.verdict.decision.result import TRANSIENT_REASONS
+from probemark.verdict.runs.findings import Tell
 from probemark.verdict.runs.gather import full_evidence
 
 RUNS = CachedWork[Evidence]("runs", Evidence, lambda evidence: decide(evidence).reason not in TRANSIENT_REASONS)
@@ -24,9 +25,10 @@ def new_runs(
     cleared: Set[Symbol],
     known: tuple[Difference, ...] = (),
     file_being_edited: str | None = None,
+    tell: Tell | None = None,
 ) -> Evidence:
     return cache.renew(
         RUNS,
         symbol,
-        lambda session: full_evidence(session, symbol, cleared, known, file_being_edited=file_being_edited),
+        lambda session: full_evidence(session, symbol, cleared, known, file_being_edited=file_being_edited, tell=tell),
     )

@@ -77,15 +77,13 @@ def _judge(arguments: Namespace, session: api.Session, run: api.Check, report: R
     if arguments.prove:
         from probemark.cli.commands.judging.prove import prove_results
 
-        with ProgressBar("Checking") as bar:
-            bar.follow(lambda: (run.done, run.total))
+        with ProgressBar("Checking", lambda: (run.done, run.total)):
             searched = list(run.results())
         for result in prove_results(session, searched, arguments):
             report.add(result)
         return True
     try:
-        with ProgressBar("Checking") as bar:
-            bar.follow(lambda: (run.done, run.total))
+        with ProgressBar("Checking", lambda: (run.done, run.total)) as bar:
             for result in results_within(run, session.cancel, arguments.time_limit):
                 report.add(result, bar.hidden)
     except KeyboardInterrupt:

@@ -40,8 +40,7 @@ def verify(arguments: Namespace) -> int:
             return not arguments.changed_only or is_edited or symbol.name == MODULE
 
         check = check_of(session, is_ours=is_wanted)
-        with ProgressBar("Checking") as bar:
-            bar.follow(lambda: (check.done, check.total))
+        with ProgressBar("Checking", lambda: (check.done, check.total)):
             results = list(check.results())
     if arguments.json:
         recorded = capture_json(run.summary) | {"exit_code": code}
