@@ -27,6 +27,10 @@ UNOBSERVED = {
         "no input told `html.escape",
     ),
     "one more condition": (f"{RARE}def f(n: int): return n > 3«→ or _is_rare(n)»", "was never true"),
+    "an item that is only checked for its form": (
+        "import zlib\ndef f(n: int): return n * all(getattr(zlib, name) for name in ['crc32'«, 'adler32'→»])",
+        "`'adler32'`",
+    ),
     "a lock": (
         "import threading\n_lock = threading.Lock()\ndef f(n: int):\n    «with _lock: →»return n",
         "`_lock` on line 4 of the baseline",
@@ -99,6 +103,19 @@ def test_what_goes_to_a_private_database_is_seen(repo, edit):
 @pytest.mark.parametrize("kind", SEEN)
 def test_a_refactor_whose_mistakes_would(repo, kind):
     repo.diff(SEEN[kind], "same")
+
+
+@pytest.mark.parametrize(
+    ("body", "target"),
+    [
+        ("name: str = pydantic.Field('', max_length=«700_000→800_000»)", "Form"),
+        ("name: str = ''\n    class Config:\n        str_max_length = «700_000→800_000»", "Form.Config"),
+    ],
+    ids=["field", "option"],
+)
+def test_what_only_a_library_reads_needs_evidence_too(repo, body, target):
+    repo.edit({"app.py": f"import pydantic\nclass Form(pydantic.BaseModel):\n    {body}"})
+    assert repo.check(budget=0.1)[target]["reason"] == "unobserved"
 
 
 def test_a_helper_is_seen_through_its_caller(repo):

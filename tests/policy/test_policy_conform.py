@@ -113,7 +113,7 @@ def test_what_was_not_checked_is_said(repo):
     )
     answer = conform(repo).json
     assert answer["unreached_lines"] == [3] and "also tests member_tier for 'silver'" in answer["message"]
-    repo.write({"discounts.py": "import os\ndef discount(rank, amount):\n    os.fork()"})
+    repo.write({"discounts.py": f"def discount(rank, amount):\n    open({str(repo.root / 'log')!r}, 'w')"})
     assert conform(repo).code == 3
     repo.write({"discounts.py": "def discount(ranks, amount):\n    return True"})
     assert "Did you mean ranks?" in run("conform", "discount.toml", "--python", repo.python).err

@@ -1,8 +1,10 @@
 """Gets the workers ready for the next save of a file."""
 
 import contextlib
+import importlib
 
 from probemark.runtime.process import WorkerLost
+from probemark.search.worlds.entries import describe_world
 from probemark.session.session import Session
 
 
@@ -18,3 +20,8 @@ def warm_up(session: Session, file: str) -> None:
             if not old.failure and not new.failure:
                 old.prepare()
                 session.pool.keep_ready([old, new])
+                if session.application(file):
+                    importlib.import_module(
+                        "probemark.search.worlds.world_proposer"
+                    )  # Its SQL parser is slow to import.
+                    describe_world(session, old, file)

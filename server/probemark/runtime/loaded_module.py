@@ -77,6 +77,7 @@ class LoadedModule:
         self.key = key
         self.failure: ImportFailure | None = None
         self.is_paused = False
+        self.is_patched = False  # It differs from a finished import only in the bodies of functions.
         self.import_seconds = 0.0  # Of the part that its ancestors had not done.
         self.import_hits: list[int] = []
         self.files: dict[str, str | None] = {}  # Path and digest of all that the import read.
@@ -142,6 +143,7 @@ class LoadedModule:
         path = self.version.path_of(file)
         if self.files[path] != self.version.digest(path):
             self._alter(PatchRequest(self.overlay, edited))
+            self.is_patched = True
         return self.files[path] == self.version.digest(path)
 
     def finish_import(self, seconds: float) -> None:

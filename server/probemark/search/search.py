@@ -132,7 +132,12 @@ class Search:
     def vary_surroundings(self) -> None:
         """Lets inputs set up a world, use their result, and call the target's siblings. It precedes the first batch."""
         self._proposer.scenes = Scenes(self.cases, self.target.sides[0].own_symbols()[0])
-        self.cases.siblings, self._may_build_worlds = self.target.siblings(), True
+        self.cases.siblings = self.target.siblings()
+        self.allow_worlds()
+
+    def allow_worlds(self) -> None:
+        """Lets code outside an application have simulated services too. It precedes the first batch."""
+        self._may_build_worlds = True
         if self.target.catalog.code.world.driver:
             self._offer_world_values()
 
@@ -153,7 +158,7 @@ class Search:
 
     @property
     def has_slow_inputs(self) -> bool:
-        return self.uses_worlds or self.uses_tables or self.target.application.is_application
+        return self._proposer.world is not None or self.uses_tables
 
     @property
     def has_waiting_tables(self) -> bool:

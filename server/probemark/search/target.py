@@ -76,7 +76,7 @@ class LoadedTarget(LoadedVersions):
         if signature is None:
             raise NotRunnable(Obstacle("gone-on-import", last.symbol))
         self.signature = signature
-        self.application = ApplicationMap(session, sides)
+        self.application = ApplicationMap(session, sides, is_deep)
         self._entry_symbols: list[Symbol] = []
         self.tolerance = session.new.settings(last.symbol.file).tolerance
         self.directives = session.directives(last.symbol)

@@ -110,3 +110,16 @@ def distant_members(edits: Edits, side: int, user: Symbol) -> list[Symbol]:
     return [
         item for item in members if graph.kind(item) == "function" and user in distant_users(graph, item, [user.file])
     ]
+
+
+def edited_declarations(edits: Edits, side: int, cls: Symbol) -> list[Symbol]:
+    """A class's edited variables that a library may read without the project naming them: its fields and options."""
+    graph, referents = edits.graphs[side], meaning_of(edits).referents[side]
+    edited = [item for item in graph.members(cls) if graph.kind(item) == "variable" and edits.is_edited(side, item)]
+    holders = [cls, cls.owner] if cls.owner else [cls]  # A class such as `Meta` speaks for the one around it.
+    is_read = any(
+        library_bases(referents, holder, ("typing", "abc", "enum"))
+        or any(getattr(unit.node, "decorator_list", None) for unit in graph.units(holder))
+        for holder in holders
+    )
+    return edited if is_read else []

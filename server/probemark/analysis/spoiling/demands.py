@@ -137,6 +137,9 @@ class _DefinitionDemands:
             yield from demands_of_swap(self._edits, place, steps) if place.is_swap else demands_of_wrapping(place)
         if place.is_swap and term.kind == "constant" and _is_number(term) and _is_number(place.old[0]) and term.node:
             yield Wanted("exact", side, _nudges(term), term)
+        elif not (place.old and place.new) and _is_item(trail) and term.node:
+            # Another value would often be refused outright, which says nothing about what the item is there for.
+            yield Wanted("visible", side, (Spoil(term.node, "*()", replaces=True),), term)
         elif not (term.kind == "keyword" and is_same_codec(term.children[0].value, "utf-8")):
             spelled_out = (
                 hidden_effects.probes_for_stated_default(side, trail, steps[side]) if term.kind == "keyword" else ()
@@ -305,6 +308,14 @@ def _updates_variable(term: Term) -> bool:
     if term.kind not in ("Assign", "AugAssign") or term.children[0].kind not in ("local", "parameter"):
         return False
     return term.kind == "AugAssign" or any(part.key == term.children[0].key for part in term.children[-1].walk())
+
+
+def _is_item(trail: Trail) -> bool:
+    """Whether a term is written out as one item of a list, a tuple or a set that is not an index."""
+    holder = trail[1].node if trail[1:] else None
+    is_index = any(item.kind == "Subscript" for item in trail[2:3])
+    is_read = isinstance(getattr(holder, "ctx", ast.Load()), ast.Load)
+    return is_read and not is_index and trail[0].node in getattr(holder, "elts", ())
 
 
 def _is_number(term: Term) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from probemark.analysis.coverage_exclusions import excluded_lines
 from probemark.analysis.edits import NEW, OLD, Point
 from probemark.analysis.graph import Edge, Link, Symbol
-from probemark.analysis.impact.members import member_changes
+from probemark.analysis.impact.members import edited_declarations, member_changes
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.protocol.observation import Observation
 from probemark.protocol.sites import Site
@@ -142,6 +142,7 @@ class EditCoverage:
         changes = member_changes(side.edits, home if side.index == NEW else side.edits.counterpart(OLD, home))
         return [
             home,
+            *(edited_declarations(side.edits, side.index, home) if side.graph.kind(home) == "class" else ()),
             *(item for item in methods if item.member in changes.certain and side.touched(item)),
             *(item for item in methods if not item.member.startswith("_") and side.meaning.partner(side.index, item)),
             # Code that names a method which is gone must be run with an object that had it.

@@ -38,8 +38,8 @@ def entry_key(entry: EntryPoint) -> EntryKey:
 class ApplicationMap:
     """It asks the worker nothing until it is used."""
 
-    def __init__(self, session: Session, sides: list[Side]) -> None:
-        self._session, self._sides = session, sides
+    def __init__(self, session: Session, sides: list[Side], is_deep: bool) -> None:
+        self._session, self._sides, self._is_deep = session, sides, is_deep
         self.speaks_for_all_edits = False  # Whether every difference in a request is the target's.
         self.is_application = sides[0].loaded.host.launch.application is not None
 
@@ -52,6 +52,9 @@ class ApplicationMap:
         """One for each side."""
         if not self.is_application:
             return [WorldDescription() for _ in self._sides]
+        first, last = self._sides[0], self._sides[-1]
+        if not self._is_deep and last.loaded.is_patched:  # Other bodies seldom alter it, and a full search follows.
+            return [describe_world(self._session, first.loaded, first.symbol.file)] * len(self._sides)
         return [describe_world(self._session, side.loaded, side.symbol.file) for side in self._sides]
 
     @functools.cached_property

@@ -36,6 +36,8 @@ def quick_search(
     With `is_patient`, it goes on longer if its inputs are so slow that only a few fit into that time.
     """
     with Search(target) as search:
+        if is_patient:
+            search.allow_worlds()
         findings = Findings(search, is_first_answer)
         findings.consider_remembered(telling)
         if not findings.differences:

@@ -321,7 +321,7 @@ class Findings:
 
     def _shrink(self, first: Trial, found: Mismatch) -> Node:
         """A case that runs the target's own edit goes on doing so, or it could end as a helper's difference."""
-        case = first.case
+        case, is_bare = first.case, not (first.case.value.scenario or has_table(first.case))
         runs_own_edit = self._own_edits.intersection(first.new.hits.call) if found.site is None else {found.site}
 
         def shows_the_same(trial: Trial) -> bool:
@@ -344,7 +344,6 @@ class Findings:
         forks = contextlib.nullcontext(self.search.runners) if self._is_first_answer else self._target.runners()
         patience = tuning.FIRST_ANSWER_SHRINK_SECONDS if self._is_first_answer else tuning.SHRINK_SECONDS
         seconds = patience if self._is_first_answer else tuning.LONGEST_SHRINK_SECONDS
-        is_bare = not (case.value.scenario or has_table(case))
         if not is_bare:
             seconds = patience = patience * (
                 tuning.WORLD_SHRINK_BUDGETS if case.value.scenario else tuning.TABLE_SHRINK_BUDGETS
