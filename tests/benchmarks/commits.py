@@ -26,6 +26,7 @@ from probemark.ledger.store import place_of
 from speed import postage
 
 FIRST_RELEASE = "926eb91"
+LARGEST_RATIO = 30  # The first release is stopped once it has taken so many times as long.
 CHECK = ["check", "--json", "--python", sys.executable]
 POSTAGE = postage(count=2).rpartition("\n\n")[2].replace("postage_1", "f")
 FEE = "def f(cents: int, rate: int, least: int) -> int:\n    return {}\n"
@@ -62,10 +63,10 @@ def first_release():
         yield [sys.executable, "-c", start]
 
 
-def check(command, root, *flags):
+def check(command, root, *flags, timeout=None):
     """Seconds, and how many targets got each verdict."""
     start = time.perf_counter()
-    done = subprocess.run([*command, *CHECK, *flags], cwd=root, capture_output=True, text=True)
+    done = subprocess.run([*command, *CHECK, *flags], cwd=root, capture_output=True, text=True, timeout=timeout)
     assert done.returncode != 4, done.stderr
     return time.perf_counter() - start, Counter(result["verdict"] for result in json.loads(done.stdout)["results"])
 
@@ -73,8 +74,13 @@ def check(command, root, *flags):
 def beside_first_release(root, what, goal, wanted, *flags):
     now, found = check(PROBEMARK, root, "--no-cache", *flags)
     with first_release() as command:
-        before, found_before = check(command, root, "--no-cache", *flags)
-    line = f"{what}: {now:.1f} s {dict(found)}, before {before:.1f} s {dict(found_before)}: {before / now:.2f} times"
+        try:
+            before, found_before = check(command, root, "--no-cache", *flags, timeout=now * LARGEST_RATIO)
+            theirs = f"before {before:.1f} s {dict(found_before)}:"
+        except subprocess.TimeoutExpired:
+            before, found_before = now * LARGEST_RATIO, Counter()
+            theirs = f"before not finished after {before:.1f} s: more than"
+    line = f"{what}: {now:.1f} s {dict(found)}, {theirs} {before / now:.2f} times"
     is_whole = found.total() >= found_before.total() and set(found) == wanted
     return verdict(f"{line} faster (goal {goal})", before / now >= goal and is_whole)
 
