@@ -150,15 +150,43 @@ def test_targets_are_searched_side_by_side(repo, tmp_path, monkeypatch):
     assert (results[-1]["message"], log.read_text().split().count("-S")) == ("last(5) was False, now True", 2)
 
 
+def editors_results(repo, file, tell=None):
+    with api.Pool() as pool:
+        session = api.Workspace(repo.root, pool).against_git(api.Options(sys.executable))
+        yield from api.Check(session, [file], lambda _: True).results(is_for_editor=True, tell=tell)
+
+
+def test_a_full_search_tells_what_the_first_answer_missed_before_it_ends(repo):
+    # Only a full search sets variables.
+    repo.edit({"mod.py": "import os\ndef f(): return «1→2» * (os.environ.get('MODE') == 'fast')"})
+    seen = []
+    for result in editors_results(repo, "mod.py", seen.append):
+        seen.append(result)
+    told = [(result.verdict, result.evidence.is_provisional) for result in seen]
+    assert told == [("unverified", True), ("changed", True), ("changed", False)]
+
+
+def test_a_first_answer_uses_the_tables_that_the_pipeline_passed_before(repo, monkeypatch):
+    code = """
+        import pandas as pd
+        def clean(frame): return frame[frame["n"] «>→>=» 2]
+        def load(): return clean(pd.read_csv("rows.csv"))
+    """
+    repo.edit({"mod.py": code, "rows.csv": "n,place\n1,a\n2,b\n3,c"})
+    assert repo.check(budget=UNTIL_FOUND)["clean"]["verdict"] == "changed"
+    repo.write({"mod.py": (repo.root / "mod.py").read_text().replace(">=", "<")})
+    monkeypatch.delattr("probemark.search.table_sampling._run_drivers")
+    first = next(editors_results(repo, "mod.py"))
+    assert (first.symbol.name, first.verdict, first.evidence.is_provisional) == ("clean", "changed", True)
+
+
 def test_a_first_answer_tries_what_an_earlier_check_found(repo):
     code = f"import zlib\ndef f(n: int):\n    return {{}} * (zlib.crc32(str(n).encode()) == {zlib.crc32(b'987651')})"
     repo.commit({"mod.py": code.format(1)})
     repo.write({"mod.py": code.format(2).replace("def f", "# probemark: example f(987651)\ndef f")})
     assert repo.check()["f"]["verdict"] == "changed"
     repo.write({"mod.py": code.format(3)})
-    with api.Pool() as pool:
-        session = api.Workspace(repo.root, pool).against_git(api.Options(sys.executable))
-        first = next(api.Check(session, ["mod.py"], lambda _: True).results(is_for_editor=True))
+    first = next(editors_results(repo, "mod.py"))
     assert (first.symbol, first.evidence.is_provisional) == (Symbol("mod.py", "f"), True)
     assert [found.input.call for found in first.differences] == ["f(987651)"]
 

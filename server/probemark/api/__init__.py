@@ -28,7 +28,8 @@ from probemark.search.sides.trial import Rendered, Trial, as_trials
 from probemark.session.budget import Allowance, Budget, Meter
 from probemark.session.session import Options, Session
 from probemark.session.workspace import Workspace
-from probemark.verdict.check import Check, not_checked
+from probemark.verdict.check import Check
+from probemark.verdict.unchecked import not_checked
 from probemark.verdict.decision.decide import decide
 from probemark.verdict.decision.evidence import (
     BrokenCall, CaughtError, Difference, Doubt, Evidence, Obligation, Place, Proof, ProofAttempt, Runs, UnseenPlace,

@@ -55,15 +55,15 @@ def _run_drivers(target: LoadedTarget, home: Symbol, libraries: list[str]) -> No
             count = len(catalog.mined.sampled.get(home, ()))
             if meter.is_spent or count >= (tuning.MOST_SAMPLES if target.is_deep else 1):
                 break
-    if cache := target.session.cache:
+    if store := target.session.ideas:
         for symbol, samples in kept.items():
-            cache.put(_key(target, symbol), samples, target.session.caches_on_disk(symbol.file))
+            store.put(_key(target, symbol), samples, target.session.caches_on_disk(symbol.file))
 
 
 def _recall_samples(target: LoadedTarget, home: Symbol) -> bool:
     """Takes what the pipeline passed when it last ran. That may be outdated, which does a quick search no harm."""
     session = target.session
-    stored = session.cache and session.cache.get(_key(target, home), session.caches_on_disk(home.file))
+    stored = session.ideas and session.ideas.get(_key(target, home), session.caches_on_disk(home.file))
     kept = [sample for sample in stored or () if _keep(target, home, sample)]
     return bool(kept)
 

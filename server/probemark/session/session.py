@@ -73,6 +73,7 @@ class Session:
     renamed: tuple[Symbol, Symbol] | None = None  # Two targets that stand for each other, whatever their names.
     # The real baseline of each file whose accepted text stands in for it. None for a new file.
     before_accepting: Mapping[str, bytes | None] = dataclasses.field(default_factory=dict)
+    ideas: CacheStore | None = None  # For what only suggests inputs. Unlike `cache`, derived sessions have it too.
 
     @staticmethod
     def open(
@@ -95,7 +96,9 @@ class Session:
             inherited = [rehomed(entry, paired[1]) for entry in LedgerIndex(_edits(old, old, None)).entries(paired[0])]
         ledger, recordings = LedgerIndex(_edits(new, old, renamed), inherited), Recordings(new.root)
         frozen = MappingProxyType(dict(versions))
-        return Session(frozen, pool, options, cancel or Cancel(), ledger, recordings, commit, cache, renamed)
+        return Session(
+            frozen, pool, options, cancel or Cancel(), ledger, recordings, commit, cache, renamed, ideas=cache
+        )
 
     def with_versions(self, versions: Mapping[str, Version]) -> Session:
         """A session with the same workers, options and ledger over other versions, made from this one's."""

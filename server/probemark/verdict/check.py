@@ -15,22 +15,16 @@ from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.source.outline import MODULE, is_private
 from probemark.source.source_file import Location, SourceFile
-from probemark.verdict.decision.decide import decide
-from probemark.verdict.decision.evidence import Evidence, Place, WitnessCheck
+from probemark.verdict.decision.evidence import Evidence, Place
 from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import is_by_cells
 from probemark.verdict.files.constants import constants_to_compare
 from probemark.verdict.files.module_check import ModuleCheck
-from probemark.verdict.files.unjudged_files import unjudged_files
 from probemark.verdict.pipeline import Pipeline
 from probemark.verdict.runs.equivalence import means_the_same
 from probemark.verdict.side_by_side import Reopen, Searchers
+from probemark.verdict.unchecked import left_unchecked, results_by_reading
 from probemark.verdict.users import UserSearch
-
-
-def not_checked(place: Place, kind: ObstacleKind, text: str = "") -> Result:
-    """The result for a target whose check could not even start. Silence would read as approval."""
-    return decide(Evidence(place, obstacle=Obstacle(kind, place.symbol, text=text)))
 
 
 class Check:
@@ -90,11 +84,12 @@ class Check:
         witnessed = [symbol for symbol in session.ledger.witnessed() if self._runs_witnesses_of(symbol.file)]
         for symbol in dict.fromkeys([*affected, *(symbol for symbol in witnessed if symbol not in self._witnessed)]):
             if symbol not in self._reported and self._is_ours(symbol):
-                obstacle, entries = Obstacle(why, symbol), session.ledger.entries(symbol, "witness")
-                checks = tuple(WitnessCheck(entry, None, obstacle=obstacle) for entry in entries)
-                place = Place.of(symbol, *reversed(session.edits.graphs))
-                yield decide(Evidence(place, obstacle=obstacle, witnesses=checks))
+                yield left_unchecked(session, symbol, why)
         yield from (result for result in self._results_by_reading() if result.symbol not in self._reported)
+
+    def _results_by_reading(self) -> Iterator[Result]:
+        results = results_by_reading(self._session, self._runs_witnesses_of)
+        return (result for result in results if self._is_ours(result.symbol))
 
     @functools.cached_property
     def _parsing_files(self) -> list[str]:
@@ -229,19 +224,6 @@ class Check:
             self._unfinished.append(evidence)
         if not needs_callers and (self._is_for_editor or not needs_solver):
             yield evidence
-
-    def _results_by_reading(self) -> Iterator[Result]:
-        """The files that differ and cannot be judged, and damaged files of the ledger."""
-        unjudged = unjudged_files(self._session, self._runs_witnesses_of)
-        yield from (decide(evidence) for evidence in unjudged if self._is_ours(evidence.target.symbol))
-        for error in self._session.ledger.contents.damaged:
-            place = Place(MODULE, Location(error.file, error.line))
-            if self._is_ours(place.symbol):
-                # It may have held a witness that fails, so no gate lets it pass.
-                obstacle = Obstacle(
-                    "damaged-ledger", place.symbol, is_new=True, location=place.location, text=str(error)
-                )
-                yield decide(Evidence(place, obstacle=obstacle))
 
     def _witness_results(self, unusable_files: set[str]) -> Iterator[Result]:
         """What is wrong with the witnesses of targets that no edit affects."""
