@@ -56,7 +56,7 @@ def test_assume(repo, files, verdict):
         {"app.py": f"# probemark: ignore\n{SIGNS_DIFFER}"},
         {"app.py": f"{SIGNS_DIFFER}  # probemark: ignore"},
         {"app.py": "class Box:  # probemark: ignore\n    def f(self): return «1→2»"},
-        {"app.py": SIGNS_DIFFER, "pyproject.toml": TABLE + "ignore = true"},
+        {"made/app.py": SIGNS_DIFFER, "pyproject.toml": TABLE.replace("app", "made/app") + "ignore = true"},
         {"app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['app.py']"},
         {"made/app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['made/*']"},
         {"made/app.py": SIGNS_DIFFER, "pyproject.toml": "[tool.probemark]\nexclude = ['made']"},

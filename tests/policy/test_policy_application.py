@@ -1,6 +1,8 @@
 """`mint --policy --app`: the function, the form over it, and what a second run does."""
 
 import ast
+import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -76,7 +78,8 @@ def test_a_second_run_rewrites_both_files_and_tells_what_ends_differently(repo):
         "rule": 2,
     }
     branch = b"if is_escorted:\r\n        return "
-    assert written(repo)["gate.py"] == gate.replace(branch + b"True", branch + b"False")
+    wanted = gate.replace(branch + b"True", branch + b"False")
+    assert re.sub(rb"v1 \w+", b"", written(repo)["gate.py"]) == re.sub(rb"v1 \w+", b"", wanted)
 
 
 @long
@@ -96,14 +99,16 @@ def test_the_example_runs_with_its_hidden_field_its_limits_and_its_confirmation(
 def test_what_a_person_has_edited_stays(repo):
     repo.write({"policy.toml": ENTRY})
     assert mint().code == 0
-    made = written(repo)
+    made = {**written(repo), "policy.toml": STRICTER.encode()}
     for edited, was, now, code, told in [
         ("form.py", b"Please confirm", b"Sure", 4, "has been edited since"),
         ("form.py", b"# probemark", b"# Ours.\n# probemark", 4, "has been edited since"),
         ("form.py", b"application 1", b"application 2", 4, "a newer probemark"),
         ("gate.py", b"return False", b"return False  # As agreed.", 3, "never overwritten"),
+        ("gate.py", b"return False", b"return bool(0)", 3, "never overwritten"),
+        ("policy.toml", b"may_enter", b"may_leave", 4, "is the application of gate.py:may_enter"),
     ]:
-        repo.write({**made, "policy.toml": STRICTER, edited: made[edited].replace(was, now, 1)})
+        repo.write({**made, edited: made[edited].replace(was, now, 1)})
         before, done = written(repo), mint()
         assert (done.code, written(repo)) == (code, before)
         assert told in done.out
@@ -235,6 +240,43 @@ def test_a_new_term_changes_the_signature_in_one_file_or_two(repo, words, files)
     [change] = mint(*words).json["app"]["changes"]
     assert change["terms"] == {"adult": "true", "escorted": "false", "banned": "true"}
     assert sorted(written(repo)) == files
+
+
+@long
+@pytest.mark.parametrize("stub", ["", "def may_enter(is_adult, is_escorted): ...\n"], ids=["no stub", "a bare stub"])
+def test_a_function_from_a_plain_mint_is_rewritten_and_keeps_its_order_of_parameters(repo, stub):
+    repo.write({"policy.toml": ENTRY, "gate.py": stub})
+    repo.judge("mint", "--policy", "policy.toml")
+    first, second = (line for line in ENTRY.splitlines(keepends=True) if "parameter" in line)
+    repo.write({"policy.toml": STRICTER.replace(first + second, second + first)})
+    assert mint().code == 0
+    may_enter = runpy.run_path("gate.py")["may_enter"]
+    assert (may_enter(True, False), may_enter(False, True)) == (True, False)
+
+
+@long
+def test_steps_count_from_the_least_value_texts_must_be_given_and_confirmations_follow_quickly(repo):
+    policy = """
+        version = 1
+        target = "park.py:is_fined"
+        [terms]
+        minutes = { parameter = "minutes", min = 5, max = 25, step = 10 }
+        zone = { parameter = "zone" }
+        [outcomes]
+        fined = true
+        free = false
+        [[rules]]
+        when = "zone is 'Old Town' and minutes is at least 15"
+        then = "fined"
+        [[rules]]
+        then = "free"
+        [[screen.rules]]
+        confirm = "free"
+    """
+    repo.write({"policy.toml": policy})
+    assert mint().code == 0
+    assert "Fill in: Zone" in screen(repo, *"25")
+    assert "Fined Result: True" in screen(repo, *"25", "tab", *"Old Town ")
 
 
 def test_without_textual_the_way_out_is_named(repo, tmp_path_factory):

@@ -130,6 +130,9 @@ export function describeFeatures(): void {
       await ui.retypeAndSave(3, "# Saved.");
       await appears(ui.find(".squiggly-warning, .squiggly-error"));
       await ui.photograph("policy");
+      // The function is a person's, and departs from the policy.
+      await ui.fromLightBulb("Build an application", ui.toast("Nothing was written"));
+      await ui.photograph("policy-application");
     });
 
     step("repairs a violated function from the sidebar", async (ui) => {

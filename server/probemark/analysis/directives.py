@@ -18,7 +18,7 @@ COMMENT = re.compile(r"#\s*probemark:\s*(\w*)\s*(.*)$")
 
 def directives_for(graph: Graph, symbol: Symbol, settings: Settings) -> Directives:
     """A target's directives, merged from the settings, its comments and its leading `assume(…)` calls."""
-    file = os.path.relpath(graph.version.path_of(symbol.file), settings.folder)
+    file = os.path.relpath(graph.version.path_of(symbol.file), settings.folder).replace(os.sep, "/")
     in_settings = settings.targets.get(f"{file}:{symbol.name}", Directives())
     by_keyword = {"example": list(in_settings.examples), "assume": list(in_settings.assume), "ignore": []}
     for line, word, rest in _directive_comments(graph, symbol):

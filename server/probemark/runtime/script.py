@@ -81,8 +81,8 @@ def project_of(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]
     application = launch.application and dataclasses.replace(launch.application, folder="")
     return {
         "modules": list(dict.fromkeys((item.module, item.file) for item in reversed(jobs))),
-        "search_path": [os.path.relpath(entry, root) for entry in job.search_path],
-        "renamed_packages": {item.name: os.path.relpath(item.folder, root) for item in job.renamed_packages},
+        "search_path": [_from_root(entry, root) for entry in job.search_path],
+        "renamed_packages": {item.name: _from_root(item.folder, root) for item in job.renamed_packages},
         "environment": {**FIXED, **dict(launch.environment)},
         "setup": launch.setup,
         "application": application and dataclasses.asdict(application),
@@ -91,6 +91,11 @@ def project_of(jobs: list[ImportJob], call: Call, watched: list[tuple[str, str]]
         "call": {"watch": call.watch, "seed": call.seed, "extra_steps": call.extra_steps},
         **({"notebook": {"only_for": job.only_for}} if job.only_for else {}),
     }
+
+
+def _from_root(path: Path, root: Path) -> str:
+    """With forward slashes, so that a script from Windows runs elsewhere too."""
+    return os.path.relpath(path, root).replace(os.sep, "/")
 
 
 def _program(given: str, function: str, has_world: bool) -> str:

@@ -19,7 +19,7 @@ def add_commands(commands: Commands) -> None:
     candidates = "its *.py files in place of a model; repeat for each round"
     mint.add_argument("--candidates", metavar="DIR", action="append", help=candidates)
     mint.add_count("--k", "candidates in a round (default: 6)", least=2, most=16, default=6)
-    mint.add_count("--confirm", "confirmations at the end (default: up to 3, where useful)", least=0, most=20)
+    mint.add_count("--confirm", "confirmations at the end (default: while they ask something new)", least=0, most=20)
     mint.add_count("--max-questions", "default: 12", most=100, default=12)
     mint.add_argument("--tests-dir", metavar="DIR", help="for the pytest file (default: tests/, or beside --out)")
     add_model_flags(mint)

@@ -21,4 +21,4 @@ def add_commands(commands: Commands) -> None:
         add("--bound", metavar="N", type=whole_number(1, 1024), help=bound)
         add("--no-minimize", action="store_true", help="report the solver's first counterexample")
         add("--cross-check", action="store_true", help="have cvc5 confirm the proof (needs the cvc5 extra)")
-        add("--timeout", metavar="SECONDS", type=seconds, help="per target (default: 25)")
+        add("--timeout", metavar="SECONDS", type=seconds, help="the solver's time for a target (default: 25)")

@@ -105,7 +105,8 @@ def _require_fit(policy: Policy, target: Signature, parameters: dict[str, Parame
         if term.parameter not in parameters and not takes_any:
             raise UserError(
                 f"The term {term.name} stands for {term.parameter}, which {policy.target} does not take. "
-                f"{suggestion(term.parameter, list(parameters))} Or say how to call it, with `call`."
+                f"{suggestion(term.parameter, list(parameters))} "
+                "Or add that parameter, or say how to call it, with `call`."
             )
     named = {term.parameter for term in policy.terms.values()}
     for item in parameters.values():

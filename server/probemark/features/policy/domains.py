@@ -22,6 +22,11 @@ class Domain:
     marks: tuple[Value, ...]  # What the rules compare it with.
     step: Decimal
 
+    @property
+    def origin(self) -> Decimal:
+        """Where a step that the policy states counts from."""
+        return (self.term.least if self.term.step else None) or Decimal(0)
+
     def values(self, more: Iterable[Value] = ()) -> list[Value]:
         """A value from each stretch in which no rule changes its mind. `more` adds boundaries, such as the code's."""
         if self.term.values or self.kind is bool:
@@ -32,8 +37,10 @@ class Domain:
             return [*dict.fromkeys(texts), other]
         least, most = self.term.least, self.term.most
         marks = (item for item in (*self.marks, *more, least, most) if isinstance(item, Decimal))
-        grid = {math.floor(mark / self.step) for mark in marks if mark.is_finite() and abs(mark) < LARGEST} or {1}
-        near = {(index + offset) * self.step for index in grid for offset in (-1, 0, 1)}
+        grid = {
+            math.floor((mark - self.origin) / self.step) for mark in marks if mark.is_finite() and abs(mark) < LARGEST
+        } or {1}
+        near = {self.origin + (index + offset) * self.step for index in grid for offset in (-1, 0, 1)}
         inside = (item for item in near if (least is None or item >= least) and (most is None or item <= most))
         found: list[Value] = [*sorted(inside)]
         return found or [least or Decimal(0)]

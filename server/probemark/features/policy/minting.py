@@ -9,11 +9,12 @@ from probemark.analysis.graph import Symbol
 from probemark.errors import UserError
 from probemark.features.mint.placing import placed, with_stub
 from probemark.features.mint.stubs import Stub, find_stubs, header_of, stub_from
-from probemark.features.mint.text import Text, apply_edits, edits_between
+from probemark.features.mint.text import Text
 from probemark.features.policy.binding import Binding
+from probemark.features.policy.marking import marked
 from probemark.features.policy.policy import Policy
 from probemark.features.policy.sweep import Sweep, sweep
-from probemark.features.policy.writing import body_of, signature_of, source_of
+from probemark.features.policy.writing import signature_of, source_of
 from probemark.source.source_file import SUFFIX, is_source
 from probemark.source.text_files import encoded, read_source, write_file
 
@@ -50,40 +51,22 @@ def drafted(session: api.Session, policy: Policy, out: Path, text: str, stub: St
         raise UserError(
             "Only a function whose parameters are the terms can be written. Put a stub there, without `call`."
         )
-    stub = stub or stub_from(signature_of(policy), f"Follows the policy in {policy.path.name}.")
+    node = Text(text).find(policy.target)
+    order = [item.arg for item in node.args.args] if isinstance(node, ast.FunctionDef) else []
+    signature = signature_of(policy, order)
+    stub = stub or stub_from(signature, f"Follows the policy in {policy.path.name}.")
     if stub.name != policy.target:
         raise UserError(f"The signature is of {stub.name}, but the policy's target is {policy.target}. Rename one.")
     binding = _binding(session, policy, out, with_stub(text, stub))
-    return swept(session, policy, out, placed(text, stub, source_of(binding, stub.signature)))
+    written = placed(text, stub, source_of(binding, stub.signature))
+    is_generated = header_of(Text(written).find(stub.name)) == signature
+    return swept(session, policy, out, marked(written, stub.name, is_generated))
 
 
 def swept(session: api.Session, policy: Policy, out: Path, text: str) -> PolicyCode:
     """Sweeps the function that `text` has."""
     symbol, holding = Symbol(session.new.name_of(out), policy.target), with_texts(session, {out: text})
     return PolicyCode(symbol, text, holding, sweep(holding, symbol, policy))
-
-
-def without_generated_code(session: api.Session, earlier: Policy, policy: Policy, out: Path, text: str) -> str:
-    """`text`, with a stub in place of the function, if its body is still the one that `earlier` gave it."""
-    parsed = Text(text)
-    node = parsed.find(policy.target)
-    if earlier.target != policy.target or earlier.call or policy.call or not isinstance(node, ast.FunctionDef):
-        return text
-    if ast.get_docstring(node) is None:
-        return text
-    first, indent = node.body[0].end_lineno, parsed.indent_of(node.body[0])
-    try:
-        generated = body_of(_binding(session, earlier, out, text), parsed.step)
-    except UserError:  # Its parameters are no longer those of that policy.
-        return text
-    if [line.removeprefix(indent) for line in parsed.lines[first : node.end_lineno]] != generated:
-        return text
-    lines = list(parsed.lines)
-    lines[first : node.end_lineno] = [f"{indent}..."]
-    has_own_signature = header_of(node) != signature_of(earlier) or not lines[node.lineno - 1].endswith(":")
-    if not has_own_signature:
-        lines[node.lineno - 1] = f"{signature_of(policy)}:"
-    return apply_edits(text, edits_between(text, lines))
 
 
 def read_module(path: Path) -> str:

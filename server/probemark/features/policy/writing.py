@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -18,12 +18,18 @@ TYPE_NAMES = {Decimal: "float", str: "str", bool: "bool"}
 PLAIN_TEXT = re.compile(r"""'([^'"\\]*)'""")
 
 
-def signature_of(policy: Policy) -> str:
+def signature_of(policy: Policy, earlier: Sequence[str] = ()) -> str:
+    """The parameters that are among the `earlier` ones keep their order, so that calls by position do too."""
     binding = Binding(policy, None)
     parameters = []
-    for domain in binding.domains.values():
+    places = {name: place for place, name in enumerate(earlier)}
+    for domain in sorted(binding.domains.values(), key=lambda item: places.get(item.term.parameter, len(places))):
         term = domain.term
-        hint = "int" if domain.kind is Decimal and term.step and not term.step % 1 else TYPE_NAMES[domain.kind]
+        hint = (
+            "int"
+            if domain.kind is Decimal and term.step and not (term.step % 1 or domain.origin % 1)
+            else TYPE_NAMES[domain.kind]
+        )
         hint = _common_type(list(term.values.values())) if term.values else hint
         parameters.append(f"{term.parameter}: {hint}" if hint else term.parameter)
     returns = _common_type([rule.outcome.python for rule in policy.rules if rule.outcome.python])

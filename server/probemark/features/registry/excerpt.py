@@ -1,7 +1,7 @@
 """The part of a project that a target needs, so that a push sends no more, and others can run it."""
 
 import ast
-import posixpath
+import os
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -57,4 +57,4 @@ def _text(graph: Graph, file: str, kept: set[Any], known: set[Symbol]) -> str:
 
 
 def _path(graph: Graph, file: str) -> str:
-    return posixpath.relpath(graph.version.path_of(file), graph.version.placement(file).import_root)
+    return os.path.relpath(graph.version.path_of(file), graph.version.placement(file).import_root).replace(os.sep, "/")

@@ -28,8 +28,8 @@ def application_message(built: BuiltApplication, file: str) -> str:
     if driving is None:
         if built.is_own_function and built.sweep.divergences:
             return (
-                f"Nothing was written: {policy.target} departs from the policy, and code that a person wrote is never "
-                "overwritten. Mend it with `probemark conform --write`, or replace its body with `...`."
+                f"Nothing was written: {policy.target} departs from the policy, and code that a person wrote or edited "
+                "is never overwritten. Mend it with `probemark conform --write`, or replace its body with `...`."
             )
         return "Nothing was written."
     if found := driving.difference:
@@ -37,6 +37,8 @@ def application_message(built: BuiltApplication, file: str) -> str:
         return f"Nothing was written: when {case_text(found.case)}, {part} {found.shown!r}, not {found.wanted!r}."
     share = f" of {driving.cases:,}" if driving.driven < driving.cases else ""
     message = f"Wrote {file}. Its screen followed the policy in {plural(driving.driven, 'case')}{share}."
+    if built.new_signature:
+        message += f" The function is now `{built.new_signature}`: look at its callers."
     if built.changes is None:
         return message
     count = plural(len(built.changes), "case") if built.changes else "No case"

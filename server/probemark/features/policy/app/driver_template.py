@@ -71,8 +71,7 @@ def _keys(widget: Any, value: Any, choices: list[str]) -> list[str]:
     if isinstance(widget, Select):
         moves = choices.index(value) - (choices.index(widget.value) if widget.value in choices else -1)
         return ["enter", *["down" if moves > 0 else "up"] * abs(moves), "enter"]
-    widget.select_all()
-    return list(value) or ["backspace"]
+    return ["end", "ctrl+u", *value] if widget.value else list(value)
 
 
 def _result(screen: Screen, names: dict[str, Any]) -> dict[str, str]:

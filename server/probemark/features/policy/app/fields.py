@@ -25,12 +25,13 @@ class TermField:
         if self.domain.kind is not Decimal:
             return ""
         term = self.domain.term
-        parts = ["a whole number" if self.step == 1 else "a number"]
+        is_whole = self.step == 1 and not self.domain.origin % 1
+        parts = ["a whole number" if is_whole else "a number"]
         if term.least is not None:
             parts.append(f"at least {value_notation(term.least)}")
         if term.most is not None:
             parts.append(f"at most {value_notation(term.most)}")
-        if self.step and self.step != 1:
+        if self.step and not is_whole:
             parts.append(f"in steps of {value_notation(self.step)}")
         return ", ".join(parts)
 
@@ -39,11 +40,18 @@ class TermField:
         if type(value) is not self.domain.kind:
             return False
         if isinstance(value, str):
-            return value in term.values if term.values else value.isprintable()
+            return value in term.values if term.values else self._can_be_typed(value)
         if not isinstance(value, Decimal):
             return True
         is_inside = (term.least is None or value >= term.least) and (term.most is None or value <= term.most)
-        return is_inside and not (self.step and value % self.step)
+        return is_inside and not (self.step and (value - self.domain.origin) % self.step)
+
+    @property
+    def may_be_blank(self) -> bool:
+        return "" in self.domain.marks
+
+    def _can_be_typed(self, text: str) -> bool:
+        return text.isprintable() and text == text.strip() and (bool(text) or self.may_be_blank)
 
     def refused_values(self) -> list[Decimal]:
         """The nearest numbers beyond each of its limits."""

@@ -37,6 +37,8 @@ class FormField:
     least: Decimal | None = None
     most: Decimal | None = None
     step: Decimal | None = None
+    origin: Decimal = Decimal(0)  # The steps count from here.
+    may_be_blank: bool = False
     is_shown: Callable[[Case], bool] = lambda case: True
 
     def widget(self) -> Widget:
@@ -50,14 +52,16 @@ class FormField:
         """The value that an entry stands for, or None if it is missing or outside the limits."""
         if self.choices:
             return entered if entered in self.choices else None
-        if not isinstance(self.default, Decimal):
+        if isinstance(self.default, bool):
             return entered
+        if isinstance(self.default, str):
+            return entered.strip() if entered.strip() or self.may_be_blank else None
         if not NUMBER.fullmatch(entered.strip()):
             return None
         number = Decimal(entered)
         if (self.least is not None and number < self.least) or (self.most is not None and number > self.most):
             return None
-        return None if self.step and number % self.step else number
+        return None if self.step and (number - self.origin) % self.step else number
 
 
 @dataclass
@@ -104,6 +108,7 @@ class PolicyForm(App[None]):
         yield Footer()
 
     def on_mount(self) -> None:
+        self.query_one(Button).active_effect_duration = 0  # Or a press that soon follows another is ignored.
         self.show_answer()
 
     def on_input_changed(self) -> None:

@@ -81,9 +81,11 @@ class _Writer:
         if term.values:
             written["choices"] = repr({word: label(word) for word in term.values})
         if item.limits:
-            limits = {"least": term.least, "most": term.most, "step": item.step}
+            limits = {"least": term.least, "most": term.most, "step": item.step, "origin": item.domain.origin or None}
             written["limits"] = repr(item.limits)
             written |= {key: _literal(number) for key, number in limits.items() if number is not None}
+        if item.may_be_blank and not term.values:
+            written["may_be_blank"] = "True"
         showing, hiding = self._any_of("show", name), self._any_of("hide", name)
         if parts := tuple(filter(None, (showing, hiding and negation(hiding)))):
             written["is_shown"] = _test(Junction("and", parts))
