@@ -1,6 +1,7 @@
 """Scratch projects, kept apart from the settings of whoever runs the tests."""
 
 import itertools
+import math
 import os
 import socket
 import sys
@@ -65,6 +66,7 @@ def repo(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("PROBEMARK_DEBUG", "1")
+    monkeypatch.setattr("probemark.cli.terminal.progress.FIRST_LINE_SECONDS", math.inf)  # Even on a slow machine.
     root = tmp_path.resolve() / "project"
     root.mkdir()
     monkeypatch.chdir(root)

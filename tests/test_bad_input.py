@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import run
+from harness import run, write_program
 
 APP = {"app.py": "def fee(kg: int): return «1→2»"}
 
@@ -35,7 +35,7 @@ def refused(*words):
         ("check . /", "outside the project"),
         ("check --python /absent/python", "There is no Python interpreter at /absent/python"),
         ("check --python notes.txt", "There is no Python interpreter"),
-        ("check --python true", "is not a working Python interpreter"),
+        ("check --python nothing", "is not a working Python interpreter"),
         ("check --budget 0", "seconds above 0"),
         ("check --budget nan", "seconds above 0"),
         ("check --budget 1,5", "seconds above 0"),
@@ -46,7 +46,8 @@ def refused(*words):
         ("doctor absent.py", "There is no file absent.py"),
     ],
 )
-def test_usage(repo, words, cause):
+def test_usage(repo, programs, words, cause):
+    write_program(programs / "nothing", "")
     repo.edit(APP | {"notes.txt": "text"})
     assert cause in refused(*words.split())
 

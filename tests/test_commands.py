@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from harness import UNTIL_FOUND, contents, run
-from probemark.source.trust import is_trusted
+from probemark.source.trust import is_trusted, trust_folder
 
 SIGN = """
     def f(n: int):
@@ -73,8 +73,8 @@ def test_trust_is_kept_outside_the_project_and_can_be_revoked(repo, tmp_path):
     assert not is_trusted(repo.root)
     assert run("trust", "lib", "--json").json == {"root": str(repo.root), "trusted": True}
     assert repo.judge("doctor").json["trusted"]
-    assert not is_trusted(tmp_path)
-    assert list((tmp_path / "data").rglob("*.json")) and contents(repo.root) == before
+    assert not is_trusted(tmp_path) and trust_folder().is_relative_to(tmp_path.parent)
+    assert list(trust_folder().glob("*.json")) and contents(repo.root) == before
     assert run("trust", "--revoke").code == 0
     assert not is_trusted(repo.root)
 

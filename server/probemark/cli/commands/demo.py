@@ -19,6 +19,7 @@ from probemark.cli.terminal.progress import ProgressBar
 from probemark.cli.terminal.show import say
 from probemark.errors import UserError
 from probemark.report.results import result_json
+from probemark.source.git import git_program
 
 
 class DemoEdit(NamedTuple):
@@ -110,7 +111,7 @@ def _committed_copy(project: Path) -> Path:
     author = ["-c", "user.name=probemark", "-c", "user.email=demo@example.com"]
     try:
         for words in (["init"], ["add", "--all"], [*author, "commit", "--message", "The example project"]):
-            subprocess.run(["git", *words], cwd=project, env=own_settings, capture_output=True, check=True)
+            subprocess.run([git_program(), *words], cwd=project, env=own_settings, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         raise UserError("The demo needs git, and could not run it. Install git and put it on PATH.") from None
     return project

@@ -31,7 +31,7 @@ class PolicyApplications(Feature):
             return []
         project, policy = self.window.project_holding(path), read_policy(path.resolve(), content)
         try:
-            snapshot = await project.current_snapshot()
+            snapshot = project.state.snapshot or await project.current_snapshot()
         except UserError:  # The project's diagnostics say why nothing can be done.
             return []
         if not snapshot.is_trusted:
@@ -56,7 +56,7 @@ class PolicyApplications(Feature):
         built = await self.runner.run(args.project, functools.partial(_built, policy, path), is_long=True)
         self._require_saved(list(built.texts))
         built.write()
-        args.project.refresh()
+        await args.project.current_snapshot()
         return {"app": application_json(built, file), "message" if built.texts else "error": whole_message(built, file)}
 
     def _require_saved(self, paths: list[Path]) -> None:
