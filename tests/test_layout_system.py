@@ -45,7 +45,7 @@ def system_uses(source):
 
 def test_only_the_system_folder_depends_on_the_operating_system():
     files = [path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "system")]
-    found = {str(path.relative_to(PACKAGE)): system_uses(path.read_bytes()) for path in files}
+    found = {path.relative_to(PACKAGE).as_posix(): system_uses(path.read_bytes()) for path in files}
     assert "worker/run.py" in found
     assert {file: uses for file, uses in found.items() if uses} == {}
 

@@ -100,7 +100,9 @@ def test_calls_end_a_search_that_time_would_not(repo):
 
 
 def test_the_order_and_the_number_of_attempts_are_behavior(repo, tmp_path):
-    head = f"import os\ndef drop(name):\n    try: os.remove('{tmp_path}/' + name)\n    except OSError: pass\n"
+    head = (
+        f"import os\ndef drop(name):\n    try: os.remove('{tmp_path.as_posix()}/' + name)\n    except OSError: pass\n"
+    )
     for edit in ("«drop('a'); drop('b')→drop('b'); drop('a')»", "drop('a')«→; drop('a')»"):
         (difference,) = repo.diff(f"{head}def f():\n    {edit}", "changed")["differences"]
         assert (difference["aspect"], difference["old"] != difference["new"]) == ("effects", True)
