@@ -215,7 +215,8 @@ export class Workbench {
       for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
         await this.page.keyboard.press(key);
       }
-      await this.find(".lightBulbWidget").click({ timeout: ATTEMPT_MS });
+      // On a line without indentation, it is in the gutter.
+      await this.find(".lightBulbWidget, .codicon-gutter-lightbulb").first().click({ timeout: ATTEMPT_MS });
       const row = this.find(".action-widget .monaco-list-row.action", title).first();
       await row.hover({ force: true, timeout: ATTEMPT_MS }); // An overlay swallows clicks until the mouse moves.
       return row;
