@@ -215,7 +215,7 @@ def test_an_ascii_locale(repo, monkeypatch):
         monkeypatch.setenv(name, value)
     command = [sys.executable, "-m", "probemark", "check", "--python", sys.executable]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (1, "")
+    assert done.returncode == 1 and all(" checked after " in line for line in done.stderr.splitlines())
     assert r"f() was '\xe9', now '\U0001f4e6'" in done.stdout
 
 

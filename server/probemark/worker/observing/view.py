@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import io
 import itertools
+import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MappingView
@@ -25,6 +26,7 @@ MOST_NODES = 2500
 LONGEST_TEXT = 400
 DEEPEST = 12
 SAMPLE_ARGUMENTS = ("2", "0", "'a'", "[1, 2]", "lambda *args, **kwargs: args")
+BELOW_A_FOLDER = re.compile(r"""<(project|scratch)>\\[^\n'"<]*""")
 ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,}|\b0x[0-9a-f]{12}\b")
 
 Attempt = Callable[[Callable[[], Any], str], Any]
@@ -62,6 +64,8 @@ class Scrubber:
         for old, new in self._replacements:
             if old in text:
                 text = text.replace(old, new)
+                if os.sep != "/":  # Addresses and witnesses must be the same on every system.
+                    text = BELOW_A_FOLDER.sub(lambda found: found[0].replace(os.sep, "/"), text)
         return ADDRESS.sub("0x…", text) if "0x" in text else text
 
 
