@@ -208,6 +208,7 @@ def test_texts_that_look_alike_are_spelt_out(repo):
     assert repo.diff("def f(): return '«\xe9→e\u0301»'", "changed")["message"] == r"f() was '\xe9', now 'e\u0301'"
 
 
+@pytest.mark.posix
 def test_an_ascii_locale(repo, monkeypatch):
     text = "import os\ndef f(): return «'é'→os.environ['SIGN']»"
     repo.edit({"app.py": text, "pyproject.toml": "[tool.probemark]\nenv = { SIGN = '📦' }"})
