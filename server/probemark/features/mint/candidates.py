@@ -28,12 +28,21 @@ class Candidate:
         self.target = api.load_target(own_session, site.symbol, is_deep=True)
         self.budget = session.budget(site.symbol.file)
         self._fits: dict[LedgerEntry, bool] = {}
+        self._runners = self.target.runners()
+
+    def close(self) -> None:
+        self._runners.close()
 
     def run(self, inputs: list[Input]) -> list[Observation]:
-        """Runs the inputs in one fork. Those at the end are left out if others hang."""
+        """Runs the inputs in one fork. Those at the end are left out if others hang.
+
+        The fork is kept unless they changed a global: a mint runs hundreds of batches, and without `fork` each new one
+        takes an import.
+        """
         seconds = tuning.MINT_RUN_SECONDS if self.budget.seconds else math.inf
-        with self.target.runners() as runners:
-            rows = runners.run([given.as_call() for given in inputs], replace(api.SEARCH_LIMITS, total=seconds))
+        rows = self._runners.run([given.as_call() for given in inputs], replace(api.SEARCH_LIMITS, total=seconds))
+        if any(seen.behavior.globals for (seen,) in rows):
+            self._runners.close()
         return [self._public(seen, {given.receiver}) for (seen,), given in zip(rows, inputs, strict=False)]
 
     def run_alone(self, given: Input) -> Observation:

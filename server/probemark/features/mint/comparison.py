@@ -29,6 +29,10 @@ class CandidateComparison:
         self._too_large = math.inf
         self._has_newcomers = False
 
+    def close(self) -> None:
+        for candidate in self._searches:
+            candidate.close()
+
     def admit(self, candidate: Candidate) -> Dropped | None:
         """Adds a candidate, unless none of its first inputs finishes: it would only hold up the others."""
         first = _FirstBatch(self)

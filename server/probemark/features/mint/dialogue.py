@@ -47,6 +47,7 @@ class Dialogue:
         self.problems: list[Problem] = []
 
     def close(self) -> None:
+        self._comparison.close()
         self._site.pool.close()
 
     def next(self) -> MintQuestion | MintEnd:
