@@ -186,4 +186,4 @@ def test_bad_commands_and_interpreters_are_refused(repo):
 def test_nothing_is_written_through_a_link(repo, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     (repo.root / ".probemark").symlink_to(elsewhere)
-    assert "link" in run("capture", "--", "true").err and not list(elsewhere.iterdir())
+    assert "link" in run("capture", "--", sys.executable, "-c", "").err and not list(elsewhere.iterdir())

@@ -166,8 +166,10 @@ async def test_a_change_that_git_does_not_report_leaves_no_false_alarm(serve):
     await editor.work_of("sums.py", code)
     (editor.root / "tracked.py").write_text("M = 0")
     os.utime(editor.root / "tracked.py", (1e9, 1e9))
-    assert await editor.save("sums.py", code.replace("2", "4")) == {"scaled": "same"}
-    assert editor.marks("sums.py") == []
+    # Python on Windows does not tell when a file's status changed, so only a fresh process notices.
+    verdict = "unverified" if sys.platform == "win32" else "same"
+    assert await editor.save("sums.py", code.replace("2", "4")) == {"scaled": verdict}
+    assert [code for code, _ in editor.marks("sums.py")] == ([] if verdict == "same" else [verdict])
 
 
 async def test_an_edit_to_a_linked_library_reaches_warm_workers(serve, tmp_path):

@@ -45,16 +45,21 @@ def test_the_version_and_a_failure(repo):
 
 @pytest.mark.parametrize(
     ("name", "text", "codes"),
-    cases := [
+    [
         ("changed", "def f(n: int) -> int:\n    return n * «2→3»\n\ndef user(n: int):\n    return f(n)", (1, 1, 0)),
         ("same", FLIP, (0, 0, 0)),
         ("added and removed", "def «f() -> int:\n    return 1→g(n):\n    return [n]»", (0, 0, 0)),
         ("signature", "def f(«n→n, m»):\n    return n", (2, 2, 2)),
-        ("blocked", "import os\n\ndef f():\n    os.fork() or os._exit(0)\n    return «1→2»", (3, 0, 0)),
+        pytest.param(
+            "blocked",
+            "import os\n\ndef f():\n    os.fork() or os._exit(0)\n    return «1→2»",
+            (3, 0, 0),
+            marks=pytest.mark.posix,
+        ),
         ("syntax-error", "def f():\n    return «1→(»", (3, 3, 3)),
         ("import-failed", "«→import absent_module»\ndef f():\n    return «1→2»", (3, 3, 3)),
     ],
-    ids=[case[0] for case in cases],
+    ids=["changed", "same", "added and removed", "signature", "blocked", "syntax-error", "import-failed"],
 )
 def test_check_gives_each_verdict_with_its_exit_codes(repo, name, text, codes):
     repo.edit({"mod.py": text})

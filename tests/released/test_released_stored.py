@@ -31,6 +31,7 @@ def shown(result):
     return " ".join(f"{item['setup']} {item['call']}" for item in result["differences"])
 
 
+@pytest.mark.posix  # One witness calls `ctypes.CDLL(None)`.
 def test_every_record_is_listed_whole_and_every_witness_holds(shop):
     before = contents(shop.root / ".probemark/witnesses")
     listed = answer(shop, "witness list", 0, "witness", "list")

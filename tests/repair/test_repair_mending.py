@@ -30,11 +30,12 @@ def test_crashes_are_mended_one_by_one_and_the_file_keeps_its_form(repo):
     before = text.replace("\n", "\r\n").encode("latin-1").rstrip()
     repo.write({"mod.py": before})
     (repo.root / "mod.py").chmod(0o755)
+    mode = (repo.root / "mod.py").stat().st_mode
     done = repaired(repo, "mean", "--write")
     after = before.replace(b"unit.strip", b"(unit or '').strip")
     after = after.replace(b"\t# Moy", b"\tif not values:\r\n\t\treturn ''\r\n\t# Moy")
     assert (repo.root / "mod.py").read_bytes() == after
-    assert (repo.root / "mod.py").stat().st_mode & 0o777 == 0o755
+    assert (repo.root / "mod.py").stat().st_mode == mode
     assert (done.code, done.json["remaining"]) == (0, [])
     assert sorted(edit["line"] for edit in done.json["edits"]) == [5, 9]
     assert "none reached line 4" in done.json["message"]

@@ -116,7 +116,7 @@ def test_a_change_that_git_does_not_see_is_noticed(repo, ran, monkeypatch, file,
     assert ran.results["total"]["reason"] == "unobserved"  # Twice nothing is three times nothing.
     before = content and (repo.root / file).stat()
     repo.write({file: (content or "{}").format(1)})
-    if before:  # The same size and time, as after `cp -p`.
+    if before and sys.platform != "win32":  # The same size and time, as after `cp -p`. On Windows that is a limit.
         os.utime(repo.root / file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert ran()
     assert ran.verdict("total") == "changed"
@@ -183,7 +183,8 @@ def test_the_cache_can_be_switched_off_damaged_or_unwritable(repo, ran, monkeypa
         assert ran.verdict("fee") == "changed"
     assert not ran()
     assert ran("--no-cache")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(entry))
+    for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(entry))
     assert ran()
     assert ran.verdict("fee") == "changed"
 
@@ -225,6 +226,7 @@ def test_callers_that_the_budget_leaves_are_counted_and_never_pass(repo, ran):
     assert {result["verdict"] for result in ran.results.values()} == {"same"}
 
 
+@pytest.mark.posix  # Windows also looks in the current folder, where an input can put the tool.
 def test_path_counts_only_for_code_that_looks_at_it(repo, ran, monkeypatch, tmp_path):
     (tools := tmp_path / "tools").mkdir()
     (tools / "rare-tool").touch(0o755)

@@ -129,7 +129,7 @@ def test_text_from_the_code_stays_text_in_every_format(repo, tmp_path):
         f"::error file=a%2C é.py,line=2,title=f%3A changed::{story.replace('%', '%25')}\n",
     )
     markdown = report("markdown").out
-    assert markdown == (tmp_path / "summary.md").read_text()
+    assert markdown == (tmp_path / "summary.md").read_text(encoding="utf-8")
     inline = [child for token in MarkdownIt().parse(markdown) for child in token.children or ()]
     assert story in [token.content for token in inline if token.type == "code_inline"]
     assert not {"html_inline", "link_open"} & {token.type for token in inline}
