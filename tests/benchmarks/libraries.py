@@ -22,7 +22,7 @@ from pathlib import Path
 
 from rewrites import FUNCTIONS, mutant, refactor, spliced
 
-# Requirement, and the package that it installs. The search is never tuned on these: replace one that it has learnt from.
+# Requirement, and the package that it installs. Replace one once the search has been tuned on it.
 LIBRARIES = {
     "pathspec==0.12.1": "pathspec",
     "sortedcontainers==2.4.0": "sortedcontainers",
