@@ -197,3 +197,8 @@ def test_a_removed_branch_for_another_platform_says_that_no_input_can_run_it(rep
     old = "if sys.platform != 'sunos5':\n    TEXT = str\nelse:\n    TEXT = repr"
     result = repo.diff(f"import sys\n«{old}→TEXT = str»\ndef f(n: int):\n    return TEXT(n)", "unverified", budget=0.1)
     assert "the import skips line 5 of the baseline here" in result["message"]
+
+
+def test_a_function_that_always_crashes_is_not_blamed_on_its_arguments(repo):
+    result = repo.diff("import os\ndef f():\n    os.absent()\n    return «1→2»", "unverified", budget=0.3)
+    assert "every input raised AttributeError at line 3" in result["message"]
