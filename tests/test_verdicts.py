@@ -116,7 +116,9 @@ REASONS = {
 }
 
 
-@pytest.mark.parametrize("reason", REASONS)
+@pytest.mark.parametrize(
+    "reason", [pytest.param(name, marks=pytest.mark.posix) if "os.fork" in REASONS[name] else name for name in REASONS]
+)
 def test_reason(repo, reason):
     assert repo.diff(REASONS[reason], "unverified")["reason"] == reason
 
