@@ -16,7 +16,6 @@ from probemark.protocol.world import WORLD_SECONDS, uses_world
 from probemark.runtime.loaded_module import LoadedModule
 from probemark.runtime.messages import answers
 from probemark.runtime.process import Process, WorkerLost, wait_for
-from probemark.runtime.starts import waiting_for_start
 
 # The worker interrupts an input itself; silence for this much longer means that it cannot.
 SILENCE_FACTOR = 4
@@ -39,6 +38,7 @@ class Runners:
         self._cancel = cancel
         self._processes: list[Process] = []
         self._stop_at = 0.0
+        self.seconds_starting = 0.0  # Spent waiting for forks to be ready. Without `fork`, each takes an import.
         self.history: list[Call] = []  # The inputs that the present forks have run.
 
     def __enter__(self) -> Runners:
@@ -55,9 +55,10 @@ class Runners:
         return self
 
     def wait_until_ready(self) -> None:
-        with waiting_for_start():
-            for process in self.start()._processes:
-                process.wait_until_ready(self._cancel)
+        started = time.monotonic()
+        for process in self.start()._processes:
+            process.wait_until_ready(self._cancel)
+        self.seconds_starting += time.monotonic() - started
 
     def run(self, calls: list[Call], limits: Limits, meanwhile: Task | None = None) -> list[Row]:
         """A row for each call, with an observation from each module. Fewer rows if calls keep hanging or time is up.
@@ -98,10 +99,10 @@ class Runners:
         try:
             forks = list(zip(self._modules, self._setups, self.start()._processes, strict=True))
             started = time.monotonic()
-            with waiting_for_start():
-                for module, setup, process in forks:
-                    process.wait_until_ready(self._cancel)
-                    process.send(RunRequest(module.overlay, setup, calls, limits.steps, limits.seconds))
+            for module, setup, process in forks:
+                process.wait_until_ready(self._cancel)
+                process.send(RunRequest(module.overlay, setup, calls, limits.steps, limits.seconds))
+            self.seconds_starting += time.monotonic() - started
             if meanwhile is not None:
                 meanwhile()
             # Or a slow start would cut the batch short, which takes another start, and so on.

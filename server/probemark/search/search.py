@@ -117,8 +117,10 @@ class Search:
         limits = SEARCH_LIMITS if budget.seconds else dataclasses.replace(SEARCH_LIMITS, total=math.inf)
         meter, self._sweeps = None, not budget.calls  # How far a sweep gets depends on the machine.
         while True:
-            effort = self.effort
+            effort, runners, starting = self.effort, self.runners, self.runners.seconds_starting
             goal.consider(self, self._run_batch(goal, limits))
+            if meter:
+                meter.give_back(runners.seconds_starting - starting)
             meter = meter or Meter(budget)  # The first inputs wait for the project to be read: that is no search time.
             meter.calls += self.effort - effort
             if goal.is_met(self) or self.idle > goal.patience(budget) or meter.is_spent:

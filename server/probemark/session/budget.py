@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probemark import system, tuning
-from probemark.runtime.starts import seconds_waited_for_starts
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,17 @@ class Meter:
 
     def __init__(self, budget: Budget) -> None:
         self._budget, self._started, self._waited = budget, time.monotonic(), system.seconds_waited_for_core()
-        self._waited_for_starts = seconds_waited_for_starts()
+        self._given_back = 0.0
         self.calls = 0
         self.was_starved = False  # It ran out before it had had its seconds, since the machine was too busy.
 
+    def give_back(self, seconds: float) -> None:
+        """For time in which nothing could be tried. Time spent waiting for a core is given back without asking."""
+        self._given_back += seconds
+
     @property
     def is_spent(self) -> bool:
-        """Whether the calls or the seconds have run out. Waits for a core or a worker prolong them, up to a limit."""
+        """Whether the calls or the seconds have run out. What is given back prolongs the seconds up to a limit."""
         seconds, calls = self._budget.seconds, self._budget.calls
         if calls is not None and self.calls >= calls:
             return True
@@ -50,7 +53,7 @@ class Meter:
         if seconds is None or elapsed <= seconds:
             return False
         waited = tuning.WAITS_PER_OWN_WAIT * (system.seconds_waited_for_core() - self._waited)
-        has_had_its_seconds = elapsed - max(waited, seconds_waited_for_starts() - self._waited_for_starts) > seconds
+        has_had_its_seconds = elapsed - max(waited, self._given_back) > seconds
         self.was_starved = not has_had_its_seconds and elapsed >= seconds * tuning.LONGEST_OVERRUN
         return has_had_its_seconds or self.was_starved
 
