@@ -110,7 +110,8 @@ async def test_code_that_reads_standard_input_cannot_read_the_editors_pipe(start
     editor.open("fees.py")
     trial = editor.command("probemark.tryInput", {"uri": editor.uri("ask.py"), "target": "ask", "call": "ask()"})
     reply, verdicts = await asyncio.gather(trial, editor.save("fees.py", TRIPLED))
-    assert (reply["result"], verdicts) == ("raises EOFError", {"double": "changed"})
+    reply.pop("remark", None)  # It tells of unsaved changes, if the command falls between the typing and the save.
+    assert (reply, verdicts) == ({"result": "raises EOFError"}, {"double": "changed"})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
