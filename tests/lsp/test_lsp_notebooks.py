@@ -14,8 +14,8 @@ class Notebook:
 
     def __init__(self, editor):
         self._editor, self._cells, self._version = editor, list(CELLS), 1
-        self._uri, of_file = editor.uri(NAME), editor.uri
-        editor.uri = lambda name: f"cell:{name}" if isinstance(name, int) else of_file(name)
+        self._uri, file_uri = editor.uri(NAME), editor.uri
+        editor.uri = lambda name: f"cell:{name}" if isinstance(name, int) else file_uri(name)
         kinds = [types.NotebookCellKind.Markup, *[types.NotebookCellKind.Code] * 3]
         cells = [types.NotebookCell(kind, editor.uri(number)) for number, kind in enumerate(kinds, 1)]
         texts = [types.TextDocumentItem(editor.uri(number), "python", 1, text) for number, text in enumerate(CELLS, 1)]

@@ -116,7 +116,7 @@ def test_a_change_that_git_does_not_see_is_noticed(repo, ran, monkeypatch, file,
     assert ran.results["total"]["reason"] == "unobserved"  # Twice nothing is three times nothing.
     before = content and (repo.root / file).stat()
     repo.write({file: (content or "{}").format(1)})
-    if before and sys.platform != "win32":  # The same size and time, as after `cp -p`. On Windows that is a limit.
+    if before and sys.platform != "win32":  # The same size and time, as after `cp -p`. Windows cannot notice that.
         os.utime(repo.root / file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert ran()
     assert ran.verdict("total") == "changed"

@@ -166,7 +166,7 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
     if place := failure.location:
         where = f" at line {place.line}{place.of_cell}" if place.file == file else f" at {place}"
     who = "every input" if failure.count == tally.tried else "no input returned, and most"
-    if ending == "invalid" and "raised" not in tally.endings:
+    if ending == "invalid" and "raised" not in tally.endings:  # A call that raised did get its arguments.
         who = "the arguments could not be built: they"
     return f"not checked: {who} raised {failure.error}{where}. {GIVE_AN_EXAMPLE}, with arguments that work."
 

@@ -31,13 +31,14 @@ class Candidate:
         self._runners = self.target.runners()
 
     def close(self) -> None:
+        """Ends the process that `run` keeps."""
         self._runners.close()
 
     def run(self, inputs: list[Input]) -> list[Observation]:
-        """Runs the inputs in one fork. Those at the end are left out if others hang.
+        """Runs the inputs in one process. Those at the end are left out if others hang.
 
-        The fork is kept unless they changed a global: a mint runs hundreds of batches, and without `fork` each new one
-        takes an import.
+        The next batch reuses the process, unless an input changed a global. On a system without `fork`, each new
+        process has to import the module again.
         """
         seconds = tuning.MINT_RUN_SECONDS if self.budget.seconds else math.inf
         rows = self._runners.run([given.as_call() for given in inputs], replace(api.SEARCH_LIMITS, total=seconds))

@@ -30,6 +30,7 @@ class CandidateComparison:
         self._has_newcomers = False
 
     def close(self) -> None:
+        """Ends the process of every candidate, those that were dropped too."""
         for candidate in self._searches:
             candidate.close()
 
