@@ -28,6 +28,12 @@ class Terminal:
         self.tmux("send-keys", "Escape")
         self.sees(until_gone, present=False)
 
+    def save(self):
+        """Waits for the editor's own word: Helix refuses a save while it is still flushing the last one."""
+        self.sees("[+]")
+        self.type(":w\r")
+        self.sees("[+]", present=False)
+
     def sees(self, text, present=True):
         return self.waits_for(lambda screen: (text in screen) == present, repr(text))
 

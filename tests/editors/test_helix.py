@@ -13,7 +13,7 @@ def helix(project, environment):
 def test_a_change_is_shown_witnessed_as_wrong_and_fixed(helix, project):
     helix.sees("def tax")
     helix.replace(">=", ">")
-    helix.type(":w\r")
+    helix.save()
     helix.sees("not trusted yet")
     helix.choose("trust shop and run its code", first="trust shop")
     helix.sees("tax(100) was 20, now 0")
@@ -25,7 +25,7 @@ def test_a_change_is_shown_witnessed_as_wrong_and_fixed(helix, project):
     helix.escape(until_gone="probemark: witness violated")
 
     helix.replace("> 100", ">= 100")
-    helix.type(":w\r")
+    helix.save()
     helix.sees("should be 20", present=False)
     helix.sees("not edited · 1 witness holds")
 

@@ -1,6 +1,5 @@
 """The mint wizard in real Neovim and Helix, with the real SDK and a loopback stand-in of the Messages API."""
 
-import contextlib
 import re
 import subprocess
 
@@ -29,14 +28,11 @@ def question(editor, number):
 
 
 def check_one_undo(editor, project):
-    def saved():
-        with contextlib.suppress(FileNotFoundError):  # An editor moves the file aside while it writes.
-            return (project / "rides.py").read_text()
-
-    editor.type(":w\r")
-    editor.waits_for(lambda _: saved() == minted(TYPED), "the code")
-    editor.type("u:w\r")
-    editor.waits_for(lambda _: saved() == TYPED, "the stub")
+    editor.save()
+    assert (project / "rides.py").read_text() == minted(TYPED)
+    editor.type("u")
+    editor.save()
+    assert (project / "rides.py").read_text() == TYPED
     assert "def test_" in (project / "test_minutes_witness.py").read_text()
 
 
