@@ -111,6 +111,17 @@ def test_bad_candidates_are_dropped_and_a_rare_disagreement_is_found(mint, repo)
     assert done.end["address"] == repo.judge("hash", "days.py:leap").json["address"] is not None
 
 
+def test_a_candidate_that_hides_state_between_calls_is_dropped(mint):
+    sources = [
+        "def half(n):\n    vars(half)['calls'] = vars(half).get('calls', 0) + 1\n    return n // 2 + (half.calls > 9)\n",
+        "def half(n):\n    return n // 2\n",
+    ]
+    words = ("--sig", "def half(n: int) -> int", "--intent", "half", "--out", "halves.py", "--confirm", 0)
+    done = mint(*words, rounds=[sources], mind=sources[-1])
+    (sentence,) = done.end["dropped"]
+    assert "nondeterministic" in sentence and "calls" not in Path("halves.py").read_text()
+
+
 def test_an_undeclared_attribute_that_varies_does_not_make_a_candidate_flaky(mint, repo):
     stub = 'class Box:\n    """Holds a number."""\n    def __init__(self, n: int): ...\n    def get(self) -> int: ...'
     numbered = """

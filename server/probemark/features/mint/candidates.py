@@ -38,7 +38,8 @@ class Candidate:
         """Runs the inputs in one process. Those at the end are left out if others hang.
 
         The next batch reuses the process, unless an input changed a global. On a system without `fork`, each new
-        process has to import the module again.
+        process has to import the module again. State that hides elsewhere, as in a default argument, shows when
+        `flaw` repeats the inputs in fresh processes.
         """
         seconds = tuning.MINT_RUN_SECONDS if self.budget.seconds else math.inf
         rows = self._runners.run([given.as_call() for given in inputs], replace(api.SEARCH_LIMITS, total=seconds))

@@ -51,6 +51,8 @@ class CandidateComparison:
         samples = self.samples.values()
         flaws = {item: item.flaw([(sample.input, sample.runs[item]) for sample in samples]) for item in newcomers}
         self.candidates = [item for item in self.candidates if not flaws.get(item)]
+        for flawed in filter(flaws.get, newcomers):
+            flawed.close()
         return list(filter(None, flaws.values()))
 
     def search(self, among: list[Candidate]) -> None:
