@@ -13,6 +13,7 @@ import pytest
 
 from harness import UNTIL_FOUND, contents
 
+PROCESSES = [pytest.param("fork", marks=pytest.mark.posix), pytest.param("spawn", marks=pytest.mark.portable)]
 IMPORTS = "import ctypes, os, pathlib, shutil, socket, sqlite3, subprocess\n"
 PATIENCE = 60
 HARM = {
@@ -83,9 +84,22 @@ def test_neither_sql_nor_ctypes_gets_around_it(repo, outside):
     assert contents(outside) == before
 
 
-@pytest.mark.parametrize(
-    "processes", [pytest.param("fork", marks=pytest.mark.posix), pytest.param("spawn", marks=pytest.mark.portable)]
-)
+@pytest.mark.parametrize("processes", PROCESSES)
+def test_copies_of_one_version_do_not_see_each_others_files(repo, processes):
+    """If they did, any mistake would seem to show, and the unused value would pass."""
+    text = """
+        def f(n: bool):
+            unused = «n + 1→n + 2»
+            for _ in range(20):
+                with open("log.txt", "a") as log:
+                    log.write(f"{type(unused)}")
+            return len(open("log.txt").read())
+    """
+    repo.edit({"app.py": text, "pyproject.toml": f"[tool.probemark]\nprocesses = '{processes}'"})
+    assert "would not have shown" in repo.check(budget=0.02)["f"]["message"]
+
+
+@pytest.mark.parametrize("processes", PROCESSES)
 def test_the_sandbox_is_closed_before_the_import(repo, outside, processes):
     before = contents(outside)
     text = (

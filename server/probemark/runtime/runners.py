@@ -75,7 +75,9 @@ class Runners:
             if any(reply.observation.ending in ("time", "memory") for reply in rows[-1]):
                 stalls += 1
         distinct = len(set(self._modules))
-        if distinct < len(self._modules) and any(reply.wrote_files for row in rows for reply in row):
+        # A copy that was spawned has a folder of its own.
+        share_folders = distinct < len(self._modules) and self._modules[0].host.launch.forks
+        if share_folders and any(reply.wrote_files for row in rows for reply in row):
             return self._run_copies_in_turn(calls, limits, distinct)
         return [tuple([reply.observation for reply in row]) for row in rows]
 
