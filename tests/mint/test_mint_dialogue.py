@@ -113,7 +113,7 @@ def test_bad_candidates_are_dropped_and_a_rare_disagreement_is_found(mint, repo)
 
 def test_a_candidate_that_hides_state_between_calls_is_dropped(mint):
     sources = [
-        "def half(n):\n    vars(half)['calls'] = vars(half).get('calls', 0) + 1\n    return n // 2 + (half.calls > 9)\n",
+        "def half(n):\n    half.calls = vars(half).get('calls', 0) + 1\n    return n // 2 + (half.calls > 9)\n",
         "def half(n):\n    return n // 2\n",
     ]
     words = ("--sig", "def half(n: int) -> int", "--intent", "half", "--out", "halves.py", "--confirm", 0)
