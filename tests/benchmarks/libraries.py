@@ -24,12 +24,12 @@ from rewrites import FUNCTIONS, mutant, refactor, spliced
 
 # Requirement, and the package that it installs.
 LIBRARIES = {
-    "semver==3.0.4": "semver",
-    "toolz==1.0.0": "toolz",
-    "python-stdnum==2.1": "stdnum",
-    "cachetools==5.5.2": "cachetools",
-    "tabulate==0.9.0": "tabulate",
-    "sqlparse==0.5.3": "sqlparse",
+    "pathspec==0.12.1": "pathspec",
+    "sortedcontainers==2.4.0": "sortedcontainers",
+    "natsort==8.4.0": "natsort",
+    "h11==0.16.0": "h11",
+    "textdistance==4.6.3": "textdistance",
+    "rfc3986==2.0.0": "rfc3986",
 }
 PYTHON = getattr(sys, "_base_executable", sys.executable)
 SECONDS = 3

@@ -71,6 +71,8 @@ def spliced(source, function, edited):
     # Unparsed inside a class, so that strings that span lines keep their content.
     holder = ast.ClassDef("C", [], [], [edited], []) if function.col_offset else edited
     text = ast.unparse(holder).split("\n")[2 if function.col_offset else 0 :]
+    if margin := lines[function.lineno - 1][: function.col_offset]:  # Its class may be indented with tabs.
+        text = [margin + line[4:] if line.startswith("    ") else line for line in text]
     return "\n".join([*lines[: first - 1], *text, *lines[function.end_lineno :]])
 
 
