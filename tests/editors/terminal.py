@@ -29,10 +29,19 @@ class Terminal:
         self.sees(until_gone, present=False)
 
     def save(self):
-        """Waits for the editor's own word: Helix refuses a save while it is still flushing the last one."""
+        """Saves, and waits until the status line names the file without `[+]`, its mark for unsaved edits.
+
+        Seeing the new text on disk is not enough: Helix refuses a save while it is still flushing the last one. Nor is
+        the mark's absence: the completions for `:w` cover the whole status line.
+        """
+
+        def is_saved(screen):
+            status_line = screen.splitlines()[-2]
+            return ".py" in status_line and "[+]" not in status_line
+
         self.sees("[+]")
         self.type(":w\r")
-        self.sees("[+]", present=False)
+        self.waits_for(is_saved, "the save")
 
     def sees(self, text, present=True):
         return self.waits_for(lambda screen: (text in screen) == present, repr(text))
