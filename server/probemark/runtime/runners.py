@@ -75,7 +75,7 @@ class Runners:
             if any(reply.observation.ending in ("time", "memory") for reply in rows[-1]):
                 stalls += 1
         distinct = len(set(self._modules))
-        # A copy that was spawned has a folder of its own.
+        # Forks of one module write to the same scratch folder. A spawned process has its own.
         share_folders = distinct < len(self._modules) and self._modules[0].host.launch.forks
         if share_folders and any(reply.wrote_files for row in rows for reply in row):
             return self._run_copies_in_turn(calls, limits, distinct)

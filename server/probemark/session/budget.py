@@ -40,7 +40,7 @@ class Meter:
         self.was_starved = False  # It ran out before it had had its seconds, since the machine was too busy.
 
     def give_back(self, seconds: float) -> None:
-        """For time in which nothing could be tried. Time spent waiting for a core is given back without asking."""
+        """Does not count these seconds, in which no input could run. Waits for a core need no such call."""
         self._given_back += seconds
 
     @property
