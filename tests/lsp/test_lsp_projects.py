@@ -1,5 +1,7 @@
 """Projects that ask more of a running server: a setup hook, data files, newer syntax, and wide characters."""
 
+import re
+
 import pytest
 from lsp_editor import commit, until
 from lsprotocol import types
@@ -62,3 +64,28 @@ async def test_newer_syntax_is_judged_but_its_interpreter_waits_for_trust(start,
     await editor.shows("app.py", ("changed", 4))
     assert "changed" in (await editor.lenses("app.py"))[4]
     assert any("fee(3)" in action.title for action in await editor.actions("app.py", 8))
+
+
+@pytest.mark.kernel
+async def test_a_save_in_a_models_file_imports_again_only_the_libraries_that_need_django(start, project, tmp_path):
+    (library := tmp_path / "site-packages").mkdir()
+    (library / "plain.py").write_text("import os\nPROCESS = os.getpid()")
+    (library / "plugin.py").write_text("import os\nfrom django.apps import apps\nPROCESS = os.getpid()")
+    files = {
+        "manage.py": "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')",
+        "settings.py": f"import sys\nsys.path.append({str(library)!r})\nINSTALLED_APPS = ['shop', 'later']",
+        "shop/__init__.py": "",
+        "later/__init__.py": "",
+        "later/models.py": "import plain, plugin",
+    }
+    head = "import sys\nfrom django.db import models\n"
+    commit(project, {**files, "shop/models.py": f"{head}def f(): return 0\n"})
+    editor = await start(project)
+    editor.open("shop/models.py")
+    await editor.lens_with("shop/models.py", 3, "pm1:")
+    seen = []
+    for number in range(4):
+        body = "def f(): return sys.modules['plain'].PROCESS, sys.modules['plugin'].PROCESS\n"
+        await editor.save("shop/models.py", f"{head}N = {number}\n{body}")
+        seen.append(re.search(r"now \((\d+), (\d+)\)", editor.diagnostics("shop/models.py")[0].message).groups())
+    assert [len(set(processes)) for processes in zip(*seen[1:], strict=True)] == [1, 3]

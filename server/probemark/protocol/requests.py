@@ -36,6 +36,7 @@ class PreloadRequest(WorkerRequest):
 
     modules: list[str]
     only_harmless: bool = False  # Leave out those that fail, or that import the project.
+    not_ready: list[str] = field(default_factory=list)  # Packages that a harmless one does not import either.
 
 
 @dataclass(eq=False, repr=False)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -58,9 +59,14 @@ class Launch:
     postgres_programs: str = ""  # Their folder, if the application is to have a server.
 
     @property
-    def has_ordered_imports(self) -> bool:
-        """Whether a framework's modules must not be imported before the project has configured them."""
-        return bool(self.setup) or (self.application is not None and self.application.framework == "django")
+    def is_django(self) -> bool:
+        return self.application is not None and self.application.framework == "django"
+
+    @property
+    def configured_packages(self) -> list[str]:
+        """Those that must not be imported before the project has configured them. Any word of `setup` may be one."""
+        words = re.findall(r"\w+", self.setup)
+        return [*words, "django"] if self.is_django else words
 
     @property
     def forks(self) -> bool:
@@ -78,8 +84,8 @@ class Host:
         self._command = [launch.executable, "-S", str(BOOT)]
         if not launch.forks:
             self._command.append(str(scratch.new_bundle_path()))
-        is_django = launch.application is not None and launch.application.framework == "django"
-        self._libraries = dict.fromkeys(DJANGO_WITHOUT_SETTINGS if is_django else (), False)  # Whether each is loaded.
+        # Whether each is loaded.
+        self._libraries = dict.fromkeys(DJANGO_WITHOUT_SETTINGS if launch.is_django else (), False)
         self.process: Process = (
             ForkingProcess(*self._start_interpreter())
             if launch.forks
@@ -126,7 +132,7 @@ class Host:
 
     def note_libraries(self, names: list[str]) -> None:
         """Notes libraries that a copy imported, so that later copies need not import them again."""
-        if not self.launch.has_ordered_imports:
+        if not self.launch.configured_packages:
             for name in names:
                 self._libraries.setdefault(name, False)
 

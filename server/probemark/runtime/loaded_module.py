@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -248,7 +247,8 @@ class LoadedModule:
     def _preload(self) -> None:
         """Has the process import the libraries that its forks had to import."""
         if missing := [name for name, asked in self._libraries.items() if not asked]:
-            self.process.alter(PreloadRequest(missing, only_harmless=self._is_parent))
+            not_ready = ["django"] if self.is_paused and self.host.launch.is_django else []
+            self.process.alter(PreloadRequest(missing, self._is_parent, not_ready))
             self.process.replies_to_skip += 1
             self._libraries |= dict.fromkeys(missing, True)
 
@@ -295,10 +295,10 @@ class LoadedModule:
             self.reads.note(reply.reads)
             self.host.note_reads(reply.reads.states, self.version.root)
         self.host.note_libraries(reply.libraries)
-        application = self.host.launch.application
-        if self.ancestors and not (application and application.framework == "django"):
-            # Not the framework that the setup configures: the order of its modules matters.
-            configured = re.findall(r"\w+", self.host.launch.setup)
+        launch = self.host.launch
+        # Once Django has started, importing a library may register its models, and so change what later modules see.
+        if self.ancestors and (self.ancestors[0].is_paused or not launch.is_django):
+            configured = launch.configured_packages  # The order of their modules matters.
             others = [name for name in reply.libraries if name.partition(".")[0] not in configured]
             self.ancestors[0].note_libraries(others)
         return reply

@@ -146,7 +146,7 @@ class Worker:
 
     def _preload(self, request: requests.PreloadRequest) -> replies.DoneReply:
         if request.only_harmless:
-            preload_harmless(request.modules, self._sandbox)
+            preload_harmless(request.modules, request.not_ready, self._sandbox)
         else:
             preload(request.modules)
         self._live.update()
