@@ -33,6 +33,10 @@ REFACTORS = {
         def f(n: int): return «n * n→_CACHE.setdefault(n, n * n)»
     """,
     "generator to expression": "def f(xs: list[int]):\n    «for x in xs: yield x→yield from xs»",
+    "a path that is compared with the working folder": """
+        import os
+        def f(path: str): return «path == os.getcwd() or not path→not path or path == os.getcwd()»
+    """,
     "raw output": "import os\ndef f(n: int):\n    os.write(1, b'hi')\n    return «n + 1→1 + n»",
     "reads its input": "def f():\n    try: return input()\n    except EOFError: return «''→str()»",
     "exits": "import sys\ndef f(n: int):\n    if n: «sys.exit(2)→raise SystemExit(2)»",
@@ -97,3 +101,22 @@ def test_where_a_view_of_linked_objects_is_cut_is_no_difference(repo):
 def test_a_method_of_the_same_name_says_nothing_about_a_function(repo):
     caller = "from mod import f\ndef use(other):\n    return other.f('text')"
     repo.diff("def f(n: int):\n    return «n * 2→n << 1»", "same", beside={"user.py": caller})
+
+
+@pytest.mark.kernel  # Without fork, each run is another import anyway.
+def test_an_address_deep_inside_a_variable_is_noise(repo):
+    library = """
+        def wrapped(depth):
+            return [wrapped(depth - 1)] if depth else list(map(id, [object() for _ in range(9)]))
+    """
+    text = """
+        «→import json»
+        import library
+        KEPT, LAST = library.wrapped(60), []
+        def f(n: int):
+            LAST[:] = KEPT
+            return «n + n→2 * n»
+    """
+    repo.edit({"library.py": library, "mod.py": text})
+    result = repo.check()["f"]
+    assert (result["verdict"], result["reason"]) == ("unverified", "nondeterministic")

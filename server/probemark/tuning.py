@@ -306,6 +306,7 @@ MOST_FOLLOWED_FOR_EQUIVALENCE = 1000  # A target that may use more symbols is se
 FEW_TARGETS = 8  # Up to so many edited targets are each probed, and up to so many users each searched.
 NEAREST_USERS, MOST_ENTRY_USERS = 3, 3  # Among more users, those of each edit that are searched in any case.
 MOST_BRIEF_SEARCHES = 16  # Of the users of one edit that is known to differ.
+SHOWN_CHANGE_SHARE = 1 / 8  # Of the callers' budget, for searching an application's users of edits that differ.
 SEARCH_ALONE_SECONDS, MOST_SEARCHERS = 0.7, 8  # Before other processes are started for the remaining targets.
 MOST_HELPERS = 6  # That are run for the sake of one caller.
 MOST_SOLVED_TARGETS, LEAST_SOLVER_SECONDS = 12, 6.0

@@ -182,3 +182,26 @@ def test_a_callback_inside_a_factory_is_judged_by_requests(repo):
     """
     repo.edit({"app.py": text})
     assert "x-shop a, now b" in repo.check("--callers-budget", 0.01, budget=WORLD_BUDGET)["configure"]["message"]
+
+
+def test_a_helpers_request_also_shows_the_change_of_the_users_that_it_goes_through(repo):
+    views = """
+        from django.http import HttpResponse
+        def status_for(request):
+            return 201 if request.GET.get("mode") == "new" else 200
+        def reply(request):
+            return HttpResponse(status=status_for(request))
+        def greeting(request):
+            return "hello" if request.GET.get("mode") == "new" or status_for(request) else ""
+        def index(request):
+            greeting(request)
+            return reply(request)
+    """
+    urls = "from django.urls import path\nfrom desk import views\nurlpatterns = [path('', views.index)]"
+    edit(repo, {**SHOP, "desk/views.py": views, "site_/urls.py": urls}, "desk/views.py", "201", "202")
+    results = repo.check(budget=WORLD_BUDGET)
+    for name in ("reply", "index"):
+        assert re.search(r"GET /\?mode=new was 201.*, now 202", results[name]["message"])
+        assert results[name]["inputs_tried"] <= 3
+    # That request calls it too, but not so that it gets to the edit.
+    assert results["greeting"]["inputs_tried"] > 3

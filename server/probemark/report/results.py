@@ -81,12 +81,12 @@ def _message(result: api.Result) -> str:
             )
         case "past-change", api.Evidence(cause=cause):
             edit = cause.name if cause and cause.name != MODULE else "an edit"
-            return f"not searched: it is one of many users of {edit}, whose change has been shown. Review that."
+            return f"not searched: it is one of the users of {edit}, whose change has been shown. Review that."
         case "so-far", _:
             return f"no difference in {plural(tally.calls, 'call')} so far"
         case "script", api.Evidence(script_problem=str(problem)):
             advice = "Move them into a function to have them checked."
-            return f"its top-level statements changed, and {SCRIPT_PROBLEMS[problem]}. {advice}"
+            return f"its top-level statements changed, or use code that did, and {SCRIPT_PROBLEMS[problem]}. {advice}"
         case "doubt", api.Evidence(runs=api.Runs(doubt=api.Doubt() as doubt)):
             return reasons.doubt_text(doubt)
         case "nothing-ran", _:

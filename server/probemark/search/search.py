@@ -194,7 +194,14 @@ class Search:
     def enter_through(self, entries: set[Signature], run_other_edits: bool) -> None:
         """Makes recorded callers of the target ways in. Call it before the first batch."""
         self.cases.recorded_callers, self.cases.recorded_callers_run_other_edits = entries, run_other_edits
-        self._follow_target()
+        self.follow_target()
+
+    def follow_target(self) -> None:
+        """Starts new forks, which have the callers' counters and say what ran below the target."""
+        for index, coverage in enumerate(self.coverage):
+            self.target.setups[index] = dataclasses.replace(self.target.setups[index], entries=coverage.entry_points())
+        self.runners.close()
+        self.runners = self.target.runners()
 
     def note_agreement_outside(self, observations: tuple[Observation, ...], ran_other_edits: bool) -> None:
         """Counts an input that was run outside the loop, and on which the versions did the same."""
@@ -268,13 +275,15 @@ class Search:
     def _propose(self, goal: Goal) -> list[Rendered]:
         """A batch of inputs that have not been tried."""
         batch: list[Rendered] = []
+        scratch = self.target.session.pool.scratch.folder.name
         for _ in range(self._batch_size * 2):
             case = goal.admit(goal.next_case(self) or self._proposer.next_case(self.tried))
             self.idle += self._idleness(case)
             if case and self._proposer.is_worth_running(case):
                 given = self.target.render(case)
-                key = (given.setup, given.call, given.seed)
-                if key not in self._seen and len(given.setup) + len(given.call) < tuning.LONGEST_INPUT:
+                key, text = (given.setup, given.call, given.seed), given.setup + given.call
+                # A path that was learnt from a run leads into one version's own folder, so it would tell them apart.
+                if key not in self._seen and len(text) < tuning.LONGEST_INPUT and scratch not in text:
                     self._seen.add(key)
                     batch.append((case, given))
                     if len(batch) == self._batch_size:
@@ -356,7 +365,7 @@ class Search:
         if not self.target.application.is_called_by_framework and (callers := self.target.callers()):
             self.target.instrument(callers)
             self.cases.callers += callers.values()
-            self._follow_target()
+            self.follow_target()
 
     def _offer_world_values(self) -> None:
         application = self.target.application
@@ -387,10 +396,3 @@ class Search:
         if symbols:
             self.target.instrument_entries(symbols)
             self.runners.close()
-
-    def _follow_target(self) -> None:
-        """Starts new forks, which have the callers' counters and say what ran below the target."""
-        for index, coverage in enumerate(self.coverage):
-            self.target.setups[index] = dataclasses.replace(self.target.setups[index], entries=coverage.entry_points())
-        self.runners.close()
-        self.runners = self.target.runners()

@@ -22,7 +22,7 @@ from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import in_cells
 from probemark.verdict.files.scripts import imports_in_all
 from probemark.verdict.runs.equivalence import uses_only
-from probemark.verdict.runs.gather import quick_evidence
+from probemark.verdict.runs.gather import borrowed_evidence, quick_evidence
 from probemark.verdict.runs.kept_runs import RUNS, kept_runs, new_runs
 from probemark.verdict.runs.lost_members import lost_member
 from probemark.verdict.side_by_side import Searchers
@@ -132,6 +132,18 @@ class Pipeline:
         )
         has_difference = evidence.runs and evidence.runs.differences
         return dataclasses.replace(evidence, is_provisional=False) if has_difference else None
+
+    def try_known_requests(self, symbol: Symbol, file_being_edited: str | None = None) -> Evidence | None:
+        """The evidence of the requests and commands that have shown a difference, if one does so through this user."""
+        differences = (item for found in self._runs.values() if found.runs for item in found.runs.differences)
+        known = dict.fromkeys(item.input for item in differences if item.old.story and item.old.story.actions)
+        requests = list(known)[: tuning.MOST_TELLING_INPUTS]
+        if not requests or symbol in self._runs or kept_runs(self.cache, symbol, self._cleared):
+            return None
+        evidence = self.cache.answer(
+            BRIEF, symbol, lambda session: borrowed_evidence(session, symbol, requests, file_being_edited), requests
+        )
+        return evidence if evidence.runs and evidence.runs.differences else None
 
     def search_ahead(self, symbols: list[Symbol]) -> None:
         """Has other processes begin on these targets. Not with a budget of calls, whose results must repeat."""

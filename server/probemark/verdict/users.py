@@ -27,6 +27,8 @@ class UserSearch:
         self._session, self._pipeline, self._allowance = session, pipeline, allowance
         self._file_being_edited = file_being_edited
         self._brief_searches = Counter[Symbol]()  # By cause.
+        # Each search in an application takes many seconds, and those of a change that has been shown add little.
+        self._after_a_change = Allowance(allowance.seconds * tuning.SHOWN_CHANGE_SHARE)
         # The edits that have shown a difference, by themselves or in a user.
         self._differing = {
             symbol for symbol, found in searched.items() if _differs(found) and not pipeline.is_judged_by_callers(found)
@@ -37,7 +39,10 @@ class UserSearch:
         are_few, left = len(users) <= tuning.FEW_TARGETS, []
         foremost = set() if are_few else self._foremost(users)
         for item in sorted(users, key=lambda item: item not in foremost):
-            evidence = self._search(item) if are_few else self._of_many(item, item in foremost)
+            if self._has_shown_change(item) and self._session.application(item.symbol.file):
+                evidence = self._in_application(item, are_few or item in foremost)
+            else:
+                evidence = self._search(item) if are_few else self._of_many(item, item in foremost)
             if evidence is None:
                 left.append(item)
                 continue
@@ -58,7 +63,7 @@ class UserSearch:
 
     def _of_many(self, item: Affected, is_foremost: bool) -> Evidence | None:
         """For one of many users. Most need no search of their own, since their cause's tells all."""
-        if item.cause not in self._differing:
+        if not self._has_shown_change(item):
             return (
                 self._search(item)
                 if is_foremost
@@ -67,9 +72,29 @@ class UserSearch:
         found = self._brief_search(item)
         if is_foremost:
             return found or self._search(item)
-        return dataclasses.replace(
-            found or Evidence(Place.of(item.symbol, self._session.graph)), is_one_of_many_users=True
-        )
+        return self._in_passing(item, found)
+
+    def _in_application(self, item: Affected, is_foremost: bool) -> Evidence | None:
+        """For a user of a change that has been shown. The requests that showed it mostly do for the user as well."""
+        pipeline, file = self._pipeline, self._file_being_edited(item)
+        if is_foremost and not self._allowance.is_spent:
+            with self._allowance.spending():
+                found = pipeline.try_known_requests(item.symbol, file)
+            # With a budget of calls, the machine's speed is to have no say.
+            if found or not self._after_a_change.is_spent or self._session.budget(item.symbol.file).calls:
+                with self._after_a_change.spending():
+                    return found or self._search(item)
+        return self._in_passing(item, pipeline.finish_first_answer(item.symbol, file))
+
+    def _has_shown_change(self, item: Affected) -> bool:
+        """A field's change shows in its class."""
+        is_field = self._session.graph.kind(item.cause) == "variable"
+        return item.cause in self._differing or (is_field and item.cause.owner in self._differing)
+
+    def _in_passing(self, item: Affected, found: Evidence | None) -> Evidence:
+        """The evidence on a user that gets no full search."""
+        evidence = found or Evidence(Place.of(item.symbol, self._session.graph))
+        return dataclasses.replace(evidence, is_one_of_many_users=True)
 
     def _search(self, item: Affected) -> Evidence | None:
         pipeline, file = self._pipeline, self._file_being_edited(item)
@@ -77,10 +102,9 @@ class UserSearch:
         return evidence or pipeline.finish_first_answer(item.symbol, file)
 
     def _brief_search(self, item: Affected) -> Evidence | None:
-        """A difference that is soon found, for the first few users of an edit. No application's search is brief."""
+        """A difference that is soon found, for the first few users of an edit."""
         self._brief_searches[item.cause] += 1
-        is_due = self._brief_searches[item.cause] <= tuning.MOST_BRIEF_SEARCHES and not self._allowance.is_spent
-        if not is_due or self._session.application(item.symbol.file):
+        if self._brief_searches[item.cause] > tuning.MOST_BRIEF_SEARCHES or self._allowance.is_spent:
             return self._pipeline.finish_first_answer(item.symbol, self._file_being_edited(item))
         with self._allowance.spending():
             return self._pipeline.brief_search(item.symbol, self._file_being_edited(item))

@@ -121,8 +121,9 @@ def _group_of(result: api.Result) -> _Group | None:
         return None
     if result.rule == "left-out" or is_cut_off:
         return _Group(verdict, "target", remark=message(result))
-    if evidence.is_one_of_many_users and result.cause:
-        whose = f" of {result.cause.name}{'' if evidence.runs else ', not searched'}"
+    if evidence.is_one_of_many_users:
+        edit = result.cause.name if result.cause else "the edited code"
+        whose = f" of {edit}{'' if evidence.runs else ', not searched'}"
         return _Group(verdict, "more user", whose)
     if verdict == "same" and result.cause:
         return _Group(verdict, "user", " of the edited code")

@@ -61,13 +61,14 @@ class EditCoverage:
     @functools.cached_property
     def aims(self) -> set[int]:
         """The sites that a search should try to reach, and keep coming back to."""
-        side = self.side
-        edited = ((symbol, point) for symbol in side.near for point in side.touched(symbol))
-        edges = ((symbol, edge) for symbol in side.near for edge in side.graph.edges(symbol))
-        readers = (
-            (symbol, (edge.unit, edge.site)) for symbol, edge in edges if edge.unit and self._reads_an_edit(edge)
-        )
-        return self._numbers([*edited, *readers])
+        return self._numbers(self._aimed_points())
+
+    def has_run_edit_below_target(self, seen: Observation) -> bool:
+        """Whether a run got to edited code, and, where that is known, in a function that the target's call led to."""
+        if not self.has_entered(seen.hits.call) or self.aims.isdisjoint(seen.hits.call):
+            return False
+        entries = self._numbers((symbol, (unit, ENTRY)) for symbol, (unit, _) in self._aimed_points())
+        return seen.hits.below_target is None or not entries.isdisjoint(seen.hits.below_target)
 
     def approach(self) -> set[int]:
         """The sites on the way from the target to an edit."""
@@ -291,6 +292,16 @@ class EditCoverage:
     def _entries_of(self, symbol: Symbol) -> Iterator[int | None]:
         units = (unit for unit in self.side.graph.units(symbol) if unit.kind == "function")
         return (self.side.number(symbol.file, unit, ENTRY) for unit in units)
+
+    def _aimed_points(self) -> list[tuple[Symbol, Point]]:
+        """The edited places in the target's reach, and those that read an edited value."""
+        side = self.side
+        edited = ((symbol, point) for symbol in side.near for point in side.touched(symbol))
+        edges = ((symbol, edge) for symbol in side.near for edge in side.graph.edges(symbol))
+        readers = (
+            (symbol, (edge.unit, edge.site)) for symbol, edge in edges if edge.unit and self._reads_an_edit(edge)
+        )
+        return [*edited, *readers]
 
     def _numbers(self, points: Iterable[tuple[Symbol, Point]]) -> set[int]:
         numbers = (self.side.number(symbol.file, *point) for symbol, point in points)

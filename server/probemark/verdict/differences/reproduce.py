@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from probemark.inputs.recipes.recipe import Guesswork, Node, guesswork_of
 from probemark.inputs.recipes.render import Input
 from probemark.protocol.observation import Observation
+from probemark.protocol.views import UNSEEN
 from probemark.runtime.runners import Runners
 from probemark.search.confirm import COPIES, COPIES_FOR_ORDER, confirm
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS, LoadedVersions
@@ -25,6 +26,7 @@ OF_THE_PROCESS = re.compile(
     r"\b(getp?pid|current_process|get_native_id|process_time|os\.times|st_ino|st_[acm]time)(_ns)?\b"
 )
 ADDRESSES = re.compile(r"\b(id|hash|get_ident)\(")
+DIGEST = re.compile(rf"{re.escape(UNSEEN)}[^\"]*|[0-9a-f]{{40}}")  # In the JSON of a view.
 STARTS_FOR_ORDER, RUNS_FOR_ROWS = 2, 20
 
 
@@ -108,6 +110,8 @@ class Reproducer:
             OF_THE_PROCESS.search(unit.text) for unit in units
         ):
             imports = 1
+        if run.new.ran and _differ_only_in_digests(run.old, run.new):  # Deep in a library's objects lie addresses.
+            imports = 1
         if run.new.ran and any(map(_makes_set_of_objects, variables)) and _differ_only_in_order(run.old, run.new):
             imports = COPIES_FOR_ORDER - 1
         elif run.new.ran and _has_same_queries(run) and _differ_only_in_order(run.old, run.new):
@@ -139,3 +143,9 @@ def _has_same_queries(run: Rerun) -> bool:
 
 def _differ_only_in_order(old: Observation, new: Observation) -> bool:
     return sorted(json.dumps(old.behavior.in_version_2())) == sorted(json.dumps(new.behavior.in_version_2()))
+
+
+def _differ_only_in_digests(old: Observation, new: Observation) -> bool:
+    """Whether all that differs is private, or past the limits of a view."""
+    ours, theirs = (json.dumps(seen.behavior.in_version_2(), ensure_ascii=False) for seen in (old, new))
+    return ours != theirs and DIGEST.sub("", ours) == DIGEST.sub("", theirs)

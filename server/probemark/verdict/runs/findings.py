@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
 from probemark import tuning
@@ -142,6 +142,17 @@ class Findings:
                 with contextlib.suppress(Flaky):
                     self._reproduce_written(given)
                 return
+
+    def consider_borrowed(self, requests: Sequence[Input]) -> None:
+        """Runs requests that showed another target's difference. One counts if the target's call gets to the edit."""
+        self.search.follow_target()
+        rows = self.search.runners.run([given.as_call() for given in requests], SEARCH_LIMITS)
+        for given, row in zip(requests, rows, strict=False):
+            runs = zip(self.search.coverage, row, strict=True)
+            is_through_target = any(coverage.has_run_edit_below_target(seen) for coverage, seen in runs)
+            if is_through_target and not self._found and not self._other_edits.may_have_run_in(row):
+                with contextlib.suppress(Flaky):
+                    self._reproduce_written(given)
 
     def finish(self, budget: Budget) -> None:
         """Follows up the mismatches that still wait when the search ends.

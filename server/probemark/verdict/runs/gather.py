@@ -13,6 +13,7 @@ from probemark.search.address import addresses
 from probemark.search.examples import examples_of
 from probemark.search.loading import require_parsing, symbols_by_version
 from probemark.search.obstacles import NotRunnable
+from probemark.search.search import Search
 from probemark.search.tally import Tally
 from probemark.search.target import LoadedTarget, load_target
 from probemark.session.budget import Budget
@@ -45,6 +46,20 @@ def quick_evidence(
         return Runs(findings.search.tally(), findings.differences)
 
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)
+
+
+def borrowed_evidence(
+    session: Session, symbol: Symbol, requests: Sequence[Input], file_being_edited: str | None = None
+) -> Evidence:
+    """What the requests that showed other targets' differences show of this one. Their silence means nothing."""
+
+    def run(target: LoadedTarget) -> Runs:
+        with Search(target) as search:
+            findings = Findings(search)
+            findings.consider_borrowed(requests)
+        return Runs(Tally(tried=len(requests)), findings.differences)
+
+    return _evidence(session, symbol, run, True, file_being_edited)
 
 
 def full_evidence(

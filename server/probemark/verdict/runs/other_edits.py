@@ -4,6 +4,7 @@ import functools
 
 from probemark.analysis.edits import NEW, OLD
 from probemark.inputs.recipes.recipe import Node, actions_of, guesswork_of
+from probemark.protocol.observation import Observation
 from probemark.runtime.runners import Runners
 from probemark.search.loading import SEARCH_LIMITS
 from probemark.search.sameness import MismatchFilter
@@ -29,8 +30,14 @@ class OtherEditFilter:
         if self._other_sites is None:
             return True
         is_own_route = entry_key(actions[-1].entry) in self._target.application.serving and len(actions) == 1
-        runs = zip(self._other_sites, trial.observations, strict=True)
-        return not is_own_route and any(not sites.isdisjoint(seen.hits.anywhere()) for sites, seen in runs)
+        return not is_own_route and self.may_have_run_in(trial.observations)
+
+    def may_have_run_in(self, observations: tuple[Observation, ...]) -> bool:
+        """Whether these runs of a request may have got to edits that the target does not use."""
+        if self._other_sites is None:
+            return True
+        runs = zip(self._other_sites, observations, strict=True)
+        return any(not sites.isdisjoint(seen.hits.anywhere()) for sites, seen in runs)
 
     @functools.cached_property
     def _other_sites(self) -> list[set[int | None]] | None:
