@@ -59,7 +59,7 @@ def test_the_users_of_a_change_are_all_listed_and_most_take_one_line(repo):
     repo.edit({"mod.py": f"def helper(n: int): return n «+→-» 1\n{private}{far}"})
     results = repo.check()
     assert (len(results), results["entry"]["verdict"], results["_use29"]["verdict"]) == (33, "changed", "unverified")
-    assert "one of many users of helper" in results["_use29"]["message"]
+    assert "one of the users of helper" in results["_use29"]["message"]
     words = ["check", "--python", sys.executable, "--search-calls", 1000]
     shown = re.findall(r"^\w+ +(?:mod.py:\d+ )?(\w+)", run(*words).out, re.MULTILINE)
     assert shown[:7] == ["helper", "_use0", "_use1", "_use2", "entry", "12", "16"]
@@ -227,3 +227,14 @@ def test_parsing_only_the_edit_gives_the_same_tree():
                 earlier.tree.body
             )
     assert shared > 100
+
+
+def test_a_hint_that_unfolds_into_millions_of_parts_does_not_hide_the_others(repo):
+    names = [f"Node{n}" for n in range(30)]
+    records = "".join(
+        f"class {name}(TypedDict):\n    {name}: Tree\n    left: Tree\n    right: Tree\n" for name in names
+    )
+    head = "from __future__ import annotations\nfrom typing import TypedDict, Union\n"
+    function = "def f(n: int, tree: Tree = None): return n «+→-» 1"
+    repo.edit({"mod.py": f"{head}{records}Tree = Union[{', '.join(names)}]\n{function}"})
+    assert verdicts(repo.check()) == {"f": "changed"}

@@ -21,6 +21,7 @@ from ..introspection.namespaces import namespace_of
 Shape = dict[str, Any]
 ANY: Shape = {"kind": "any"}
 DEEPEST = 6
+MOST_PARTS = 10_000  # Of one hint. A union of records that hold that union has millions within `DEEPEST`.
 
 SCALARS = {
     "builtins": {name: name for name in ("bool", "int", "float", "complex", "str", "bytes", "bytearray", "range")}
@@ -68,13 +69,21 @@ class HintReader:
         self.classes: dict[str, type] = {}
         self._source_of = source_of
         self._scopes: dict[str, dict[str, Any]] = {}
+        self._open = self._parts = 0  # Of the hint that is being read: its unfinished parts, and all so far.
 
     def shape(self, hint: Any, module: str, depth: int = 0) -> Shape:
         """The shape of a hint that was written in a module. It is `any` where the hint cannot be understood."""
+        self._parts = self._parts + 1 if self._open else 1
+        if self._parts > MOST_PARTS:
+            return ANY
+        self._open += 1
         try:
-            return self._shape(hint, module, depth) if depth <= DEEPEST else {"kind": "nothing"}
+            found = self._shape(hint, module, depth) if depth <= DEEPEST else {"kind": "nothing"}
         except Exception:
             return ANY
+        finally:
+            self._open -= 1
+        return ANY if self._parts > MOST_PARTS else found
 
     def key(self, cls: type) -> str:
         """The `module:name` by which a class can be asked about later."""
