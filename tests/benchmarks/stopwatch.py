@@ -188,12 +188,17 @@ class Editor:
             self._inbox.put((time.perf_counter(), json.loads(body)))
 
 
+def compile_probemark():
+    """As pip does on installing."""
+    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)
+
+
 def run_parts(usage, *parts):
     """Runs the benchmarks that the command line names, and exits with whether all their goals held."""
     known = {part.__name__: part for part in parts}
     if not sys.argv[1:] or not known.keys() >= set(sys.argv[1:]):
         sys.exit(usage)
-    compileall.compile_dir(Path(probemark.__file__).parent, quiet=1)  # As pip does on installing.
+    compile_probemark()
     held = [holds for name in sys.argv[1:] for holds in known[name]()]
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     sys.exit(not all(held))
