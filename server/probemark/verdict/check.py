@@ -66,7 +66,7 @@ class Check:
         """
         self._is_for_editor = is_for_editor
         if tell:
-            self.pipeline.on_late_difference = functools.partial(self._tell_provisional, tell)
+            self.pipeline.on_difference = functools.partial(self._tell_provisional, tell)
         try:
             for result in self._results():
                 self._reported.add(result.symbol)
@@ -191,9 +191,11 @@ class Check:
         just_edited = set(filter(pipeline.cache.has_changed, {item.cause for item in targets}))
         for item in sorted(targets, key=lambda item: item.cause not in just_edited)[: tuning.MOST_FIRST_ANSWERS]:
             if not pipeline.is_edited_with_all_callers(item.symbol) and not self._may_be_unaffected(item):
+                self._answered_first[item.symbol] = item
                 evidence = pipeline.first_answer(item.symbol, self._file_being_edited(item))
-                if not pipeline.is_judged_by_callers(evidence):
-                    self._answered_first[item.symbol] = item
+                if pipeline.is_judged_by_callers(evidence):
+                    del self._answered_first[item.symbol]
+                else:
                     yield self._with_cause(evidence, item)
         if not self._session.pool.git_status_was_right():
             pipeline.first_answers.clear()

@@ -9,6 +9,7 @@ from probemark.analysis.edits import NEW
 from probemark.analysis.graph import Symbol
 from probemark.inputs.recipes.written import by_position
 from probemark.ledger.index import LedgerEntry
+from probemark.search.tally import Tally
 from probemark.session.budget import Allowance
 from probemark.session.session import Session
 from probemark.solver.problem.job import SolverOptions
@@ -51,8 +52,8 @@ class Pipeline:
         self._session, self._searchers = session, searchers
         self.cache, self.witnesses = Cache(session), WitnessRunner(session)
         self.first_answers: dict[Symbol, Evidence] = {}
-        # Is given provisional evidence in the middle of a full search, if that finds what its first answer missed.
-        self.on_late_difference: Callable[[Evidence], None] = lambda evidence: None
+        # Is given provisional evidence in the middle of a search, when that finds a target's first difference.
+        self.on_difference: Callable[[Evidence], None] = lambda evidence: None
         self._runs: dict[Symbol, Evidence] = {}
         self._solved: dict[Symbol, SolverFindings] = {}
         self._cleared: set[Symbol] = set()  # Edited symbols that are `same` by their own runs.
@@ -85,8 +86,9 @@ class Pipeline:
         with self._session.pool.trusting_git_status():
             telling = telling_inputs(self._session, symbol)
             is_patient = len(self.first_answers) < tuning.MOST_PATIENT_FIRST_ANSWERS
+            tell = functools.partial(self._tell, symbol)
             self.first_answers[symbol] = quick_evidence(
-                self._session, symbol, file_being_edited, telling=telling, is_patient=is_patient
+                self._session, symbol, file_being_edited, telling=telling, is_patient=is_patient, tell=tell
             )
         return self.first_answers[symbol]
 
@@ -264,7 +266,7 @@ class Pipeline:
         if symbol not in self._runs:
             first, cleared = self.first_answers.get(symbol), frozenset(self._cleared)
             known = first.runs.differences if first and first.runs else ()
-            tell = functools.partial(self._tell, first) if first and not known else None
+            tell = functools.partial(self._tell, symbol) if first and not known else None
             self._runs[symbol] = (
                 (self._searchers and self._searchers.take(symbol))
                 or kept_runs(self.cache, symbol, cleared)
@@ -279,9 +281,9 @@ class Pipeline:
             self._seen |= evidence.runs.seen
         return evidence
 
-    def _tell(self, first: Evidence, difference: Difference) -> None:
-        if first.runs:
-            self.on_late_difference(dataclasses.replace(first, runs=Runs(first.runs.tally, (difference,))))
+    def _tell(self, symbol: Symbol, difference: Difference) -> None:
+        place = Place.of(symbol, self._session.graph)
+        self.on_difference(Evidence(place, runs=Runs(Tally(tried=1), (difference,)), is_provisional=True))
 
     def _with_cleared(self, evidence: Evidence) -> Evidence:
         """Adds what the runs of other targets have settled."""

@@ -15,6 +15,7 @@ from probemark.runtime.runners import Runners
 from probemark.search.confirm import COPIES, COPIES_FOR_ORDER, confirm
 from probemark.search.loading import PATIENT_LIMITS, SEARCH_LIMITS, LoadedVersions
 from probemark.search.sameness import MismatchFilter
+from probemark.search.sides.trial import Trial
 from probemark.search.target import LoadedTarget
 from probemark.source.outline import Unit
 from probemark.verdict.decision.evidence import Difference
@@ -81,6 +82,17 @@ class Reproducer:
         unnamed = self.rerun(plain, guesswork_of(case))
         is_alike = (run.old.behavior, run.new.behavior) == (unnamed.old.behavior, unnamed.new.behavior)
         return run if is_alike and run.found else unnamed
+
+    def rerun_once(self, trial: Trial) -> Rerun | None:
+        """Runs a trial's case alone, with the trial itself as the second run. None if that is not proof enough."""
+        given = self._target.render(trial.case, for_people=True)
+        with self._target.runners(first_layout=1) as runners:
+            old, new = runners.run([given.as_call(show=True)], SEARCH_LIMITS)[0]
+        repeats = old.ran and new.ran and all(map(self._agree, trial.observations, (old, new)))
+        found = self._mismatches.mismatch(old, new, trial.guesswork)
+        if not repeats or found is None or found.is_unclear or _differ_only_in_order(old, new):
+            return None
+        return Rerun(given, trial.guesswork, old, new, found)
 
     def varies_order_of_rows(self, given: Input, old: Observation, new: Observation) -> bool:
         """Whether two runs differ only in the order of rows, and the baseline itself does not keep to one."""

@@ -29,7 +29,7 @@ class PriorKnowledge:
 
 
 def quick_search(
-    target: LoadedTarget, is_first_answer: bool, telling: Sequence[Input] = (), is_patient: bool = False
+    target: LoadedTarget, is_first_answer: bool, telling: Sequence[Input], is_patient: bool, tell: Tell | None
 ) -> Findings:
     """Searches for about as long as a person will wait after a save. A first answer also shrinks in that time.
 
@@ -38,7 +38,7 @@ def quick_search(
     with Search(target) as search:
         if is_patient:
             search.allow_worlds()
-        findings = Findings(search, is_first_answer)
+        findings = Findings(search, is_first_answer, tell)
         findings.consider_remembered(telling)
         if not findings.differences:
             search.explore(_FirstFinding(findings), Budget(tuning.FIRST_ANSWER_SECONDS))

@@ -38,11 +38,12 @@ def quick_evidence(
     is_first_answer: bool = True,
     telling: Sequence[Input] = (),
     is_patient: bool = False,
+    tell: Tell | None = None,
 ) -> Evidence:
     """What a first answer can show. Its differences stand, and its silence means nothing. `telling` inputs go first."""
 
     def run(target: LoadedTarget) -> Runs:
-        findings = quick_search(target, is_first_answer, telling, is_patient)
+        findings = quick_search(target, is_first_answer, telling, is_patient, tell)
         return Runs(findings.search.tally(), findings.differences)
 
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)
