@@ -22,6 +22,7 @@ from probemark.runtime.numbering import Numbering
 from probemark.runtime.numbering import Placed as Placed
 from probemark.runtime.process import Process, WorkerLost
 from probemark.runtime.spawning import COPIES_AFTER_A_PAUSE
+from probemark.runtime.steps import Steps, side_by_side
 from probemark.source.outline import Outline
 from probemark.source.source_file import Location
 from probemark.source.version import Version
@@ -182,16 +183,16 @@ class LoadedModule:
         self._held = version if holds and suspects is None else None
         return holds
 
-    def instrument(self, units: Iterable[Placed], imported_late: Iterable[str] = ()) -> None:
+    def instrument(self, units: Iterable[Placed], imported_late: Iterable[str] = ()) -> Steps[None]:
         """Puts counters into the units whose files are imported, after importing the files in `imported_late`."""
         late = {self.version.path_of(file): self.version.placement(file).module for file in imported_late}
         late = {path: module for path, module in late.items() if path not in self.files}
         if late:
-            self._alter(InstrumentRequest(self.overlay, modules=late))
+            yield from self._altering(InstrumentRequest(self.overlay, modules=late))
             self._note_files(late)
         loaded = (placed for placed in units if self.version.path_of(placed[0]) in self.files)
         if positions := self.numbering.add(self.version, loaded):
-            self._alter(InstrumentRequest(self.overlay, positions))
+            yield from self._altering(InstrumentRequest(self.overlay, positions))
 
     def describe(self, about: str, module: str, name: Any) -> Any:
         """The JSON that answers a `DescribeRequest`, or None if there is no answer."""
@@ -271,10 +272,14 @@ class LoadedModule:
 
     def _alter(self, request: PatchRequest | InstrumentRequest) -> None:
         """Has the process change its own code, and waits for that."""
+        side_by_side([self._altering(request)])
+
+    def _altering(self, request: PatchRequest | InstrumentRequest) -> Steps[None]:
         self.process.alter(request)
         try:
+            yield
             self._receive_import_reply(ALTER_SECONDS)
-        except Cancelled:
+        except (Cancelled, GeneratorExit):
             if isinstance(request, InstrumentRequest) and request.modules:  # We would not learn what they import.
                 self.process.close()
             self.process.replies_to_skip += 1

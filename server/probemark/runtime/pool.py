@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 from probemark.cancel import Cancel
 from probemark.protocol.requests import ImportRequest, LoadRequest, ProjectPaths, ResumeRequest
@@ -18,14 +18,12 @@ from probemark.runtime.numbering import Numbering
 from probemark.runtime.process import WorkerLost
 from probemark.runtime.scratch import Scratch
 from probemark.runtime.spawning import COPIES_AFTER_A_PAUSE
+from probemark.runtime.steps import Steps, side_by_side
 from probemark.source.source_file import is_source
 
 MOST_MODULES = 8
 MOST_HOSTS = 3
 BACKGROUND_NICENESS = 5
-
-# Yields whenever a worker has been set to work, so that another can be started meanwhile.
-Loading = Generator[None, None, LoadedModule]
 
 
 class Pool:
@@ -69,17 +67,7 @@ class Pool:
 
     def load(self, jobs: list[ImportJob], cancel: Cancel) -> list[LoadedModule]:
         """A loaded module for each job. The imports run side by side."""
-        found: dict[int, LoadedModule] = {}
-        with contextlib.ExitStack() as stack:
-            pending = [stack.enter_context(contextlib.closing(self._provide(job, cancel))) for job in jobs]
-            while len(found) < len(jobs):
-                for index, loading in enumerate(pending):
-                    try:
-                        if index not in found:
-                            next(loading)
-                    except StopIteration as done:
-                        found[index] = done.value
-        modules = [found[index] for index in range(len(jobs))]
+        modules = side_by_side(self._provide(job, cancel) for job in jobs)
         self._cache.trim([*modules, *self._held])
         for notes in self._open_notes:
             notes.extend(zip(jobs, modules, strict=True))
@@ -134,7 +122,7 @@ class Pool:
             self._scratch.close()
             self._scratch = None
 
-    def _provide(self, job: ImportJob, cancel: Cancel) -> Loading:
+    def _provide(self, job: ImportJob, cancel: Cancel) -> Steps[LoadedModule]:
         """Loads a module the cheapest way: as it is, patched, resumed from the top of the edited file, or imported."""
         host = self.host(job.launch, cancel)
         if ready := self._cache.find(job.key, job):
@@ -158,7 +146,7 @@ class Pool:
         module.become_patch_base(job.file_being_edited)
         return self._fork(module, job, cancel)
 
-    def _import(self, host: Host, job: ImportJob, cancel: Cancel) -> Loading:
+    def _import(self, host: Host, job: ImportJob, cancel: Cancel) -> Steps[LoadedModule]:
         """Imports the job's module in a fork of its prelude or of the host. The import may come back paused."""
         version, project = job.version, None
         if job.prelude:

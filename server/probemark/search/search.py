@@ -286,7 +286,9 @@ class Search:
                 if key not in self._seen and len(text) < tuning.LONGEST_INPUT and scratch not in text:
                     self._seen.add(key)
                     batch.append((case, given))
-                    if len(batch) == self._batch_size:
+                    if not self.tried:  # Or the first batch would be as large as one of quick inputs.
+                        self._proposer.tables.note_proposed(case)
+                    if len(batch) >= min(self._batch_size, goal.largest_batch(self)):
                         break
         return batch
 

@@ -20,6 +20,7 @@ from probemark.inputs.recipes.tables import has_table
 from probemark.inputs.recipes.written import is_among
 from probemark.ledger.index import RUNNABLE, is_defined
 from probemark.protocol.running import RunnerSetup
+from probemark.runtime.steps import side_by_side
 from probemark.search.constants import gather_constants
 from probemark.search.loading import LoadedVersions, import_modules, is_baseline, require_parsing, symbols_by_version
 from probemark.search.obstacles import NotRunnable, Obstacle
@@ -113,9 +114,11 @@ class LoadedTarget(LoadedVersions):
         subjects = {part for symbol in (first.symbol, *callers) for part in symbol.name.split(".")}
         examples = [*self.directives.examples, *(f"{given.setup}\n{given.call}" for given in self.stored_inputs)]
         self.catalog.focus(first.own_symbols()[0], subjects, examples, self.is_deep)
+        steps = []
         for side in self.sides:
             late = {symbol.file for symbol in self._entry_symbols if side.graph.units(symbol)}
-            side.instrument(self.is_deep, [*callers, *self._entry_symbols], sorted(late))
+            steps.append(side.instrument(self.is_deep, [*callers, *self._entry_symbols], sorted(late)))
+        side_by_side(steps)
         gather_constants(self.catalog, self.sides, self.is_deep)
 
     def instrument_entries(self, symbols: list[Symbol]) -> None:

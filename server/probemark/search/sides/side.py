@@ -10,6 +10,7 @@ from probemark.analysis.graph import Link, Symbol
 from probemark.analysis.impact.members import distant_members
 from probemark.analysis.mentions import ON_IMPORT
 from probemark.runtime.loaded_module import LoadedModule, Placed
+from probemark.runtime.steps import Steps
 from probemark.source.outline import Unit
 
 
@@ -35,7 +36,7 @@ class Side:
         self.edited: list[Symbol] = []  # All that is loaded and edited, used by the target or not.
         self.approach: dict[Symbol, list[Point]] = {}  # The sites on the way from the target to an edit.
 
-    def instrument(self, is_deep: bool, callers: Collection[Symbol] = (), late: Collection[str] = ()) -> None:
+    def instrument(self, is_deep: bool, callers: Collection[Symbol] = (), late: Collection[str] = ()) -> Steps[None]:
         """Finds the code that the target and these callers use, and puts counters into it. `late` is imported first."""
         self.distant = distant_members(self.edits, self.index, self.own_symbols()[0]) if is_deep else []
         starts = [*self.own_symbols(), *self.distant, *filter(self.graph.units, callers)]
@@ -44,7 +45,7 @@ class Side:
         edited_near = list(filter(self.is_edited, self.near))
         self.edited = list(dict.fromkeys([*edited_near, *(self._edited_and_loaded() if is_deep else ())]))
         units = ((symbol.file, unit) for symbol in (*self.near, *self.edited) for unit in self.graph.units(symbol))
-        self.loaded.instrument(
+        yield from self.loaded.instrument(
             ((file, unit) for file, unit in units if any(site.deferred for site in unit.sites)),
             [*late, *(symbol.file for symbol in edited_near if self.graph.kind(symbol) == "function")],
         )

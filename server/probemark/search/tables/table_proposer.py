@@ -29,6 +29,9 @@ class TableProposer:
     def next_case(self) -> Node | None:
         return self._waiting.popleft() if self._waiting and self._rng.random() < tuning.BROKEN_TABLE_CHANCE else None
 
+    def note_proposed(self, case: Node) -> None:
+        self.is_in_use = self.is_in_use or has_table(case)
+
     def learn(self, trial: Trial, runs_edit: bool) -> None:
         if not has_table(trial.case):
             return
