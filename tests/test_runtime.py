@@ -130,3 +130,16 @@ def test_a_forged_observation_is_refused(forged):
 
     assert decoded({}).observation.is_finished
     assert decoded(forged) is None
+
+
+def test_a_file_that_was_imported_before_it_was_edited_is_prepared_for_its_first_save(tmp_path):
+    as_a_user = job_for(tmp_path, "def f(): return 1")
+    opened = dataclasses.replace(as_a_user, file_being_edited="app.py")
+    saved = dataclasses.replace(job_for(tmp_path, "def f(): return 2"), file_being_edited="app.py")
+    with Pool(follows_saves=True) as pool:
+        pool.load([as_a_user], Cancel())
+        pool.drop_unprepared(opened)
+        prepared = pool.load([opened], Cancel())
+        pool.drop_unprepared(opened)
+        assert pool.load([opened], Cancel()) == prepared
+        assert pool.load([saved], Cancel())[0].is_patched

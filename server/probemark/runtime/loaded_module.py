@@ -86,6 +86,7 @@ class LoadedModule:
         self.ancestors: tuple[LoadedModule, ...] = ()  # Its parent first.
         self.patchable: frozenset[int] | None = None  # The edited file's functions that the import did not run.
         self.outline: Outline | None = None  # In a patch base: the edited file as it was imported.
+        self.prepared_for: str | None = None  # The file that was being edited when the import got to it.
         self.version: Version
         self.overlay: dict[str, str | None] = {}
         self.cancel = Cancel()

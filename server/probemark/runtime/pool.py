@@ -73,6 +73,14 @@ class Pool:
             notes.extend(zip(jobs, modules, strict=True))
         return modules
 
+    def drop_unprepared(self, job: ImportJob) -> None:
+        """Drops the imports that read a job's file before it was being edited, since they cannot take its edits."""
+        path = job.version.path_of(job.file)
+        for origin in filter(None, (job, job.prelude)):
+            ready = self._cache.find(origin.key, origin)
+            if ready and path in ready.files and all(item.prepared_for != path for item in (ready, *ready.ancestors)):
+                self._cache.drop(ready)
+
     def keep_ready(self, modules: list[LoadedModule]) -> None:
         """Keeps the modules of the file that is being edited warm, however much work its callers take."""
         lineage = [item for module in modules for item in (module, *module.ancestors)]
@@ -200,13 +208,16 @@ class Pool:
         """`copies` of the result are sure to be wanted."""
         with self._dropping_on_error(module):
             module.process.wait_until_ready(module.cancel)
-            started = time.monotonic()
+            started, edited = time.monotonic(), job.file_being_edited and job.version.path_of(job.file_being_edited)
+            was_read = edited in module.files
             module.process.alter(request)
             if copies:
                 module.process.bring_along(copies)
             yield
             module.finish_import(job.seconds)
             module.import_seconds = time.monotonic() - started
+            if not was_read and (module.is_paused or edited in module.files):
+                module.prepared_for = edited
 
     def _patched(self, base: LoadedModule, job: ImportJob, cancel: Cancel) -> LoadedModule | None:
         """A fork of a patch base with the job's function bodies, or None if the edit needs an import."""
