@@ -133,9 +133,10 @@ def test_a_forged_observation_is_refused(forged):
 
 
 def test_a_file_that_was_imported_before_it_was_edited_is_prepared_for_its_first_save(tmp_path):
-    as_a_user = job_for(tmp_path, "def f(): return 1")
+    (tmp_path / "app.py").write_bytes(b"def f():\n    return 1\n")
+    as_a_user = job_for(tmp_path, "def f():\n    return 1\n")
     opened = dataclasses.replace(as_a_user, file_being_edited="app.py")
-    saved = dataclasses.replace(job_for(tmp_path, "def f(): return 2"), file_being_edited="app.py")
+    saved = dataclasses.replace(job_for(tmp_path, "def f():\n    return 2\n"), file_being_edited="app.py")
     with Pool(follows_saves=True) as pool:
         pool.load([as_a_user], Cancel())
         pool.drop_unprepared(opened)

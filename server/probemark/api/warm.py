@@ -2,11 +2,16 @@
 
 import contextlib
 import importlib
+import re
 
+from probemark.runtime.host import SIMULATION
 from probemark.runtime.loaded_module import LoadedModule
 from probemark.runtime.process import WorkerLost
 from probemark.search.worlds.entries import describe_world
 from probemark.session.session import Session
+
+# Outside an application, the simulation is imported when an input first needs it, which a save would wait for.
+USES_SERVICES = re.compile(rb"\b(sqlite3|subprocess|urllib\.request|http\.client|smtplib)\b")
 
 
 def warm_up(session: Session, file: str) -> None:
@@ -16,6 +21,9 @@ def warm_up(session: Session, file: str) -> None:
             old, new = _load_both(session, file)
             if not old.failure and not new.failure:
                 old.prepare()
+                if old.host.launch.forks and USES_SERVICES.search(session.new.read(file) or b""):
+                    for module in (old, new, *new.ancestors):
+                        module.note_libraries([SIMULATION])
                 session.pool.keep_ready([old, new])
                 if session.application(file):
                     # Its SQL parser is slow to import.

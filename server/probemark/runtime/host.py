@@ -24,6 +24,7 @@ from probemark.runtime.spawning import SpawningProcess
 from probemark.source.source_file import is_source
 
 BOOT = Path(probemark.worker.__file__).with_name("boot.py")
+SIMULATION = "_probemark_worker.worker.simulation.lifecycle"  # As a worker imports it.
 START_SECONDS = 30.0
 CHOOSE = "Choose another with --python or the python setting."
 # Everything else in the user's environment stays out: it may hold secrets.

@@ -285,7 +285,7 @@ class Findings:
     def _reproduce(self, trial: Trial, found: Mismatch) -> None:
         case, run = trial.case, None
         # Shrinking such an input takes long enough to be noticed, so it is shown as it is meanwhile.
-        if self._tell and not _is_bare(case) and (unshrunk := self._reproducer.rerun_once(trial)):
+        if self._tell and self.search.has_slow_inputs and (unshrunk := self._reproducer.rerun_once(trial)):
             self._tell_first(self._reproducer.difference(unshrunk))
         if not self.search.cases.siblings:  # With those, one input's calls would leave their state to the next.
             with self._reproducer.forking_ahead():
@@ -339,7 +339,7 @@ class Findings:
 
     def _shrink(self, first: Trial, found: Mismatch) -> Node:
         """A case that runs the target's own edit goes on doing so, or it could end as a helper's difference."""
-        case, is_bare = first.case, _is_bare(first.case)
+        case, is_bare = first.case, not (first.case.value.scenario or has_table(first.case))
         runs_own_edit = self._own_edits.intersection(first.new.hits.call) if found.site is None else {found.site}
 
         def shows_the_same(trial: Trial) -> bool:
@@ -371,11 +371,6 @@ class Findings:
             case = shrink(self._target, case, shows_the_same, Budget(seconds), run, admit, Budget(patience))
             is_finished = is_bare and not self._is_first_answer and found.aspect != "termination"
             return with_telling_values(self._target, case, shows_the_same, run) if is_finished else case
-
-
-def _is_bare(case: Node) -> bool:
-    """Whether it has neither a world nor a table, so that it is quick to run."""
-    return not (case.value.scenario or has_table(case))
 
 
 def _urgency(waiting: tuple[Trial, Mismatch]) -> tuple[bool, bool, float]:
