@@ -48,6 +48,9 @@ def main(clone, start_command, *commits):
     ratios, verdicts = [], collections.Counter()
     for commit, _ in zip(commits or small_commits(clone), range(COMMITS), strict=False):
         git(clone, "checkout", "--quiet", commit)
+        if subprocess.run(shlex.split(start_command), cwd=clone, capture_output=True).returncode:
+            print(f"{commit}: left out, since it does not start in this environment", flush=True)
+            continue
         start = statistics.median(timed(shlex.split(start_command), clone)[0] for _ in range(3))
         seconds, results = time_check(clone, commit)
         edited = collections.Counter(result["verdict"] for result in results if not result.get("cause"))
