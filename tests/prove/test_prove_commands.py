@@ -173,6 +173,12 @@ def test_crosshair_decides_dataclasses_and_is_kept_from_other_state(repo):
     assert prove(repo, stateful, code=3)["reason"] == "unsupported"
 
 
+def test_crosshair_finds_the_float_on_a_boundary_that_the_search_could_not_see(repo):
+    needle = "def f(x: float) -> bool: return x * 3.0 + 17.5 «<→<=» 21020.5"
+    [difference] = prove(repo, needle, code=1)["differences"]
+    assert (difference["old"], difference["new"]) == ("False", "True")
+
+
 def test_rewrite_accepts_only_what_is_proved(repo):
     repo.write({"mod.py": "def f(n: int) -> int:\n    return n + n"})
     unseen, right = "def f(n: int) -> int:\n    return n * 2 + (n % 1009 + n % 997 == 2004)", "def f(n): return 2 * n"

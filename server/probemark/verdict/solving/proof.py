@@ -23,8 +23,12 @@ def attempt_proof(session: Session, searched: Result, options: SolverOptions) ->
     options = dataclasses.replace(options, deepening=session.budget(symbol.file).size)
 
     def without_encoding(construct: str) -> ProofAttempt:
-        found = ask_crosshair(session, symbol, options) if searched.reason in (None, "unreached") else None
-        return found or ProofAttempt("unsupported", construct=construct)
+        is_open = searched.reason in (None, "unreached", "unobserved")
+        found = ask_crosshair(session, symbol, options) if is_open else None
+        # What no run could show, such as the texts that an edited pattern matches, is not left to its model.
+        if found and (found.difference or searched.reason != "unobserved"):
+            return found
+        return ProofAttempt("unsupported", construct=construct)
 
     try:
         task = SolverTask(session, symbol)
