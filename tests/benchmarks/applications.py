@@ -57,7 +57,7 @@ def main(clone, start_command, *commits):
         ratios.append(seconds / start)
         verdicts += edited
         line = f"{commit}: start {start:.2f} s, check {seconds:.1f} s: {ratios[-1]:.1f} times"
-        print(f"{line}; {len(results)} results, edited: {dict(edited)}", flush=True)
+        print(f"{line}; {len(results)} results, of which without a cause: {dict(edited)}", flush=True)
     median = statistics.median(ratios)
     return verdict(f"{Path(clone).name}: median {median:.2f} times (goal {GOAL}); {dict(verdicts)}", median <= GOAL)
 

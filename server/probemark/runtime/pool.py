@@ -208,8 +208,9 @@ class Pool:
         """`copies` of the result are sure to be wanted."""
         with self._dropping_on_error(module):
             module.process.wait_until_ready(module.cancel)
-            started, edited = time.monotonic(), job.file_being_edited and job.version.path_of(job.file_being_edited)
+            edited = job.version.path_of(job.file_being_edited) if job.file_being_edited else None
             was_read = edited in module.files
+            started = time.monotonic()
             module.process.alter(request)
             if copies:
                 module.process.bring_along(copies)

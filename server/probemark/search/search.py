@@ -217,8 +217,7 @@ class Search:
 
     def has_run_edit(self, observations: tuple[Observation, ...]) -> bool:
         """Whether the target's call got as far as edited code, in either version."""
-        runs = zip(self.coverage, (seen.hits.call for seen in observations), strict=True)
-        return any(coverage.has_entered(hits) and not coverage.aims.isdisjoint(hits) for coverage, hits in runs)
+        return any(coverage.has_run_edit(seen) for coverage, seen in zip(self.coverage, observations, strict=True))
 
     def tally(self) -> Tally:
         """The counts so far."""

@@ -23,7 +23,7 @@ from probemark.verdict.decision.result import Result
 from probemark.verdict.files.cells import in_cells
 from probemark.verdict.files.scripts import imports_in_all
 from probemark.verdict.runs.equivalence import uses_only
-from probemark.verdict.runs.gather import borrowed_evidence, quick_evidence
+from probemark.verdict.runs.gather import known_request_evidence, quick_evidence
 from probemark.verdict.runs.kept_runs import RUNS, kept_runs, new_runs
 from probemark.verdict.runs.lost_members import lost_member
 from probemark.verdict.side_by_side import Searchers
@@ -143,7 +143,10 @@ class Pipeline:
         if not requests or symbol in self._runs or kept_runs(self.cache, symbol, self._cleared):
             return None
         evidence = self.cache.answer(
-            BRIEF, symbol, lambda session: borrowed_evidence(session, symbol, requests, file_being_edited), requests
+            BRIEF,
+            symbol,
+            lambda session: known_request_evidence(session, symbol, requests, file_being_edited),
+            requests,
         )
         return evidence if evidence.runs and evidence.runs.differences else None
 

@@ -72,7 +72,7 @@ class UserSearch:
         found = self._brief_search(item)
         if is_foremost:
             return found or self._search(item)
-        return self._in_passing(item, found)
+        return self._without_full_search(item, found)
 
     def _in_application(self, item: Affected, is_foremost: bool) -> Evidence | None:
         """For a user of a change that has been shown. The requests that showed it mostly do for the user as well."""
@@ -80,18 +80,20 @@ class UserSearch:
         if is_foremost and not self._allowance.is_spent:
             with self._allowance.spending():
                 found = pipeline.try_known_requests(item.symbol, file)
-            # With a budget of calls, the machine's speed is to have no say.
-            if found or not self._after_a_change.is_spent or self._session.budget(item.symbol.file).calls:
+            if found:
+                return found
+            # With a budget of calls, the machine's speed must not decide which users are searched.
+            if not self._after_a_change.is_spent or self._session.budget(item.symbol.file).calls:
                 with self._after_a_change.spending():
-                    return found or self._search(item)
-        return self._in_passing(item, pipeline.finish_first_answer(item.symbol, file))
+                    return self._search(item)
+        return self._without_full_search(item, pipeline.finish_first_answer(item.symbol, file))
 
     def _has_shown_change(self, item: Affected) -> bool:
-        """A field's change shows in its class."""
+        """Whether the edit that it uses has shown a difference. For a field, a difference in its class counts."""
         is_field = self._session.graph.kind(item.cause) == "variable"
         return item.cause in self._differing or (is_field and item.cause.owner in self._differing)
 
-    def _in_passing(self, item: Affected, found: Evidence | None) -> Evidence:
+    def _without_full_search(self, item: Affected, found: Evidence | None) -> Evidence:
         """The evidence on a user that gets no full search."""
         evidence = found or Evidence(Place.of(item.symbol, self._session.graph))
         return dataclasses.replace(evidence, is_one_of_many_users=True)

@@ -63,9 +63,13 @@ class EditCoverage:
         """The sites that a search should try to reach, and keep coming back to."""
         return self._numbers(self._aimed_points())
 
+    def has_run_edit(self, seen: Observation) -> bool:
+        """Whether a run's call entered the target and got as far as edited code."""
+        return self.has_entered(seen.hits.call) and not self.aims.isdisjoint(seen.hits.call)
+
     def has_run_edit_below_target(self, seen: Observation) -> bool:
         """Whether a run got to edited code, and, where that is known, in a function that the target's call led to."""
-        if not self.has_entered(seen.hits.call) or self.aims.isdisjoint(seen.hits.call):
+        if not self.has_run_edit(seen):
             return False
         entries = self._numbers((symbol, (unit, ENTRY)) for symbol, (unit, _) in self._aimed_points())
         return seen.hits.below_target is None or not entries.isdisjoint(seen.hits.below_target)

@@ -30,6 +30,7 @@ class TableProposer:
         return self._waiting.popleft() if self._waiting and self._rng.random() < tuning.BROKEN_TABLE_CHANCE else None
 
     def note_proposed(self, case: Node) -> None:
+        """Notes that inputs hold tables before any has run, so that the first batch can be kept small."""
         self.is_in_use = self.is_in_use or has_table(case)
 
     def learn(self, trial: Trial, runs_edit: bool) -> None:

@@ -237,7 +237,7 @@ class Evidence:
     broken_call: BrokenCall | None = None
     runs: Runs | None = None
     left_out: LeftOut | None = None
-    is_one_of_many_users: bool = False  # It got no full search, since it is one of many users of an edit that differs.
+    is_one_of_many_users: bool = False  # It got no full search, since the edit that it uses has shown a change.
     script_problem: ScriptProblem | None = None
     module_effect: ModuleEffect | None = None
     # Nothing had to run: all that differs is the form of the code, its wording, or helpers that are `same`.

@@ -128,7 +128,7 @@ class _CoverEdit(Goal):
         if search.uses_worlds:  # Its inputs are so slow that one budget seldom sees the end of the promising ones.
             is_edited = search.target.sides[NEW].is_edited(search.target.symbol)
             is_thin = self._findings.agreements < tuning.FEWEST_WORLD_AGREEMENTS
-            if not is_edited and _uses_only_edited_functions(search.target):
+            if not is_edited and _reaches_edits_only_in_functions(search.target):
                 return False  # Each of those has had these budgets itself, through the same routes.
             is_open = not self._is_covered or (is_edited and (search.has_pressing_scenarios or is_thin))
             return is_open and self._found_at is None and search.idle <= self.patience(budget)
@@ -169,7 +169,7 @@ class _CoverEdit(Goal):
         return self._found_at is None
 
 
-def _uses_only_edited_functions(target: LoadedTarget) -> bool:
+def _reaches_edits_only_in_functions(target: LoadedTarget) -> bool:
     """Whether all the edits in a target's reach are in functions. Others, such as a constant's, show only in users."""
     side = target.sides[NEW]
     kinds = {side.graph.kind(symbol) for symbol in side.near if side.is_edited(symbol)}

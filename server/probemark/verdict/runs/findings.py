@@ -143,7 +143,7 @@ class Findings:
                     self._reproduce_written(given)
                 return
 
-    def consider_borrowed(self, requests: Sequence[Input]) -> None:
+    def consider_known_requests(self, requests: Sequence[Input]) -> None:
         """Runs requests that showed another target's difference. One counts if the target's call gets to the edit."""
         self.search.follow_target()
         rows = self.search.runners.run([given.as_call() for given in requests], SEARCH_LIMITS)
@@ -189,7 +189,7 @@ class Findings:
     def _keep(self, kind: Kind, own_cost: float, difference: Difference, run: Rerun) -> None:
         self._found[kind] = (own_cost, difference)
         self._edits_run[kind] = self._own_edits.intersection(run.new.hits.call)
-        if not self._is_first_answer:  # That ends here anyway.
+        if not self._is_first_answer:  # A first answer returns this difference at once anyway.
             self._tell_first(difference)
 
     def _tell_first(self, difference: Difference | None) -> None:
@@ -284,7 +284,7 @@ class Findings:
 
     def _reproduce(self, trial: Trial, found: Mismatch) -> None:
         case, run = trial.case, None
-        # Shrinking such an input takes long enough to be noticed, so it is shown as it is meanwhile.
+        # Shrinking a slow input takes long enough to be noticed, so the editor is shown it unshrunk first.
         if self._tell and self.search.has_slow_inputs and (unshrunk := self._reproducer.rerun_once(trial)):
             self._tell_first(self._reproducer.difference(unshrunk))
         if not self.search.cases.siblings:  # With those, one input's calls would leave their state to the next.

@@ -49,7 +49,7 @@ def quick_evidence(
     return dataclasses.replace(_evidence(session, symbol, run, False, file_being_edited), is_provisional=True)
 
 
-def borrowed_evidence(
+def known_request_evidence(
     session: Session, symbol: Symbol, requests: Sequence[Input], file_being_edited: str | None = None
 ) -> Evidence:
     """What the requests that showed other targets' differences show of this one. Their silence means nothing."""
@@ -57,7 +57,7 @@ def borrowed_evidence(
     def run(target: LoadedTarget) -> Runs:
         with Search(target) as search:
             findings = Findings(search)
-            findings.consider_borrowed(requests)
+            findings.consider_known_requests(requests)
         return Runs(Tally(tried=len(requests)), findings.differences)
 
     return _evidence(session, symbol, run, True, file_being_edited)

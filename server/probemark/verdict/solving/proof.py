@@ -25,7 +25,7 @@ def attempt_proof(session: Session, searched: Result, options: SolverOptions) ->
     def without_encoding(construct: str) -> ProofAttempt:
         is_open = searched.reason in (None, "unreached", "unobserved")
         found = ask_crosshair(session, symbol, options) if is_open else None
-        # What no run could show, such as the texts that an edited pattern matches, is not left to its model.
+        # For an unobserved edit, such as a pattern's, CrossHair's counterexample counts and its proof does not.
         if found and (found.difference or searched.reason != "unobserved"):
             return found
         return ProofAttempt("unsupported", construct=construct)

@@ -69,20 +69,20 @@ class HintReader:
         self.classes: dict[str, type] = {}
         self._source_of = source_of
         self._scopes: dict[str, dict[str, Any]] = {}
-        self._open = self._parts = 0  # Of the hint that is being read: its unfinished parts, and all so far.
+        self._unfinished = self._parts = 0  # Parts of the present hint: those still being read, and all so far.
 
     def shape(self, hint: Any, module: str, depth: int = 0) -> Shape:
         """The shape of a hint that was written in a module. It is `any` where the hint cannot be understood."""
-        self._parts = self._parts + 1 if self._open else 1
+        self._parts = self._parts + 1 if self._unfinished else 1
         if self._parts > MOST_PARTS:
             return ANY
-        self._open += 1
+        self._unfinished += 1
         try:
             found = self._shape(hint, module, depth) if depth <= DEEPEST else {"kind": "nothing"}
         except Exception:
             return ANY
         finally:
-            self._open -= 1
+            self._unfinished -= 1
         return ANY if self._parts > MOST_PARTS else found
 
     def key(self, cls: type) -> str:
