@@ -15,6 +15,10 @@ UNOBSERVED = {
         f"{HIDDEN}def f(): return «list(_unpacker.decompress(b''))→[*_unpacker.flush()]»",
         "would not have shown|never gave anything",
     ),
+    "a search that never finds": (
+        "import re\ndef f(n: int): return «re.search('q', str(n))→re.match('q', str(n))» is not None",
+        "would not have shown|never gave anything|no input told",
+    ),
     "a limit out of reach": ("def f(ids: list[int]): return sorted(ids)[:«700_000→800_000»]", "800000"),
     "an operator": (f"{RARE}def f(n: int): return abs(n) + 0 «+→-» _is_rare(n)", "no input told"),
     "a caught class": (
@@ -57,6 +61,9 @@ UNOBSERVED = {
 SEEN = {
     "a boundary at which both agree": "def f(n: int, low: int): return low if n «<→<=» low else n",
     "two spellings of a bound": "def f(n: int): return n «> 0→>= 1»",
+    "a result that is only compared with None": (
+        "import re\ndef f(text: str): return «len(re.findall('a', text)) > 0→re.search('a', text) is not None»"
+    ),
     "None by identity": "def f(n: int | None): return n «==→is» None",
     "another name of an encoding": "def f(text: str): return text.encode(«'utf8'→'utf-8'»)",
     "a class and its subclass": (

@@ -14,7 +14,7 @@ ColumnKind = Literal[
 # Where a value goes: into a request, onto a command line, into the reply of a service, or into the world itself.
 Slot = Literal[
     "path", "query", "form", "json", "file", "header", "option", "flag", "argument", "reply", "redis", "table",
-    "stored", "permission", "setting",
+    "stored", "permission", "setting", "session",
 ]  # fmt: skip
 Schema = dict[str, Any]  # JSON Schema, without references.
 Record = dict[str, str]  # Named parts, each as text that is equal exactly when the parts are.

@@ -64,7 +64,9 @@ def _application_rows(health: api.ApplicationHealth) -> list[Row]:
     starts = "; or ".join(start.replace("\n", "; ") for start in guess.starts)
     rows = [("application", f"{FRAMEWORKS[guess.framework]}{starts}", True)]
     if found.problem:
-        rows.append(("", f"does not start: {found.problem}. Correct the guess with the app or env setting.", False))
+        rows.append(
+            ("", f"does not start: {found.problem.rstrip('.')}. Correct the guess with the app or env setting.", False)
+        )
     counts = Counter(entry.kind == "request" for entry in found.entries)
     parts = (plural(counts[True], "route"), plural(counts[False], "command"), plural(len(found.tables), "table"))
     rows.append(("", f"{', '.join(parts)}; databases and services are simulated", True))

@@ -50,13 +50,18 @@ EQUIVALENCES = {
 }
 ADVICE_FOR_FUNCTIONS = re.compile(r"(?<=\. )(If an input can show it, add|Add) `# probemark: example CALL`.*")
 ADVICE_FOR_CELLS = "Move it into a function to have other inputs tried, or review the edit yourself."
+ADVICE_FOR_VIEWS = "Record your tests' requests with `probemark capture`, or review the edit yourself."
 ONLY_INVALID = "differs on an input that is marked invalid. Rule out its like with `# probemark: assume CONDITION`."
 
 
 def message(result: api.Result) -> str:
     """The whole story of a result in one line."""
-    is_open_cell = result.evidence.cell_edit and result.verdict == "unverified"
-    return ADVICE_FOR_FUNCTIONS.sub(ADVICE_FOR_CELLS, _message(result)) if is_open_cell else _message(result)
+    text, evidence = _message(result), result.evidence
+    if result.verdict == "unverified" and evidence.cell_edit:
+        return ADVICE_FOR_FUNCTIONS.sub(ADVICE_FOR_CELLS, text)
+    if result.verdict == "unverified" and evidence.runs and evidence.runs.tally.takes_requests:
+        return ADVICE_FOR_FUNCTIONS.sub(ADVICE_FOR_VIEWS, text)
+    return text
 
 
 def _message(result: api.Result) -> str:

@@ -160,6 +160,8 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
     if failure is None and tally.assumptions:
         advice = "Check the names in it, or add `# probemark: example CALL` above it."
         return f"not checked: no input met the assumption `{' and '.join(tally.assumptions)}`. {advice}"
+    if tally.takes_requests and (failure is None or failure.count * 2 <= tally.tried):
+        return f"not checked: none of {plural(tally.tried, 'request')} got to it. {GIVE_AN_EXAMPLE}."
     if failure is None:
         return f"not checked: no input could be built. {GIVE_AN_EXAMPLE}."
     where = ""

@@ -235,6 +235,7 @@ class Search:
             blocked=self._blocked,
             unsimulated=self._unsimulated,
             start_problem=self.target.application.descriptions[0].problem,
+            takes_requests=self.target.application.takes_only_requests,
             assumptions=self.target.scope.assumptions,
             is_exhausted=self.idle > tuning.STALLED_AFTER,
             was_starved=self._was_starved,

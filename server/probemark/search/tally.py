@@ -27,6 +27,7 @@ class Tally:
     blocked: Effect | None = None  # The first thing that the sandbox refused.
     unsimulated: str = ""  # The first thing that the world could not give.
     start_problem: str = ""  # Why the application did not start.
+    takes_requests: bool = False  # Only requests get to the target.
     assumptions: tuple[str, ...] = ()
     is_exhausted: bool = False  # The last inputs reached nothing new.
     was_starved: bool = False  # A busy machine ended the search before it had had its seconds.

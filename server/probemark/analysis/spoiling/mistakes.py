@@ -56,7 +56,7 @@ def of_term(trail: Trail, step: Step) -> tuple[Spoil, ...]:
         return (Spoil(node, "(lambda it: it) or (", ")"),)
     if trail[1].kind == "bases":
         return (Spoil(node, "type('Base', (), {}) or (", ")"),)
-    ways: tuple[Way, ...] = ("not",) if is_condition(trail) else ("other", "blank")
+    ways: tuple[Way, ...] = ("not",) if is_condition(trail) else ("other", _empty_way(trail))
     if term.kind == "constant" and isinstance(term.value, str | bytes):
         ways = (*ways, "first")
     return (*(Spoil.of_value(node, way) for way in ways), *_skipping(trail))
@@ -65,7 +65,15 @@ def of_term(trail: Trail, step: Step) -> tuple[Spoil, ...]:
 def blanking(trail: Trail) -> tuple[Spoil, ...]:
     """An empty result for a call. It is no mistake if the result is always empty, unless the call has an effect."""
     trail = trail[1:] if trail[1].kind == "Await" else trail
-    return (Spoil.of_value(trail[0].node, "blank"), *_skipping(trail)) if trail[0].node else ()
+    return (Spoil.of_value(trail[0].node, _empty_way(trail)), *_skipping(trail)) if trail[0].node else ()
+
+
+def _empty_way(trail: Trail) -> Way:
+    """To `is None`, an empty value is as much a value as any other."""
+    parent = trail[1]
+    is_identity = parent.kind == "Compare" and parent.value in ("Is", "IsNot")
+    has_none = any(part.kind == "constant" and part.value is None for part in parent.children)
+    return "none" if is_identity and has_none else "blank"
 
 
 def _skipping(trail: Trail) -> tuple[Spoil, ...]:

@@ -1,5 +1,6 @@
 """`doctor`."""
 
+import itertools
 from argparse import Namespace
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def doctor(arguments: Namespace) -> int:
 
 
 def _likely_files(session: api.Session) -> list[str]:
-    """The edited files; with none, a module from each top-level package."""
+    """The edited files; with none, a module from each top-level package, and one that has the application."""
     version = session.new
     if edited := [file for file in session.edited_files if version.read(file) is not None and session.is_judged(file)]:
         return edited[:MOST_FILES]
@@ -50,4 +51,7 @@ def _likely_files(session: api.Session) -> list[str]:
     for file in filter(session.is_judged, version.sources):
         if len(packages) < MOST_FILES and version.read(file) is not None and not file.endswith("__main__.py"):
             packages.setdefault(version.placement(file).module.partition(".")[0], file)
-    return list(packages.values())
+    files = list(packages.values())
+    candidates = filter(session.is_judged, [*files, *version.sources])
+    served = (file for file in candidates if (found := session.application(file)) and found.framework)
+    return list(dict.fromkeys([*files, *itertools.islice(served, 1)]))

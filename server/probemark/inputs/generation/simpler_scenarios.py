@@ -12,7 +12,7 @@ def scenario_cost(scenario: Scenario) -> float:
     tables = [row.values for row in scenario.rows] + [reply.parts for reply in scenario.replies]
     cost = sum(PART_COST + _value_cost(dict(values)) for values in tables)
     cost += sum(PART_COST + _value_cost(item.value) for item in scenario.keys) + PART_COST * len(
-        (*scenario.tables, *scenario.files, *scenario.permissions, *scenario.settings)
+        (*scenario.tables, *scenario.files, *scenario.permissions, *scenario.settings, *scenario.session)
     )
     for action in scenario.actions:
         cost += ACTION_COST + action.user + sum(map(_value_cost, action.values.values()))
@@ -21,7 +21,7 @@ def scenario_cost(scenario: Scenario) -> float:
 
 def simpler_scenarios(scenario: Scenario) -> Iterator[Scenario]:
     """Each lacks some parts, or one value."""
-    for name in ("rows", "replies", "keys", "tables", "files", "permissions", "settings"):
+    for name in ("rows", "replies", "keys", "tables", "files", "permissions", "settings", "session"):
         yield from (scenario.having(**{name: rest}) for rest in _shorter(getattr(scenario, name)))
     if scenario.user:
         yield scenario.having(user=scenario.user - 1)

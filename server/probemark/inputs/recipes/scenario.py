@@ -65,6 +65,7 @@ class Scenario:
     keys: tuple[RedisKey, ...] = ()
     replies: tuple[ServiceReply, ...] = ()
     settings: tuple[tuple[str, Any], ...] = ()
+    session: tuple[tuple[str, Any], ...] = ()
     permissions: tuple[str, ...] = ()  # Of Django's, that whoever signs in has.
     actions: tuple[Action, ...] = ()
     user: int = 0  # Who is signed in for a direct call.
@@ -97,6 +98,7 @@ def scenario_lines(scenario: Scenario, world: str, write: Write) -> Iterator[str
     for reply in scenario.replies:
         yield f"{world}.reply({reply.key!r}, {_table(reply.parts, write)})"
     yield from (f"{world}.setting({name!r}, {value!r})" for name, value in scenario.settings)
+    yield from (f"{world}.remember({name!r}, {value!r})" for name, value in scenario.session)
     yield from (f"{world}.permit({name!r})" for name in scenario.permissions)
     subject, signed_in = f", {scenario.subject!r}" if scenario.subject else "", scenario.user
     if signed_in:

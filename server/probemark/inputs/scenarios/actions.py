@@ -7,7 +7,7 @@ from probemark.inputs.recipes.scenario import Action, Field
 from probemark.inputs.scenarios.documents import Documents, merged
 from probemark.protocol.world import EntryPoint, Schema, Want
 
-OF_THE_WORLD = ("reply", "redis", "table", "stored", "permission", "setting")
+OF_THE_WORLD = ("reply", "redis", "table", "stored", "permission", "setting", "session")
 WITH_A_BODY = ("POST", "PUT", "PATCH")
 
 

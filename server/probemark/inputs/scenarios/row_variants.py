@@ -50,13 +50,12 @@ class RowVariants:
         return (with_row(scenario, table, {**values, column.name: value}) for value in others)
 
     def filled(self, scenario: Scenario, places: list[Place]) -> Iterator[Scenario]:
-        """With markup in every text; with a value in each column that was left empty; and with its references too."""
-        for fill in (_with_markup, _without_gaps, _with_references):
+        """With markup in every text; with a value in each empty column; with references too; and with empty texts."""
+        for fill in (_with_markup, _without_gaps, _with_references, _emptied):
             changed = scenario
             for table, values in places:
-                added = {
-                    column.name: value for column in table.columns if not column.is_key and (value := fill(column))
-                }
+                filling = {column.name: fill(column) for column in table.columns if not column.is_key}
+                added = {name: value for name, value in filling.items() if value is not None}
                 changed = with_row(changed, table, {**added, **values})
             yield changed
 
@@ -83,10 +82,13 @@ def _with_markup(column: TableColumn) -> str | None:
     return MARKUP[: column.longest] if is_free else None
 
 
+def _emptied(column: TableColumn) -> str | None:
+    return "" if _with_markup(column) and not column.is_unique else None
+
+
 def _without_gaps(column: TableColumn) -> Any:
-    return (
-        None if column.is_required or column.references or column.choices or column.kind == "bool" else usual_in(column)
-    )
+    is_left = column.is_required or column.references or column.choices or column.kind == "bool"
+    return None if is_left or "password" in column.name else usual_in(column)
 
 
 def _with_references(column: TableColumn) -> Any:

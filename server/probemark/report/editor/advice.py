@@ -16,6 +16,7 @@ ADVICE = {
     r" Run `probemark conform` on the policy instead\.": " Open that project, and save the policy there.",
     r"Mend it with `probemark conform --write`,": "Mend it with the code action that makes it follow the policy,",
     r" Raise --timeout, or give a small --bound\.| Raise --bound\.": "",
+    r"Record your tests' requests with `probemark capture`,": "Learn inputs from the tests,",
     r"Try a longer --budget\.": "A larger budget setting searches longer.",
     r", or if you name it with --raises\.": ", or after Explain a Traceback.",
     r"To have that mended, add --raises \w+\.": "To have that mended, explain its traceback first.",

@@ -8,7 +8,7 @@ from probemark.protocol.observation import Observation
 from probemark.protocol.world import CHANGE, NOT_COMMITTED, Record, WorldStory, uses_world
 
 MOST_ROWS, MOST_VALUES, MOST_ACTIONS = 3, 3, 3
-BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|setting|permit|sign_in)\(.*")
+BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|setting|remember|permit|sign_in)\(.*")
 HANDED_OUT = re.compile(r"world_?\d?\.get\('(\w+)', (\d+)\)")
 WAY_IN = re.compile(r"world_?\d?\.(session|connection|incoming|objects)\([^()]*\)")
 WAY_IN_NAMES = {"session": "session", "connection": "connection", "incoming": "request", "objects": "objects"}

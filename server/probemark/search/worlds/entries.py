@@ -105,6 +105,12 @@ class ApplicationMap:
             or bool(FRAMEWORK_HEADER.search("\n".join(header)))
         )
 
+    @property
+    def takes_only_requests(self) -> bool:
+        """Whether the framework that calls the target is a web framework, and no command is the target's."""
+        is_web = self.is_called_by_framework and bool(self.descriptions[0].framework)
+        return is_web and all(kind == "request" for kind, *_ in self.serving)
+
     def _edits_only_callbacks(self) -> bool:
         """Whether the edit is inside functions that the target registers with a framework, as a factory does."""
         spans = [

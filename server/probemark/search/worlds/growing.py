@@ -16,6 +16,7 @@ from probemark.inputs.scenarios.missing_tables import create_statements
 from probemark.inputs.scenarios.query_rows import QueryRows
 from probemark.inputs.scenarios.row_variants import Place, RowVariants
 from probemark.inputs.scenarios.services import Services, reply_key
+from probemark.inputs.scenarios.sessions import session_values
 from probemark.inputs.scenarios.steering import steered
 from probemark.protocol.world import DatabaseTable, Want, WorldTrace
 from probemark.search.sides.trial import Trial
@@ -49,6 +50,9 @@ class ScenarioGrower:
         self._tables.update({table.name: table for trace in traces for table in trace.tables})
         if len(scenario.answered) > tuning.MOST_GROWTH * 3:
             return
+        # First, since a missing permission or sign-in turns a request away whatever rows there are.
+        for want in _wants(traces):
+            yield from self._supplied(scenario, want)
         queries = [sql for sql in distinct_queries(traces) if sql not in scenario.answered][
             -tuning.MOST_QUERIES_STEERED :
         ]
@@ -58,8 +62,6 @@ class ScenarioGrower:
             )
         if len(queries) > 1:
             yield Variation("all queries", "forward", self._meeting(scenario, queries, queries))
-        for want in _wants(traces):
-            yield from self._supplied(scenario, want)
         if fields:
             for version, trace in enumerate(traces[:2]):
                 fields.learn(trace.wants, version)
@@ -127,6 +129,10 @@ class ScenarioGrower:
             yield Variation(shape_of_query(question), "forward", [scenario.having(files=(*scenario.files, want.name))])
         elif want.slot == "permission":
             yield Variation(question, "forward", [scenario.having(permissions=(*scenario.permissions, want.name))])
+        elif want.slot == "session":
+            values = session_values(self._catalog.code.graph.version, want.name)
+            sessions = ((*scenario.session, (want.name, value)) for value in values)
+            yield Variation(question, "forward", [scenario.having(session=session) for session in sessions])
         elif want.slot == "redis":
             yield Variation(shape_of_query(question), "forward", [next(self._services.stored_variants(scenario, want))])
         elif want.slot == "reply" and want.name.startswith("run"):

@@ -80,6 +80,7 @@ class Findings:
             )
             own_cost += tuning.REFUSED_TABLE_COST * bool(found.old.has_table_input and found.old.failure)
             own_cost += tuning.FAILED_BEFORE_COST * bool(found.old.is_accidental_failure and found.new.failure)
+            own_cost += tuning.FAILED_BEFORE_COST * (has_response and found.old.is_accidental_failure)
             own_cost -= tuning.OWN_EDIT_BONUS * bool(self._edits_run[kind])
             own_cost -= tuning.HARM_BONUS * bool(new_harms(found.old.behavior.effects, found.new.behavior.effects))
             return own_cost + tuning.ASPECT_COST * order.index(aspect) - (tuning.REQUEST_BONUS if has_response else 0)

@@ -59,6 +59,8 @@ def spoiled(way: str, value: Any) -> Any:
     """A wrong value in place of this one."""
     if way == "not":
         return not value
+    if way == "none":
+        return None
     if way == "blank":
         return _blank(value)
     if way in ("up", "down"):

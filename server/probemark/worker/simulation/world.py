@@ -86,6 +86,11 @@ class World:
         """Gives whoever signs in a permission of Django's, such as `shop.change_invoice`."""
         STATE.story.permissions.append(permission)
 
+    def remember(self, name: str, value: Any) -> None:
+        """Has the session of Django or Flask hold a value, as an earlier request would have left it."""
+        self.framework.remember(name, value)
+        STATE.story.rows.append((f"session[{name!r}]", {"value": repr(value)}))
+
     def sign_in(self, number: int, subject: str = "") -> None:
         """Has the following requests come from this user. `subject` is the column that a token names the user by."""
         table = next((table for table in rows.all_tables().values() if table.holds_users), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import re
 import sys
 import time
@@ -14,7 +15,7 @@ from typing import Any
 from ....protocol.world import EntryPoint, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer
-from .requests import WebRequest, answer_of, sources_of, watch_headers
+from .requests import WebRequest, answer_of, note_basic_credentials, sources_of, watch_headers
 
 TOKEN_PREFIX = "token-of-"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -31,6 +32,7 @@ def install() -> None:
     # Folders of static files come from a build of the front end, which a checkout lacks.
     when_imported("starlette.staticfiles", lambda module: wrap(module.StaticFiles, "__init__", _without_folder_check))
     when_imported("fastapi.applications", lambda module: wrap(module.FastAPI, "frontend", _without_folder_check))
+    when_imported("fastapi.security.http", _watch_basic_credentials)
     for name in ("jwt", "jose.jwt"):
         when_imported(name, lambda module: wrap(module, "decode", _decode_token))
 
@@ -49,6 +51,17 @@ def _watch_parameters(structures: Any) -> None:
     watch_headers(structures.Headers, ("__getitem__", "__contains__"))
     for name in ("__getitem__", "getlist", "__contains__"):
         wrap(structures.ImmutableMultiDict, name, noting)
+
+
+def _watch_basic_credentials(security: Any) -> None:
+    original = security.HTTPBasic.__call__
+
+    @functools.wraps(original)
+    async def noting(scheme: Any, request: Any) -> Any:  # FastAPI awaits only what is declared `async`.
+        note_basic_credentials()
+        return await original(scheme, request)
+
+    security.HTTPBasic.__call__ = noting
 
 
 def _decode_token(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -78,6 +91,9 @@ class AsgiApplication:
 
     def sign_in(self, user: Any) -> None:
         """Nothing is needed: each request carries a token while there is a user."""
+
+    def remember(self, name: str, value: Any) -> None:
+        STATE.cannot_simulate("a value in a session of Starlette")
 
     def send(self, request: WebRequest) -> Answer:
         if self._loop is None:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
+from ....protocol.usual_values import usual_variable
 from ....protocol.world import EntryPoint, Record, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer, as_text
@@ -23,7 +24,7 @@ from ..orm.django_models import DjangoModels
 from ..orm.sqlalchemy_engines import note_foreign_sql
 from .commands import argparse_wants
 from .fields import note_fields
-from .requests import WebRequest, answer_of, note_header, sources_of, watch_headers
+from .requests import WebRequest, answer_of, note_header, sources_of, watch_headers, watch_session
 
 METHODS = ("get", "post", "put", "patch", "delete")
 CONVERTERS: dict[str, Schema] = {
@@ -41,6 +42,7 @@ def install() -> None:
     when_imported("django.utils.datastructures", _watch_parameters)
     when_imported("django.contrib.auth.backends", lambda module: wrap(module.ModelBackend, "has_perm", _has_permission))
     when_imported("django.http.request", lambda module: watch_headers(module.HttpHeaders, ("__getitem__",)))
+    when_imported("django.contrib.sessions.backends.base", lambda module: watch_session(module.SessionBase))
     when_imported("django.forms.forms", lambda forms: wrap(forms.BaseForm, "__init__", _note_form))
     when_imported(
         "rest_framework.serializers", lambda module: wrap(module.BaseSerializer, "is_valid", _note_serializer)
@@ -66,6 +68,7 @@ def _set_up(original: Callable[..., None], *arguments: Any, **keywords: Any) -> 
         settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
         settings.ALLOWED_HOSTS, settings.ADMINS = [*settings.ALLOWED_HOSTS, "testserver"], []
         settings.DEBUG = settings.SECURE_SSL_REDIRECT = False
+        settings.SECRET_KEY = settings._wrapped.SECRET_KEY or usual_variable("SECRET_KEY")  # An empty one raises.
         if hasattr(settings, "STORAGES"):
             settings.STORAGES = {**settings.STORAGES, "staticfiles": {"BACKEND": STATIC_FILES}}
     original(*arguments, **keywords)
@@ -160,6 +163,12 @@ class DjangoApplication:
             token = import_module("rest_framework.authtoken.models").Token
             key = token.objects.get_or_create(user=user, defaults={"key": f"token-of-{user.pk}"})[0].key
             self._headers = {"Authorization": f"Token {key}"}
+
+    def remember(self, name: str, value: Any) -> None:
+        session = self._connected().session
+        session[name] = value
+        session.save()
+        self._client.cookies[self._settings.SESSION_COOKIE_NAME] = session.session_key  # It may hold the values.
 
     def send(self, request: WebRequest) -> Answer:
         extra = {

@@ -15,7 +15,15 @@ from ..core.state import STATE, Answer, while_on
 from ..orm import sqlalchemy_models
 from .commands import click_entries
 from .fields import note_fields
-from .requests import WebRequest, answer_of, sources_of, watch_headers
+from .requests import (
+    WebRequest,
+    answer_of,
+    note_basic_credentials,
+    sources_of,
+    watch_headers,
+    watch_session,
+    with_headers,
+)
 
 CONVERTERS: dict[str, Schema] = {
     "IntegerConverter": {"type": "integer"},
@@ -31,6 +39,10 @@ _forms: list[Any] = []
 
 def install() -> None:
     when_imported("werkzeug.datastructures", _watch_parameters)
+    when_imported(
+        "werkzeug.datastructures", lambda module: wrap(module.Authorization, "from_header", _note_credentials)
+    )
+    when_imported("flask.sessions", lambda module: watch_session(module.SecureCookieSession))
     when_imported("wtforms.form", lambda module: wrap(module.BaseForm, "process", _note_form))
     when_imported("flask_wtf.csrf", lambda module: while_on(module, "validate_csrf", lambda *_, **__: None))
     # It would count across inputs, in threads of its own.
@@ -51,6 +63,11 @@ def _watch_parameters(structures: Any) -> None:
     for cls in (structures.MultiDict, structures.CombinedMultiDict):
         for name in ("__getitem__", "get", "getlist", "__contains__"):
             wrap(cls, name, noting)
+
+
+def _note_credentials(original: Callable[..., Any], header: Any) -> Any:
+    note_basic_credentials()
+    return original(header)
 
 
 def _note_form(original: Callable[..., Any], form: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -103,11 +120,10 @@ class FlaskApplication:
             self._headers = {"Authorization": f"Bearer {token}"}
         elif not has_manager:
             self._headers = {"Authorization": f"Bearer token-of-{key}"}
-        self._leave_context()
-        with self._client.session_transaction() as session:
-            session.update(given)
-        self._enter_context()
-        self._flask.session.update(given)
+        self._put_in_session(given)
+
+    def remember(self, name: str, value: Any) -> None:
+        self._put_in_session({name: value})
 
     def send(self, request: WebRequest) -> Answer:
         # Inside another context, a request would share `g` and its database session with it.
@@ -118,7 +134,7 @@ class FlaskApplication:
                 request.path,
                 method=request.method,
                 query_string=request.query,
-                headers=self._headers | request.headers,
+                headers=with_headers(self._headers, request),
                 data=request.body,
                 content_type=request.content_type or None,
             )
@@ -136,6 +152,15 @@ class FlaskApplication:
             return value
         value.direct_passthrough = False
         return answer_of(value.status_code, value.headers.items(), value.get_data())
+
+    def _put_in_session(self, values: dict[str, Any]) -> None:
+        """For requests, and for a direct call."""
+        self._leave_context()
+        with self._client.session_transaction() as session:
+            session.update(values)
+            kept = dict(session)
+        self._enter_context()
+        self._flask.session.update(kept)
 
     def _enter_context(self) -> None:
         self._context = self.app.test_request_context()

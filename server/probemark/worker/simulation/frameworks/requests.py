@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import inspect
 import json
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlencode
 
+from ....protocol.usual_values import PASSWORD, usual_value
 from ....protocol.world import EntryPoint
 from ..core import spies
 from ..core.file_contents import content_of
@@ -47,6 +49,9 @@ class WebFramework(Protocol):
     def sign_in(self, user: Any) -> None:
         """`user` is the object of a model, if the row has one. `STATE.user` has the row."""
 
+    def remember(self, name: str, value: Any) -> None:
+        """Puts a value into the session."""
+
     def send(self, request: WebRequest) -> Answer: ...
 
     def plain(self, value: Any) -> Any:
@@ -66,6 +71,11 @@ def encoded(method: str, path: str, parts: dict[str, Any]) -> WebRequest:
         content_type, body = "application/x-www-form-urlencoded", urlencode(form, True, errors="replace").encode()
     query = urlencode(parts["query"] or {}, True, safe=":@/,", errors="replace")
     return WebRequest(method, path, query, dict(parts["headers"] or {}), content_type, body)
+
+
+def with_headers(usual: dict[str, str], request: WebRequest) -> dict[str, str]:
+    """A request's own headers replace the usual ones, however their names are written."""
+    return {name.lower(): value for name, value in (usual | request.headers).items()}
 
 
 def answer_of(status: int, headers: Iterable[tuple[str, str]], body: bytes) -> Answer:
@@ -101,12 +111,30 @@ def note_header(name: Any) -> None:
     """Only for the project's own code and for what answers cross-origin requests: frameworks look for dozens."""
     if not (STATE.is_in_call and isinstance(name, str)) or name.lower() in SET_BY_CLIENT:
         return
-    frame: Any = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(PASS_LOOK_UPS_ON):
-        frame = frame.f_back
+    frame = _reader()
     is_origin = name.lower() == "origin" and "cors" in frame.f_globals.get("__name__", "")
     if is_origin or STATE.is_project_file(frame.f_code.co_filename):
         STATE.want("header", name.lower(), {"type": "string", "format": "uri"} if name.lower() in ADDRESSES else {})
+
+
+def note_basic_credentials() -> None:
+    """Notes that a name and a password are looked for. Those of row 1 are offered, by what it may be known as."""
+    pairs = (f"{usual_value(column, 'text')}:{PASSWORD}" for column in ("name", "email", "id"))
+    STATE.want(
+        "header", "authorization", {"enum": [f"Basic {base64.b64encode(pair.encode()).decode()}" for pair in pairs]}
+    )
+
+
+def watch_session(cls: type) -> None:
+    """Notes the keys that the project's own code looks up in a session of this class."""
+
+    def noting(original: Callable[..., Any], session: Any, key: Any, *more: Any, **named: Any) -> Any:
+        if STATE.is_in_call and STATE.is_project_file(_reader().f_code.co_filename):
+            STATE.want("session", key)
+        return original(session, key, *more, **named)
+
+    for method in ("__getitem__", "get", "__contains__"):
+        wrap(cls, method, noting)
 
 
 def sources_of(*handlers: Any) -> list[tuple[str, str]]:
@@ -127,6 +155,14 @@ def sources_of(*handlers: Any) -> list[tuple[str, str]]:
                     inner.append(cell.cell_contents)
             pending += [(item, depth + 1) for item in inner if inspect.isfunction(item)]
     return [source for source in found if STATE.is_project_file(source[0])]
+
+
+def _reader() -> Any:
+    """The frame of the code that is looking something up."""
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(PASS_LOOK_UPS_ON):
+        frame = frame.f_back
+    return frame
 
 
 def _in_parts(form: dict[str, Any], files: dict[str, tuple[str, str]]) -> bytes:

@@ -14,6 +14,7 @@ from ..database.contents import Values
 from ..database.scratch import ScratchDatabase
 
 LETS_IN = re.compile(r"^(is_|email_)?(active|activated|enabled|verified|confirmed|approved)$")
+HOLDS_PASSWORD = re.compile(r"^(hashed_)?password(_hash)?$")
 
 
 class Results(list[Any]):
@@ -102,9 +103,7 @@ class _Writer:
         keys = table.keys
         is_numbered = len(keys) == 1 and keys[0].name in values
         number = number_of(values[keys[0].name]) if is_numbered else len(self._database.select(name, {})) + 1
-        complete = {
-            column.name: _usual(column, number) for column in table.columns if column.is_required or column.is_key
-        }
+        complete = {column.name: _usual(column, number) for column in table.columns if _needs_value(column)}
         if table.holds_users:  # One who has only just registered could do nothing.
             complete |= {item.name: True for item in table.columns if item.kind == "bool" and LETS_IN.search(item.name)}
         complete |= values
@@ -137,6 +136,11 @@ class _Writer:
 
     def _exists(self, name: str, key: Values) -> bool:
         return bool(self._database.select(name, key))
+
+
+def _needs_value(column: TableColumn) -> bool:
+    """A password may be declared optional, but nobody gets in without one."""
+    return column.is_required or column.is_key or (column.kind == "text" and bool(HOLDS_PASSWORD.search(column.name)))
 
 
 def _usual(column: TableColumn, number: int) -> Any:

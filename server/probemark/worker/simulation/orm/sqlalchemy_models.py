@@ -58,11 +58,14 @@ class AlchemyModels:
 
     def create_tables(self) -> bool:
         found = (table for metadata in list(_metadata.values()) for table in metadata.tables.values())
-        new = {table.name: table for table in found if table.name not in self._known}
-        if not new:
+        unknown = [table for table in found if table.name not in self._known]
+        if not unknown:
             return False
-        self._known |= new
         self._find_classes()
+        # A migration that ran at the start has its own, partial, table of the same name.
+        mapped = [cls.__mapper__.local_table for cls in self._classes.values()]
+        new = {table.name: table for table in sorted(unknown, key=lambda table: table in mapped)}
+        self._known |= new
         for table in _parents_first(list(new.values())):
             # One that cannot be made here shows when a query needs it.
             with contextlib.suppress(Exception):

@@ -1,0 +1,129 @@
+"""The search gets past an application's own ways of starting and of letting people in."""
+
+import re
+
+import pytest
+from applications import SHOP, WORLD_BUDGET, edit
+
+from harness import run, source, verdicts
+
+CLUB = {
+    "club/__init__.py": "",
+    "club/web.py": """
+        import sqlalchemy as sa
+        from flask import Flask, abort, request, session
+        from flask_sqlalchemy import SQLAlchemy
+        from werkzeug.security import check_password_hash
+        app = Flask(__name__)
+        app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite://"
+        db = SQLAlchemy(app)
+        class Team(db.Model):
+            id = db.Column(db.String(20), primary_key=True)
+            password = db.Column(db.String(200))
+            players = db.relationship("Player")
+            def strength(self):
+                return sum(1 for player in self.players if player.is_fit)
+        class Player(db.Model):
+            id = db.Column(db.Integer, primary_key=True)
+            team_id = db.Column(db.ForeignKey("team.id"))
+            is_fit = db.Column(db.Boolean, default=True)
+        AS_A_MIGRATION_HAS_IT = sa.Table("player", sa.MetaData(), sa.Column("is_fit", sa.Boolean))
+        def let_in(team, cart):
+            session[team.id] = True
+            session["is_coach"] = True
+            session["cart"] = cart
+        @app.get("/teams/<name>")
+        def show(name):
+            return ("", 200) if session.get(name) else ("", 403)
+        @app.get("/coach")
+        def coach():
+            return ("", 202) if "is_coach" in session else ("", 403)
+        @app.get("/cart")
+        def cart():
+            items = session.get("cart", [])
+            return "full" if len(items) > 0 else "empty"
+        @app.get("/api")
+        def api():
+            team = request.authorization and db.session.get(Team, request.authorization.username)
+            if not (team and check_password_hash(team.password, request.authorization.password)):
+                abort(401)
+            return "", 204
+    """,
+}
+BASIC = {
+    "main.py": """
+        from fastapi import Depends, FastAPI
+        from fastapi.security import HTTPBasic
+        app = FastAPI()
+        @app.get("/hello")
+        def hello(given=Depends(HTTPBasic())):
+            return "Hello " + given.username
+    """
+}
+KEYLESS = {
+    **SHOP,
+    "site_/settings.py": SHOP["site_/settings.py"].replace(
+        'os.environ["SHOP_SECRET"]', 'os.environ.get("SHOP_SECRET")'
+    ),
+    "desk/views.py": source(SHOP["desk/views.py"]).replace("def create(", "def unused(")
+    + source("""
+        def choose(request, ticket):
+            request.session["ticket"] = ticket.pk
+        def create(request):
+            if request.session.get("ticket"):
+                return HttpResponse(status=202)
+            if request.GET.get("code", "").encode().hex()[::-1] == "1f2e3d4c5b6a7988":
+                return HttpResponse(status=410)
+            return HttpResponse(status=204)
+    """),
+}
+CHANGES = {
+    "a flag in a session": (
+        (CLUB, "club/web.py", "202", "201"),
+        "coach",
+        r"session\['is_coach'\] has value=True\) was 202",
+    ),
+    "a computed key": (
+        (CLUB, "club/web.py", '("", 200)', '("", 201)'),
+        "show",
+        r"session\['\w+'\] has value=True\) was 200",
+    ),
+    "a session of Django without a secret key": (
+        (KEYLESS, "desk/views.py", "202", "201"),
+        "create",
+        r"session\['ticket'\] has value=1\) was 202, now 201",
+    ),
+    "Basic authentication against a row": ((CLUB, "club/web.py", "204", "200"), "api", r"'Basic .* was 204, now 200"),
+    "Basic authentication of FastAPI": ((BASIC, "main.py", '"Hello "', '"Hi "'), "hello", r"Hello ann.*Hi ann"),
+    "a table that a migration describes too": (
+        (CLUB, "club/web.py", " if player.is_fit", ""),
+        "Team.strength",
+        r"player\[\d\] has .*is_fit=(False|None).* was 0, now 1",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_a_change_behind_it_is_found(repo, kind):
+    change, target, pattern = CHANGES[kind]
+    edit(repo, *change)
+    result = repo.check("--callers-budget", 0.01, budget=WORLD_BUDGET)[target]
+    assert result["verdict"] == "changed", result["message"]
+    assert re.search(pattern, result["message"]), result["message"]
+
+
+def test_a_session_gets_no_value_that_the_code_would_not_store(repo):
+    edit(repo, CLUB, "club/web.py", "len(items) > 0", "items")
+    assert verdicts(repo.check(budget=WORLD_BUDGET))["cart"] == "unverified"
+
+
+def test_a_view_that_stays_unverified_is_advised_to_record_requests(repo):
+    edit(repo, KEYLESS, "desk/views.py", "410", "404")
+    result = repo.check("--callers-budget", 0.01, budget=1)["create"]
+    assert result["verdict"] == "unverified"
+    assert result["message"].endswith("requests with `probemark capture`, or review the edit yourself.")
+
+
+def test_doctor_finds_the_application_behind_an_empty_package(repo):
+    repo.commit(CLUB)
+    assert "Flask, started by from club.web import app" in run("doctor", "--python", repo.python).out
