@@ -1,5 +1,6 @@
 """Says which scenarios are worth trying after one, from what its call asked of the world."""
 
+import itertools
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -51,6 +52,7 @@ class ScenarioGrower:
         if len(scenario.answered) > tuning.MOST_GROWTH * 3:
             return
         # First, since a missing permission or sign-in turns a request away whatever rows there are.
+        yield from self._permitted(scenario, traces)
         for want in _wants(traces):
             yield from self._supplied(scenario, want)
         queries = [sql for sql in distinct_queries(traces) if sql not in scenario.answered][
@@ -127,8 +129,6 @@ class ScenarioGrower:
             yield Variation(question, "forward", [scenario.having(tables=tuple(statements))])
         elif want.slot == "stored":
             yield Variation(shape_of_query(question), "forward", [scenario.having(files=(*scenario.files, want.name))])
-        elif want.slot == "permission":
-            yield Variation(question, "forward", [scenario.having(permissions=(*scenario.permissions, want.name))])
         elif want.slot == "session":
             values = session_values(self._catalog.code.graph.version, want.name)
             sessions = ((*scenario.session, (want.name, value)) for value in values)
@@ -137,6 +137,18 @@ class ScenarioGrower:
             yield Variation(shape_of_query(question), "forward", [next(self._services.stored_variants(scenario, want))])
         elif want.slot == "reply" and want.name.startswith("run"):
             yield Variation(question, "forward", [self._services.answered(scenario, question)])
+
+    def _permitted(self, scenario: Scenario, traces: list[WorldTrace]) -> Iterator[Variation]:
+        """With all permissions that were asked about, and later with each alone: a page's menu may ask about dozens."""
+        asked = [[want.name for want in trace.wants if want.slot == "permission"] for trace in traces]
+        names = [name for name in dict.fromkeys(itertools.chain(*asked)) if name not in scenario.answered]
+        scenario = scenario.answering(*names)
+        if names:
+            yield Variation("permissions", "forward", [scenario.having(permissions=(*scenario.permissions, *names))])
+        for name in names:
+            is_shared = all(name in own for own in asked)
+            kind = self._kind_of_name(name.rpartition(".")[2], "other") if is_shared else "edited"
+            yield Variation(name, kind, [scenario.having(permissions=(*scenario.permissions, name))])
 
     def _lacks(self, scenario: Scenario, want: Want) -> bool:
         return bool(want.schema) and all(reply.key != reply_key(want) for reply in scenario.replies)
