@@ -19,6 +19,15 @@ UNOBSERVED = {
         "import re\ndef f(n: int): return «re.search('q', str(n))→re.match('q', str(n))» is not None",
         "would not have shown|never gave anything|no input told",
     ),
+    "a condition around hidden work": (
+        f"{HIDDEN}def f(text: str | None):\n    if text«→ and len(text) > 1»: _packer.compress(text.encode())",
+        "would not have shown",
+    ),
+    "a guard before hidden work": (
+        f"{HIDDEN}def f(text: str | None):\n    if not text«→ or len(text) < 2»: return\n"
+        "    _packer.compress(text.encode())",
+        "would not have shown",
+    ),
     "a limit out of reach": ("def f(ids: list[int]): return sorted(ids)[:«700_000→800_000»]", "800000"),
     "an operator": (f"{RARE}def f(n: int): return abs(n) + 0 «+→-» _is_rare(n)", "no input told"),
     "a caught class": (

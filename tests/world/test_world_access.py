@@ -1,4 +1,4 @@
-"""The search gets past an application's own ways of starting and of letting people in."""
+"""The search gets past an application's own ways of starting, of letting people in and of putting work off."""
 
 import re
 
@@ -60,6 +60,20 @@ BASIC = {
             return "Hello " + given.username
     """
 }
+THREADED = {
+    "web.py": """
+        import smtplib, threading, time
+        from flask import Flask
+        app = Flask(__name__)
+        def send(text):
+            time.sleep(1)
+            smtplib.SMTP("mail.invalid").sendmail("a@example.com", ["b@example.com"], text)
+        @app.post("/remind")
+        def remind():
+            threading.Thread(target=send, args=("Soon",)).start()
+            return ""
+    """
+}
 KEYLESS = {
     **SHOP,
     "site_/settings.py": SHOP["site_/settings.py"].replace(
@@ -95,6 +109,7 @@ CHANGES = {
     ),
     "Basic authentication against a row": ((CLUB, "club/web.py", "204", "200"), "api", r"'Basic .* was 204, now 200"),
     "Basic authentication of FastAPI": ((BASIC, "main.py", '"Hello "', '"Hi "'), "hello", r"Hello ann.*Hi ann"),
+    "a mail that a thread sends": ((THREADED, "web.py", "Soon", "Now"), "remind", r"sent a mail .*Soon, now Now"),
     "a table that a migration describes too": (
         (CLUB, "club/web.py", " if player.is_fit", ""),
         "Team.strength",
@@ -127,3 +142,15 @@ def test_a_view_that_stays_unverified_is_advised_to_record_requests(repo):
 def test_doctor_finds_the_application_behind_an_empty_package(repo):
     repo.commit(CLUB)
     assert "Flask, started by from club.web import app" in run("doctor", "--python", repo.python).out
+
+
+def test_a_limit_in_seconds_on_a_duration_does_not_stop_the_check(repo):
+    text = """
+        from datetime import timedelta
+        from pydantic import BaseModel, Field
+        class Spec(BaseModel):
+            grace: timedelta = Field(ge=60, le=3600)
+        def is_long(spec: Spec): return spec.grace «>→<» timedelta(minutes=2)
+    """
+    repo.edit({"specs.py": text})
+    assert verdicts(repo.check())["is_long"] == "changed"

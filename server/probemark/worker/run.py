@@ -159,10 +159,11 @@ class InputRunner:
 
         value, error = self._run_call(call, lambda: self._settled(eval(expression, names), observation), observation)
         is_chosen = bool(observation.failure and observation.failure.is_deliberate)
+        self._wait_for_threads(threads)
         if self._world:
             self._world.note(observation, value, error, self._failure_of)
         behavior.output = self._scrub(self._sandbox.take_output())
-        behavior.effects = self._effects(threads, world, call.as_version_1)
+        behavior.effects = self._effects(world, call.as_version_1)
         if uses_tables and behavior.effects:
             self._tables.note_written(observation, self._sandbox.files_since(world))
         observation.is_blocked = self._guard.blocked > 0 or bool(observation.unsimulated)
@@ -345,14 +346,16 @@ class InputRunner:
     def _failure_of(self, error: BaseException) -> Failure:
         return failure_of(error, self._sandbox.importer.is_project_file)
 
-    def _effects(self, threads: int, since: WorldState | None, as_version_1: bool) -> list[Effect]:
-        """The call's effects, scrubbed, after its threads have had a moment to end."""
-        for _ in range(20):
+    def _wait_for_threads(self, threads: int) -> None:
+        """Gives those that the call started a moment to end, so that what they send or store is seen."""
+        for _ in range(100 if self._world else 20):
             if system.running_threads() <= threads:
-                break
+                return
             real_sleep(0.002)
-        else:
-            self._guard.note(Effect("thread"))
+        self._guard.note(Effect("thread"))
+
+    def _effects(self, since: WorldState | None, as_version_1: bool) -> list[Effect]:
+        """The call's effects, scrubbed."""
         effects = self._guard.effects + self._sandbox.leftovers(self._scrub, since)
         if not as_version_1:
             effects += self._sandbox.unusual_modes()

@@ -117,6 +117,8 @@ class _DefinitionDemands:
             yield from self._of_place(place, steps, is_small)
         if places and new.term.kind == "Expr" and not self._is_excused(NEW, new):
             yield Wanted("visible", NEW, mistakes.of_statement(new), new.term.children[0])
+        if places and new.term.kind == "If":
+            yield Wanted("visible", NEW, mistakes.skipping_guarded_work(new), new.term.children[0])
 
     def _of_place(self, place: EditedPlace, steps: tuple[Step, Step], is_small: bool) -> Iterator[Wanted]:
         side, trail = (NEW, place.new) if place.new and place.new[0].kind != "None" else (OLD, place.old)

@@ -103,5 +103,17 @@ def of_statement(step: Step) -> tuple[Spoil, ...]:
     return (*of_term((term.children[position], term), step), *(leaving_out(step) if is_store else ()))
 
 
+def skipping_guarded_work(step: Step) -> tuple[Spoil, ...]:
+    """For an `if` without `else`: its block is never entered, or, if that leaves early, always.
+
+    A condition that is merely turned round also shows by letting a bad value through to code whose effect nothing sees.
+    """
+    node = step.nodes[0]
+    if not isinstance(node, ast.If) or node.orelse:
+        return ()
+    leaves = isinstance(node.body[-1], ast.Return | ast.Raise | ast.Continue | ast.Break)
+    return (Spoil(node.test, "((", ") or True)" if leaves else ") and False)"),)
+
+
 def leaving_out(step: Step) -> tuple[Spoil, ...]:
     return (Spoil(step.nodes[0], "pass", replaces=True),)

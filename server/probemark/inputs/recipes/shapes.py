@@ -1,7 +1,9 @@
 """Shapes: read from the worker's descriptions, derived from values, and checked against values."""
 
 import dataclasses
+import numbers
 import operator
+from decimal import Decimal
 from typing import Any
 
 from probemark.inputs.recipes.literals import KINDS, read_value
@@ -161,4 +163,6 @@ def within_bounds(shape: Shape | None, value: Any) -> bool:
     if shape is None or not shape.bounds:
         return True
     size = len(value) if isinstance(value, str | bytes | tuple) else value
+    if not isinstance(size, numbers.Real | Decimal):  # A library may read a number as seconds, or as a date.
+        return True
     return all(BOUND_TESTS.get(name, operator.le)(size, limit) for name, limit in shape.bounds)
