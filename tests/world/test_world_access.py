@@ -10,8 +10,9 @@ from harness import run, source, verdicts
 CLUB = {
     "club/__init__.py": "",
     "club/web.py": """
+        from urllib.parse import urlsplit
         import sqlalchemy as sa
-        from flask import Flask, abort, request, session
+        from flask import Flask, abort, redirect, request, session
         from flask_sqlalchemy import SQLAlchemy
         from werkzeug.security import check_password_hash
         app = Flask(__name__)
@@ -42,6 +43,10 @@ CLUB = {
         def cart():
             items = session.get("cart", [])
             return "full" if len(items) > 0 else "empty"
+        @app.get("/back")
+        def back():
+            address = request.args.get("next", "/")
+            return redirect("/" if urlsplit(address).netloc else address)
         @app.get("/api")
         def api():
             team = request.authorization and db.session.get(Team, request.authorization.username)
@@ -58,6 +63,24 @@ BASIC = {
         @app.get("/hello")
         def hello(given=Depends(HTTPBasic())):
             return "Hello " + given.username
+    """
+}
+TOKEN = {
+    "web.py": """
+        from flask import Flask, request
+        from flask_login import LoginManager, UserMixin
+        from flask_sqlalchemy import SQLAlchemy
+        app = Flask(__name__)
+        app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite://"
+        db = SQLAlchemy(app)
+        class User(UserMixin, db.Model):
+            id = db.Column(db.Integer, primary_key=True)
+            token = db.Column(db.String(32), unique=True)
+        LoginManager(app).user_loader(lambda key: db.session.get(User, int(key)))
+        @app.get("/api")
+        def api():
+            token = request.authorization and request.authorization.token
+            return ("", 204) if token and User.query.filter_by(token=token).first() else ("", 401)
     """
 }
 THREADED = {
@@ -110,6 +133,8 @@ CHANGES = {
     "Basic authentication against a row": ((CLUB, "club/web.py", "204", "200"), "api", r"'Basic .* was 204, now 200"),
     "Basic authentication of FastAPI": ((BASIC, "main.py", '"Hello "', '"Hi "'), "hello", r"Hello ann.*Hi ann"),
     "a mail that a thread sends": ((THREADED, "web.py", "Soon", "Now"), "remind", r"sent a mail .*Soon, now Now"),
+    "a redirect to another site": ((CLUB, "club/web.py", ").netloc", ").scheme"), "back", r"now .*//elsewhere"),
+    "a token beside Flask-Login": ((TOKEN, "web.py", "204", "200"), "api", r"Bearer .* was 204, now 200"),
     "a table that a migration describes too": (
         (CLUB, "club/web.py", " if player.is_fit", ""),
         "Team.strength",

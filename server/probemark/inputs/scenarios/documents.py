@@ -18,6 +18,8 @@ LIKE_A_NUMBER = re.compile(
     r"(^|_)(id|count|total|size|pages?|amount|cents|quantity|price|height|width|weight|length|seconds|ms|mm|cm|kg)$",
     re.IGNORECASE,
 )
+LEADS_BACK = re.compile(r"next|redirect|return|goto|came_from|referr?er")  # Where a visitor is sent afterwards.
+ELSEWHERE = ("https://elsewhere.invalid/a", "//elsewhere.invalid")
 BY_FORMAT = {"email": "email", "uri": "url", "url": "url"}  # The name whose usual value has that format.
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 LONGEST_TEXT = 100_000
@@ -97,6 +99,8 @@ class Documents:
         elif kind == "string":
             if "type" not in schema:  # Nothing has said that it is text.
                 yield 2
+            if LEADS_BACK.search(name):
+                yield from ELSEWHERE
             usual = str(self.usual(schema, name))
             yield from (
                 "",

@@ -15,7 +15,7 @@ from typing import Any
 from ....protocol.world import EntryPoint, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer
-from .requests import WebRequest, answer_of, note_basic_credentials, sources_of, watch_headers
+from .requests import WebRequest, answer_of, note_credentials, sources_of, watch_headers
 
 TOKEN_PREFIX = "token-of-"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -58,7 +58,7 @@ def _watch_basic_credentials(security: Any) -> None:
 
     @functools.wraps(original)
     async def noting(scheme: Any, request: Any) -> Any:  # FastAPI awaits only what is declared `async`.
-        note_basic_credentials()
+        note_credentials()
         return await original(scheme, request)
 
     security.HTTPBasic.__call__ = noting

@@ -18,7 +18,7 @@ from .fields import note_fields
 from .requests import (
     WebRequest,
     answer_of,
-    note_basic_credentials,
+    note_credentials,
     sources_of,
     watch_headers,
     watch_session,
@@ -40,7 +40,7 @@ _forms: list[Any] = []
 def install() -> None:
     when_imported("werkzeug.datastructures", _watch_parameters)
     when_imported(
-        "werkzeug.datastructures", lambda module: wrap(module.Authorization, "from_header", _note_credentials)
+        "werkzeug.datastructures", lambda module: wrap(module.Authorization, "from_header", _note_authorization)
     )
     when_imported("flask.sessions", lambda module: watch_session(module.SecureCookieSession))
     when_imported("wtforms.form", lambda module: wrap(module.BaseForm, "process", _note_form))
@@ -65,8 +65,8 @@ def _watch_parameters(structures: Any) -> None:
             wrap(cls, name, noting)
 
 
-def _note_credentials(original: Callable[..., Any], header: Any) -> Any:
-    note_basic_credentials()
+def _note_authorization(original: Callable[..., Any], header: Any) -> Any:
+    note_credentials("Bearer token-of-1")  # Signing in through Flask-Login sends none, and an API beside it needs one.
     return original(header)
 
 

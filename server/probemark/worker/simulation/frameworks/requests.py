@@ -117,12 +117,14 @@ def note_header(name: Any) -> None:
         STATE.want("header", name.lower(), {"type": "string", "format": "uri"} if name.lower() in ADDRESSES else {})
 
 
-def note_basic_credentials() -> None:
-    """Notes that a name and a password are looked for. Those of row 1 are offered, by what it may be known as."""
+def note_credentials(*others: str) -> None:
+    """Notes that a name and a password are looked for. Those of row 1 are offered, by what it may be known as.
+
+    `others` are further values for the header.
+    """
     pairs = (f"{usual_value(column, 'text')}:{PASSWORD}" for column in ("name", "email", "id"))
-    STATE.want(
-        "header", "authorization", {"enum": [f"Basic {base64.b64encode(pair.encode()).decode()}" for pair in pairs]}
-    )
+    basic = (f"Basic {base64.b64encode(pair.encode()).decode()}" for pair in pairs)
+    STATE.want("header", "authorization", {"enum": [*others, *basic]})
 
 
 def watch_session(cls: type) -> None:
