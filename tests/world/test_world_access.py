@@ -47,6 +47,15 @@ CLUB = {
         def back():
             address = request.args.get("next", "/")
             return redirect("/" if urlsplit(address).netloc else address)
+        def with_key(view):
+            def checked():
+                refusals = (400, 401, 403, 404, 405, 409)
+                return view() if len(request.headers.get("X-Key", "")) == 37 else ("", refusals[1])
+            return checked
+        @app.get("/keyed")
+        @with_key
+        def keyed():
+            return "", 206
         @app.get("/api")
         def api():
             team = request.authorization and db.session.get(Team, request.authorization.username)
@@ -85,12 +94,16 @@ TOKEN = {
 }
 THREADED = {
     "web.py": """
-        import smtplib, threading, time
+        import threading, time
         from flask import Flask
+        from flask_mail import Mail, Message
         app = Flask(__name__)
+        app.config["MAIL_SERVER"] = None
+        mail = Mail(app)
         def send(text):
             time.sleep(1)
-            smtplib.SMTP("mail.invalid").sendmail("a@example.com", ["b@example.com"], text)
+            with app.app_context():
+                mail.send(Message("Dues", ["b@example.com"], text, sender="a@example.com"))
         @app.post("/remind")
         def remind():
             threading.Thread(target=send, args=("Soon",)).start()
@@ -135,6 +148,7 @@ CHANGES = {
     "a mail that a thread sends": ((THREADED, "web.py", "Soon", "Now"), "remind", r"sent a mail .*Soon, now Now"),
     "a redirect to another site": ((CLUB, "club/web.py", ").netloc", ").scheme"), "back", r"now .*//elsewhere"),
     "a token beside Flask-Login": ((TOKEN, "web.py", "204", "200"), "api", r"Bearer .* was 204, now 200"),
+    "a key of a fixed length": ((CLUB, "club/web.py", "206", "200"), "keyed", r"'x-key'.* was 206, now 200"),
     "a table that a migration describes too": (
         (CLUB, "club/web.py", " if player.is_fit", ""),
         "Team.strength",

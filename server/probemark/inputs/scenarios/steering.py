@@ -1,21 +1,27 @@
 """Puts a value that code compared a part of a scenario with in the place of that part."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.inputs.recipes.scenario import RedisKey, Scenario, ServiceReply
+from probemark.inputs.recipes.scenario import Field, RedisKey, Scenario, ServiceReply
 from probemark.inputs.scenarios.columns import usual_in
 from probemark.inputs.scenarios.query_rows import with_row
 from probemark.inputs.scenarios.row_variants import Place
 from probemark.protocol.usual_values import number_of
 
+SHORTEST_KEY, LONGEST_KEY = 4, 300
 
-def steered(scenario: Scenario, places: list[Place], found: Any, wanted: Any) -> Iterator[Scenario]:
-    """For each part that has the value `found`, the scenario with `wanted` there."""
+
+def steered(scenario: Scenario, places: list[Place], known: list[Field], found: Any, wanted: Any) -> Iterator[Scenario]:
+    """For each part that has the value `found`, the scenario with `wanted` there. A `known` header may be missing."""
     for action in scenario.actions[-1:]:
+        missing = (field for field in known if field[0] == "header" and field not in action.values)
+        for field, other in itertools.product(missing, _resized("", found, wanted)):
+            yield scenario.ending_with(action.having({**action.values, field: other}))
         for field, value in action.values.items():
-            for other in _replaced(value, found, wanted):
+            for other in (*_replaced(value, found, wanted), *_resized(value, found, wanted)):
                 yield scenario.ending_with(action.having({**action.values, field: other}))
     for at, reply in enumerate(scenario.replies):
         for parts in _replaced(dict(reply.parts), found, wanted):
@@ -34,6 +40,13 @@ def steered(scenario: Scenario, places: list[Place], found: Any, wanted: Any) ->
             value = values.get(column.name, default)
             if not column.is_key and type(value) is type(wanted) and value == found and column.kind != "bool":
                 yield with_row(scenario, table, {**values, column.name: wanted})
+
+
+def _resized(value: Any, found: Any, wanted: Any) -> Iterator[str]:
+    """A text of the wanted length, if what was compared may be its length, as with a key that must have 32 letters."""
+    is_length = isinstance(value, str) and type(found) is type(wanted) is int and len(value) == found
+    if is_length and SHORTEST_KEY <= wanted <= LONGEST_KEY:
+        yield value.ljust(wanted, "a")[:wanted]
 
 
 def _replaced(value: Any, found: Any, wanted: Any) -> Iterator[Any]:

@@ -107,14 +107,19 @@ class ScenarioGrower:
                 fields.learn(trace.wants, version)
             yield from self._completed(scenario, fields)
 
-    def steer(self, trial: Trial, scenario: Scenario, compared: list[tuple[Any, Any]]) -> Iterator[Variation]:
+    def steer(
+        self, trial: Trial, scenario: Scenario, fields: EntryFields | None, compared: list[tuple[Any, Any]]
+    ) -> Iterator[Variation]:
         """Scenarios whose parts are equal, or next, to what the code compared them with."""
-        places = self._rows.rows_in(scenario, handed_out(trial.case))
+        places, known = self._rows.rows_in(scenario, handed_out(trial.case)), fields.known if fields else []
         for pair in compared[: tuning.MOST_STEERED_SCENARIOS]:
             for found, other in (pair, pair[::-1]):
                 wanted = (other, other + 1, other - 1) if type(other) is int else (other,)
                 options = [
-                    item for value in wanted if value != found for item in steered(scenario, places, found, value)
+                    item
+                    for value in wanted
+                    if value != found
+                    for item in steered(scenario, places, known, found, value)
                 ]
                 if options:
                     yield Variation(repr(other), "steered", options)

@@ -144,7 +144,7 @@ class WorldProposer:
             scenario, progress = _scenario_of(trial.case), self._progress(trial)
             traces = [seen.world or WorldTrace() for seen in observations]
             self._offer(way, trial, self._grower.read(scenario, traces, way.fields), progress)
-            self._offer(way, trial, self._grower.steer(trial, scenario, compared), progress)
+            self._offer(way, trial, self._grower.steer(trial, scenario, way.fields, compared), progress)
 
     def _offer(
         self, way: WayIn, trial: Trial, variations: Iterable[Variation], progress: Headway, is_new: bool = True

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from ....protocol.usual_values import usual_variable
 from ....protocol.world import EntryPoint, Schema, Slot, Want
 from ..core.patching import when_imported, wrap
 from ..core.state import STATE, Answer, while_on
@@ -89,8 +90,8 @@ class FlaskApplication:
         self._flask.got_request_exception.connect(_note_crash, app)
         if extension := app.extensions.get("sqlalchemy"):
             sqlalchemy_models.MODELS.application_session = getattr(extension, "db", extension).session
-        if hasattr(app.extensions.get("mail"), "suppress"):
-            app.extensions["mail"].suppress = False
+        if hasattr(mail := app.extensions.get("mail"), "suppress"):
+            mail.suppress, mail.server = False, getattr(mail, "server", None) or usual_variable("MAIL_SERVER")
         self._client: Any = None
         self._context: Any = None
         self._headers: dict[str, str] = {}
