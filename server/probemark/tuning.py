@@ -275,7 +275,7 @@ PRESSING_TURN = 0.3  # A scenario before it does not count against the patience.
 LOST_ENTRY_EFFORT = 10 * WORLD_EFFORT  # It halves the share of a route that has not got to the target.
 FAR_ENTRIES_AFTER = 60 * WORLD_EFFORT
 PROGRESS_SHARES = (8, 6, 3, 1)  # Of the search, for each way in.
-FAR_ENTRY_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 0.05
+FAR_ENTRY_SHARE, ALL_FAR_ENTRIES_SHARE, NEEDLESS_ENTRY_SHARE = 0.15, 6.0, 0.05
 
 
 # Judging.

@@ -12,8 +12,9 @@ from pygls.protocol import default_converter
 
 @pytest.fixture
 def project(tmp_path):
-    commit(tmp_path / "shop", {"fees.py": FEES})
-    return tmp_path / "shop"
+    """Its path has a space, which a URI encodes."""
+    commit(tmp_path / "the shop", {"fees.py": FEES})
+    return tmp_path / "the shop"
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from harness import run, source, verdicts
 CLUB = {
     "club/__init__.py": "",
     "club/web.py": """
+        from datetime import date, timedelta
         from urllib.parse import urlsplit
         import sqlalchemy as sa
         from flask import Flask, abort, redirect, request, session
@@ -43,6 +44,10 @@ CLUB = {
         def cart():
             items = session.get("cart", [])
             return "full" if len(items) > 0 else "empty"
+        @app.get("/renew")
+        def renew():
+            latest = (date.today() + timedelta(weeks=6)).replace(day=17)
+            return "late" if date.fromisoformat(request.args["day"]) > latest else "fine"
         @app.get("/back")
         def back():
             address = request.args.get("next", "/")
@@ -149,6 +154,7 @@ CHANGES = {
     "a redirect to another site": ((CLUB, "club/web.py", ").netloc", ").scheme"), "back", r"now .*//elsewhere"),
     "a token beside Flask-Login": ((TOKEN, "web.py", "204", "200"), "api", r"Bearer .* was 204, now 200"),
     "a key of a fixed length": ((CLUB, "club/web.py", "206", "200"), "keyed", r"'x-key'.* was 206, now 200"),
+    "a date that is worked out": ((CLUB, "club/web.py", "> latest", ">= latest"), "renew", r"-17 .*fine, now late"),
     "a table that a migration describes too": (
         (CLUB, "club/web.py", " if player.is_fit", ""),
         "Team.strength",
@@ -193,3 +199,31 @@ def test_a_limit_in_seconds_on_a_duration_does_not_stop_the_check(repo):
     """
     repo.edit({"specs.py": text})
     assert verdicts(repo.check())["is_long"] == "changed"
+
+
+def test_a_form_behind_several_checks_is_reached_among_many_other_routes(repo):
+    text = """
+        from django import forms
+        from django.contrib.auth.decorators import permission_required
+        from django.http import HttpResponse
+        from django.shortcuts import get_object_or_404
+        from django.urls import path
+        from desk.models import Ticket
+        class NoteForm(forms.Form):
+            note = forms.CharField()
+            def clean_note(self):
+                return self.cleaned_data["note"].«upper→title»()
+        @permission_required("desk.change_ticket", raise_exception=True)
+        def annotate(request, pk):
+            get_object_or_404(Ticket, pk=pk)
+            form = NoteForm(request.POST)
+            return HttpResponse(form.cleaned_data["note"] if form.is_valid() else "")
+        def page(request):
+            return HttpResponse()
+        urlpatterns = [path(f"{letter}{n}/", page) for letter in "abcdefghij" for n in range(10)]
+        urlpatterns += [path(f"{letter}/<int:pk>/", annotate) for letter in "uvwxyz"]
+    """
+    repo.commit(SHOP)
+    repo.edit({"site_/urls.py": text})
+    found = verdicts(repo.check("--callers-budget", 0.01, budget=WORLD_BUDGET))
+    assert found["NoteForm.clean_note"] == "changed"

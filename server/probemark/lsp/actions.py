@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from lsprotocol import types
 
@@ -47,7 +48,7 @@ async def actions_at(
 async def actions_in_text(params: types.CodeActionParams, client: Client, feature_set: FeatureSet) -> list[Action]:
     """The actions in a document that is not Python, such as a policy."""
     uri, only = params.text_document.uri, params.context.only
-    document, found = client.server.workspace.text_documents.get(uri), []
+    document, found = client.server.workspace.text_documents.get(unquote(uri)), []  # pygls keeps them so.
     if document and (not only or KIND in only):
         for feature in feature_set.features:
             found += await feature.actions_in_text(uri, document.source, params.range.start.line + 1)

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from probemark.inputs.recipes.scenario import Field, RedisKey, Scenario, ServiceReply
@@ -50,12 +51,14 @@ def _resized(value: Any, found: Any, wanted: Any) -> Iterator[str]:
 
 
 def _replaced(value: Any, found: Any, wanted: Any) -> Iterator[Any]:
-    """A document with one of its leaves replaced. A number may have come as text."""
+    """A document with one of its leaves replaced. A number or a date may have come as text."""
     if isinstance(value, dict):
         yield from ({**value, key: other} for key, part in value.items() for other in _replaced(part, found, wanted))
     elif isinstance(value, list):
         for at, part in enumerate(value):
             yield from ([*value[:at], other, *value[at + 1 :]] for other in _replaced(part, found, wanted))
+    elif type(found) is type(wanted) is date and value == str(found):
+        yield str(wanted)
     elif type(value) in (str, int, float) and type(wanted) in (str, int, float) and str(value) == str(found):
         with contextlib.suppress(ValueError, OverflowError):
             yield type(value)(wanted)

@@ -61,8 +61,8 @@ class PolicyApplications(Feature):
 
     def _require_saved(self, paths: list[Path]) -> None:
         """The files are read and written on disk, where an unsaved edit would be missed."""
-        for uri, document in self.client.server.workspace.text_documents.items():
-            if (path := path_of(uri)) and path.resolve() in paths:
+        for document in self.client.server.workspace.text_documents.values():
+            if (path := path_of(document.uri)) and path.resolve() in paths:
                 saved, typed = (policy_text(item) for item in (read_disk(path) or b"", document.source.encode()))
                 if saved.rstrip() != typed.rstrip():
                     raise UserError(f"{path.name} has unsaved changes. Save it, and try again.")

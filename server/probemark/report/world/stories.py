@@ -10,6 +10,7 @@ from probemark.protocol.world import CHANGE, NOT_COMMITTED, Record, WorldStory, 
 MOST_ROWS, MOST_VALUES, MOST_ACTIONS = 3, 3, 3
 BUILDS_WORLD = re.compile(r"world_?\d?\.(row|table|stored|redis|reply|setting|remember|permit|sign_in)\(.*")
 HANDED_OUT = re.compile(r"world_?\d?\.get\('(\w+)', (\d+)\)")
+USUAL_UUID = re.compile(r"0{8}-0000-4000-8000-0{9}")  # All that is made up has this start, which would crowd a line.
 WAY_IN = re.compile(r"world_?\d?\.(session|connection|incoming|objects)\([^()]*\)")
 WAY_IN_NAMES = {"session": "session", "connection": "connection", "incoming": "request", "objects": "objects"}
 SENDING = {"http": "", "mail": "a mail to ", "task": "the task ", "program": "", "aws": "", "redis": "a message on "}
@@ -69,8 +70,9 @@ def _replies_text(replies: list[str]) -> str:
 def _rows_text(story: WorldStory) -> str:
     texts = []
     for name, values in story.rows[:MOST_ROWS]:
-        stated = ", ".join(f"{column}={clip(value, 30)}" for column, value in list(values.items())[:MOST_VALUES])
-        texts.append(f"{name} has {stated}" if stated else f"{name} exists")
+        pairs = list(values.items())[:MOST_VALUES]
+        stated = ", ".join(f"{column}={clip(USUAL_UUID.sub('…', value), 30)}" for column, value in pairs)
+        texts.append(USUAL_UUID.sub("…", name) + (f" has {stated}" if stated else " exists"))
     more = [f"{len(story.rows) - MOST_ROWS} more"] if len(story.rows) > MOST_ROWS else []
     return f"({'; '.join([*texts, *more])})" if texts else ""
 

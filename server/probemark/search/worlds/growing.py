@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from probemark import tuning
@@ -24,6 +25,7 @@ from probemark.search.sides.trial import Trial
 from probemark.search.worlds.queries import distinct_queries, shape_of_query, traces_of
 
 SUBJECTS = ("email", "username")  # Besides its key, what a token may name a user by.
+STEERING_STEPS: dict[type, Any] = {int: 1, date: timedelta(days=1)}
 SAYS_WHO = re.compile(r"is_|admin|staff|role|superuser|moderator|activ|verified|confirmed|level|rank|group")
 
 
@@ -114,7 +116,8 @@ class ScenarioGrower:
         places, known = self._rows.rows_in(scenario, handed_out(trial.case)), fields.known if fields else []
         for pair in compared[: tuning.MOST_STEERED_SCENARIOS]:
             for found, other in (pair, pair[::-1]):
-                wanted = (other, other + 1, other - 1) if type(other) is int else (other,)
+                step = STEERING_STEPS.get(type(other))
+                wanted = (other, other + step, other - step) if step and other not in (date.min, date.max) else (other,)
                 options = [
                     item
                     for value in wanted

@@ -30,6 +30,7 @@ class WayIn:
     stage: int = NO_PROGRESS  # The best so far.
     effort: float = 0
     good: list[Node] = field(default_factory=list)  # The cases that went a new way, of the best stage.
+    _effort_when_deeper: float = 0
     _depths: list[int] = field(default_factory=list)  # Each that was the greatest at its time.
     _waiting: list[tuple[float, int, Iterator[Node]]] = field(default_factory=list)
     _offers: Counter[Hashable] = field(default_factory=Counter)
@@ -40,7 +41,16 @@ class WayIn:
         """Of several ways in, that with the lowest is tried next."""
         due = (self.effort + tuning.WORLD_EFFORT) / (self.share * tuning.PROGRESS_SHARES[self.stage])
         is_lost = self.fields is not None and self.stage == NO_PROGRESS
-        return due * (1 + self.effort / tuning.LOST_ENTRY_EFFORT) if is_lost else due
+        return due * (1 + self._idle_effort / tuning.LOST_ENTRY_EFFORT) if is_lost else due
+
+    @property
+    def is_advancing(self) -> bool:
+        """Whether one of its last cases got deeper than those before, as past a sign-in or to a missing row."""
+        return len(self._depths) > 1 and self._idle_effort < tuning.LOST_ENTRY_EFFORT
+
+    @property
+    def _idle_effort(self) -> float:
+        return self.effort - self._effort_when_deeper
 
     @property
     def is_pressing(self) -> bool:
@@ -52,6 +62,7 @@ class WayIn:
         """Takes note of a case that went a new way."""
         if progress.depth > max(self._depths, default=0) * tuning.DEEPER_FACTOR:
             self._depths.append(progress.depth)
+            self._effort_when_deeper = self.effort
         if progress.stage < self.stage:
             self.stage, self.good = progress.stage, []
         if progress.stage == self.stage:

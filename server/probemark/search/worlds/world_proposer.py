@@ -129,7 +129,9 @@ class WorldProposer:
             self._offer(way, trial, self._grower.around(trial, scenario, way.fields), progress)
         if way.fields:
             self._supply_files(way, trial, progress)
-        is_lost = all(item.stage == NO_PROGRESS for item in self._entries.values()) and self._direct is None
+        is_lost = self._direct is None and all(
+            item.stage == NO_PROGRESS and not item.is_advancing for item in self._entries.values()
+        )
         if (
             is_lost
             and not (self._has_far_entries or (self._known.serving and not self._known.speaks_for_all_edits))
@@ -187,10 +189,11 @@ class WorldProposer:
         """For what the text does not lead to, such as a middleware, a template's tag or an error's handler."""
         self._has_far_entries = True
         entries = [entry for item in self._known.descriptions for entry in item.entries if entry.kind == "request"]
+        share = min(tuning.FAR_ENTRY_SHARE, tuning.ALL_FAR_ENTRIES_SHARE / max(len(set(map(entry_key, entries))), 1))
         for rank, entry in enumerate(
             sorted(entries, key=lambda entry: (entry.words != ["GET"], entry.address.count("/")))
         ):
-            self._add(entry, tuning.FAR_ENTRY_SHARE / (1 + rank / 1000))
+            self._add(entry, share / (1 + rank / 1000))
 
     def _add(self, entry: EntryPoint, share: float) -> None:
         if entry_key(entry) in self._entries:
