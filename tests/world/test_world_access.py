@@ -29,6 +29,10 @@ CLUB = {
             id = db.Column(db.Integer, primary_key=True)
             team_id = db.Column(db.ForeignKey("team.id"))
             is_fit = db.Column(db.Boolean, default=True)
+            banned_until = db.Column(db.Date)
+            @property
+            def is_banned(self):
+                return bool(self.banned_until and date.today() < self.banned_until)
         AS_A_MIGRATION_HAS_IT = sa.Table("player", sa.MetaData(), sa.Column("is_fit", sa.Boolean))
         def let_in(team, cart):
             session[team.id] = True
@@ -155,6 +159,11 @@ CHANGES = {
     "a token beside Flask-Login": ((TOKEN, "web.py", "204", "200"), "api", r"Bearer .* was 204, now 200"),
     "a key of a fixed length": ((CLUB, "club/web.py", "206", "200"), "keyed", r"'x-key'.* was 206, now 200"),
     "a date that is worked out": ((CLUB, "club/web.py", "> latest", ">= latest"), "renew", r"-17 .*fine, now late"),
+    "a property that makes no query": (
+        (CLUB, "club/web.py", "today() <", "today() <="),
+        "Player.is_banned",
+        r"has banned_until=.* was False, now True",
+    ),
     "a table that a migration describes too": (
         (CLUB, "club/web.py", " if player.is_fit", ""),
         "Team.strength",
@@ -227,3 +236,17 @@ def test_a_form_behind_several_checks_is_reached_among_many_other_routes(repo):
     repo.edit({"site_/urls.py": text})
     found = verdicts(repo.check("--callers-budget", 0.01, budget=WORLD_BUDGET))
     assert found["NoteForm.clean_note"] == "changed"
+
+
+def test_a_form_that_no_request_gets_to_says_so(repo):
+    text = """
+        from django import forms
+        class UnusedForm(forms.Form):
+            note = forms.CharField()
+            def clean_note(self):
+                return self.cleaned_data["note"].«upper→title»()
+    """
+    repo.commit(SHOP)
+    repo.edit({"desk/forms.py": text})
+    message = repo.check("--callers-budget", 0.01, budget=1)["UnusedForm.clean_note"]["message"]
+    assert re.match(r"not checked: none of \d+ requests got to it", message), message

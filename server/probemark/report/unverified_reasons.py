@@ -160,13 +160,14 @@ def nothing_ran_text(tally: api.Tally, file: str) -> str:
     if failure is None and tally.assumptions:
         advice = "Check the names in it, or add `# probemark: example CALL` above it."
         return f"not checked: no input met the assumption `{' and '.join(tally.assumptions)}`. {advice}"
+    where = ""
+    if failure and (place := failure.location):
+        where = f" at line {place.line}{place.of_cell}" if place.file == file else f" at {place}"
     if tally.takes_requests and (failure is None or failure.count * 2 <= tally.tried):
-        return f"not checked: none of {plural(tally.tried, 'request')} got to it. {GIVE_AN_EXAMPLE}."
+        raised = f"; {failure.count:,} raised {failure.error}{where}" if failure else ""
+        return f"not checked: none of {plural(tally.tried, 'request')} got to it{raised}. {GIVE_AN_EXAMPLE}."
     if failure is None:
         return f"not checked: no input could be built. {GIVE_AN_EXAMPLE}."
-    where = ""
-    if place := failure.location:
-        where = f" at line {place.line}{place.of_cell}" if place.file == file else f" at {place}"
     who = "every input" if failure.count == tally.tried else "no input returned, and most"
     if ending == "invalid" and "raised" not in tally.endings:  # A call that raised did get its arguments.
         who = "the arguments could not be built: they"

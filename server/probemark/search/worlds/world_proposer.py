@@ -12,6 +12,7 @@ from probemark import tuning
 from probemark.analysis.graph import Symbol
 from probemark.inputs.generation.cases import Cases
 from probemark.inputs.generation.worlds import Worlds
+from probemark.inputs.inference.world_values import handed_out
 from probemark.inputs.recipes.recipe import OMIT, Guesswork, Node, Scene, actions_of, in_scenario
 from probemark.inputs.recipes.scenario import Action, Scenario
 from probemark.inputs.scenarios.actions import EntryFields
@@ -112,7 +113,8 @@ class WorldProposer:
         way, progress = self._way_of(trial), self._progress(trial)
         if way is None or trial.guesswork == Guesswork.STRAY or not trial.has_ended:
             return False
-        if way is self._direct and not any(seen.world for seen in trial.observations):
+        # The object of a row has columns to vary, even if the call makes no query.
+        if way is self._direct and not any(seen.world for seen in trial.observations) and not handed_out(trial.case):
             if progress.stage == 0 and not self.is_needed:
                 way.stage, way.share = 0, 1 / tuning.NEEDLESS_ENTRY_SHARE
             return False
