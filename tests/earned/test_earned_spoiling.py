@@ -73,6 +73,10 @@ SEEN = {
     "a result that is only compared with None": (
         "import re\ndef f(text: str): return «len(re.findall('a', text)) > 0→re.search('a', text) is not None»"
     ),
+    "such a result in a variable": (
+        "import re\ndef f(text: str):\n    found = re.«findall→search»('a', text)\n"
+        "    return «len(found) > 0→found is not None»"
+    ),
     "None by identity": "def f(n: int | None): return n «==→is» None",
     "another name of an encoding": "def f(text: str): return text.encode(«'utf8'→'utf-8'»)",
     "a class and its subclass": (

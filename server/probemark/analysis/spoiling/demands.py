@@ -201,7 +201,7 @@ class _DefinitionDemands:
             elif _is_key(trail):
                 yield Wanted("visible", side, mistakes.of_term(trail, step), term)
             elif _is_query(trail):
-                yield Wanted("not-empty", side, mistakes.blanking(trail), term)
+                yield Wanted("not-empty", side, mistakes.blanking(trail, step), term)
             if neutral := _neutral_mask(trail):
                 yield Wanted("visible", side, (Spoil(term.node, "((", f") {neutral})"),), term)
             if _is_deciding_operand(trail):

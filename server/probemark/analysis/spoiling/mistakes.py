@@ -56,24 +56,36 @@ def of_term(trail: Trail, step: Step) -> tuple[Spoil, ...]:
         return (Spoil(node, "(lambda it: it) or (", ")"),)
     if trail[1].kind == "bases":
         return (Spoil(node, "type('Base', (), {}) or (", ")"),)
-    ways: tuple[Way, ...] = ("not",) if is_condition(trail) else ("other", _empty_way(trail))
+    ways: tuple[Way, ...] = ("not",) if is_condition(trail) else ("other", _empty_way(trail, step))
     if term.kind == "constant" and isinstance(term.value, str | bytes):
         ways = (*ways, "first")
     return (*(Spoil.of_value(node, way) for way in ways), *_skipping(trail))
 
 
-def blanking(trail: Trail) -> tuple[Spoil, ...]:
+def blanking(trail: Trail, step: Step) -> tuple[Spoil, ...]:
     """An empty result for a call. It is no mistake if the result is always empty, unless the call has an effect."""
     trail = trail[1:] if trail[1].kind == "Await" else trail
-    return (Spoil.of_value(trail[0].node, _empty_way(trail)), *_skipping(trail)) if trail[0].node else ()
+    return (Spoil.of_value(trail[0].node, _empty_way(trail, step)), *_skipping(trail)) if trail[0].node else ()
 
 
-def _empty_way(trail: Trail) -> Way:
-    """To `is None`, an empty value is as much a value as any other."""
-    parent = trail[1]
-    is_identity = parent.kind == "Compare" and parent.value in ("Is", "IsNot")
-    has_none = any(part.kind == "constant" and part.value is None for part in parent.children)
-    return "none" if is_identity and has_none else "blank"
+def _empty_way(trail: Trail, step: Step) -> Way:
+    """To `is None`, an empty value is as much a value as any other. It may get there through a variable."""
+    node, nodes = trail[0].node, list(ast.walk(step.unit.node))
+    tested = [item.left for item in nodes if isinstance(item, ast.Compare) and _is_test_for_none(item)]
+    uses = [node]
+    match step.nodes[0]:
+        case ast.Assign([ast.Name(name)], value) if value is node:
+            uses = [
+                item
+                for item in nodes
+                if isinstance(item, ast.Name) and item.id == name and isinstance(item.ctx, ast.Load)
+            ]
+    return "none" if uses and all(use in tested for use in uses) else "blank"
+
+
+def _is_test_for_none(node: ast.Compare) -> bool:
+    other = node.comparators[0]
+    return isinstance(node.ops[0], ast.Is | ast.IsNot) and isinstance(other, ast.Constant) and other.value is None
 
 
 def _skipping(trail: Trail) -> tuple[Spoil, ...]:
